@@ -1,0 +1,23 @@
+"""Beignet's device tables: the GPUs, their names, and each revision's rows."""
+
+from .builtin import gpus, identities, revisions
+from .errors import GensimError, InputError
+from .models import Change, Device, Gpu, Identity, Revision, Row, Topology
+from .names import find_device, find_revision
+
+__all__ = [
+    "Change",
+    "Device",
+    "GensimError",
+    "Gpu",
+    "Identity",
+    "InputError",
+    "Revision",
+    "Row",
+    "Topology",
+    "find_device",
+    "find_revision",
+    "gpus",
+    "identities",
+    "revisions",
+]

@@ -1,0 +1,39 @@
+"""The errors that every layer raises, and the checks that word them."""
+
+import operator
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+_short = reprlib.Repr()
+_short.maxstring = _short.maxother = 80
+
+
+class GensimError(Exception):
+    """Anything that gensim raises on purpose."""
+
+
+class InputError(GensimError, ValueError):
+    """An argument or a file that describes no launch, device or driver."""
+
+
+def must_be(what: str, expected: str, value: object, hint: str = "") -> InputError:
+    return InputError(f"{what} must be {expected}, not {_short.repr(value)}{hint}")
+
+
+def whole_number(what: str, value: Any, least: int, most: int) -> int:
+    """`value` as a plain int, whatever integer type it came in."""
+    if not isinstance(value, bool):
+        try:
+            number = operator.index(value)
+        except TypeError:
+            pass
+        else:
+            if least <= number <= most:
+                return number
+    raise must_be(what, f"a whole number from {least} to {most}", value)
+
+
+def either(choices: Iterable[object]) -> str:
+    *first, last = map(str, choices)
+    return f"{', '.join(first)} or {last}" if first else last

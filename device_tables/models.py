@@ -1,0 +1,157 @@
+"""The tables' values: the silicon, and what each revision of Beignet believes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+MAX_EUS = 256
+MAX_SUBSLICES = 64
+
+
+def _read_only(mapping: Mapping[str, Any]) -> Mapping[str, Any]:
+    return MappingProxyType(dict(mapping))
+
+
+@frozen
+class Topology:
+    """How a real part is built."""
+
+    eus: int
+    threads_per_eu: int
+    subslices: int
+    barriers_per_subslice: int
+
+    @property
+    def threads(self) -> int:
+        return self.eus * self.threads_per_eu
+
+    @property
+    def subslice_threads(self) -> int:
+        return self.threads // self.subslices
+
+
+@frozen
+class Gpu:
+    """The parts that share one row of Beignet's table."""
+
+    key: str
+    codename: str
+    generation: float
+    parts: tuple[Topology, ...]
+    source: str
+
+    @property
+    def family(self) -> str:
+        return self.key.partition("-")[0]
+
+
+@frozen
+class Row:
+    """One revision's figures for one GPU. None marks a figure that the revision does not have."""
+
+    eus: int
+    threads_per_eu: int
+    max_work_group_size: int
+    max_work_item_size: int
+    local_mem_bytes: int
+    scratch_bytes: int
+    max_curbe_registers: int
+    subslices: int | None = None
+    kernel_wg_size_fixed: int | None = None
+
+    @property
+    def threads(self) -> int:
+        return self.eus * self.threads_per_eu
+
+
+@frozen
+class Device:
+    """A row, with the counts that Linux reports where they differ from it."""
+
+    key: str
+    eus: int | None = None
+    subslices: int | None = None
+    since: str | None = field(default=None, eq=False, repr=False)
+    """The first revision that knows this part's PCI id, if it was chosen by one."""
+
+    def __str__(self) -> str:
+        counts = [f"{n} {unit}" for n, unit in ((self.eus, "EUs"), (self.subslices, "subslices")) if n]
+        return f"{self.key} ({', '.join(counts)})" if counts else self.key
+
+
+@frozen
+class Identity:
+    """A PCI id, the names that go with it, and the part that it is."""
+
+    pci_id: int | None
+    device: Device
+    products: tuple[str, ...]
+    reported_names: tuple[str, ...]
+    product_eus: tuple[tuple[str, int], ...] = ()
+    """Products that share the id but have another EU count."""
+
+
+@frozen
+class Change:
+    """What one commit did."""
+
+    commit: str
+    summary: str
+    rows: Mapping[str, Row] = field(factory=dict, converter=_read_only)
+    rules: Mapping[str, Any] = field(factory=dict, converter=_read_only)
+    vector_widths: Mapping[str, int] = field(factory=dict, converter=_read_only)
+    gpus: Mapping[str, Gpu] = field(factory=dict, converter=_read_only)
+    identities: tuple[Identity, ...] = ()
+
+
+@frozen(eq=False, repr=False)
+class Revision:
+    """A state of Beignet: its parent, plus its changes."""
+
+    name: str
+    alias: str | None = None
+    commit: str | None = None
+    date: str | None = None
+    reported_version: str = ""
+    max_clock_mhz: int = 1000
+    file: str | None = None
+    """The tables file of a fork."""
+    parent: Revision | None = None
+    changes: tuple[Change, ...] = ()
+    rows: Mapping[str, Row] = field(factory=dict, converter=_read_only)
+    rules: Mapping[str, Any] = field(factory=dict, converter=_read_only)
+    vector_widths: Mapping[str, int] = field(factory=dict, converter=_read_only)
+    gpus: Mapping[str, Gpu] = field(factory=dict, converter=_read_only)
+    """Every GPU that can be named, whether or not it has a row yet."""
+    added_identities: tuple[Identity, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Revision {self.name}>"
+
+    def child(self, name: str, **about: Any) -> Revision:
+        """The next revision, as yet without changes."""
+        fresh: dict[str, Any] = {"alias": None, "commit": None, "date": None, **about}
+        return evolve(self, name=name, parent=self, changes=(), **fresh)
+
+    def after(self, change: Change) -> Revision:
+        return evolve(
+            self,
+            changes=(*self.changes, change),
+            rows={**self.rows, **change.rows},
+            rules={**self.rules, **change.rules},
+            vector_widths={**self.vector_widths, **change.vector_widths},
+            gpus={**self.gpus, **change.gpus},
+            added_identities=self.added_identities + change.identities,
+        )
+
+    @property
+    def lineage(self) -> tuple[Revision, ...]:
+        """Its ancestors, oldest first, and itself."""
+        return (*self.parent.lineage, self) if self.parent else (self,)
+
+    def knows(self, device: Device) -> bool:
+        return device.key in self.rows and device.since in (None, *(r.name for r in self.lineage))

@@ -1,0 +1,22 @@
+"""What the GPU does with a batch, by Intel's manuals. It sees only what the driver emitted."""
+
+from .execution import Execution, Group, Lane, Thread, execute
+from .hazards import Hazard, batch_hazards
+from .occupancy import Occupancy, Residency, occupancy_of, residency
+from .walk import Walk, decode
+
+__all__ = [
+    "Execution",
+    "Group",
+    "Hazard",
+    "Lane",
+    "Occupancy",
+    "Residency",
+    "Thread",
+    "Walk",
+    "batch_hazards",
+    "decode",
+    "execute",
+    "occupancy_of",
+    "residency",
+]

@@ -1,0 +1,72 @@
+"""What a walker's words make the GPU do, with no payload in sight: groups, threads and lane masks."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from gensim.sizes import Triple
+from gensim.words import GEN7, Layout, Walker
+from gensim.words.walker import layout_of, parse_words
+
+from .boxes import Box, points, volume
+
+
+class Walk(NamedTuple):
+    words: tuple[int, ...]
+    layout: Layout
+    walker: Walker
+    group_boxes: list[Box]
+    """The group ids, in the order in which they go out."""
+    masks: tuple[int, ...]
+    """The execution mask of each thread of a group, likewise."""
+
+    @property
+    def group_count(self) -> int:
+        return sum(map(volume, self.group_boxes))
+
+    @property
+    def enabled_lanes(self) -> int:
+        """Of one group."""
+        return sum(map(int.bit_count, self.masks))
+
+    def group_ids(self) -> Iterator[Triple]:
+        for box in self.group_boxes:
+            yield from points(box)
+
+
+def decode(words: str | Sequence[int]) -> Walk:
+    """What any Gen7 to Gen9 walker would run, from its dwords or their hexadecimal text."""
+    return walk(parse_words(words))
+
+
+def walk(words: tuple[int, ...]) -> Walk:
+    layout = layout_of(words)
+    w = layout.unpack(words)
+    masks = _masks(w.simd, w.width_max, w.height_max, w.depth_max, w.right_mask, w.bottom_mask)
+    return Walk(words, layout, w, _group_boxes(w, restarts_at_zero=layout is GEN7), masks)
+
+
+def _group_boxes(w: Walker, restarts_at_zero: bool) -> list[Box]:
+    xs, ys, zs = (
+        range(w.start_x, w.dimension_x),
+        range(w.start_y, w.dimension_y),
+        range(w.start_z, w.dimension_z),
+    )
+    if not (xs and ys and zs):
+        return []
+    if not (restarts_at_zero and (w.start_x or w.start_y)):
+        return [(xs, ys, zs)]
+    first_row = xs, ys[:1], zs[:1]
+    rest_of_plane = range(xs.stop), ys[1:], zs[:1]
+    later_planes = range(xs.stop), range(ys.stop), zs[1:]
+    return [box for box in (first_row, rest_of_plane, later_planes) if all(box)]
+
+
+@lru_cache(maxsize=256)
+def _masks(
+    simd: int, width_max: int, height_max: int, depth_max: int, right: int, bottom: int
+) -> tuple[int, ...]:
+    full = (1 << simd) - 1
+    row = [full] * width_max + [full & right]
+    plane = row * height_max + [mask & bottom for mask in row]
+    return tuple(plane * (depth_max + 1))

@@ -1,0 +1,143 @@
+"""The request: a kernel as the runtime sees it, and the sizes of a launch."""
+
+from numbers import Integral
+from typing import Any
+
+from attrs import asdict, evolve, field, frozen
+
+from device_tables.errors import must_be, whole_number
+
+from .sizes import MAX_GLOBAL, MAX_LOCAL, Size, SizeLike, Triple, as_list, as_size, show, triple
+from .words import REGISTER_BYTES
+
+SIMD_WIDTHS = (8, 16)
+MAX_CURBE_BYTES = 63 * REGISTER_BYTES
+
+
+def simd_width(simd: Any) -> int:
+    if not isinstance(simd, int | Integral) or int(simd) not in SIMD_WIDTHS:
+        raise must_be("simd", "8 or 16", simd)
+    return int(simd)
+
+
+def _required_local(size: SizeLike | None) -> Triple | None:
+    return None if size is None else triple(as_size("required_local", size, MAX_LOCAL, least=1))
+
+
+@frozen(init=False)
+class Kernel:
+    """What the compiler tells the runtime. `uses_slm` also covers a kernel that only calls barrier()."""
+
+    simd: int
+    uses_slm: bool
+    slm_bytes: int
+    curbe_bytes: int
+    scratch_bytes: int
+    required_local: Triple | None
+
+    def __init__(
+        self,
+        simd: int = 16,
+        uses_slm: bool | None = None,
+        slm_bytes: int = 0,
+        curbe_bytes: int | None = None,
+        scratch_bytes: int = 0,
+        required_local: SizeLike | None = None,
+    ) -> None:
+        simd = simd_width(simd)
+        slm_bytes = whole_number("slm_bytes", slm_bytes, 0, MAX_GLOBAL)
+        if uses_slm is None:
+            uses_slm = slm_bytes > 0
+        if uses_slm not in (True, False):
+            raise must_be("uses_slm", "True or False", uses_slm)
+        if slm_bytes and not uses_slm:
+            raise must_be("slm_bytes", "0 for a kernel without SLM", slm_bytes)
+        if curbe_bytes is None:
+            curbe_bytes = 16 * simd
+        curbe_bytes = whole_number("curbe_bytes", curbe_bytes, REGISTER_BYTES, MAX_CURBE_BYTES)
+        if curbe_bytes % REGISTER_BYTES:
+            raise must_be("curbe_bytes", f"a multiple of {REGISTER_BYTES}", curbe_bytes)
+        scratch_bytes = whole_number("scratch_bytes", scratch_bytes, 0, MAX_GLOBAL)
+        self.__attrs_init__(
+            simd, bool(uses_slm), slm_bytes, curbe_bytes, scratch_bytes, _required_local(required_local)
+        )
+
+    def __str__(self) -> str:
+        return f"SIMD{self.simd}, SLM" if self.uses_slm else f"SIMD{self.simd}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"required_local": as_list(self.required_local)}
+
+
+@frozen
+class KernelSpec:
+    """What is known of a kernel: the properties of `Kernel`, with None for the unknown."""
+
+    simd: int | None = None
+    uses_slm: bool | None = None
+    slm_bytes: int | None = None
+    curbe_bytes: int | None = None
+    scratch_bytes: int | None = None
+    required_local: Triple | None = field(default=None, converter=_required_local)
+
+    def __attrs_post_init__(self) -> None:
+        Kernel(**self.known())
+
+    def known(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self, recurse=False).items() if value is not None}
+
+    def filled_from(self, defaults: "KernelSpec") -> "KernelSpec":
+        extra = defaults.known()
+        if self.slm_bytes:
+            extra.pop("uses_slm", None)
+        if self.uses_slm is False:
+            extra.pop("slm_bytes", None)
+        return evolve(self, **extra | self.known())
+
+    def variants(self) -> list[Kernel]:
+        """Each kernel that this may be: both SIMD widths, with and without SLM, unless known."""
+        rest = {name: value for name, value in self.known().items() if name not in ("simd", "uses_slm")}
+        slm = (False, True) if self.uses_slm is None and not self.slm_bytes else (self.uses_slm,)
+        return [
+            Kernel(simd, uses_slm, **rest)
+            for uses_slm in slm
+            for simd in ((self.simd,) if self.simd else SIMD_WIDTHS)
+        ]
+
+
+def as_spec(kernel: Kernel | KernelSpec | None) -> KernelSpec:
+    if isinstance(kernel, Kernel):
+        return KernelSpec(**asdict(kernel))
+    if kernel is not None and not isinstance(kernel, KernelSpec):
+        raise must_be("kernel", "a Kernel or a KernelSpec", kernel)
+    return kernel or KernelSpec()
+
+
+@frozen(init=False)
+class Launch:
+    """The sizes handed to clEnqueueNDRangeKernel, in as many dimensions as were given."""
+
+    global_size: Size
+    local_size: Size | None
+    offset: Size | None
+
+    def __init__(
+        self, global_size: SizeLike, local_size: SizeLike | None = None, offset: SizeLike | None = None
+    ) -> None:
+        extent = as_size("global size", global_size, MAX_GLOBAL)
+        local = None if local_size is None else as_size("local size", local_size, MAX_LOCAL)
+        start = None if offset is None else as_size("offset", offset, MAX_GLOBAL)
+        for what, size in (("local size", local), ("offset", start)):
+            if size and len(size) != len(extent):
+                raise must_be(
+                    what, f"{len(extent)}-dimensional like the global size {show(extent)}", show(size)
+                )
+        self.__attrs_init__(extent, local, start if start and any(start) else None)
+
+    def __str__(self) -> str:
+        offset = f", offset {show(self.offset)}" if self.offset else ""
+        return f"global {show(self.global_size)}, local {show(self.local_size)}{offset}"
+
+    def to_dict(self) -> dict[str, Any]:
+        sizes = {"global": self.global_size, "local": self.local_size, "offset": self.offset}
+        return {key: as_list(size) for key, size in sizes.items()}

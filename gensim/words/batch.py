@@ -1,0 +1,63 @@
+"""One submission: all that the GPU is told of a launch."""
+
+import struct
+import zlib
+from typing import Any, NamedTuple
+
+from attrs import frozen
+
+from gensim.sizes import Triple
+
+from .walker import DWORD, hex_words
+
+REGISTER_BYTES = 32
+_LANE = struct.Struct("<3I")
+
+
+@frozen(cache_hash=True)
+class LocalIds:
+    """The local id of each lane, thread after thread; None for a lane that is off."""
+
+    lanes: tuple[Triple | None, ...]
+
+    @property
+    def crc32(self) -> int:
+        return zlib.crc32(b"".join([_LANE.pack(*lane or (DWORD,) * 3) for lane in self.lanes]))
+
+
+class Payload(NamedTuple):
+    """What a thread needs to turn a group id into global ids."""
+
+    local_ids: LocalIds
+    enqueued_local: Triple
+    offset: Triple
+    global_size: Triple
+
+
+class State(NamedTuple):
+    """The VFE state, CURBE load and interface descriptor set before a walker, as decoded values."""
+
+    vfe_max_threads: int
+    vfe_curbe_registers: int
+    curbe_load_bytes: int
+    curbe_read_registers: int
+    threads_in_group: int
+    barrier: bool
+    slm_code: int
+
+
+class Batch(NamedTuple):
+    words: tuple[int, ...]
+    state: State
+    payload: Payload
+
+    def to_dict(self) -> dict[str, Any]:
+        state = self.state._asdict()
+        in_descriptor = ("curbe_read_registers", "threads_in_group", "barrier", "slm_code")
+        descriptor = {name: state.pop(name) for name in in_descriptor}
+        return {
+            "walker": hex_words(self.words),
+            **state,
+            "descriptor": descriptor,
+            "payload_crc32": f"{self.payload.local_ids.crc32:08x}",
+        }
