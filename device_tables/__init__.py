@@ -2,6 +2,7 @@
 
 from .builtin import gpus, identities, revisions
 from .errors import GensimError, InputError
+from .forks import load_tables
 from .models import Change, Device, Gpu, Identity, Revision, Row, Topology
 from .names import find_device, find_revision
 
@@ -19,5 +20,6 @@ __all__ = [
     "find_revision",
     "gpus",
     "identities",
+    "load_tables",
     "revisions",
 ]

@@ -3,7 +3,7 @@
 from numbers import Integral
 from typing import Any
 
-from attrs import asdict, evolve, field, frozen
+from attrs import asdict, evolve, field, fields_dict, frozen
 
 from device_tables.errors import must_be, whole_number
 
@@ -69,6 +69,9 @@ class Kernel:
         return asdict(self) | {"required_local": as_list(self.required_local)}
 
 
+KERNEL_PROPERTIES = tuple(fields_dict(Kernel))
+
+
 @frozen
 class KernelSpec:
     """What is known of a kernel: the properties of `Kernel`, with None for the unknown."""
@@ -84,10 +87,11 @@ class KernelSpec:
         Kernel(**self.known())
 
     def known(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self, recurse=False).items() if value is not None}
+        return {name: value for name in KERNEL_PROPERTIES if (value := getattr(self, name)) is not None}
 
     def filled_from(self, defaults: "KernelSpec") -> "KernelSpec":
-        extra = defaults.known()
+        if not (extra := defaults.known()):
+            return self
         if self.slm_bytes:
             extra.pop("uses_slm", None)
         if self.uses_slm is False:

@@ -14,7 +14,6 @@ Triple = tuple[int, int, int]
 MAX_GLOBAL = 2**48
 MAX_LOCAL = 2**20
 
-_NO_SIZE = ("", "null", "none")
 # No leading zeros, so that a thousands separator ("1,024") is refused and not read as two dimensions.
 _NUMBER = re.compile(r"(0|[1-9][0-9]{0,29})(?:\.00?)?")
 _BYTES = re.compile(r"([0-9]{1,20})(?:\.00?)?\s*(?:([km])i?)?b?", re.IGNORECASE)
@@ -62,10 +61,14 @@ def dividing_shapes(global_size: Size, most_items: int) -> Iterator[Size]:
     return shapes([[n for n in range(1, most_items + 1) if g % n == 0] for g in global_size], most_items)
 
 
+def is_nothing(text: str) -> bool:
+    return text.lower() in ("", "null", "none")
+
+
 def parse_size(what: str, text: str) -> Size | None:
     """`1920x1080`, `(1920, 1080)` and the like; None for `NULL`, `None` or nothing."""
     bare = text.strip().strip("()[]{}<>").strip()
-    if bare.lower() in _NO_SIZE:
+    if is_nothing(bare):
         return None
     numbers = [_NUMBER.fullmatch(part.strip()) for part in re.split("[xX×,*]", bare.removesuffix(","))]
     if not all(numbers):

@@ -49,15 +49,15 @@ def target_of(device: str | Device, driver: str | Revision) -> Target:
     if isinstance(device, str) and isinstance(driver, str | Revision):
         return _named_target(device, driver)
     revision = find_revision(driver)
-    return _target(find_device(device, driver=revision), revision)
+    return target_for(find_device(device, driver=revision), revision)
 
 
 @lru_cache(maxsize=1024)
 def _named_target(name: str, driver: str | Revision) -> Target:
-    return _target(find_device(name, driver=driver), find_revision(driver))
+    return target_for(find_device(name, driver=driver), find_revision(driver))
 
 
-def _target(device: Device, revision: Revision) -> Target:
+def target_for(device: Device, revision: Revision) -> Target:
     if not revision.knows(device):
         raise lacks(revision, device)
     rules, row, gpu = Rules(**revision.rules), revision.rows[device.key], revision.gpus[device.key]
@@ -70,11 +70,9 @@ def _target(device: Device, revision: Revision) -> Target:
 def select_revisions(drivers: Drivers, forks: Iterable[Revision] = ()) -> list[Revision]:
     """The revisions named, in the order given; `all` is every one."""
     chosen: list[Revision] = []
-    for name in drivers if isinstance(drivers, Iterable) and not isinstance(drivers, str) else [drivers]:
+    for name in _listed("drivers", drivers):
         everything = isinstance(name, str) and name.strip().lower() == "all"
         chosen += [*revisions(), *forks] if everything else [find_revision(name, forks)]
-    if not chosen:
-        raise must_be("drivers", "at least one", chosen)
     return list(dict.fromkeys(chosen))
 
 
@@ -88,20 +86,30 @@ def select_targets(
 ) -> list[Target]:
     """Each device under each driver that knows it. With `real_parts`, a family is products and not rows."""
     chosen = select_revisions(drivers)
-    names = list(devices) if isinstance(devices, Iterable) and not isinstance(devices, str) else [devices]
-    if not names:
-        raise must_be("devices", "at least one", names)
+    wanted = [find_device(device, eus, subslices) for device in resolve_devices(devices, chosen, real_parts)]
+    return list(dict.fromkeys(target_for(d, known) for known in chosen for d in wanted if known.knows(d)))
+
+
+def resolve_devices(devices: Devices, chosen: list[Revision], real_parts: bool = False) -> list[Device]:
+    """The devices that the names stand for. Each name must mean something to one of the revisions."""
     # A name that a fork adds is unknown to the other revisions, so the forks read the names.
-    readers = [revision for revision in chosen if revision.file] or chosen[-1:]
+    readers = [revision for revision in chosen if revision.file] or [
+        max(chosen, key=lambda r: len(r.lineage))
+    ]
     wanted: list[Device] = []
-    for name in names:
-        meant = [find_device(d, eus, subslices) for d in _devices_meant(name, readers, real_parts)]
+    for name in _listed("devices", devices):
+        meant = _devices_meant(name, readers, real_parts)
         if not any(revision.knows(device) for revision in chosen for device in meant):
             raise lacks(chosen[-1], meant[0])
         wanted += meant
-    return list(
-        dict.fromkeys(_target(d, revision) for revision in chosen for d in wanted if revision.knows(d))
-    )
+    return list(dict.fromkeys(wanted))
+
+
+def _listed(what: str, one_or_many: Any) -> list[Any]:
+    many = isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str)
+    if not (listed := list(one_or_many) if many else [one_or_many]):
+        raise must_be(what, "at least one", listed)
+    return listed
 
 
 def _devices_meant(name: str | Device, readers: list[Revision], real_parts: bool) -> list[Device]:

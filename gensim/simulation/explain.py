@@ -15,8 +15,9 @@ _STATUS_NAMES = {
     -5: "CL_OUT_OF_RESOURCES",
     -54: "CL_INVALID_WORK_GROUP_SIZE",
     -55: "CL_INVALID_WORK_ITEM_SIZE",
-    1: 'no OpenCL code; the message is "Work group size exceed Kernel\'s work group size"',
+    1: "no OpenCL code",
 }
+_OVERSIZE_MESSAGE = "Work group size exceed Kernel's work group size"
 _DEATHS = {
     "exit": 'prints "error occured." and calls exit(-1)',
     "abort": f"fails the assertion thread_n <= {MAX_THREADS} and aborts",
@@ -91,7 +92,8 @@ def rule_behind(run: Run) -> str:
     threads = thread_n(prod(run.local), kernel.simd)
     if stop:
         limit = enforced_limit(run.target, kernel)
-        return f"The limit {limit.items} is {limit.rule}." if stop.check in ("oversize", "assertion") else ""
+        rule = f"The limit {limit.items} is {limit.rule}." if stop.check in ("oversize", "assertion") else ""
+        return f'{rule} The message is "{_OVERSIZE_MESSAGE}".' if stop.status == 1 else rule
     if run.verdict == "runs":
         groups = sum(execution.walk.group_count for execution in run.executions)
         size = f"{'up to ' if len(run.executions) > 1 else ''}{counted(threads, f'SIMD{kernel.simd} thread')}"

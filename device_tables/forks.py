@@ -1,0 +1,142 @@
+"""Reads a fork's tables: a TOML file that lays its own rows over a known revision."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from .builtin import parse_toml, revisions
+from .errors import InputError, either, must_be, whole_number
+from .models import MAX_EUS, MAX_SUBSLICES, Change, Device, Gpu, Identity, Revision
+from .names import find_revision, identities_of
+
+FORMAT = 1
+ROW_RANGES = {
+    "eus": (1, MAX_EUS),
+    "threads_per_eu": (1, 16),
+    "subslices": (1, MAX_SUBSLICES),
+    "max_work_group_size": (1, 8192),
+    "max_work_item_size": (1, 8192),
+    "local_mem_bytes": (0, 65536),
+    "scratch_bytes": (0, 2**31),
+    "max_curbe_registers": (1, 65535),
+    "kernel_wg_size_fixed": (1, 8192),
+}
+_NAME_LISTS = ("pci_ids", "products", "reported_names")
+_GENERATIONS = (7, 7.5, 8, 9)
+
+
+def load_tables(path: str | os.PathLike[str]) -> Revision:
+    """The fork that the file describes, to pass wherever a driver is taken."""
+    try:
+        return _fork(parse_toml(Path(path).read_text(encoding="utf-8-sig")), os.fspath(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: must be saved as UTF-8, not in another encoding") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def _fork(data: dict[str, Any], file: str) -> Revision:
+    if _required(data, "format", str(FORMAT)) != FORMAT or isinstance(data["format"], bool):
+        raise must_be("format", f"{FORMAT}, the one that this gensim reads", data["format"])
+    _check_keys("a top-level key", data, ["format", "name", "based_on", "devices"])
+    base_name = _required(data, "based_on", 'a revision such as "1.3.2"')
+    try:
+        base = find_revision(base_name)
+    except InputError as error:
+        raise InputError(f"based_on: {error}") from None
+    name = data.get("name", "fork")
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
+        raise must_be("name", "letters, digits and . + - _", name)
+    if name.lower() in ("all", *(word for r in revisions() for word in (r.name, r.alias, r.commit))):
+        raise must_be("name", "different from those of Beignet's revisions", name)
+
+    fork = base.child(name, file=file)
+    devices = _required(data, "devices", "tables such as [devices.hsw-gt2]")
+    if not isinstance(devices, dict):
+        raise must_be("devices", "tables such as [devices.hsw-gt2]", devices)
+    for key, entry in devices.items():
+        fork = fork.after(_device_change(fork, key, entry))
+    return fork
+
+
+def _required(data: dict[str, Any], key: str, expected: str) -> Any:
+    if key not in data:
+        raise InputError(f"{key} must be {expected}, not missing")
+    return data[key]
+
+
+def _check_keys(what: str, data: dict[str, Any], allowed: list[str]) -> None:
+    for key, value in data.items():
+        if key not in allowed:
+            dotted = key.isdigit() and isinstance(value, dict)
+            hint = '; quote a name with a dot, as in [devices."kbl-gt1.5"]' if dotted else ""
+            raise must_be(what, either(allowed), key, hint)
+
+
+def _device_change(fork: Revision, key: str, entry: Any) -> Change:
+    where = f"devices.{key}"
+    if not isinstance(entry, dict):
+        raise must_be(where, f"a table, [{where}]", entry)
+    is_new_row, is_new_gpu = key not in fork.rows, key not in fork.gpus
+    figures = [
+        n for n in ROW_RANGES if n != "kernel_wg_size_fixed" or not fork.rules.get("limits_each_kernel")
+    ]
+    extra = ["like"] * is_new_row + ["generation", "barriers_per_subslice"] * is_new_gpu
+    _check_keys(f"a key of [{where}]", entry, [*figures, *_NAME_LISTS, *extra])
+
+    if is_new_row and "like" not in entry:
+        hint = '; to add a GPU, name the row that it starts from with like = "..."'
+        raise must_be("a device", either(fork.rows), key, hint)
+    like = entry.get("like", key)
+    if not isinstance(like, str) or like not in fork.rows:
+        raise must_be(f"{where}.like", either(fork.rows), like)
+    edits = {n: whole_number(f"{where}.{n}", entry[n], *ROW_RANGES[n]) for n in figures if n in entry}
+
+    gpus = {key: _new_gpu(key, fork.gpus[like], entry, edits)} if is_new_gpu else {}
+    identities = _identities(key, entry)
+    if is_new_row:
+        # A row brought back from a later revision brings its PCI ids along.
+        known = [identity for identity in identities_of(fork) if identity.device.key == key]
+        identities += [evolve(identity, device=evolve(identity.device, since=None)) for identity in known]
+    return Change(
+        commit=fork.name,
+        summary=f"{'Adds' if is_new_row else 'Changes'} {key}",
+        rows={key: evolve(fork.rows[like], **edits)},
+        gpus=gpus,
+        identities=tuple(identities),
+    )
+
+
+def _new_gpu(key: str, like: Gpu, entry: dict[str, Any], edits: dict[str, int]) -> Gpu:
+    where = f"devices.{key}"
+    if not re.fullmatch(r"[a-z][a-z0-9.-]*", key) or key == "all":
+        raise must_be("a new device's key", "lower-case letters, digits, . and -, as in cml-gt2", key)
+    generation = entry.get("generation", like.generation)
+    if generation not in _GENERATIONS:
+        raise must_be(f"{where}.generation", either(_GENERATIONS), generation)
+    counts: dict[str, int] = {
+        name: edits[name] for name in ("eus", "threads_per_eu", "subslices") if name in edits
+    }
+    if (name := "barriers_per_subslice") in entry:
+        counts[name] = whole_number(f"{where}.{name}", entry[name], 1, 64)
+    return Gpu(
+        key, key.partition("-")[0], generation, (evolve(like.parts[0], **counts),), "the fork's tables"
+    )
+
+
+def _identities(key: str, entry: dict[str, Any]) -> list[Identity]:
+    pci_ids, products, reported = lists = [entry.get(name, []) for name in _NAME_LISTS]
+    for name, values in zip(_NAME_LISTS, lists, strict=True):
+        kind, example = (int, "[0x9b41]") if name == "pci_ids" else (str, '["UHD Graphics 617"]')
+        if not isinstance(values, list) or not all(isinstance(value, kind) for value in values):
+            raise must_be(f"devices.{key}.{name}", f"a list such as {example}", values)
+    numbers = [whole_number(f"devices.{key}.pci_ids", number, 0, 0xFFFF) for number in pci_ids]
+    nameless = [None] if products or reported else []
+    return [Identity(number, Device(key), tuple(products), tuple(reported)) for number in numbers or nameless]

@@ -1,0 +1,1 @@
+"""Questions over many launches: limits, verify, diff, suggest, check and the cross-check's comparison."""

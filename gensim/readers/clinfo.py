@@ -1,0 +1,149 @@
+"""clinfo's plain, --raw and --json output, as people paste it: quoted, wrapped, cut, with stderr mixed in."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from device_tables import InputError, identities
+from device_tables.names import squash
+
+from .files import StrPath, open_text, read_document
+from .observations import VECTOR_TYPES, DeviceReport
+
+# Our name: the label in plain output, and the key in raw and JSON output.
+_LABELS = {
+    "platform": (r"Platform Name|Platform #?\d+:", "CL_PLATFORM_NAME"),
+    "platform_version": ("Platform Version", "CL_PLATFORM_VERSION"),
+    "name": (r"Device Name|Device #?\d+:", "CL_DEVICE_NAME"),
+    "version": ("Device Version", "CL_DEVICE_VERSION"),
+    "driver_version": ("Driver Version", "CL_DRIVER_VERSION"),
+    "compute_units": ("Max compute units", "CL_DEVICE_MAX_COMPUTE_UNITS"),
+    "max_clock_mhz": ("Max clock frequency", "CL_DEVICE_MAX_CLOCK_FREQUENCY"),
+    "max_work_group_size": ("Max work group size", "CL_DEVICE_MAX_WORK_GROUP_SIZE"),
+    "max_work_item_sizes": ("Max work item sizes", "CL_DEVICE_MAX_WORK_ITEM_SIZES"),
+    "local_mem_bytes": ("Local memory size", "CL_DEVICE_LOCAL_MEM_SIZE"),
+    "preferred_multiple": (
+        r"Preferred work group size multiple(?: \(kernel\))?",
+        "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
+    ),
+    **{
+        name: (rf"{name}(?=\s+\d+\s*/)", f"CL_DEVICE_PREFERRED_VECTOR_WIDTH_{name.upper()}")
+        for name in VECTOR_TYPES
+    },
+    "dump_start": ("Number of platforms", "#PLATFORMS"),
+    "dump_end": ("NULL platform behaviou?r", "CL_ICDL_NAME"),
+}
+_LABEL = re.compile(
+    r"(?:\[[^\]]{0,40}\]|[`+]--)?\s*(?:"
+    + "|".join(f"(?P<{name}>{plain}|{raw})" for name, (plain, raw) in _LABELS.items())
+    + r")(?!\w):?",
+    re.IGNORECASE,
+)
+_JSON_START = re.compile(r'\{\s*"(?:platforms|devices)"')
+_TEXTS = ("name", "version", "driver_version")
+
+
+class Dump(NamedTuple):
+    platforms: list[str]
+    devices: list[DeviceReport]
+
+
+def read_clinfo(path: StrPath) -> list[DeviceReport]:
+    """The Beignet devices of a dump. Having none is an error that says what it has."""
+    with open_text(path) as file:
+        lines = [" ".join(line.split()).lstrip("> |") for line in read_document(file).splitlines()]
+        text = "\n".join(lines)
+        start = _JSON_START.search(text)
+        dump = _collect(_json_pairs(text, start.start()) if start else _text_pairs(lines))
+        if not (found := [device for device in dump.devices if device.is_beignet]):
+            raise InputError(_why_none(dump))
+        return found
+
+
+def _why_none(dump: Dump) -> str:
+    if not dump.platforms and not dump.devices:
+        return "must be the output of clinfo, not other text: it names no platform and no device"
+    devices = "; ".join(
+        f"{d.name or 'a device'} on {d.platform or 'some platform'}" for d in dump.devices[:8]
+    )
+    found = f"Found {devices or 'no device'}"
+    if any(DeviceReport(platform).is_beignet for platform in dump.platforms):
+        return f"Beignet is installed but has no device: it cannot open the GPU, or does not know it. {found}"
+    platforms = ", ".join(dump.platforms[:8]) or "unnamed"
+    return f"no Beignet device: the driver is not Beignet ({platforms}). {found}"
+
+
+def _text_pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(lines):
+        if (label := _LABEL.match(line)) and label.lastgroup:
+            value = line[label.end() :].strip()
+            following = [later for later in lines[number + 1 : number + 2] if not _LABEL.match(later)]
+            if label.lastgroup == "name":
+                value = _whole_name(value, "".join(following))
+            # A narrow page wraps a value onto a line of its own.
+            yield label.lastgroup, value or "".join(following)
+
+
+def _whole_name(value: str, next_line: str) -> str:
+    """Mends a name that a forum wrapped or the driver's stderr interrupted."""
+    known = {squash(name): name for identity in identities() for name in identity.reported_names}
+    return known.get(squash(value + next_line)) or known.get(squash(next_line)) or value
+
+
+def _json_pairs(text: str, start: int) -> Iterator[tuple[str, str]]:
+    try:
+        data, _ = json.JSONDecoder().raw_decode(text.replace("\n", ""), start - text.count("\n", 0, start))
+        sections = []
+        for platform, devices in zip_longest(data.get("platforms", []), data.get("devices", [])):
+            sections += [dict(platform or {}), *map(dict, (devices or {}).get("online", []))]
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"clinfo's JSON is cut short or damaged ({error}); try `clinfo --json 2>/dev/null`"
+        ) from None
+    for section in sections:
+        yield from ((name, str(section[raw])) for name, (_, raw) in _LABELS.items() if raw in section)
+
+
+def _collect(pairs: Iterator[tuple[str, str]]) -> Dump:
+    versions: dict[str, str] = {}
+    devices: list[dict[str, str]] = []
+    platform, ended, device = "", False, None
+    for key, value in pairs:
+        if key in ("dump_start", "dump_end"):
+            # What follows the end repeats the names, without the figures.
+            ended, device = key == "dump_end", None
+        elif ended:
+            continue
+        elif key == "platform":
+            platform, device = value, None
+            versions.setdefault(platform, "")
+        elif key == "platform_version":
+            versions[platform] = value
+        else:
+            if device is None or key in device or key == "name":
+                devices.append(device := {"platform": platform})
+            device[key] = value
+    reports = [_report(device, versions.get(device["platform"], "")) for device in devices]
+    return Dump(list(filter(None, versions)), reports)
+
+
+def _report(found: dict[str, str], platform_version: str) -> DeviceReport:
+    values: dict[str, Any] = {"platform": found.pop("platform"), "vector_widths": {}}
+    for key, text in found.items():
+        # clinfo prints an error in place of a figure that it cannot get; that is no figure.
+        numbers = re.match(r"\[?(\d{1,18})(?:[x×, ]+(\d{1,18})[x×, ]+(\d{1,18}))?(?![\d,.])", text)
+        if key in _TEXTS:
+            values[key] = text
+        elif numbers and key in VECTOR_TYPES:
+            values["vector_widths"][key] = int(numbers[1])
+        elif numbers and key != "max_work_item_sizes":
+            values[key] = int(numbers[1])
+        elif numbers and numbers[3]:
+            values[key] = tuple(map(int, numbers.groups()))
+    if not values.get("version", "").startswith("OpenCL"):
+        # With lines cut out, the last platform named may not be this device's.
+        is_its_own = values.get("driver_version", "") in platform_version
+        values["version"] = platform_version if is_its_own else f"driver {values['driver_version']}"
+    return DeviceReport(**values)

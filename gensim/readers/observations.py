@@ -1,0 +1,147 @@
+"""What a real machine answered, and the file in which a cross-check saves it."""
+
+import json
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from attrs import NOTHING, asdict, field, fields, frozen, has
+
+from device_tables import InputError
+from device_tables.errors import must_be, whole_number
+from gensim.launch import Launch
+
+from .files import StrPath, open_text, read_document, save_atomically
+
+FORMAT = 1
+VECTOR_TYPES = ("char", "short", "int", "long", "float", "double", "half")
+
+
+@frozen
+class DeviceReport:
+    """What a device says of itself. None is what could not be seen."""
+
+    platform: str = ""
+    name: str = ""
+    version: str = ""
+    driver_version: str = ""
+    compute_units: int | None = None
+    max_clock_mhz: int | None = None
+    max_work_group_size: int | None = None
+    max_work_item_sizes: tuple[int, ...] | None = None
+    local_mem_bytes: int | None = None
+    preferred_multiple: int | None = None
+    """Of a kernel of clinfo's own."""
+    vector_widths: dict[str, int] = field(factory=dict)
+
+    @property
+    def is_beignet(self) -> bool:
+        if self.version:
+            return "beignet" in self.version.lower()
+        return "intel gen ocl" in self.platform.lower()
+
+
+@frozen
+class LaunchReport:
+    """One launch of the marking kernel. The counts are of distinct work-items."""
+
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...] | None
+    offset: tuple[int, ...] | None
+    ending: str
+    status: int | None = None
+    executed: int = 0
+    dropped: int = 0
+    duplicated: int = 0
+    outside: int = 0
+    wrong_ids: int = 0
+    local_seen: tuple[int, ...] | None = None
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.global_size, self.local_size, self.offset)
+
+
+@frozen
+class KernelReport:
+    asked_simd: int | None
+    """What OCL_SIMD_WIDTH was set to."""
+    uses_slm: bool
+    max_wg_size: int
+    preferred_multiple: int
+    launches: tuple[LaunchReport, ...]
+
+
+@frozen
+class SizeTiming:
+    local_size: int
+    items: int
+    event_seconds: float
+    host_seconds: float
+
+
+@frozen
+class Timing:
+    """Medians over `rounds` launches of each size."""
+
+    mads_per_item: int
+    rounds: int
+    warm_up_launches: int
+    settled: bool
+    sizes: tuple[SizeTiming, ...]
+
+
+@frozen
+class Observations:
+    device: DeviceReport
+    kernels: tuple[KernelReport, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """What was not run, and why."""
+    timing: Timing | None = None
+
+
+def save_observations(observations: Observations, path: StrPath) -> None:
+    save_atomically(path, json.dumps({"gensim_crosscheck": FORMAT, **asdict(observations)}, indent=1) + "\n")
+
+
+def load_observations(path: StrPath) -> Observations:
+    with open_text(path) as file:
+        text = read_document(file)
+        try:
+            data = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"must be a file of `crosscheck --save`, not broken JSON ({error})") from None
+        if not isinstance(data, dict) or "gensim_crosscheck" not in data:
+            raise InputError(
+                "must be a file of `crosscheck --save`, not other JSON; clinfo's goes to --clinfo"
+            )
+        if data["gensim_crosscheck"] != FORMAT:
+            raise must_be(
+                "gensim_crosscheck", f"{FORMAT}, the format that this gensim reads", data["gensim_crosscheck"]
+            )
+        observations: Observations = structured(Observations, data)
+        if not any(kernel.launches for kernel in observations.kernels):
+            raise InputError("must have at least one launch, not none")
+        return observations
+
+
+def structured(kind: Any, value: Any, where: str = "") -> Any:
+    """JSON as a value of the annotated type `kind`, or an error that names the key."""
+    if isinstance(kind, UnionType):
+        (kind,) = set(get_args(kind)) - {NoneType}
+        return None if value is None else structured(kind, value, where)
+    if has(kind) and isinstance(value, dict):
+        hints = get_type_hints(kind)
+        wanted = [part.name for part in fields(kind) if part.name in value or part.default is NOTHING]
+        return kind(
+            **{key: structured(hints[key], value.get(key), f"{where}.{key}".lstrip(".")) for key in wanted}
+        )
+    if get_origin(kind) is tuple and isinstance(value, list):
+        return tuple(structured(get_args(kind)[0], item, f"{where}[{n}]") for n, item in enumerate(value))
+    if get_origin(kind) is dict and isinstance(value, dict):
+        return {key: structured(get_args(kind)[1], item, f"{where}.{key}") for key, item in value.items()}
+    if kind is int:
+        return whole_number(where, value, -(2**63), 2**64)
+    if (type(value) in (int, float) and abs(value) < 1e100) if kind is float else type(value) is kind:
+        return value
+    names = {str: "text", bool: "true or false", float: "a number", tuple: "a list"}
+    raise must_be(where, names.get(get_origin(kind) or kind, "an object"), value)
