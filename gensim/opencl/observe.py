@@ -1,0 +1,128 @@
+"""Runs a cross-check's probes on a real device, and collects what it answers."""
+
+from collections.abc import Iterator
+
+from attrs import define, evolve, field
+from tqdm import tqdm
+
+from device_tables import GensimError
+from gensim.analysis.crosscheck import possible_widths
+from gensim.analysis.identify import Hints, possible_targets
+from gensim.analysis.probe_plan import is_legal, planned_launches, probe_kernel
+from gensim.analysis.speed import TIMED_SIMD
+from gensim.driver import Target, kernel_limit
+from gensim.launch import SIMD_WIDTHS, Launch
+from gensim.readers.observations import (
+    DeviceReport,
+    KernelReport,
+    LaunchReport,
+    Observations,
+    Timing,
+    structured,
+)
+from gensim.simulation import Case, simulate
+from gensim.sizes import counted
+
+from . import require_pyopencl
+from .child import Child, ProbeFailedError
+
+
+def observe(
+    platform: str | None = None,
+    hints: Hints | None = None,
+    *,
+    hazards: bool = False,
+    time: bool = False,
+    seconds: float = 60,
+    progress: bool = False,
+) -> Observations:
+    """From the Beignet device, or the first of the platform that has `platform` in its name or version."""
+    require_pyopencl()
+    with Child(platform, None, seconds) as child:
+        device = structured(DeviceReport, child.ask("describe"))
+    targets = possible_targets(device, hints or Hints()) if device.is_beignet else []
+    session = _Session(device, targets, hazards, progress)
+
+    kernels: list[KernelReport] = []
+    for simd in SIMD_WIDTHS if targets else (None,):
+        with Child(platform, simd, seconds) as child:
+            kernels += session.try_kernels(child, simd)
+    if not kernels:
+        raise GensimError(f"no kernel could be built on {device.name}. {session.left_out[0]}")
+    if session.hazardous:
+        skipped = counted(session.hazardous, "launch")
+        session.left_out.append(
+            f"Left out {skipped} with a hazard, which could hang the GPU; --hazards runs them."
+        )
+
+    timing = None
+    if time and not session.hung:
+        with Child(platform, TIMED_SIMD if targets else None, seconds) as child:
+            try:
+                timing = structured(Timing, child.ask("time", patience=5))
+            except ProbeFailedError as failure:
+                session.left_out.append(f"The timing failed: {failure.ending}.")
+    return Observations(device, tuple(kernels), tuple(session.left_out), timing)
+
+
+@define
+class _Session:
+    device: DeviceReport
+    targets: list[Target]
+    run_hazards: bool
+    progress: bool
+    left_out: list[str] = field(factory=list)
+    hazardous: int = 0
+    hung: bool = False
+
+    def try_kernels(self, child: Child, simd: int | None) -> Iterator[KernelReport]:
+        for uses_slm, name in ((False, "mark"), (True, "mark_with_slm")):
+            if self.hung:
+                return
+            label = name + (f" at SIMD{simd}" if simd else "")
+            try:
+                limit, multiple = child.ask("limits", name)
+            except ProbeFailedError as failure:
+                self.left_out.append(f"The kernel {label} could not be built: {failure.ending}.")
+                continue
+            report = KernelReport(simd, uses_slm, limit, multiple, ())
+            launches = []
+            for launch in tqdm(self._plan(report), label, disable=not self.progress, leave=False, delay=1):
+                launches.append(_try_launch(child, name, launch))
+                if launches[-1].ending == "timeout":
+                    self.hung = True
+                    self.left_out.append("A launch did not finish in time, so nothing after it was run.")
+                    break
+            yield evolve(report, launches=tuple(launches))
+
+    def _plan(self, report: KernelReport) -> list[Launch]:
+        if not self.targets:
+            launches = planned_launches([report.max_wg_size], every_multiple=False)
+            return [launch for launch in launches if is_legal(launch, report.max_wg_size, self.device)]
+        cases = [
+            Case(target, probe_kernel(simd, report.uses_slm))
+            for target in self.targets
+            for simd in possible_widths(target, report)
+        ]
+        limits = [
+            report.max_wg_size,
+            self.device.max_work_group_size or 0,
+            *(kernel_limit(*c).items for c in cases),
+        ]
+        launches = planned_launches(limits, every_multiple=True)
+        # A subslice count that the kernel's own limit rules out must not bar a launch.
+        likely = [case for case in cases if kernel_limit(*case).items == report.max_wg_size] or cases
+        chosen = [
+            n for n in launches if self.run_hazards or not any(simulate(*case, n).hazards for case in likely)
+        ]
+        self.hazardous += len(launches) - len(chosen)
+        return chosen
+
+
+def _try_launch(child: Child, kernel: str, launch: Launch) -> LaunchReport:
+    sizes = launch.global_size, launch.local_size, launch.offset
+    try:
+        report: LaunchReport = structured(LaunchReport, child.ask("launch", kernel, sizes))
+    except ProbeFailedError as failure:
+        return LaunchReport(*sizes, failure.ending)
+    return report
