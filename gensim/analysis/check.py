@@ -189,7 +189,7 @@ def _where(cases: list[Case], targets: Sequence[Target], kernels: list[Kernel]) 
         devices_of[condition, under].append(device)
 
     everyone = [target.device for target in targets]
-    always = "for any kernel" if len(devices_of) > 1 else ""
+    always = "for any kernel" if any(condition for condition, _ in devices_of) else ""
     return "; ".join(
         " ".join(filter(None, (device_list(devices, everyone), condition or always, under)))
         for (condition, under), devices in devices_of.items()

@@ -1,0 +1,165 @@
+import csv
+import io
+import subprocess
+import sys
+
+import pytest
+
+from gensim import Kernel, dispatch, max_wg_size
+from gensim.cli import COMMANDS
+
+WALKER = "71050009 0 40000000 0 2 0 20 0 1 ffff ffffffff"
+LINES = [
+    "table --driver all",
+    "devices",
+    "devices HD 620",
+    "drivers",
+    "dispatch --device byt --global 40x3 --local 20x2 --driver 1.3.2 --lanes",
+    f"decode {WALKER}",
+    "verify --device byt --simd 8 --no-slm --driver 1.2.1 --curbe-bytes 1K",
+    "diff 0.9 master",
+    "check --global 100 --local 16",
+    "suggest --global 100x7 --pad",
+]
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_every_format(gensim, line):
+    table, markdown, as_csv, as_json = (
+        gensim(line, "--format", f) for f in ("table", "markdown", "csv", "json")
+    )
+    assert table.status == markdown.status == as_csv.status == as_json.status < 2
+    assert table.out.isascii()
+    assert markdown.out not in ("", table.out)
+    rows = list(csv.reader(io.StringIO(as_csv.out)))
+    assert len(rows) > 1
+    assert len(set(map(len, rows))) == 1
+    assert as_json.json
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(gensim, command):
+    answer = gensim(command, "--help")
+    assert (answer.status, "--tables" in answer.out) == (0, True)
+
+
+def test_table_json_is_the_librarys(gensim):
+    entries = gensim("table --driver all --format json").json
+    assert len(entries) == 4 * 247
+    assert all(e.pop("max_wg_size") == max_wg_size(**e) for e in entries)
+
+
+def test_table_merges_equal_neighbours(gensim):
+    lines = gensim("table --device hsw-gt2 --driver 0.9,patch --driver 0.9.1,0.9.2,1.4").out.splitlines()
+    assert (lines[2].split(), lines[3].split()) == (
+        ["device", "kernel", "0.9", "a1ebbf7d", "1.4"],
+        ["to", "0.9.2"],
+    )
+    assert lines[9].split() == ["hsw-gt2", "safe", "for", "all", "512", "512", "512"]
+
+
+@pytest.mark.parametrize("size", ["1920x1080", "1920,1080", "1920X1080", "1920×1080", "1920 x 1080"])
+def test_dispatch_json_is_the_librarys(gensim, size):
+    answer = gensim("dispatch --device hsw-gt2 --local 16x8 --slm-bytes 32K --format json --global", size)
+    assert answer.json == dispatch("hsw-gt2", Kernel(slm_bytes=32768), (1920, 1080), (16, 8)).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("line", "noted"),
+    [
+        ("table", True),
+        ("table --driver patch", False),
+        ("table --device hsw-gt2 --simd 8", False),
+        ("dispatch --device hsw-gt2 --global 1024 --local 1024", True),
+        ("dispatch --device hsw-gt2 --global 100 --local 16", True),
+        ("dispatch --device hsw-gt2 --global 1024 --local 64", False),
+    ],
+)
+def test_the_default_driver_does_not_mislead(gensim, line, noted):
+    assert ("--driver 1.3.2" in gensim(line).out) is noted
+
+
+def test_lanes_are_drawn(gensim):
+    out = gensim("dispatch --driver 0.9 --device hsw-gt2 --simd 8 --global 601 --local 601 --lanes").out
+    marks = [line.split()[2] for line in out.splitlines() if line.startswith("  thread ")]
+    assert marks == ["########"] * 11 + ["#xxxxxxx"] + ["xxxxxxxx"] * 63 + ["x......."]
+
+
+def test_decode_reads_stdin_and_shows_reserved_bits(gensim):
+    answer = gensim("decode --format json", stdin=b"0x71050209,0,8001017f,\r\n0,1,0,1,0,1,1,ffffffff\n").json
+    assert (answer["simd"], answer["threads_per_group"]) == (32, 64 * 2 * 2)
+    assert answer["reserved_bits"] == {"0": "00000200", "2": "00000040"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "nonsense",
+        "table --format xml",
+        "table --device ''",
+        "table --device skl",
+        "table --tables missing.toml",
+        "devices nonesuch",
+        "dispatch --global 8",
+        "dispatch --device hsw --global 8",
+        "dispatch --device byt --driver all --global 8",
+        "dispatch --device byt --global=-8",
+        "dispatch --device byt --global 1.5",
+        "dispatch --device byt --global 8 --simd 32",
+        "dispatch --device byt --global 8 --eus 0",
+        "dispatch --device byt --global 8 --no-slm --slm-bytes 4",
+        "dispatch --device byt --global 8x8 --offset 1",
+        "decode",
+        "diff 0.9 2.0",
+        "verify --jobs 0",
+        "check",
+        "check missing.csv",
+        "check .",
+        "suggest --global 0",
+        "trace -- missing.py",
+        "crosscheck --clinfo - --time",
+        "crosscheck --save missing/seen.json",
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(gensim, line):
+    answer = gensim(line)
+    assert (answer.status, answer.out, answer.err.count("\n")) == (2, "", 1)
+
+
+def test_a_kernels_name_stays_text(gensim, write):
+    path = write('kernel,global,local\n"=1+1",8,8\n"a|b <i>*c*</i>\x1b[2J\nd",8,8\n1e5,8,8\n"[x](y)",8,0\n')
+    table, markdown, as_csv = (gensim("check --format", f, path).out for f in ("table", "markdown", "csv"))
+    assert r"a|b <i>*c*</i>\x1b[2J\nd" in table
+    assert " 1e5 " in table
+    assert r"a\|b \<i\>\*c\*\</i\>" in markdown
+    assert r"**\[x\](y)" in markdown
+    assert "'=1+1" in [row["kernel"] for row in csv.DictReader(io.StringIO(as_csv))]
+    assert "\x1b" not in table + markdown + as_csv
+
+
+def test_a_closed_pipe_is_quiet():
+    command = [sys.executable, "-m", "gensim", "table", "--driver", "all", "--format", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_ctrl_c_is_quiet(gensim, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("gensim.cli.table.run", interrupt)
+    assert gensim("table") == (130, "", "")
+
+
+@pytest.mark.parametrize("line", ["crosscheck", f"trace -- {__file__}"])
+def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch, line):
+    monkeypatch.setattr("gensim.opencl.find_spec", lambda _: None)
+    answer = gensim(line)
+    assert (answer.status, "pip install pyopencl" in answer.err) == (2, True)
+
+
+def test_no_command_loads_pyopencl_or_matplotlib_by_being_imported():
+    imports = "; ".join(f"import gensim.cli.{name}" for name in COMMANDS)
+    code = f"import sys; {imports}; sys.exit(bool({{'pyopencl', 'matplotlib', 'numpy'}} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,53 @@
+from fractions import Fraction
+
+import pytest
+
+from device_tables import Topology
+from gensim import Kernel, dispatch
+from gensim.hardware import residency
+
+
+def occupancy(device, kernel, *sizes):
+    return dispatch(device, kernel, *sizes, driver="1.3.2").occupancy
+
+
+@pytest.mark.parametrize(("groups", "per_mille"), [(1, 47), (8, 380), (20, 952), (24, 1000)])
+def test_intels_notebook_without_a_barrier(groups, per_mille):
+    assert int(occupancy("skl-gt2", Kernel(), 128 * groups, 128).thread_use * 1000) == per_mille
+
+
+@pytest.mark.parametrize(
+    ("threads", "groups", "percent"), [(4, 16, 100), (12, 5, 93.75), (20, 3, 93.75), (24, 2, 75)]
+)
+def test_intels_notebook_with_a_barrier(threads, groups, percent):
+    resident = residency(Topology(8, 8, 1, 32), 1000, threads, True, 0)
+    assert (resident.groups, 100 * resident.threads / 64) == (groups, percent)
+
+
+def test_32_kib_of_slm_leaves_two_groups_a_subslice():
+    use = occupancy("skl-gt2", Kernel(slm_bytes=32768), 6400, 64)
+    assert (use.resident_groups, use.waves, use.limited_by) == (2 * 3, 17, ("slm",))
+
+
+@pytest.mark.parametrize(("device", "groups"), [("bdw-gt2", 16 * 3), ("skl-gt2", 32 * 3)])
+def test_small_groups_run_out_of_barriers(device, groups):
+    use = occupancy(device, Kernel(uses_slm=True), 16000, 16)
+    assert (use.resident_groups, use.limited_by) == (groups, ("barriers",))
+
+
+def test_hd_4600_holds_2240_work_items(gensim):
+    assert gensim("devices 'HD 4600' --format json").json[0]["work_items_in_flight"]["simd16"] == 2240
+
+
+def test_one_work_item_on_hd_4000():
+    assert occupancy("HD 4000", Kernel(), 1, 1) == (Fraction(1, 16), Fraction(1, 128), 1, 1, ("launch-size",))
+
+
+def test_lanes_and_waves_are_summed_over_batches():
+    use = occupancy("skl-gt2", Kernel(), 33, 16)
+    assert (use.lane_use, use.waves, use.resident_groups) == (Fraction(33, 48), 2, 2)
+
+
+@pytest.mark.parametrize("sizes", [(0, 16), (2048, 2048)])
+def test_none_when_nothing_runs(sizes):
+    assert occupancy("skl-gt2", Kernel(), *sizes) is None

@@ -1,0 +1,59 @@
+import pytest
+
+from gensim import InputError, decode
+from gensim.hardware.hazards import walker_hazards
+from gensim.words import GEN7, GEN8, Walker
+
+ONE_GROUP = {"dimension_x": 1, "dimension_y": 1, "dimension_z": 1}
+
+
+def test_the_walker_of_igt():
+    walk = decode("71050009 0 40000000 0 2 0 20 0 1 ffff ffffffff")
+    assert (walk.walker.simd, walk.masks, walk.group_count) == (16, (0xFFFF,), 64)
+
+
+def test_the_offset_walker_of_igt():
+    walk = decode("0x7105000d, 0, 0, 0, 0x40000000, 1, 0, 3, 10, 0, 30, 0, 1, ffff, FFFFFFFF")
+    assert list(walk.group_ids()) == [(x, y, 0) for y in range(16, 48) for x in (1, 2)]
+
+
+def test_the_masks_of_the_ivy_bridge_manual():
+    walker = Walker(
+        simd_size=2, width_max=2, height_max=1, right_mask=0x3F3F3F3F, bottom_mask=0xFFFF, **ONE_GROUP
+    )
+    walk = decode(GEN7.pack(walker))
+    assert (walk.enabled_lanes, walk.walker.threads * 32) == (132, 192)
+
+
+@pytest.mark.parametrize(("layout", "ids"), [(GEN7, [(1, 0), (0, 1), (1, 1)]), (GEN8, [(1, 0), (1, 1)])])
+def test_where_x_restarts(layout, ids):
+    walk = decode(layout.pack(Walker(start_x=1, dimension_x=2, dimension_y=2, dimension_z=1)))
+    assert [group[:2] for group in walk.group_ids()] == ids
+
+
+@pytest.mark.parametrize(
+    ("walker", "codes"),
+    [
+        (Walker(width_max=63, **ONE_GROUP), []),
+        (Walker(simd_size=2, width_max=32, **ONE_GROUP), ["too-many-threads"]),
+        (Walker(start_x=1, **ONE_GROUP), ["empty-walker"]),
+        (Walker(indirect_parameters=1), []),
+    ],
+)
+def test_hazards_of_the_words_alone(walker, codes):
+    assert [hazard.code for hazard in walker_hazards(decode(GEN8.pack(walker)))] == codes
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("12345678", "GPGPU_WALKER header"),
+        ("71050009 0", "11 words long, not 2"),
+        ("71050009 xyz", "hexadecimal digits, not 'xyz'"),
+        ("71050009 100000000", "one to eight"),
+        ("71050009 0 c0000000 0 1 0 1 0 1 1 1", "SIMD size"),
+    ],
+)
+def test_what_is_no_walker(words, message):
+    with pytest.raises(InputError, match=message):
+        decode(words)

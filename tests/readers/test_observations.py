@@ -1,0 +1,31 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from gensim import InputError
+from gensim.readers.observations import load_observations, save_observations
+
+FORMAT_1 = Path(__file__).with_name("crosscheck-format-1.json")
+
+
+def test_a_file_of_format_1_opens_whole(tmp_path):
+    save_observations(load_observations(FORMAT_1), tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(FORMAT_1.read_text())
+    assert [path.name for path in tmp_path.iterdir()] == ["again.json"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"gensim_crosscheck": 1', '"gensim_crosscheck": 2', "must be 1"),
+        ('"gensim_crosscheck"', '"other"', "not other JSON"),
+        ('"kernels": [', '"kernels": [[', "broken JSON"),
+        ('"kernels"', '"kernel"', "at least one launch"),
+        ('"executed": 3,', '"executed": "3",', r"kernels\[0\].launches\[0\].executed must be a whole number"),
+        ('"max_wg_size"', '"max"', r"kernels\[0\].max_wg_size must be a whole number"),
+    ],
+)
+def test_a_damaged_file_names_the_key(write, old, new, message):
+    with pytest.raises(InputError, match=message):
+        load_observations(write(FORMAT_1.read_text().replace(old, new)))

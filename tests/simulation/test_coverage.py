@@ -1,0 +1,109 @@
+"""The counted coverage against plain enumeration, written here a second time from the manuals."""
+
+from collections import Counter
+from itertools import product
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from gensim import Kernel, dispatch
+from gensim.hardware import execute
+from gensim.simulation.coverage import cover
+from gensim.sizes import triple
+from gensim.words import GEN7, GEN8, Batch, LocalIds, Payload, State, Walker
+
+STATE = State(1, 1, 32, 1, 0, False, 0)
+
+
+def triples(least, most):
+    return st.tuples(*[st.integers(least, most)] * 3)
+
+
+def stepped_groups(layout, w):
+    start, end = [w.start_x, w.start_y, w.start_z], [w.dimension_x, w.dimension_y, w.dimension_z]
+    if any(s >= e for s, e in zip(start, end, strict=True)):
+        return
+    at = list(start)
+    while at[2] < end[2]:
+        yield tuple(at)
+        at[0] += 1
+        for axis in (0, 1):
+            if at[axis] == end[axis]:
+                at[axis] = 0 if layout is GEN7 else start[axis]
+                at[axis + 1] += 1
+
+
+def stepped_ids(layout, w, payload):
+    threads = list(product(range(w.depth_max + 1), range(w.height_max + 1), range(w.width_max + 1)))
+    lanes = payload.local_ids.lanes
+    for group, (number, (_, row, column)), lane in product(
+        stepped_groups(layout, w), enumerate(threads), range(w.simd)
+    ):
+        off_right = column == w.width_max and not w.right_mask >> lane & 1
+        off_bottom = row == w.height_max and not w.bottom_mask >> lane & 1
+        slot = number * w.simd + lane
+        if not (off_right or off_bottom) and slot < len(lanes) and lanes[slot]:
+            axes = zip(group, payload.enqueued_local, lanes[slot], payload.offset, strict=True)
+            yield tuple(g * size + local + offset for g, size, local, offset in axes)
+
+
+def ids_in(regions):
+    return sorted(point for region in regions for point in product(*(span.ids() for span in region)))
+
+
+def live_ids(groups):
+    return [lane.global_id for g in groups for t in g.threads() for lane in t.lanes if lane.state == "live"]
+
+
+def assert_counts(coverage, ran, extent, offset):
+    asked = set(product(*(range(o, o + n) for o, n in zip(offset, extent, strict=True))))
+    runs = Counter(ran)
+    dropped, again = sorted(asked - runs.keys()), sorted(point for point in asked if runs[point] > 1)
+    assert (coverage.requested, coverage.executed) == (len(asked), len(asked) - len(dropped))
+    assert (coverage.dropped, coverage.duplicated) == (len(dropped), len(again))
+    assert (ids_in(coverage.dropped_ranges), ids_in(coverage.duplicated_ranges)) == (dropped, again)
+    assert coverage.outside == len(runs.keys() - asked)
+
+
+masks = st.just(2**32 - 1) | st.integers(0, 2**32 - 1)
+walkers = st.builds(
+    lambda **fields: Walker(**fields),
+    **dict.fromkeys(("simd_size", "width_max"), st.integers(0, 2)),
+    **dict.fromkeys(("height_max", "depth_max", "start_x", "start_y", "start_z"), st.integers(0, 1)),
+    **dict.fromkeys(("dimension_x", "dimension_y", "dimension_z"), st.integers(1, 3)),
+    **dict.fromkeys(("right_mask", "bottom_mask"), masks),
+)
+
+
+@settings(max_examples=200)
+@given(st.data(), st.sampled_from([GEN7, GEN8]), triples(1, 4), triples(0, 9), triples(0, 2), triples(0, 2))
+def test_arbitrary_walkers_and_payloads(data, layout, local, extent, offset, payload_offset):
+    in_order = [point[::-1] for point in product(*map(range, local[::-1]))]
+    executions, ran = [], []
+    for walker in data.draw(st.lists(walkers, min_size=1, max_size=3)):
+        lanes = data.draw(st.just(in_order) | st.lists(st.sampled_from([None, *in_order]), max_size=40))
+        payload = Payload(LocalIds((*lanes, *[None] * (-len(lanes) % 32))), local, payload_offset, extent)
+        executions.append(execute(Batch(layout.pack(walker), STATE, payload)))
+        ran += stepped_ids(layout, walker, payload)
+    assert_counts(cover(executions, extent, offset), ran, extent, offset)
+    assert live_ids(group for execution in executions for group in execution.groups()) == ran
+
+
+@given(
+    st.sampled_from([("1.3.2", "hsw-gt2"), ("1.3.2", "skl-gt2")]),
+    triples(0, 12),
+    triples(1, 6),
+    triples(0, 50),
+)
+@example(("0.9", "hsw-gt2"), (20, 42, 6), (10, 21, 3), (0, 0, 0))
+@example(("0.9", "hsw-gt2"), (1202, 1, 1), (601, 1, 1), (7, 0, 0))
+def test_real_launches(where, extent, local, offset):
+    run = dispatch(where[1], Kernel(8), extent, local, offset=offset, driver=where[0])
+    assert_counts(run.work_items, live_ids(run.groups()), triple(extent), offset)
+
+
+def test_a_huge_launch_is_counted_and_walked_lazily():
+    side = 2**30 + 1
+    run = dispatch("hsw-gt2", Kernel(), (side, side, side), (4, 4, 4), driver="1.3.2")
+    assert run.work_items.dropped == side**3 - (side - 1) ** 3
+    assert next(run.groups()).id == (0, 0, 0)

@@ -1,0 +1,60 @@
+import pytest
+
+from gensim import InputError, Kernel, dispatch, find_device, load_tables, max_wg_size
+
+HEAD = 'format = 1\nname = "mine"\nbased_on = "1.3.2"\n'
+ROW = HEAD + "[devices.hsw-gt2]\n"
+
+
+def test_a_fork_changes_its_own_rows_only(write):
+    fork = load_tables(write(ROW + "max_work_group_size = 128"))
+    assert max_wg_size("HD 4600", 16, False, fork) == 128
+    assert max_wg_size("hsw-gt3", 16, False, fork) == max_wg_size("hsw-gt2", 16, False, "1.3.2") == 512
+
+
+def test_a_fork_adds_a_gpu(write):
+    added = (
+        '[devices.new-gt1]\nlike = "kbl-gt2"\neus = 9\npci_ids = [0x9b41]\nproducts = ["UHD Graphics 999"]'
+    )
+    fork = load_tables(write(HEAD + added))
+    for name in ("new-gt1", "0x9b41", "uhd 999"):
+        assert max_wg_size(name, 8, True, fork) == 9 * 7 // 3 * 8
+    assert dispatch("new-gt1", Kernel(), 100, 16, driver=fork).verdict == "runs"
+    with pytest.raises(InputError, match="only a fork's tables"):
+        max_wg_size(find_device("new-gt1", driver=fork), 8, True)
+
+
+def test_a_row_brought_back_brings_its_pci_ids(write):
+    fork = load_tables(write(HEAD + '[devices.cfl-gt2]\nlike = "kbl-gt2"'))
+    assert max_wg_size("UHD 630", 16, False, fork) == 512
+
+
+def test_a_file_saved_on_windows_reads_the_same(write):
+    text = "\ufeff" + (ROW + "max_work_group_size = 128\n").replace("\n", "\r\n")
+    assert load_tables(write(text)).rows["hsw-gt2"].max_work_group_size == 128
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "format must be 1, not missing"),
+        ("format = 2", "format must be 1.*not 2"),
+        ("format = 1\nbased_on = 1.4", "based_on: .*in quotes"),
+        ('format = 1\nbased_on = "2.0"', "based_on: driver must be 0.9, "),
+        (HEAD.replace("mine", "patch"), "name must be different"),
+        (HEAD + "device = 1", "a top-level key must be format, name, based_on or devices, not 'device'"),
+        (ROW + "eu = 3", r"a key of \[devices.hsw-gt2\] must be eus, .*not 'eu'"),
+        (ROW + "eus = 0", "devices.hsw-gt2.eus must be a whole number from 1 to 256, not 0"),
+        (ROW + 'eus = "20"', "devices.hsw-gt2.eus must be a whole number"),
+        (ROW + "kernel_wg_size_fixed = 64", "not 'kernel_wg_size_fixed'"),
+        (ROW + 'pci_ids = "0x1"', "pci_ids must be a list"),
+        (HEAD + "[devices.hsw-gt4]\neus = 3", "not 'hsw-gt4'; to add a GPU"),
+        (HEAD + "[devices.kbl-gt1.5]\neus = 3", "quote a name with a dot"),
+        (HEAD + '[devices.x]\nlike = "byt"\ngeneration = 11', "generation must be 7, 7.5, 8 or 9"),
+        (HEAD + "[devices", "not valid TOML"),
+        (HEAD.encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_an_error_names_the_file_the_key_and_what_is_allowed(write, text, message):
+    with pytest.raises(InputError, match=f"fork.toml: .*{message}"):
+        load_tables(write(text, "fork.toml"))
