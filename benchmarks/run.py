@@ -1,6 +1,7 @@
 """Measures gensim beside its peers in one run, and prints the ratios. docs/performance.md has the method."""
 
 import argparse
+import compileall
 import gzip
 import itertools
 import os
@@ -19,6 +20,8 @@ from statistics import median
 
 from tabulate import tabulate
 
+import device_tables
+import gensim
 from gensim import Kernel, check, dispatch, max_wg_size, read_launches, suggest
 
 Work = Callable[[], object]
@@ -110,8 +113,11 @@ def against_bare_python() -> Iterator[Row]:
     timers = [timeit.Timer("f('hsw-gt2', 8, True)", globals={"f": f}) for f in (max_wg_size, empty)]
     ours, peer = seconds_each(*(partial(timer.timeit, 100_000) for timer in timers))
     yield at_most("max_wg_size / empty function", ours / 100_000, peer / 100_000, 20)
+    # pip compiled the peers when it installed them; an editable checkout may have no bytecode yet.
+    for package in (gensim, device_tables):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     imports = partial(output_of, sys.executable, "-c", "import attrs, tabulate")
-    ours, peer = seconds_each(partial(output_of, GENSIM, "table"), imports, rounds=21)
+    ours, peer = seconds_each(partial(output_of, GENSIM, "table"), imports, rounds=41)
     yield at_most("gensim table / importing attrs, tabulate", ours, peer, 1.6)
 
 

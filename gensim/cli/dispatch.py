@@ -77,7 +77,7 @@ def _facts(result: Dispatch) -> list[str]:
 
     chosen = "" if result.launch.local_size else ", chosen by the driver"
     facts = [
-        f"Group: {show(result.local[:rank])}{chosen}, {counted(prod(result.local), 'work-item')}; "
+        f"Group: {counted(prod(result.local), 'work-item')} ({show(result.local[:rank])}{chosen}); "
         f"the kernel's maximum is {result.kernel_wg_size} and its multiple {result.preferred_multiple}",
         f"Work-items: {items.requested:,} requested, {items.executed:,} executed, "
         f"{items.dropped:,} dropped, {items.duplicated:,} duplicated",
@@ -108,7 +108,7 @@ def _walkers(result: Dispatch) -> list[Block]:
     ]
 
 
-def _lanes(execution: Execution, rank: int) -> list[Block]:
+def _lanes(number: int, execution: Execution, rank: int) -> list[Block]:
     group = next(execution.groups(), None)
     if group is None:
         return []
@@ -119,5 +119,6 @@ def _lanes(execution: Execution, rank: int) -> list[Block]:
         held = f"local ids ({ids[0]}) to ({ids[-1]})" if ids else "no payload"
         return f"thread {thread.number:>3}  {marks}  {held}{', never started' if thread.mask is None else ''}"
 
-    heading = f"Group ({','.join(map(str, group.id[:rank]))}), a lane to a mark: # live, . masked, x lost"
+    group_id = ",".join(map(str, group.id[:rank]))
+    heading = f"Walker {number}, group ({group_id}), a mark to a lane: # live, . masked, x lost"
     return [heading, Code([line(thread) for thread in group.threads()])]

@@ -31,7 +31,7 @@ def run(args: Namespace) -> Report:
     ]
     by_driver: dict[str, dict[Device, list[int]]] = {}
     for target in targets:
-        safe = largest_clean_group(Case(target, kernel) for kernel in KernelSpec().variants())
+        safe = largest_clean_group([Case(target, kernel) for kernel in KernelSpec().variants()])
         by_driver.setdefault(target.driver, {})[target.device] = [*_limits(target, kernels), safe]
 
     labels = [*map(str, kernels), _SAFE]

@@ -17,20 +17,22 @@ from .run import Case, simulate
 _FAIR_LANE_USE = 0.75
 
 
-def largest_clean_group(cases: Iterable[Case]) -> int:
+def largest_clean_group(cases: Sequence[Case]) -> int:
     """The most work-items, within the advertised limits, that a group runs cleanly in every case."""
-    return min(map(_largest_clean_group, cases))
+    ceiling = min(kernel_limit(*case).items for case in cases)
+    for case in cases:
+        ceiling = _largest_clean_group(case, ceiling)
+    return ceiling
 
 
 @lru_cache(maxsize=4096)
-def _largest_clean_group(case: Case) -> int:
+def _largest_clean_group(case: Case, limit: int) -> int:
     target, kernel = case.target, evolve(case.kernel, required_local=None)
 
     def fails(items: int) -> bool:
         return not simulate(target, kernel, Launch(items, items)).clean
 
     # Whatever goes wrong with a group also goes wrong with every larger one.
-    limit = kernel_limit(target, kernel).items
     return bisect_left(range(1, limit), True, key=fails) if fails(limit) else limit
 
 

@@ -1,0 +1,64 @@
+"""The examples in the README and the manual do what they show."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
+    return {page.name: pattern.findall(page.read_text(encoding="utf-8")) for page in PAGES}
+
+
+COMMANDS = [
+    example.split("\n", 1)
+    for found in blocks("console").values()
+    for block in found
+    for example in re.split(r"^\$ gensim ", block, flags=re.MULTILINE)[1:]
+]
+
+
+@pytest.mark.parametrize(("line", "shown"), COMMANDS, ids=[line for line, _ in COMMANDS])
+def test_commands(gensim, monkeypatch, line, shown):
+    monkeypatch.chdir(ROOT)
+    printed = gensim(line).out
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    assert shown.strip()
+    assert doctest.OutputChecker().check_output(shown, printed, flags), printed
+
+
+@pytest.mark.parametrize(
+    "session", [pytest.param("".join(b), id=page) for page, b in blocks("pycon").items() if b]
+)
+def test_python_sessions(session):
+    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(session, {}, "docs", None, 0))
+    assert (result.failed, result.attempted > 0) == (0, True)
+
+
+def test_the_tables_shown_are_the_example_files():
+    assert set(blocks("toml")["forks.md"]) == {path.read_text() for path in ROOT.glob("docs/examples/*.toml")}
+
+
+def test_each_tabled_defect_shows(gensim):
+    commands = re.findall(r"\| `(--driver [^`]*)` \|", (ROOT / "docs/defects.md").read_text(encoding="utf-8"))
+    runs = [gensim(f"dispatch --device byt --format json {flags}").json for flags in commands]
+    assert [(run["verdict"], run["status"], len(run["hazards"])) for run in runs] == [
+        ("crashes", None, 0),
+        ("refused", 1, 0),
+        ("crashes", None, 0),
+        ("runs", 0, 1),
+        ("refused", -54, 0),
+        ("wrong", 0, 1),
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text(encoding="utf-8"), re.MULTILINE)
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
