@@ -2,6 +2,7 @@
 
 import operator
 import reprlib
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,6 +16,14 @@ class GensimError(Exception):
 
 class InputError(GensimError, ValueError):
     """An argument or a file that describes no launch, device or driver."""
+
+
+class InputWarning(UserWarning):
+    """Input that was read in one way, and may have been meant in another."""
+
+
+def doubt(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def must_be(what: str, expected: str, value: object, hint: str = "") -> InputError:

@@ -104,10 +104,14 @@ def _only_device(name: object, revision: Revision) -> Device:
         raise must_be("device", "a name such as 'hsw-gt2', 'HD 4600' or '0x0412'", name)
     found = devices_named(name, revision)
     if len(found) > 1:
-        raise must_be("device", f"one of {either(found)}", name, ", which is ambiguous")
+        raise must_be("device", f"one of {either(map(_as_typed, found))}", name, ", which is ambiguous")
     if not found:
         raise must_be("device", "a known key, product or PCI id", name, _nearest(name, revision))
     return found[0]
+
+
+def _as_typed(device: Device) -> str:
+    return f"{device.key} --eus {device.eus} --subslices {device.subslices}" if device.eus else device.key
 
 
 def _nearest(name: str, revision: Revision) -> str:

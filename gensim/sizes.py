@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 from typing import Any, SupportsIndex
 
-from device_tables.errors import must_be, whole_number
+from device_tables.errors import doubt, must_be, whole_number
 
 Size = tuple[int, ...]
 SizeLike = SupportsIndex | Iterable[SupportsIndex]
@@ -74,6 +74,15 @@ def parse_size(what: str, text: str) -> Size | None:
     if not all(numbers):
         raise must_be(what, "whole numbers with no thousands separators, as in 1024 or 1920x1080", text)
     return tuple(int(number[1]) for number in numbers if number)
+
+
+def doubt_dimensions(global_text: str, has_local_size: bool) -> None:
+    """Points out a global size that may be one number: hexadecimal, or with thousands separators."""
+    text = global_text.strip()
+    if re.fullmatch(r"0[xX]\d+", text) or (
+        not has_local_size and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
+    ):
+        doubt(f"The global size {text!r} was read as dimensions. Write one number in plain decimal.")
 
 
 def parse_bytes(what: str, text: str) -> int:

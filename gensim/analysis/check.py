@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from device_tables import InputError
+from device_tables.errors import must_be
 from gensim.driver import LAST_RELEASE, Target, select_targets
 from gensim.driver.target import Devices, Drivers
 from gensim.hardware import Hazard
@@ -127,8 +128,15 @@ def check(
     driver: Drivers = LAST_RELEASE,
 ) -> list[Judgement]:
     """Each distinct launch, worst first. `kernel` supplies what a record does not say."""
-    records = (LaunchRecord("", item) if isinstance(item, Launch) else item for item in launches)
-    return judge(records, select_targets(devices, driver, real_parts=True), as_spec(kernel))
+    if isinstance(launches, str) or not isinstance(launches, Iterable):
+        raise must_be("launches", "a list of Launch, or read_launches(path)", launches)
+    return judge(map(_as_record, launches), select_targets(devices, driver, real_parts=True), as_spec(kernel))
+
+
+def _as_record(item: object) -> LaunchRecord:
+    if not isinstance(item, Launch | LaunchRecord):
+        raise must_be("a launch", "a Launch(global_size, local_size)", item)
+    return LaunchRecord("", item) if isinstance(item, Launch) else item
 
 
 def judge(
@@ -185,7 +193,7 @@ def _where(cases: list[Case], targets: Sequence[Target], kernels: list[Kernel]) 
     devices_of = defaultdict(list)
     for (device, condition), drivers in drivers_of.items():
         knowing = [target.driver for target in targets if target.device == device]
-        under = "" if drivers == knowing else f"under {driver_runs(drivers, knowing)}"
+        under = "" if drivers == knowing else f"under {driver_runs(drivers)}"
         devices_of[condition, under].append(device)
 
     everyone = [target.device for target in targets]

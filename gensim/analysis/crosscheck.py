@@ -66,7 +66,7 @@ def compare(observations: Observations, hints: Hints | None = None) -> CrossChec
     if not report.is_beignet:
         return _compare_with_opencl(observations)
     targets = possible_targets(report, hints)
-    if report.max_work_group_size is None and report.max_work_item_sizes is None:
+    if not report.has_limits:
         found = f"{report.name} under Beignet {reported_version(report)}"
         raise InputError(f"too little to compare: found {found}, but none of its work-group limits")
 

@@ -2,10 +2,10 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from itertools import groupby
 
-from device_tables import Device
+from device_tables import Device, revisions
 from gensim.launch import Kernel, Launch
 from gensim.simulation import Case
 from gensim.sizes import show
@@ -41,10 +41,12 @@ def device_list(some: Iterable[Device], judged: Iterable[Device]) -> str:
     return ", ".join(names)
 
 
-def driver_runs(some: Collection[str], judged: Sequence[str]) -> str:
-    """The drivers by name, with neighbours among `judged` as "first to last"."""
-    runs = [list(run) for inside, run in groupby(judged, some.__contains__) if inside]
-    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
+def driver_runs(names: Collection[str]) -> str:
+    """The drivers by name, with "first to last" only for an unbroken stretch of Beignet's history."""
+    history = [revision.name for revision in revisions()]
+    runs = [list(run) for inside, run in groupby(history, names.__contains__) if inside]
+    stretches = [f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs]
+    return ", ".join(stretches + [fork for fork in dict.fromkeys(names) if fork not in history])
 
 
 def dispatch_command(case: Case, launch: Launch) -> str:

@@ -5,10 +5,12 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 from device_tables import GensimError, InputError
+from device_tables.errors import InputWarning
 
 from .output import FORMATS, emit, warn
 
@@ -69,8 +71,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser(words[0] if words else None).parse_args(words or ["--help"])
         if args.command is None:
             raise InputError("a command must be given (see `gensim --help`)")
-        report = args.run(args)
-        emit(report, args.format)
+        with warnings.catch_warnings(record=True) as doubts:
+            warnings.simplefilter("default", InputWarning)
+            report = args.run(args)
+        doubted = [str(doubt.message) for doubt in doubts if doubt.category is InputWarning]
+        emit(report._replace(notes=[*dict.fromkeys(doubted), *report.notes]), args.format)
     except SystemExit as finished:
         return int(finished.code or 0)
     except GensimError as error:
@@ -78,8 +83,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # Python flushes stdout once more on its way out.
+    except OSError as error:
+        # Python flushes stdout once more on its way out, and would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        if isinstance(error, BrokenPipeError):
+            return 141
+        warn(f"error: {error}")
+        return 2
     return int(report.status)

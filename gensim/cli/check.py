@@ -1,6 +1,5 @@
 """gensim check"""
 
-import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
@@ -40,10 +39,7 @@ def run(args: Namespace) -> Report:
     targets = options.targets_of(args, real_parts=True)
     from_files = (record for path in args.files for record in read_launches(path))
     records = from_files if args.files else [LaunchRecord("", options.launch_of(args))]
-    with warnings.catch_warnings(record=True) as doubts:
-        warnings.simplefilter("default")
-        judgements = judge(records, targets, options.kernel_of(args))
-    return report_on(judgements, targets, args, [str(doubt.message) for doubt in doubts])
+    return report_on(judge(records, targets, options.kernel_of(args)), targets, args)
 
 
 def report_on(

@@ -6,6 +6,7 @@ from collections import Counter
 
 from device_tables import InputError
 from device_tables.errors import either, whole_number
+from device_tables.models import MAX_SUBSLICES
 from gensim.analysis.crosscheck import CrossCheck, compare
 from gensim.analysis.identify import Hints
 from gensim.analysis.speed import SPEED_TOLERANCE, TIMED_SIMD, SpeedRow
@@ -40,6 +41,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    if args.subslices is not None:
+        whole_number("--subslices", args.subslices, 1, MAX_SUBSLICES)
     hints = Hints(
         options.revisions_of(args) if args.driver or args.tables else (), args.device, args.subslices
     )

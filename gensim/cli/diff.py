@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from device_tables import find_device, find_revision
 from gensim.analysis.diff import Difference, diff
+from gensim.analysis.phrases import device_list
 from gensim.driver.target import resolve_devices
 
 from . import options
@@ -24,11 +25,10 @@ def run(args: Namespace) -> Report:
     devices = [
         find_device(d, args.eus, args.subslices) for d in resolve_devices(options.devices_of(args), ends)
     ]
-    differences = diff(
-        before, after, [d for d in devices if before.knows(d) or after.knows(d)], options.kernel_of(args)
-    )
+    devices = [device for device in devices if before.knows(device) or after.knows(device)]
+    differences = diff(before, after, devices, options.kernel_of(args))
 
-    blocks: list[Block] = [f"From Beignet {before.name} to {after.name}"]
+    blocks: list[Block] = [f"From Beignet {before.name} to {after.name} on {device_list(devices, devices)}"]
     if behaviour := [d for d in differences if d.topic == "behaviour"]:
         points = [f"{d.what}: {d.before} -> {d.after} [{', '.join(d.commits)}]" for d in behaviour]
         blocks.append(Outline("Behaviour", points))

@@ -41,11 +41,8 @@ def run(args: Namespace) -> Report:
     if result.executions:
         blocks += _walkers(result)
         if args.lanes:
-            blocks += [
-                block
-                for execution in result.executions
-                for block in _lanes(execution, len(launch.global_size))
-            ]
+            for number, execution in enumerate(result.executions, start=1):
+                blocks += _lanes(number, execution, len(launch.global_size))
     notes = options.count_notes(args, [target])
     if release := options.release_beside(args, target):
         other = Dispatch.of(release, kernel, launch)

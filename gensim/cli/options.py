@@ -9,7 +9,7 @@ from gensim.analysis.phrases import device_list, driver_runs
 from gensim.driver import LAST_RELEASE, Target, select_targets
 from gensim.driver.target import select_revisions, target_for
 from gensim.launch import KernelSpec, Launch
-from gensim.sizes import parse_bytes, parse_size
+from gensim.sizes import doubt_dimensions, parse_bytes, parse_size
 
 _BYTES_HELP = {
     "slm_bytes": "__local variables plus __local arguments, as in 4096 or 32K",
@@ -111,6 +111,7 @@ def launch_of(args: Namespace) -> Launch:
     if extent is None:
         raise InputError("--global must be a size such as 1024 or 1920x1080, not empty")
     local = parse_size("--local", getattr(args, "local", None) or "")
+    doubt_dimensions(args.extent, local is not None)
     return Launch(extent, local, parse_size("--offset", args.offset or ""))
 
 
@@ -125,11 +126,8 @@ def release_note(difference: str) -> str:
 
 def scope(targets: Sequence[Target]) -> str:
     """The drivers and devices that an answer holds for."""
-    drivers = list(dict.fromkeys(target.driver for target in targets))
     devices = [target.device for target in targets]
-    everything = [revision.name for revision in select_revisions("all")]
-    named = [driver_runs(drivers, everything), *(name for name in drivers if name not in everything)]
-    return f"Beignet {', '.join(filter(None, named))} on {device_list(devices, devices)}"
+    return f"Beignet {driver_runs([target.driver for target in targets])} on {device_list(devices, devices)}"
 
 
 def count_notes(args: Namespace, targets: Sequence[Target], real_parts: bool = False) -> list[str]:
@@ -139,6 +137,8 @@ def count_notes(args: Namespace, targets: Sequence[Target], real_parts: bool = F
         notes.append(
             f"Beignet {', '.join(dict.fromkeys(deaf))} sizes groups by its own row, not --eus or --subslices."
         )
+    if (args.eus or args.subslices) and len({target.device.key for target in targets}) > 1:
+        notes.append("--eus and --subslices were applied to every one of these devices.")
     for target in targets if real_parts else ():
         real = [part.eus for part in target.gpu.parts]
         if target.rules.asks_linux_for_eus and not target.device.eus and target.row.eus not in real:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from itertools import groupby
 
 from device_tables import Device
+from gensim.analysis.phrases import driver_runs
 from gensim.driver import REFERENCE, Target, kernel_limit
 from gensim.launch import Kernel, KernelSpec
 from gensim.simulation import Case
@@ -66,5 +67,5 @@ def _side_by_side(by_driver: dict[str, dict[Device, list[int]]], labels: list[st
         for device in dict.fromkeys(device for column in columns for device in column)
         for n, label in enumerate(labels)
     ]
-    headers = [names[0] if len(names) == 1 else f"{names[0]}\nto {names[-1]}" for names in runs]
+    headers = [driver_runs(names).replace(", ", ",\n").replace(" to ", "\nto ") for names in runs]
     return Table(["device", "kernel", *headers], rows)

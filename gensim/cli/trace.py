@@ -31,6 +31,8 @@ def run(args: Namespace) -> Report:
     status = run_traced(command, trace, stdout_to_stderr=args.format != "table")
 
     notes = [f"The program ended with status {status}, so later launches may be missing."] if status else []
+    if args.program[0] != "--" and any(word.startswith("--") for word in command[1:]):
+        notes.append(f"The flags after {command[0]} went to the program. Put gensim's own before it.")
     if not trace.launches:
         if not status:
             raise GensimError("the program launched no kernel through pyopencl, so there is nothing to judge")
@@ -43,8 +45,8 @@ def run(args: Namespace) -> Report:
 
 def _command(words: list[str]) -> list[str]:
     command = words[1:] if words[:1] == ["--"] else words
-    if len(command) > 1 and re.fullmatch(r"python[\d.]*", command[0]):
+    if len(command) > 1 and re.fullmatch(r"python[\d.]*", os.path.basename(command[0])):
         command = command[1:]
-    if not command or not (len(command) > 1 if command[0] == "-m" else os.path.exists(command[0])):
+    if not command or not (len(command) > 1 if command[0] == "-m" else os.path.isfile(command[0])):
         raise must_be("the program", "a Python file that exists, or -m and a module", " ".join(command))
     return command

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from math import prod
 
-from device_tables import Device
+from device_tables import Device, revisions
 from device_tables.errors import whole_number
 from gensim.analysis.phrases import device_list, dispatch_command, driver_runs, kernel_condition
 from gensim.analysis.verify import PROPERTIES, REQUIRED, Proof, prove
@@ -66,6 +66,7 @@ def _merged_rows(name: str, failing: list[Proof], cases: list[Case]) -> list[str
     """One row for each set of drivers, kernels and devices that fail alike."""
     kernels = list(dict.fromkeys(case.kernel for case in cases))
     drivers = list(dict.fromkeys(case.target.driver for case in cases))
+    history = [revision.name for revision in revisions()]
     by_device: dict[tuple[Device, Kernel], list[Proof]] = defaultdict(list)
     for proof in failing:
         by_device[proof.case.target.device, proof.case.kernel].append(proof)
@@ -74,8 +75,8 @@ def _merged_rows(name: str, failing: list[Proof], cases: list[Case]) -> list[str
     for (device, _), proofs in by_device.items():
         under = [proof.case.target.driver for proof in proofs]
         knowing = list(dict.fromkeys(case.target.driver for case in cases if case.target.device == device))
-        when = driver_runs(under, drivers)
-        if len(drivers) > 1 and under == knowing[: len(under)] and knowing[0] != drivers[0]:
+        when = driver_runs(under)
+        if drivers == history and under == knowing[: len(under)] and knowing[0] != drivers[0]:
             when = "each driver that has it" if under == knowing else f"up to {under[-1]}"
         by_kernels[device, when] += proofs
 

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from device_tables import Device, Gpu, Revision, Row, Topology, find_device, find_revision, revisions
 from device_tables.errors import must_be
-from device_tables.names import family_keys, lacks, squash
+from device_tables.names import devices_named, family_keys, lacks, squash
 
 from .rules import Rules
 
@@ -118,7 +118,8 @@ def _devices_meant(name: str | Device, readers: list[Revision], real_parts: bool
         if isinstance(name, str) and squash(name) not in revision.gpus:
             for key in family_keys(name, revision):
                 members += real_devices(revision.gpus[key], revision) if real_parts else [Device(key)]
-    return members or [find_device(name, driver=readers[-1])]
+    knowing = (revision for revision in readers if isinstance(name, str) and devices_named(name, revision))
+    return members or [find_device(name, driver=next(knowing, readers[-1]))]
 
 
 def real_devices(gpu: Gpu, revision: Revision) -> list[Device]:

@@ -4,13 +4,14 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from contextlib import suppress
 from typing import Any
 
 from device_tables import GensimError
+
+from . import child_command
 
 _ENDINGS = {-signal.SIGABRT: "abort", -signal.SIGFPE: "sigfpe", 255: "exit"}
 
@@ -25,7 +26,7 @@ class ProbeFailedError(GensimError):
 
 class Child:
     def __init__(self, platform: str | None, simd: int | None, seconds: float) -> None:
-        self.command = [sys.executable, "-m", "gensim.opencl.probe", platform or ""]
+        self.command = child_command("gensim.opencl.probe", platform or "")
         # pyopencl's cache would hand back a binary of the other SIMD width.
         self.environment = (
             os.environ | {"PYOPENCL_NO_CACHE": "1"} | ({"OCL_SIMD_WIDTH": str(simd)} if simd else {})

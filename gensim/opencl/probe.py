@@ -136,7 +136,7 @@ def tally(report: LaunchReport, counts: Any, ids: Any) -> LaunchReport:
     return evolve(report, wrong_ids=int(wrong.sum()), local_seen=seen)
 
 
-def serve(platform: str | None) -> None:
+def main(platform: str) -> None:
     # Drivers print to stdout, so the answers get a descriptor of their own.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -150,7 +150,3 @@ def serve(platform: str | None) -> None:
         except cl.Error as error:
             answer = {"failed": f"{error.routine} returned {error.code}"}
         print(json.dumps(answer, default=asdict), file=answers, flush=True)
-
-
-if __name__ == "__main__":
-    serve(sys.argv[1] or None)

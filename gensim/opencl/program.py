@@ -11,10 +11,11 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from types import ModuleType
 
 from gensim.readers import read_launches
 
-from . import require_pyopencl
+from . import child_command, require_pyopencl
 from .tracing import Trace, saved_lines
 
 
@@ -28,7 +29,7 @@ def run_traced(command: Sequence[str], trace: Trace, stdout_to_stderr: bool = Fa
         # Ctrl-C stops the program, and the report still follows.
         previous = signal.signal(signal.SIGINT, lambda *_: None)
         try:
-            words = [sys.executable, "-m", __name__, str(settings), str(log), *command]
+            words = child_command(__name__, str(settings), str(log), *command)
             status = subprocess.call(words, stdout=2 if stdout_to_stderr else None)
         finally:
             signal.signal(signal.SIGINT, previous)
@@ -37,7 +38,8 @@ def run_traced(command: Sequence[str], trace: Trace, stdout_to_stderr: bool = Fa
     return status if status >= 0 else 128 - status
 
 
-def _be_the_program(settings: str, log: str, *command: str) -> None:
+def main(settings: str, log: str, *command: str) -> None:
+    """In the child: becomes the program."""
     from .hooks import hooked
 
     # The hooks outlast the main module, for the program's threads and exit handlers.
@@ -48,11 +50,14 @@ def _be_the_program(settings: str, log: str, *command: str) -> None:
     stack.enter_context(hooked(targets, defaults, lambda record: file.writelines(saved_lines([record]))))
     try:
         if command[0] == "-m":
-            sys.argv = list(command[1:])
+            sys.argv, sys.path[0] = list(command[1:]), os.getcwd()
             runpy.run_module(command[1], run_name="__main__", alter_sys=True)
         else:
             sys.argv, sys.path[0] = list(command), os.path.dirname(os.path.realpath(command[0]))
-            runpy.run_path(command[0], run_name="__main__")
+            # Not runpy.run_path, which takes __main__ away again before exit handlers run.
+            script = sys.modules["__main__"] = ModuleType("__main__")
+            script.__file__ = os.path.abspath(command[0])
+            exec(compile(Path(command[0]).read_bytes(), script.__file__, "exec"), vars(script))
     except (Exception, KeyboardInterrupt) as error:
         # The traceback starts at the program, as it would without us.
         frames = error.__traceback__
@@ -60,7 +65,3 @@ def _be_the_program(settings: str, log: str, *command: str) -> None:
             frames = frames.tb_next
         sys.excepthook(type(error), error.with_traceback(frames), frames)
         sys.exit(130 if isinstance(error, KeyboardInterrupt) else 1)
-
-
-if __name__ == "__main__":
-    _be_the_program(*sys.argv[1:])

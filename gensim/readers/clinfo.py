@@ -17,7 +17,7 @@ _LABELS = {
     "platform": (r"Platform Name|Platform #?\d+:", "CL_PLATFORM_NAME"),
     "platform_version": ("Platform Version", "CL_PLATFORM_VERSION"),
     "name": (r"Device Name|Device #?\d+:", "CL_DEVICE_NAME"),
-    "version": ("Device Version", "CL_DEVICE_VERSION"),
+    "version": (r"Device Version|Version:(?= OpenCL)", "CL_DEVICE_VERSION"),
     "driver_version": ("Driver Version", "CL_DRIVER_VERSION"),
     "compute_units": ("Max compute units", "CL_DEVICE_MAX_COMPUTE_UNITS"),
     "max_clock_mhz": ("Max clock frequency", "CL_DEVICE_MAX_CLOCK_FREQUENCY"),
@@ -29,19 +29,28 @@ _LABELS = {
         "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
     ),
     **{
-        name: (rf"{name}(?=\s+\d+\s*/)", f"CL_DEVICE_PREFERRED_VECTOR_WIDTH_{name.upper()}")
+        name: (
+            rf"{name}(?= \d+ ?/)|Preferred vector width {name}",
+            f"CL_DEVICE_PREFERRED_VECTOR_WIDTH_{name.upper()}",
+        )
         for name in VECTOR_TYPES
     },
+    # Old versions give each dimension a line. AMD's does too, and names a device after its limits.
+    **{
+        f"items_{n}": (rf"Max work item(?:s| size)\[{n}\]", rf"CL_DEVICE_MAX_WORK_ITEM_SIZES\[{n}\]")
+        for n in range(3)
+    },
+    "late_name": ("Name:", "Name:"),
     "dump_start": ("Number of platforms", "#PLATFORMS"),
     "dump_end": ("NULL platform behaviou?r", "CL_ICDL_NAME"),
 }
 _LABEL = re.compile(
     r"(?:\[[^\]]{0,40}\]|[`+]--)?\s*(?:"
     + "|".join(f"(?P<{name}>{plain}|{raw})" for name, (plain, raw) in _LABELS.items())
-    + r")(?!\w):?",
+    + r")(?!\w|\[\d\]):?",
     re.IGNORECASE,
 )
-_JSON_START = re.compile(r'\{\s*"(?:platforms|devices)"')
+_JSON_START = re.compile(r'\{\s*"(?:platforms|devices|icd_loader)"')
 _TEXTS = ("name", "version", "driver_version")
 
 
@@ -59,7 +68,8 @@ def read_clinfo(path: StrPath) -> list[DeviceReport]:
         dump = _collect(_json_pairs(text, start.start()) if start else _text_pairs(lines))
         if not (found := [device for device in dump.devices if device.is_beignet]):
             raise InputError(_why_none(dump))
-        return found
+        # A paste may name a device again without its figures, as `clinfo -l` does.
+        return [device for device in found if device.has_limits] or found
 
 
 def _why_none(dump: Dump) -> str:
@@ -70,7 +80,7 @@ def _why_none(dump: Dump) -> str:
     )
     found = f"Found {devices or 'no device'}"
     if any(DeviceReport(platform).is_beignet for platform in dump.platforms):
-        return f"Beignet is installed but has no device: it cannot open the GPU, or does not know it. {found}"
+        return f"Beignet is installed but has no device in this dump, unless it was cut short. {found}"
     platforms = ", ".join(dump.platforms[:8]) or "unnamed"
     return f"no Beignet device: the driver is not Beignet ({platforms}). {found}"
 
@@ -103,7 +113,11 @@ def _json_pairs(text: str, start: int) -> Iterator[tuple[str, str]]:
             f"clinfo's JSON is cut short or damaged ({error}); try `clinfo --json 2>/dev/null`"
         ) from None
     for section in sections:
-        yield from ((name, str(section[raw])) for name, (_, raw) in _LABELS.items() if raw in section)
+        yield from ((name, _as_printed(section[raw])) for name, (_, raw) in _LABELS.items() if raw in section)
+
+
+def _as_printed(value: object) -> str:
+    return "x".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _collect(pairs: Iterator[tuple[str, str]]) -> Dump:
@@ -130,10 +144,14 @@ def _collect(pairs: Iterator[tuple[str, str]]) -> Dump:
 
 
 def _report(found: dict[str, str], platform_version: str) -> DeviceReport:
+    if "late_name" in found:
+        found.setdefault("name", found.pop("late_name"))
+    if all(per_dimension := [found.pop(f"items_{n}", "") for n in range(3)]):
+        found["max_work_item_sizes"] = "x".join(per_dimension)
     values: dict[str, Any] = {"platform": found.pop("platform"), "vector_widths": {}}
     for key, text in found.items():
         # clinfo prints an error in place of a figure that it cannot get; that is no figure.
-        numbers = re.match(r"\[?(\d{1,18})(?:[x×, ]+(\d{1,18})[x×, ]+(\d{1,18}))?(?![\d,.])", text)
+        numbers = re.match(r"(\d{1,18})(?:[x×, ]+(\d{1,18})[x×, ]+(\d{1,18}))?(?![\d,.])", text)
         if key in _TEXTS:
             values[key] = text
         elif numbers and key in VECTOR_TYPES:

@@ -13,7 +13,9 @@ from gensim.sizes import parse_bytes, parse_size
 from .lists import Lines, at_line
 from .record import LaunchRecord
 
-_CALL = re.compile(r"(?:>>>>|<<<<) (?:(?:Time: |TID = |TNum = ) *\d+ )*cl[A-Z]")
+_PREFIX = r"(?:(?:Time: |TID = |TNum = ) *\d+ )*"
+_CALL = re.compile(rf"(?:>>>>|<<<<) {_PREFIX}cl[A-Z]")
+_LAUNCH_BEGINS = re.compile(rf">>>> {_PREFIX}clEnqueueNDRangeKernel")
 _LAUNCH = re.compile(
     r"clEnqueueNDRangeKernel(?:\( ?(?P<name>[^ ]*?) ?\))?: queue = [^,]*, kernel = (?P<handle>[^,]*), "
     r"(?:global_work_offset = <(?P<offset>[^<>]*)>, )?"
@@ -42,11 +44,14 @@ def read_log(lines: Lines) -> Iterator[LaunchRecord]:
     new_handle, build = None, None
     for number, line in lines:
         if "clEnqueueNDRangeKernel" in line:
-            if "<<<<" in line or not (">>>>" in line or "global_work_size" in line):
-                continue
+            # Threads that share stderr can put several calls on one line.
+            text = " ".join(line.split())
+            matches = list(_LAUNCH.finditer(text)) if "global_work_size" in text else []
             with at_line(number):
-                record = _launch(line, by_handle, by_name)
-            yield record
+                if len(matches) < max(len(_LAUNCH_BEGINS.findall(text)), "global_work_size" in text):
+                    raise InputError("a launch must be one line with both of its sizes, not cut or wrapped")
+                records = [_launch(match, by_handle, by_name) for match in matches]
+            yield from records
         elif "Kernel Info for: " in line:
             build = _Build(line.partition("Kernel Info for: ")[2].strip())
             by_name[build.name] = build
@@ -65,12 +70,9 @@ def read_log(lines: Lines) -> Iterator[LaunchRecord]:
             by_handle.pop(released[1], None)
 
 
-def _launch(line: str, by_handle: dict[str, _Build | None], by_name: dict[str, _Build]) -> LaunchRecord:
-    match = _LAUNCH.search(" ".join(line.split()))
-    if not match:
-        raise InputError(
-            "a launch must be one line with its global_work_size and local_work_size, not cut or wrapped"
-        )
+def _launch(
+    match: re.Match[str], by_handle: dict[str, _Build | None], by_name: dict[str, _Build]
+) -> LaunchRecord:
     name = match["name"] or ""
     # One name may be built many times, so the handle decides. clCreateKernelsInProgram logs no handles.
     build = by_handle.get(match["handle"])

@@ -1,10 +1,12 @@
 """Streams the launches of a file, whichever of the three formats it has."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import TextIO
 
 from device_tables import InputError
+from device_tables.errors import doubt
 
 from .files import StrPath, open_text, plain
 from .intercept import is_log_line, read_log
@@ -12,6 +14,10 @@ from .lists import header_of, read_csv, read_json_lines
 from .record import LaunchRecord
 
 MAX_LINE = 1_000_000
+
+_JSON_ARRAY = re.compile(r"\s*\[\s*(\{|$)")
+_JSON_KEY = re.compile(r'"global\w{0,10}"\s*:', re.IGNORECASE)
+_SIZE_CELL = re.compile(r"[,;\t] ?\d[\dx]{0,50}[,;\t]")
 
 
 def read_launches(path: StrPath) -> Iterator[LaunchRecord]:
@@ -34,19 +40,30 @@ def _numbered_lines(file: TextIO) -> Iterator[tuple[int, str]]:
 
 def _records(lines: Iterator[tuple[int, str]]) -> Iterator[LaunchRecord]:
     """The first line that belongs to a format decides. Titles and a program's chatter may come before it."""
-    first, closest = True, ""
+    opening: list[tuple[int, str]] = []
+    closest, stray_row = "", None
     for number, line in lines:
         rest = chain([(number, line)], lines)
-        if line.lstrip().startswith("{") and (first or '"global' in line):
-            return read_json_lines(rest)
+        if not opening and _JSON_ARRAY.match(line):
+            raise InputError(
+                "must be JSON Lines, one object a line, not a JSON array; `jq -c '.[]'` converts it"
+            )
+        if _JSON_KEY.search(line):
+            # JSON Lines has no title, so what came before is a bad line.
+            return read_json_lines(chain(opening, rest))
         if is_log_line(line):
             return read_log(rest)
         header = header_of(line)
         if {"global", "local"} <= set(header.keys):
+            if stray_row:
+                doubt(f"Line {stray_row} is above the header and was skipped, but looks like a launch.")
             return read_csv(rest, header)
         if not closest and (found := [key for key in header.keys if key]):
             closest = f" (line {number} has only {', '.join(found)})"
-        first = first and not line.strip()
+        if not stray_row and _SIZE_CELL.search(line):
+            stray_row = number
+        if not opening and line.strip():
+            opening.append((number, line))
     raise InputError(
         f"found no launch: it must be CSV with the columns kernel, global and local{closest}, "
         "JSON Lines with those keys, or an Intercept Layer call log"

@@ -34,6 +34,10 @@ class DeviceReport:
     vector_widths: dict[str, int] = field(factory=dict)
 
     @property
+    def has_limits(self) -> bool:
+        return self.max_work_group_size is not None or self.max_work_item_sizes is not None
+
+    @property
     def is_beignet(self) -> bool:
         if self.version:
             return "beignet" in self.version.lower()

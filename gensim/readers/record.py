@@ -1,16 +1,15 @@
 """A launch as a file or a trace tells it, and its keys in CSV and JSON Lines."""
 
 import re
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 from attrs import field, frozen
 
 from device_tables import InputError
-from device_tables.errors import must_be, whole_number
+from device_tables.errors import doubt, must_be, whole_number
 from gensim.launch import KERNEL_PROPERTIES, KernelSpec, Launch
-from gensim.sizes import as_list, is_nothing, parse_bytes, parse_size, show
+from gensim.sizes import as_list, doubt_dimensions, is_nothing, parse_bytes, parse_size
 
 TRACE_FORMAT = 1
 KEYS = ("kernel", "global", "local", "offset", *KERNEL_PROPERTIES)
@@ -29,7 +28,6 @@ _SPELLINGS = {key.replace("_", ""): key for key in KEYS} | {
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
     ("false", "no", "n", "0", "0.0"), False
 )
-_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
 @frozen
@@ -57,17 +55,16 @@ def key_for(heading: str) -> str | None:
 
 
 def record_from(values: Mapping[str, Any]) -> LaunchRecord:
-    """From values under `KEYS`, each as text or in its JSON type."""
+    """From values under `KEYS`. JSON's are read as their text, so that 16, 16.0 and "16" are alike."""
     given = {key: _parsed(key, value) for key, value in values.items() if key != "kernel"}
     if given.get("global") is None:
         raise InputError("global must be a size such as 1024 or 1920x1080, not empty")
     launch = Launch(given["global"], given.get("local"), given.get("offset"))
-    text = values["global"]
-    if launch.local_size is None and isinstance(text, str) and _MAY_BE_THOUSANDS.fullmatch(text.strip()):
-        message = (
-            f"global {text!r} was read as {show(launch.global_size)}; if it is one number, drop the commas"
+    doubt_dimensions(str(values["global"]), launch.local_size is not None)
+    if "local" not in values:
+        doubt(
+            "A launch has no local key or cell, and was judged with no local size. Write NULL to mean that."
         )
-        warnings.warn(message, stacklevel=2)
     name = values.get("kernel")
     spec = KernelSpec(**{key: given.get(key) for key in KERNEL_PROPERTIES})
     return LaunchRecord("" if name is None else str(name).strip(), launch, spec)
@@ -83,9 +80,8 @@ def saved_record_from(values: Mapping[str, Any], line: Mapping[str, Any]) -> Lau
     return LaunchRecord(record.name, record.launch, record.kernel, count, None if site is None else str(site))
 
 
-def _parsed(key: str, value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
+def _parsed(key: str, given: Any) -> Any:
+    value = "x".join(map(str, given)) if isinstance(given, list) else str(given)
     if key in ("global", "local", "offset", "required_local"):
         return parse_size(key, value)
     word = value.strip().lower()

@@ -96,7 +96,7 @@ def remedy(cases: Sequence[Case], launch: Launch, working: Sequence[Launch]) -> 
     if kernel.scratch_bytes > (most := min(row.scratch_bytes for row in rows)):
         return f"No local size helps: the kernel must spill at most {most:,} bytes a thread."
     if kernel.slm_bytes > (most := min(row.local_mem_bytes for row in rows)):
-        return f"No local size helps: the kernel must use at most {most:,} bytes of local memory."
+        return f"Use at most {most:,} bytes of local memory; a smaller group helps only if it needs less."
     if 0 in launch.global_size:
         return "Skip the launch when its global size is zero."
     if not largest_clean_group(cases):

@@ -66,9 +66,10 @@ def test_flags_fill_in_what_a_file_does_not_say(gensim, write):
     ]
 
 
-def test_nothing_to_judge_is_no_pass():
+@pytest.mark.parametrize("launches", [[], "launches.csv", Launch(8), [(64, 8)]])
+def test_nothing_to_judge_is_no_pass(launches):
     with pytest.raises(InputError):
-        check([])
+        check(launches)
 
 
 def test_clpeak(gensim, samples):

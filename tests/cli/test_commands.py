@@ -51,6 +51,7 @@ def test_table_json_is_the_librarys(gensim):
 
 def test_table_merges_equal_neighbours(gensim):
     lines = gensim("table --device hsw-gt2 --driver 0.9,patch --driver 0.9.1,0.9.2,1.4").out.splitlines()
+    assert " to " not in gensim("table --device hsw-gt2 --driver 0.9.2,0.9.3,1.0.0").out
     assert (lines[2].split(), lines[3].split()) == (
         ["device", "kernel", "0.9", "a1ebbf7d", "1.4"],
         ["to", "0.9.2"],

@@ -113,3 +113,23 @@ def test_a_failing_program_keeps_its_status_and_gets_the_report(gensim, write, e
 
 def test_a_program_without_launches_is_no_pass(gensim, write):
     assert gensim("trace --", write("pass", "app.py")).status == 2
+
+
+def test_the_program_runs_as_python_would_run_it(gensim, write, monkeypatch, tmp_path):
+    late = "atexit.register(lambda: pickle.dumps(Own()) and plain(queue, (8,), None, out).wait())"
+    (tmp_path / "src").mkdir()
+    write(
+        f"{PRELUDE}import atexit, pickle\nclass Own: pass\n{late}\nos.chdir('/')\nopen(__file__).close()",
+        "src/app.py",
+    )
+    write("raise SystemExit('not the standard library')", "random.py")
+    monkeypatch.chdir(tmp_path)
+    answer = gensim("trace -- /any/bin/python3 src/app.py")
+    assert (answer.status, answer.err, "Of 1 launch" in answer.out) == (0, "", True)
+
+
+def test_a_module_is_traced(gensim, write, monkeypatch, tmp_path):
+    write(f"{PRELUDE}plain(queue, (int(sys.argv[1]),), None, out).wait()", "my_app.py")
+    monkeypatch.chdir(tmp_path)
+    (entry,) = gensim("trace --format json -- -m my_app 24").json
+    assert (entry["global"], entry["sites"]) == ([24], ["my_app.py:4"])

@@ -75,7 +75,7 @@ def test_pretty_json(gensim):
         "CL_DEVICE_NAME": "Intel(R) HD Graphics Bay Trail-T",
         "CL_DEVICE_VERSION": "OpenCL 1.2 beignet 1.2 (git-097365e)",
     }
-    text = json.dumps({"devices": [{"online": [device]}], "platforms": [{}]}, indent=2)
+    text = json.dumps({"icd_loader": {}, "devices": [{"online": [device]}], "platforms": [{}]}, indent=2)
     assert judged(gensim, "stderr noise\n" + text).json[0]["drivers"] == ["1.2.0", "1.2.1"]
     assert "cut short" in judged(gensim, text[:-20]).err
 
@@ -104,3 +104,19 @@ def test_a_fork_explains_its_own_limit(gensim, write):
 def test_what_cannot_be_judged(gensim, text, message):
     answer = judged(gensim, text)
     assert (answer.status, answer.out, message in answer.err) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    "label", ["Max work items[{}]:", "Max work item size[{}]", "CL_DEVICE_MAX_WORK_ITEM_SIZES[{}]"]
+)
+@pytest.mark.parametrize(("size", "status"), [(256, 0), (999, 1)])
+def test_older_layouts(gensim, label, size, status):
+    sizes = "".join(f"    {label.format(n)}\t{size}\n" for n in range(3))
+    named_last = "  Name:\t\tIntel(R) HD Graphics Bay Trail-T\n  Version:\tOpenCL 1.2 beignet 1.0.1\n"
+    answer = judged(gensim, f"  Platform Name:\tIntel Gen OCL Driver\n{sizes}{named_last}")
+    assert (answer.status, answer.json[0]["device"], answer.json[0]["drivers"]) == (status, "byt", ["1.0.1"])
+
+
+def test_a_listing_beside_the_dump_does_no_harm(gensim):
+    listing = "Platform #0: Intel Gen OCL Driver\n `-- Device #0: Intel HD Graphics Family\n"
+    assert judged(gensim, listing + DUMP).json == judged(gensim, DUMP).json

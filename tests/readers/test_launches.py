@@ -34,7 +34,7 @@ ENQUEUE = (
         ",sum,1000.0,NULL\n",
         "kernel;global;local;slm;note\nblur;(1920, 1080);16X16;1;caf\xe9\nsum;1000;None;;\n".encode("cp1252"),
         '{"kernel": "blur", "global": [1920, 1080], "local": "16x16", "uses_slm": true, "note": 1}\n\n'
-        '{"Kernel": "sum", "global": 1000, "local": null}',
+        '{"Kernel": "sum", "global": [1000.0], "local": null}',
     ],
 )
 def test_a_list_as_people_save_it(write, content):
@@ -60,7 +60,11 @@ def test_a_list_as_people_save_it(write, content):
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         ('{"global": 8}\n{"global": 8', "line 2: must be one whole JSON object"),
         ('{"global": 8}\n[8]', "line 2: a launch must be a JSON object"),
-        ('{"global": 8.5}', "line 1: global size must be a whole number"),
+        ('{"global": 8.5}', "line 1: global must be whole numbers"),
+        ('{"global": 8, "lws": 4}', "line 1: local must be given.*'lws'"),
+        ('"global": 8}\n{"global": 8}', "line 1: must be one whole JSON object"),
+        ('{"globl": 8}\n{"global": 8}', "line 1: global must be"),
+        ('[{"global": 8}]', "not a JSON array"),
         ('{"global": 8, "simd": 32}', "line 1: simd must be 8 or 16"),
         ('{"global": 8, "gensim_trace": 2}', "gensim_trace must be 1"),
         (">>>> clGetPlatformIDs\n", "at least one launch"),
@@ -68,14 +72,28 @@ def test_a_list_as_people_save_it(write, content):
         pytest.param(CLEAN + "x" * 2_000_000, "line 4: a line must be at most 1 MB", id="long line"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:A launch has no local")
 def test_a_bad_file_is_named_with_its_line(write, content, message):
     with pytest.raises(InputError, match=f"launches.csv: .*{message}"):
         list(read_launches(write(content, "launches.csv")))
 
 
-def test_a_size_that_may_be_one_number_is_pointed_out(gensim):
-    answer = gensim("check -", stdin=b'kernel,global,local\nk,"65,536",\n')
-    assert "'65,536' was read as 65x536" in answer.out
+@pytest.mark.parametrize(
+    ("line", "content", "note"),
+    [
+        ("check -", 'kernel,global,local\nk,"65,536",\n', "'65,536' was read as dimensions"),
+        ("check --global 0x400", "", "'0x400' was read as dimensions"),
+        ("check -", "kernel,global,local\nk,1920x10", "no local key or cell"),
+        ("check -", "a,1920x1080,16x16\n" + CLEAN, "Line 1 is above the header"),
+    ],
+)
+def test_what_may_have_been_meant_otherwise_is_pointed_out(gensim, line, content, note):
+    assert note in gensim(line, stdin=content.encode()).out
+
+
+def test_calls_that_share_a_line_are_all_read(write):
+    log = '{"level": "info"}\n' + 2 * ENQUEUE.format("k", "0x2").strip() + "<<<< clEnqueueNDRangeKernel -> OK"
+    assert len(list(read_launches(write(log)))) == 2
 
 
 def test_a_trace_of_format_1_opens(write):
@@ -126,4 +144,5 @@ def test_memory_does_not_grow_with_repeats(write, head, line):
         return most
 
     peak(1)
-    assert peak(3000) < peak(300) + 100_000
+    # The allowance is for Python's free lists; keeping each record would take megabytes.
+    assert peak(6000) < peak(600) + 300_000

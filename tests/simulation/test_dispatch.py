@@ -35,7 +35,16 @@ FULL_HD = (1920, 1080), (16, 16)
         ("1.3.2", "byt", Kernel(), (0, 8), "runs", (0, 0, 0), ["empty-walker"], "Skip the launch"),
         ("1.3.2", "byt", Kernel(), (2**32, 256), "runs", (2**32, 0, 0), ["id-overflow"], "Split the launch"),
         ("1.3.2", "byt", Kernel(), (2**32 + 5, 1), "wrong", (5, 2**32, 0), ["id-overflow"], "in 32 bits"),
-        ("1.3.2", "byt", Kernel(slm_bytes=65537), (8, 8), "refused", (0, 0, 0), [], "No local size helps"),
+        (
+            "1.3.2",
+            "byt",
+            Kernel(slm_bytes=65537),
+            (8, 8),
+            "refused",
+            (0, 0, 0),
+            [],
+            "Use at most 65,536 bytes",
+        ),
         ("1.3.2", "byt", Kernel(required_local=8), (64, None), "refused", (0, 0, 0), [], "Use local size 8 "),
         (
             "0.9",

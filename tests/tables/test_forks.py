@@ -58,3 +58,10 @@ def test_a_file_saved_on_windows_reads_the_same(write):
 def test_an_error_names_the_file_the_key_and_what_is_allowed(write, text, message):
     with pytest.raises(InputError, match=f"fork.toml: .*{message}"):
         load_tables(write(text, "fork.toml"))
+
+
+def test_any_of_several_forks_may_add_the_gpu(gensim, write):
+    adding = write(HEAD + '[devices.new-gt1]\nlike = "byt"', "a.toml")
+    other = write(ROW.replace("mine", "other"), "b.toml")
+    answer = gensim("table --device new-gt1 --format json --tables", adding, "--tables", other)
+    assert {entry["driver"] for entry in answer.json} == {"mine"}

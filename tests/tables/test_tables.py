@@ -89,7 +89,7 @@ def test_names(name, device):
 @pytest.mark.parametrize(
     ("device", "driver", "message"),
     [
-        ("UHD 620", "1.4", r"kbl-gt1.5 \(24 EUs, 3 subslices\) or cfl-gt2.*ambiguous"),
+        ("UHD 620", "1.4", r"kbl-gt1.5 --eus 24 --subslices 3 or cfl-gt2.*ambiguous"),
         ("hsw", "patch", "hsw-gt1, hsw-gt2 or hsw-gt3"),
         ("hsw-gt9", "patch", "nearest: hsw-gt"),
         ("skl-gt2", "patch", "the first that knows it is 1.1.0"),
