@@ -114,7 +114,7 @@ def _device_rows(report: DeviceReport, target: Target, revision: Revision) -> It
             " ".join(str(table[name]) for name in seen)
             for table in (revision.vector_widths, report.vector_widths)
         )
-        yield _equal("device", f"vector widths, {seen[0]} to {seen[-1]}", *widths)
+        yield _equal("device", "preferred vector widths", *widths)
 
 
 def possible_widths(target: Target, kernel: KernelReport) -> list[int]:

@@ -82,13 +82,7 @@ def read_json_lines(lines: Lines) -> Iterator[LaunchRecord]:
             if not isinstance(entry, dict):
                 raise must_be("a launch", "a JSON object", entry)
             values = _by_key([key_for(key) for key in entry], entry.values())
-            if (
-                "global" in values
-                and "local" not in values
-                and (others := [k for k in entry if not key_for(k)])
-            ):
-                raise InputError(
-                    f"local must be given, as null for none, not missing beside the key {others[0]!r}"
-                )
             record = saved_record_from(values, entry) if "gensim_trace" in entry else record_from(values)
+            if "local" not in values and (others := [key for key in entry if not key_for(key)]):
+                raise InputError(f"local must be given (null for none), not missing beside {others[0]!r}")
         yield record
