@@ -41,32 +41,32 @@ def observe(
     with Child(platform, None, seconds) as child:
         device = structured(DeviceReport, child.ask("describe"))
     targets = possible_targets(device, hints or Hints()) if device.is_beignet else []
-    session = _Session(device, targets, hazards, progress)
+    prober = _Prober(device, targets, hazards, progress)
 
     kernels: list[KernelReport] = []
     for simd in SIMD_WIDTHS if targets else (None,):
         with Child(platform, simd, seconds) as child:
-            kernels += session.try_kernels(child, simd)
+            kernels += prober.try_kernels(child, simd)
     if not kernels:
-        raise GensimError(f"no kernel could be built on {device.name}. {session.left_out[0]}")
-    if session.hazardous:
-        skipped = counted(session.hazardous, "launch")
-        session.left_out.append(
+        raise GensimError(f"no kernel could be built on {device.name}. {prober.left_out[0]}")
+    if prober.hazardous:
+        skipped = counted(prober.hazardous, "launch")
+        prober.left_out.append(
             f"Left out {skipped} with a hazard, which could hang the GPU; --hazards runs them."
         )
 
     timing = None
-    if time and not session.hung:
+    if time and not prober.hung:
         with Child(platform, TIMED_SIMD if targets else None, seconds) as child:
             try:
                 timing = structured(Timing, child.ask("time", patience=5))
             except ProbeFailedError as failure:
-                session.left_out.append(f"The timing failed: {failure.ending}.")
-    return Observations(device, tuple(kernels), tuple(session.left_out), timing)
+                prober.left_out.append(f"The timing failed: {failure.ending}.")
+    return Observations(device, tuple(kernels), tuple(prober.left_out), timing)
 
 
 @define
-class _Session:
+class _Prober:
     device: DeviceReport
     targets: list[Target]
     run_hazards: bool
