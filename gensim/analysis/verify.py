@@ -102,8 +102,7 @@ def prove(cases: Sequence[Case], jobs: int = 1, progress: bool = False) -> list[
         for case in cases
     }
     tasks = list(dict.fromkeys(task for plan in plans.values() for task in plan))
-    results = tqdm(_results(tasks, jobs), "verify", len(tasks), disable=not progress, leave=False, delay=1)
-    found = dict(zip(tasks, results, strict=True))
+    found = dict(zip(tasks, _results(tasks, jobs, progress), strict=True))
 
     proofs = []
     for case, plan in plans.items():
@@ -131,13 +130,17 @@ def _walk_inputs(case: Case) -> Hashable:
     )
 
 
-def _results(tasks: list[_Task], jobs: int) -> Iterator[_Found]:
+def _results(tasks: list[_Task], jobs: int, progress: bool) -> list[_Found]:
+    def collected(results: Iterator[_Found]) -> list[_Found]:
+        if not progress:
+            return list(results)
+        return list(tqdm(results, "verify", len(tasks), leave=False, delay=1))
+
     if jobs == 1:
-        yield from map(_perform, tasks)
-        return
-    # Ctrl-C is the parent's to handle.
+        return collected(map(_perform, tasks))
+    # The pool forks before tqdm starts its thread. Ctrl-C is the parent's to handle.
     with multiprocessing.Pool(jobs, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        yield from pool.imap(_perform, tasks, chunksize=8)
+        return collected(pool.imap(_perform, tasks, chunksize=8))
 
 
 def _perform(task: _Task) -> _Found:
