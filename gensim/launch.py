@@ -138,6 +138,11 @@ class Launch:
                 )
         self.__attrs_init__(extent, local, start if start and any(start) else None)
 
+    @property
+    def origin(self) -> Triple:
+        """The offset in all three dimensions."""
+        return triple(self.offset or (0,), fill=0)
+
     def __str__(self) -> str:
         offset = f", offset {show(self.offset)}" if self.offset else ""
         return f"global {show(self.global_size)}, local {show(self.local_size)}{offset}"

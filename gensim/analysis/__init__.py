@@ -1,1 +1,1 @@
-"""Questions over many launches: limits, verify, diff, suggest, check and the cross-check's comparison."""
+"""Questions over many launches: verify, diff, suggest, check and the cross-check's comparison."""

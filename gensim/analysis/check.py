@@ -13,7 +13,7 @@ from gensim.driver.target import Devices, Drivers
 from gensim.hardware import Hazard
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
-from gensim.simulation import VERDICTS, Case, Verdict, simulate
+from gensim.simulation import VERDICTS, Case, Verdict, cases_of, simulate
 from gensim.simulation.explain import rule_behind, what_happens
 from gensim.simulation.remedy import remedy, working_launches
 from gensim.sizes import counted
@@ -59,7 +59,7 @@ class Finding(NamedTuple):
             "hazards": [hazard.code for hazard in self.fate.hazards],
             "reason": self.reason,
             "where": self.where,
-            "cases": [t.to_dict() | {"simd": k.simd, "uses_slm": k.uses_slm} for t, k in self.cases],
+            "cases": [case.to_dict() for case in self.cases],
         }
 
 
@@ -157,7 +157,7 @@ def judge(
 
 def _judge(record: LaunchRecord, sites: list[str], targets: Sequence[Target]) -> Judgement:
     kernels = record.kernel.variants()
-    cases = [Case(target, kernel) for target in targets for kernel in kernels]
+    cases = cases_of(targets, kernels)
     fates = {case: _fate(case, record.launch) for case in cases}
     alike = defaultdict(list)
     for case, fate in fates.items():

@@ -11,7 +11,7 @@ from gensim.driver import Target, kernel_limit, preferred_multiple
 from gensim.launch import SIMD_WIDTHS, Kernel
 from gensim.readers.observations import DeviceReport, KernelReport, LaunchReport, Observations
 from gensim.simulation import simulate
-from gensim.sizes import show, triple
+from gensim.sizes import show
 
 from .identify import Hints, possible_targets, reported_version
 from .probe_plan import is_legal, kind_of, probe_kernel
@@ -186,7 +186,7 @@ def _notes(observations: Observations, target: Target) -> Iterator[str]:
 def _compare_with_opencl(observations: Observations) -> CrossCheck:
     def row(kernel: KernelReport, observed: LaunchReport) -> Comparison:
         launch = observed.launch
-        predicted = LaunchReport((), None, None, "returned", 0, prod(triple(launch.global_size)))
+        predicted = LaunchReport((), None, None, "returned", 0, prod(launch.global_size))
         return _launch_row(f"{'SLM' if kernel.uses_slm else 'no SLM'}: {launch}", predicted, observed, False)
 
     rows = [

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from device_tables import InputError
-from gensim.driver import thread_n
+from gensim.driver.sizing import group_lane_use
 from gensim.readers.observations import Timing
 
 TIMED_SIMD = 16
@@ -33,7 +33,7 @@ def speed_rows(timing: Timing) -> list[SpeedRow]:
     return [
         SpeedRow(
             size.local_size,
-            size.local_size / (thread_n(size.local_size, TIMED_SIMD) * TIMED_SIMD),
+            group_lane_use(size.local_size, TIMED_SIMD),
             rate / max(rates),
             size.event_seconds,
             size.host_seconds,

@@ -17,7 +17,7 @@ from gensim.driver.emit import state_for
 from gensim.driver.target import Devices, Drivers
 from gensim.hardware import residency
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
-from gensim.simulation import VERDICTS, Case, Dispatch
+from gensim.simulation import VERDICTS, Case, Dispatch, cases_of
 from gensim.simulation.remedy import largest_clean_group, runs_cleanly
 from gensim.sizes import MAX_GLOBAL, Size, SizeLike, as_size, dividing_shapes, rounded_up, shapes, triple
 from gensim.words import slm_bytes_of
@@ -107,7 +107,7 @@ def rank_sizes(
     count = whole_number("count", count, 1, 100_000)
     launch = Launch(as_size("global size", global_size, MAX_GLOBAL, least=1), None, offset)
     extent = launch.global_size
-    cases = [Case(target, kernel) for target in targets for kernel in spec.variants()]
+    cases = cases_of(targets, spec.variants())
     fewest_slm = min(case.kernel.uses_slm for case in cases)
     scorer = _Scorer(extent, [case for case in cases if case.kernel.uses_slm == fewest_slm])
 
@@ -133,7 +133,7 @@ def rank_sizes(
 
 def _shapes_to_try(launch: Launch, most_items: int, spec: KernelSpec, pad: bool) -> Iterator[Size]:
     extent = launch.global_size
-    room = [2**32 - start for start in launch.offset or (0,) * len(extent)]
+    room = [2**32 - start for start in launch.origin[: len(extent)]]
     any_extent = [range(1, most_items + 1)] * len(extent)
     for shape in shapes(any_extent, most_items) if pad else dividing_shapes(extent, most_items):
         overflows = any(n >= most for n, most in zip(rounded_up(extent, shape), room, strict=True))

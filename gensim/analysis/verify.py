@@ -19,7 +19,7 @@ from gensim.driver import REFERENCE, check_group, kernel_limit, select_targets
 from gensim.driver.sizing import enforced_limit
 from gensim.driver.target import Devices, Drivers
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
-from gensim.simulation import Case, Dispatch, simulate
+from gensim.simulation import Case, Dispatch, cases_of, simulate
 from gensim.sizes import Size, trimmed
 from gensim.words import layout_for
 
@@ -57,10 +57,7 @@ class Proof:
                 "command": dispatch_command(self.case, launch),
             }
 
-        target, kernel = self.case
-        return target.to_dict() | {
-            "simd": kernel.simd,
-            "uses_slm": kernel.uses_slm,
+        return self.case.to_dict() | {
             "shapes": self.shapes,
             "failures": {name: failure(launch) for name, launch in self.failures.items()},
         }
@@ -76,7 +73,7 @@ def verify(
 ) -> list[Proof]:
     """One proof for each driver, device, SIMD width and use of SLM, on `jobs` processes."""
     kernels = as_spec(kernel).variants()
-    return prove([Case(t, k) for t in select_targets(devices, driver) for k in kernels], jobs, progress)
+    return prove(cases_of(select_targets(devices, driver), kernels), jobs, progress)
 
 
 class _Task(NamedTuple):
@@ -94,13 +91,7 @@ def prove(cases: Sequence[Case], jobs: int = 1, progress: bool = False) -> list[
     largest = {case: _largest_admitted(case) for case in cases}
     # Of the cases that walk alike, the one that admits the largest groups walks for all.
     walker = {_walk_inputs(case): case for case in sorted(cases, key=largest.__getitem__)}
-    plans = {
-        case: [
-            *(_Task(_walk, walker[_walk_inputs(case)], items) for items in range(1, largest[case] + 1)),
-            _Task(_survey, Case(evolve(case.target, driver=""), case.kernel), largest[case]),
-        ]
-        for case in cases
-    }
+    plans = {case: _plan(case, walker[_walk_inputs(case)], largest[case]) for case in cases}
     tasks = list(dict.fromkeys(task for plan in plans.values() for task in plan))
     found = dict(zip(tasks, _results(tasks, jobs, progress), strict=True))
 
@@ -111,6 +102,12 @@ def prove(cases: Sequence[Case], jobs: int = 1, progress: bool = False) -> list[
         failures = {name: smallest[name] for name in PROPERTIES if name in smallest}
         proofs.append(Proof(case, sum(result.shapes for result in own), failures))
     return proofs
+
+
+def _plan(case: Case, walker: Case, largest: int) -> list[_Task]:
+    """Smallest groups first. The survey drops the driver's name, so that equal revisions share it."""
+    walks = [_Task(_walk, walker, items) for items in range(1, largest + 1)]
+    return [*walks, _Task(_survey, Case(evolve(case.target, driver=""), case.kernel), largest)]
 
 
 def _largest_admitted(case: Case) -> int:

@@ -7,7 +7,7 @@ from device_tables import Device
 from gensim.analysis.phrases import driver_runs
 from gensim.driver import REFERENCE, Target, kernel_limit
 from gensim.launch import Kernel, KernelSpec
-from gensim.simulation import Case
+from gensim.simulation import cases_of
 from gensim.simulation.remedy import largest_clean_group
 
 from . import options
@@ -25,14 +25,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     targets, kernels = options.targets_of(args), options.kernel_of(args).variants()
     data = [
-        target.to_dict()
-        | {"simd": k.simd, "uses_slm": k.uses_slm, "max_wg_size": kernel_limit(target, k).items}
-        for target in targets
-        for k in kernels
+        case.to_dict() | {"max_wg_size": kernel_limit(*case).items} for case in cases_of(targets, kernels)
     ]
+    every_kernel = KernelSpec().variants()
     by_driver: dict[str, dict[Device, list[int]]] = {}
     for target in targets:
-        safe = largest_clean_group([Case(target, kernel) for kernel in KernelSpec().variants()])
+        safe = largest_clean_group(cases_of([target], every_kernel))
         by_driver.setdefault(target.driver, {})[target.device] = [*_limits(target, kernels), safe]
 
     labels = [*map(str, kernels), _SAFE]

@@ -11,7 +11,7 @@ from gensim.analysis.phrases import device_list, dispatch_command, driver_runs, 
 from gensim.analysis.verify import PROPERTIES, REQUIRED, Proof, prove
 from gensim.driver import REFERENCE
 from gensim.launch import Kernel
-from gensim.simulation import Case, simulate
+from gensim.simulation import Case, cases_of, simulate
 from gensim.sizes import counted
 
 from . import options
@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     targets, kernels = options.targets_of(args), options.kernel_of(args).variants()
-    cases = [Case(target, kernel) for target in targets for kernel in kernels]
+    cases = cases_of(targets, kernels)
     proofs = prove(cases, whole_number("--jobs", args.jobs, 1, 1024), progress=True)
 
     shapes = sum(proof.shapes for proof in proofs)

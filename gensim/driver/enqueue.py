@@ -65,7 +65,7 @@ def enqueue(target: Target, kernel: Kernel, launch: Launch) -> Outcome:
     if curbe_is_clamped(target, kernel):
         warnings += ("curbe-clamped",)
 
-    offset = triple(launch.offset or (0,), fill=0)
+    offset = launch.origin
     batches = []
     for part in _parts(extent, local):
         shape = part[0].local, part[1].local, part[2].local

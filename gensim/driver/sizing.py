@@ -82,3 +82,8 @@ def preferred_multiple(target: Target, kernel: Kernel) -> int:
 def thread_n(local_size: int, simd: int) -> int:
     """The hardware threads that a group of `local_size` work-items takes."""
     return -(-whole_number("local size", local_size, 0, MAX_LOCAL**3) // simd_width(simd))
+
+
+def group_lane_use(local_size: int, simd: int) -> float:
+    """The share of a group's lanes that hold a work-item."""
+    return local_size / (thread_n(local_size, simd) * simd)

@@ -39,9 +39,12 @@ def header_of(line: str) -> Header:
     return max(headers, key=lambda header: sum(map(bool, header.keys)))
 
 
-def _by_key(keys: Sequence[str | None], values: Iterable[Any]) -> dict[str, Any]:
+def _refuse_repeats(keys: Sequence[str | None]) -> None:
     if repeated := next((key for key in keys if key and keys.count(key) > 1), None):
         raise InputError(f"{repeated} must be given once, not twice")
+
+
+def _by_key(keys: Sequence[str | None], values: Iterable[Any]) -> dict[str, Any]:
     return {key: value for key, value in zip(keys, values, strict=False) if key}
 
 
@@ -49,7 +52,7 @@ def read_csv(lines: Lines, header: Header) -> Iterator[LaunchRecord]:
     lines = iter(lines)
     first_number, first = next(lines)
     with at_line(first_number):
-        _by_key(header.keys, ())
+        _refuse_repeats(header.keys)
     texts = chain([first], (line for _, line in lines))
     rows = csv.reader(texts, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -81,7 +84,9 @@ def read_json_lines(lines: Lines) -> Iterator[LaunchRecord]:
                 raise InputError(f"must be one whole JSON object, not broken JSON ({cause})") from None
             if not isinstance(entry, dict):
                 raise must_be("a launch", "a JSON object", entry)
-            values = _by_key([key_for(key) for key in entry], entry.values())
+            keys = [key_for(key) for key in entry]
+            _refuse_repeats(keys)
+            values = _by_key(keys, entry.values())
             record = saved_record_from(values, entry) if "gensim_trace" in entry else record_from(values)
             if "local" not in values and (others := [key for key in entry if not key_for(key)]):
                 raise InputError(f"local must be given (null for none), not missing beside {others[0]!r}")

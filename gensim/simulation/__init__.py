@@ -2,7 +2,7 @@
 
 from .coverage import Coverage, Region, Span
 from .result import Dispatch, dispatch
-from .run import VERDICTS, Case, Run, Verdict, simulate
+from .run import VERDICTS, Case, Run, Verdict, cases_of, simulate
 
 __all__ = [
     "VERDICTS",
@@ -13,6 +13,7 @@ __all__ = [
     "Run",
     "Span",
     "Verdict",
+    "cases_of",
     "dispatch",
     "simulate",
 ]

@@ -75,7 +75,7 @@ def _where(run: Run, regions: tuple[Region, ...]) -> str:
     if len(regions) != 1:
         return f" ({'; '.join(r.describe(rank) for r in regions)})" if 1 < len(regions) <= 3 else ""
     (region,) = regions
-    extent, offset = triple(run.launch.global_size), triple(run.launch.offset or (0,), 0)
+    extent, offset = triple(run.launch.global_size), run.launch.origin
     partial = [n for n, span in enumerate(region) if span.length != extent[n]]
     if len(partial) == 1 and region[axis := partial[0]].repeats == 1:
         span = region[axis]

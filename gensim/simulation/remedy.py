@@ -8,7 +8,8 @@ from math import log, prod
 from attrs import evolve
 
 from device_tables import InputError
-from gensim.driver import choose_local_size, kernel_limit, thread_n
+from gensim.driver import choose_local_size, kernel_limit
+from gensim.driver.sizing import group_lane_use
 from gensim.launch import Launch
 from gensim.sizes import Size, dividing_shapes, rounded_up, show, trimmed, triple
 
@@ -81,13 +82,9 @@ def _shrunk_to_fit(shape: Size, ceiling: int) -> Size:
     return _shrunk_to_fit((*shape[:longest], power_of_two_below, *shape[longest + 1 :]), ceiling)
 
 
-def _lane_use(shape: Size, simd: int) -> float:
-    return prod(shape) / (thread_n(prod(shape), simd) * simd)
-
-
 def _cost(shape: Size, wanted: Size, simd: int) -> tuple[float, float, int]:
     distance = sum(log(have / want) ** 2 for have, want in zip(shape, wanted, strict=True))
-    return -min(_lane_use(shape, simd), _FAIR_LANE_USE), round(distance, 9), -shape[0]
+    return -min(group_lane_use(prod(shape), simd), _FAIR_LANE_USE), round(distance, 9), -shape[0]
 
 
 def remedy(cases: Sequence[Case], launch: Launch, working: Sequence[Launch]) -> str:
@@ -112,7 +109,7 @@ def remedy(cases: Sequence[Case], launch: Launch, working: Sequence[Launch]) -> 
             text += " (change reqd_work_group_size to match)"
         if other.global_size != launch.global_size:
             text += f" with the global size rounded up to {show(other.global_size)} and a bounds check"
-        elif (lane_use := _lane_use(other.local_size or (), widest)) < _FAIR_LANE_USE:
+        elif (lane_use := group_lane_use(prod(other.local_size or ()), widest)) < _FAIR_LANE_USE:
             text += f" (which uses only {lane_use:.0%} of its lanes)"
         return text
 

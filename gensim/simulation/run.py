@@ -1,8 +1,8 @@
 """The facts of one launch: driver, then hardware, then the count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from attrs import frozen
 
@@ -24,6 +24,13 @@ class Case(NamedTuple):
 
     target: Target
     kernel: Kernel
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.target.to_dict() | {"simd": self.kernel.simd, "uses_slm": self.kernel.uses_slm}
+
+
+def cases_of(targets: Iterable[Target], kernels: Sequence[Kernel]) -> list[Case]:
+    return [Case(target, kernel) for target in targets for kernel in kernels]
 
 
 @frozen(repr=False)
@@ -100,7 +107,7 @@ def run_stages(
     return (
         outcome,
         executions,
-        cover(executions, triple(launch.global_size), triple(launch.offset or (0,), 0)),
+        cover(executions, triple(launch.global_size), launch.origin),
     )
 
 
