@@ -1,18 +1,11 @@
-import json
 from pathlib import Path
 
 import pytest
 
 from gensim import InputError
-from gensim.readers.observations import load_observations, save_observations
+from gensim.readers.observations import load_observations
 
-FORMAT_1 = Path(__file__).with_name("crosscheck-format-1.json")
-
-
-def test_a_file_of_format_1_opens_whole(tmp_path):
-    save_observations(load_observations(FORMAT_1), tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(FORMAT_1.read_text())
-    assert [path.name for path in tmp_path.iterdir()] == ["again.json"]
+FORMAT_1 = Path(__file__).parents[1] / "released" / "crosscheck-1.json"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,82 @@
+"""Describes the interface that programs rely on. Run in a release's checkout, it prints that release's pin."""
+
+import contextlib
+import importlib
+import inspect
+import io
+import json
+import re
+import shlex
+from pathlib import Path
+
+from gensim.cli import COMMANDS, main
+
+FOLDER = Path(__file__).parent
+JSON_COMMANDS = [
+    "table --device chv --eus 12 --subslices 2 --driver 1.3.2",
+    "devices",
+    "drivers",
+    "dispatch --driver 1.3.2 --device byt --global 100x8 --local 16x16",
+    "decode 71050009 0 80003f3f 0 2 0 20 0 1 ffff ffffffff",
+    "verify --device byt --simd 8 --no-slm",
+    "diff 0.9 patch",
+    "check --global 100x8 --local 16x16 --slm-bytes 4K --required-local 16x16",
+    "check {folder}/trace-1.jsonl",
+    "suggest --global 1000",
+    "crosscheck --replay {folder}/crosscheck-1.json",
+]
+
+
+def printed(words):
+    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()):
+        main(words)
+    return out.getvalue()
+
+
+def arguments(thing):
+    if isinstance(thing, type) and issubclass(thing, Exception):
+        return []
+    return [
+        [p.name, p.kind.name, "required" if p.default is p.empty else repr(p.default)]
+        for p in inspect.signature(thing).parameters.values()
+    ]
+
+
+def key_paths(value, prefix=""):
+    if isinstance(value, list):
+        return {path for item in value for path in key_paths(item, prefix)}
+    if not isinstance(value, dict):
+        return set()
+    return {
+        path for key, item in value.items() for path in (prefix + key, *key_paths(item, f"{prefix}{key}."))
+    }
+
+
+def names():
+    packages = map(importlib.import_module, ("gensim", "device_tables"))
+    return {
+        f"{package.__name__}.{n}": arguments(getattr(package, n))
+        for package in packages
+        for n in package.__all__
+    }
+
+
+def flags(command):
+    usage = printed([command, "--help"]).partition("\n\n")[0]
+    return sorted(set(re.findall(r"--[a-z][\w-]*", usage)))
+
+
+def json_keys(line):
+    words = [word.format(folder=FOLDER) for word in shlex.split(line)]
+    return sorted(key_paths(json.loads(printed([*words, "--format", "json"]))))
+
+
+if __name__ == "__main__":
+    sections = {
+        "names": names(),
+        "flags": {command: flags(command) for command in COMMANDS},
+        "json": {line: json_keys(line) for line in JSON_COMMANDS},
+    }
+    for section, entries in sections.items():
+        for name, value in entries.items():
+            print(json.dumps([section, name, value]))

@@ -1,0 +1,69 @@
+"""What a release offered still works. Each `COMMIT.jsonl` here is describe.py's output in that release."""
+
+import json
+
+import pytest
+
+from gensim import Kernel, KernelSpec, Launch, dispatch, load_tables, max_wg_size, read_launches
+from gensim.readers.observations import load_observations, save_observations
+from tests.released import describe
+
+PINS = [
+    json.loads(line)
+    for path in sorted(describe.FOLDER.glob("*.jsonl"))
+    if "-" not in path.stem
+    for line in path.read_text().splitlines()
+]
+
+
+def pinned(section):
+    return [pytest.param(name, value, id=name) for kind, name, value in PINS if kind == section]
+
+
+def test_every_section_is_pinned():
+    assert [len(pinned(section)) for section in ("names", "flags", "json")] == [34, 11, 11]
+
+
+@pytest.mark.parametrize(("name", "released"), pinned("names"))
+def test_a_name_takes_its_released_arguments(name, released):
+    now = describe.names()[name]
+    positional = [argument for argument in released if argument[1] != "KEYWORD_ONLY"]
+    assert now[: len(positional)] == positional
+    assert all(argument in now for argument in released)
+    assert all(argument in released for argument in now if argument[2] == "required")
+
+
+@pytest.mark.parametrize(("command", "released"), pinned("flags"))
+def test_a_command_takes_its_released_flags(command, released):
+    assert set(released) <= set(describe.flags(command))
+
+
+@pytest.mark.parametrize(("line", "released"), pinned("json"))
+def test_json_has_its_released_keys(line, released):
+    assert set(released) <= set(describe.json_keys(line))
+
+
+def test_tables_of_format_1_open_though_their_name_and_gpu_are_now_built_in(gensim):
+    path = describe.FOLDER / "tables-1.toml"
+    fork = load_tables(path)
+    names = ("0x9b41", "UHD Graphics for 10th Gen", "UHD 630", "hsw-gt2")
+    assert [max_wg_size(name, 8, True, fork) for name in names] == [424, 424, 256, 128]
+    part = dispatch("cml-gt2", Kernel(), 1, driver=fork).target.topology
+    assert (part.eus, part.barriers_per_subslice) == (23, 16)
+    answer = gensim("table --driver debian --device hsw-gt2 --format json --tables", path)
+    assert {entry["max_wg_size"] for entry in answer.json} == {128}
+
+
+def test_a_trace_of_format_1_opens():
+    records = read_launches(describe.FOLDER / "trace-1.jsonl")
+    assert [(r.name, r.launch, r.kernel, r.count, r.site) for r in records] == [
+        ("plain", Launch(1024, 1024, 5), KernelSpec(uses_slm=False), 3, "app.py:5"),
+        ("tiled", Launch((64, 8), (8, 4)), KernelSpec(None, True, 400, required_local=(8, 4)), 1, "app.py:6"),
+    ]
+
+
+def test_a_cross_check_of_format_1_opens_whole(tmp_path):
+    stored = describe.FOLDER / "crosscheck-1.json"
+    save_observations(load_observations(stored), tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(stored.read_text())
+    assert [path.name for path in tmp_path.iterdir()] == ["again.json"]
