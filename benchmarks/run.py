@@ -52,14 +52,7 @@ def duration(seconds: float) -> str:
 
 def at_most(work: str, ours: float, peer: float, most: float, show: Callable[[float], str] = duration) -> Row:
     ratio = ours / peer
-    return (
-        work,
-        show(ours),
-        show(peer),
-        f"{ratio:.2f}",
-        f"at most {most}",
-        "met" if ratio <= most else "MISSED",
-    )
+    return (work, show(ours), show(peer), f"{ratio:.2f}", f"at most {most}", "met" if ratio <= most else "MISSED")
 
 
 def in_bytes(count: float) -> str:
@@ -153,19 +146,10 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="leave out verify --driver all")
     parser.add_argument("--log", type=Path, help="an Intercept Layer log, to check once and ten times over")
     args = parser.parse_args()
-    rows = [
-        *against_real_runs(),
-        *against_small_launches(),
-        *against_bare_python(),
-        *long_runs(not args.quick),
-    ]
+    rows = [*against_real_runs(), *against_small_launches(), *against_bare_python(), *long_runs(not args.quick)]
     rows += streaming(args.log) if args.log else []
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
-    print(
-        tabulate(
-            rows, ["work / beside", "gensim", "beside", "ratio", "target", ""], "pipe", disable_numparse=True
-        )
-    )
+    print(tabulate(rows, ["work / beside", "gensim", "beside", "ratio", "target", ""], "pipe", disable_numparse=True))
 
 
 if __name__ == "__main__":

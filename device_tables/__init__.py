@@ -4,7 +4,10 @@ from .builtin import gpus, identities, revisions
 from .errors import GensimError, InputError
 from .forks import load_tables
 from .models import Change, Device, Gpu, Identity, Revision, Row, Topology
-from .names import find_device, find_revision
+from .names import find_device
+from .revision_names import find_revision
+from .rules import Rules
+from .target import Target
 
 __all__ = [
     "Change",
@@ -15,6 +18,8 @@ __all__ = [
     "InputError",
     "Revision",
     "Row",
+    "Rules",
+    "Target",
     "Topology",
     "find_device",
     "find_revision",

@@ -57,7 +57,9 @@ def revisions() -> tuple[Revision, ...]:
     for about in data["revision"]:
         changes = about.pop("change", ())
         about["date"] = about["date"].isoformat()
-        revision = history[-1].child(**about) if history else Revision(**about, gpus=gpus())
+        parents = [known for known in history if about.get("based_on") in (None, known.name)]
+        about.pop("based_on", None)
+        revision = parents[-1].child(**about) if parents else Revision(**about, gpus=gpus())
         for change in changes:
             rows = _changed_rows(revision, change.pop("rows", {}), change.pop("drops", ()), data["new_row"])
             revision = revision.after(Change(**change, rows=rows))

@@ -1,6 +1,7 @@
 """The errors that every layer raises, and the checks that word them."""
 
 import operator
+import os
 import reprlib
 import warnings
 from collections.abc import Iterable
@@ -22,7 +23,8 @@ class InputWarning(UserWarning):
     """Input that was read in one way, and may have been meant in another."""
 
 
-def doubt(message: str) -> None:
+def point_out(message: str) -> None:
+    """Tells the user how input was read: as a note on the command line, and as a warning in the library."""
     warnings.warn(message, InputWarning, stacklevel=2)
 
 
@@ -46,3 +48,9 @@ def whole_number(what: str, value: Any, least: int, most: int) -> int:
 def either(choices: Iterable[object]) -> str:
     *first, last = map(str, choices)
     return f"{', '.join(first)} or {last}" if first else last
+
+
+def file_name(what: str, path: Any) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise must_be(what, "the name of a file", path)
+    return str(os.fspath(path))

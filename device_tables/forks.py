@@ -2,17 +2,19 @@
 
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
 from .builtin import parse_toml, revisions
-from .errors import InputError, either, must_be, whole_number
+from .errors import InputError, either, file_name, must_be, whole_number
 from .models import MAX_EUS, MAX_SUBSLICES, Change, Device, Gpu, Identity, Revision
-from .names import find_revision, identities_of
+from .revision_names import DEBIAN, find_revision
+from .spelling import identities_of
 
 FORMAT = 1
+MAX_CHARACTERS = 1_000_000
+MAX_DEVICES = 500
 ROW_RANGES = {
     "eus": (1, MAX_EUS),
     "threads_per_eu": (1, 16),
@@ -30,8 +32,13 @@ _GENERATIONS = (7, 7.5, 8, 9)
 
 def load_tables(path: str | os.PathLike[str]) -> Revision:
     """The fork that the file describes, to pass wherever a driver is taken."""
+    path = file_name("path", path)
     try:
-        return _fork(parse_toml(Path(path).read_text(encoding="utf-8-sig")), os.fspath(path))
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+        if len(text) > MAX_CHARACTERS:
+            raise InputError("a tables file must be at most 1 MB, not larger")
+        return _fork(parse_toml(text), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeError:
@@ -54,16 +61,23 @@ def _fork(data: dict[str, Any], file: str) -> Revision:
     name = data.get("name", "fork")
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
         raise must_be("name", "letters, digits and . + - _", name)
-    if name.lower() in ("all", *(word for r in revisions() for word in (r.name, r.alias, r.commit))):
+    if name.lower() in ("all", *(word for r in _upstream() for word in (r.name, r.alias, r.commit))):
         raise must_be("name", "different from those of Beignet's revisions", name)
 
     fork = base.child(name, file=file)
     devices = _required(data, "devices", "tables such as [devices.hsw-gt2]")
     if not isinstance(devices, dict):
         raise must_be("devices", "tables such as [devices.hsw-gt2]", devices)
+    if len(devices) > MAX_DEVICES:
+        raise must_be("devices", f"at most {MAX_DEVICES} tables", len(devices))
     for key, entry in devices.items():
         fork = fork.after(_device_change(fork, key, entry))
     return fork
+
+
+def _upstream() -> list[Revision]:
+    """Format 1 leaves the names and the GPUs of Debian's build free for a fork to define."""
+    return [revision for revision in revisions() if revision.name != DEBIAN]
 
 
 def _required(data: dict[str, Any], key: str, expected: str) -> Any:
@@ -84,15 +98,18 @@ def _device_change(fork: Revision, key: str, entry: Any) -> Change:
     where = f"devices.{key}"
     if not isinstance(entry, dict):
         raise must_be(where, f"a table, [{where}]", entry)
-    is_new_row, is_new_gpu = key not in fork.rows, key not in fork.gpus
-    figures = [
-        n for n in ROW_RANGES if n != "kernel_wg_size_fixed" or not fork.rules.get("limits_each_kernel")
-    ]
-    extra = ["like"] * is_new_row + ["generation", "barriers_per_subslice"] * is_new_gpu
-    _check_keys(f"a key of [{where}]", entry, [*figures, *_NAME_LISTS, *extra])
+    is_new_row = key not in fork.rows
+    is_new_gpu = is_new_row and not any(key in revision.rows for revision in _upstream())
+    figures = [n for n in ROW_RANGES if n != "kernel_wg_size_fixed" or not fork.rules.limits_each_kernel]
+    allowed = [*figures, *_NAME_LISTS]
+    if is_new_row:
+        allowed.append("like")
+    if is_new_gpu:
+        allowed += ["generation", "barriers_per_subslice"]
+    _check_keys(f"a key of [{where}]", entry, allowed)
 
     if is_new_row and "like" not in entry:
-        hint = '; to add a GPU, name the row that it starts from with like = "..."'
+        hint = '; to add a GPU, name the GPU that it starts from with like = "..."'
         raise must_be("a device", either(fork.rows), key, hint)
     like = entry.get("like", key)
     if not isinstance(like, str) or like not in fork.rows:
@@ -101,7 +118,7 @@ def _device_change(fork: Revision, key: str, entry: Any) -> Change:
 
     gpus = {key: _new_gpu(key, fork.gpus[like], entry, edits)} if is_new_gpu else {}
     identities = _identities(key, entry)
-    if is_new_row:
+    if is_new_row and not is_new_gpu:
         # A row brought back from a later revision brings its PCI ids along.
         known = [identity for identity in identities_of(fork) if identity.device.key == key]
         identities += [evolve(identity, device=evolve(identity.device, since=None)) for identity in known]
@@ -121,14 +138,10 @@ def _new_gpu(key: str, like: Gpu, entry: dict[str, Any], edits: dict[str, int]) 
     generation = entry.get("generation", like.generation)
     if generation not in _GENERATIONS:
         raise must_be(f"{where}.generation", either(_GENERATIONS), generation)
-    counts: dict[str, int] = {
-        name: edits[name] for name in ("eus", "threads_per_eu", "subslices") if name in edits
-    }
+    counts: dict[str, int] = {name: edits[name] for name in ("eus", "threads_per_eu", "subslices") if name in edits}
     if (name := "barriers_per_subslice") in entry:
         counts[name] = whole_number(f"{where}.{name}", entry[name], 1, 64)
-    return Gpu(
-        key, key.partition("-")[0], generation, (evolve(like.parts[0], **counts),), "the fork's tables"
-    )
+    return Gpu(key, key.partition("-")[0], generation, (evolve(like.parts[0], **counts),), "the fork's tables")
 
 
 def _identities(key: str, entry: dict[str, Any]) -> list[Identity]:

@@ -6,7 +6,10 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import astuple, evolve, field, frozen
+
+from .errors import must_be, whole_number
+from .rules import Rules, as_rules
 
 MAX_EUS = 256
 MAX_SUBSLICES = 64
@@ -14,6 +17,20 @@ MAX_SUBSLICES = 64
 
 def _read_only(mapping: Mapping[str, Any]) -> Mapping[str, Any]:
     return MappingProxyType(dict(mapping))
+
+
+def _for_pickle(self: Any) -> tuple[Any, ...]:
+    """Read-only mappings cannot be pickled, so they travel as the dicts that they were made from."""
+    values = astuple(self, recurse=False)
+    return type(self), tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in values)
+
+
+def _eu_count(eus: Any) -> int | None:
+    return None if eus is None else whole_number("eus", eus, 1, MAX_EUS)
+
+
+def _subslice_count(subslices: Any) -> int | None:
+    return None if subslices is None else whole_number("subslices", subslices, 1, MAX_SUBSLICES)
 
 
 @frozen
@@ -73,10 +90,23 @@ class Device:
     """A row, with the counts that Linux reports where they differ from it."""
 
     key: str
-    eus: int | None = None
-    subslices: int | None = None
+    eus: int | None = field(default=None, converter=_eu_count)
+    subslices: int | None = field(default=None, converter=_subslice_count)
     since: str | None = field(default=None, eq=False, repr=False)
     """The first revision that knows this part's PCI id, if it was chosen by one."""
+    pci_id: int | None = field(default=None, eq=False, repr=False)
+    """The id behind the name that it was chosen by, which decides the name that Beignet reports."""
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.key, str):
+            raise must_be("a device's key", "text such as 'hsw-gt2'", self.key)
+        if self.eus and self.subslices and self.subslices > self.eus:
+            raise must_be("subslices", f"at most the {self.eus} EUs", self.subslices)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Those of `eus` and `subslices` that are set."""
+        return {name: count for name, count in (("eus", self.eus), ("subslices", self.subslices)) if count}
 
     def __str__(self) -> str:
         counts = [f"{n} {unit}" for n, unit in ((self.eus, "EUs"), (self.subslices, "subslices")) if n]
@@ -107,6 +137,8 @@ class Change:
     gpus: Mapping[str, Gpu] = field(factory=dict, converter=_read_only)
     identities: tuple[Identity, ...] = ()
 
+    __reduce__ = _for_pickle
+
 
 @frozen(eq=False, repr=False)
 class Revision:
@@ -123,11 +155,15 @@ class Revision:
     parent: Revision | None = None
     changes: tuple[Change, ...] = ()
     rows: Mapping[str, Row] = field(factory=dict, converter=_read_only)
-    rules: Mapping[str, Any] = field(factory=dict, converter=_read_only)
+    rules: Rules = field(factory=Rules, converter=as_rules)
     vector_widths: Mapping[str, int] = field(factory=dict, converter=_read_only)
     gpus: Mapping[str, Gpu] = field(factory=dict, converter=_read_only)
     """Every GPU that can be named, whether or not it has a row yet."""
     added_identities: tuple[Identity, ...] = ()
+    backports_ids_of: str | None = None
+    """A revision outside its lineage whose PCI ids it knows too."""
+
+    __reduce__ = _for_pickle
 
     def __repr__(self) -> str:
         return f"<Revision {self.name}>"
@@ -153,5 +189,14 @@ class Revision:
         """Its ancestors, oldest first, and itself."""
         return (*self.parent.lineage, self) if self.parent else (self,)
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.alias})" if self.alias else self.name
+
+    @property
+    def pci_id_sources(self) -> set[str | None]:
+        """The revisions whose PCI ids it knows."""
+        return {self.backports_ids_of, *(revision.name for revision in self.lineage)}
+
     def knows(self, device: Device) -> bool:
-        return device.key in self.rows and device.since in (None, *(r.name for r in self.lineage))
+        return device.key in self.rows and (device.since is None or device.since in self.pci_id_sources)

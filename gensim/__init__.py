@@ -13,12 +13,17 @@ from .simulation import Dispatch, dispatch
 if TYPE_CHECKING:
     from .analysis.check import check
     from .analysis.diff import diff
+    from .analysis.explain import explain
     from .analysis.suggest import suggest
     from .analysis.verify import verify
-    from .opencl.tracing import trace
+    from .compiler import BuildError, compile_kernels
+    from .priority_queue import PriorityQueue
+    from .programs.running import run
+    from .programs.tracing import trace
     from .readers import read_launches
 
 __all__ = [
+    "BuildError",
     "Device",
     "Dispatch",
     "GensimError",
@@ -26,14 +31,18 @@ __all__ = [
     "Kernel",
     "KernelSpec",
     "Launch",
+    "PriorityQueue",
     "check",
+    "compile_kernels",
     "decode",
     "diff",
     "dispatch",
+    "explain",
     "find_device",
     "load_tables",
     "max_wg_size",
     "read_launches",
+    "run",
     "suggest",
     "thread_n",
     "trace",
@@ -42,18 +51,21 @@ __all__ = [
 
 # Loaded on first use, so that a quick question starts quickly.
 _LAZY = {
+    "BuildError": ".compiler",
+    "PriorityQueue": ".priority_queue",
     "check": ".analysis.check",
+    "compile_kernels": ".compiler",
     "diff": ".analysis.diff",
+    "explain": ".analysis.explain",
     "read_launches": ".readers",
+    "run": ".programs.running",
     "suggest": ".analysis.suggest",
-    "trace": ".opencl.tracing",
+    "trace": ".programs.tracing",
     "verify": ".analysis.verify",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
-        raise AttributeError(
-            f"module 'gensim' (beignet-gensim, not the NLP library) has no attribute {name!r}"
-        )
+        raise AttributeError(f"module 'gensim' (beignet-gensim, not the NLP library) has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name], __name__), name)

@@ -1,17 +1,49 @@
 """The request: a kernel as the runtime sees it, and the sizes of a launch."""
 
+from collections.abc import Iterable, Mapping, Set
+from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple, SupportsIndex
 
-from attrs import asdict, evolve, field, fields_dict, frozen
+from attrs import evolve, field, fields_dict, frozen
 
 from device_tables.errors import must_be, whole_number
 
-from .sizes import MAX_GLOBAL, MAX_LOCAL, Size, SizeLike, Triple, as_list, as_size, show, triple
+from .shapes import Size, Triple, triple
+from .wording import show
 from .words import REGISTER_BYTES
+
+SizeLike = SupportsIndex | Iterable[SupportsIndex]
 
 SIMD_WIDTHS = (8, 16)
 MAX_CURBE_BYTES = 63 * REGISTER_BYTES
+MAX_GLOBAL = 2**48
+MAX_LOCAL = 2**20
+
+
+def as_size(what: str, value: Any, most: int, least: int = 0) -> Size:
+    if isinstance(value, str | bytes | Mapping | Set):
+        raise must_be(what, "one to three whole numbers", value)
+    try:
+        numbers = tuple(islice(value, 4))
+    except TypeError:
+        numbers = (value,)
+    if not 1 <= len(numbers) <= 3:
+        raise must_be(what, "one to three whole numbers", value)
+    return tuple([whole_number(what, number, least, most) for number in numbers])
+
+
+def as_list(size: Size | None) -> list[int] | None:
+    return None if size is None else list(size)
+
+
+def argument_sizes(sizes: Any) -> tuple[int, ...] | None:
+    """The bytes of each `__local` argument, as plain numbers."""
+    if sizes is None:
+        return None
+    if isinstance(sizes, str) or not isinstance(sizes, Iterable):
+        raise must_be("local_args", "a list of sizes in bytes", sizes)
+    return tuple(whole_number("a __local argument's size", size, 0, 2**40) for size in sizes)
 
 
 def simd_width(simd: Any) -> int:
@@ -24,6 +56,14 @@ def _required_local(size: SizeLike | None) -> Triple | None:
     return None if size is None else triple(as_size("required_local", size, MAX_LOCAL, least=1))
 
 
+class LocalArgument(NamedTuple):
+    """A `__local` pointer among a kernel's arguments. Its size is set at each launch."""
+
+    position: int
+    alignment: int
+    used: bool
+
+
 @frozen(init=False)
 class Kernel:
     """What the compiler tells the runtime. `uses_slm` also covers a kernel that only calls barrier()."""
@@ -34,6 +74,8 @@ class Kernel:
     curbe_bytes: int
     scratch_bytes: int
     required_local: Triple | None
+    local_args: tuple[LocalArgument, ...] = field(eq=False, repr=False)
+    """Those whose sizes are not yet in `slm_bytes`. Only the compiler knows them."""
 
     def __init__(
         self,
@@ -43,6 +85,7 @@ class Kernel:
         curbe_bytes: int | None = None,
         scratch_bytes: int = 0,
         required_local: SizeLike | None = None,
+        local_args: Iterable[LocalArgument] = (),
     ) -> None:
         simd = simd_width(simd)
         slm_bytes = whole_number("slm_bytes", slm_bytes, 0, MAX_GLOBAL)
@@ -58,21 +101,18 @@ class Kernel:
         if curbe_bytes % REGISTER_BYTES:
             raise must_be("curbe_bytes", f"a multiple of {REGISTER_BYTES}", curbe_bytes)
         scratch_bytes = whole_number("scratch_bytes", scratch_bytes, 0, MAX_GLOBAL)
-        self.__attrs_init__(
-            simd, bool(uses_slm), slm_bytes, curbe_bytes, scratch_bytes, _required_local(required_local)
-        )
+        required = _required_local(required_local)
+        self.__attrs_init__(simd, bool(uses_slm), slm_bytes, curbe_bytes, scratch_bytes, required, tuple(local_args))
 
     def __str__(self) -> str:
         return f"SIMD{self.simd}, SLM" if self.uses_slm else f"SIMD{self.simd}"
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"required_local": as_list(self.required_local)}
+        properties = {name: getattr(self, name) for name in KERNEL_PROPERTIES}
+        return properties | {"required_local": as_list(self.required_local)}
 
 
-KERNEL_PROPERTIES = tuple(fields_dict(Kernel))
-
-
-@frozen
+@frozen(cache_hash=True)
 class KernelSpec:
     """What is known of a kernel: the properties of `Kernel`, with None for the unknown."""
 
@@ -84,7 +124,10 @@ class KernelSpec:
     required_local: Triple | None = field(default=None, converter=_required_local)
 
     def __attrs_post_init__(self) -> None:
-        Kernel(**self.known())
+        # A Kernel checks the values, and turns NumPy's into plain ones.
+        checked = Kernel(**self.known())
+        for name in self.known():
+            object.__setattr__(self, name, getattr(checked, name))
 
     def known(self) -> dict[str, Any]:
         return {name: value for name in KERNEL_PROPERTIES if (value := getattr(self, name)) is not None}
@@ -103,15 +146,16 @@ class KernelSpec:
         rest = {name: value for name, value in self.known().items() if name not in ("simd", "uses_slm")}
         slm = (False, True) if self.uses_slm is None and not self.slm_bytes else (self.uses_slm,)
         return [
-            Kernel(simd, uses_slm, **rest)
-            for uses_slm in slm
-            for simd in ((self.simd,) if self.simd else SIMD_WIDTHS)
+            Kernel(simd, uses_slm, **rest) for uses_slm in slm for simd in ((self.simd,) if self.simd else SIMD_WIDTHS)
         ]
+
+
+KERNEL_PROPERTIES = tuple(fields_dict(KernelSpec))
 
 
 def as_spec(kernel: Kernel | KernelSpec | None) -> KernelSpec:
     if isinstance(kernel, Kernel):
-        return KernelSpec(**asdict(kernel))
+        return KernelSpec(**kernel.to_dict())
     if kernel is not None and not isinstance(kernel, KernelSpec):
         raise must_be("kernel", "a Kernel or a KernelSpec", kernel)
     return kernel or KernelSpec()
@@ -133,9 +177,7 @@ class Launch:
         start = None if offset is None else as_size("offset", offset, MAX_GLOBAL)
         for what, size in (("local size", local), ("offset", start)):
             if size and len(size) != len(extent):
-                raise must_be(
-                    what, f"{len(extent)}-dimensional like the global size {show(extent)}", show(size)
-                )
+                raise must_be(what, f"{len(extent)}-dimensional like the global size {show(extent)}", show(size))
         self.__attrs_init__(extent, local, start if start and any(start) else None)
 
     @property

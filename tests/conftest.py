@@ -3,18 +3,30 @@ import io
 import json
 import os
 import shlex
+import shutil
+import subprocess
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from gensim.cli import main
+from gensim.compiler import find_compiler
+from tests.real_driver.harness import RealDriver
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
-SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
+ROOT = Path(__file__).parents[1]
+SAMPLES = ROOT.parent / "shared" / "samples"
 
 
 class Answer(NamedTuple):
@@ -56,18 +68,67 @@ def samples():
     return SAMPLES
 
 
-def _needs(module):
-    if importlib.util.find_spec(module) is None:
-        (pytest.fail if os.environ.get("GENSIM_REQUIRE_EXTRAS") else pytest.skip)(f"needs {module}")
+def _needs(what, is_there):
+    if not is_there:
+        (pytest.fail if os.environ.get("GENSIM_REQUIRE_EXTRAS") else pytest.skip)(f"needs {what}")
+
+
+def _needs_module(name):
+    _needs(name, importlib.util.find_spec(name))
+
+
+@pytest.fixture
+def needs():
+    return _needs
 
 
 @pytest.fixture
 def matplotlib():
-    _needs("matplotlib")
+    _needs_module("matplotlib")
 
 
 @pytest.fixture
 def pocl(monkeypatch):
-    _needs("pyopencl")
-    _needs("mako")
+    _needs_module("pyopencl")
+    _needs_module("mako")
     monkeypatch.setenv("PYOPENCL_CTX", "portable")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_and_no_compiler(tmp_path_factory):
+    """Tests leave the user's cache alone, and see Beignet's compiler only if they ask for it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GENSIM_COMPILER", "none")
+        patch.setenv("POCL_WORK_GROUP_SPECIALIZATION", "0")  # One compilation serves all local sizes.
+        yield
+
+
+@pytest.fixture
+def compiler(monkeypatch):
+    monkeypatch.delenv("GENSIM_COMPILER")
+    found = find_compiler()
+    _needs("Debian's compiler: gensim compiler install", found and found.is_debians)
+    return found
+
+
+@pytest.fixture(scope="session")
+def c_program(tmp_path_factory):
+    """Compiles a C file against the system's OpenCL loader, which must have a device."""
+    has_tools = shutil.which("cc") and Path("/usr/include/CL/cl_icd.h").exists()
+    _needs("a C compiler, the OpenCL headers and PoCL", has_tools and list(Path("/etc/OpenCL/vendors").glob("pocl*")))
+
+    @cache
+    def build(source, *flags):
+        program = tmp_path_factory.mktemp("program") / Path(source).stem
+        subprocess.run(["cc", "-O1", ROOT / source, "-o", program, *flags, "-lOpenCL"], check=True)
+        return program
+
+    return build
+
+
+@pytest.fixture
+def real_driver(compiler, c_program, tmp_path):
+    _needs("libdrm-dev", Path("/usr/include/libdrm/intel_bufmgr.h").exists())
+    stand_in = c_program("tests/real_driver/libdrm_stand_in.c", "-shared", "-fPIC", "-I/usr/include/libdrm")
+    return RealDriver(compiler, stand_in, c_program("tests/real_driver/launch_logger.c", "-shared", "-fPIC"), tmp_path)

@@ -9,11 +9,12 @@ from pathlib import Path
 from gensim import Kernel, dispatch, find_device
 
 FOLDER = Path(__file__).parent / "recordings"
+KERNELS_CL = FOLDER / "debian" / "kernels.cl"
 
 
 @cache
-def launches():
-    with gzip.open(FOLDER / "launches.jsonl.gz", "rt", encoding="utf-8") as lines:
+def launches(name="launches.jsonl.gz"):
+    with (gzip.open if name.endswith(".gz") else open)(FOLDER / name, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
@@ -22,9 +23,7 @@ def table(name):
         return list(csv.DictReader(file))
 
 
-def replay(line):
+def replay(line, kernel=None):
     device = find_device(line["device"], eus=line.get("eus"), subslices=line.get("subslices"))
-    kernel = Kernel(**line["kernel"])
-    return dispatch(
-        device, kernel, line["global"], line["local"], offset=line["offset"], driver=line["driver"]
-    )
+    kernel = kernel or Kernel(**line["kernel"])
+    return dispatch(device, kernel, line["global"], line["local"], offset=line["offset"], driver=line["driver"])

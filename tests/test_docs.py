@@ -36,9 +36,7 @@ def test_commands(gensim, monkeypatch, line, shown):
     "example_text", [pytest.param("".join(b), id=page) for page, b in blocks("pycon").items() if b]
 )
 def test_python_examples(example_text):
-    result = doctest.DocTestRunner().run(
-        doctest.DocTestParser().get_doctest(example_text, {}, "docs", None, 0)
-    )
+    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(example_text, {}, "docs", None, 0))
     assert (result.failed, result.attempted > 0) == (0, True)
 
 

@@ -1,123 +1,25 @@
 """Judges an application's launches on every chosen target, for each kernel that they may be."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve
 
-from device_tables import InputError
-from device_tables.errors import must_be
-from gensim.driver import LAST_RELEASE, Target, select_targets
-from gensim.driver.target import Devices, Drivers
-from gensim.hardware import Hazard
-from gensim.launch import Kernel, KernelSpec, Launch, as_spec
+from device_tables import InputError, Target
+from device_tables.errors import must_be, point_out
+from device_tables.revision_names import LAST_RELEASE
+from device_tables.selection import Devices, Drivers, select_targets
+from gensim.launch import Kernel, KernelSpec, Launch
+from gensim.progress import with_progress
 from gensim.readers import LaunchRecord
-from gensim.simulation import VERDICTS, Case, Verdict, cases_of, simulate
-from gensim.simulation.explain import rule_behind, what_happens
-from gensim.simulation.remedy import remedy, working_launches
-from gensim.sizes import counted
+from gensim.readers.record import merged
+from gensim.simulation import Case, CaseSet, Caution, Dispatch, Fate
+from gensim.simulation.explain import causes_of_loss, rule_behind, what_happens
 
-from .phrases import device_list, driver_runs, kernel_condition
-
-
-class Fate(NamedTuple):
-    verdict: Verdict
-    reason: str
-    hazards: tuple[Hazard, ...]
-
-    @property
-    def clean(self) -> bool:
-        return self.verdict == "runs" and not self.hazards
-
-    @property
-    def badness(self) -> tuple[int, bool]:
-        """Smaller is worse."""
-        return VERDICTS.index(self.verdict), self.clean
-
-    @property
-    def label(self) -> str:
-        codes = ", ".join(hazard.code for hazard in self.hazards)
-        return f"{self.verdict} with hazard {codes}" if codes else self.verdict
-
-
-class Finding(NamedTuple):
-    """One fate, and where the launch meets it."""
-
-    fate: Fate
-    cases: list[Case]
-    where: str
-
-    @property
-    def reason(self) -> str:
-        told = [] if self.fate.verdict == "runs" and self.fate.hazards else [self.fate.reason]
-        return " ".join(told + [hazard.reason for hazard in self.fate.hazards])
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "verdict": self.fate.verdict,
-            "hazards": [hazard.code for hazard in self.fate.hazards],
-            "reason": self.reason,
-            "where": self.where,
-            "cases": [case.to_dict() for case in self.cases],
-        }
-
-
-@frozen
-class Judgement:
-    """A distinct launch, over all that was judged."""
-
-    record: LaunchRecord
-    sites: list[str]
-    findings: list[Finding]
-    """Worst first."""
-    depends_on: list[str]
-    """Which of `simd` and `slm` change the verdict or the hazards on some target."""
-    working: list[Launch]
-    remedy: str
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.findings[0].fate.verdict
-
-    @property
-    def clean(self) -> bool:
-        return self.findings[0].fate.clean
-
-    def passes(self, strict: bool = False) -> bool:
-        return self.clean if strict else self.verdict == "runs"
-
-    def explain(self) -> list[str]:
-        """A heading, then a line for each fact."""
-        record = self.record
-        name = f"{record.name}: " if record.name else ""
-        memory = f", {record.kernel.slm_bytes:,} bytes of SLM" if record.kernel.slm_bytes else ""
-        times = f" ({counted(record.count, 'launch')})" if record.count > 1 else ""
-        lines = [f"{name}{record.launch}{memory}{times}"]
-        lines += [f"from {site}" for site in self.sites]
-        for finding in self.findings:
-            lines.append(f"{finding.fate.label} on {finding.where}")
-            if not finding.fate.clean:
-                lines[-1] += f": {finding.reason}"
-        if "slm" in self.depends_on:
-            lines.append("This depends on whether the kernel uses SLM or a barrier, which was not given.")
-        return [*lines, self.remedy] if self.remedy else lines
-
-    def to_dict(self) -> dict[str, Any]:
-        judged = [target for finding in self.findings for target, _ in finding.cases]
-        failing = [target for f in self.findings if f.fate.verdict != "runs" for target, _ in f.cases]
-        return self.record.to_dict() | {
-            "verdict": self.verdict,
-            "reason": f"{self.findings[0].reason} {self.remedy}".strip(),
-            "hazards": list(dict.fromkeys(h.code for finding in self.findings for h in finding.fate.hazards)),
-            "fails_on": list(dict.fromkeys(str(target.device) for target in failing)),
-            "depends_on": self.depends_on,
-            "works": [launch.to_dict() for launch in self.working],
-            "sites": self.sites,
-            "drivers": list(dict.fromkeys(target.driver for target in judged)),
-            "devices": list(dict.fromkeys(str(target.device) for target in judged)),
-            "findings": [finding.to_dict() for finding in self.findings if not finding.fate.clean],
-        }
+from .judgement import BuildFinding, Classes, Finding, Judgement
+from .kernel_facts import KernelFacts, Settled, SourceLike
 
 
 def check(
@@ -126,11 +28,47 @@ def check(
     kernel: Kernel | KernelSpec | None = None,
     *,
     driver: Drivers = LAST_RELEASE,
+    source: SourceLike | None = None,
+    options: str = "",
+    name: str | None = None,
+    local_args: Sequence[int] | None = None,
+    progress: bool = False,
 ) -> list[Judgement]:
-    """Each distinct launch, worst first. `kernel` supplies what a record does not say."""
+    """Each distinct launch, worst first. `kernel` supplies what a record does not say.
+
+    With a `source`, each launch is matched to its kernel by name, and `name` is for those that have none.
+    """
     if isinstance(launches, str) or not isinstance(launches, Iterable):
         raise must_be("launches", "a list of Launch, or read_launches(path)", launches)
-    return judge(map(_as_record, launches), select_targets(devices, driver, real_parts=True), as_spec(kernel))
+    targets = tuple(select_targets(devices, driver, real_parts=True))
+    facts = KernelFacts.of(targets, kernel, source, options, local_args)
+    sites = _sites_by_record(merged(map(_as_record, launches)))
+    targets_for = _targets_by_audience(sites, targets)
+
+    judge = lru_cache(maxsize=4096)(_judge)  # Launches that differ only in name are judged once.
+    judgements = []
+    for record, own_sites in with_progress(sites.items(), "check", progress):
+        if not record.name and (name or facts.source):
+            record = evolve(record, name=facts.name_in_source(name))
+        if own_targets := targets_for[record.made_for]:
+            settled = facts.settle(record, own_targets)
+            findings, warnings, cautions = judge(settled.cases, record.launch, record.simd_is_assumed)
+            if settled.unbuilt:
+                findings = sorted([*_unbuilt(settled, own_targets), *findings], key=lambda f: f.fate.badness)
+            shown = (
+                record
+                if record.kernel is (told := record.kernel.filled_from(facts.flags))
+                else evolve(record, kernel=told)
+            )
+            judgements.append(
+                Judgement(shown, own_sites, findings, settled.cases.cases, warnings, cautions + settled.cautions)
+            )
+    if any(judgement.record.from_log and not judgement.clean for judgement in judgements):
+        point_out(
+            "The program in this log sized its launches for the device that it ran on, and may choose others under "
+            "Beignet. `gensim run --device NAME -- PROGRAM` shows the ones that it would make there."
+        )
+    return sorted(judgements, key=lambda judgement: judgement.findings[0].fate.badness)
 
 
 def _as_record(item: object) -> LaunchRecord:
@@ -139,66 +77,86 @@ def _as_record(item: object) -> LaunchRecord:
     return LaunchRecord("", item) if isinstance(item, Launch) else item
 
 
-def judge(
-    records: Iterable[LaunchRecord], targets: Sequence[Target], defaults: KernelSpec
-) -> list[Judgement]:
-    counts: Counter[tuple[str, Launch, KernelSpec]] = Counter()
-    sites: dict[tuple[str, Launch, KernelSpec], dict[str, None]] = defaultdict(dict)
-    for record in records:
-        key = record.name, record.launch, record.kernel.filled_from(defaults)
-        counts[key] += record.count
-        if record.site:
-            sites[key][record.site] = None
-    if not counts:
+def _sites_by_record(records: list[LaunchRecord]) -> dict[LaunchRecord, list[str]]:
+    """Records that differ only in their site as one, which keeps the first site."""
+    if not records:
         raise InputError("there must be at least one launch to judge, not none")
-    judged = [_judge(LaunchRecord(*key, count), list(sites[key]), targets) for key, count in counts.items()]
-    return sorted(judged, key=lambda judgement: judgement.findings[0].fate.badness)
-
-
-def _judge(record: LaunchRecord, sites: list[str], targets: Sequence[Target]) -> Judgement:
-    kernels = record.kernel.variants()
-    cases = cases_of(targets, kernels)
-    fates = {case: _fate(case, record.launch) for case in cases}
     alike = defaultdict(list)
-    for case, fate in fates.items():
-        alike[fate].append(case)
-    findings = [Finding(fate, some, _where(some, targets, kernels)) for fate, some in alike.items()]
+    for record in records:
+        alike[evolve(record, site=None, count=1) if record.site or record.count > 1 else record].append(record)
+    return {
+        same[0] if len(same) == 1 else evolve(same[0], count=sum(r.count for r in same)): [
+            r.site for r in same if r.site
+        ]
+        for same in alike.values()
+    }
+
+
+def _targets_by_audience(
+    records: Iterable[LaunchRecord], targets: tuple[Target, ...]
+) -> dict[tuple[tuple[str, str], ...], tuple[Target, ...]]:
+    """A target for which the program chose its own sizes is not held to those that it chose for others."""
+    audiences = {record.made_for for record in records}
+    named = {target: (str(target.device), target.driver) for target in targets}
+    strangers = [target for target in targets if not any(named[target] in audience for audience in audiences)]
+    if strangers and any(audiences):
+        point_out(
+            "These launches were sized for another GPU or driver, and the program may choose others on these. "
+            "`gensim run` shows the ones that it would make."
+        )
+    return {
+        audience: tuple(t for t in targets if t in strangers or named[t] in audience) if audience else targets
+        for audience in audiences
+    }
+
+
+def _unbuilt(settled: Settled, judged: tuple[Target, ...]) -> Iterator[BuildFinding]:
+    alike = defaultdict(list)
+    for target, error in settled.unbuilt.items():
+        alike[error.verdict, error.reason].append(target)
+    for (verdict, reason), targets in alike.items():
+        yield BuildFinding(Fate(verdict), reason, settled.unbuilt[targets[0]].log, targets, judged)
+
+
+class _Judged(NamedTuple):
+    findings: list[Finding | BuildFinding]
+    warnings: tuple[str, ...]
+    cautions: tuple[Caution, ...]
+
+
+def _judge(cases: CaseSet, launch: Launch, simd_is_assumed: bool) -> _Judged:
+    alike: dict[tuple[Fate, str, str], dict[int, Classes]] = defaultdict(lambda: defaultdict(list))
+    examples = {}
+    warnings: dict[str, None] = {}
+    cautions: dict[str, Caution] = {}
+    for run, members in cases.simulate(launch):
+        # A limit differs from device to device, and would keep equal fates apart.
+        words = what_happens(run, with_limit=False) + (f" {rule_behind(run)}" if run.verdict == "wrong" else "")
+        key = run.fate, _cause(run), words
+        alike[key][run.outcome.stop.limit if run.outcome.stop else 0].append(members)
+        examples[key] = run
+        warnings |= dict.fromkeys(run.warnings)
+        cautions |= {caution.code: caution for caution in run.cautions}
+
+    findings: list[Finding | BuildFinding] = []
+    for key, by_limit in alike.items():
+        (fate, cause, words), run = key, examples[key]
+        has_one_limit = run.outcome.stop and len(by_limit) == 1
+        findings.append(Finding(fate, cause, what_happens(run) if has_one_limit else words, by_limit, cases.cases))
     findings.sort(key=lambda finding: finding.fate.badness)
-    if findings[0].fate.clean:
-        return Judgement(record, sites, findings, [], [], "")
-
-    def varies_with_same(attribute: str) -> bool:
-        held = [(target, getattr(kernel, attribute)) for target, kernel in fates]
-        return len(set(zip(held, (fate.label for fate in fates.values()), strict=True))) > len(set(held))
-
-    depends_on = [name for name, other in (("simd", "uses_slm"), ("slm", "simd")) if varies_with_same(other)]
-    working = working_launches(cases, record.launch)
-    return Judgement(record, sites, findings, depends_on, working, remedy(cases, record.launch, working))
+    at_simd8 = _if_simd8(cases, launch, findings[0].fate) if simd_is_assumed else ()
+    return _Judged(findings, tuple(warnings), (*cautions.values(), *at_simd8))
 
 
-def _fate(case: Case, launch: Launch) -> Fate:
-    run = simulate(*case, launch)
-    # A limit's derivation differs from device to device, and would keep equal fates apart.
-    rule = rule_behind(run) if run.verdict == "wrong" else ""
-    return Fate(run.verdict, f"{what_happens(run)} {rule}".strip(), run.hazards)
+def _cause(run: Dispatch) -> str:
+    if run.outcome.stop:
+        return run.outcome.stop.check
+    return " ".join(causes_of_loss(run)) if run.verdict == "wrong" else ""
 
 
-def _where(cases: list[Case], targets: Sequence[Target], kernels: list[Kernel]) -> str:
-    kernels_on = defaultdict(list)
-    for target, kernel in cases:
-        kernels_on[target].append(kernel)
-    drivers_of = defaultdict(list)
-    for target, some in kernels_on.items():
-        drivers_of[target.device, kernel_condition(some, kernels)].append(target.driver)
-    devices_of = defaultdict(list)
-    for (device, condition), drivers in drivers_of.items():
-        knowing = [target.driver for target in targets if target.device == device]
-        under = "" if drivers == knowing else f"under {driver_runs(drivers)}"
-        devices_of[condition, under].append(device)
-
-    everyone = [target.device for target in targets]
-    always = "for any kernel" if any(condition for condition, _ in devices_of) else ""
-    return "; ".join(
-        " ".join(filter(None, (device_list(devices, everyone), condition or always, under)))
-        for (condition, under), devices in devices_of.items()
-    )
+def _if_simd8(cases: CaseSet, launch: Launch, fate: Fate) -> tuple[Caution, ...]:
+    narrow = CaseSet(Case(target, evolve(kernel, simd=8, curbe_bytes=None)) for target, kernel in cases.cases)
+    worst = min((run for run, _ in narrow.simulate(launch)), key=lambda run: run.fate.badness)
+    if worst.fate.badness >= fate.badness:
+        return ()
+    return (Caution("simd8", f"SIMD16 is assumed. At SIMD8 it would be {worst.fate.label}: {what_happens(worst)}"),)

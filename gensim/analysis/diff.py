@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from attrs import asdict, evolve
+from attrs import asdict
 
 from device_tables import Device, Revision, find_revision
-from gensim.driver import Rules, kernel_limit
-from gensim.driver.enqueue import OVERSIZE
-from gensim.driver.target import Devices, resolve_devices, target_for
+from device_tables.selection import Devices, select_devices
+from device_tables.target import target_for
+from gensim.driver import kernel_work_group_size
+from gensim.driver.group import OVERSIZE
 from gensim.launch import Kernel, KernelSpec, as_spec
 from gensim.simulation.explain import describe_stop
 
 
 class Difference(NamedTuple):
     topic: str
-    """`behaviour`, `device`, `row` or `limit`."""
+    """`behaviour`, `device`, `row` (a figure of the GPU's table entry) or `limit`."""
     device: str | None
     what: str
     before: int | str | None
@@ -31,13 +32,10 @@ _Facts = dict[_Fact, int | str]
 
 
 def diff(
-    before: str | Revision,
-    after: str | Revision,
-    devices: Devices = "all",
-    kernel: Kernel | KernelSpec | None = None,
+    before: str | Revision, after: str | Revision, devices: Devices = "all", kernel: Kernel | KernelSpec | None = None
 ) -> list[Difference]:
     ends = find_revision(before), find_revision(after)
-    chosen, kernels = resolve_devices(devices, list(ends)), as_spec(kernel).variants()
+    chosen, kernels = select_devices(devices, list(ends)), as_spec(kernel).variants()
     old, new = (_facts(end, chosen, kernels) for end in ends)
 
     # Replay each change that only one of the two has, and see which facts it moves.
@@ -51,9 +49,7 @@ def diff(
     differences = []
     for fact in {**old, **new}:
         topic, device, what = fact
-        on_one_side = topic in ("row", "limit") and not all(
-            ("device", device, "known") in f for f in (old, new)
-        )
+        on_one_side = topic in ("row", "limit") and not all(("device", device, "known") in f for f in (old, new))
         if old.get(fact) != new.get(fact) and not on_one_side:
             behind = tuple(dict.fromkeys(commits.get(fact, ())))
             differences.append(
@@ -65,7 +61,7 @@ def diff(
 def _moves(
     parent: Revision, revision: Revision, devices: list[Device], kernels: list[Kernel]
 ) -> Iterator[tuple[str, _Fact]]:
-    state = evolve(parent, name=revision.name, parent=parent)
+    state = parent.child(revision.name, backports_ids_of=revision.backports_ids_of)
     facts = _facts(parent, devices, kernels)
     for change in revision.changes:
         state = state.after(change)
@@ -79,29 +75,27 @@ def _facts(revision: Revision, devices: list[Device], kernels: list[Kernel]) -> 
         target = target_for(device, revision)
         facts["device", device, "known"] = "yes"
         facts |= {("row", device, name): n for name, n in asdict(target.row).items() if n is not None}
-        facts |= {("limit", device, str(kernel)): kernel_limit(target, kernel).items for kernel in kernels}
+        facts |= {("limit", device, str(kernel)): kernel_work_group_size(target, kernel) for kernel in kernels}
     return facts
 
 
 def _behaviour(revision: Revision) -> dict[str, str]:
-    rules = Rules(**revision.rules)
+    rules = revision.rules
     return {
         "an oversize group": describe_stop(OVERSIZE[rules.oversize]),
         "a group is held against": "the kernel's limit" if rules.limits_each_kernel else "the device's limit",
         "a group of over 64 threads": "aborts" if rules.asserts_thread_limit else "loses threads silently",
-        "a local size that does not divide": "is split into body and edges"
-        if rules.splits_edges
-        else "returns -54",
+        "a local size that does not divide": "is split into body and edges" if rules.splits_edges else "returns -54",
         "a zero in the local size": "dies of SIGFPE" if rules.splits_edges else "returns -54",
         "payloads are loaded for": {
             "64-threads": "64 threads, into 480 registers",
             "gpu-threads": "the GPU's threads, into 480 registers",
             "clamped": "64 threads, or as many as fit",
         }[rules.curbe_load],
-        "EU and subslice counts": "from Linux" if rules.asks_linux_for_eus else "from the row",
+        "EU and subslice counts": "from Linux" if rules.asks_linux_for_eus else "from its own table",
         "the preferred multiple": "the SIMD width" if rules.multiple_is_simd else "16",
         "a poor choice of local size": "warns" if rules.warns_of_poor_local_size else "is silent",
-        "preferred vector widths": ", ".join(
-            f"{name} {n}" for name, n in revision.vector_widths.items() if n
-        ),
+        "a kernel's __local variables start": "at byte 4" if rules.reserves_first_slm_word else "at byte 0",
+        "the OpenCL version on Gen9": "2.0" if rules.opencl_2_on_gen9 else "1.2",
+        "preferred vector widths": ", ".join(f"{name} {n}" for name, n in revision.vector_widths.items() if n),
     }

@@ -12,15 +12,22 @@ from attrs import evolve, frozen
 
 from device_tables import Topology
 from device_tables.errors import whole_number
-from gensim.driver import LAST_RELEASE, Target, choose_local_size, select_targets, thread_n
-from gensim.driver.emit import state_for
-from gensim.driver.target import Devices, Drivers
+from device_tables.revision_names import LAST_RELEASE
+from device_tables.selection import Devices, Drivers, select_targets
+from gensim.driver import choose_local_size, thread_n
+from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
-from gensim.launch import Kernel, KernelSpec, Launch, as_spec
-from gensim.simulation import VERDICTS, Case, Dispatch, cases_of
-from gensim.simulation.remedy import largest_clean_group, runs_cleanly
-from gensim.sizes import MAX_GLOBAL, Size, SizeLike, as_size, dividing_shapes, rounded_up, shapes, triple
+from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
+from gensim.shapes import Size, dividing_shapes, rounded_up, shapes, triple
+from gensim.simulation import Case, CaseSet, Dispatch
+from gensim.simulation.remedy import largest_clean_group
+from gensim.simulation.taste import Taste, taste_of
 from gensim.words import slm_bytes_of
+
+from .kernel_facts import KernelFacts, SourceLike
+
+TIE = Fraction(2, 100)
+"""Scores this close to the best of their tier say nothing of which is faster."""
 
 
 class Use(NamedTuple):
@@ -43,6 +50,12 @@ class Candidate(NamedTuple):
     local_size: Size
     worst: Use
     worst_by_simd: dict[int, Use]
+    tier: int = 0
+    """1 for all that tie for the best score, 2 for the next, and so on."""
+
+    @property
+    def score(self) -> Fraction:
+        return self.worst.rank[0]
 
     @property
     def group_size(self) -> int:
@@ -54,6 +67,7 @@ class Candidate(NamedTuple):
             "global": list(self.global_size),
             "local": list(self.local_size),
             **self.worst.to_dict(),
+            "tier": self.tier or None,
             "worst_on": target.to_dict() | {"simd": kernel.simd},
             "by_simd": {str(simd): use.to_dict() for simd, use in self.worst_by_simd.items()},
         }
@@ -68,12 +82,18 @@ class Suggestions:
     candidates: list[Candidate]
     best_by_group_size: dict[int, Candidate]
     cases: list[Case]
+    tied_for_best: int
+    """How many sizes are in the first tier, listed or not."""
+
+    def taste(self, candidate: Candidate) -> Taste:
+        return _taste(candidate, self.cases)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "drivers": list(dict.fromkeys(case.target.driver for case in self.cases)),
             "devices": list(dict.fromkeys(str(case.target.device) for case in self.cases)),
             "driver_choice": self.driver_choice.to_dict() | {"verdict": self.driver_choice_run.verdict},
+            "tied_for_best": self.tied_for_best,
             "candidates": [candidate.to_dict() for candidate in self.candidates],
         }
 
@@ -87,57 +107,75 @@ def suggest(
     offset: SizeLike | None = None,
     pad: bool = False,
     count: int = 10,
+    source: SourceLike | None = None,
+    options: str = "",
+    name: str | None = None,
+    local_args: Sequence[int] | None = None,
 ) -> Suggestions:
     """The best `count` local sizes that run with no hazard everywhere, beside the driver's own choice.
 
-    Unless `kernel` says, they run with and without SLM, and the figures are for a kernel without.
+    Unless `kernel` or `source` says, they run with and without SLM, and the figures are for a kernel without.
     """
-    targets = select_targets(devices, driver, real_parts=True)
-    return rank_sizes(global_size, targets, as_spec(kernel), offset, pad, count)
-
-
-def rank_sizes(
-    global_size: SizeLike,
-    targets: Sequence[Target],
-    spec: KernelSpec,
-    offset: SizeLike | None,
-    pad: bool,
-    count: int,
-) -> Suggestions:
     count = whole_number("count", count, 1, 100_000)
     launch = Launch(as_size("global size", global_size, MAX_GLOBAL, least=1), None, offset)
     extent = launch.global_size
-    cases = cases_of(targets, spec.variants())
-    fewest_slm = min(case.kernel.uses_slm for case in cases)
-    scorer = _Scorer(extent, [case for case in cases if case.kernel.uses_slm == fewest_slm])
+    targets = select_targets(devices, driver, real_parts=True)
+    cases = KernelFacts.of(targets, kernel, source, options, local_args).cases_for(name)
+    case_set = CaseSet(cases)
+    # Where it is not known whether the kernel has SLM, each target's figures are those without.
+    plain = {case.target for case in cases if not case.kernel.uses_slm}
+    scorer = _Scorer(extent, [case for case in cases if not (case.kernel.uses_slm and case.target in plain)])
 
     # Among shapes of one group size, less padding is never worse, so each size's shapes are ranked cheaply.
     by_items = defaultdict(list)
-    for shape in _shapes_to_try(launch, largest_clean_group(cases), spec, pad):
+    for shape in _shapes_to_try(launch, largest_clean_group(cases), cases[0].kernel.required_local, pad):
         by_items[prod(shape)].append(shape)
     for same_size in by_items.values():
-        same_size.sort(key=lambda shape: (-prod(rounded_up(extent, shape)), shape), reverse=True)
+        same_size.sort(key=lambda shape: prod(rounded_up(extent, shape)))
     best_by_items = {items: scorer.candidate(by_items[items][0]) for items in sorted(by_items)}
-    ranked = heapq.merge(
+    by_score = heapq.merge(
         *(map(scorer.candidate, same_size) for same_size in by_items.values()),
-        key=lambda candidate: (candidate.worst.rank, candidate.local_size),
+        key=lambda candidate: candidate.score,
         reverse=True,
     )
-    clean = (c for c in ranked if runs_cleanly(cases, Launch(c.global_size, c.local_size, launch.offset)))
 
-    runs = (Dispatch.of(*case, launch) for case in cases)
-    worst_run = min(runs, key=lambda run: (VERDICTS.index(run.verdict), run.clean))
+    candidates: list[Candidate] = []
+    tied_for_best = 0
+    for tied in _tiers(by_score):
+        tied.sort(key=lambda candidate: _taste(candidate, cases), reverse=True)
+        clean = (c for c in tied if case_set.runs_cleanly(Launch(c.global_size, c.local_size, launch.offset)))
+        tier = candidates[-1].tier + 1 if candidates else 1
+        candidates += [candidate._replace(tier=tier) for candidate in islice(clean, count - len(candidates))]
+        tied_for_best = len(tied) if tier == 1 and candidates else tied_for_best
+        if len(candidates) == count:
+            break
+
+    worst_run = min((run for run, _ in case_set.simulate(launch)), key=lambda run: run.fate.badness)
     choice = scorer.candidate(choose_local_size(extent))
-    return Suggestions(extent, choice, worst_run, list(islice(clean, count)), best_by_items, cases)
+    return Suggestions(extent, choice, worst_run, candidates, best_by_items, cases, tied_for_best)
 
 
-def _shapes_to_try(launch: Launch, most_items: int, spec: KernelSpec, pad: bool) -> Iterator[Size]:
+def _taste(candidate: Candidate, cases: list[Case]) -> Taste:
+    return taste_of(candidate.local_size, cases[0].kernel.slm_bytes)
+
+
+def _tiers(by_score: Iterator[Candidate]) -> Iterator[list[Candidate]]:
+    tied: list[Candidate] = []
+    for candidate in by_score:
+        if tied and candidate.score < tied[0].score - TIE:
+            yield tied
+            tied = []
+        tied.append(candidate)
+    yield tied
+
+
+def _shapes_to_try(launch: Launch, most_items: int, required: Size | None, pad: bool) -> Iterator[Size]:
     extent = launch.global_size
     room = [2**32 - start for start in launch.origin[: len(extent)]]
     any_extent = [range(1, most_items + 1)] * len(extent)
     for shape in shapes(any_extent, most_items) if pad else dividing_shapes(extent, most_items):
         overflows = any(n >= most for n, most in zip(rounded_up(extent, shape), room, strict=True))
-        if spec.required_local in (None, triple(shape)) and not overflows:
+        if required in (None, triple(shape)) and not overflows:
             yield shape
 
 
@@ -151,7 +189,7 @@ class _Scorer:
             target, kernel = case
             # A kernel that asks for more than there is never runs, but the driver's choice is still rated.
             fitting = evolve(kernel, slm_bytes=min(kernel.slm_bytes, target.row.local_mem_bytes))
-            state = state_for(target, fitting, threads=1)
+            state = intel_gpgpu_states_setup(target, fitting, thread_n=1)
             slm_bytes = slm_bytes_of(state.slm_code, target.gpu.generation)
             self.kinds[kernel.simd].setdefault((target.topology, state.barrier, slm_bytes), case)
         self.known: dict[tuple[int, int, int], Use] = {}
@@ -159,9 +197,7 @@ class _Scorer:
     def candidate(self, shape: Size) -> Candidate:
         padded = rounded_up(self.extent, shape)
         items = prod(shape)
-        by_simd = {
-            simd: self._worst(simd, prod(padded) // items, thread_n(items, simd)) for simd in self.kinds
-        }
+        by_simd = {simd: self._worst(simd, prod(padded) // items, thread_n(items, simd)) for simd in self.kinds}
         return Candidate(padded, shape, min(by_simd.values(), key=lambda use: use.rank), by_simd)
 
     def _worst(self, simd: int, groups: int, threads: int) -> Use:

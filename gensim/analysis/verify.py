@@ -1,66 +1,73 @@
-"""Takes every legal local shape through the driver and the hardware, and reports the smallest that fails.
+"""Takes every group size through each case's driver and the hardware, and reports the smallest that fails."""
 
-Two stages read different figures, so each is run once for all the cases that agree on its own:
-
-- the walk (enqueue, words, walker, payload, count) of every shape, which reads `_walk_inputs`;
-- the survey of hazards and limits, which sees a shape only through its number of work-items.
-"""
-
-import multiprocessing
 import signal
-from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from math import prod
+from typing import Any
 
 from attrs import evolve, frozen
-from tqdm import tqdm
 
-from gensim.driver import REFERENCE, check_group, kernel_limit, select_targets
-from gensim.driver.sizing import enforced_limit
-from gensim.driver.target import Devices, Drivers
+from device_tables import Device, GensimError, find_revision
+from device_tables.errors import whole_number
+from device_tables.revision_names import REFERENCE
+from device_tables.selection import Devices, Drivers, select_targets
+from device_tables.target import target_for
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
-from gensim.simulation import Case, Dispatch, cases_of, simulate
-from gensim.sizes import Size, trimmed
-from gensim.words import layout_for
+from gensim.progress import with_progress
+from gensim.simulation import Case, cases_of, simulate
 
-from .phrases import dispatch_command
+from .proof import PROPERTIES, Failures, Tried, sizes_to_try, symptom_of, try_size
+from .where import dispatch_command
 
-PROPERTIES = {
-    "covers": "with a global size that the local size divides, each work-item runs once and nothing aborts",
-    "edges": "a global size that it does not divide is refused, or each work-item runs once",
-    "no-hazard": "no legal local size has a hazard",
-    "limit-accepted": "a group of the kernel's advertised maximum is accepted",
-    "device-max-safe": "a group of the device's advertised maximum runs",
-}
-REQUIRED = ("covers", "edges")
-"""The others are cautions."""
+_Plan = Sequence[tuple[Case, bool]]
+_plan_of_this_worker: _Plan = ()
 
 
 @frozen
 class Proof:
     case: Case
+    complete: bool
+    """Whether every shape of each size was tried, or only a sample."""
+    sizes: int
+    """The group sizes that the driver admits."""
     shapes: int
-    failures: dict[str, Launch]
-    """The smallest counter-example to each property that fails."""
+    launches: int
+    symptoms: Failures
+    inherited: frozenset[tuple[str, str]] = frozenset()
+    """For a fork, the symptoms that its base has too, at no larger a size."""
+
+    @property
+    def failures(self) -> dict[str, Launch]:
+        """The smallest counter-example to each property that fails. A fork's own come before its base's."""
+        found: dict[str, Launch] = {}
+        for name, symptom in sorted(self.symptoms, key=self.inherited.__contains__):
+            found.setdefault(name, self.symptoms[name, symptom])
+        return {name: found[name] for name in PROPERTIES if name in found}
 
     @property
     def holds(self) -> bool:
-        return not any(name in self.failures for name in REQUIRED)
+        return not any(PROPERTIES[name].required for name, _ in self.symptoms)
+
+    @property
+    def adds_no_failure(self) -> bool:
+        return not any(PROPERTIES[name].required for name, _ in self.symptoms.keys() - self.inherited)
 
     def to_dict(self) -> dict[str, Any]:
-        def failure(launch: Launch) -> dict[str, Any]:
-            run = Dispatch.of(*self.case, launch)
+        def failure(name: str, launch: Launch) -> dict[str, Any]:
+            run = simulate(*self.case, launch)
             return launch.to_dict() | {
                 "verdict": run.verdict,
                 "hazards": [hazard.code for hazard in run.hazards],
                 "reason": run.reason,
                 "command": dispatch_command(self.case, launch),
+                "inherited": (name, symptom_of(run, name)) in self.inherited if self.case.target.tables_file else None,
             }
 
-        return self.case.to_dict() | {
-            "shapes": self.shapes,
-            "failures": {name: failure(launch) for name, launch in self.failures.items()},
-        }
+        counts = {"sizes": self.sizes, "shapes": self.shapes, "launches": self.launches, "complete": self.complete}
+        failures = {name: failure(name, launch) for name, launch in self.failures.items()}
+        return self.case.to_dict() | counts | {"holds": self.holds, "failures": failures}
 
 
 def verify(
@@ -70,113 +77,87 @@ def verify(
     driver: Drivers = REFERENCE,
     jobs: int = 1,
     progress: bool = False,
+    full: bool = False,
 ) -> list[Proof]:
-    """One proof for each driver, device, SIMD width and use of SLM, on `jobs` processes."""
-    kernels = as_spec(kernel).variants()
-    return prove(cases_of(select_targets(devices, driver), kernels), jobs, progress)
+    """One proof for each driver, device, SIMD width and use of SLM, on `jobs` processes.
+
+    Every shape is tried under `patch` and its forks, or with `full`; elsewhere up to three of each size.
+    """
+    jobs = whole_number("jobs", jobs, 1, 1024)
+    cases, patch = (cases_of(select_targets(devices, driver), as_spec(kernel).variants()), find_revision(REFERENCE))
+    plan = [(case, full or patch in (case.target.revision, _base_of(case).target.revision)) for case in cases]
+    proofs = _prove(plan, jobs, progress)
+
+    failing_forks = [proof.case for proof in proofs if proof.symptoms and proof.case.target.tables_file]
+    bases = _prove([(base, False) for base in dict.fromkeys(map(_base_of, failing_forks))], jobs, progress)
+    symptoms_of = {base.case: base.symptoms for base in bases}
+    return [
+        evolve(proof, inherited=_shared(proof.symptoms, symptoms_of[_base_of(proof.case)]))
+        if proof.case in failing_forks
+        else proof
+        for proof in proofs
+    ]
 
 
-class _Task(NamedTuple):
-    stage: Callable[[Case, int], "_Found"]
-    case: Case
-    items: int
+def _base_of(case: Case) -> Case:
+    """A fork's case under the revision that it is based on. A GPU that it adds is held to one of its generation."""
+    target = case.target
+    if not (target.tables_file and (base := target.revision.parent)):
+        return case
+    if target.device.key in base.rows:
+        return Case(target_for(evolve(target.device, since=None), base), case.kernel)
+    nearest = min(base.rows, key=lambda key: abs(base.gpus[key].generation - target.gpu.generation))
+    return Case(target_for(Device(nearest), base), case.kernel)
 
 
-class _Found(NamedTuple):
-    shapes: int
-    failures: dict[str, Launch]
+def _shared(fork: Failures, base: Failures) -> frozenset[tuple[str, str]]:
+    def items(launch: Launch) -> int:
+        return prod(launch.local_size or ())
+
+    return frozenset(key for key in fork.keys() & base.keys() if items(fork[key]) >= items(base[key]))
 
 
-def prove(cases: Sequence[Case], jobs: int = 1, progress: bool = False) -> list[Proof]:
-    largest = {case: _largest_admitted(case) for case in cases}
-    # Of the cases that walk alike, the one that admits the largest groups walks for all.
-    walker = {_walk_inputs(case): case for case in sorted(cases, key=largest.__getitem__)}
-    plans = {case: _plan(case, walker[_walk_inputs(case)], largest[case]) for case in cases}
-    tasks = list(dict.fromkeys(task for plan in plans.values() for task in plan))
-    found = dict(zip(tasks, _results(tasks, jobs, progress), strict=True))
-
-    proofs = []
-    for case, plan in plans.items():
-        own = [found[task] for task in plan]
-        smallest = {name: launch for result in reversed(own) for name, launch in result.failures.items()}
-        failures = {name: smallest[name] for name in PROPERTIES if name in smallest}
-        proofs.append(Proof(case, sum(result.shapes for result in own), failures))
-    return proofs
+def _prove(plan: _Plan, jobs: int, progress: bool) -> list[Proof]:
+    sizes = sorted({items for case, _ in plan for items in sizes_to_try(case)})
+    by_case = zip(*_try_sizes(plan, sizes, jobs, progress), strict=True)
+    return [_proof(*planned, list(filter(None, tried))) for planned, tried in zip(plan, by_case, strict=True)]
 
 
-def _plan(case: Case, walker: Case, largest: int) -> list[_Task]:
-    """Smallest groups first. The survey drops the driver's name, so that equal revisions share it."""
-    walks = [_Task(_walk, walker, items) for items in range(1, largest + 1)]
-    return [*walks, _Task(_survey, Case(evolve(case.target, driver=""), case.kernel), largest)]
+def _proof(case: Case, complete: bool, by_size: list[Tried]) -> Proof:
+    admitted = [n for n, tried in enumerate(by_size) if not tried.refusal]
+    symptoms: Failures = {}
+    for n, tried in enumerate(by_size):
+        for key, launch in tried.failures.items():
+            symptoms.setdefault(key, launch)
+        # A driver must not escape the proof by refusing what it should run.
+        if tried.refusal and (n < admitted[-1] if admitted else n == 0):
+            name = "covers" if admitted else "admits"
+            symptoms.setdefault((name, symptom_of(simulate(*case, tried.refusal), name)), tried.refusal)
+    shapes, launches = sum(tried.shapes for tried in by_size), sum(tried.launches for tried in by_size)
+    return Proof(case, complete or bool(case.kernel.required_local), len(admitted), shapes, launches, symptoms)
 
 
-def _largest_admitted(case: Case) -> int:
-    sizes = range(1, enforced_limit(*case).items + 1)
-    return bisect_left(sizes, True, key=lambda items: check_group(*case, items) is not None)
+def _try_sizes(plan: _Plan, sizes: list[int], jobs: int, progress: bool) -> Iterator[list[Tried | None]]:
+    if jobs == 1 or not sizes:
+        yield from (try_size(plan, items) for items in with_progress(sizes, "verify", progress))
+        return
+    pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(plan,))
+    try:
+        # The pool forks before the progress bar starts its thread.
+        yield from with_progress(pool.map(_try_in_worker, sizes, chunksize=2), "verify", progress, len(sizes))
+    except BrokenProcessPool:
+        raise GensimError(
+            "one of verify's processes died, perhaps for lack of memory, so nothing is proved; try --jobs 1"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _walk_inputs(case: Case) -> Hashable:
-    """All that decides which work-items an admitted group runs."""
-    rules, layout = case.target.rules, layout_for(case.target.gpu.generation)
-    return (
-        rules.splits_edges,
-        rules.asserts_thread_limit,
-        layout,
-        case.kernel.simd,
-        case.kernel.required_local,
-    )
+def _start_worker(plan: _Plan) -> None:
+    global _plan_of_this_worker
+    _plan_of_this_worker = plan
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
 
 
-def _results(tasks: list[_Task], jobs: int, progress: bool) -> list[_Found]:
-    def collected(results: Iterator[_Found]) -> list[_Found]:
-        if not progress:
-            return list(results)
-        return list(tqdm(results, "verify", len(tasks), leave=False, delay=1))
-
-    if jobs == 1:
-        return collected(map(_perform, tasks))
-    # The pool forks before tqdm starts its thread. Ctrl-C is the parent's to handle.
-    with multiprocessing.Pool(jobs, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        return collected(pool.imap(_perform, tasks, chunksize=8))
-
-
-def _perform(task: _Task) -> _Found:
-    return task.stage(task.case, task.items)
-
-
-def _shapes_of(items: int) -> list[Size]:
-    """Widest first, and in no more dimensions than each needs."""
-    divisors = [n for n in range(items, 0, -1) if items % n == 0]
-    return [trimmed((x, y, items // (x * y))) for x in divisors for y in divisors if items % (x * y) == 0]
-
-
-def dividing_launch(shape: Size) -> Launch:
-    """Two groups in each dimension, so that the walker has to wrap."""
-    return Launch([2 * n for n in shape], shape)
-
-
-def ragged_launch(shape: Size) -> Launch:
-    return Launch([2 * n + (n > 1) for n in shape], shape)
-
-
-def _walk(case: Case, items: int) -> _Found:
-    shapes = _shapes_of(items)
-    failures: dict[str, Launch] = {}
-    for shape in shapes:
-        if simulate(*case, launch := dividing_launch(shape)).verdict != "runs":
-            failures.setdefault("covers", launch)
-        if items > 1 and simulate(*case, launch := ragged_launch(shape)).verdict not in ("runs", "refused"):
-            failures.setdefault("edges", launch)
-    return _Found(len(shapes), failures)
-
-
-def _survey(case: Case, largest: int) -> _Found:
-    failures = {}
-    launches = (dividing_launch((items,)) for items in range(1, largest + 1))
-    if hazardous := next((launch for launch in launches if simulate(*case, launch).hazards), None):
-        failures["no-hazard"] = hazardous
-    if simulate(*case, launch := dividing_launch((kernel_limit(*case).items,))).status != 0:
-        failures["limit-accepted"] = launch
-    if simulate(*case, launch := dividing_launch((case.target.row.max_work_group_size,))).verdict != "runs":
-        failures["device-max-safe"] = launch
-    return _Found(0, failures)
+def _try_in_worker(items: int) -> list[Tried | None]:
+    return try_size(_plan_of_this_worker, items)

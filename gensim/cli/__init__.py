@@ -4,6 +4,7 @@ import argparse
 import importlib
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,21 +12,25 @@ from typing import NoReturn
 
 from device_tables import GensimError, InputError
 from device_tables.errors import InputWarning
-
-from .output import FORMATS, emit, warn
+from gensim.report.blocks import Report
+from gensim.report.formats import FORMATS, emit, warn
 
 COMMANDS = {
-    "table": "the maximum work-group size by device, SIMD width and SLM",
-    "devices": "the GPUs: rows, names and work-items in flight",
-    "drivers": "Beignet's revisions, and what each changed",
-    "dispatch": "what becomes of one launch, down to threads and lanes",
-    "decode": "a GPGPU_WALKER's fields, and what it would run",
-    "verify": "prove that no legal local size loses a work-item",
-    "diff": "what changed between two revisions",
-    "check": "will these launches run? From flags, CSV, JSON Lines or an Intercept Layer log",
-    "suggest": "the best local sizes for a global size",
-    "trace": "run a pyopencl program, and check its launches",
-    "crosscheck": "hold the model against a real machine, or its clinfo output",
+    "explain": "say what a pasted bug report, error message or lspci line means",
+    "run": "run any OpenCL program as if on a GPU under Beignet",
+    "check": "tell whether launches will run, from flags, a table, JSON or a call log",
+    "suggest": "choose a local size for a global size",
+    "kernels": "show the SIMD width, SLM and largest group of each kernel in a source file",
+    "compiler": "show or install Beignet's compiler",
+    "trace": "check the launches of a pyopencl program, with no need of a C compiler",
+    "crosscheck": "hold the model against a real machine, or against its clinfo output",
+    "table": "show the largest work-group by GPU, SIMD width and SLM",
+    "devices": "list the GPUs, with their figures and names",
+    "drivers": "list Beignet's revisions, and what each changed",
+    "dispatch": "show what becomes of one launch, down to threads and lanes",
+    "decode": "show a GPGPU_WALKER's fields, and what it would run",
+    "verify": "prove that no accepted local size loses a work-item",
+    "diff": "show what changed between two revisions",
 }
 
 
@@ -46,7 +51,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gensim",
         description="Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER.",
-        epilog="Exit status: 0 all is well, 1 a finding, 2 bad input.",
+        epilog="The exit status is 0 if all is well, 1 for a finding, and 2 for bad input.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -57,11 +62,44 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.add_argument(
-                "--tables", action="append", default=[], metavar="FILE.toml", help="a fork's own revision"
+                "--tables",
+                action="append",
+                default=[],
+                metavar="FILE.toml",
+                help=getattr(module, "TABLES_HELP", "a file that describes a fork of Beignet"),
             )
-            command.add_argument("--format", choices=FORMATS, default="table", type=str.lower)
+            command.add_argument("--format", choices=FORMATS, default="table", type=str.lower, help="(default: table)")
             command.set_defaults(run=module.run)
     return parser
+
+
+def _answer(args: argparse.Namespace) -> Report:
+    """The command's report, with what was pointed out on the way as its first notes."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default", InputWarning)
+        try:
+            report: Report = args.run(args)
+        except GensimError as error:
+            from gensim.compiler import BuildError
+            from gensim.report.check import build_error_report
+
+            if not isinstance(error, BuildError):
+                hints = [note for note in _notes(caught) if "ends in zero" in note or "not judged" in note]
+                raise GensimError(". ".join([str(error), *hints[:1]])) from None
+            report = build_error_report(error)
+    return report._replace(notes=_notes(caught)).with_notes(*report.notes)
+
+
+def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
+    """A file can have the same oddity on every line, so each kind is told only three times."""
+    by_kind: dict[str, list[str]] = {}
+    for note in dict.fromkeys(str(warning.message) for warning in caught if warning.category is InputWarning):
+        by_kind.setdefault(re.sub(r"\d[\dx,.E+]*", "", note), []).append(note)
+    return [
+        note
+        for same in by_kind.values()
+        for note in (same if len(same) <= 3 else [*same[:2], f"{same[2]} There are {len(same) - 3:,} more like it."])
+    ]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -69,14 +107,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        if sys.stdout is None:
+            raise InputError("standard output is closed, so there is nowhere to print the answer")
         args = _parser(words[0] if words else None).parse_args(words or ["--help"])
         if args.command is None:
             raise InputError("a command must be given (see `gensim --help`)")
-        with warnings.catch_warnings(record=True) as doubts:
-            warnings.simplefilter("default", InputWarning)
-            report = args.run(args)
-        doubted = [str(doubt.message) for doubt in doubts if doubt.category is InputWarning]
-        emit(report._replace(notes=[*dict.fromkeys(doubted), *report.notes]), args.format)
+        report = _answer(args)
+        emit(report, args.format)
     except SystemExit as finished:
         return int(finished.code or 0)
     except GensimError as error:

@@ -1,23 +1,22 @@
 """gensim check"""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import Any
 
-from device_tables import InputError
-from gensim.analysis.check import Judgement, judge
-from gensim.driver import LAST_RELEASE, Target
+from device_tables import InputError, find_revision
+from device_tables.revision_names import DEBIAN, LAST_RELEASE
+from device_tables.selection import devices_meant
+from gensim.analysis.check import check
+from gensim.analysis.judgement import Judgement
+from gensim.progress import with_progress
 from gensim.readers import LaunchRecord, read_launches
-from gensim.sizes import counted, show
+from gensim.readers.record import merged
+from gensim.report.blocks import Report
+from gensim.report.check import check_report
+from gensim.wording import counted, listed
 
-from . import options
-from .output import Block, Outline, Report, Table
-
-
-def add_judging_arguments(parser: ArgumentParser) -> None:
-    options.add_driver(parser, LAST_RELEASE)
-    options.add_device(parser)
-    options.add_kernel(parser)
-    parser.add_argument("--strict", action="store_true", help="count a hazard as a failure")
+from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,62 +24,43 @@ def add_arguments(parser: ArgumentParser) -> None:
         "files",
         nargs="*",
         metavar="FILE",
-        help="CSV, JSON Lines or an Intercept Layer log; - is standard input",
+        help="launches as CSV, a Markdown table, JSON or an Intercept Layer log; - is standard input",
     )
     options.add_sizes(parser, required=False)
-    add_judging_arguments(parser)
+    options.add_judging(parser, LAST_RELEASE)
+    options.add_source(parser)
 
 
 def run(args: Namespace) -> Report:
     if bool(args.files) == (args.extent is not None) or (args.files and (args.local or args.offset)):
-        raise InputError(
-            "the launches must come from either a FILE or --global and --local, not both or neither"
-        )
-    targets = options.targets_of(args, real_parts=True)
-    from_files = (record for path in args.files for record in read_launches(path))
-    records = from_files if args.files else [LaunchRecord("", options.launch_of(args))]
-    return report_on(judge(records, targets, options.kernel_of(args)), targets, args)
-
-
-def report_on(
-    judgements: list[Judgement], targets: Sequence[Target], args: Namespace, notes: Sequence[str] = ()
-) -> Report:
-    failing = [judgement for judgement in judgements if not judgement.passes(args.strict)]
-    hazardous = [
-        judgement for judgement in judgements if judgement.passes(args.strict) and not judgement.clean
-    ]
-
-    def launches(some: list[Judgement]) -> int:
-        return sum(judgement.record.count for judgement in some)
-
-    total = counted(launches(judgements), "launch")
-    total += f" ({len(judgements):,} distinct)" if launches(judgements) > len(judgements) else ""
-    summary = f"Of {total}, {launches(failing):,} may fail" if failing else f"Of {total}, none fails"
-    summary += f"; {launches(hazardous):,} with a hazard, which --strict counts" if hazardous else ""
-
-    blocks: list[Block] = [f"{summary}. {options.scope(targets)}."]
-    for heading, *points in (judgement.explain() for judgement in judgements if not judgement.clean):
-        blocks.append(Outline(heading, points))
-    if clean := [judgement for judgement in judgements if judgement.clean]:
-        blocks.append(_clean_table(clean))
-    data = [judgement.to_dict() for judgement in judgements]
-    records = [{key: value for key, value in entry.items() if key != "findings"} for entry in data]
-    return Report(
-        data, blocks, int(bool(failing)), [*notes, *options.count_notes(args, targets, True)], records
+        raise InputError("the launches must come from either a FILE or --global and --local, not both or neither")
+    kernel, source = choices.kernel_of(args), choices.source_keywords(args)
+    if args.files:
+        records = merged(with_progress((r for path in args.files for r in read_launches(path)), "reading", True))
+    else:
+        records = [LaunchRecord("", choices.launch_of(args))]
+    if not args.device and all(record.made_for for record in records):
+        made_for = {pair: None for record in records for pair in record.made_for}
+        args.device = [device for device, _ in made_for]
+        args.driver = args.driver or [driver for _, driver in made_for]
+    devices, drivers, targets = choices.selection_of(args, real_parts=True)
+    judgements = check(records, devices, kernel, driver=drivers, progress=True, **source)
+    return check_report(judgements, targets, args.strict, args.all).with_notes(
+        *_on_debians_gpus(args, judgements, source)
     )
 
 
-def _clean_table(judgements: list[Judgement]) -> Table:
-    records = [judgement.record for judgement in judgements]
-    columns: dict[str, Sequence[object]] = {
-        "verdict": [judgement.verdict for judgement in judgements],
-        "kernel": [record.name for record in records],
-        "global": [show(record.launch.global_size) for record in records],
-        "local": [show(record.launch.local_size) for record in records],
-        "offset": [record.launch.offset and show(record.launch.offset) for record in records],
-        "SLM bytes": [record.kernel.slm_bytes for record in records],
-        "count": [record.count for record in records],
-        "from": [", ".join(judgement.sites) for judgement in judgements],
-    }
-    shown = {name: cells for name, cells in columns.items() if any(cells)}
-    return Table(list(shown), list(zip(*shown.values(), strict=True)))
+def _on_debians_gpus(args: Namespace, judgements: list[Judgement], source: dict[str, Any]) -> Iterator[str]:
+    """Says so if launches pass here but fail on GPUs of the same set that only Debian's build knows."""
+    release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
+    if args.driver or args.tables or args.eus or args.subslices:
+        return
+    meant = [device for name in choices.device_names(args) for device in devices_meant(name, [debian], True)]
+    extra = [device for device in meant if debian.knows(device) and device.key not in release.rows]
+    passing = [j.record for j in judgements if j.passes() and not any(t.driver == DEBIAN for t, _ in j.cases[:1])]
+    if extra and passing:
+        there = check(passing, extra, choices.kernel_of(args), driver=debian, **source)
+        if failing := [judgement for judgement in there if not judgement.passes()]:
+            gpus = listed(target.device for judgement in failing for target in judgement.fails_on)
+            launches = counted(sum(judgement.record.count for judgement in failing), "launch")
+            yield f"Debian's build also drives {gpus}, where {launches} that passed here may fail: add --driver debian."

@@ -1,24 +1,29 @@
-"""What Beignet does with a launch. It writes batches, and knows nothing of how they run."""
+"""What Beignet does with a launch, under the names of its C functions. It writes batches and runs none."""
 
-from .enqueue import Outcome, Stop, check_group, choose_local_size, enqueue
-from .rules import Rules
-from .sizing import kernel_limit, max_wg_size, preferred_multiple, thread_n
-from .target import LAST_RELEASE, REFERENCE, Target, select_targets, target_of
+from .enqueue import Outcome, choose_local_size, clEnqueueNDRangeKernel, plan_launch
+from .group import GroupSetup, Stop, cl_command_queue_ND_range, cl_curbe_fill
+from .sizing import (
+    cl_get_kernel_max_wg_sz,
+    group_lane_use,
+    kernel_work_group_size,
+    max_wg_size,
+    preferred_multiple,
+    thread_n,
+)
 
 __all__ = [
-    "LAST_RELEASE",
-    "REFERENCE",
+    "GroupSetup",
     "Outcome",
-    "Rules",
     "Stop",
-    "Target",
-    "check_group",
     "choose_local_size",
-    "enqueue",
-    "kernel_limit",
+    "clEnqueueNDRangeKernel",
+    "cl_command_queue_ND_range",
+    "cl_curbe_fill",
+    "cl_get_kernel_max_wg_sz",
+    "group_lane_use",
+    "kernel_work_group_size",
     "max_wg_size",
+    "plan_launch",
     "preferred_multiple",
-    "select_targets",
-    "target_of",
     "thread_n",
 ]

@@ -1,39 +1,15 @@
-"""clEnqueueNDRangeKernel, in the order of its checks."""
+"""clEnqueueNDRangeKernel, from src/cl_api_kernel.c (src/cl_api.c before 1.3.0), in the order of its checks."""
 
 from math import prod
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from device_tables import Rules, Target
 from gensim.launch import Kernel, Launch
-from gensim.sizes import Size, Triple, triple
-from gensim.words import MAX_THREADS, Batch, Payload
+from gensim.shapes import Size, Triple, divides, triple
+from gensim.words import Batch, Payload
 
-from .emit import Part, Stretch, curbe_is_clamped, local_ids_for, state_for, walker_for
-from .sizing import enforced_limit, thread_n
-from .target import Target
-
-CL_OUT_OF_RESOURCES = -5
-CL_INVALID_WORK_GROUP_SIZE = -54
-CL_INVALID_WORK_ITEM_SIZE = -55
-HALF_SLICE_ITEMS = 512
-
-Check = Literal[
-    "zero-local",
-    "divides",
-    "required-local",
-    "oversize",
-    "half-slice",
-    "scratch",
-    "local-memory",
-    "assertion",
-]
-
-
-class Stop(NamedTuple):
-    """The check that ended a launch, and how."""
-
-    check: Check
-    status: int | None = None
-    ending: Literal["returned", "exit", "abort", "sigfpe"] = "returned"
+from .gpgpu import Part
+from .group import CL_INVALID_WORK_GROUP_SIZE, Stop, cl_command_queue_ND_range, cl_set_varying_payload
 
 
 class Outcome(NamedTuple):
@@ -41,41 +17,49 @@ class Outcome(NamedTuple):
     warnings: tuple[str, ...]
     stop: Stop | None
     batches: tuple[Batch, ...] = ()
+    parts: tuple[Part, ...] = ()
+    """What each batch was meant to run."""
 
 
-OVERSIZE = {
-    "invalid-work-item-size": Stop("oversize", CL_INVALID_WORK_ITEM_SIZE),
-    "exit": Stop("oversize", ending="exit"),
-    # Beignet assigns the result of a comparison where it means to assign the status.
-    "returns-1": Stop("oversize", 1),
-}
+def clEnqueueNDRangeKernel(target: Target, kernel: Kernel, launch: Launch) -> Outcome:
+    local, warnings, stop, _, parts = plan_launch(target.rules, kernel.required_local, launch)
+    if stop:
+        return Outcome(local, warnings, stop)
+    extent, offset = triple(launch.global_size), launch.origin
+    batches: list[Batch] = []
+    for part in parts:
+        group = cl_command_queue_ND_range(target, kernel, prod(part.local))
+        if not batches:
+            warnings += group.warnings
+        if isinstance(group, Stop):
+            # The first part is the largest, so a launch never stops after it has submitted a batch.
+            return Outcome(local, warnings, group)
+        payload = Payload(cl_set_varying_payload(part.local, group.threads.simd_sz), local, offset, extent)
+        batches.append(Batch(group.walker(group.threads, part), group.state, payload))
+    return Outcome(local, warnings, None, tuple(batches), parts)
 
 
-def enqueue(target: Target, kernel: Kernel, launch: Launch) -> Outcome:
-    rules = target.rules
+def plan_launch(rules: Rules, required_local: Triple | None, launch: Launch) -> Outcome:
+    """The first half of the call, which sees no device: it settles the local size and cuts the range up."""
     extent = triple(launch.global_size)
     local = triple(launch.local_size or choose_local_size(launch.global_size))
-    warnings: tuple[str, ...] = ()
-    if launch.local_size is None and rules.warns_of_poor_local_size and prod(local) % 8:
-        warnings += ("poor-local-size",)
+    if not rules.splits_edges and not divides(local, extent):
+        return Outcome(local, (), Stop("zero-local" if 0 in local else "divides", CL_INVALID_WORK_GROUP_SIZE))
+    is_poor = launch.local_size is None and rules.warns_of_poor_local_size and prod(local) % 8
+    warnings = ("poor-local-size",) if is_poor else ()
+    if required_local not in (None, local):
+        return Outcome(local, warnings, Stop("required-local", CL_INVALID_WORK_GROUP_SIZE))
+    if 0 in local:
+        return Outcome(local, warnings, Stop("zero-local", ending="sigfpe"))
 
-    # The body is the largest part, so no edge can fail a check that the body has passed.
-    if stop := _check_shape(target, kernel, extent, local) or check_group(target, kernel, prod(local)):
-        return Outcome(local, warnings, stop)
-    if curbe_is_clamped(target, kernel):
-        warnings += ("curbe-clamped",)
-
-    offset = launch.origin
-    batches = []
-    for part in _parts(extent, local):
-        shape = part[0].local, part[1].local, part[2].local
-        threads = thread_n(prod(shape), kernel.simd)
-        if rules.asserts_thread_limit and threads > MAX_THREADS:
-            return Outcome(local, warnings, Stop("assertion", ending="abort"))
-        payload = Payload(local_ids_for(shape, kernel.simd), local, offset, extent)
-        words = walker_for(target, kernel.simd, threads, part)
-        batches.append(Batch(words, state_for(target, kernel, threads), payload))
-    return Outcome(local, warnings, None, tuple(batches))
+    xs, ys, zs = map(_body_and_edge, extent, local)
+    parts = [
+        Part((x_first, y_first, z_first), (x_groups, y_groups, z_groups), (x, y, z))
+        for z_first, z_groups, z in zs
+        for y_first, y_groups, y in ys
+        for x_first, x_groups, x in xs
+    ]
+    return Outcome(local, warnings, None, (), tuple(parts))
 
 
 def choose_local_size(global_size: Size) -> Size:
@@ -87,42 +71,8 @@ def choose_local_size(global_size: Size) -> Size:
     return tuple(chosen)
 
 
-def _check_shape(target: Target, kernel: Kernel, extent: Triple, local: Triple) -> Stop | None:
-    if not target.rules.splits_edges:
-        if 0 in local:
-            return Stop("zero-local", CL_INVALID_WORK_GROUP_SIZE)
-        if any(g % n for g, n in zip(extent, local, strict=True)):
-            return Stop("divides", CL_INVALID_WORK_GROUP_SIZE)
-    if kernel.required_local not in (None, local):
-        return Stop("required-local", CL_INVALID_WORK_GROUP_SIZE)
-    return Stop("zero-local", ending="sigfpe") if 0 in local else None
-
-
-def check_group(target: Target, kernel: Kernel, items: int) -> Stop | None:
-    """The checks that see a group only through its number of work-items."""
-    if items > enforced_limit(target, kernel).items:
-        return OVERSIZE[target.rules.oversize]
-    if (
-        not target.rules.limits_each_kernel
-        and kernel.uses_slm
-        and kernel.simd == 8
-        and items > HALF_SLICE_ITEMS
-    ):
-        return Stop("half-slice", CL_OUT_OF_RESOURCES)
-    if kernel.scratch_bytes > target.row.scratch_bytes:
-        return Stop("scratch", CL_OUT_OF_RESOURCES)
-    if kernel.slm_bytes > target.row.local_mem_bytes:
-        return Stop("local-memory", CL_OUT_OF_RESOURCES)
-    return None
-
-
-def _parts(extent: Triple, local: Triple) -> list[Part]:
-    xs, ys, zs = map(_stretches, extent, local)
-    return [(x, y, z) for z in zs for y in ys for x in xs]
-
-
-def _stretches(extent: int, local: int) -> list[Stretch]:
-    """The body, even if it has no groups, and the edge if there is one."""
+def _body_and_edge(extent: int, local: int) -> list[Triple]:
+    """Each as (first group, groups, local size). The body is there even if it has no groups."""
     groups, remainder = divmod(extent, local)
-    body = Stretch(0, groups, local)
-    return [body, Stretch(groups, 1, remainder)] if remainder else [body]
+    body = 0, groups, local
+    return [body, (groups, 1, remainder)] if remainder else [body]

@@ -1,21 +1,53 @@
-"""How large a kernel's groups may be: the port of cl_get_kernel_max_wg_sz."""
+"""How large a kernel's groups may be."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
-from device_tables import Device, Revision
+from device_tables import Device, Revision, Target
 from device_tables.errors import whole_number
-from gensim.launch import Kernel, simd_width
-from gensim.sizes import MAX_LOCAL
-from gensim.words import MAX_THREADS
-
-from .target import REFERENCE, Target, target_of
+from device_tables.revision_names import REFERENCE
+from device_tables.target import target_of
+from gensim.launch import MAX_LOCAL, Kernel, simd_width
 
 
-class Limit(NamedTuple):
-    items: int
-    rule: str
-    """Where the number comes from, in words."""
+def cl_get_kernel_max_wg_sz(target: Target, kernel: Kernel) -> int:
+    """The port of the function of this name in src/cl_device_id.c.
+
+    Commit a1ebbf7d is the first two branches. Each later rule names the commit that added it.
+    """
+    device, rules, simd_width = target.row, target.rules, kernel.simd
+    is_baytrail_t = target.gpu.family == "byt"
+    if not kernel.uses_slm:
+        if not is_baytrail_t or simd_width == 16:
+            work_group_size = simd_width * 64
+        else:
+            work_group_size = device.eus * device.threads_per_eu * simd_width
+    elif rules.slm_limit == "device":
+        work_group_size = device.max_work_group_size // (16 // simd_width)
+
+    elif rules.slm_limit == "subslice":  # 4a60269c
+        work_group_size = device.eus * device.threads_per_eu * simd_width // (device.subslices or 1)
+    else:  # 894ad412
+        thread_cnt = device.eus * device.threads_per_eu // (device.subslices or 1)
+        work_group_size = min(thread_cnt, 64) * simd_width
+
+    if rules.device_limit_caps == "slm" and kernel.uses_slm:  # 94226462
+        work_group_size = min(work_group_size, device.max_work_group_size)
+    if rules.device_limit_caps == "all":  # f58e912b
+        work_group_size = min(work_group_size, device.max_work_group_size)
+    return work_group_size
+
+
+def kernel_work_group_size(target: Target, kernel: Kernel) -> int:
+    """CL_KERNEL_WORK_GROUP_SIZE, from cl_get_kernel_workgroup_info in src/cl_device_id.c."""
+    if target.rules.limits_each_kernel:
+        return cl_get_kernel_max_wg_sz(target, kernel)
+    assert target.row.kernel_wg_size_fixed is not None
+    return target.row.kernel_wg_size_fixed
+
+
+def preferred_multiple(target: Target, kernel: Kernel) -> int:
+    """CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, from the same function."""
+    return kernel.simd if target.rules.multiple_is_simd else 16
 
 
 def max_wg_size(device: str | Device, simd: int, uses_slm: bool, driver: str | Revision = REFERENCE) -> int:
@@ -26,57 +58,10 @@ def max_wg_size(device: str | Device, simd: int, uses_slm: bool, driver: str | R
 
 
 def _max_wg_size(device: str | Device, simd: int, uses_slm: bool, driver: str | Revision) -> int:
-    return kernel_limit(target_of(device, driver), Kernel(simd, uses_slm)).items
+    return kernel_work_group_size(target_of(device, driver), Kernel(simd, uses_slm))
 
 
 _remembered_max_wg_size = lru_cache(maxsize=4096)(_max_wg_size)
-
-
-def kernel_limit(target: Target, kernel: Kernel) -> Limit:
-    """The limit that the driver advertises."""
-    rules, row = target.rules, target.row
-    if not rules.limits_each_kernel:
-        assert row.kernel_wg_size_fixed is not None
-        return Limit(row.kernel_wg_size_fixed, "one fixed figure for every kernel")
-    limit = _slm_limit(target, kernel.simd) if kernel.uses_slm else _plain_limit(target, kernel.simd)
-    capped = rules.device_limit_caps == "all" or (rules.device_limit_caps == "slm" and kernel.uses_slm)
-    return _device_limit(target) if capped and limit.items > row.max_work_group_size else limit
-
-
-def enforced_limit(target: Target, kernel: Kernel) -> Limit:
-    """The limit that a launch is held against."""
-    return kernel_limit(target, kernel) if target.rules.limits_each_kernel else _device_limit(target)
-
-
-def _device_limit(target: Target) -> Limit:
-    return Limit(target.row.max_work_group_size, "the device's maximum")
-
-
-def _plain_limit(target: Target, simd: int) -> Limit:
-    if target.gpu.family == "byt" and simd == 8:
-        return Limit(target.row.threads * simd, f"Bay Trail's {target.row.threads} threads x 8 lanes")
-    return _walker_limit(simd)
-
-
-def _walker_limit(simd: int) -> Limit:
-    return Limit(MAX_THREADS * simd, f"the walker's {MAX_THREADS} threads x {simd} lanes")
-
-
-def _slm_limit(target: Target, simd: int) -> Limit:
-    row = target.row
-    if target.rules.slm_limit == "device":
-        halved = Limit(row.max_work_group_size // 2, "half the device's maximum, for SLM at SIMD8")
-        return _device_limit(target) if simd == 16 else halved
-    assert row.subslices is not None
-    threads = row.threads // row.subslices
-    rule = f"a subslice's {threads} threads x {simd} lanes, for SLM or a barrier"
-    if target.rules.slm_limit == "subslice":
-        return Limit(row.threads * simd // row.subslices, rule)
-    return _walker_limit(simd) if threads > MAX_THREADS else Limit(threads * simd, rule)
-
-
-def preferred_multiple(target: Target, kernel: Kernel) -> int:
-    return kernel.simd if target.rules.multiple_is_simd else 16
 
 
 def thread_n(local_size: int, simd: int) -> int:

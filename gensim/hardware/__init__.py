@@ -1,7 +1,7 @@
 """What the GPU does with a batch, by Intel's manuals. It sees only what the driver emitted."""
 
 from .execution import Execution, Group, Lane, Thread, execute
-from .hazards import Hazard, batch_hazards
+from .hazards import Hazard, batch_hazards, state_hazards
 from .occupancy import Occupancy, Residency, occupancy_of, residency
 from .walk import Walk, decode
 
@@ -19,4 +19,5 @@ __all__ = [
     "execute",
     "occupancy_of",
     "residency",
+    "state_hazards",
 ]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, compress
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from gensim.sizes import Triple, triple
+from gensim.shapes import Triple, triple
 from gensim.words import Batch, LocalIds
 
 from .boxes import Box, boxes_of, volume
@@ -34,12 +34,13 @@ class Group(NamedTuple):
     def threads(self) -> Iterator[Thread]:
         masks, simd = self.execution.walk.masks, self.execution.walk.walker.simd
         local_ids = self.execution.batch.payload.local_ids.lanes
-        for number in range(max(len(masks), len(local_ids) // simd)):
+        enabled = enabled_lanes(masks, simd)
+        lanes = [self._lane(local_id, runs) for local_id, runs in zip_longest(local_ids, enabled)]
+        for number in range(len(lanes) // simd):
             mask = masks[number] if number < len(masks) else None
-            ids = local_ids[number * simd : (number + 1) * simd] or (None,) * simd
-            yield Thread(number, mask, tuple(self._lane(i, (mask or 0) >> n & 1) for n, i in enumerate(ids)))
+            yield Thread(number, mask, tuple(lanes[number * simd : (number + 1) * simd]))
 
-    def _lane(self, local_id: Triple | None, enabled: int) -> Lane:
+    def _lane(self, local_id: Triple | None, enabled: bool | None) -> Lane:
         if local_id is None:
             return Lane("masked", None, None)
         payload = self.execution.batch.payload
@@ -71,8 +72,13 @@ def execute(batch: Batch) -> Execution:
     return Execution(batch, decoded, _live_boxes(batch.payload.local_ids, decoded.masks, decoded.walker.simd))
 
 
+@lru_cache(maxsize=64)
+def enabled_lanes(masks: tuple[int, ...], simd: int) -> tuple[bool, ...]:
+    """For each lane, thread after thread, whether it runs: it does if its bit in its thread's mask is set."""
+    return tuple([mask >> lane & 1 == 1 for mask in masks for lane in range(simd)])
+
+
 @lru_cache(maxsize=256)
 def _live_boxes(local_ids: LocalIds, masks: tuple[int, ...], simd: int) -> list[Box]:
-    bits = {mask: [mask >> lane & 1 for lane in range(simd)] for mask in set(masks)}
-    enabled = compress(local_ids.lanes, chain.from_iterable(map(bits.__getitem__, masks)))
-    return boxes_of(list(filter(None, enabled)))
+    lanes = zip(local_ids.lanes, enabled_lanes(masks, simd), strict=False)
+    return boxes_of([local_id for local_id, runs in lanes if runs and local_id])

@@ -1,11 +1,11 @@
-"""Launches whose result the manuals do not define. [D] is documented, [I] inferred and [U] unknown."""
+"""Launches whose result Intel's manuals do not define."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from device_tables import Topology
-from gensim.sizes import counted
-from gensim.words import MAX_THREADS, REGISTER_BYTES
+from gensim.wording import INFERRED, counted, listed
+from gensim.words import MAX_THREADS, REGISTER_BYTES, Payload, State
 
 from .execution import Execution
 from .walk import Walk
@@ -16,47 +16,64 @@ class Hazard(NamedTuple):
     reason: str
 
 
-def walker_hazards(walk: Walk) -> Iterator[Hazard]:
-    """Those that the words alone show."""
+def walker_hazards(walk: Walk, payload: Payload | None = None) -> Iterator[Hazard]:
+    """Those that the words alone show. The payload can only add their cause."""
     walker = walk.walker
     if not walk.group_boxes and not walker.indirect_parameters:
         yield Hazard(
             "empty-walker",
-            "A walker has a dimension that is not above its start. It is counted as running no group; what "
-            "the GPU does is unknown [U], and the indirect form hangs Gen7, 7.5 and 8 [D].",
+            f"{_why_no_groups(payload)}. What the GPU does with such a command is unknown; it is counted as "
+            "running nothing.",
         )
     most = MAX_THREADS // 2 if walker.simd == 32 else MAX_THREADS
     if walker.threads > most:
         yield Hazard(
             "too-many-threads",
-            f"A group has {walker.threads} threads, and at SIMD{walker.simd} the walker takes {most} [D].",
+            f"A group has {walker.threads} threads, but at SIMD{walker.simd} the manuals allow {most}.",
         )
 
 
-def batch_hazards(execution: Execution, topology: Topology) -> Iterator[Hazard]:
-    yield from walker_hazards(execution.walk)
-    _, state, payload = execution.batch
-    threads = len(execution.walk.masks) if execution.walk.group_boxes else 0
+def _why_no_groups(payload: Payload | None) -> str:
+    axes = list(zip("xyz", payload.global_size, payload.enqueued_local, strict=True)) if payload else []
+    if empty := [axis for axis, extent, _ in axes if extent == 0]:
+        return f"The global size is zero in {listed(empty)}, so the driver sends a command with no groups"
+    if short := [axis for axis, extent, local in axes if local > extent]:
+        return (
+            f"The local size is larger than the global size in {listed(short)}, so the driver sends a command "
+            "with no groups; the remainder still runs"
+        )
+    return "A command has no groups, because in one dimension it ends where it starts, or sooner"
 
+
+def state_hazards(state: State, threads: int, topology: Topology) -> Iterator[Hazard]:
+    """Those of a group that starts `threads` threads."""
     loaded = state.curbe_load_bytes // REGISTER_BYTES
     payloads = min(loaded, state.vfe_curbe_registers) // state.curbe_read_registers
     if threads > payloads:
         held = "loaded" if loaded <= state.vfe_curbe_registers else "allocated"
         yield Hazard(
             "stale-payload",
-            f"{counted(payloads, 'payload')} {held} for {threads} threads. The later threads are counted as "
-            "running, but their ids and arguments are undefined [I].",
+            f"Each thread needs a payload with its ids and arguments, but the driver has "
+            f"{counted(payloads, 'payload')} {held} for {threads} threads. "
+            f"The later threads run with undefined values ({INFERRED}).",
         )
     if state.barrier and threads > topology.subslice_threads:
         yield Hazard(
             "group-exceeds-subslice",
-            f"A group with SLM or a barrier must be resident in one subslice [D], but it has {threads} "
-            f"threads and the subslice {topology.subslice_threads}.",
+            f"A group with SLM or a barrier must fit in one subslice, but it has {threads} threads and the "
+            f"subslice holds {topology.subslice_threads}. The manuals do not say what happens then.",
         )
+
+
+def batch_hazards(execution: Execution, topology: Topology) -> Iterator[Hazard]:
+    _, state, payload = execution.batch
+    yield from walker_hazards(execution.walk, payload)
+    if execution.walk.group_boxes:
+        yield from state_hazards(state, len(execution.walk.masks), topology)
     reach = max(map(sum, zip(payload.global_size, payload.offset, strict=True)))
     if reach >= 2**32:
         yield Hazard(
             "id-overflow",
-            f"Global size plus offset reaches {reach:,}, and the payload holds both in 32 bits. Ids are "
-            "counted as if they did not wrap.",
+            f"The global size plus the offset reaches {reach:,}, but the kernel gets both in 32 bits. The ids "
+            "are counted as if they did not wrap around.",
         )

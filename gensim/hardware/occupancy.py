@@ -33,9 +33,7 @@ class Occupancy(NamedTuple):
         return self._asdict() | uses | {"limited_by": list(self.limited_by)}
 
 
-def residency(
-    topology: Topology, groups: int, group_threads: int, barrier: bool, slm_bytes: int
-) -> Residency:
+def residency(topology: Topology, groups: int, group_threads: int, barrier: bool, slm_bytes: int) -> Residency:
     """For a walker of `groups` groups. `slm_bytes` is the size that the descriptor's code stands for."""
     launched = groups * group_threads
     if not barrier:
@@ -51,9 +49,7 @@ def residency(
     }
     if slm_bytes:
         per_subslice["slm"] = SUBSLICE_SLM_BYTES // slm_bytes
-    limits = {name: count * topology.subslices for name, count in per_subslice.items()} | {
-        "launch-size": groups
-    }
+    limits = {name: count * topology.subslices for name, count in per_subslice.items()} | {"launch-size": groups}
     resident = min(limits.values())
     threads = resident * min(group_threads, topology.subslice_threads)
     return Residency(resident, threads, -(-groups // resident), _least(limits))

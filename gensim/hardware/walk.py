@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gensim.sizes import Triple
+from gensim.shapes import Triple
 from gensim.words import GEN7, Layout, Walker
-from gensim.words.walker import layout_of, parse_words
+from gensim.words.walker import as_words, layout_of
 
 from .boxes import Box, points, volume
 
@@ -36,9 +36,10 @@ class Walk(NamedTuple):
 
 def decode(words: str | Sequence[int]) -> Walk:
     """What any Gen7 to Gen9 walker would run, from its dwords or their hexadecimal text."""
-    return walk(parse_words(words))
+    return walk(as_words(words))
 
 
+@lru_cache(maxsize=64)
 def walk(words: tuple[int, ...]) -> Walk:
     layout = layout_of(words)
     w = layout.unpack(words)
@@ -47,11 +48,7 @@ def walk(words: tuple[int, ...]) -> Walk:
 
 
 def _group_boxes(w: Walker, restarts_at_zero: bool) -> list[Box]:
-    xs, ys, zs = (
-        range(w.start_x, w.dimension_x),
-        range(w.start_y, w.dimension_y),
-        range(w.start_z, w.dimension_z),
-    )
+    xs, ys, zs = (range(w.start_x, w.dimension_x), range(w.start_y, w.dimension_y), range(w.start_z, w.dimension_z))
     if not (xs and ys and zs):
         return []
     if not (restarts_at_zero and (w.start_x or w.start_y)):
@@ -63,9 +60,7 @@ def _group_boxes(w: Walker, restarts_at_zero: bool) -> list[Box]:
 
 
 @lru_cache(maxsize=256)
-def _masks(
-    simd: int, width_max: int, height_max: int, depth_max: int, right: int, bottom: int
-) -> tuple[int, ...]:
+def _masks(simd: int, width_max: int, height_max: int, depth_max: int, right: int, bottom: int) -> tuple[int, ...]:
     full = (1 << simd) - 1
     row = [full] * width_max + [full & right]
     plane = row * height_max + [mask & bottom for mask in row]

@@ -1,4 +1,4 @@
-"""Users' files: launch lists, Intercept Layer logs, clinfo dumps and saved cross-checks."""
+"""Users' files and pasted text: lists of launches, Intercept Layer logs, and bug reports."""
 
 from .launches import read_launches
 from .record import LaunchRecord

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from gensim.hardware import Execution
 from gensim.hardware.boxes import Box, coalesce, volume
-from gensim.sizes import Triple
+from gensim.shapes import Triple
 
 
 class Span(NamedTuple):
@@ -25,17 +25,11 @@ class Span(NamedTuple):
 
     def ids(self) -> Iterator[int]:
         for repeat in range(self.repeats):
-            yield from range(
-                self.start + repeat * self.stride, self.start + repeat * self.stride + self.length
-            )
+            yield from range(self.start + repeat * self.stride, self.start + repeat * self.stride + self.length)
 
     def __str__(self) -> str:
         first = str(self.start) if self.length == 1 else f"{self.start}..{self.start + self.length - 1}"
-        return (
-            first
-            if self.repeats == 1
-            else f"{first} (and every {self.stride}, {self.repeats:,} times in all)"
-        )
+        return first if self.repeats == 1 else f"{first} (and every {self.stride}, {self.repeats:,} times in all)"
 
 
 class Region(NamedTuple):
@@ -138,12 +132,7 @@ def _cells(boxes: list[Box]) -> list[tuple[Box, int]]:
             (range(low, high), sum([1 << n for n, span in enumerate(spans) if low in span]))
             for low, high in pairwise(cuts)
         ]
-        cells = [
-            ((*cell, piece), both)
-            for cell, bits in cells
-            for piece, inside in slices
-            if (both := bits & inside)
-        ]
+        cells = [((*cell, piece), both) for cell, bits in cells for piece, inside in slices if (both := bits & inside)]
     return cells
 
 

@@ -3,77 +3,70 @@
 from math import prod
 
 from gensim.driver import Stop, thread_n
-from gensim.driver.enqueue import HALF_SLICE_ITEMS
-from gensim.driver.sizing import enforced_limit
-from gensim.sizes import counted, show, triple
-from gensim.words import MAX_THREADS
+from gensim.shapes import triple
+from gensim.wording import INFERRED, counted, joined, show
+from gensim.words import GEN7, MAX_THREADS
 
 from .coverage import Region
-from .run import Run
+from .result import Dispatch
 
-_STATUS_NAMES = {
-    -5: "CL_OUT_OF_RESOURCES",
-    -54: "CL_INVALID_WORK_GROUP_SIZE",
-    -55: "CL_INVALID_WORK_ITEM_SIZE",
-    1: "no OpenCL code",
-}
-_OVERSIZE_MESSAGE = "Work group size exceed Kernel's work group size"
+STATUS_NAMES = {-5: "CL_OUT_OF_RESOURCES", -54: "CL_INVALID_WORK_GROUP_SIZE", -55: "CL_INVALID_WORK_ITEM_SIZE"}
 _DEATHS = {
-    "exit": 'prints "error occured." and calls exit(-1)',
-    "abort": f"fails the assertion thread_n <= {MAX_THREADS} and aborts",
-    "sigfpe": "divides by it and dies of SIGFPE",
+    "exit": 'prints "error occured." and ends the program with exit(-1)',
+    "abort": f"fails the assertion thread_n <= {MAX_THREADS} and aborts the program",
+    "sigfpe": "divides by it, and the program dies of SIGFPE",
 }
 
 
 def describe_stop(stop: Stop) -> str:
     """What the driver does, to follow "Beignet"."""
-    return (
-        _DEATHS[stop.ending]
-        if stop.status is None
-        else f"returns {stop.status} ({_STATUS_NAMES[stop.status]})"
-    )
+    if stop.status is None:
+        return _DEATHS[stop.ending]
+    if stop.status in STATUS_NAMES:
+        return f"returns {stop.status} ({STATUS_NAMES[stop.status]})"
+    return f"returns {stop.status}, which is not an OpenCL error code"
 
 
-def what_happens(run: Run) -> str:
+def what_happens(run: Dispatch, with_limit: bool = True) -> str:
     """One sentence that names no device, so that equal fates read the same."""
     if stop := run.outcome.stop:
-        return f"{_failed_check(run, stop)}, so Beignet {describe_stop(stop)}."
+        limit = f"the limit {stop.limit:,}" if with_limit else "the limit"
+        return f"{_failed_check(run, stop, limit)}, so Beignet {describe_stop(stop)}."
     items = run.work_items
     if run.verdict == "runs":
-        return (
-            "Each work-item runs exactly once."
-            if items.requested
-            else "The global size is zero: nothing runs."
-        )
-    lost = f"{items.dropped:,} of {items.requested:,} work-items never run{_where(run, items.dropped_ranges)}"
-    if items.duplicated:
-        times = "twice" if items.most_runs == 2 else f"up to {items.most_runs} times"
-        lost += f", and {items.duplicated:,} run {times}{_where(run, items.duplicated_ranges)}"
-    return f"Beignet reports success, but {lost}."
+        return "Each work-item runs exactly once." if items.requested else "The global size is zero: nothing runs."
+    times = "twice" if items.most_runs == 2 else f"up to {items.most_runs} times"
+    faults = joined(
+        items.dropped
+        and f"{items.dropped:,} of {items.requested:,} work-items never run{_where(run, items.dropped_ranges)}",
+        items.duplicated and f"{items.duplicated:,} run {times}{_where(run, items.duplicated_ranges)}",
+        items.outside and f"{items.outside:,} run outside the global size",
+        by=", and ",
+    )
+    return f"Beignet reports success, but {faults}."
 
 
-def _failed_check(run: Run, stop: Stop) -> str:
-    kernel, row, items = run.kernel, run.target.row, prod(run.local)
-    shape = show(run.local[: len(run.launch.global_size)])
+def _failed_check(run: Dispatch, stop: Stop, limit: str) -> str:
+    extent = run.launch.global_size
+    shape = show(run.local[: len(extent)])
     local = f"The local size {shape}" if run.launch.local_size else f"The driver's own local size {shape}"
-    group = local if len(run.launch.global_size) == 1 else f"{local} ({items} work-items)"
+    group = local if len(extent) == 1 else f"{local} ({stop.amount:,} work-items)"
     return {
         "zero-local": f"{local} has a zero",
-        "divides": f"{local} does not divide the global size {show(run.launch.global_size)}",
-        "required-local": f"{local} is not the kernel's reqd_work_group_size {show(kernel.required_local)}",
-        "oversize": f"{group} is over the limit {enforced_limit(run.target, kernel).items}",
-        "half-slice": f"{group} is over the limit {HALF_SLICE_ITEMS} for SLM at SIMD8",
-        "scratch": f"A thread spills {kernel.scratch_bytes:,} bytes, over the limit {row.scratch_bytes:,}",
-        "local-memory": f"The kernel uses {kernel.slm_bytes:,} bytes of local memory, "
-        f"over the limit {row.local_mem_bytes:,}",
-        "assertion": f"{local} is within the limit but takes {thread_n(items, kernel.simd)} threads",
+        "divides": f"{local} does not divide the global size {show(extent)}",
+        "required-local": f"{local} is not the kernel's reqd_work_group_size {show(run.kernel.required_local)}",
+        "oversize": f"{group} is over {limit}",
+        "half-slice": f"{group} is over {limit} for SLM at SIMD8",
+        "scratch": f"Each thread spills {stop.amount:,} bytes of registers, which is over {limit}",
+        "local-memory": f"The kernel uses {stop.amount:,} bytes of local memory, which is over {limit}",
+        "assertion": f"{local} is within the kernel's maximum but takes {stop.amount} threads",
     }[stop.check]
 
 
-def _where(run: Run, regions: tuple[Region, ...]) -> str:
+def _where(run: Dispatch, regions: tuple[Region, ...]) -> str:
     rank = len(run.launch.global_size)
     if len(regions) != 1:
-        return f" ({'; '.join(r.describe(rank) for r in regions)})" if 1 < len(regions) <= 3 else ""
+        return f" ({'; '.join(r.describe(rank) for r in regions)})" if len(regions) <= 3 else ""
     (region,) = regions
     extent, offset = triple(run.launch.global_size), run.launch.origin
     partial = [n for n, span in enumerate(region) if span.length != extent[n]]
@@ -86,29 +79,55 @@ def _where(run: Run, regions: tuple[Region, ...]) -> str:
     return f": {region.describe(rank)}"
 
 
-def rule_behind(run: Run) -> str:
+def causes_of_loss(run: Dispatch) -> dict[str, str]:
+    """Each mistake that the walkers show, when held against what they were meant to run, by a short name."""
+    causes = {}
+    for part, execution in zip(run.outcome.parts, run.executions, strict=True):
+        walker = execution.walk.walker
+        needed = thread_n(prod(part.local), walker.simd)
+        if needed > MAX_THREADS and walker.threads == (needed - 1) % MAX_THREADS + 1:
+            causes["thread-count"] = (
+                f"A group takes {needed} threads, but the walker's count has six bits: {needed - 1} is written, "
+                f"{walker.width_max} is read, and {walker.threads} threads start ({INFERRED})."
+            )
+        starts = walker.start_x, walker.start_y, walker.start_z
+        ends = walker.dimension_x, walker.dimension_y, walker.dimension_z
+        for first, groups, start, end in zip(part.first_group, part.groups, starts, ends, strict=True):
+            if execution.walk.layout is GEN7 and first and start == 0 and all(part.groups):
+                causes["misplaced-edge"] = (
+                    "The local size does not divide the global size, and before Broadwell the driver starts the "
+                    "remainder at group 0 (recorded from the driver; the loss has not been seen on hardware)."
+                )
+            meant = groups if execution.walk.layout is GEN7 else first + groups
+            if meant >= 2**32 and end == meant % 2**32:
+                causes["group-count"] = (
+                    f"The walker counts groups in 32 bits: {meant:,} is written, and {end:,} is read."
+                )
+    return causes
+
+
+def rule_behind(run: Dispatch) -> str:
     """The rule or mistake that decides it, where `what_happens` does not say."""
-    stop, kernel = run.outcome.stop, run.kernel
-    threads = thread_n(prod(run.local), kernel.simd)
-    if stop:
-        limit = enforced_limit(run.target, kernel)
-        rule = f"The limit {limit.items} is {limit.rule}." if stop.check in ("oversize", "assertion") else ""
-        return f'{rule} The message is "{_OVERSIZE_MESSAGE}".' if stop.status == 1 else rule
-    if run.verdict == "runs":
-        groups = sum(execution.walk.group_count for execution in run.executions)
-        size = f"{'up to ' if len(run.executions) > 1 else ''}{counted(threads, f'SIMD{kernel.simd} thread')}"
-        return f"That is {counted(groups, 'group')} of {size}." if groups else ""
-    started = len(run.executions[0].walk.masks)
-    if started < threads:
-        return (
-            f"A group takes {threads} threads, but the walker's six-bit count wraps and starts {started} "
-            "[I: reserved bits are ignored]."
-        )
-    if any(
-        extent // local >= 2**32 - 1 for extent, local in zip(run.launch.global_size, run.local, strict=False)
-    ):
-        return "The walker counts groups in 32 bits, and the driver cuts larger counts."
-    return (
-        "The local size does not divide the global size, and on Gen7 and 7.5 the driver starts the "
-        "remainder's walker at group 0."
-    )
+    if stop := run.outcome.stop:
+        limit = {"oversize": stop.limit, "assertion": run.kernel_wg_size}.get(stop.check)
+        return "" if limit is None else _origin_of_limit(run, limit)
+    if run.verdict == "wrong":
+        return " ".join(causes_of_loss(run).values()) or "The cause is unknown: it is none of Beignet's known mistakes."
+    groups = sum(execution.walk.group_count for execution in run.executions)
+    threads = counted(thread_n(prod(run.local), run.kernel.simd), f"SIMD{run.kernel.simd} thread")
+    size = f"up to {threads}" if len(run.executions) > 1 else threads
+    return f"That is {counted(groups, 'group')} of {size}." if groups else ""
+
+
+def _origin_of_limit(run: Dispatch, limit: int) -> str:
+    """Names the figure that the limit equals. The driver's arithmetic is not repeated to decide anything."""
+    row, simd = run.target.row, run.kernel.simd
+    figures = {"the device's maximum": row.max_work_group_size}
+    if run.kernel.uses_slm and run.target.rules.slm_limit == "device":
+        figures["half the device's maximum, for SLM or a barrier at SIMD8"] = row.max_work_group_size // 2
+    elif run.kernel.uses_slm and row.subslices:
+        threads = row.threads // row.subslices
+        figures[f"a subslice's {threads} threads x {simd} lanes, for SLM or a barrier"] = threads * simd
+    figures[f"the walker's {MAX_THREADS} threads x {simd} lanes"] = MAX_THREADS * simd
+    figures[f"the GPU's {row.threads} threads x {simd} lanes"] = row.threads * simd
+    return next((f"The limit {limit:,} is {words}." for words, figure in figures.items() if figure == limit), "")

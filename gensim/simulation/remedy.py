@@ -1,26 +1,35 @@
 """Finds launches that work, close to one that does not. Each is simulated before it is offered."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from math import log, prod
+from math import prod
+from typing import NamedTuple
 
 from attrs import evolve
 
-from device_tables import InputError
-from gensim.driver import choose_local_size, kernel_limit
-from gensim.driver.sizing import group_lane_use
-from gensim.launch import Launch
-from gensim.sizes import Size, dividing_shapes, rounded_up, show, trimmed, triple
+from gensim.driver import choose_local_size, group_lane_use, kernel_work_group_size
+from gensim.launch import MAX_GLOBAL, Launch
+from gensim.shapes import Size, divides, dividing_shapes, rounded_up, trimmed, triple
+from gensim.wording import joined, percent, show
 
-from .run import Case, simulate
+from .cases import Case, CaseSet
+from .explain import rule_behind, what_happens
+from .result import Dispatch, simulate
+from .taste import taste_of
 
 _FAIR_LANE_USE = 0.75
 
 
+class Remedy(NamedTuple):
+    launches: list[Launch]
+    """Those that work with the kernel's memory as it is."""
+    advice: str
+
+
 def largest_clean_group(cases: Sequence[Case]) -> int:
     """The most work-items, within the advertised limits, that a group runs cleanly in every case."""
-    ceiling = min(kernel_limit(*case).items for case in cases)
+    ceiling = min(kernel_work_group_size(*case) for case in cases)
     for case in cases:
         ceiling = _largest_clean_group(case, ceiling)
     return ceiling
@@ -37,41 +46,94 @@ def _largest_clean_group(case: Case, limit: int) -> int:
     return bisect_left(range(1, limit), True, key=fails) if fails(limit) else limit
 
 
-def runs_cleanly(cases: Iterable[Case], launch: Launch) -> bool:
-    return all(simulate(*case, launch).clean for case in cases)
+def full_reason(run: Dispatch) -> str:
+    if run.clean:
+        return joined(what_happens(run), rule_behind(run))
+    hazards = run.verdict == "runs" and f"It has a hazard: {', '.join(hazard.code for hazard in run.hazards)}."
+    advice = remedy_for((Case(run.target, run.kernel),), run.launch).advice
+    return joined(what_happens(run), rule_behind(run), hazards, advice)
 
 
-def working_launches(cases: Sequence[Case], launch: Launch) -> list[Launch]:
-    """The nearest local size that divides the global size, then the global size rounded up, where they work.
+def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
+    """A sentence for every cause: the driver stops at the first, and mending that would only show the next."""
+    if 0 in launch.global_size:
+        return Remedy([], "Skip the launch when its global size is zero.")
+    mended, ceiling, memory_advice = _with_memory_that_fits(cases)
+    if not ceiling:
+        return Remedy([], "No local size works for this kernel.")
+    required = cases[0].kernel.required_local
+    local = launch.local_size or choose_local_size(launch.global_size)
+    if memory_advice and required in (None, triple(local)) and mended.runs_cleanly(launch):
+        return Remedy([], memory_advice)
 
-    A required local size is kept if it can be; otherwise these assume that the kernel's attribute changes.
-    """
-    ceiling = largest_clean_group(cases)
-    if not ceiling or 0 in launch.global_size:
-        return []
-    extent, required = launch.global_size, cases[0].kernel.required_local
+    working = [other for other in _alternatives(mended.cases, launch, required, ceiling) if mended.runs_cleanly(other)]
+    widest = max(case.kernel.simd for case in cases)
+
+    def option(other: Launch) -> str:
+        shape = other.local_size or ()
+        lane_use = group_lane_use(prod(shape), widest)
+        return joined(
+            f"local size {show(shape)}",
+            required not in (None, triple(shape)) and "(change reqd_work_group_size to match)",
+            lane_use < _FAIR_LANE_USE and f"(which uses only {percent(lane_use)} of its lanes)",
+            other.global_size != launch.global_size
+            and f"with the global size rounded up to {show(other.global_size)} and a bounds check",
+        )
+
+    if working:
+        size_advice = f"{'Also use' if memory_advice else 'Use'} {', or '.join(map(option, working))}."
+    else:
+        size_advice = "Split the launch, so that global size plus offset stays below 2^32 in each dimension."
+    return Remedy([] if memory_advice else working, joined(memory_advice, size_advice))
+
+
+@lru_cache(maxsize=256)
+def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
+    """The cases with no required size and no more memory than there is; their largest group; what was cut."""
+    too_little_scratch = [t.row.scratch_bytes for t, kernel in cases if kernel.scratch_bytes > t.row.scratch_bytes]
+    too_little_slm = [t.row.local_mem_bytes for t, kernel in cases if kernel.slm_bytes > t.row.local_mem_bytes]
+    reserves = any(target.rules.reserves_first_slm_word for target, _ in cases)
+    reserved = ", counting the 4 that Beignet puts before any __local variable" if reserves else ""
+    advice = joined(
+        too_little_scratch
+        and f"Simplify the kernel until it spills at most {min(too_little_scratch):,} bytes a thread.",
+        too_little_slm and f"Use at most {min(too_little_slm):,} bytes of local memory{reserved}.",
+    )
+    mended = [
+        Case(
+            target,
+            evolve(
+                kernel,
+                required_local=None,
+                scratch_bytes=min(kernel.scratch_bytes, target.row.scratch_bytes),
+                slm_bytes=min(kernel.slm_bytes, target.row.local_mem_bytes),
+            ),
+        )
+        for target, kernel in cases
+    ]
+    return CaseSet(mended), largest_clean_group(mended), advice
+
+
+def _alternatives(cases: Sequence[Case], launch: Launch, required: Size | None, ceiling: int) -> Iterator[Launch]:
+    """A local size that divides the global size; then the user's own, cut to fit, with the global size rounded up."""
+    extent = launch.global_size
     wanted = tuple(n or 1 for n in launch.local_size or choose_local_size(extent))
     if required and len(trimmed(required)) <= len(extent):
         wanted = required[: len(extent)]
-
-    widest = max(case.kernel.simd for case in cases)
     fitted = _shrunk_to_fit(wanted, ceiling)
-    options = [(rounded_up(extent, fitted), fitted)]
-    if triple(fitted) != required:
-        options.insert(
-            0, (extent, min(dividing_shapes(extent, ceiling), key=lambda s: _cost(s, wanted, widest)))
-        )
-    if len(options) == 2 and options[1][0] == extent:
-        del options[1]
+    widest, slm_bytes = max(k.simd for _, k in cases), max(k.slm_bytes for _, k in cases)
 
-    free = (
-        [Case(target, evolve(kernel, required_local=None)) for target, kernel in cases] if required else cases
-    )
-    try:
-        launches = [Launch(*sizes, launch.offset) for sizes in options]
-    except InputError:  # rounded up past the largest global size
-        return []
-    return [candidate for candidate in launches if runs_cleanly(free, candidate)]
+    def merit(shape: Size) -> tuple[object, ...]:
+        keeps_axes = sum((n > 1) == (old > 1) for n, old in zip(shape, wanted, strict=True))
+        taste = taste_of(shape, slm_bytes)
+        fair = min(group_lane_use(prod(shape), widest), _FAIR_LANE_USE)
+        return fair, *taste[:3], keeps_axes, taste.powers_of_two, shape == fitted, *taste[4:]
+
+    if triple(fitted) != required:
+        yield Launch(extent, max(dividing_shapes(extent, ceiling), key=merit), launch.offset)
+    padded = rounded_up(extent, fitted)
+    if (triple(fitted) == required or not divides(fitted, extent)) and max(padded) <= MAX_GLOBAL:
+        yield Launch(padded, fitted, launch.offset)
 
 
 def _shrunk_to_fit(shape: Size, ceiling: int) -> Size:
@@ -80,37 +142,3 @@ def _shrunk_to_fit(shape: Size, ceiling: int) -> Size:
     longest = max(range(len(shape)), key=lambda n: (shape[n], n))
     power_of_two_below = 1 << (shape[longest] - 1).bit_length() - 1
     return _shrunk_to_fit((*shape[:longest], power_of_two_below, *shape[longest + 1 :]), ceiling)
-
-
-def _cost(shape: Size, wanted: Size, simd: int) -> tuple[float, float, int]:
-    distance = sum(log(have / want) ** 2 for have, want in zip(shape, wanted, strict=True))
-    return -min(group_lane_use(prod(shape), simd), _FAIR_LANE_USE), round(distance, 9), -shape[0]
-
-
-def remedy(cases: Sequence[Case], launch: Launch, working: Sequence[Launch]) -> str:
-    """`working`, the result of `working_launches`, as a sentence."""
-    kernel, rows = cases[0].kernel, [case.target.row for case in cases]
-    if kernel.scratch_bytes > (most := min(row.scratch_bytes for row in rows)):
-        return f"No local size helps: the kernel must spill at most {most:,} bytes a thread."
-    if kernel.slm_bytes > (most := min(row.local_mem_bytes for row in rows)):
-        return f"Use at most {most:,} bytes of local memory; a smaller group helps only if it needs less."
-    if 0 in launch.global_size:
-        return "Skip the launch when its global size is zero."
-    if not largest_clean_group(cases):
-        return "No local size works for this kernel."
-    if not working:
-        return "Split the launch, so that global size plus offset stays below 2^32 in each dimension."
-
-    widest = max(case.kernel.simd for case in cases)
-
-    def option(other: Launch) -> str:
-        text = f"local size {show(other.local_size)}"
-        if kernel.required_local not in (None, triple(other.local_size or ())):
-            text += " (change reqd_work_group_size to match)"
-        if other.global_size != launch.global_size:
-            text += f" with the global size rounded up to {show(other.global_size)} and a bounds check"
-        elif (lane_use := group_lane_use(prod(other.local_size or ()), widest)) < _FAIR_LANE_USE:
-            text += f" (which uses only {lane_use:.0%} of its lanes)"
-        return text
-
-    return f"Use {', or '.join(map(option, working))}."

@@ -1,44 +1,134 @@
-"""dispatch() and its result: a run's facts, with the words and the JSON that tell them."""
+"""dispatch() and its result: the driver, then the hardware, then the count."""
 
-from typing import Any
+from collections.abc import Hashable, Iterator
+from math import prod
+from typing import Any, Literal, NamedTuple
 
 from attrs import frozen
 
-from device_tables import Device, Revision
+from device_tables import Device, Revision, Target
 from device_tables.errors import must_be
-from gensim.driver import REFERENCE, Target, kernel_limit, preferred_multiple, target_of
-from gensim.launch import Kernel, Launch
-from gensim.sizes import SizeLike
+from device_tables.revision_names import REFERENCE
+from device_tables.target import target_of
+from gensim import driver
+from gensim.hardware import Execution, Group, Hazard, Occupancy, batch_hazards, execute, occupancy_of
+from gensim.launch import Kernel, Launch, SizeLike
+from gensim.shapes import Triple, triple
+from gensim.words import Batch
 
-from .explain import rule_behind, what_happens
-from .remedy import remedy, working_launches
-from .run import Case, Run, run_stages
+from .cautions import Caution, cautions_of
+from .coverage import Coverage, cover
+
+Verdict = Literal["wrong", "crashes", "refused", "runs"]
+VERDICTS: tuple[Verdict, ...] = ("wrong", "crashes", "refused", "runs")
+"""From worst to best."""
+
+
+class Fate(NamedTuple):
+    verdict: Verdict
+    hazards: tuple[Hazard, ...] = ()
+
+    @property
+    def clean(self) -> bool:
+        """It runs, with no hazard."""
+        return self.verdict == "runs" and not self.hazards
+
+    @property
+    def badness(self) -> tuple[int, bool]:
+        """Smaller is worse."""
+        return VERDICTS.index(self.verdict), self.clean
+
+    @property
+    def label(self) -> str:
+        codes = ", ".join(hazard.code for hazard in self.hazards)
+        return f"{self.verdict} with hazard {codes}" if codes else self.verdict
 
 
 @frozen(repr=False)
-class Dispatch(Run):
-    @classmethod
-    def of(cls, target: Target, kernel: Kernel, launch: Launch) -> "Dispatch":
-        return cls(target, kernel, launch, *run_stages(target, kernel, launch))
+class Dispatch:
+    target: Target
+    kernel: Kernel
+    launch: Launch
+    outcome: driver.Outcome
+    executions: tuple[Execution, ...]
+    work_items: Coverage
+
+    def __repr__(self) -> str:
+        return f"<{self.verdict}: {self.target}, {self.kernel}, {self.launch}>"
+
+    @property
+    def verdict(self) -> Verdict:
+        if stop := self.outcome.stop:
+            return "refused" if stop.ending == "returned" else "crashes"
+        return "runs" if self.work_items.exact else "wrong"
+
+    @property
+    def fate(self) -> Fate:
+        return Fate(self.verdict, self.hazards)
+
+    @property
+    def clean(self) -> bool:
+        return self.fate.clean
+
+    @property
+    def status(self) -> int | None:
+        """What clEnqueueNDRangeKernel returned; None if it never did."""
+        return self.outcome.stop.status if self.outcome.stop else 0
+
+    @property
+    def ending(self) -> str:
+        return self.outcome.stop.ending if self.outcome.stop else "returned"
+
+    @property
+    def local(self) -> Triple:
+        """The local size, given or chosen."""
+        return self.outcome.local
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.outcome.warnings
+
+    @property
+    def batches(self) -> tuple[Batch, ...]:
+        return self.outcome.batches
 
     @property
     def kernel_wg_size(self) -> int:
-        return kernel_limit(self.target, self.kernel).items
+        return driver.kernel_work_group_size(self.target, self.kernel)
 
     @property
     def preferred_multiple(self) -> int:
-        return preferred_multiple(self.target, self.kernel)
+        return driver.preferred_multiple(self.target, self.kernel)
+
+    @property
+    def hazards(self) -> tuple[Hazard, ...]:
+        """Each kind once, from the first batch that has it."""
+        found: dict[str, Hazard] = {}
+        for execution in self.executions:
+            for hazard in batch_hazards(execution, self.target.topology):
+                found.setdefault(hazard.code, hazard)
+        return tuple(found.values())
+
+    @property
+    def occupancy(self) -> Occupancy | None:
+        return occupancy_of(self.executions, self.target.topology, self.target.gpu.generation)
+
+    @property
+    def cautions(self) -> tuple[Caution, ...]:
+        """What is worth knowing though it does not change the verdict, such as the driver's warnings."""
+        return tuple(cautions_of(self.kernel, self.launch, self.outcome, self.work_items.exact))
 
     @property
     def reason(self) -> str:
         """The numbers, the rule that decided, and what would work."""
-        sentences = [what_happens(self), rule_behind(self)]
-        if not self.clean:
-            if self.verdict == "runs":
-                sentences.append(f"It has a hazard: {', '.join(hazard.code for hazard in self.hazards)}.")
-            cases = [Case(self.target, self.kernel)]
-            sentences.append(remedy(cases, self.launch, working_launches(cases, self.launch)))
-        return " ".join(filter(None, sentences))
+        from .remedy import full_reason  # A remedy is simulated before it is offered.
+
+        return full_reason(self)
+
+    def groups(self) -> Iterator[Group]:
+        """Lazily, each group in the order of dispatch; from there its threads and their lanes."""
+        for execution in self.executions:
+            yield from execution.groups()
 
     def to_dict(self) -> dict[str, Any]:
         items, occupancy = self.work_items, self.occupancy
@@ -54,15 +144,30 @@ class Dispatch(Run):
             "ending": self.ending,
             "status": self.status,
             "warnings": list(self.warnings),
-            "work_items": {
-                key: getattr(items, key) for key in ("requested", "executed", "dropped", "duplicated")
-            },
+            "cautions": [caution._asdict() for caution in self.cautions],
+            "work_items": {key: getattr(items, key) for key in ("requested", "executed", "dropped", "duplicated")},
             "dropped_ranges": [region.to_dict() for region in items.dropped_ranges],
             "duplicated_ranges": [region.to_dict() for region in items.duplicated_ranges],
             "hazards": [hazard._asdict() for hazard in self.hazards],
             "occupancy": occupancy.to_dict() if occupancy else None,
             "batches": [batch.to_dict() for batch in self.batches],
         }
+
+
+def simulate(
+    target: Target, kernel: Kernel, launch: Launch, counted: dict[Hashable, Coverage] | None = None
+) -> Dispatch:
+    """The driver always runs. `counted` remembers counts by all that they read: the batches and the request."""
+    outcome = driver.clEnqueueNDRangeKernel(target, kernel, launch)
+    if outcome.stop:
+        return Dispatch(target, kernel, launch, outcome, (), Coverage(prod(launch.global_size)))
+    executions = tuple(map(execute, outcome.batches))
+    if counted is None:
+        coverage = cover(executions, triple(launch.global_size), launch.origin)
+    else:
+        key = launch, *[(batch.words, batch.payload) for batch in outcome.batches]
+        coverage = counted[key] = counted.get(key) or cover(executions, triple(launch.global_size), launch.origin)
+    return Dispatch(target, kernel, launch, outcome, executions, coverage)
 
 
 def dispatch(
@@ -77,4 +182,4 @@ def dispatch(
     """What Beignet and the GPU do with a launch. A refusal or a crash is a result, not an exception."""
     if not isinstance(kernel, Kernel):
         raise must_be("kernel", "a Kernel", kernel)
-    return Dispatch.of(target_of(device, driver), kernel, Launch(global_size, local_size, offset))
+    return simulate(target_of(device, driver), kernel, Launch(global_size, local_size, offset))

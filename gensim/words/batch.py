@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from gensim.sizes import Triple
+from gensim.shapes import Triple
 
 from .walker import DWORD, hex_words
 

@@ -1,6 +1,7 @@
 """GPGPU_WALKER: one declaration of its bit fields, which both packs and unpacks."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from attrs import field, frozen
@@ -74,6 +75,7 @@ _FIELDS = {
     "right_mask": (31, 0, 9, 13),
     "bottom_mask": (31, 0, 10, 14),
 }
+_HIGH_BITS_ON_GEN7 = {"descriptor_offset": 4}
 _OPCODE_AND_LENGTH = 0xFFFF00FF
 
 
@@ -110,17 +112,17 @@ class Layout:
         return {dword: bits for dword, bits in enumerate(left) if bits}
 
 
-def _fields(column: int) -> tuple[Field, ...]:
+def _fields(column: int, high_bits: dict[str, int]) -> tuple[Field, ...]:
     def place(name: str) -> Field:
         high, low, *dwords = _FIELDS[name]
-        dword = dwords[column]
+        dword, high = dwords[column], high_bits.get(name, high)
         return Field(name, 0, 0, 0) if dword is None else Field(name, dword, low, (2 << high - low) - 1)
 
     return tuple(map(place, Walker._fields))
 
 
-GEN7 = Layout("Gen7 and 7.5", 0x71050009, 11, _fields(0))
-GEN8 = Layout("Gen8 and 9", 0x7105000D, 15, _fields(1))
+GEN7 = Layout("Gen7 and 7.5", 0x71050009, 11, _fields(0, _HIGH_BITS_ON_GEN7))
+GEN8 = Layout("Gen8 and 9", 0x7105000D, 15, _fields(1, {}))
 _BY_HEADER = {layout.header: layout for layout in (GEN7, GEN8)}
 
 
@@ -139,16 +141,24 @@ def layout_of(words: Sequence[int]) -> Layout:
     return layout
 
 
-def parse_words(words: str | Sequence[int]) -> tuple[int, ...]:
-    """Dwords from numbers, or from hexadecimal text with or without `0x` and commas."""
+def as_words(words: str | Iterable[int]) -> tuple[int, ...]:
+    """Dwords from numbers, or from hexadecimal text: bare, with `0x` and commas, or as a C array."""
+    if not isinstance(words, Iterable):
+        raise must_be("the words", "a walker's dwords, as numbers or hexadecimal text", words)
     if not isinstance(words, str):
         return tuple(whole_number("a word", word, 0, DWORD) for word in words)
-    tokens = words.replace(",", " ").strip().strip("[]{}").split()
-    for token in tokens:
-        digits = token.lower().removeprefix("0x")
-        if not 0 < len(digits) <= 8 or digits.strip("0123456789abcdef"):
-            raise must_be("a word", "one to eight hexadecimal digits", token)
-    return tuple(int(token, 16) for token in tokens)
+    text = re.sub(r"/\*.*?(?:\*/|\Z)|//[^\n]*|```\w*", " ", words, flags=re.DOTALL)
+    array = re.fullmatch(r"[^{}]*\{([^{}]*)\}[\s;]*", text)
+    tokens = (array[1] if array else text).replace(",", " ").strip().strip("[]").split()
+    is_c = array and "0x" in text.lower()
+    return tuple(_word(token, 10 if is_c and token.isdigit() else 16) for token in tokens)
+
+
+def _word(token: str, base: int) -> int:
+    digits = re.fullmatch(r"(?:0x)?([0-9a-f]{1,10})u?l{0,2}", token, re.IGNORECASE | re.ASCII)
+    if not digits or int(digits[1], base) > DWORD:
+        raise must_be("a word", "one to eight hexadecimal digits", token)
+    return int(digits[1], base)
 
 
 def hex_words(words: Sequence[int]) -> str:

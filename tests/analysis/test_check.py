@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from gensim import InputError, Launch, check
+from gensim import InputError, KernelSpec, Launch, check, read_launches
 from gensim.readers import LaunchRecord
 
 
@@ -10,15 +10,13 @@ def test_lost_rows_are_named_and_a_size_is_offered(gensim):
     answer = gensim("check --device 'HD 4600' --global 1920x1080 --local 16x16")
     assert answer.status == 1
     assert "the last 8 rows" in answer.out
-    assert "Use local size 16x15" in answer.out
-    assert gensim("check --device 'HD 4600' --global 1920x1080 --local 16x15 --strict").status == 0
+    assert "Use local size 16x8" in answer.out
+    assert gensim("check --device 'HD 4600' --global 1920x1080 --local 16x8 --strict").status == 0
 
 
 def test_both_widths_are_judged(gensim):
     answer = gensim("check --device bdw-gt2 --eus 8 --subslices 3 --slm --global 1024x1024 --local 16x16")
-    refused, runs = (
-        line for line in answer.out.splitlines() if " on bdw-gt2 " in line and line.startswith("  ")
-    )
+    refused, runs = (line for line in answer.out.splitlines() if " on bdw-gt2 " in line and line.startswith("  "))
     assert all(words in refused for words in ("refused", "at SIMD8", "limit 144"))
     assert all(words in runs for words in ("runs", "at SIMD16"))
 
@@ -60,10 +58,7 @@ def test_several_drivers(gensim):
 def test_flags_fill_in_what_a_file_does_not_say(gensim, write):
     path = write("kernel,global,local,slm_bytes\nplain,4096,512,\nshared,4096,512,4K\n")
     answer = gensim("check --device bdw-gt2 --no-slm --format json", path).json
-    assert [(entry["kernel"], entry["verdict"]) for entry in answer] == [
-        ("shared", "refused"),
-        ("plain", "runs"),
-    ]
+    assert [(entry["kernel"], entry["verdict"]) for entry in answer] == [("shared", "refused"), ("plain", "runs")]
 
 
 @pytest.mark.parametrize("launches", [[], "launches.csv", Launch(8), [(64, 8)]])
@@ -85,14 +80,114 @@ def test_xdot(gensim, samples):
 
 
 def test_transpose_has_the_local_memory_of_each_build(gensim, samples):
-    answer = gensim(
-        "check --device ivb-gt2 --format json", samples / "intercept/clblast-transpose.log.gz"
-    ).json
+    answer = gensim("check --device ivb-gt2 --format json", samples / "intercept/clblast-transpose.log.gz").json
     assert sum(entry["count"] for entry in answer) == 70
     at_8x8 = {entry["slm_bytes"]: entry["verdict"] for entry in answer if entry["local"] == [8, 8]}
-    assert (at_8x8[256], at_8x8[65536], at_8x8[66048]) == ("runs", "runs", "refused")
+    assert (at_8x8[256], at_8x8[65536], at_8x8[66048]) == ("runs", "refused", "refused")
 
 
 def test_a_log_of_a_program_that_died(gensim, samples):
     answer = gensim("check --format json", samples / "intercept/clblast-xaxpy-cut-short.log").json
     assert sum(entry["count"] for entry in answer) == 12
+
+
+LOG = (
+    "Kernel Info for: k\n  Local Mem Size: {}\n>>>> clEnqueueNDRangeKernel( k ): queue = 0x1, kernel = 0x2, "
+    "global_work_size = < 1024 >, local_work_size = < {} >\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("static", "flags", "status"),
+    [
+        (65532, "", 0),
+        (65536, "", 1),
+        (65536, "--driver 1.2.1", 0),
+        (1024, "--slm-bytes 64000", 0),
+        (1024, "--slm-bytes 65000", 1),
+        (1024, "--local-args 40000,25000", 1),
+        (0, "--slm-bytes 65536", 0),
+        (0, "--slm-bytes 65537", 1),
+    ],
+)
+def test_a_logs_local_memory_gains_the_reserved_bytes_and_the_arguments(gensim, write, static, flags, status):
+    assert gensim(f"check --device hsw-gt2 {flags}", write(LOG.format(static, 64))).status == status
+
+
+def test_a_total_that_fits_only_as_arguments_gets_a_caution(gensim):
+    outs = [gensim(f"check --global 64 --local 64 --slm-bytes {n}").out for n in (65532, 65536)]
+    assert ["4 bytes before any __local variable" in out for out in outs] == [False, True]
+
+
+def test_a_logs_findings_point_to_run(gensim, write):
+    outs = [gensim("check", write(LOG.format(0, local))).out for local in (64, 1024)]
+    assert ["gensim run" in out for out in outs] == [False, True]
+
+
+def test_the_drivers_warning_names_the_kernel(gensim, write):
+    path = write("kernel,global,local\nblur,1021x1021,\n")
+    (entry,) = gensim("check --format json", path).json
+    assert (entry["warnings"], entry["cautions"][0]["code"]) == (["poor-local-size"], "poor-local-size")
+    assert all(words in gensim("check", path).out for words in ("blur:", "1 of a group's 16 lanes", "unable to find"))
+
+
+@pytest.mark.parametrize("command", ["check", "dispatch"])
+def test_a_size_that_does_not_divide_runs_with_a_caution(gensim, command):
+    answer = gensim(command, "--driver=1.3.2", "--device=bdw-gt2", "--global=100", "--local=16")
+    assert (answer.status, "OpenCL 1.2 forbids" in answer.out) == (0, True)
+
+
+@pytest.mark.parametrize("local", ["", "--local {64,0,0}", "--local 64"])
+def test_trailing_zeros_get_a_hint(gensim, local):
+    answer = gensim(f"check --global {{4096,0,0}} {local}")
+    assert "one dimension" in answer.out + answer.err
+
+
+def test_one_refusal_is_told_once_with_its_limits(gensim):
+    out = gensim("check --global 1920x1080 --local 32x32").out
+    assert (out.count("returns 1"), len(out) < 900) == (1, True)
+    assert [line.split()[0] for line in out.splitlines() if line.split()[:1] and line.split()[0].isdigit()] == [
+        "256",
+        "288",
+        "336",
+        "448",
+        "512",
+    ]
+
+
+def test_the_remedy_mentions_every_cause(gensim):
+    (entry,) = gensim("check --global 4096 --local 1024 --slm-bytes 70000 --format json").json
+    assert all(words in entry["reason"] for words in ("at most 65,536 bytes", "local size 256"))
+
+
+def test_passing_launches_are_a_count_unless_asked_for(gensim, write):
+    path = write("kernel,global,local\nfine,64,64\nbad,100,16\nbad,200,16\n")
+    out = gensim("check --device byt", path).out
+    assert ("fine" in out, "1 passes" in out, out.count("wrong on"), "with global 200" in out) == (False, True, 1, True)
+    assert "fine" in gensim("check --device byt --all", path).out
+
+
+def test_a_set_that_fails_only_on_debians_gpus(gensim):
+    line = "check --device gen9 --no-slm --global 1024 --local"
+    assert ["--driver debian" in gensim(f"{line} {rest}").out for rest in ("512", "256", "512 --driver 1.3.2")] == [
+        True,
+        False,
+        False,
+    ]
+
+
+def test_a_gpu_that_only_debians_build_knows(gensim):
+    answer = gensim("check --device 'UHD 630' --global 1024 --local 512")
+    assert (answer.status, "limit 256" in answer.out, "Debian's build" in answer.out) == (1, True, True)
+    assert gensim("check --device 'UHD 630' --driver 1.3.2 --global 8").status == 2
+
+
+def test_launches_that_differ_only_in_name_are_judged_once():
+    first, second = check([LaunchRecord(name, Launch(100, 16)) for name in "ab"], kernel=KernelSpec(8))
+    assert (first.record.name, second.record.name, first.findings is second.findings) == ("a", "b", True)
+
+
+def test_too_many_distinct_launches_are_refused(write, monkeypatch):
+    monkeypatch.setattr("gensim.readers.record.MAX_DISTINCT_LAUNCHES", 3)
+    with pytest.raises(InputError, match="at most 3 distinct launches"):
+        check(read_launches(write("global,local\n1,1\n2,1\n3,1\n4,1\nnot read,1\n")))

@@ -1,5 +1,3 @@
-from itertools import pairwise
-
 from device_tables import revisions
 from gensim import diff, load_tables
 
@@ -24,16 +22,10 @@ def test_backwards_is_the_mirror_image():
 
 
 def test_every_commit_of_a_revision_shows():
-    for before, after in pairwise(revisions()):
-        assert {c for d in diff(before, after) for c in d.commits} == {
-            change.commit for change in after.changes
-        }
+    for after in revisions()[1:]:
+        assert {c for d in diff(after.parent, after) for c in d.commits} == {change.commit for change in after.changes}
 
 
 def test_a_fork_against_a_later_revision(write):
     fork = load_tables(write('format = 1\nbased_on = "1.3.2"\n[devices.skl-gt2]\nmax_work_group_size = 128'))
-    assert changed(fork, "1.4", "skl-gt2")["skl-gt2", "max_work_group_size"] == (
-        128,
-        256,
-        ("fork", "6fde3e08"),
-    )
+    assert changed(fork, "1.4", "skl-gt2")["skl-gt2", "max_work_group_size"] == (128, 256, ("fork", "6fde3e08"))

@@ -1,12 +1,13 @@
 from fractions import Fraction
-from itertools import product
+from itertools import groupby, pairwise, product
 from math import prod
 
 import pytest
 
 from gensim import KernelSpec, Launch, suggest
+from gensim.driver import enqueue
+from gensim.shapes import rounded_up
 from gensim.simulation import simulate
-from gensim.sizes import rounded_up
 
 
 def by_brute_force(extent, cases, pad, most):
@@ -17,8 +18,7 @@ def by_brute_force(extent, cases, pad, most):
             runs = [simulate(*case, Launch(padded, local)) for case in cases]
             if all(run.clean for run in runs):
                 uses = [
-                    (r.occupancy.lane_use * Fraction(prod(extent), prod(padded)), r.occupancy.thread_use)
-                    for r in runs
+                    (r.occupancy.lane_use * Fraction(prod(extent), prod(padded)), r.occupancy.thread_use) for r in runs
                 ]
                 ranked.append((min((lane * thread, lane) for lane, thread in uses), local))
     return sorted(ranked, reverse=True)
@@ -34,11 +34,44 @@ def by_brute_force(extent, cases, pad, most):
     ],
 )
 def test_the_ranking_is_that_of_dispatching_every_size(extent, devices, spec, driver, pad):
-    found = suggest(extent, devices, spec, driver=driver, pad=pad, count=40)
-    expected = by_brute_force(
-        extent, found.cases, pad, 600 if len(extent) == 1 else 256 if len(extent) == 2 else 120
+    found = suggest(extent, devices, spec, driver=driver, pad=pad, count=100_000)
+    expected = by_brute_force(extent, found.cases, pad, {1: 600, 2: 256, 3: 120}[len(extent)])
+    assert sorted(((c.worst.rank, c.local_size) for c in found.candidates), reverse=True) == expected
+    tiers = [[c.score for c in same] for _, same in groupby(found.candidates, lambda c: c.tier)]
+    assert all(max(tier) - min(tier) <= Fraction(2, 100) for tier in tiers)
+    assert all(max(worse) < max(better) - Fraction(2, 100) for better, worse in pairwise(tiers))
+    assert found.tied_for_best == len(tiers[0])
+
+
+@pytest.mark.parametrize(
+    ("flags", "first"),
+    [
+        ("--global 1920x1080", [16, 8]),
+        ("--global 1366x768 --pad", [16, 16]),
+        ("--global 3847x2161 --pad --device hsw-gt2 --no-slm", [16, 16]),
+        ("--global 1048576", [128]),
+        ("--global 1048576 --device hsw-gt2 --slm-bytes 16K", [256]),
+        ("--global 1048576 --device hsw-gt2 --slm-bytes 32K", [512]),
+    ],
+)
+def test_a_tie_is_broken_as_a_programmer_would(gensim, flags, first):
+    assert gensim(f"suggest {flags} --format json").json["candidates"][0]["local"] == first
+
+
+def test_it_says_why_the_first_is_first(gensim):
+    first_line = gensim("suggest --global 1920x1080").out.splitlines()[0]
+    assert all(words in first_line for words in ("16x8", "that tie", "multiple of 16"))
+
+
+def test_a_size_that_does_not_run_cleanly_is_left_out(monkeypatch):
+    ids_for = enqueue.cl_set_varying_payload
+    monkeypatch.setattr(
+        enqueue,
+        "cl_set_varying_payload",
+        lambda shape, simd: ids_for((16, 7, 1) if shape == (16, 8, 1) else shape, simd),
     )
-    assert [(c.worst.rank, c.local_size) for c in found.candidates] == expected[:40]
+    sizes = [candidate.local_size for candidate in suggest((1920, 1080), "hsw-gt2").candidates]
+    assert ((16, 8) in sizes, len(sizes)) == (False, 10)
 
 
 def test_1000_items_on_haswell(gensim):
@@ -56,8 +89,10 @@ def test_primes_need_padding(gensim):
 
 
 def test_untold_it_is_safe_for_slm():
-    assert suggest(2**20, "bdw-gt2").candidates[0].local_size == (256,)
-    assert suggest(2**20, "bdw-gt2", KernelSpec(uses_slm=False)).candidates[0].local_size == (512,)
+    def largest(spec):
+        return max(candidate.group_size for candidate in suggest(2**20, "bdw-gt2", spec, count=99).candidates)
+
+    assert (largest(None), largest(KernelSpec(uses_slm=False))) == (256, 512)
 
 
 def test_a_required_size_is_the_only_candidate():
@@ -70,10 +105,3 @@ def test_a_required_size_is_the_only_candidate():
 def test_no_candidate_is_a_finding(gensim, flags):
     answer = gensim(f"suggest {flags} --format json")
     assert (answer.status, answer.json["candidates"]) == (1, [])
-
-
-@pytest.mark.usefixtures("matplotlib")
-def test_the_plot(gensim, tmp_path):
-    assert gensim("suggest --global 1000 --plot", tmp_path / "use.svg").status == 0
-    assert "best, 250" in (tmp_path / "use.svg").read_text()
-    assert gensim("suggest --global 1000 --plot", tmp_path / "use.nonsense").status == 2

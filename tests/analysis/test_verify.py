@@ -1,15 +1,16 @@
 import os
+from collections import Counter
 from importlib import import_module
 from math import prod
 
 import pytest
 from attrs import evolve
 
-from gensim import KernelSpec, Launch, load_tables, verify
-from gensim.analysis.verify import dividing_launch, ragged_launch
-from gensim.driver import Rules, check_group, kernel_limit
+from gensim import GensimError, Kernel, KernelSpec, Launch, load_tables, verify
+from gensim.analysis.proof import dividing_launch, ragged_launches
+from gensim.driver import Stop, enqueue, gpgpu
+from gensim.shapes import shapes, trimmed
 from gensim.simulation import simulate
-from gensim.sizes import shapes, trimmed
 
 GEN7 = ("ivb-gt1", "ivb-gt2", "byt", "hsw-gt1", "hsw-gt2", "hsw-gt3")
 
@@ -19,128 +20,165 @@ def small_fork(write, base, limits):
     return load_tables(write(f'format = 1\nname = "on-{base}"\nbased_on = "{base}"\n{rows}', base))
 
 
-def unshared(case):
-    """Every shape on its own target, with nothing shared."""
-    bound = max(kernel_limit(*case).items, case.target.row.max_work_group_size)
-    admitted = [
-        trimmed(s) for s in shapes([range(1, bound + 1)] * 3, bound) if not check_group(*case, prod(s))
-    ]
-    failures = {}
-    for shape in sorted(admitted, key=lambda s: (prod(s), [-n for n in s])):
-        whole, ragged = simulate(*case, dividing_launch(shape)), simulate(*case, ragged_launch(shape))
-        for name, run, holds in [
-            ("covers", whole, whole.verdict == "runs"),
-            ("edges", ragged, ragged.verdict in ("runs", "refused")),
-            ("no-hazard", whole, not whole.hazards),
-        ]:
-            if not holds:
-                failures.setdefault(name, run.launch)
-    return len(admitted), failures
+def unshared(case, bound):
+    """Every shape on its own, with nothing shared."""
+    in_order = sorted(shapes([range(1, bound + 1)] * 3, bound), key=lambda s: (prod(s), [-n for n in s]))
+    admitted, failures = 0, {}
+    for shape in map(trimmed, in_order):
+        if (whole := simulate(*case, dividing_launch(shape))).verdict != "refused":
+            ragged = [simulate(*case, launch) for launch in ragged_launches(shape)]
+            admitted += 1
+            for name, run in [("covers", whole), *(("edges", run) for run in ragged)]:
+                if run.verdict not in ("runs", "refused"):
+                    failures.setdefault(name, run.launch)
+    return admitted, failures
 
 
-def walked(proof):
-    return proof.shapes, {k: v for k, v in proof.failures.items() if k in ("covers", "edges", "no-hazard")}
-
-
-def test_sharing_changes_no_answer(write):
-    limits = {"byt": 20, "hsw-gt2": 33, "bdw-gt2": 26, "skl-gt2": 17}
+def test_the_counts_and_the_failures_are_those_of_a_plain_walk(write):
+    limits = {"byt": 20, "hsw-gt2": 33, "skl-gt2": 17}
     forks = [small_fork(write, base, limits) for base in ("1.2.1", "1.3.2")]
-    proofs = verify(list(limits), driver=forks, jobs=2)
-    assert len(proofs) == 32
-    assert {proof.holds for proof in proofs} == {True, False}
+    proofs = verify(list(limits), KernelSpec(8), driver=forks, jobs=2, full=True)
+    assert (len(proofs), {proof.holds for proof in proofs}) == (12, {True, False})
     for proof in proofs:
-        assert walked(proof) == unshared(proof.case)
+        required = {name: launch for name, launch in proof.failures.items() if name in ("covers", "edges")}
+        assert (proof.shapes, required) == unshared(proof.case, 40)
 
 
-def test_sharing_changes_no_hazard(write):
-    fork = small_fork(write, "patch", {"byt": 80, "ivb-gt1": 140, "hsw-gt1": 130})
-    proofs = verify(["byt", "ivb-gt1", "hsw-gt1"], KernelSpec(8, True, curbe_bytes=2016), driver=fork)
-    assert ["no-hazard" in proof.failures for proof in proofs] == [False, True, True]
-    assert [walked(proof) for proof in proofs] == [unshared(proof.case) for proof in proofs]
+def test_the_launches_counted_are_those_that_its_own_driver_was_given(monkeypatch):
+    given, real = Counter(), enqueue.plan_launch
+    monkeypatch.setattr(enqueue, "plan_launch", lambda *request: given.update([request[-1]]) or real(*request))
+    proofs = verify(["cfl-gt1", "cfl-gt2"], KernelSpec(8, False), driver="1.4")
+    assert ([proof.launches for proof in proofs], set(given.values())) == ([len(given)] * 2, {2})
 
 
-def test_a_new_rule_has_to_be_weighed_for_sharing():
-    read_by_the_walk = {"splits_edges", "asserts_thread_limit"}
-    read_by_the_checks = {
-        "limits_each_kernel",
-        "slm_limit",
-        "device_limit_caps",
-        "oversize",
-        "asks_linux_for_eus",
-    }
-    others = {"curbe_load", "multiple_is_simd", "warns_of_poor_local_size"}
-    assert set(Rules.__annotations__) == read_by_the_walk | read_by_the_checks | others
+def plant_in_group_setup(monkeypatch, change):
+    real = enqueue.cl_command_queue_ND_range
+
+    def faulty(target, kernel, items):
+        group = real(target, kernel, items)
+        return group if isinstance(group, Stop) else change(target, items, group)
+
+    monkeypatch.setattr(enqueue, "cl_command_queue_ND_range", faulty)
 
 
-@pytest.mark.parametrize("fault", ["mask", "payload"])
-def test_the_walk_catches_a_faulty_driver(write, monkeypatch, fault):
-    enqueue = import_module("gensim.driver.enqueue")
-    walker_for, local_ids_for = enqueue.walker_for, enqueue.local_ids_for
+def test_a_wrong_mask_on_bay_trail_alone_is_caught(gensim, monkeypatch):
+    def short_mask(target, items, group):
+        is_hit = target.gpu.family == "byt" and items % 8 == 3
+        return group._replace(threads=group.threads._replace(right_mask=0b11)) if is_hit else group
 
-    def short_mask(*arguments):
-        *words, right, bottom = walker_for(*arguments)
-        return (*words, right & 0x7F, bottom)
+    plant_in_group_setup(monkeypatch, short_mask)
+    answer = gensim("verify --device byt,ivb-gt2 --simd 8 --no-slm --jobs 1 --format json")
+    assert [(e["device"], "covers" in e["failures"]) for e in answer.json] == [("byt", True), ("ivb-gt2", False)]
+    assert answer.status == 1
+
+
+def test_an_edge_that_is_always_one_wide_is_caught(monkeypatch):
+    real = enqueue._body_and_edge
+    monkeypatch.setattr(
+        enqueue, "_body_and_edge", lambda *axis: real(*axis)[:1] + [(*edge[:2], 1) for edge in real(*axis)[1:]]
+    )
+    (proof,) = verify("cfl-gt2", KernelSpec(8, False), driver="1.4")
+    assert (proof.holds, proof.failures["edges"]) == (False, Launch(8, 3))
+
+
+def test_a_wrong_payload_in_one_shape_is_caught(write, monkeypatch):
+    real = enqueue.cl_set_varying_payload
 
     def swapped_ids(shape, simd):
-        ids = local_ids_for(shape, simd)
-        return evolve(ids, lanes=(ids.lanes[1], *ids.lanes[1:])) if shape == (2, 3, 2) else ids
+        ids = real(shape, simd)
+        return evolve(ids, lanes=(ids.lanes[1], *ids.lanes[1:])) if shape == (1, 6, 2) else ids
 
-    monkeypatch.setattr(
-        enqueue, *(("walker_for", short_mask) if fault == "mask" else ("local_ids_for", swapped_ids))
-    )
-    (proof,) = verify("byt", KernelSpec(8, False), driver=small_fork(write, "1.2.1", {"byt": 16}))
-    assert proof.failures["covers"].local_size == {"mask": (8,), "payload": (2, 3, 2)}[fault]
+    monkeypatch.setattr(enqueue, "cl_set_varying_payload", swapped_ids)
+    (proof,) = verify("byt", KernelSpec(8, False), driver=small_fork(write, "1.2.1", {"byt": 16}), full=True)
+    assert proof.failures["covers"].local_size == (1, 6, 2)
 
 
-def test_a_raised_maximum_finds_the_assertion(gensim, write):
-    fork = write(
-        'format = 1\nbased_on = "patch"\n[devices.hsw-gt2]\nmax_work_group_size = 2048', "a fork.toml"
-    )
-    answer = gensim("verify --device hsw-gt2 --simd 8 --slm --tables", fork)
+def test_swapped_group_counts_are_caught(monkeypatch):
+    real = gpgpu.intel_gpgpu_walker_gen7
+
+    def swapped(threads, part):
+        x, y, z = part.groups
+        return real(threads, part._replace(groups=(x, z, y) if z > 1 else part.groups))
+
+    monkeypatch.setattr(gpgpu, "intel_gpgpu_walker_gen7", swapped)
+    assert not verify("byt", KernelSpec(8, False), driver="1.2.1")[0].holds
+
+
+def test_a_driver_cannot_escape_by_refusing_a_size(monkeypatch):
+    plant_in_group_setup(monkeypatch, lambda _, items, group: Stop("oversize", 1) if items == 100 else group)
+    (proof,) = verify("byt", KernelSpec(8, False), driver="1.2.1")
+    assert proof.failures["covers"].local_size == (100,)
+
+
+def test_a_size_past_the_advertised_limit_is_tried_if_the_driver_admits_it(monkeypatch):
+    monkeypatch.setattr("gensim.driver.group.cl_kernel_work_group_sz", lambda *_: None)
+    (proof,) = verify("byt", KernelSpec(8, False), driver="1.2.1")
+    assert proof.failures["covers"].local_size == (513,)
+
+
+def test_a_proof_over_nothing_does_not_hold():
+    (proof,) = verify("byt", Kernel(8, slm_bytes=70000))
+    assert (proof.holds, proof.shapes, "admits" in proof.failures) == (False, 0, True)
+
+
+def test_a_required_size_is_the_only_one_tried():
+    (proof,) = verify("byt", Kernel(8, required_local=(8, 8)))
+    assert (proof.holds, proof.shapes, proof.failures) == (True, 1, {})
+
+
+def test_it_says_what_it_walked(gensim):
+    answer = gensim("verify --device byt --simd 8 --format json")
+    assert answer.status == 0
+    assert [(e["sizes"], e["shapes"], e["complete"]) for e in answer.json] == [(256, 5136, True)] * 2
+    assert answer.json[0]["failures"]["device-max-safe"]["local"] == [512]
+    sampled = gensim("verify --device byt --simd 8 --slm --driver 1.2.1")
+    assert ("up to three shapes of each accepted group size: 766 shapes" in sampled.out, sampled.err) == (True, "")
+
+
+def test_a_forks_failure_is_new_or_inherited(gensim, write):
+    line = "verify --device byt --simd 8 --slm --tables"
+    same = write('format = 1\nbased_on = "1.3.2"\n[devices.byt]', "same.toml")
+    answer = gensim(line, same)
+    assert (answer.status, "adds no failure" in answer.out, "new in the fork" in answer.out) == (1, True, False)
+    assert gensim(line, same, "--format=json").json[0]["failures"]["edges"]["inherited"] is True
+    assert gensim(line, same, "--allow-inherited").status == 0
+
+    wide = write('format = 1\nbased_on = "0.9.1"\n[devices.byt]\nmax_work_group_size = 1040', "a fork.toml")
+    answer = gensim(line, wide, "--allow-inherited")
     assert answer.status == 1
-    assert "crashes (assertion thread_n <= 64) at 513 items" in answer.out
-    pasted = gensim(
-        next(line for line in answer.out.splitlines() if "gensim dispatch" in line).removeprefix("  gensim")
-    )
+    assert "new in the fork: the assertion thread_n <= 64 fails at 513 work-items" in answer.out
+    pasted = gensim(next(text for text in answer.out.splitlines() if "gensim dispatch" in text).split("gensim", 1)[1])
     assert (pasted.status, pasted.out.split(":")[0]) == (1, "crashes")
 
 
-def test_json_has_each_case(gensim):
-    answer = gensim("verify --device byt --simd 8 --format json")
-    assert answer.status == 0
-    assert [(e["driver"], e["uses_slm"], e["shapes"]) for e in answer.json] == [
-        ("a1ebbf7d", s, 5136) for s in (False, True)
-    ]
-    assert answer.json[0]["failures"]["device-max-safe"]["local"] == [512]
+def test_a_worker_that_dies_ends_the_run(monkeypatch):
+    monkeypatch.setattr(import_module("gensim.analysis.verify"), "try_size", lambda *_: os._exit(1))
+    with pytest.raises(GensimError, match="processes died"):
+        verify("byt", jobs=2)
 
 
 @pytest.mark.exhaustive
-def test_every_shape_of_every_revision():
+def test_every_revision():
     proofs = verify(driver="all", jobs=os.cpu_count())
 
     def failing(name):
         return {
-            (
-                p.case.target.driver,
-                p.case.target.device.key,
-                p.case.kernel.simd,
-                p.case.kernel.uses_slm,
-            ): p.failures[name]
+            (p.case.target.driver, p.case.target.device.key, p.case.kernel.simd, p.case.kernel.uses_slm): p.failures[
+                name
+            ]
             for p in proofs
             if name in p.failures
         }
 
-    assert sum(proof.shapes for proof in proofs) == 11_935_049
     patched = [proof for proof in proofs if proof.case.target.driver == "a1ebbf7d"]
-    assert sum(proof.shapes for proof in patched) == 457_427
-    assert all(proof.holds for proof in patched)
-    assert any("no-hazard" in proof.failures for proof in patched)
+    assert (sum(p.shapes for p in patched), sum(p.launches for p in patched)) == (457_427, 1_389_801)
+    assert all(proof.holds and proof.complete for proof in patched)
     assert failing("covers") == {
         **{("0.9", key, 8, False): Launch(1026, 513) for key in ("ivb-gt2", "hsw-gt2", "hsw-gt3")},
         **{("4a60269c", key, 8, True): Launch(1026, 513) for key in GEN7[3:]},
         **{("4a60269c", key, 16, True): Launch(2050, 1025) for key in GEN7[3:]},
     }
-    splitting = ("1.3.0", "1.3.1", "1.3.2", "1.4")
+    splitting = ("1.3.0", "1.3.1", "1.3.2", "1.3.2-8", "1.4")
     assert set(failing("edges")) == {
         (d, k, s, slm) for d in splitting for k in GEN7 for s in (8, 16) for slm in (False, True)
     }

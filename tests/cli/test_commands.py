@@ -7,6 +7,7 @@ import pytest
 
 from gensim import Kernel, dispatch, max_wg_size
 from gensim.cli import COMMANDS
+from tests.conftest import ROOT
 
 WALKER = "71050009 0 40000000 0 2 0 20 0 1 ffff ffffffff"
 LINES = [
@@ -20,14 +21,13 @@ LINES = [
     "diff 0.9 master",
     "check --global 100 --local 16",
     "suggest --global 100x7 --pad",
+    "explain HD 4600 failed: CL_INVALID_WORK_GROUP_SIZE",
 ]
 
 
 @pytest.mark.parametrize("line", LINES)
 def test_every_format(gensim, line):
-    table, markdown, as_csv, as_json = (
-        gensim(line, "--format", f) for f in ("table", "markdown", "csv", "json")
-    )
+    table, markdown, as_csv, as_json = (gensim(line, "--format", f) for f in ("table", "markdown", "csv", "json"))
     assert table.status == markdown.status == as_csv.status == as_json.status < 2
     assert table.out.isascii()
     assert markdown.out not in ("", table.out)
@@ -45,18 +45,31 @@ def test_help(gensim, command):
 
 def test_table_json_is_the_librarys(gensim):
     entries = gensim("table --driver all --format json").json
-    assert len(entries) == 4 * 247
+    assert len(entries) == 4 * (247 + 29)
     assert all(e.pop("max_wg_size") == max_wg_size(**e) for e in entries)
 
 
 def test_table_merges_equal_neighbours(gensim):
     lines = gensim("table --device hsw-gt2 --driver 0.9,patch --driver 0.9.1,0.9.2,1.4").out.splitlines()
     assert " to " not in gensim("table --device hsw-gt2 --driver 0.9.2,0.9.3,1.0.0").out
-    assert (lines[2].split(), lines[3].split()) == (
-        ["device", "kernel", "0.9", "a1ebbf7d", "1.4"],
-        ["to", "0.9.2"],
-    )
-    assert lines[9].split() == ["hsw-gt2", "safe", "for", "all", "512", "512", "512"]
+    assert lines[6].split() == ["hsw-gt2", "a1ebbf7d", "to", "0.9.2", "512", "1024", "512", "1024", "512"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *LINES,
+        "devices --driver debian",
+        "diff 0.9 debian",
+        "check --global 64x64 --local 32x32",
+        "suggest --global 99x99x99 --pad --driver all",
+    ],
+)
+def test_no_table_breaks_at_100_columns(gensim, line):
+    tables = [block for block in gensim(line).out.split("\n\n") if "--  --" in block and ": " not in block]
+    rules = [text for text in gensim(line).out.splitlines() if "--  --" in text]
+    assert all(len(text) <= 100 for text in [*rules, *"\n".join(tables).splitlines()])
+    assert rules or line.startswith(("check", "verify", "explain"))
 
 
 @pytest.mark.parametrize("size", ["1920x1080", "1920,1080", "1920X1080", "1920×1080", "1920 x 1080"])
@@ -80,10 +93,39 @@ def test_the_default_driver_does_not_mislead(gensim, line, noted):
     assert ("--driver 1.3.2" in gensim(line).out) is noted
 
 
-def test_lanes_are_drawn(gensim):
+def test_equal_threads_are_folded(gensim):
     out = gensim("dispatch --driver 0.9 --device hsw-gt2 --simd 8 --global 601 --local 601 --lanes").out
-    marks = [line.split()[2] for line in out.splitlines() if line.startswith("  thread ")]
-    assert marks == ["########"] * 11 + ["#xxxxxxx"] + ["xxxxxxxx"] * 63 + ["x......."]
+    marks = [line.split()[1:3] for line in out.splitlines() if line.startswith("    thread")]
+    assert marks == [["0..10", "########"], ["11", "#xxxxxxx"], ["12..74", "xxxxxxxx"], ["75", "x......."]]
+
+
+def test_the_stripes_lanes_show_the_loss_and_words_wait_for_their_flag(gensim):
+    line = "dispatch --driver 1.3.2 --device hsw-gt2 --global 1920x1080 --local 16x16"
+    out = gensim(line, "--lanes").out
+    assert ("Group (0,67) never runs" in out, "x" * 16 in out, "71050009" in out) == (True, True, False)
+    assert all(words in gensim(line, "--words").out for words in ("71050009", "width_max"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "uint32_t walker[11] = { /* header */ 0x71050009, 0, 0x40000000u, 0, 2, // x\n"
+        " 0, 32, 0, 1, 0xffff, 0xffffffff, };",
+        f"```\n{WALKER}\n```",
+    ],
+)
+def test_decode_reads_a_c_array_or_a_code_fence(gensim, text):
+    assert gensim("decode --format json", stdin=text.encode()).json == gensim(f"decode {WALKER} --format json").json
+
+
+def test_decode_says_that_tables_do_not_matter(gensim):
+    assert "no effect" in gensim(f"decode {WALKER} --tables", ROOT / "docs/examples/fork.toml").out
+
+
+@pytest.mark.parametrize("line", ["check - <&-", "decode <&-", "explain <&-", "table >&-"])
+def test_a_closed_stream_gets_one_line(line):
+    done = subprocess.run(f"{sys.executable} -m gensim {line}", shell=True, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "closed" in done.stderr) == (2, 1, True)
 
 
 def test_decode_reads_stdin_and_shows_reserved_bits(gensim):
@@ -98,7 +140,14 @@ def test_decode_reads_stdin_and_shows_reserved_bits(gensim):
         "nonsense",
         "table --format xml",
         "table --device ''",
-        "table --device skl",
+        "table --device skl --driver patch",
+        "run -- true",
+        "run --device byt",
+        "run --device byt --save - -- true",
+        "explain hello",
+        "kernels missing.cl",
+        "check --global 8 --kernel k",
+        "dispatch --device byt --global 8 --plot a.pgf",
         "table --tables missing.toml",
         "devices nonesuch",
         "dispatch --global 8",
@@ -129,7 +178,7 @@ def test_bad_input_gets_one_line_and_status_2(gensim, line):
 
 def test_a_kernels_name_stays_text(gensim, write):
     path = write('kernel,global,local\n"=1+1",8,8\n"a|b <i>*c*</i>\x1b[2J\nd",8,8\n1e5,8,8\n"[x](y)",8,0\n')
-    table, markdown, as_csv = (gensim("check --format", f, path).out for f in ("table", "markdown", "csv"))
+    table, markdown, as_csv = (gensim("check --all --format", f, path).out for f in ("table", "markdown", "csv"))
     assert r"a|b <i>*c*</i>\x1b[2J\nd" in table
     assert " 1e5 " in table
     assert r"a\|b \<i\>\*c\*\</i\>" in markdown
@@ -155,7 +204,7 @@ def test_ctrl_c_is_quiet(gensim, monkeypatch):
 
 @pytest.mark.parametrize("line", ["crosscheck", f"trace -- {__file__}"])
 def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch, line):
-    monkeypatch.setattr("gensim.opencl.find_spec", lambda _: None)
+    monkeypatch.setattr("gensim.children.find_spec", lambda _: None)
     answer = gensim(line)
     assert (answer.status, "pip install pyopencl" in answer.err) == (2, True)
 

@@ -3,20 +3,76 @@ import json
 import pytest
 
 from device_tables import revisions
+from device_tables.target import target_of
+from gensim import Kernel
+from gensim.driver import cl_curbe_fill
+from gensim.driver.queries import cl_get_device_info, cl_get_platform_info, reported_name
+from gensim.launch import KERNEL_PROPERTIES, LocalArgument
 from tests import recorded
+
+UPSTREAM = [revision.name for revision in revisions() if revision.alias != "debian"]
 
 
 def test_the_recordings_are_whole():
     lines = recorded.launches()
     assert len(lines) == 17_926
     assert len({(line["driver"], line["device"]) for line in lines}) == 247
-    assert {line["driver"] for line in lines} == {revision.name for revision in revisions()}
+    assert {line["driver"] for line in lines} == set(UPSTREAM)
+    assert len(recorded.launches("debian/launches.jsonl.gz")) == 3_725
 
 
-@pytest.mark.parametrize("driver", [revision.name for revision in revisions()])
+@pytest.mark.parametrize("driver", UPSTREAM)
 def test_every_recording_replays_field_for_field(driver):
     for line in recorded.launches():
         if line["driver"] == driver:
             answer = recorded.replay(line).to_dict()
             assert {key: answer[key] for key in line["result"]} == line["result"], line
             assert json.loads(json.dumps(answer)) == answer
+
+
+def test_every_launch_on_debians_build_replays_from_the_compilers_facts():
+    compiled = {}
+    for line in recorded.launches("debian/kernels.jsonl"):
+        arguments = [LocalArgument(*argument.values()) for argument in line["local_args"]]
+        compiled[line["device"], line["name"]] = Kernel(*(line[name] for name in KERNEL_PROPERTIES), arguments)
+    for line in recorded.launches("debian/launches.jsonl.gz"):
+        kernel = cl_curbe_fill(compiled[line["device"], line["name"]], line["local_args"])
+        assert kernel == Kernel(**line["kernel"])
+        answer = recorded.replay(line, kernel).to_dict()
+        for batch in answer["batches"]:
+            del batch["payload_crc32"]
+        assert {key: answer[key] for key in line["result"]} == line["result"], line
+
+
+def test_the_queries_are_answered_as_debians_build_does():
+    printed = json.loads((recorded.FOLDER / "debian/queries.json").read_text())
+    common = printed.pop("all")
+    words = {"CL_DEVICE_TYPE_GPU": 4, "CL_LOCAL": 1, "CL_QUEUE_PROFILING_ENABLE": 2, "0x8086": 0x8086}
+    words["CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST"] = 6
+    for key, own in printed.items():
+        target, theirs = target_of(key, "debian"), common | own
+        ours = cl_get_platform_info(target) | cl_get_device_info(target)
+        assert ours.keys() - theirs.keys() <= {
+            "CL_DEVICE_NAME",
+            "CL_DEVICE_DOUBLE_FP_CONFIG",
+            "CL_DEVICE_QUEUE_PROPERTIES",
+        }
+        for name in ours.keys() & theirs.keys():
+            value = " ".join(map(str, ours[name])) if isinstance(ours[name], list) else str(ours[name])
+            assert value == str(words.get(theirs[name], theirs[name])), (key, name)
+
+
+def test_every_id_of_debians_build_has_its_name_and_limits():
+    lines = recorded.table("debian/pci-ids.csv")
+    assert len(lines) == 176
+    for line in lines:
+        target = target_of(line["pci_id"], "debian")
+        entry = target.revision.rows[target.device.key]
+        ours = [
+            target.device.key,
+            reported_name(target),
+            entry.eus,
+            entry.max_work_group_size,
+            entry.max_work_item_size,
+        ]
+        assert list(map(str, ours)) == list(line.values())[1:]

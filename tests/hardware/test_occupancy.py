@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 from device_tables import Topology
-from gensim import Kernel, dispatch
+from gensim import Kernel, dispatch, find_device
 from gensim.hardware import residency
 
 
@@ -16,9 +16,7 @@ def test_intels_notebook_without_a_barrier(groups, per_mille):
     assert int(occupancy("skl-gt2", Kernel(), 128 * groups, 128).thread_use * 1000) == per_mille
 
 
-@pytest.mark.parametrize(
-    ("threads", "groups", "percent"), [(4, 16, 100), (12, 5, 93.75), (20, 3, 93.75), (24, 2, 75)]
-)
+@pytest.mark.parametrize(("threads", "groups", "percent"), [(4, 16, 100), (12, 5, 93.75), (20, 3, 93.75), (24, 2, 75)])
 def test_intels_notebook_with_a_barrier(threads, groups, percent):
     resident = residency(Topology(8, 8, 1, 32), 1000, threads, True, 0)
     assert (resident.groups, 100 * resident.threads / 64) == (groups, percent)
@@ -51,3 +49,31 @@ def test_lanes_and_waves_are_summed_over_batches():
 @pytest.mark.parametrize("sizes", [(0, 16), (2048, 2048)])
 def test_none_when_nothing_runs(sizes):
     assert occupancy("skl-gt2", Kernel(), *sizes) is None
+
+
+def test_the_hardware_has_the_eus_and_subslices_that_were_given():
+    def resident(kernel, **counts):
+        return occupancy(find_device("skl-gt2", **counts), kernel, 2**20, 16).resident_groups
+
+    assert [resident(Kernel(), **counts) for counts in ({}, {"eus": 12})] == [168, 84]
+    assert [resident(Kernel(slm_bytes=32768), **counts) for counts in ({}, {"subslices": 2})] == [6, 4]
+
+
+@pytest.mark.parametrize(("groups", "waves"), [(168, 1), (169, 2), (336, 2), (337, 3)])
+def test_waves_round_up_without_a_barrier(groups, waves):
+    assert occupancy("skl-gt2", Kernel(), 16 * groups, 16).waves == waves
+
+
+@pytest.mark.parametrize(("groups", "waves"), [(96, 1), (97, 2)])
+def test_waves_round_up_with_a_barrier(groups, waves):
+    assert occupancy("skl-gt2", Kernel(uses_slm=True), 16 * groups, 16).waves == waves
+
+
+def test_a_group_that_exceeds_its_subslice_only_fills_it():
+    use = dispatch("ivb-gt1", Kernel(8, True), 5120, 512, driver="0.9").occupancy
+    assert (use.resident_groups, use.thread_use) == (1, 1)
+
+
+def test_a_group_larger_than_the_gpu_still_counts_as_resident():
+    assert occupancy("byt", Kernel(8), 2560, 256).resident_groups == 1
+    assert dispatch("byt", Kernel(), 2048, 1024).occupancy.resident_groups == 1

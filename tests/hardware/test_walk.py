@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gensim import InputError, decode
+from gensim.hardware.boxes import boxes_of, points
 from gensim.hardware.hazards import walker_hazards
 from gensim.words import GEN7, GEN8, Walker
 
@@ -18,9 +21,7 @@ def test_the_offset_walker_of_igt():
 
 
 def test_the_masks_of_the_ivy_bridge_manual():
-    walker = Walker(
-        simd_size=2, width_max=2, height_max=1, right_mask=0x3F3F3F3F, bottom_mask=0xFFFF, **ONE_GROUP
-    )
+    walker = Walker(simd_size=2, width_max=2, height_max=1, right_mask=0x3F3F3F3F, bottom_mask=0xFFFF, **ONE_GROUP)
     walk = decode(GEN7.pack(walker))
     assert (walk.enabled_lanes, walk.walker.threads * 32) == (132, 192)
 
@@ -47,6 +48,7 @@ def test_hazards_of_the_words_alone(walker, codes):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
+        (None, "must be a walker's dwords"),
         ("12345678", "GPGPU_WALKER header"),
         ("71050009 0", "11 words long, not 2"),
         ("71050009 xyz", "hexadecimal digits, not 'xyz'"),
@@ -57,3 +59,18 @@ def test_hazards_of_the_words_alone(walker, codes):
 def test_what_is_no_walker(words, message):
     with pytest.raises(InputError, match=message):
         decode(words)
+
+
+@given(
+    st.lists(st.tuples(*[st.integers(0, 2)] * 3), max_size=12)
+    | st.tuples(*[st.integers(1, 3)] * 3).map(lambda shape: list(points(tuple(map(range, shape)))))
+)
+def test_boxes_hold_each_id_as_often_as_it_occurs(ids):
+    assert sorted(point for box in boxes_of(ids) for point in points(box)) == sorted(ids)
+
+
+def test_the_descriptor_offset_has_five_bits_on_gen7():
+    assert [next(f.bits for f in layout.fields if f.name == "descriptor_offset") for layout in (GEN7, GEN8)] == [
+        "4:0",
+        "5:0",
+    ]

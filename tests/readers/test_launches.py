@@ -12,8 +12,7 @@ RECORDS = [
     LaunchRecord("sum", Launch(1000)),
 ]
 ENQUEUE = (
-    ">>>> clEnqueueNDRangeKernel( {} ): queue = 0x1, kernel = {}, "
-    "global_work_size = < 64 >, local_work_size = < 8 >\n"
+    ">>>> clEnqueueNDRangeKernel( {} ): queue = 0x1, kernel = {}, global_work_size = < 64 >, local_work_size = < 8 >\n"
 )
 
 
@@ -30,13 +29,19 @@ ENQUEUE = (
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("sum", CLEAN.partition("\n")[0] + "\nsum"),
         gzip.compress(CLEAN.encode()),
-        'Note,KERNEL,Global Size,Local,Uses SLM\n"two\nlines",blur,"1920,1080",16 × 16,Yes\n'
-        ",sum,1000.0,NULL\n",
+        f"Ours:\n```csv\n{CLEAN}```\nThanks, all!\n",
+        "# exported today\n" + CLEAN.replace("sum", "# the second\nsum"),
+        "| kernel | global | local | uses\\_slm |\n|:--|--:|---|---|\n"
+        "| `blur` | 1920x1080 | **16x16** | true |\n| sum | 1E+03 | | |\n\nAny ideas?",
+        '[\n {\n  "kernel": "blur",\n  "global": [1920, 1080],\n  "local": [16, 16], "uses_slm": true},\n'
+        ' {"kernel": "sum", "global": 1e3, "local": null}\n]',
+        'Note,KERNEL,Global Size,Local,Uses SLM\n"two\nlines",blur,"1920,1080",16 × 16,Yes\n,sum,1000.0,NULL\n',
         "kernel;global;local;slm;note\nblur;(1920, 1080);16X16;1;caf\xe9\nsum;1000;None;;\n".encode("cp1252"),
         '{"kernel": "blur", "global": [1920, 1080], "local": "16x16", "uses_slm": true, "note": 1}\n\n'
         '{"Kernel": "sum", "global": [1000.0], "local": null}',
     ],
 )
+@pytest.mark.filterwarnings("ignore::device_tables.errors.InputWarning")
 def test_a_list_as_people_save_it(write, content):
     assert list(read_launches(write(content))) == RECORDS
 
@@ -52,7 +57,7 @@ def test_a_list_as_people_save_it(write, content):
         (CLEAN + 'k,"1,024",8', "line 4: .*no thousands separators"),
         (CLEAN + "k,1.024,8", "line 4: global must be whole numbers"),
         (CLEAN + "k,8x8,8", "line 4: local size must be 2-dimensional"),
-        (CLEAN + "k,1920,1080,16,16", "line 4: a row must be at most 4 cells"),
+        (CLEAN + "k,1920,1080,16,16", "line 4: a line must be at most 4 cells"),
         (CLEAN + "k,8,8,perhaps", "line 4: uses_slm must be true"),
         (CLEAN + '"k,8,8\nk,8,8', "line 4: not valid CSV"),
         ("kernel,global,local,Local\nk,8,8,4", "line 1: local must be given once"),
@@ -64,7 +69,18 @@ def test_a_list_as_people_save_it(write, content):
         ('{"global": 8, "lws": 4}', "line 1: local must be given.*'lws'"),
         ('"global": 8}\n{"global": 8}', "line 1: must be one whole JSON object"),
         ('{"globl": 8}\n{"global": 8}', "line 1: global must be"),
-        ('[{"global": 8}]', "not a JSON array"),
+        ('[{"global": 8}', "must be one whole JSON array"),
+        ('[{"global": 8}, 5]', "entry 2: a launch must be a JSON object"),
+        ('{"global": 8, "local": 1024, "local": 8}', "line 1: local must be given once"),
+        ("kernel,global,global_y,local\nk,8,8,8", "'global_y' holds one dimension"),
+        ("global_x,global_y,local_x,local_y\n8,8,8,8", "'global_x' holds one dimension"),
+        ("kernel global local\nk 8 8", "parts them by spaces"),
+        ("kernel,global,local,count\nk,8,8,many", "count must be a whole number"),
+        ("kernel void k(global int *o, local int *t) {}", "OpenCL C source"),
+        ("Driver Version: beignet 1.3", "gensim explain"),
+        (ENQUEUE.format("k", "0x2") + ENQUEUE.format("k", "0x2")[5:60], "line 2: a launch must be one line"),
+        (ENQUEUE.format("k", "0x2") + ENQUEUE.format("k", "0x2")[60:], "line 2: a launch must be one line"),
+        pytest.param("chatter\n" * 100_002 + CLEAN, "must begin within 100,000 lines", id="late"),
         ('{"global": 8, "simd": 32}', "line 1: simd must be 8 or 16"),
         ('{"global": 8, "gensim_trace": 2}', "gensim_trace must be 1"),
         (">>>> clGetPlatformIDs\n", "at least one launch"),
@@ -72,7 +88,7 @@ def test_a_list_as_people_save_it(write, content):
         pytest.param(CLEAN + "x" * 2_000_000, "line 4: a line must be at most 1 MB", id="long line"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:A launch has no local")
+@pytest.mark.filterwarnings("ignore::device_tables.errors.InputWarning")
 def test_a_bad_file_is_named_with_its_line(write, content, message):
     with pytest.raises(InputError, match=f"launches.csv: .*{message}"):
         list(read_launches(write(content, "launches.csv")))
@@ -84,7 +100,18 @@ def test_a_bad_file_is_named_with_its_line(write, content, message):
         ("check -", 'kernel,global,local\nk,"65,536",\n', "'65,536' was read as dimensions"),
         ("check --global 0x400", "", "'0x400' was read as dimensions"),
         ("check -", "kernel,global,local\nk,1920x10", "no local key or cell"),
-        ("check -", "a,1920x1080,16x16\n" + CLEAN, "Line 1 is above the header"),
+        ("check -", "a,1920x1080,16x16\n" + CLEAN, "Line 1 is outside the table"),
+        ("check -", "kernel,global,local,lds,notes\nk,8,8,70000,", "The columns 'lds' and 'notes' were ignored"),
+        ("check -", '{"global": 8, "local": 8, "lds": 70000}', "The key 'lds' was ignored"),
+        ("check -", "kernel,global,local,\nk,8,8,70000", "Column 4 has values under a blank header"),
+        ("check -", CLEAN + "#old,64,1024,\n", "Line 4 starts with #"),
+        ("check -", "global,local\n1.05E+06,16", "1.05E+06 was read as 1,050,000"),
+        (
+            "check -",
+            ENQUEUE.format("k", "0x2") + ">>>> clCommandNDRangeKernelKHR( k ): command_buffer = 0x1",
+            "clCommandNDRangeKernelKHR",
+        ),
+        ("check -", ENQUEUE.format("k", "0x2") + ">>>> clEnqueueNativeKernel", "clEnqueueNativeKernel"),
     ],
 )
 def test_what_may_have_been_meant_otherwise_is_pointed_out(gensim, line, content, note):
@@ -96,13 +123,59 @@ def test_calls_that_share_a_line_are_all_read(write):
     assert len(list(read_launches(write(log)))) == 2
 
 
-def test_a_trace_of_format_1_opens(write):
-    line = (
-        '{"gensim_trace": 1, "kernel": "k", "global": [64], "local": [8], "offset": null, '
-        '"uses_slm": true, "slm_bytes": 400, "count": 3, "site": "app.py:6"}'
+@pytest.mark.parametrize(
+    ("column", "value", "verdict"),
+    [("slm_size", "70000", "refused"), ("required_work_group_size", "16", "refused"), ("count", "7", "runs")],
+)
+def test_columns_that_change_the_answer_are_read(gensim, write, column, value, verdict):
+    (entry,) = gensim("check --format json", write(f"global,local,{column}\n64,8,{value}")).json
+    assert (entry["verdict"], entry["count"]) == (verdict, 7 if column == "count" else 1)
+
+
+@pytest.mark.parametrize(
+    "before", ["[\n", '{"global_size": 4, "level": "info"}\n', "[INFO] start\n", "\0" * 900 + "\n", "a,1,2,\n"]
+)
+@pytest.mark.filterwarnings("ignore:Line 1 was skipped")
+def test_a_log_after_the_programs_own_output(write, before):
+    log = before + ENQUEUE.format("k", "0x2") + before + ENQUEUE.format("k", "0x2").removeprefix(">>>> ")
+    assert list(read_launches(write(log))) == [LaunchRecord("k", Launch(64, 8))] * 2
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_our_own_answer_is_read_back(gensim, write, form):
+    log = write(
+        "Kernel Info for: k\n Local Mem Size: 65536\n" + ENQUEUE.format("k", "0x2") * 2 + ENQUEUE.format("j", "0x3")
     )
-    expected = LaunchRecord("k", Launch(64, 8), KernelSpec(uses_slm=True, slm_bytes=400), 3, "app.py:6")
-    assert list(read_launches(write(line))) == [expected]
+    again = gensim("check --format json -", stdin=gensim("check --format", form, log).out.encode())
+    assert again.json == gensim("check --format json", log).json
+
+
+def test_each_table_of_a_page_is_read(write):
+    page = "| global | local |\n|-|-|\n| 8 | 8 |\n\nAnd later:\n\n```\nlocal,global\n4,16\n```\n"
+    assert [record.launch for record in read_launches(write(page))] == [Launch(8, 8), Launch(16, 4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "launches", "note"),
+    [
+        ("kernels-in-program", [("k", [64], [64, 1, 1]), ("k", [128], [128, 1, 1])], ""),
+        ("cloned-kernel", [("k", [64], None)], "does not say which build"),
+        ("demangled-name", [("long long", local, None) for local in ([64], None, [4, 2, 1], [4, 2])], ""),
+        ("tasks-only", [("k", [1], None)], ""),
+        ("null-global-size", [("k", [64], None)], "has no global size"),
+    ],
+)
+def test_the_sample_logs(gensim, samples, name, launches, note):
+    answer = gensim("check --format json", samples / f"intercept/{name}.log")
+    assert [(entry["kernel"], entry["local"], entry.get("required_local")) for entry in answer.json] == launches
+    assert (answer.status, note in answer.err, bool(note) == bool(answer.err)) == (0, True, True)
+
+
+def test_the_blocks_of_several_kernels_follow_in_reverse(write):
+    log = "<<<< clCreateKernelsInProgram: kernels = [ 0xa, 0xb ] -> CL_SUCCESS\n"
+    log += "Kernel Info for: b\n Local Mem Size: 2\nKernel Info for: a\n Local Mem Size: 1\n"
+    records = read_launches(write(log + ENQUEUE.format("a", "0xa") + ENQUEUE.format("b", "0xb")))
+    assert [record.kernel.slm_bytes for record in records] == [1, 2]
 
 
 def test_the_forms_of_a_log_line(write):
@@ -130,9 +203,7 @@ def test_each_launch_has_the_build_of_its_handle(write):
     ]
 
 
-@pytest.mark.parametrize(
-    ("head", "line"), [("", ENQUEUE.format("k", "0x2")), ("kernel,global,local\n", "k,64,8\n")]
-)
+@pytest.mark.parametrize(("head", "line"), [("", ENQUEUE.format("k", "0x2")), ("kernel,global,local\n", "k,64,8\n")])
 def test_memory_does_not_grow_with_repeats(write, head, line):
     def peak(repeats):
         path = write(head + line * repeats)

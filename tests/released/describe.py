@@ -1,4 +1,4 @@
-"""Describes the interface that programs rely on. Run in a release's checkout, it prints that release's pin."""
+"""Describes the interface that programs rely on. Run under a release, it prints the pin of that release."""
 
 import contextlib
 import importlib
@@ -47,18 +47,12 @@ def key_paths(value, prefix=""):
         return {path for item in value for path in key_paths(item, prefix)}
     if not isinstance(value, dict):
         return set()
-    return {
-        path for key, item in value.items() for path in (prefix + key, *key_paths(item, f"{prefix}{key}."))
-    }
+    return {path for key, item in value.items() for path in (prefix + key, *key_paths(item, f"{prefix}{key}."))}
 
 
 def names():
     packages = map(importlib.import_module, ("gensim", "device_tables"))
-    return {
-        f"{package.__name__}.{n}": arguments(getattr(package, n))
-        for package in packages
-        for n in package.__all__
-    }
+    return {f"{package.__name__}.{n}": arguments(getattr(package, n)) for package in packages for n in package.__all__}
 
 
 def flags(command):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gensim import Kernel, KernelSpec, Launch, dispatch, load_tables, max_wg_size, read_launches
-from gensim.readers.observations import load_observations, save_observations
+from gensim.crosscheck.observations import load_observations, save_observations
 from tests.released import describe
 
 PINS = [

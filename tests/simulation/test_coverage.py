@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from gensim import Kernel, dispatch
 from gensim.hardware import execute
+from gensim.shapes import triple
 from gensim.simulation.coverage import cover
-from gensim.sizes import triple
 from gensim.words import GEN7, GEN8, Batch, LocalIds, Payload, State, Walker
 
 STATE = State(1, 1, 32, 1, 0, False, 0)
@@ -89,12 +89,7 @@ def test_arbitrary_walkers_and_payloads(data, layout, local, extent, offset, pay
     assert live_ids(group for execution in executions for group in execution.groups()) == ran
 
 
-@given(
-    st.sampled_from([("1.3.2", "hsw-gt2"), ("1.3.2", "skl-gt2")]),
-    triples(0, 12),
-    triples(1, 6),
-    triples(0, 50),
-)
+@given(st.sampled_from([("1.3.2", "hsw-gt2"), ("1.3.2", "skl-gt2")]), triples(0, 12), triples(1, 6), triples(0, 50))
 @example(("0.9", "hsw-gt2"), (20, 42, 6), (10, 21, 3), (0, 0, 0))
 @example(("0.9", "hsw-gt2"), (1202, 1, 1), (601, 1, 1), (7, 0, 0))
 def test_real_launches(where, extent, local, offset):

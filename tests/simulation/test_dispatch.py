@@ -1,11 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gensim import GensimError, Kernel, KernelSpec, dispatch
+from gensim import Device, GensimError, Kernel, KernelSpec, Launch, check, dispatch, load_tables, verify
+from gensim.driver import enqueue, gpgpu
 from gensim.simulation import Case, simulate
-from gensim.simulation.remedy import working_launches
+from gensim.simulation.explain import rule_behind, what_happens
+from gensim.simulation.remedy import remedy_for
 
 FULL_HD = (1920, 1080), (16, 16)
 
@@ -14,7 +18,7 @@ FULL_HD = (1920, 1080), (16, 16)
     ("driver", "device", "kernel", "sizes", "verdict", "counts", "hazards", "words"),
     [
         ("0.9", "ivb-gt2", Kernel(8), (2048, 1024), "wrong", (1024, 1024, 0), [], "128 threads"),
-        ("0.9", "hsw-gt2", Kernel(8), (601, 601), "wrong", (89, 512, 0), [], "[I"),
+        ("0.9", "hsw-gt2", Kernel(8), (601, 601), "wrong", (89, 512, 0), [], "inferred, not seen on hardware"),
         ("patch", "ivb-gt2", Kernel(8), (2048, 1024), "refused", (0, 0, 0), [], "returns -55"),
         ("patch", "ivb-gt1", Kernel(8), (512, 512), "runs", (512, 0, 0), ["stale-payload"], "local size 256"),
         ("4a60269c", "hsw-gt2", Kernel(8, True), (560, 560), "crashes", (0, 0, 0), [], "thread_n <= 64"),
@@ -28,34 +32,16 @@ FULL_HD = (1920, 1080), (16, 16)
             "runs",
             (65536, 0, 0),
             ["empty-walker"],
-            "256x1",
+            "local size 64x1",
         ),
         ("1.2.1", "hsw-gt2", Kernel(), ((256, 256), (512, 1)), "refused", (0, 0, 0), [], "returns -54"),
         ("1.3.2", "byt", Kernel(), (8, 0), "crashes", (0, 0, 0), [], "SIGFPE"),
         ("1.3.2", "byt", Kernel(), (0, 8), "runs", (0, 0, 0), ["empty-walker"], "Skip the launch"),
         ("1.3.2", "byt", Kernel(), (2**32, 256), "runs", (2**32, 0, 0), ["id-overflow"], "Split the launch"),
         ("1.3.2", "byt", Kernel(), (2**32 + 5, 1), "wrong", (5, 2**32, 0), ["id-overflow"], "in 32 bits"),
-        (
-            "1.3.2",
-            "byt",
-            Kernel(slm_bytes=65537),
-            (8, 8),
-            "refused",
-            (0, 0, 0),
-            [],
-            "Use at most 65,536 bytes",
-        ),
+        ("1.3.2", "byt", Kernel(slm_bytes=65537), (8, 8), "refused", (0, 0, 0), [], "Use at most 65,536 bytes"),
         ("1.3.2", "byt", Kernel(required_local=8), (64, None), "refused", (0, 0, 0), [], "Use local size 8 "),
-        (
-            "0.9",
-            "ivb-gt1",
-            Kernel(8, True),
-            (512, 512),
-            "runs",
-            (512, 0, 0),
-            ["group-exceeds-subslice"],
-            "256",
-        ),
+        ("0.9", "ivb-gt1", Kernel(8, True), (512, 512), "runs", (512, 0, 0), ["group-exceeds-subslice"], "256"),
     ],
 )
 def test_verdicts(driver, device, kernel, sizes, verdict, counts, hazards, words):
@@ -78,7 +64,7 @@ def test_the_stale_payload_has_its_numbers():
 )
 def test_there_is_always_a_remedy_and_it_works(driver, device, kernel, axes):
     run = dispatch(device, kernel, *zip(*axes, strict=True), driver=driver)
-    working = working_launches([Case(run.target, kernel)], run.launch)
+    working = remedy_for((Case(run.target, kernel),), run.launch).launches
     assert working[0].global_size == run.launch.global_size
     assert all(simulate(run.target, kernel, launch).clean for launch in working)
 
@@ -91,18 +77,7 @@ def test_numpy_sizes_give_plain_json():
 
 @pytest.mark.parametrize(
     "sizes",
-    [
-        (-1,),
-        (1.5,),
-        ("64",),
-        (True,),
-        (None,),
-        ((),),
-        ((1, 1, 1, 1),),
-        ((8, 8), 8),
-        (2**48 + 1,),
-        (8, 2**20 + 1),
-    ],
+    [(-1,), (1.5,), ("64",), (True,), (None,), ((),), ((1, 1, 1, 1),), ((8, 8), 8), (2**48 + 1,), (8, 2**20 + 1)],
 )
 def test_what_is_no_launch(sizes):
     with pytest.raises(GensimError, match=r"must be .*, not ") as raised:
@@ -129,3 +104,93 @@ def test_what_is_no_kernel(properties):
 
 def test_kernel_defaults():
     assert Kernel(8, slm_bytes=4) == Kernel(8, True, 4, 128, 0, None)
+
+
+def test_numpy_values_in_a_spec_give_plain_json():
+    spec = KernelSpec(np.int64(8), np.True_, np.int32(64), np.uint16(128), np.int8(0), np.array([8]))
+    assert json.loads(json.dumps(check([Launch(64, 8)], "byt", spec)[0].to_dict()))["slm_bytes"] == 64
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: Device("bdw-gt2", -5),
+        lambda: Device("bdw-gt2", 2, 3),
+        lambda: dispatch(Device("bdw-gt2", 2), Kernel(), 8, driver="1.3.2"),
+        lambda: verify(jobs=0),
+        lambda: load_tables(None),
+    ],
+)
+def test_bad_library_input_is_an_input_error(call):
+    with pytest.raises(GensimError, match=r"must be .*, not "):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("device", "sizes", "causes"),
+    [
+        ("hsw-gt2", (2**33 - 1, 2), ["remainder at group 0"]),
+        ("hsw-gt2", (2**33 + 1, 2), ["remainder at group 0", "groups in 32 bits"]),
+        ("hsw-gt2", (2**32, 1), ["groups in 32 bits"]),
+        ("skl-gt2", (2**33 - 1, 2), ["groups in 32 bits"]),
+    ],
+)
+def test_a_cause_is_named_only_when_the_walkers_show_it(device, sizes, causes):
+    reason = dispatch(device, Kernel(), *sizes, driver="1.3.2").reason
+    known = ["remainder at group 0", "groups in 32 bits", "six bits", "unknown"]
+    assert [cause for cause in known if cause in reason] == causes
+
+
+def test_another_fault_has_an_unknown_cause(monkeypatch):
+    monkeypatch.setattr(gpgpu, "right_mask_for", lambda *_: 1)
+    assert "The cause is unknown" in what_happens_and_why(dispatch("skl-gt2", Kernel(), 100, 16, driver="1.3.2"))
+
+
+def what_happens_and_why(run):
+    return f"{what_happens(run)} {rule_behind(run)}"
+
+
+def test_a_work_item_that_runs_twice_is_wrong_though_none_is_lost(monkeypatch):
+    planned = enqueue.plan_launch
+    monkeypatch.setattr(enqueue, "plan_launch", lambda *given: (plan := planned(*given))._replace(parts=plan.parts * 2))
+    run = dispatch("byt", Kernel(), 64, 16)
+    assert (run.verdict, run.work_items.dropped, run.work_items.duplicated) == ("wrong", 0, 64)
+
+
+def test_a_work_item_outside_the_request_is_wrong_though_none_is_lost(monkeypatch):
+    walker = gpgpu.intel_gpgpu_walker_gen7
+    monkeypatch.setattr(
+        gpgpu, "intel_gpgpu_walker_gen7", lambda threads, part: walker(threads, part._replace(groups=(5, 1, 1)))
+    )
+    run = dispatch("byt", Kernel(), 64, 16)
+    assert (run.verdict, run.work_items.dropped, run.work_items.outside) == ("wrong", 0, 16)
+    assert "16 run outside the global size" in what_happens_and_why(run)
+
+
+@pytest.mark.parametrize(("offset", "hazards"), [(2**32 - 65, []), (2**32 - 64, ["id-overflow"])])
+def test_the_offset_counts_towards_id_overflow(offset, hazards):
+    assert [hazard.code for hazard in dispatch("byt", Kernel(), 64, 16, offset=offset).hazards] == hazards
+
+
+@pytest.mark.parametrize(("items", "hazards"), [(288, []), (289, ["group-exceeds-subslice"])])
+def test_a_group_may_fill_its_subslice(items, hazards):
+    assert [h.code for h in dispatch("ivb-gt1", Kernel(8, True), items, items, driver="0.9").hazards] == hazards
+
+
+def test_an_empty_walker_is_explained_by_its_sizes():
+    (hazard,) = dispatch("skl-gt2", Kernel(), (64, 4), (16, 8), driver="1.3.2").hazards
+    assert "larger than the global size in y, so the driver sends a command with no groups" in hazard.reason
+
+
+@pytest.mark.parametrize(
+    ("device", "kernel", "driver", "origin"),
+    [
+        ("hsw-gt2", Kernel(), "1.3.2", "512 is the device's maximum"),
+        ("skl-gt2", Kernel(8, True), "1.3.2", "448 is a subslice's 56 threads x 8 lanes"),
+        ("ivb-gt1", Kernel(8, True), "patch", "256 is half the device's maximum"),
+        ("hsw-gt2", Kernel(8), "patch", "512 is the walker's 64 threads x 8 lanes"),
+        ("byt", Kernel(8), "patch", "256 is the GPU's 32 threads x 8 lanes"),
+    ],
+)
+def test_a_limit_is_traced_to_its_figure(device, kernel, driver, origin):
+    assert origin in dispatch(device, kernel, 2048, 2048, driver=driver).reason

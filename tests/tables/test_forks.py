@@ -13,9 +13,7 @@ def test_a_fork_changes_its_own_rows_only(write):
 
 
 def test_a_fork_adds_a_gpu(write):
-    added = (
-        '[devices.new-gt1]\nlike = "kbl-gt2"\neus = 9\npci_ids = [0x9b41]\nproducts = ["UHD Graphics 999"]'
-    )
+    added = '[devices.new-gt1]\nlike = "kbl-gt2"\neus = 9\npci_ids = [0x9b41]\nproducts = ["UHD Graphics 999"]'
     fork = load_tables(write(HEAD + added))
     for name in ("new-gt1", "0x9b41", "uhd 999"):
         assert max_wg_size(name, 8, True, fork) == 9 * 7 // 3 * 8
@@ -51,6 +49,7 @@ def test_a_file_saved_on_windows_reads_the_same(write):
         (HEAD + "[devices.hsw-gt4]\neus = 3", "not 'hsw-gt4'; to add a GPU"),
         (HEAD + "[devices.kbl-gt1.5]\neus = 3", "quote a name with a dot"),
         (HEAD + '[devices.x]\nlike = "byt"\ngeneration = 11', "generation must be 7, 7.5, 8 or 9"),
+        pytest.param(HEAD + "#" * 1_000_000, "at most 1 MB", id="huge"),
         (HEAD + "[devices", "not valid TOML"),
         (HEAD.encode("utf-16"), "UTF-8"),
     ],

@@ -1,15 +1,17 @@
 import attrs
 import pytest
 
-from device_tables import find_device, find_revision, gpus, identities, revisions
+from device_tables import Rules, find_device, find_revision, gpus, identities, revisions
 from device_tables.forks import ROW_RANGES
 from gensim import Device, GensimError, max_wg_size
 from tests import recorded
 
+UPSTREAM = [revision for revision in revisions() if revision.alias != "debian"]
+
 
 def test_each_row_is_the_recorded_one():
     expected = recorded.table("device-tables.csv")
-    assert sum(len(revision.rows) for revision in revisions()) == len(expected) == 247
+    assert sum(len(revision.rows) for revision in UPSTREAM) == len(expected) == 247
     for line in expected:
         revision, key = find_revision(line.pop("driver")), line.pop("device")
         assert revision.gpus[key].generation == float(line.pop("generation"))
@@ -17,20 +19,14 @@ def test_each_row_is_the_recorded_one():
 
 
 def test_each_revision_is_the_recorded_one():
-    for revision, line in zip(revisions(), recorded.table("drivers.csv"), strict=True):
-        about = [
-            revision.name,
-            revision.commit,
-            revision.date,
-            revision.reported_version,
-            revision.max_clock_mhz,
-        ]
+    for revision, line in zip(UPSTREAM, recorded.table("drivers.csv"), strict=True):
+        about = [revision.name, revision.commit, revision.date, revision.reported_version, revision.max_clock_mhz]
         assert list(map(str, [*about, *revision.vector_widths.values()])) == list(line.values())
 
 
 def test_each_pci_id_is_the_recorded_one():
     by_id = {identity.pci_id: identity for identity in identities()}
-    assert len(by_id) == 154
+    assert len(by_id) == 176
     for line in recorded.table("pci-ids.csv"):
         device, identity = find_device(line["pci_id"]), by_id[int(line["pci_id"], 16)]
         names = ["|".join(identity.reported_names), "|".join(identity.products)]
@@ -39,14 +35,8 @@ def test_each_pci_id_is_the_recorded_one():
 
 
 def test_each_part_is_the_documented_one():
-    parts = [
-        (gpu.key, f"{gpu.generation:g}", *attrs.astuple(part))
-        for gpu in gpus().values()
-        for part in gpu.parts
-    ]
-    assert [list(map(str, part)) for part in parts] == [
-        list(line.values())[:6] for line in recorded.table("gpus.csv")
-    ]
+    parts = [(gpu.key, f"{gpu.generation:g}", *attrs.astuple(part)) for gpu in gpus().values() for part in gpu.parts]
+    assert [list(map(str, part)) for part in parts] == [list(line.values())[:6] for line in recorded.table("gpus.csv")]
 
 
 def test_the_rows_keep_to_the_ranges_that_forks_must():
@@ -79,6 +69,18 @@ def test_tables_cannot_be_changed():
         ("HD 400", Device("chv", 12, 2)),
         ("HD 405", Device("chv", 16, 2)),
         ("HD 510", Device("skl-gt1", 12, 2)),
+        ("chv (12 EUs)", Device("chv", 12)),
+        ("bdw-gt2 (8 EUs, 3 subslices)", Device("bdw-gt2", 8, 3)),
+        (
+            "00:02.0 VGA compatible controller [0300]: Intel Corporation "
+            "Haswell-ULT Integrated Graphics Controller [8086:0a16] (rev 0b)",
+            Device("hsw-gt2"),
+        ),
+        ("00:02.0 VGA compatible controller: Intel Corporation HD Graphics 5500 (rev 09)", Device("bdw-gt2")),
+        ("Mesa Intel(R) HD Graphics 520 (SKL GT2)", Device("skl-gt2")),
+        ("Intel(R) HD Graphics 530 [0x1912]", Device("skl-gt2")),
+        ("Intel(R) HD Graphics Haswell Ultrabook GT2 Mo", Device("hsw-gt2")),
+        ("0x9b41", Device("cml-gt2")),
         ("0x5917", Device("kbl-gt1.5", 24, 3)),
     ],
 )
@@ -89,12 +91,15 @@ def test_names(name, device):
 @pytest.mark.parametrize(
     ("device", "driver", "message"),
     [
-        ("UHD 620", "1.4", r"kbl-gt1.5 --eus 24 --subslices 3 or cfl-gt2.*ambiguous"),
+        ("UHD 620", "1.4", r"kbl-gt1.5 \(24 EUs, 3 subslices\) or cfl-gt2.*ambiguous"),
+        ("i5-3320M", "patch", "is a processor.* family ivb.*lspci"),
+        ("Celeron J1900", "patch", "family byt.*lspci"),
+        ("i7-12700K", "patch", "does not name one of Beignet's"),
         ("hsw", "patch", "hsw-gt1, hsw-gt2 or hsw-gt3"),
         ("hsw-gt9", "patch", "nearest: hsw-gt"),
         ("skl-gt2", "patch", "the first that knows it is 1.1.0"),
         ("HD 4200", "patch", "PCI id is 0.9.2"),
-        ("byt", "1.3", "1.3.0, 1.3.1 or 1.3.2"),
+        ("byt", "1.3", "1.3.0, 1.3.1, 1.3.2 or 1.3.2-8"),
         ("byt", 1.4, "in quotes"),
         (None, "patch", "device must be a name"),
     ],
@@ -102,3 +107,32 @@ def test_names(name, device):
 def test_a_bad_name_says_what_would_do(device, driver, message):
     with pytest.raises(GensimError, match=message):
         max_wg_size(device, 8, False, driver)
+
+
+def test_whatever_is_printed_is_accepted_back(gensim):
+    def judged(devices, driver):
+        (entry,) = gensim("check --global 64 --local 64 --format json --device", devices, "--driver", driver).json
+        return entry["devices"], entry["drivers"]
+
+    heading = gensim("check --global 64 --local 64 --driver all").out.splitlines()[0]
+    drivers, devices = heading.removesuffix(".").split("Beignet ")[1].split(" on ")
+    assert [set(names) for names in judged(devices, drivers)] == [set(names) for names in judged("all", "all")]
+    for entry in gensim("drivers --format json").json:
+        for commit in filter(None, [entry["commit"], *(change["commit"] for change in entry["changes"])]):
+            assert judged("byt", commit)[1] == [entry["driver"]]
+
+
+def test_a_name_means_all_that_it_can_be_where_several_are_taken(gensim):
+    entries = gensim("table --driver 1.3 --device 'UHD 620' --format json").json
+    assert {entry["driver"] for entry in entries} == {"1.3.0", "1.3.1", "1.3.2", "1.3.2-8"}
+    assert {entry["device"] for entry in entries} == {"kbl-gt1.5", "cfl-gt2"}
+
+
+def test_another_debian_upload_is_the_nearest_with_a_note(gensim):
+    assert "is taken as Debian's 1.3.2-8" in gensim("table --driver 1.3.2-6build1").out
+
+
+@pytest.mark.parametrize("rules", [{"slm_limit": "half"}, {"splits_edges": 1}])
+def test_rules_are_validated(rules):
+    with pytest.raises(GensimError, match="the rule"):
+        Rules(**rules)

@@ -10,9 +10,7 @@ layouts = st.sampled_from([GEN7, GEN8])
 
 @given(layouts, st.data())
 def test_unpacking_undoes_packing(layout, data):
-    values = {
-        f.name: data.draw(st.integers(0, 2 if f.name == "simd_size" else f.mask)) for f in layout.fields
-    }
+    values = {f.name: data.draw(st.integers(0, 2 if f.name == "simd_size" else f.mask)) for f in layout.fields}
     words = layout.pack(Walker(**values))
     assert layout.unpack(words) == Walker(**values)
     assert layout.reserved_bits(words) == {}
@@ -36,9 +34,7 @@ def test_the_overflow_of_0_9_lands_in_reserved_bits():
     assert (GEN7.unpack(words).threads, GEN7.reserved_bits(words)) == (64, {2: 0x40})
 
 
-@pytest.mark.parametrize(
-    ("generation", "codes"), [(8, [0, 1, 1, 1, 2, 4, 8, 16]), (9, [0, 1, 2, 3, 4, 5, 6, 7])]
-)
+@pytest.mark.parametrize(("generation", "codes"), [(8, [0, 1, 1, 1, 2, 4, 8, 16]), (9, [0, 1, 2, 3, 4, 5, 6, 7])])
 def test_slm_codes(generation, codes):
     assert [slm_code_for(kib * 1024, generation) for kib in (0, 1, 2, 4, 8, 16, 32, 64)] == codes
     assert slm_bytes_of(slm_code_for(8193, generation), generation) == 16384

@@ -1,0 +1,50 @@
+"""What a processor's model number tells of its GPU."""
+
+import re
+from typing import NamedTuple
+
+from .errors import either
+
+_PROCESSOR = re.compile(
+    r"\b(?:[im][3579][ -]\d{1,5}[a-z]?\d{0,2}[a-z]{0,2}\d?"
+    r"|(?:celeron|pentium|atom|xeon)(?:\(r\)|\(tm\)|cpu|silver|gold|processor|x[357]-|\s)*"
+    r"[a-z]?\d?-?\d{3,5}[a-z]?(?: ?v\d)?)\b",
+    re.IGNORECASE,
+)
+_FAMILIES_BY_MODEL = {
+    r"i\d[ -]3\d{3}\D*$|e3-12\d\d\w? ?v2": ("ivb",),
+    r"i\d[ -]4\d{3}\D*$|e3-12\d\d\w? ?v3": ("hsw",),
+    r"[im]\d[ -]5[\dy]\d\d\D*$|e3-12\d\d\w? ?v4": ("bdw",),
+    r"[im]\d[ -]6[\dy]\d\d\D*$|e3-1\d{3}\w? ?v5": ("skl",),
+    r"[im]\d[ -]7[\dy]\d\d\D*$|e3-1\d{3}\w? ?v6": ("kbl",),
+    r"[im]\d[ -]8\d{3}\D*$": ("kbl", "cfl", "aml"),
+    r"i\d[ -]9\d{3}\D*$": ("cfl",),
+    r"i\d[ -]10\d{3}\D*$": ("cml", "aml"),
+    r"\b(?:j[12]\d|n2[89]|n35|z3[67]|e38)\d\d": ("byt",),
+    r"\b(?:[jn]3[017]|z8\d)\d\d": ("chv",),
+    r"\b(?:[jn](?:3[34]|42)|e39)\d\d": ("bxt",),
+    r"\b[jn](?:4[01]|50)\d\d": ("glk",),
+}
+
+
+class Processor(NamedTuple):
+    name: str
+    families: tuple[str, ...]
+    """Empty where the model number is of none of Beignet's generations, or does not tell."""
+
+    @property
+    def advice(self) -> str:
+        family = (
+            f"Its GPU, if it has one, is of the family {either(self.families)}."
+            if self.families
+            else "Its model number does not name one of Beignet's GPU families."
+        )
+        return f"{self.name} is a processor. {family} `lspci -nn | grep -E 'VGA|Display'` shows the GPU's PCI id."
+
+
+def processor_in(text: str) -> Processor | None:
+    match = _PROCESSOR.search(text)
+    if not match:
+        return None
+    fitting = (families for model, families in _FAMILIES_BY_MODEL.items() if re.search(model, match[0].lower()))
+    return Processor(match[0], next(fitting, ()))

@@ -1,0 +1,58 @@
+"""The behaviour that differs between revisions."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, get_args
+
+from attrs import fields_dict, frozen
+
+from .errors import either, must_be
+
+
+@frozen(cache_hash=True)
+class Rules(Mapping[str, Any]):
+    """The defaults are Beignet 0.9, and revisions.toml says which commit changed what.
+
+    A rule can also be read by its name, as in `rules["splits_edges"]`.
+    """
+
+    limits_each_kernel: bool = False
+    """cl_get_kernel_max_wg_sz exists. Without it a group is held against the device's limit."""
+    slm_limit: Literal["device", "subslice", "subslice-to-64"] = "device"
+    device_limit_caps: Literal["none", "slm", "all"] = "none"
+    """The kernels whose limit is cut down to the device's."""
+    oversize: Literal["invalid-work-item-size", "exit", "returns-1"] = "invalid-work-item-size"
+    asserts_thread_limit: bool = False
+    curbe_load: Literal["64-threads", "gpu-threads", "clamped"] = "64-threads"
+    asks_linux_for_eus: bool = False
+    multiple_is_simd: bool = False
+    warns_of_poor_local_size: bool = False
+    splits_edges: bool = False
+    """A local size need not divide the global size: the remainders get walkers of their own."""
+    reserves_first_slm_word: bool = False
+    """A kernel's __local variables start at byte 4, so that none has the address 0."""
+    opencl_2_on_gen9: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        for name, rule in fields_dict(Rules).items():
+            choices = get_args(rule.type) or (False, True)
+            if not any(type(self[name]) is type(choice) and self[name] == choice for choice in choices):
+                raise must_be(f"the rule {name}", either(choices), self[name])
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in fields_dict(Rules):
+            raise KeyError(name)
+        return getattr(self, name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(fields_dict(Rules))
+
+    def __len__(self) -> int:
+        return len(fields_dict(Rules))
+
+
+def as_rules(values: Mapping[str, Any]) -> Rules:
+    if isinstance(values, Rules):
+        return values
+    for name in values.keys() - fields_dict(Rules):
+        raise must_be("a rule", either(fields_dict(Rules)), name)
+    return Rules(**values)

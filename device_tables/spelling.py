@@ -1,0 +1,43 @@
+"""An index of the GPUs' names that ignores how they are spelt."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+from attrs import evolve
+
+from .builtin import identities, revisions
+from .models import Device, Identity, Revision
+
+_NOISE = re.compile(r"\(r\)|\(tm\)|[®™\s_-]|intel|graphics")
+
+
+def normalized(name: str) -> str:
+    """A device's name without what does not tell devices apart."""
+    return _NOISE.sub("", name.lower())
+
+
+def identities_of(revision: Revision) -> tuple[Identity, ...]:
+    """Every PCI id that can be named, with a fork's own in place of those that it redefines."""
+    taken = {identity.pci_id for identity in revision.added_identities}
+    return (*(i for i in identities() if i.pci_id not in taken), *revision.added_identities)
+
+
+@lru_cache(maxsize=64)
+def devices_by_name(revision: Revision) -> dict[str, list[Device]]:
+    """By normalized product, by normalized reported name, and by PCI id written as `0x0412`."""
+    index = defaultdict(list)
+    for identity in identities_of(revision):
+        device, other_eus = evolve(identity.device, pci_id=identity.pci_id), dict(identity.product_eus)
+        if identity.pci_id is not None:
+            index[f"0x{identity.pci_id:04x}"].append(device)
+        for name in identity.products + identity.reported_names:
+            index[normalized(name)].append(evolve(device, eus=other_eus.get(name, device.eus)))
+
+    # Of the ids that share a name and a part, the one that most revisions know speaks for it.
+    known_by = {known.name: sum(known.name in r.pci_id_sources for r in revisions()) for known in revisions()}
+
+    def rarity(device: Device) -> int:
+        return -known_by[device.since or revisions()[0].name]
+
+    return {name: list(dict.fromkeys(sorted(devices, key=rarity))) for name, devices in index.items()}

@@ -1,0 +1,79 @@
+"""A revision on a device: everything that a launch's fate depends on, besides the launch."""
+
+from functools import lru_cache
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from .builtin import revisions
+from .errors import InputError, must_be
+from .models import Device, Gpu, Revision, Row, Topology
+from .names import find_device
+from .revision_names import find_revision
+from .rules import Rules
+
+
+@frozen(cache_hash=True)
+class Target:
+    revision: Revision
+    device: Device
+    gpu: Gpu = field(eq=False)
+    rules: Rules = field(eq=False)
+    row: Row = field(eq=False)
+    """What the driver believes, after asking Linux if it does."""
+    topology: Topology = field(eq=False)
+    """What is there."""
+
+    @property
+    def driver(self) -> str:
+        return self.revision.name
+
+    @property
+    def tables_file(self) -> str | None:
+        return self.revision.file
+
+    def __str__(self) -> str:
+        return f"Beignet {self.driver} on {self.device}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"driver": self.driver, "device": self.device.key} | self.device.counts
+
+    def flags(self) -> list[str]:
+        """The command-line flags that select it."""
+        chosen = ({"tables": self.tables_file} if self.tables_file else {}) | self.to_dict()
+        return [word for name, value in chosen.items() for word in (f"--{name}", str(value))]
+
+
+def target_of(device: str | Device, driver: str | Revision) -> Target:
+    """The target that a user's two names stand for."""
+    if isinstance(device, str) and isinstance(driver, str | Revision):
+        return _named_target(device, driver)
+    revision = find_revision(driver)
+    return target_for(find_device(device, driver=revision), revision)
+
+
+@lru_cache(maxsize=1024)
+def _named_target(name: str, driver: str | Revision) -> Target:
+    revision = find_revision(driver)
+    return target_for(find_device(name, driver=revision), revision)
+
+
+def target_for(device: Device, revision: Revision) -> Target:
+    if not revision.knows(device):
+        raise unsupported_error(revision, device)
+    row, gpu = revision.rows[device.key], revision.gpus[device.key]
+    if revision.rules.asks_linux_for_eus:
+        row = evolve(row, **device.counts)
+    topology = evolve(gpu.parts[0], **device.counts)
+    for counts in (row, topology):
+        if (counts.subslices or 0) > counts.eus:
+            hint = "; a subslice has at least one EU, so give both counts"
+            raise must_be(f"the subslices of {device.key}", f"at most its {counts.eus} EUs", counts.subslices, hint)
+    return Target(revision, device, gpu, revision.rules, row, topology)
+
+
+def unsupported_error(revision: Revision, device: Device) -> InputError:
+    first = next((known.name for known in revisions() if known.knows(device)), None)
+    part = "this part's PCI id" if device.key in revision.rows else "it"
+    hint = f"the first that knows {part} is {first}" if first else "only a fork's tables have it"
+    return must_be("driver", f"one that knows {device}", revision.name, f"; {hint}")

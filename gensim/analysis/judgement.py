@@ -1,0 +1,191 @@
+"""What `check` found for one launch, in words and as JSON."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from attrs import frozen
+
+from device_tables import Target
+from gensim.launch import Launch
+from gensim.readers import LaunchRecord
+from gensim.simulation import Case, Caution, Fate, Verdict
+from gensim.simulation.remedy import Remedy, remedy_for
+from gensim.wording import counted, joined
+
+from .where import on_targets, where
+
+Classes = list[tuple[Case, ...]]
+"""Cases, in the groups in which they were simulated."""
+
+
+class Finding(NamedTuple):
+    """One fate, and where the launch meets it."""
+
+    fate: Fate
+    cause: str
+    """A short name that is equal for launches which fail in the same way."""
+    what_happens: str
+    by_limit: dict[int, Classes]
+    """Under the limit that the launch is over, or under 0."""
+    judged: tuple[Case, ...]
+
+    @property
+    def cases(self) -> list[Case]:
+        own = {id(case) for classes in self.by_limit.values() for alike in classes for case in alike}
+        return [case for case in self.judged if id(case) in own]
+
+    @property
+    def targets(self) -> list[Target]:
+        return [case.target for case in self.cases]
+
+    @property
+    def where(self) -> str:
+        return where(tuple(self.cases), self.judged)
+
+    @property
+    def limits(self) -> dict[int, str]:
+        """Where each applies, if there are several."""
+        several = sorted(self.by_limit.items()) if len(self.by_limit) > 1 else []
+        return {limit: where(sum(classes, ()), self.judged) for limit, classes in several}
+
+    @property
+    def reason(self) -> str:
+        has_only_hazards = self.fate.verdict == "runs" and self.fate.hazards
+        return joined(not has_only_hazards and self.what_happens, *(h.reason for h in self.fate.hazards))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.fate.verdict,
+            "hazards": [hazard.code for hazard in self.fate.hazards],
+            "reason": joined(self.reason, *(f"The limit is {n:,} on {on}." for n, on in self.limits.items())),
+            "where": self.where,
+            "limits": [limit for limit in sorted(self.by_limit) if limit],
+            "cases": [case.to_dict() for case in self.cases],
+        }
+
+
+class BuildFinding(NamedTuple):
+    """The kernel does not build, so it has no launch to judge."""
+
+    fate: Fate
+    reason: str
+    log: str
+    targets: list[Target]
+    judged: tuple[Target, ...]
+    cause: str = "build"
+
+    @property
+    def where(self) -> str:
+        return on_targets(self.targets, self.judged)
+
+    def to_dict(self) -> dict[str, Any]:
+        about: dict[str, Any] = {
+            "verdict": self.fate.verdict,
+            "hazards": [],
+            "reason": self.reason,
+            "where": self.where,
+        }
+        return about | {"log": self.log, "cases": [target.to_dict() for target in self.targets]}
+
+
+@frozen
+class Judgement:
+    """A distinct launch, over all that was judged."""
+
+    record: LaunchRecord
+    sites: list[str]
+    findings: list[Finding | BuildFinding]
+    """Worst first."""
+    cases: tuple[Case, ...]
+    warnings: tuple[str, ...]
+    cautions: tuple[Caution, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.findings[0].fate.verdict
+
+    @property
+    def clean(self) -> bool:
+        return self.findings[0].fate.clean
+
+    def passes(self, strict: bool = False) -> bool:
+        return self.clean if strict else self.verdict == "runs"
+
+    @property
+    def fails_on(self) -> list[Target]:
+        return list(dict.fromkeys(t for f in self.findings if f.fate.verdict != "runs" for t in f.targets))
+
+    @cached_property
+    def _remedy(self) -> Remedy:
+        if all(finding.fate.clean for finding in self.findings if isinstance(finding, Finding)):
+            return Remedy([], "")
+        return remedy_for(self.cases, self.record.launch)
+
+    @property
+    def working(self) -> list[Launch]:
+        return self._remedy.launches
+
+    @property
+    def remedy(self) -> str:
+        return self._remedy.advice
+
+    @property
+    def depends_on(self) -> list[str]:
+        """Which of `simd` and `slm` change the verdict or the hazards on some target."""
+        launched = [finding for finding in self.findings if isinstance(finding, Finding)]
+
+        def changes_while_holding(held: str) -> bool:
+            fates = defaultdict(set)
+            for finding in launched:
+                for target, kernel in finding.cases:
+                    fates[target, getattr(kernel, held)].add(finding.fate.label)
+            return any(len(labels) > 1 for labels in fates.values())
+
+        others = {"simd": "uses_slm", "slm": "simd"} if len(launched) > 1 else {}
+        return [name for name, held in others.items() if changes_while_holding(held)]
+
+    @property
+    def heading(self) -> str:
+        record = self.record
+        memory = record.kernel.slm_bytes and f", {record.kernel.slm_bytes:,} bytes of SLM"
+        times = record.count > 1 and f" ({counted(record.count, 'launch')})"
+        return joined(record.name and f"{record.name}: ", record.launch, memory, times, by="")
+
+    @property
+    def advice(self) -> list[str]:
+        """What follows the findings: what they depend on, the cautions, and the remedy."""
+        unknown = {"simd": "the kernel's SIMD width", "slm": "whether the kernel uses SLM or a barrier"}
+        depends = " and on ".join(unknown[name] for name in self.depends_on)
+        lines = [
+            depends and f"This depends on {depends}, which --source would settle.",
+            *(caution.reason for caution in self.cautions),
+            self.remedy,
+        ]
+        return list(filter(None, lines))
+
+    def explain(self) -> list[str]:
+        """A heading, then a line for each fact."""
+        lines = [self.heading, *(f"from {site}" for site in self.sites)]
+        for finding in self.findings:
+            reason = "" if finding.fate.clean else f": {finding.to_dict()['reason']}"
+            lines.append(f"{finding.fate.label} on {finding.where}{reason}")
+        return lines + self.advice
+
+    def to_dict(self) -> dict[str, Any]:
+        judged = [target for finding in self.findings for target in finding.targets]
+        findings = [finding.to_dict() for finding in self.findings if not finding.fate.clean]
+        return self.record.to_dict() | {
+            "verdict": self.verdict,
+            "reason": joined(findings[0]["reason"] if findings else self.findings[0].reason, self.remedy),
+            "hazards": list(dict.fromkeys(h.code for finding in self.findings for h in finding.fate.hazards)),
+            "warnings": list(self.warnings),
+            "cautions": [caution._asdict() for caution in self.cautions],
+            "fails_on": list(dict.fromkeys(str(target.device) for target in self.fails_on)),
+            "depends_on": self.depends_on,
+            "works": [launch.to_dict() for launch in self.working],
+            "sites": self.sites,
+            "drivers": list(dict.fromkeys(target.driver for target in judged)),
+            "devices": list(dict.fromkeys(str(target.device) for target in judged)),
+            "findings": findings,
+        }

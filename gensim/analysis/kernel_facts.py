@@ -1,0 +1,160 @@
+"""Settles which kernel a launch is on each target, from its file, the user's flags and the compiler."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from attrs import evolve, field, frozen
+
+from device_tables import InputError, Target
+from device_tables.errors import either, must_be, point_out
+from gensim.compiler import BuildError, Source, build_for_each, source_of
+from gensim.compiler.building import RESERVED_SLM_BYTES
+from gensim.compiler.installation import require_compiler
+from gensim.driver import cl_curbe_fill
+from gensim.launch import Kernel, KernelSpec, Launch, argument_sizes, as_spec
+from gensim.readers import LaunchRecord
+from gensim.simulation import Case, CaseSet, Caution, cases_of
+from gensim.wording import counted, listed
+
+SourceLike = str | os.PathLike[str] | Source
+
+
+class Settled(NamedTuple):
+    cases: CaseSet
+    unbuilt: dict[Target, BuildError]
+    cautions: tuple[Caution, ...]
+
+
+@frozen(eq=False)
+class KernelFacts:
+    """What the user says of the kernels, besides what each launch's record does."""
+
+    targets: Sequence[Target]
+    flags: KernelSpec = field(converter=as_spec)
+    source: Source | None = None
+    local_args: tuple[int, ...] | None = field(default=None, converter=argument_sizes)
+    _settled: dict[object, Settled] = field(factory=dict, init=False)
+
+    @classmethod
+    def of(
+        cls,
+        targets: Sequence[Target],
+        kernel: Kernel | KernelSpec | None,
+        source: SourceLike | None = None,
+        options: str = "",
+        local_args: Sequence[int] | None = None,
+    ) -> "KernelFacts":
+        if source is None and options:
+            raise InputError("options must come with the source that they are for, not alone")
+        given = source if source is None or isinstance(source, Source) else source_of(source, options)
+        return cls(targets, kernel, given, local_args)
+
+    @cached_property
+    def builds(self) -> dict[Target, dict[str, Kernel] | BuildError]:
+        if self.source is None:
+            return {}
+        point_out(require_compiler().whose_facts)
+        return build_for_each(self.source, self.targets)
+
+    @cached_property
+    def kernel_names(self) -> list[str]:
+        built = [kernels for kernels in self.builds.values() if isinstance(kernels, dict)]
+        return list(dict.fromkeys(name for kernels in built for name in kernels))
+
+    def name_in_source(self, name: str | None) -> str:
+        """`name`, or the source's only kernel. With nothing built, any name will do."""
+        names = self.kernel_names
+        if name in names or all(isinstance(built, BuildError) for built in self.builds.values()):
+            return name or ""
+        if not names:
+            raise InputError("the source must have a kernel, not none; is a -D missing from the options?")
+        if name or len(names) > 1:
+            raise must_be("the kernel's name", f"one of the source's, {either(names)}", name or None)
+        return names[0]
+
+    def cases_for(self, name: str | None) -> list[Case]:
+        """For a command about one kernel. Raises BuildError."""
+        settled = self.settle(LaunchRecord(self.name_in_source(name), Launch(1)), tuple(self.targets))
+        for error in settled.unbuilt.values():
+            raise BuildError(f"On {listed(t.device for t in settled.unbuilt)}: {error.reason}", error.log, error.signal)
+        for caution in settled.cautions:
+            point_out(caution.reason)
+        return list(settled.cases.cases)
+
+    def settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
+        name = record.name if self.source else ""
+        told = record.kernel, record.local_args, record.static_slm_bytes, record.compiled, record.from_log
+        key = name, *told, record.made_for, record.status is None, () if targets is self.targets else targets
+        if key not in self._settled:
+            if len(self._settled) > 1000:
+                self._settled.clear()
+            self._settled[key] = self._settle(record, targets)
+        return self._settled[key]
+
+    def _settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
+        cases, unbuilt = [], {}
+        cautions: dict[str, Caution] = {}
+        for target in targets:
+            built = self.builds.get(target, {})
+            if isinstance(built, BuildError):
+                unbuilt[target] = built
+                continue
+            if record.name in self.kernel_names and record.name not in built:
+                unbuilt[target] = BuildError("The source has no such kernel when it is built for this GPU.")
+                continue
+            compiled = built.get(record.name) or dict(record.compiled).get(target.device.key)
+            spec, caution = self._with_compiler(record, compiled) if compiled else self._without(record, target)
+            cases += cases_of([target], spec.variants())
+            cautions |= {caution.code: caution} if caution else {}
+        return Settled(CaseSet(cases), unbuilt, tuple(cautions.values()))
+
+    def _with_compiler(self, record: LaunchRecord, kernel: Kernel) -> tuple[KernelSpec, Caution | None]:
+        # What another driver measured, or an earlier compile, gives way. What the user wrote does not.
+        is_measured = record.from_log or record.made_for or record.compiled or record.site
+        stated = self.flags if is_measured else record.kernel.filled_from(self.flags)
+        sizes = record.local_args if record.local_args is not None else self.local_args
+        caution = None
+        if kernel.local_args and sizes is not None:
+            try:
+                kernel = cl_curbe_fill(kernel, sizes)
+            except InputError as error:
+                raise InputError(f"{record.name}: {error}") from None
+        elif record.from_log and stated.slm_bytes is not None:
+            stated = evolve(stated, slm_bytes=kernel.slm_bytes + stated.slm_bytes)
+        elif stated.slm_bytes is None and any(argument.used for argument in kernel.local_args):
+            arguments = counted(len(kernel.local_args), "__local argument")
+            reason = f"The kernel has {arguments} of unknown size, counted as empty. Give --local-args."
+            caution = Caution("unsized-local-arguments", reason)
+        return stated.filled_from(as_spec(kernel)), caution
+
+    def _without(self, record: LaunchRecord, target: Target) -> tuple[KernelSpec, Caution | None]:
+        spec, caution = record.kernel, None
+        if record.made_for and (str(target.device), target.driver) not in record.made_for:
+            spec = evolve(spec, simd=None, curbe_bytes=None, scratch_bytes=None)  # They were another GPU's.
+        extra = 0
+        if record.from_log:  # A log has the variables alone.
+            extra = self.flags.slm_bytes or 0
+        if spec.slm_bytes is None or record.from_log:
+            extra += sum(record.local_args or self.local_args or ())
+        if record.static_slm_bytes and target.rules.reserves_first_slm_word:
+            extra += RESERVED_SLM_BYTES
+        if extra:
+            own = spec.slm_bytes or (0 if record.from_log else self.flags.slm_bytes or 0)
+            spec = evolve(spec, uses_slm=True, slm_bytes=own + extra)
+        spec = spec.filled_from(self.flags)
+
+        room = target.row.local_mem_bytes - (spec.slm_bytes or 0)
+        is_open = (
+            record.static_slm_bytes is None and not (record.local_args or record.from_log) and record.status is None
+        )
+        if is_open and target.rules.reserves_first_slm_word and spec.slm_bytes and 0 <= room < RESERVED_SLM_BYTES:
+            caution = Caution(
+                "reserved-local-memory",
+                f"It fits only if all its local memory is __local arguments. From 1.3.0 Beignet puts "
+                f"{RESERVED_SLM_BYTES} bytes before any __local variable, and then returns -5. --source settles it.",
+            )
+        if self.source:
+            caution = Caution("not-in-source", "The source has no kernel of this name, so it was judged without it.")
+        return spec, caution

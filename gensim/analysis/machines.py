@@ -1,0 +1,117 @@
+"""Works out which GPU and which Beignet a pasted text is about."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from attrs import evolve
+
+from device_tables import Device, InputError, Revision, Target, revisions
+from device_tables.revision_names import DEBIAN, LAST_RELEASE, revisions_named
+from device_tables.selection import real_devices
+from device_tables.target import target_for
+from gensim.readers.pasted import Sighting
+
+
+def revisions_reporting(version: str) -> list[Revision]:
+    """Those that may call themselves so. Debian's build reports 1.3, and its package says 1.3.2-N."""
+    if found := [known for known in revisions() if version in (known.reported_version, known.name)]:
+        exact = [known for known in found if known.reported_version == version]
+        return exact or found + (revisions_named(DEBIAN) if version == LAST_RELEASE else [])
+    with suppress(InputError):
+        return revisions_named(version if version.startswith(f"{LAST_RELEASE}-") else version.partition("-")[0])
+    return []
+
+
+def real_parts(device: Device, eus: int | None, revision: Revision) -> list[Device]:
+    """The device with the EUs that were seen. With none seen it is each product, and never a fallback entry."""
+    if eus is None:
+        return (
+            [device]
+            if device.eus
+            else [evolve(device, eus=d.eus) for d in real_devices(revision.gpus[device.key], revision)]
+        )
+    if device.key in revision.rows and eus == revision.rows[device.key].eus:
+        return [evolve(device, eus=None, subslices=None)]
+    return [evolve(device, eus=eus, subslices=None)]
+
+
+class Machine(NamedTuple):
+    named: str
+    """The words of the text that name the GPU."""
+    devices: list[Device]
+    """All that it may be; none for a PCI id that no revision knows."""
+    eus: int | None
+    drivers: list[Revision]
+    """All that the text's Beignet may be."""
+
+    @property
+    def targets(self) -> list[Target]:
+        found = []
+        for revision in self.drivers:
+            for device in filter(revision.knows, self.devices):
+                with suppress(InputError):  # Fewer EUs than subslices is no such part.
+                    found.append(target_for(device, revision))
+        return found
+
+    @property
+    def known_to(self) -> list[Revision]:
+        return [revision for revision in revisions() if any(map(revision.knows, self.devices))]
+
+    @property
+    def likeliest(self) -> list[Target]:
+        """Each device under one driver that supports it: the last release if it may be, or else Debian's build."""
+        targets = self.targets or self._replace(drivers=list(revisions())).targets
+        names = [target.driver for target in targets]
+        driver = next((name for name in (LAST_RELEASE, DEBIAN, *names[::-1]) if name in names), None)
+        return list(dict.fromkeys(target for target in targets if target.driver == driver))
+
+    @property
+    def flags(self) -> list[str]:
+        """They select all that it may be, in a command that takes several devices."""
+        if len(targets := self.likeliest) <= 1:
+            return targets[0].flags() if targets else []
+        driver_flags = targets[0].flags()[: targets[0].flags().index("--device")]
+        return [*driver_flags, "--device", ",".join(str(target.device) for target in targets)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "named": self.named,
+            "devices": list(dict.fromkeys(map(str, self.devices))),
+            "eus": self.eus,
+            "supported_by": list(dict.fromkeys(target.driver for target in self.targets)),
+            "known_to": [revision.name for revision in self.known_to],
+            "flags": self.flags or None,
+        }
+
+
+def machines_in(sightings: Sequence[Sighting], drivers: list[Revision], reader: Revision) -> list[Machine]:
+    """One for each GPU. A text names its GPU many times, and the most exact name speaks for the others."""
+    exactness = ["pci-id", "reported-name", "product", "family"]
+    named = [(s.mention, s.eus) for s in sightings if s.mention]
+    unnamed_eus = next((s.eus for s in sightings if not s.mention), None)
+    chosen: list[tuple[str, list[Device], int | None]] = []
+    for mention, eus in sorted(named, key=lambda seen: (exactness.index(seen[0].kind), len(seen[0].devices))):
+        keys = {device.key for device in mention.devices}
+        for n, (text, devices, known_eus) in enumerate(chosen):
+            if text == mention.text or keys & {device.key for device in devices}:
+                chosen[n] = text, devices, known_eus or eus
+                break
+        else:
+            # A name says which GPU it is but not which PCI id, so the id's first revision proves nothing.
+            devices = [evolve(d, since=None) if mention.kind == "reported-name" else d for d in mention.devices]
+            if mention.kind != "product":  # Cherryview's products share an id and a name, and differ in EUs.
+                devices = [Device(d.key) if len(reader.gpus[d.key].parts) > 1 else d for d in devices]
+            chosen.append((mention.text, devices, eus))
+
+    machines = []
+    for text, devices, eus in chosen:
+        eus = eus or (unnamed_eus if len(chosen) == 1 else None)
+        fitting = [d for d in devices if eus in (d.eus, *(part.eus for part in reader.gpus[d.key].parts))]
+        parts = [
+            part
+            for device in (fitting if eus else []) or devices
+            for part in real_parts(device, eus, reader if device.key in reader.rows else revisions_named(DEBIAN)[0])
+        ]
+        machines.append(Machine(text, parts, eus, drivers))
+    return machines

@@ -1,0 +1,24 @@
+"""gensim kernels"""
+
+from argparse import ArgumentParser, Namespace
+
+from device_tables.revision_names import LAST_RELEASE
+from gensim.analysis.kernels import survey_kernels
+from gensim.report.blocks import Report
+from gensim.report.kernels import kernels_report
+
+from . import choices, options
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("source", metavar="FILE.cl", help="OpenCL C source; - is standard input")
+    options.add_source(parser, as_flag=False)
+    options.add_driver(parser, LAST_RELEASE)
+    options.add_device(parser)
+    options.add_kernel(parser, sized=())
+
+
+def run(args: Namespace) -> Report:
+    devices, drivers, _ = choices.selection_of(args, real_parts=True)
+    given = choices.source_keywords(args)
+    return kernels_report(survey_kernels(devices=devices, kernel=choices.kernel_of(args), driver=drivers, **given))

@@ -1,0 +1,16 @@
+"""Beignet's own compiler, in a child process: source in, kernels out. It is optional, and holds no rule."""
+
+from .building import BuildError, Source, build, build_for_each, compile_kernels, source_of
+from .installation import HOW_TO_GET, Compiler, find_compiler
+
+__all__ = [
+    "HOW_TO_GET",
+    "BuildError",
+    "Compiler",
+    "Source",
+    "build",
+    "build_for_each",
+    "compile_kernels",
+    "find_compiler",
+    "source_of",
+]

@@ -1,0 +1,69 @@
+"""The process that loads libgbe.so, which kills it on some sources. It runs as a script, to start quickly.
+
+The interface is Beignet's backend/src/backend/program.h. The request comes as JSON on standard input.
+"""
+
+import json
+import os
+import sys
+from ctypes import CDLL, CFUNCTYPE, byref, c_char_p, c_int32, c_size_t, c_uint32, c_void_p, create_string_buffer
+from typing import Any
+
+_GBE_ARG_LOCAL_PTR = 3
+_GBE_CURBE_KERNEL_ARGUMENT = 20
+_MOST_LOG_BYTES = 2**20
+
+
+def compile_source(library: CDLL, pci_id: int, source: bytes, options: bytes) -> dict[str, Any]:
+    def call(name: str, result: Any, *arguments: Any) -> Any:
+        # Each exported symbol is a variable that holds a function's address.
+        address = c_void_p.in_dll(library, f"gbe_{name}").value
+        return CFUNCTYPE(result)(address or 0)(*arguments)
+
+    def facts(kernel: c_void_p) -> dict[str, Any]:
+        required = (c_size_t * 3)()
+        call("kernel_get_compile_wg_size", None, kernel, required)
+        return {
+            "name": call("kernel_get_name", c_char_p, kernel).decode(),
+            "simd": call("kernel_get_simd_width", c_uint32, kernel),
+            "uses_slm": bool(call("kernel_use_slm", c_int32, kernel)),
+            "slm_bytes": call("kernel_get_slm_size", c_int32, kernel),
+            "curbe_bytes": call("kernel_get_curbe_size", c_int32, kernel),
+            "scratch_bytes": call("kernel_get_scratch_size", c_int32, kernel),
+            "required_local": list(required) if all(required) else None,
+            "local_args": [
+                (
+                    n,
+                    call("kernel_get_arg_align", c_uint32, kernel, n),
+                    call("kernel_get_curbe_offset", c_int32, kernel, _GBE_CURBE_KERNEL_ARGUMENT, n) >= 0,
+                )
+                for n in range(call("kernel_get_arg_num", c_uint32, kernel))
+                if call("kernel_get_arg_type", c_int32, kernel, n) == _GBE_ARG_LOCAL_PTR
+            ],
+        }
+
+    log, length = create_string_buffer(_MOST_LOG_BYTES), c_size_t()
+    arguments = pci_id, source, c_size_t(len(log) - 1), options, log, byref(length)
+    program = c_void_p(call("program_new_from_source", c_void_p, *arguments))
+    if not program:
+        return {"log": log.value.decode(errors="replace")}
+    count = call("program_get_kernel_num", c_uint32, program)
+    return {"kernels": [facts(c_void_p(call("program_get_kernel", c_void_p, program, n))) for n in range(count)]}
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    # The compiler prints to stdout, so the answer gets a descriptor of its own.
+    with os.fdopen(os.dup(1), "w") as answers:
+        os.dup2(2, 1)
+        try:
+            library = CDLL(request["library"])
+        except OSError as error:
+            json.dump({"cannot_load": str(error)}, answers)
+            return
+        source, options = (os.fsencode(request[key]) for key in ("source", "options"))
+        json.dump(compile_source(library, request["pci_id"], source, options), answers)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""Where the compiler is, and what it needs to run from there."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_data_path
+
+from device_tables import GensimError
+from device_tables.revision_names import DEBIAN
+
+HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"
+SYSTEM_FOLDERS = (
+    "/usr/lib/x86_64-linux-gnu/beignet",
+    "/usr/lib64/beignet",
+    "/usr/lib/beignet",
+    "/usr/local/lib/beignet",
+)
+_DEBIANS_LIBRARY_BYTES = 47_502_104
+
+
+class Compiler(NamedTuple):
+    folder: Path
+    origin: str
+
+    @property
+    def library(self) -> Path:
+        return self.folder / "libgbe.so"
+
+    @property
+    def is_debians(self) -> bool:
+        return self.library.stat().st_size == _DEBIANS_LIBRARY_BYTES
+
+    @property
+    def whose_facts(self) -> str:
+        if self.is_debians:
+            return (
+                f"The kernels' facts come from the compiler of Debian's Beignet {DEBIAN}. They are exact for that "
+                "build, and likely for others."
+            )
+        return (
+            f"The kernels' facts come from the compiler in {self.folder}. They are exact for that build, and likely "
+            "for others. Each __local argument is taken to be used."
+        )
+
+    @property
+    def environment(self) -> dict[str, str]:
+        # The precompiled headers hold absolute paths. With none to be found, it reads the plain ones.
+        return {
+            "OCL_BITCODE_LIB_PATH": str(self.folder / "beignet.bc"),
+            "OCL_BITCODE_LIB_20_PATH": str(self.folder / "beignet_20.bc"),
+            "OCL_HEADER_FILE_DIR": str(self.folder / "include"),
+            "OCL_PCH_PATH": str(self.folder / "absent.pch"),
+            "OCL_PCH_20_PATH": str(self.folder / "absent.pch"),
+        }
+
+
+def own_folder() -> Path:
+    return user_data_path("beignet-gensim") / f"beignet-{DEBIAN}"
+
+
+def find_compiler() -> Compiler | None:
+    """The one that GENSIM_COMPILER names, or else gensim's own, or else the system's. `none` turns it off."""
+    if chosen := os.environ.get("GENSIM_COMPILER"):
+        compiler = Compiler(Path(chosen).absolute(), "chosen by GENSIM_COMPILER")
+        if chosen != "none" and not compiler.library.is_file():
+            raise GensimError(f"GENSIM_COMPILER must be none or a folder that has libgbe.so, not {chosen!r}")
+        return None if chosen == "none" else compiler
+    candidates = [Compiler(own_folder(), "installed by gensim")]
+    candidates += [Compiler(Path(folder), "installed on this system") for folder in SYSTEM_FOLDERS]
+    return next((compiler for compiler in candidates if compiler.library.is_file()), None)
+
+
+def require_compiler() -> Compiler:
+    if compiler := find_compiler():
+        return compiler
+    raise GensimError(f"this needs Beignet's compiler: {HOW_TO_GET}")

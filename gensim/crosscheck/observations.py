@@ -1,0 +1,180 @@
+"""What a real machine answered, and the file in which a cross-check saves it."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from types import GenericAlias
+from typing import Any, TypeVar, cast, get_args
+
+from attrs import asdict, field, frozen
+
+from device_tables import InputError
+from device_tables.errors import must_be, whole_number
+from gensim.launch import Launch
+from gensim.readers.files import open_text, read_document
+from gensim.saving import StrPath, save
+
+Value = TypeVar("Value")
+
+FORMAT = 1
+VECTOR_TYPES = ("char", "short", "int", "long", "float", "double", "half")
+
+
+@frozen
+class DeviceReport:
+    """What a device says of itself. None is what could not be seen."""
+
+    platform: str = ""
+    name: str = ""
+    version: str = ""
+    driver_version: str = ""
+    compute_units: int | None = None
+    max_clock_mhz: int | None = None
+    max_work_group_size: int | None = None
+    max_work_item_sizes: tuple[int, ...] | None = None
+    local_mem_bytes: int | None = None
+    preferred_multiple: int | None = None
+    """Of a kernel of clinfo's own."""
+    vector_widths: dict[str, int] = field(factory=dict)
+
+    @property
+    def has_limits(self) -> bool:
+        return self.max_work_group_size is not None or self.max_work_item_sizes is not None
+
+    @property
+    def is_beignet(self) -> bool:
+        if self.version:
+            return "beignet" in self.version.lower()
+        return "intel gen ocl" in self.platform.lower()
+
+
+@frozen
+class LaunchReport:
+    """One launch of the marking kernel. The counts are of distinct work-items."""
+
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...] | None
+    offset: tuple[int, ...] | None
+    ending: str
+    status: int | None = None
+    executed: int = 0
+    dropped: int = 0
+    duplicated: int = 0
+    outside: int = 0
+    wrong_ids: int = 0
+    local_seen: tuple[int, ...] | None = None
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.global_size, self.local_size, self.offset)
+
+
+@frozen
+class KernelReport:
+    asked_simd: int | None
+    """What OCL_SIMD_WIDTH was set to."""
+    uses_slm: bool
+    max_wg_size: int
+    preferred_multiple: int
+    launches: tuple[LaunchReport, ...]
+
+
+@frozen
+class SizeTiming:
+    local_size: int
+    items: int
+    event_seconds: float
+    host_seconds: float
+
+
+@frozen
+class Timing:
+    """Medians over `rounds` launches of each size."""
+
+    mads_per_item: int
+    rounds: int
+    warm_up_launches: int
+    settled: bool
+    sizes: tuple[SizeTiming, ...]
+
+
+@frozen
+class Observations:
+    device: DeviceReport
+    kernels: tuple[KernelReport, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """What was not run, and why."""
+    timing: Timing | None = None
+
+    @property
+    def nothing_ran(self) -> bool:
+        """Launches were accepted, and not one work-item of any ran."""
+        accepted = [launch for kernel in self.kernels for launch in kernel.launches if launch.status == 0]
+        return bool(accepted) and not any(launch.executed or launch.outside for launch in accepted)
+
+
+def save_observations(observations: Observations, path: StrPath) -> None:
+    save(path, json.dumps({"gensim_crosscheck": FORMAT, **asdict(observations)}, indent=1) + "\n")
+
+
+def load_observations(path: StrPath) -> Observations:
+    with open_text(path) as file:
+        text = read_document(file)
+        try:
+            data = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"must be a file of `crosscheck --save`, not broken JSON ({error})") from None
+        if not isinstance(data, dict) or "gensim_crosscheck" not in data:
+            raise InputError("must be a file of `crosscheck --save`, not other JSON; clinfo's goes to --clinfo")
+        if data["gensim_crosscheck"] != FORMAT:
+            raise must_be(
+                "gensim_crosscheck", f"{FORMAT}, the format that this gensim reads", data["gensim_crosscheck"]
+            )
+        observations = structured(Observations, data)
+        if not any(kernel.launches for kernel in observations.kernels):
+            raise InputError("must have at least one launch, not none")
+        return observations
+
+
+def structured(kind: type[Value], data: Any) -> Value:
+    """JSON as a value of the class `kind`, or an error that names the key."""
+    import cattrs
+
+    def describe(error: BaseException, _: Any) -> str:
+        if isinstance(error, InputError):
+            return str(error).strip()
+        return "must be given, not missing" if isinstance(error, KeyError) else "must be as gensim wrote it"
+
+    try:
+        return cast(Value, _converter().structure(data, kind))
+    except cattrs.BaseValidationError as error:
+        problem, _, key = cattrs.transform_error(error, "", describe)[0].rpartition(" @ ")
+        raise InputError(f"{key.lstrip('.')} {problem}") from None
+
+
+@cache
+def _converter() -> Any:
+    """By itself cattrs would take "3" for 3, and anything at all for text."""
+    import cattrs
+
+    def only(expected: str, *types: type) -> Callable[[Any, Any], Any]:
+        def checked(value: Any, _: Any) -> Any:
+            if type(value) not in types or (float in types and not abs(value) < 1e100):
+                raise must_be("", expected, value)
+            return value
+
+        return checked
+
+    converter = cattrs.Converter()
+    converter.register_structure_hook(int, lambda value, _: whole_number("", value, -(2**63), 2**64))
+    converter.register_structure_hook(float, only("a number", int, float))
+    converter.register_structure_hook(str, only("text", str))
+    converter.register_structure_hook(bool, only("true or false", bool))
+    is_list = only("a list", list)
+
+    def as_tuple(value: Any, kind: Any) -> tuple[Any, ...]:
+        as_list: Any = GenericAlias(list, get_args(kind)[0])
+        return tuple(converter.structure(is_list(value, kind), as_list))
+
+    converter.register_structure_hook_func(lambda kind: getattr(kind, "__origin__", None) is tuple, as_tuple)
+    return converter

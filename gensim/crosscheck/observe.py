@@ -1,0 +1,118 @@
+"""Runs a cross-check's probes on a real device, and collects what it answers."""
+
+from collections.abc import Iterator
+
+from attrs import define, evolve, field
+
+from device_tables import GensimError, Target
+from gensim.children import require_pyopencl
+from gensim.driver import kernel_work_group_size
+from gensim.launch import SIMD_WIDTHS, Launch
+from gensim.progress import with_progress
+from gensim.simulation import Case, simulate
+from gensim.wording import counted
+
+from .child import Child, ProbeFailedError
+from .comparison import possible_widths
+from .identify import Hints, possible_targets
+from .observations import DeviceReport, KernelReport, LaunchReport, Observations, Timing, structured
+from .plan import is_legal, planned_launches, probe_kernel
+from .speed import TIMED_SIMD
+
+
+def observe(
+    platform: str | None = None,
+    hints: Hints | None = None,
+    *,
+    hazards: bool = False,
+    time: bool = False,
+    seconds: float = 60,
+    progress: bool = False,
+) -> Observations:
+    """From the Beignet device, or the first of the platform that has `platform` in its name or version."""
+    require_pyopencl()
+    with Child(platform, None, seconds) as child:
+        device = structured(DeviceReport, child.ask("describe"))
+    targets = possible_targets(device, hints or Hints()) if device.is_beignet else []
+    prober = _Prober(device, targets, hazards, progress)
+
+    kernels: list[KernelReport] = []
+    for simd in SIMD_WIDTHS if targets else (None,):
+        with Child(platform, simd, seconds) as child:
+            kernels += prober.try_kernels(child, simd)
+    if not kernels:
+        raise GensimError(f"no kernel could be built on {device.name}. {prober.left_out[0]}")
+    if prober.hazardous:
+        skipped = counted(prober.hazardous, "launch")
+        prober.left_out.append(f"Left out {skipped} with a hazard, which could hang the GPU; --hazards runs them.")
+
+    timing = None
+    if time and Observations(device, tuple(kernels)).nothing_ran:
+        prober.left_out.append("Nothing was timed, because nothing ran.")
+    elif time and not prober.hung:
+        with Child(platform, TIMED_SIMD if targets else None, seconds) as child:
+            try:
+                timing = structured(Timing, child.ask("time", patience=5))
+            except ProbeFailedError as failure:
+                prober.left_out.append(f"The timing failed: {failure.ending}.")
+    return Observations(device, tuple(kernels), tuple(prober.left_out), timing)
+
+
+@define
+class _Prober:
+    device: DeviceReport
+    targets: list[Target]
+    run_hazards: bool
+    progress: bool
+    left_out: list[str] = field(factory=list)
+    hazardous: int = 0
+    hung: bool = False
+
+    def try_kernels(self, child: Child, simd: int | None) -> Iterator[KernelReport]:
+        for uses_slm, name in ((False, "mark"), (True, "mark_with_slm")):
+            if self.hung:
+                return
+            label = name + (f" at SIMD{simd}" if simd else "")
+            try:
+                limit, multiple = child.ask("limits", name)
+            except ProbeFailedError as failure:
+                self.left_out.append(f"The kernel {label} could not be built: {failure.ending}.")
+                continue
+            report = KernelReport(simd, uses_slm, limit, multiple, ())
+            launches = []
+            for launch in with_progress(self._plan(report), label, self.progress):
+                launches.append(_try_launch(child, name, launch))
+                if launches[-1].ending == "timeout":
+                    self.hung = True
+                    self.left_out.append("A launch did not finish in time, so nothing after it was run.")
+                    break
+            yield evolve(report, launches=tuple(launches))
+
+    def _plan(self, report: KernelReport) -> list[Launch]:
+        if not self.targets:
+            launches = planned_launches([report.max_wg_size], every_multiple=False)
+            return [launch for launch in launches if is_legal(launch, report.max_wg_size, self.device)]
+        cases = [
+            Case(target, probe_kernel(simd, report.uses_slm))
+            for target in self.targets
+            for simd in possible_widths(target, report)
+        ]
+        limits = [
+            report.max_wg_size,
+            self.device.max_work_group_size or 0,
+            *(kernel_work_group_size(*c) for c in cases),
+        ]
+        launches = planned_launches(limits, every_multiple=True)
+        # A subslice count that the kernel's own limit rules out must not bar a launch.
+        likely = [case for case in cases if kernel_work_group_size(*case) == report.max_wg_size] or cases
+        chosen = [n for n in launches if self.run_hazards or not any(simulate(*case, n).hazards for case in likely)]
+        self.hazardous += len(launches) - len(chosen)
+        return chosen
+
+
+def _try_launch(child: Child, kernel: str, launch: Launch) -> LaunchReport:
+    sizes = launch.global_size, launch.local_size, launch.offset
+    try:
+        return structured(LaunchReport, child.ask("launch", kernel, sizes))
+    except ProbeFailedError as failure:
+        return LaunchReport(*sizes, failure.ending)

@@ -1,0 +1,108 @@
+"""The steps that see one group and no global size, from src/cl_command_queue.c and cl_command_queue_gen7.c."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from attrs import evolve
+
+from device_tables import Target
+from device_tables.errors import must_be
+from gensim.launch import Kernel
+from gensim.shapes import Triple
+from gensim.wording import counted
+from gensim.words import MAX_THREADS, LocalIds, State
+
+from . import gpgpu
+from .sizing import cl_get_kernel_max_wg_sz
+
+CL_OUT_OF_RESOURCES = -5
+CL_INVALID_WORK_GROUP_SIZE = -54
+CL_INVALID_WORK_ITEM_SIZE = -55
+
+Check = Literal[
+    "zero-local", "divides", "required-local", "oversize", "half-slice", "scratch", "local-memory", "assertion"
+]
+
+
+class Stop(NamedTuple):
+    """The check that ended a launch, how it ended, and the two figures that the check compared."""
+
+    check: Check
+    status: int | None = None
+    ending: Literal["returned", "exit", "abort", "sigfpe"] = "returned"
+    amount: int = 0
+    limit: int = 0
+    warnings: tuple[str, ...] = ()
+
+
+OVERSIZE = {
+    "invalid-work-item-size": Stop("oversize", CL_INVALID_WORK_ITEM_SIZE),
+    "exit": Stop("oversize", ending="exit"),
+    # Beignet assigns the result of a comparison where it means to assign the status.
+    "returns-1": Stop("oversize", 1),
+}
+
+
+class GroupSetup(NamedTuple):
+    """All that the device and the kernel contribute to a batch."""
+
+    state: State
+    warnings: tuple[str, ...]
+    threads: gpgpu.Threads
+    walker: Callable[[gpgpu.Threads, gpgpu.Part], tuple[int, ...]]
+
+
+def cl_kernel_work_group_sz(target: Target, kernel: Kernel, local_sz: int) -> Stop | None:
+    """The size check of the function of this name in src/cl_kernel.c."""
+    if target.rules.limits_each_kernel:
+        limit = cl_get_kernel_max_wg_sz(target, kernel)
+    else:
+        limit = target.row.max_work_group_size
+    return OVERSIZE[target.rules.oversize]._replace(amount=local_sz, limit=limit) if local_sz > limit else None
+
+
+def cl_command_queue_ND_range(target: Target, kernel: Kernel, local_sz: int) -> GroupSetup | Stop:
+    """With cl_command_queue_ND_range_gen7, which serves every generation, for groups of `local_sz` items."""
+    device, rules, simd_sz = target.row, target.rules, kernel.simd
+    if stop := cl_kernel_work_group_sz(target, kernel, local_sz):
+        return stop
+    if not rules.limits_each_kernel and kernel.uses_slm and simd_sz == 8 and local_sz > 512:
+        return Stop("half-slice", CL_OUT_OF_RESOURCES, amount=local_sz, limit=512)
+    if kernel.scratch_bytes > device.scratch_bytes:
+        return Stop("scratch", CL_OUT_OF_RESOURCES, amount=kernel.scratch_bytes, limit=device.scratch_bytes)
+    if kernel.slm_bytes > device.local_mem_bytes:
+        return Stop("local-memory", CL_OUT_OF_RESOURCES, amount=kernel.slm_bytes, limit=device.local_mem_bytes)
+
+    thread_n = (local_sz + simd_sz - 1) // simd_sz
+    *_, curbe_clamped = gpgpu.intel_gpgpu_get_curbe_size(target, kernel)
+    warnings = ("curbe-clamped",) if curbe_clamped else ()
+    if rules.asserts_thread_limit and thread_n > MAX_THREADS:
+        return Stop("assertion", ending="abort", amount=thread_n, limit=MAX_THREADS, warnings=warnings)
+    return GroupSetup(
+        gpgpu.intel_gpgpu_states_setup(target, kernel, thread_n),
+        warnings,
+        gpgpu.Threads(simd_sz, thread_n, gpgpu.right_mask_for(local_sz, simd_sz), not rules.asserts_thread_limit),
+        gpgpu.intel_gpgpu_walker_gen7 if target.gpu.generation < 8 else gpgpu.intel_gpgpu_walker_gen8,
+    )
+
+
+@lru_cache(maxsize=256)
+def cl_set_varying_payload(local_wk_sz: Triple, simd_sz: int) -> LocalIds:
+    """Each lane's local id, x fastest. The last thread's spare lanes are off."""
+    xs, ys, zs = map(range, local_wk_sz)
+    lanes: list[Triple | None] = [(x, y, z) for z in zs for y in ys for x in xs]
+    return LocalIds(tuple(lanes + [None] * (-len(lanes) % simd_sz)))
+
+
+def cl_curbe_fill(kernel: Kernel, local_sizes: Sequence[int]) -> Kernel:
+    """The compiled kernel with its `__local` arguments laid out after its variables."""
+    if len(local_sizes) != len(kernel.local_args):
+        expected = f"{counted(len(kernel.local_args), 'size')}, one for each __local argument of the kernel"
+        raise must_be("local_args", expected, list(local_sizes))
+    slm_offset = kernel.slm_bytes
+    for argument, local_sz in zip(kernel.local_args, local_sizes, strict=True):
+        slm_offset += -slm_offset % argument.alignment
+        if argument.used:
+            slm_offset += local_sz
+    return evolve(kernel, slm_bytes=slm_offset, local_args=())

@@ -1,0 +1,1 @@
+"""Users' running programs: `run` with its OpenCL layer, and `trace` for pyopencl."""

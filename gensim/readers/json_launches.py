@@ -1,0 +1,73 @@
+"""Launches in JSON Lines, or in one JSON array such as `gensim check --format json` prints."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import takewhile
+from typing import Any
+
+from device_tables import InputError
+from device_tables.errors import must_be
+
+from .columns import SAVED_KEYS, check_trace_format, keys_of, record_from, with_saved_keys
+from .lines import Lines, at_line, is_fence
+from .record import LaunchRecord
+
+MAX_ARRAY = 100_000_000
+
+
+def read_json_lines(lines: Lines) -> Iterator[LaunchRecord]:
+    keys_for = lru_cache(maxsize=64)(keys_of)
+    for number, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
+        if line.strip() and not line.lstrip().startswith("#"):
+            with at_line(number):
+                record = _record(_parsed(line.lstrip("\ufeff"), "one whole JSON object"), keys_for)
+            yield record
+
+
+def read_json_document(lines: Lines) -> Iterator[LaunchRecord]:
+    texts, length = [], 0
+    for _, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
+        texts.append(line)
+        if (length := length + len(line)) > MAX_ARRAY:
+            raise InputError("a JSON array must be at most 100 MB, not larger; `jq -c '.[]'` makes it JSON Lines")
+    document = _parsed("".join(texts), "one whole JSON array, or one object a line")
+    keys_for = lru_cache(maxsize=64)(keys_of)
+    for number, entry in enumerate(document if isinstance(document, list) else [document], start=1):
+        try:
+            record = _record(entry, keys_for)
+        except InputError as error:
+            raise InputError(f"entry {number}: {error}") from None
+        yield record
+
+
+def _parsed(text: str, expected: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "too large or too deep")
+        raise InputError(f"must be {expected}, not broken JSON ({cause})") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entry := dict(pairs)) < len(pairs):
+        ((repeated, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"{repeated} must be given once, not twice")
+    return entry
+
+
+def _record(entry: Any, keys_for: Any) -> LaunchRecord:
+    if not isinstance(entry, dict):
+        raise must_be("a launch", "a JSON object", entry)
+    check_trace_format(entry)
+    own_keys = (*SAVED_KEYS, "compiled") if "gensim_trace" in entry else ("compiled",)
+    saved = {key: entry.pop(key) for key in own_keys if key in entry}
+    keys = keys_for(tuple(entry), "key")
+    if "local" not in keys and "global" in keys and None in keys:
+        other = list(entry)[keys.index(None)]
+        raise InputError(f"local must be given (null for none), not missing beside {other!r}")
+    record = record_from({key: value for key, value in zip(keys, entry.values(), strict=True) if key})
+    return with_saved_keys(record, saved) if saved else record

@@ -1,0 +1,131 @@
+"""The answer of `gensim check`, which `trace`, `run` and `explain` give too."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from device_tables import Target
+from gensim.analysis.judgement import BuildFinding, Finding, Judgement
+from gensim.analysis.where import scope
+from gensim.compiler import BuildError
+from gensim.wording import counted, joined, listed, show
+
+from .blocks import Block, Code, Outline, Report, Table
+
+_MOST_LOG_LINES = 30
+
+
+def check_report(
+    judgements: list[Judgement],
+    targets: Sequence[Target],
+    strict: bool = False,
+    list_all: bool = False,
+    allowed: Sequence[str] = (),
+) -> Report:
+    """`allowed` names the kernels whose refusals are excused."""
+
+    def is_excused(judgement: Judgement) -> bool:
+        return judgement.verdict == "refused" and judgement.record.name in allowed
+
+    failing = [j for j in judgements if not j.passes(strict) and not is_excused(j)]
+    excused = list(filter(is_excused, judgements))
+    passing = [j for j in judgements if j.passes(strict)]
+
+    def launches(some: list[Judgement]) -> int:
+        return sum(judgement.record.count for judgement in some)
+
+    total = counted(launches(judgements), "launch")
+    total += f" ({len(judgements):,} distinct)" if launches(judgements) > len(judgements) else ""
+    is_certain = all(finding.fate.verdict != "runs" for j in failing for finding in j.findings)
+    fail = "may fail" if not is_certain else "fails" if launches(failing) == 1 else "fail"
+    hazardous = launches([j for j in passing if not j.clean])
+    cautioned = launches([j for j in passing if j.clean and j.cautions])
+    summary = joined(
+        f"Of {total}, {launches(failing):,} {fail}" if failing else f"Of {total}, none fails",
+        excused and f"apart from {launches(excused):,} that --allow excuses",
+        failing and passing and f"{launches(passing):,} {'passes' if launches(passing) == 1 else 'pass'}",
+        by=", " if excused and not failing else "; ",
+    )
+    summary = joined(
+        summary,
+        hazardous and f"{hazardous:,} with a hazard, which --strict counts",
+        cautioned and f"{cautioned:,} with a caution",
+        by="; ",
+    )
+    blocks: list[Block] = [f"{summary}. {scope(targets)}.", *finding_blocks(judgements)]
+    if list_all and (quiet := [j for j in judgements if j.clean and not j.cautions]):
+        blocks.append(_passing_table(quiet))
+
+    def data() -> list[dict[str, Any]]:
+        return [judgement.to_dict() for judgement in judgements]
+
+    def records() -> list[dict[str, Any]]:
+        return [{key: value for key, value in entry.items() if key not in ("findings", "compiled")} for entry in data()]
+
+    return Report(data, blocks, int(bool(failing)), records=records)
+
+
+def finding_blocks(judgements: list[Judgement]) -> list[Block]:
+    """Launches that differ only in their global size, and meet the same fate for the same cause, are told once."""
+    alike = defaultdict(list)
+    for judgement in judgements:
+        if not judgement.clean or judgement.cautions:
+            record = judgement.record
+            fates = [(f.fate.label, f.cause, f.where) for f in judgement.findings]
+            cautions = [caution.code for caution in judgement.cautions]
+            key = record.name, record.launch.local_size, record.kernel, *fates, *cautions
+            alike[key].append(judgement)
+    return [_outline(first, others) for first, *others in alike.values()]
+
+
+def _outline(judgement: Judgement, others: list[Judgement]) -> Outline:
+    sites = [site for each in (judgement, *others) for site in each.sites]
+    points: list[str | Table | Code] = [f"from {listed(sites)}"] if sites else []
+    for finding in judgement.findings:
+        points += _finding(finding, is_only=len(judgement.findings) == 1)
+    points += judgement.advice
+    if others:
+        sizes = listed(show(other.record.launch.global_size) for other in others)
+        launches = counted(sum(other.record.count for other in others), "more launch")
+        points.append(f"The same holds for {launches}, with global {sizes}.")
+    return Outline(judgement.heading, points)
+
+
+def _finding(finding: Finding | BuildFinding, is_only: bool) -> list[str | Table | Code]:
+    if finding.fate.clean:
+        return [f"runs on {finding.where}" if is_only or len(finding.where) < 60 else "runs everywhere else"]
+    if isinstance(finding, BuildFinding):
+        return [f"{finding.fate.label} on {finding.where}: {finding.reason}", *log_blocks(finding.log)]
+    if not finding.limits:
+        return [f"{finding.fate.label} on {finding.where}: {finding.reason}"]
+    limits = finding.limits | ({max(finding.limits): "everywhere else"} if is_only else {})
+    table = Table(["limit", "where"], [[f"{limit:,}", where] for limit, where in limits.items()])
+    return [f"{finding.fate.label}: {finding.reason}", table]
+
+
+def log_blocks(log: str) -> list[Code]:
+    lines = log.splitlines()
+    if len(lines) > _MOST_LOG_LINES:
+        lines[_MOST_LOG_LINES:] = [f"({len(lines) - _MOST_LOG_LINES:,} more lines are in --format json)"]
+    return [Code(lines)] if lines else []
+
+
+def build_error_report(error: BuildError) -> Report:
+    data = {"verdict": error.verdict, "reason": error.reason, "log": error.log}
+    return Report(data, [Outline(f"{error.verdict}: {error.reason}", log_blocks(error.log))], 1)
+
+
+def _passing_table(judgements: list[Judgement]) -> Table:
+    records = [judgement.record for judgement in judgements]
+    return Table.of_columns(
+        {
+            "verdict": [judgement.verdict for judgement in judgements],
+            "kernel": [record.name for record in records],
+            "global": [show(record.launch.global_size) for record in records],
+            "local": [show(record.launch.local_size) for record in records],
+            "offset": [record.launch.offset and show(record.launch.offset) for record in records],
+            "SLM bytes": [record.kernel.slm_bytes or None for record in records],
+            "count": [record.count for record in records],
+            "from": [listed(judgement.sites) for judgement in judgements],
+        }
+    )

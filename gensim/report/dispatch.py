@@ -1,0 +1,127 @@
+"""The answer of `gensim dispatch`."""
+
+from itertools import groupby
+from math import prod
+
+from gensim.hardware import Execution, Thread
+from gensim.simulation import Dispatch, Region
+from gensim.wording import counted, joined, percent, show
+from gensim.words.walker import hex_words
+
+from .blocks import Block, Code, Outline, Report, Table
+from .walkers import field_table, group_ranges, mask_runs, reserved_lines
+
+_LANE_MARKS = {"live": "#", "masked": ".", "lost": "x"}
+_LIMITS = {
+    "threads": "the GPU's threads",
+    "barriers": "its barriers",
+    "slm": "its local memory",
+    "launch-size": "the size of the launch",
+}
+
+
+def dispatch_report(result: Dispatch, lanes: bool = False, words: bool = False) -> Report:
+    blocks: list[Block] = [
+        f"{result.verdict}: {result.reason}",
+        Outline(f"{result.target}, {result.kernel}, {result.launch}", _facts(result)),
+    ]
+    walks = [execution.walk for execution in result.executions]
+    if walks:
+        rows = [
+            [n, f"{walk.group_count:,}", group_ranges(walk), len(walk.masks), mask_runs(walk)]
+            for n, walk in enumerate(walks, start=1)
+        ]
+        blocks.append(Table(["walker", "groups", "group ids", "threads", "lane masks"], rows))
+    if walks and words:
+        blocks += [Code([hex_words(walk.words) for walk in walks]), field_table(walks, only_set=True)]
+        blocks += dict.fromkeys(line for walk in walks for line in reserved_lines(walk))
+    if walks and lanes:
+        blocks.append("Each mark is a lane: # runs a work-item, . has none, and x has one that never runs.")
+        blocks += [_lanes(result, n) for n, walk in enumerate(walks) if walk.group_count]
+    return Report(result.to_dict(), blocks, int(result.verdict != "runs"))
+
+
+def gist(result: Dispatch) -> str:
+    """What sets one driver's answer apart from another's."""
+    stop = result.outcome.stop
+    return joined(
+        result.verdict,
+        result.status and f"status {result.status}",
+        stop and stop.check == "oversize" and f"limit {stop.limit}",
+        *(hazard.code for hazard in result.hazards),
+        *result.warnings,
+        by=", ",
+    )
+
+
+def _facts(result: Dispatch) -> list[str]:
+    items, rank = result.work_items, len(result.launch.global_size)
+
+    def ranges(label: str, regions: tuple[Region, ...]) -> list[str]:
+        lines = [f"{label}: {region.describe(rank)} ({counted(region.items, 'work-item')})" for region in regions]
+        return lines if len(lines) <= 8 else [*lines[:7], f"{label}: {len(lines) - 7} more ranges, in --format json"]
+
+    shape = joined(
+        rank > 1 and show(result.local[:rank]), not result.launch.local_size and "chosen by the driver", by=", "
+    )
+    facts = [
+        f"Group: {counted(prod(result.local), 'work-item')}{f' ({shape})' if shape else ''}. "
+        f"The kernel's maximum is {result.kernel_wg_size}, and its preferred multiple {result.preferred_multiple}.",
+        f"Work-items: {items.requested:,} requested, {items.executed:,} executed, "
+        f"{items.dropped:,} dropped, {items.duplicated:,} duplicated",
+        *ranges("Never run", items.dropped_ranges),
+        *ranges("Run again", items.duplicated_ranges),
+    ]
+    if use := result.occupancy:
+        facts.append(
+            f"Occupancy: lane use {percent(use.lane_use)}, thread use {percent(use.thread_use)}. The GPU holds "
+            f"{counted(use.resident_groups, 'group')} at once, limited by "
+            f"{' and '.join(_LIMITS[name] for name in use.limited_by)}, and takes {counted(use.waves, 'wave')}."
+        )
+    facts += [f"Hazard {hazard.code}: {hazard.reason}" for hazard in result.hazards]
+    return facts + [f"Caution: {caution.reason}" for caution in result.cautions]
+
+
+def is_misplaced(result: Dispatch, number: int) -> bool:
+    """Whether that walker runs other groups than it was meant to."""
+    first = next(result.executions[number].walk.group_ids(), None)
+    return first is not None and first != result.outcome.parts[number].first_group
+
+
+def _lanes(result: Dispatch, number: int) -> Outline:
+    rank, execution = len(result.launch.global_size), result.executions[number]
+
+    def point(ids: tuple[int, ...]) -> str:
+        return f"({','.join(map(str, ids[:rank]))})"
+
+    group = next(execution.groups())
+    drawing = Code(_folded(execution, rank, is_lost=False))
+    if not is_misplaced(result, number):
+        return Outline(f"Walker {number + 1}, group {point(group.id)}", [drawing])
+    meant = point(result.outcome.parts[number].first_group)
+    return Outline(
+        f"Walker {number + 1} is meant for group {meant}, but starts at group {point(group.id)}",
+        [
+            f"Group {point(group.id)} gets these lanes instead:",
+            drawing,
+            f"Group {meant} never runs:",
+            Code(_folded(execution, rank, is_lost=True)),
+        ],
+    )
+
+
+def _folded(execution: Execution, rank: int, is_lost: bool) -> list[str]:
+    """A line for each run of threads whose lanes look the same."""
+
+    def look(thread: Thread) -> tuple[str, bool]:
+        marks = "".join(_LANE_MARKS[lane.state] for lane in thread.lanes)
+        return marks.replace("#", "x") if is_lost else marks, thread.mask is None
+
+    lines = []
+    for (marks, never_starts), same in groupby(next(execution.groups()).threads(), look):
+        threads = list(same)
+        ids = [",".join(map(str, lane.local_id[:rank])) for t in threads for lane in t.lanes if lane.local_id]
+        numbers = f"threads {threads[0].number}..{threads[-1].number}" if threads[1:] else f"thread {threads[0].number}"
+        held = f"local ids ({ids[0]}) to ({ids[-1]})" if ids else "no payload"
+        lines.append(f"{numbers:<16} {marks}  {held}{', never started' if never_starts else ''}")
+    return lines

@@ -1,0 +1,57 @@
+"""The answer of `gensim kernels`."""
+
+from collections import defaultdict
+
+from device_tables import Target
+from gensim.analysis.kernels import BuiltKernel, Survey
+from gensim.analysis.where import on_targets, scope
+from gensim.wording import counted, joined, show
+
+from .blocks import Block, Outline, Report, Table
+from .check import log_blocks
+
+
+def kernels_report(survey: Survey) -> Report:
+    names = {built.name for built in survey.kernels}
+    narrow = {built.name for built in survey.kernels if built.kernel.simd == 8}
+    several = len(survey.targets) > 1
+    summary = f"{counted(len(names), 'kernel')}, {len(narrow):,} at SIMD8{' on some GPU' if several and narrow else ''}"
+    blocks: list[Block] = [f"{summary if names else 'No kernel was built'}. {scope(survey.targets)}."]
+    data = [built.to_dict() for built in survey.kernels]
+
+    unbuilt, hopeless = defaultdict(list), defaultdict(list)
+    for target, error in survey.unbuilt.items():
+        unbuilt[error.verdict, error.reason].append(target)
+        data.append(
+            {"kernel": None, **target.to_dict(), "verdict": error.verdict, "reason": error.reason, "log": error.log}
+        )
+    for (verdict, reason), targets in unbuilt.items():
+        heading = f"{verdict} on {on_targets(targets, survey.targets)}: {reason}"
+        blocks.append(Outline(heading, log_blocks(survey.unbuilt[targets[0]].log)))
+    for built, entry in zip(survey.kernels, data, strict=False):
+        if entry["never_runs"]:
+            hopeless[built.name, entry["never_runs"]].append(built.target)
+    for (name, reason), targets in hopeless.items():
+        blocks.append(f"On {on_targets(targets, survey.targets)}, {name} can never run: {reason}")
+    if survey.kernels:
+        blocks.append(_table(survey))
+    return Report(data, blocks, int(bool(unbuilt or hopeless)))
+
+
+def _slm(built: BuiltKernel) -> str:
+    kernel = built.kernel
+    arguments = built.local_arguments and counted(built.local_arguments, "argument")
+    return joined(kernel.slm_bytes and f"{kernel.slm_bytes:,} B", arguments, by=" + ") or (
+        "barrier" if kernel.uses_slm else "no"
+    )
+
+
+def _table(survey: Survey) -> Table:
+    alike: dict[tuple[object, ...], list[Target]] = defaultdict(list)
+    for built in survey.kernels:
+        required = built.kernel.required_local and show(built.kernel.required_local)
+        alike[built.name, built.kernel.simd, _slm(built), required, built.max_wg_size].append(built.target)
+    headers = ["kernel", "SIMD", "SLM", "required\nsize", "max\ngroup"]
+    if len(survey.targets) == 1:
+        return Table(headers, list(alike))
+    return Table([*headers, "on"], [[*facts, on_targets(targets, survey.targets)] for facts, targets in alike.items()])

@@ -1,0 +1,41 @@
+"""What is worth knowing of a launch that Beignet accepts, though it does not change the verdict."""
+
+from collections.abc import Iterator
+from math import prod
+from typing import NamedTuple
+
+from gensim.driver import Outcome, thread_n
+from gensim.launch import Kernel, Launch
+from gensim.shapes import divides
+from gensim.wording import joined, show
+
+
+class Caution(NamedTuple):
+    code: str
+    reason: str
+
+
+def cautions_of(kernel: Kernel, launch: Launch, outcome: Outcome, runs: bool) -> Iterator[Caution]:
+    if outcome.stop:
+        return
+    extent, items, simd = launch.global_size, prod(outcome.local), kernel.simd
+    if launch.local_size is None and items % 8:
+        reason = joined(
+            f"With no local size Beignet picks {show(outcome.local[: len(extent)])}, which uses {items} of a "
+            f"group's {thread_n(items, simd) * simd} lanes at SIMD{simd}.",
+            "poor-local-size" in outcome.warnings and 'It warns "unable to find good values for local_work_size[i]".',
+            "`gensim suggest --pad` offers better sizes.",
+        )
+        yield Caution("poor-local-size", reason)
+    if "curbe-clamped" in outcome.warnings:
+        yield Caution(
+            "curbe-clamped",
+            'Beignet warns "curbe size exceed limitation", because the payloads of 64 threads would not fit. '
+            "That does harm only where the hazard stale-payload is reported.",
+        )
+    if runs and not divides(outcome.local, extent):
+        yield Caution(
+            "does-not-divide",
+            "The local size does not divide the global size. OpenCL 1.2 forbids that, and 2.0 allows it only with "
+            "-cl-std=CL2.0, so other drivers and Beignet before 1.3.0 return -54.",
+        )

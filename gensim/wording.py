@@ -1,0 +1,32 @@
+"""How sizes, counts and degrees of certainty are written in every answer."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+INFERRED = "inferred, not seen on hardware"
+
+
+def show(size: Sequence[int] | None) -> str:
+    return "none" if size is None else "x".join(map(str, size))
+
+
+def counted(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith(("ch", "ss")) else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def percent(share: Fraction | float) -> str:
+    """Rounded down, so that only all of it is 100."""
+    return f"{int(share * 1000) / 10:.1f}%"
+
+
+def joined(*parts: object, by: str = " ") -> str:
+    """The parts that are there. One that is empty, None or False is left out."""
+    return by.join(str(part) for part in parts if part)
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """Each distinct item up to `most`, and then how many more there are."""
+    names = list(dict.fromkeys(map(str, items)))
+    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)

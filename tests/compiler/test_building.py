@@ -1,0 +1,134 @@
+import pytest
+
+from gensim import BuildError, GensimError, Kernel, compile_kernels
+from gensim.compiler import building
+from gensim.launch import KERNEL_PROPERTIES
+from tests import recorded
+from tests.recorded import KERNELS_CL
+
+pytestmark = pytest.mark.usefixtures("compiler")
+
+TILED = """#include "tile.h"
+kernel void k(global int *o) { local int t[TILE]; t[o[0]] = 1; barrier(1); o[1] = t[o[2]]; }"""
+DOUBLE = "kernel void k(global double *o) { o[get_global_id(0)] *= 3.0; }"
+
+
+@pytest.mark.parametrize("device", sorted({line["device"] for line in recorded.launches("debian/kernels.jsonl")}))
+def test_every_recorded_kernel(device):
+    lines = [line for line in recorded.launches("debian/kernels.jsonl") if line["device"] == device]
+    expected = {
+        line["name"]: (
+            Kernel(*(line[name] for name in KERNEL_PROPERTIES)),
+            [tuple(a.values()) for a in line["local_args"]],
+        )
+        for line in lines
+    }
+    assert {name: (k, list(k.local_args)) for name, k in compile_kernels(KERNELS_CL, device).items()} == expected
+
+
+def test_the_cache_follows_all_that_decides_the_result(write, tmp_path, monkeypatch):
+    compiles, real = [], building._ask
+    monkeypatch.setattr(building, "_ask", lambda *request: compiles.append(1) or real(*request))
+    (tmp_path / "first one").mkdir()
+    source = write(TILED, "k.cl")
+
+    def facts(options=""):
+        kernel = compile_kernels(source, "HD 4600", f'-I "{tmp_path}/first one" {options}')["k"]
+        return kernel.slm_bytes, kernel.simd, len(compiles)
+
+    write("#define TILE (4 MORE)", "tile.h")
+    assert [facts("-DMORE=+0"), facts("-DMORE=+0"), facts("-DMORE=+4")] == [(20, 16, 1), (20, 16, 1), (36, 16, 2)]
+    write("#define TILE 16", "tile.h")
+    assert facts("-DMORE=+0") == (68, 16, 3)
+    write("#define TILE 32", "first one/tile.h")
+    assert facts("-DMORE=+0") == (132, 16, 4)
+    monkeypatch.setenv("OCL_SIMD_WIDTH", "8")
+    assert facts("-DMORE=+0") == (132, 8, 5)
+
+
+def test_a_compile_has_a_time_limit(monkeypatch):
+    monkeypatch.setattr(building, "SECONDS", 0.01)
+    with pytest.raises(GensimError, match="did not finish"):
+        compile_kernels("kernel void slow() {}", "byt")
+
+
+def test_the_library_raises_for_a_source_that_does_not_build():
+    with pytest.raises(BuildError, match="undeclared identifier 'x'"):
+        compile_kernels("kernel void k() { x = 1; }", "byt")
+
+
+@pytest.mark.parametrize(
+    "command", ["kernels", "check --global 8 --source", "dispatch --global 8 --source", "suggest --global 8 --source"]
+)
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [("kernel void k() { x = 1; }", "bad.cl:1:19: error"), (DOUBLE, "likely cause is the type double")],
+)
+def test_a_failed_build_is_a_finding(gensim, write, command, source, words):
+    answer = gensim(command, write(source, "bad.cl"), "--device", "hsw-gt2")
+    assert (answer.status, words in answer.out) == (1, True)
+
+
+def test_a_build_that_fails_on_one_gpu_is_judged_on_the_others(gensim, write):
+    source = write(DOUBLE)
+    (entry,) = gensim("check --device hsw-gt2,skl-gt2 --global 8 --local 8 --format json --source", source).json
+    assert (entry["fails_on"], len(entry["devices"])) == (["hsw-gt2"], 2)
+
+
+def test_kernels_merges_the_gpus_that_agree(gensim):
+    answer = gensim("kernels --device hsw-gt1,hsw-gt2,skl-gt2", KERNELS_CL)
+    lines = [line.split() for line in answer.out.splitlines() if line.startswith("crowded_barrier")]
+    assert lines == [
+        ["crowded_barrier", "8", "barrier", "-", "512", "hsw-gt1,", "hsw-gt2"],
+        ["crowded_barrier", "8", "barrier", "-", "448", "skl-gt2"],
+    ]
+    assert (answer.status, "whole_tile can never run" in answer.out, "likely for others" in answer.out) == (
+        1,
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize("command", ["check", "dispatch"])
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
+        ("--kernel only_barrier", 0),
+        ("--kernel only_barrier --simd 8", 1),
+        ("--kernel crowded_barrier", 1),
+        ("--kernel crowded_barrier --no-slm", 0),
+        ("--kernel whole_tile", 1),
+        ("--kernel whole_tile --driver 1.2.1", 0),
+        ("--kernel unused_local --local-args 70000", 0),
+        ("--kernel one_local --local-args 64K", 0),
+        ("--kernel one_local --local-args 65537", 1),
+        ("--kernel mixed_locals --local-args 1,65408", 0),
+        ("--kernel mixed_locals --local-args 1,65409", 1),
+        ("--kernel mixed_locals --local-args 1", 2),
+        ("--kernel nonesuch", 2),
+        ("", 2),
+    ],
+)
+def test_a_launch_of_a_compiled_kernel(gensim, command, flags, status):
+    driver = "" if "--driver" in flags else "--driver 1.3.2"
+    answer = gensim(f"{command} --device skl-gt2 {driver} --global 1024 --local 512 {flags} --source", KERNELS_CL)
+    assert (answer.status, "depends on" in answer.out) == (status, False)
+
+
+def test_launches_are_matched_by_name(gensim, write):
+    path = write(
+        "kernel,global,local,local_args\nbox,512,512,\nfixed,512,512,\none_local,8,8,\nother,8,8,\none_local,8,8,70000\n"
+    )
+    answer = gensim("check --device skl-gt2 --format json", path, "--source", KERNELS_CL).json
+    assert [(e["kernel"], e["verdict"], [caution["code"] for caution in e["cautions"]]) for e in answer] == [
+        ("fixed", "refused", []),
+        ("one_local", "refused", []),
+        ("box", "runs", []),
+        ("one_local", "runs", ["unsized-local-arguments"]),
+        ("other", "runs", ["not-in-source"]),
+    ]
+
+
+def test_suggest_keeps_to_the_compiled_kernel(gensim):
+    answer = gensim("suggest --device skl-gt2 --global 64x64 --kernel fixed --format json --source", KERNELS_CL)
+    assert [(c["local"], list(c["by_simd"])) for c in answer.json["candidates"]] == [([16, 16], ["16"])]

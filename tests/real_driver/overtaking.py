@@ -1,0 +1,23 @@
+"""Queues 20 launches of low priority and then an urgent one, each with its own number of groups."""
+
+import threading
+
+import pyopencl as cl
+
+from gensim import PriorityQueue
+
+context = cl.Context(next(p for p in cl.get_platforms() if "beignet" in p.version).get_devices())
+kernel = cl.Kernel(cl.Program(context, "kernel void k(global int *o) { o[0] = 1; }").build(), "k")
+out = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
+
+# Nothing executes here, so a launch takes no time. Until all are submitted, the first is made to seem slow.
+first_has_run, all_submitted, real_wait = threading.Event(), threading.Event(), cl.Event.wait
+cl.Event.wait = lambda event: (real_wait(event), first_has_run.set(), all_submitted.wait())
+
+with PriorityQueue(context) as queue:
+    for groups in range(101, 121):
+        queue.submit(kernel, (groups,), (1,), out, priority="low")
+    first_has_run.wait()
+    queue.submit(kernel, (999,), (1,), out, priority="high")
+    all_submitted.set()
+print("out of order:", queue.out_of_order)

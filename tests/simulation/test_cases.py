@@ -1,0 +1,38 @@
+"""The fast path over many cases, against simulating each on its own."""
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from device_tables.selection import select_targets
+from gensim import Kernel, KernelSpec, Launch
+from gensim.simulation import CaseSet, cases_of, simulate
+from gensim.simulation.explain import what_happens
+
+KERNELS = [
+    *KernelSpec().variants(),
+    Kernel(16, curbe_bytes=2016),
+    Kernel(8, slm_bytes=70000),
+    Kernel(8, scratch_bytes=16384),
+    Kernel(required_local=(8, 8)),
+]
+CASES = CaseSet(
+    cases_of(select_targets("all", ["0.9", "patch", "4a60269c", "1.2.1", "debian"], real_parts=True), KERNELS)
+)
+axes = st.tuples(st.integers(0, 3000), st.sampled_from([0, 1, 8, 16, 289, 449, 513, 1024]) | st.integers(1, 40))
+
+
+def told(run):
+    words = [batch.words for batch in run.batches]
+    return run.fate, run.status, run.warnings, run.cautions, run.work_items, what_happens(run), words
+
+
+@given(st.lists(axes, min_size=1, max_size=2), st.booleans())
+@example([(2048, 1024)], True)
+@example([(1024, 512)], True)
+@example([(1120, 560)], True)
+@example([(64, 8), (64, 8)], True)
+def test_each_case_fares_as_it_would_alone(sizes, has_local_size):
+    extent, local = zip(*sizes, strict=True)
+    launch = Launch(extent, local if has_local_size else None)
+    shared = {case: told(run) for run, alike in CASES.simulate(launch) for case in alike}
+    assert shared == {case: told(simulate(*case, launch)) for case in CASES.cases}
