@@ -1,0 +1,319 @@
+"""`gensim run` over a C program, whose own buffer shows what ran."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from array import array
+from itertools import product
+from math import prod
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from gensim import Kernel, dispatch
+from gensim.programs import layer, wire
+from gensim.shapes import triple
+
+# A work-item counts itself, and adds 1000 for each thing that it believes wrongly of its place.
+MARK = """
+#define PLACE(d) (get_global_id(d) - get_global_offset(d))
+kernel void mark(global uint *marks) {
+  size_t local_size[] = {LOCAL}, offset[] = {OFFSET};
+  uint wrong = get_work_dim() != RANK;
+  for (int d = 0; d < 3; d++)
+    wrong += (get_group_id(d) != PLACE(d) / local_size[d]) + (get_local_id(d) != PLACE(d) % local_size[d])
+      + (get_num_groups(d) != (get_global_size(d) + local_size[d] - 1) / local_size[d])
+      + (get_global_offset(d) != offset[d]) + (get_local_id(d) >= get_local_size(d));
+  atomic_add(marks + PLACE(0) + get_global_size(0) * (PLACE(1) + get_global_size(1) * PLACE(2)), 1 + 1000 * wrong);
+}"""
+PLAIN = "kernel void mark(global uint *marks) { atomic_inc(marks + get_global_id(0)); }"
+
+
+@pytest.fixture
+def marks(c_program, write, tmp_path):
+    """The command that launches a source once."""
+    program = c_program("tests/programs/marks.c")
+
+    def command(extent, local, offset=None, source=PLAIN, repeats=1):
+        sizes = [*extent, *(local or [-1] * len(extent)), *(offset or [0] * len(extent))]
+        return ["--", program, write(source, "mark.cl"), tmp_path / "out", repeats, len(extent), *sizes]
+
+    command.counts = lambda items: array("I", (tmp_path / "out").read_bytes())[:items].tolist()
+    return command
+
+
+axes = st.lists(st.tuples(st.integers(1, 30), st.integers(1, 6), st.integers(0, 9)), min_size=1, max_size=3)
+wide_groups = st.tuples(st.integers(1, 3), st.integers(513, 1024)).map(
+    lambda drawn: [(drawn[0] * drawn[1], drawn[1], 0)]
+)
+
+
+@pytest.mark.parametrize(
+    ("device", "driver", "drawn", "known"),
+    [
+        ("ivb-gt2", "1.3.2", axes, [(100, 16, 0), (70, 16, 3)]),
+        ("skl-gt2", "1.3.2", axes, [(100, 16, 0), (70, 16, 3)]),
+        ("hsw-gt2", "0.9", wide_groups, [(60, 30, 1), (42, 21, 0)]),
+    ],
+)
+def test_the_buffer_has_what_dispatch_predicts(gensim, marks, device, driver, drawn, known):
+    @settings(max_examples=6)
+    @given(drawn)
+    @example(known)
+    def agrees(sizes):
+        extent, local, offset = zip(*sizes, strict=True)
+        told = {"LOCAL": triple(local), "OFFSET": triple(offset, 0), "RANK": [len(extent)]}
+        source = "".join(f"#define {name} {','.join(map(str, value))}\n" for name, value in told.items()) + MARK
+        answer = gensim(
+            f"run --device {device} --driver {driver} --simd 8 --no-slm", *marks(extent, local, offset, source)
+        )
+        run = dispatch(device, Kernel(8), extent, local, offset=offset, driver=driver)
+        ids = [
+            point[::-1]
+            for point in product(
+                *(range(o, o + n) for o, n in zip(triple(offset, 0)[::-1], triple(extent)[::-1], strict=True))
+            )
+        ]
+        seen = dict(zip(ids, marks.counts(prod(extent)), strict=True))
+        for regions, fits in (
+            (run.work_items.dropped_ranges, lambda n: n == 0),
+            (run.work_items.duplicated_ranges, lambda n: n > 1),
+        ):
+            assert {p for p in ids if fits(seen[p])} == {
+                p for region in regions for p in product(*(s.ids() for s in region))
+            }
+        assert (max(seen.values()), answer.status) == (run.work_items.most_runs, int(run.verdict != "runs"))
+
+    agrees()
+
+
+def test_a_barrier_and_a_required_size_work_in_an_edge(gensim, marks):
+    source = """kernel __attribute__((reqd_work_group_size(16, 1, 1))) void mark(global uint *marks) {
+      local uint ids[16];
+      ids[get_local_id(0)] = get_global_id(0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      marks[get_global_id(0)] = ids[get_local_size(0) - 1 - get_local_id(0)];
+    }"""
+    assert gensim("run --device skl-gt2", *marks([20], [16], source=source)).status == 0
+    assert marks.counts(20) == [*range(15, -1, -1), 19, 18, 17, 16]
+
+
+def test_the_host_is_given_beignets_choice_of_local_size(gensim, marks):
+    gensim(
+        "run --device byt",
+        *marks([1000], None, source="kernel void mark(global uint *m) { m[0] = get_local_size(0); }"),
+    )
+    assert marks.counts(1) == [50]
+
+
+@pytest.mark.parametrize(
+    ("flags", "local", "status"),
+    [("", 1024, 1), ("--driver 1.2.1", 24, -54), ("--driver patch --simd 8", 1024, -55), ("--slm-bytes 65K", 16, -5)],
+)
+def test_a_refused_launch_returns_its_status_and_does_not_run(gensim, marks, flags, local, status):
+    answer = gensim(f"run --device hsw-gt2 {flags}", *marks([1024], [local]))
+    assert (answer.status, f"status {status}\n" in answer.out, any(marks.counts(1024))) == (1, True, False)
+    assert gensim(f"run --device hsw-gt2 --allow mark {flags}", *marks([1024], [local])).status == 0
+
+
+def test_allow_does_not_excuse_lost_work(gensim, marks):
+    assert gensim("run --device hsw-gt2 --allow mark", *marks([100], [16])).status == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "local", "status", "why"),
+    [
+        ("--driver 0.9.3", 2048, 255, "exit(-1)"),
+        ("--driver 4a60269c --simd 8 --slm", 560, 128 + signal.SIGABRT, "thread_n <= 64"),
+        ("", 0, 128 + signal.SIGFPE, "divides by it"),
+    ],
+)
+def test_where_beignet_ends_the_program_it_ends_so(gensim, marks, flags, local, status, why):
+    answer = gensim(f"run --device hsw-gt2 {flags}", *marks([71680], [local]))
+    assert (answer.status, why in answer.out, "status 0" in answer.out) == (status, True, False)
+
+
+def test_each_device_has_its_run_and_check_reads_them_back(gensim, marks, tmp_path):
+    saved = tmp_path / "saved.jsonl"
+    answer = gensim("run --device 'HD 4600,HD 405' --format json --save", saved, *marks([100], [16], repeats=500))
+    assert [(e["devices"], e["verdict"], e["count"]) for e in answer.json] == [
+        (["hsw-gt2"], "wrong", 500),
+        (["chv (16 EUs, 2 subslices)"], "runs", 500),
+    ]
+    line = json.loads(saved.read_text().splitlines()[0])
+    assert [line[key] for key in ("simd", "status", "device", "driver")] == [16, 0, "hsw-gt2", "1.3.2"]
+    assert gensim("check --format json", saved).json == answer.json
+
+
+def test_without_the_compiler_simd16_is_assumed_and_simd8_is_marked(gensim, marks):
+    answer = gensim("run --device skl-gt2", *marks([512], [512], source=PLAIN.replace("{", "{ barrier(1);")))
+    assert (answer.status, "At SIMD8 it would be refused" in answer.out, "gensim compiler install" in answer.out) == (
+        0,
+        True,
+        True,
+    )
+
+
+def test_doubles_are_hidden_from_the_kernel_too(gensim, marks):
+    source = "kernel void mark(global uint *m) {\n#ifdef cl_khr_fp64\nm[0] = 64;\n#else\nm[0] = __LINE__;\n#endif\n}"
+    gensim("run --device byt", *marks([1], [1], source=source))
+    assert marks.counts(1) == [5]
+
+
+@pytest.mark.usefixtures("compiler")
+@pytest.mark.parametrize(
+    ("source", "status", "words"),
+    [
+        (PLAIN.replace("atomic_inc", "unknown_call"), 1, "build -11: stringInput.cl:1"),
+        ("kernel void mark(global double *o) { o[get_global_id(0)] *= 3.0; }", 128 + signal.SIGTRAP, "the type double"),
+    ],
+)
+def test_beignets_compiler_decides_the_build(gensim, marks, source, status, words):
+    answer = gensim("run --device hsw-gt2", *marks([8], [8], source=source))
+    assert (answer.status, words in answer.out, "failed build" in answer.out) == (status, True, True)
+
+
+@pytest.mark.usefixtures("compiler")
+@pytest.mark.parametrize(("use", "status"), [("", 0), ("t[m[0]] = 1; m[1] = t[m[2]];", 1)])
+def test_a_local_argument_counts_only_if_it_is_used(gensim, marks, monkeypatch, use, status):
+    monkeypatch.setenv("LOCAL_BYTES", "70000")
+    source = f"kernel void mark(global uint *m, local uint *t) {{ m[3] = 1; {use} }}"
+    assert gensim("run --device hsw-gt2", *marks([8], [8], source=source)).status == status
+
+
+@pytest.mark.usefixtures("compiler")
+def test_a_second_run_from_the_programs_binary_reports_the_same(gensim, marks, monkeypatch, tmp_path):
+    monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
+    first = gensim("run --device hsw-gt2", *marks([20], [16]))
+    assert gensim("run --device hsw-gt2", *marks([20], [16], source="not read")) == first
+    assert marks.counts(20) == [2] * 4 + [1] * 12 + [0] * 4
+
+
+def test_a_binary_with_no_known_source_is_told(gensim, marks, monkeypatch, tmp_path):
+    monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
+    subprocess.run(list(map(str, marks([16], [16])[1:])), check=True)
+    answer = gensim("run --device hsw-gt2", *marks([20], [16]))
+    assert (answer.status, "source of mark is unknown" in answer.out, marks.counts(20)) == (1, True, [1] * 20)
+
+
+def test_a_limit_above_the_hosts_is_lowered_and_told(gensim, c_program, monkeypatch):
+    monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "128")
+    out = gensim("run --device hsw-gt2 -- clinfo --raw").out
+    assert "CL_DEVICE_MAX_WORK_GROUP_SIZE is 128 (not 512)" in out
+    assert ("cl_intel_subgroups" in out, "cl_khr_fp64" in out, "cl_khr_byte_addressable_store" in out) == (
+        False,
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize("device", ["0x0416", "0x1916"])
+def test_clinfo_passes_the_crosscheck(gensim, c_program, device):
+    printed = gensim(f"run --device {device} -- clinfo").out
+    (entry,) = gensim("crosscheck --format json --clinfo -", stdin=printed.encode()).json
+    assert (entry["agrees"], len(entry["comparisons"]), entry["drivers"][-2]) == (True, 7, "1.3.2")
+
+
+def is_running(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    return stat.exists() and stat.read_text().rpartition(") ")[2][0] != "Z"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("command", ["run", "trace"])
+def test_the_report_and_the_file_survive_a_signal(marks, pocl, write, tmp_path, number, command):
+    from tests.programs.test_trace import PRELUDE
+
+    app = write(
+        f"{PRELUDE}plain(queue, (64,), (8,), out).wait()\nprint('status 0', flush=True)\nimport time; time.sleep(99)",
+        "app.py",
+    )
+    program = marks([100], [16]) if command == "run" else ["--", app]
+    words = [sys.executable, "-m", "gensim", command, "--device", "byt", "--save", tmp_path / "saved", *program]
+    # A shell that starts the tests in the background has them ignore SIGINT.
+    heed = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(
+        list(map(str, words)), env=os.environ | {"THEN_WAIT": "1"}, stdout=subprocess.PIPE, text=True, preexec_fn=heed
+    ) as process:
+        assert process.stdout.readline() == "status 0\n"
+        process.send_signal(number)
+        out = process.stdout.read()
+    assert (process.returncode, "Of 1 launch" in out, len((tmp_path / "saved").read_text().splitlines())) == (
+        128 + number,
+        True,
+        1,
+    )
+
+
+def test_nothing_is_left_running(gensim, c_program):
+    answer = gensim("run --device byt -- sh -c 'setsid sleep 99 & echo $!'")
+    assert (answer.status, is_running(answer.out.split()[0])) == (2, False)
+    assert ("never loaded" in answer.out, "left 1 process running" in answer.out) == (True, True)
+
+
+@pytest.mark.usefixtures("pocl", "c_program")
+def test_findings_of_xdist_workers_name_their_tests(gensim, write):
+    from tests.programs.test_trace import PRELUDE
+
+    tests = "".join(
+        f"def test_{name}():\n    plain(queue, ({n},), (16,), out).wait()\n"
+        for name, n in (("a", 100), ("b", 200), ("c", 64))
+    )
+    path = write(PRELUDE + tests, "test_app.py")
+    answer = gensim(
+        "run --device hsw-gt2 --",
+        sys.executable,
+        "-m",
+        "pytest",
+        "-n",
+        "2",
+        "-p",
+        "no:cacheprovider",
+        "--rootdir",
+        path.parent,
+        path,
+    )
+    report = answer.out.partition("Of 3 launches")[2]
+    assert (answer.status, report.count("wrong on"), "test_c" in report) == (1, 1, False)
+    assert all(f"test_app.py::test_{name}" in report for name in "ab")
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "advice"),
+    [
+        ("CC", "no-such-cc", "a C compiler"),
+        ("CC", "cc -nostdinc", "OpenCL 3.0 headers"),
+        ("OCL_ICD_VENDORS", "/nonexistent", "pocl-opencl-icd"),
+    ],
+)
+def test_what_is_missing_gets_one_line(gensim, marks, monkeypatch, tmp_path, variable, value, advice):
+    command = marks([8], [8])
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv(variable, value)
+    answer = gensim("run --device byt", *command)
+    assert (answer.status, answer.err.count("\n"), advice in answer.err) == (2, 1, True)
+
+
+def test_a_loader_without_layers_is_told(gensim, marks, monkeypatch, write):
+    monkeypatch.setattr(layer, "compiled_layer", lambda: write("a loader skips what it cannot load", "layer.so"))
+    answer = gensim("run --device byt", *marks([8], [8]))
+    assert (answer.status, "too old for layers" in answer.err) == (2, True)
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_only_the_users_own_processes_are_answered(monkeypatch, is_own):
+    with wire.serving(lambda *_: (wire.Head(), [])) as folder, socket.socket(socket.AF_UNIX) as line:
+        monkeypatch.setattr("os.geteuid", lambda uid=os.geteuid(): uid if is_own else uid + 1)  # noqa: B008
+        line.connect(str(folder / "socket"))
+        try:
+            line.sendall(bytes(16))
+            line.shutdown(socket.SHUT_WR)
+            answer = line.recv(99)
+        except OSError:
+            answer = b""
+        assert (bool(answer), folder.stat().st_mode & 0o777) == (is_own, 0o700)
