@@ -1,0 +1,149 @@
+"""explain(): what a pasted text says of a GPU, of its Beignet, and of what went wrong."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import frozen
+
+from device_tables import InputError, Revision, Target, revisions
+from device_tables.errors import either, must_be
+from device_tables.mentions import Mention
+from device_tables.revision_names import LAST_RELEASE
+from device_tables.selection import Devices, Drivers, select_devices, select_revisions, select_targets
+from gensim.launch import Kernel, Launch
+from gensim.readers.messages import Message
+from gensim.readers.pasted import Pasted, Sighting, read_pasted
+from gensim.simulation import simulate
+
+from .check import check
+from .judgement import Judgement
+from .machines import Machine, machines_in, revisions_reporting
+from .where import driver_runs
+
+# For each cause of a status, a launch that has it. Whether a driver answers with that status is simulated.
+_CAUSES = {
+    "the local size does not divide the global size": (Kernel(), Launch(9, 2)),
+    "the local size has a zero": (Kernel(), Launch(8, 0)),
+    "the local size is not the kernel's reqd_work_group_size": (Kernel(required_local=4), Launch(8, 8)),
+    "no local size is given, and Beignet's pick is not the kernel's reqd_work_group_size": (
+        Kernel(required_local=4),
+        Launch(8),
+    ),
+    "the group is over the kernel's limit": (Kernel(), Launch(2**14, 2**14)),
+    "the kernel is SIMD8 with SLM or a barrier, and the group is over 512": (Kernel(8, True), Launch(520, 520)),
+    "the kernel takes too much __local memory": (Kernel(slm_bytes=2**20), Launch(8, 8)),
+    "the kernel spills too many registers": (Kernel(scratch_bytes=2**32), Launch(8, 8)),
+}
+
+
+@frozen
+class Explanation:
+    pasted: Pasted
+    drivers: list[Revision]
+    """All that the text's Beignet may be; every revision if it has no version."""
+    version_is_known: bool
+    machines: list[Machine]
+    targets: list[Target]
+    """What messages and launches were held to."""
+    judgements: list[Judgement]
+    unknown: list[str]
+
+    @property
+    def has_finding(self) -> bool:
+        lacks_support = any(not machine.targets for machine in self.machines)
+        return bool(self.pasted.messages) or lacks_support or not all(j.passes() for j in self.judgements)
+
+    def causes_of(self, message: Message) -> list[str] | None:
+        """For a status code, each cause for which these drivers return it from a launch."""
+        if not message.code.startswith("-"):
+            return None
+        drivers_by_cause = defaultdict(list)
+        for cause, (kernel, launch) in _CAUSES.items():
+            for target in self.targets:
+                run = simulate(target, kernel, launch)
+                is_just_oversize = "SIMD8" in cause and run.outcome.stop and run.outcome.stop.check != "half-slice"
+                if run.status == int(message.code) and not is_just_oversize:
+                    drivers_by_cause[cause].append(target.driver)
+        everyone = {target.driver for target in self.targets}
+        return [
+            cause if set(drivers) == everyone else f"{cause} (under {driver_runs(drivers)})"
+            for cause, drivers in drivers_by_cause.items()
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "beignet": self.pasted.is_beignet,
+            "versions": self.pasted.versions,
+            "drivers": [revision.name for revision in self.drivers] if self.version_is_known else None,
+            "gpus": [machine.to_dict() for machine in self.machines],
+            "eus": next((seen.eus for seen in self.pasted.sightings if seen.eus), None),
+            "messages": [
+                {
+                    "code": m.code,
+                    "sizing": m.sizing,
+                    "meaning": m.meaning,
+                    "causes": self.causes_of(m),
+                    "next": m.next_step,
+                }
+                for m in self.pasted.messages
+            ],
+            "launches": [judgement.to_dict() for judgement in self.judgements],
+            "unknown": self.unknown,
+        }
+
+
+def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None = None) -> Explanation:
+    """`devices` and `driver` supply or overrule what the text says. Text with nothing known is an InputError."""
+    if not isinstance(text, str):
+        raise must_be("text", "a string", text)
+    given = [] if driver is None else select_revisions(driver)
+    reader = next((revision for revision in given if revision.file), revisions()[-1])
+    pasted = read_pasted(text, reader)
+    named = [seen for seen in pasted.sightings if seen.mention]
+    if not (pasted.is_beignet or named or pasted.processor or pasted.messages or pasted.launches):
+        raise InputError(
+            "the text has no Intel GPU, Beignet version, message or launch that gensim knows; try the output of "
+            "`clinfo` or `lspci -nn`, or the program's error message"
+        )
+    # The most exact version decides, as when a package's 1.3.2-8 stands beside clinfo's 1.3.
+    candidates = sorted(filter(None, map(revisions_reporting, pasted.versions)), key=len)
+    apart = [some for some in candidates if some is candidates[0] or not set(some) & set(candidates[0])]
+    known = given or [revision for revision in revisions() if any(revision in some for some in apart)]
+    drivers = known or list(revisions())
+
+    sightings = pasted.sightings
+    if devices is not None:
+        chosen = select_devices(devices, [*revisions(), *given], real_parts=True)
+        eus = None if any(device.eus for device in chosen) else next((s.eus for s in sightings if s.eus), None)
+        sightings = [Sighting(Mention("product", "the GPU of --device", chosen), eus)]
+    machines = machines_in(sightings, drivers, reader)
+    # A driver that has reported the GPU's name supports it, which rules the others out.
+    if not given and len(machines) == 1 and any(s.mention and s.mention.kind == "reported-name" for s in sightings):
+        drivers = list(dict.fromkeys(target.revision for target in machines[0].targets)) or drivers
+        machines = [machines[0]._replace(drivers=drivers)]
+    targets = list(dict.fromkeys(target for machine in machines for target in machine.targets))
+    targets = targets or select_targets("all", drivers, real_parts=True)
+    on_devices, on_drivers = [t.device for t in targets], [t.revision for t in targets]
+    judgements = check(pasted.launches, dict.fromkeys(on_devices), driver=on_drivers) if pasted.launches else []
+    unknown = list(_unknown(pasted, machines, bool(known)))
+    return Explanation(pasted, drivers, bool(known), machines, targets, judgements, unknown)
+
+
+def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) -> Iterator[str]:
+    if not machines:
+        eus = next((f", though it has {seen.eus} EUs" for seen in pasted.sightings if seen.eus), "")
+        yield f"Which GPU it is{eus}. Give --device, or paste the device's name or the output of `lspci -nn`."
+        if pasted.processor:
+            yield pasted.processor.advice
+    for machine in machines:
+        if len(names := list(dict.fromkeys(map(str, machine.devices)))) > 1:
+            yield f"Whether the GPU is {either(names)}. clinfo shows its name and its EUs (compute units)."
+    if pasted.versions and not version_is_known:
+        yield f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Give --driver or --tables."
+    elif not version_is_known:
+        whether = "" if pasted.is_beignet else "Whether the driver is Beignet at all, and "
+        yield (
+            f"{whether}{'w' if whether else 'W'}hich version it is. `clinfo` shows it, and --driver gives it; "
+            f"{LAST_RELEASE} is the last release."
+        )
