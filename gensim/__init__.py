@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .priority_queue import PriorityQueue
     from .programs.running import run
     from .programs.tracing import trace
-    from .readers import read_launches
+    from .readers.launches import read_launches
 
 __all__ = [
     "BuildError",
@@ -57,7 +57,7 @@ _LAZY = {
     "compile_kernels": ".compiler",
     "diff": ".analysis.diff",
     "explain": ".analysis.explain",
-    "read_launches": ".readers",
+    "read_launches": ".readers.launches",
     "run": ".programs.running",
     "suggest": ".analysis.suggest",
     "trace": ".programs.tracing",

@@ -10,7 +10,8 @@ from device_tables.selection import devices_meant
 from gensim.analysis.check import check
 from gensim.analysis.judgement import Judgement
 from gensim.progress import with_progress
-from gensim.readers import LaunchRecord, read_launches
+from gensim.readers import LaunchRecord
+from gensim.readers.launches import read_launches
 from gensim.readers.record import merged
 from gensim.report.blocks import Report
 from gensim.report.check import check_report

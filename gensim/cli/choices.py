@@ -100,12 +100,12 @@ def source_keywords(args: Namespace) -> dict[str, Any]:
     """The `source`, `options`, `name` and `local_args` of a public function."""
     if args.source is None and (args.kernel or args.options):
         raise InputError("--kernel and --options must come with --source FILE.cl, not alone")
-    return {
-        "source": None if args.source is None else Path(args.source),
-        "options": args.options,
-        "name": args.kernel,
-        "local_args": None if args.local_args is None else parse_byte_counts("--local-args", args.local_args),
-    }
+    return {"source": None if args.source is None else Path(args.source), **build_keywords(args)}
+
+
+def build_keywords(args: Namespace) -> dict[str, Any]:
+    local_args = None if args.local_args is None else parse_byte_counts("--local-args", args.local_args)
+    return {"options": args.options, "name": args.kernel, "local_args": local_args}
 
 
 def launch_of(args: Namespace) -> Launch:

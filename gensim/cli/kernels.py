@@ -1,9 +1,11 @@
 """gensim kernels"""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from device_tables.revision_names import LAST_RELEASE
 from gensim.analysis.kernels import survey_kernels
+from gensim.progress import with_progress
 from gensim.report.blocks import Report
 from gensim.report.kernels import kernels_report
 
@@ -11,7 +13,7 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("source", metavar="FILE.cl", help="OpenCL C source; - is standard input")
+    parser.add_argument("files", nargs="+", metavar="FILE.cl", help="OpenCL C source; - is standard input")
     options.add_source(parser, as_flag=False)
     options.add_driver(parser, LAST_RELEASE)
     options.add_device(parser)
@@ -20,5 +22,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     devices, drivers, _ = choices.selection_of(args, real_parts=True)
-    given = choices.source_keywords(args)
-    return kernels_report(survey_kernels(devices=devices, kernel=choices.kernel_of(args), driver=drivers, **given))
+    flags, given = choices.kernel_of(args), choices.build_keywords(args)
+    files = with_progress(args.files, "kernels", True)
+    return kernels_report({file: survey_kernels(Path(file), devices, flags, driver=drivers, **given) for file in files})

@@ -11,12 +11,22 @@ from .blocks import Block, Outline, Report, Table
 from .check import log_blocks
 
 
-def kernels_report(survey: Survey) -> Report:
-    names = {built.name for built in survey.kernels}
-    narrow = {built.name for built in survey.kernels if built.kernel.simd == 8}
-    several = len(survey.targets) > 1
-    summary = f"{counted(len(names), 'kernel')}, {len(narrow):,} at SIMD8{' on some GPU' if several and narrow else ''}"
-    blocks: list[Block] = [f"{summary if names else 'No kernel was built'}. {scope(survey.targets)}."]
+def kernels_report(surveys: dict[str, Survey]) -> Report:
+    """The surveys are by the name of their file."""
+    widths = {(file, built.name, built.kernel.simd) for file, survey in surveys.items() for built in survey.kernels}
+    kernels, narrow = len({entry[:2] for entry in widths}), sum(simd == 8 for *_, simd in widths)
+    targets = next(iter(surveys.values())).targets
+    summary = joined(f"{counted(kernels, 'kernel')}, {narrow:,} at SIMD8", narrow and targets[1:] and "on some GPU")
+    blocks: list[Block] = [f"{summary if kernels else 'No kernel was built'}. {scope(targets)}."]
+    reports = {file: _of_one_file(survey) for file, survey in surveys.items()}
+    for file, report in reports.items():
+        blocks += [f"In {file}:", *report.blocks] if len(reports) > 1 else report.blocks
+    data = [{"file": file} | entry for file, report in reports.items() for entry in report.data]
+    return Report(data, blocks, max(report.status for report in reports.values()) or (0 if kernels else 2))
+
+
+def _of_one_file(survey: Survey) -> Report:
+    blocks: list[Block] = []
     data = [built.to_dict() for built in survey.kernels]
 
     unbuilt, hopeless = defaultdict(list), defaultdict(list)
