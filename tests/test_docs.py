@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from gensim.report.explain import message_table
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -24,8 +26,14 @@ COMMANDS = [
 
 
 @pytest.mark.parametrize(("line", "shown"), COMMANDS, ids=[line for line, _ in COMMANDS])
-def test_commands(gensim, monkeypatch, line, shown):
+def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
     monkeypatch.chdir(ROOT)
+    if line.startswith("run ") or ".cl" in line:
+        request.getfixturevalue("compiler")
+    if line.startswith("run "):
+        for name, flags in (("stripe", []), ("mended", ["-DMENDED"])):
+            (tmp_path / name).symlink_to(request.getfixturevalue("c_program")("docs/examples/stripe.c", *flags))
+        monkeypatch.chdir(tmp_path)
     printed = gensim(line).out
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert shown.strip()
@@ -59,6 +67,21 @@ def test_each_tabled_defect_shows(gensim):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text(encoding="utf-8"), re.MULTILINE)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        text = (page.parent / (path or page.name)).read_text(encoding="utf-8", errors="replace")
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_messages_are_those_of_the_command():
+    assert message_table() in (ROOT / "docs/messages.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.usefixtures("matplotlib")
+def test_the_readmes_commands_draw_its_pictures(gensim, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for line in re.findall(r"^gensim (.* --plot .*)", "".join(blocks("sh")["README.md"]), re.MULTILINE):
+        gensim(line)
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(
+        path.name for path in ROOT.glob("docs/pictures/*")
+    )

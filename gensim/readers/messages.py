@@ -158,6 +158,14 @@ MESSAGES = (
         "gensim run --strict FLAGS -- PROGRAM",
     ),
     Message(
+        "compiler-died",
+        "`ASSERTION FAILED`, then a trace or breakpoint trap",
+        r"(?-i:ASSERTION FAILED)",
+        "no",
+        "Beignet's compiler died in clBuildProgram. Before Broadwell, the types double and half do that.",
+        "gensim kernels FILE.cl FLAGS",
+    ),
+    Message(
         "unknown-device",
         "`cl_get_gt_device(): error, unknown device`",
         r"error, unknown device",

@@ -1,5 +1,6 @@
 """The answer of `gensim explain`."""
 
+import re
 import shlex
 
 from device_tables.errors import either
@@ -7,7 +8,7 @@ from device_tables.revision_names import DEBIAN
 from gensim.analysis.explain import Explanation
 from gensim.analysis.machines import Machine
 from gensim.analysis.where import driver_runs, scope
-from gensim.readers.messages import Message
+from gensim.readers.messages import MESSAGES, Message
 from gensim.wording import joined
 
 from .blocks import Block, Code, Outline, Report, Table
@@ -34,6 +35,18 @@ def explain_report(found: Explanation) -> Report:
     if found.unknown:
         blocks.append(Outline("What the text does not tell:", found.unknown))
     return Report(found.to_dict(), blocks, int(found.has_finding))
+
+
+def message_table() -> str:
+    """The table of docs/messages.md."""
+    lines = ["| Beignet prints or returns | Meaning | Are sizes the cause? | Run next |", "|---|---|---|---|"]
+    for message in MESSAGES:
+        meaning, command = (
+            re.sub(r"__local|\w+_\w+(?:=1)?", r"`\g<0>`", message.meaning),
+            message.next_step.replace("|", r"\|"),
+        )
+        lines.append(f"| {message.shown} | {meaning} | {message.sizing.capitalize()} | `{command}` |")
+    return "\n".join(lines)
 
 
 def _names(found: Explanation) -> str:

@@ -80,6 +80,7 @@ EXAMPLES = {
     "exec-failed": "drm_intel_gem_bo_context_exec() failed: Input/output error",
     "event-failed": 'Beignet: "Exec event 0x55d0 error, type is 4592, error status is -5"',
     "hang": "[drm] GPU HANG: ecode 7:0:0x85ddfffc, in darktable [1234]",
+    "compiler-died": "ASSERTION FAILED: 0",
     "unknown-device": "cl_get_gt_device(): error, unknown device: 9a49",
     "no-supported-gpu": "beignet-opencl-icd: no supported GPU found, this is probably\nthe wrong package",
     "self-test": "Beignet: self-test failed: (3, 7, 5) + (5, 7, 3) returned (6, 7, 5)",
