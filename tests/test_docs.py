@@ -34,6 +34,7 @@ def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
         for name, flags in (("stripe", []), ("mended", ["-DMENDED"])):
             (tmp_path / name).symlink_to(request.getfixturevalue("c_program")("docs/examples/stripe.c", *flags))
         monkeypatch.chdir(tmp_path)
+        monkeypatch.setenv("PYTEST_CURRENT_TEST", "")
     printed = gensim(line).out
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert shown.strip()
