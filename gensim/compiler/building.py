@@ -58,7 +58,8 @@ def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
     if not isinstance(source, os.PathLike):
         raise must_be("source", "OpenCL C text, or the Path of a file", source)
     with open_text("-" if str(source) == "-" else source) as file:
-        return Source(read_document(file), f'{options} -I "{Path(source).parent}"'.strip(), name=str(source))
+        # Without the last space, a quoted folder that has spaces kills Beignet's parser of options.
+        return Source(read_document(file), f'{options} -I "{Path(source).parent}" ', name=str(source))
 
 
 def compile_kernels(source: str | os.PathLike[str], device: str | Device, options: str = "") -> dict[str, Kernel]:

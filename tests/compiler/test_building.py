@@ -46,6 +46,12 @@ def test_the_cache_follows_all_that_decides_the_result(write, tmp_path, monkeypa
     assert facts("-DMORE=+0") == (132, 8, 5)
 
 
+def test_a_folder_with_spaces_is_searched(write, tmp_path):
+    (tmp_path / "my files (2)").mkdir()
+    write("#define TILE 4", "my files (2)/tile.h")
+    assert compile_kernels(write(TILED, "my files (2)/k.cl"), "byt")["k"].slm_bytes == 20
+
+
 def test_a_compile_has_a_time_limit(monkeypatch):
     monkeypatch.setattr(building, "SECONDS", 0.01)
     with pytest.raises(GensimError, match="did not finish"):

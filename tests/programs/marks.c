@@ -61,7 +61,7 @@ int main(int count, char **words) {
   cl_int status = 0;
   for (int n = atoi(words[3]); n > 0 && !status; n--)
     status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], sizes[1][0] == -1 ? NULL : sizes[1], 1, (cl_event[]){last}, &last);
-  usleep(100000);
+  usleep(300000);
   clSetUserEventStatus(gate, CL_COMPLETE);
   clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof marks, marks, 1, &last, NULL);
   write_file(words[2], marks, sizeof marks);

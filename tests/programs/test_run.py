@@ -99,8 +99,9 @@ def test_a_barrier_and_a_required_size_work_in_an_edge(gensim, marks):
       barrier(CLK_LOCAL_MEM_FENCE);
       marks[get_global_id(0)] = ids[get_local_size(0) - 1 - get_local_id(0)];
     }"""
-    assert gensim("run --device skl-gt2", *marks([20], [16], source=source)).status == 0
-    assert marks.counts(20) == [*range(15, -1, -1), 19, 18, 17, 16]
+    for _ in range(2):  # With its cache warm, the host is quick enough to show a launch that does not wait.
+        assert gensim("run --device skl-gt2", *marks([20], [16], source=source)).status == 0
+        assert marks.counts(20) == [*range(15, -1, -1), 19, 18, 17, 16]
 
 
 def test_the_host_is_given_beignets_choice_of_local_size(gensim, marks):

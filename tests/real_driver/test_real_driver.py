@@ -61,7 +61,11 @@ def test_drawn_launches_of_real_kernels(real_driver, launcher, machine):
     kernels, statuses = compile_kernels(KERNELS_CL, device), set()
 
     @settings(max_examples=300)
-    @given(st.sampled_from(sorted(kernels)), st.integers(1, 3), st.data())
+    @given(
+        st.sampled_from(sorted(kernels)) | st.sampled_from(["mixed_locals", "one_local", "unused_local"]),
+        st.integers(1, 3),
+        st.data(),
+    )
     def agree(name, rank, data):
         def sizes(of, count=rank):
             return st.lists(of, min_size=count, max_size=count)
