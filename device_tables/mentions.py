@@ -14,7 +14,7 @@ _OTHER_FAMILY_NAMES = {
     "byt": r"z36xxx|valleyview",
     "hsw": r"4th gen(?:eration)? core|crystal ?well",
     "chv": r"braswell|cherry ?trail|x5-e8000|bsw",
-    "bxt": r"apollo ?lake|apl",
+    "bxt": r"apollo ?lake|apl|n3350/pentium",
     "cfl": r"whiskey ?lake|whl",
 }
 _ABOUT_A_GPU = re.compile(r"graphics|vga|display|mesa|\bgpu\b|gt\d")
@@ -36,6 +36,8 @@ class Mention(NamedTuple):
 def mentions_in(line: str, revision: Revision) -> list[Mention]:
     """The GPUs of one line, by the most exact kind of name that the line has."""
     line = " ".join(line.split())
+    if line.lower().startswith("subsystem:"):  # lspci's next line has the id of the board, and not of the GPU.
+        return []
     if found := list(_pci_ids(line.lower(), revision)):
         return found
     family = _family(line.lower(), revision)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .errors import either
 
 _PROCESSOR = re.compile(
-    r"\b(?:[im][3579][ -]\d{1,5}[a-z]?\d{0,2}[a-z]{0,2}\d?"
+    r"^[jnz]\d{4}[a-z]?$|\b(?:[im][3579][ -]\d{1,5}[a-z]?\d{0,2}[a-z]{0,2}\d?"
     r"|(?:celeron|pentium|atom|xeon)(?:\(r\)|\(tm\)|cpu|silver|gold|processor|x[357]-|\s)*"
     r"[a-z]?\d?-?\d{3,5}[a-z]?(?: ?v\d)?)\b",
     re.IGNORECASE,

@@ -55,11 +55,7 @@ def check(
             findings, warnings, cautions = judge(settled.cases, record.launch, record.simd_is_assumed)
             if settled.unbuilt:
                 findings = sorted([*_unbuilt(settled, own_targets), *findings], key=lambda f: f.fate.badness)
-            shown = (
-                record
-                if record.kernel is (told := record.kernel.filled_from(facts.flags))
-                else evolve(record, kernel=told)
-            )
+            shown = evolve(record, compiled=settled.compiled) if settled.compiled else facts.completed(record)
             judgements.append(
                 Judgement(shown, own_sites, findings, settled.cases.cases, warnings, cautions + settled.cautions)
             )

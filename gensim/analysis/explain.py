@@ -1,5 +1,6 @@
 """explain(): what a pasted text says of a GPU, of its Beignet, and of what went wrong."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -9,12 +10,14 @@ from attrs import frozen
 from device_tables import InputError, Revision, Target, revisions
 from device_tables.errors import either, must_be
 from device_tables.mentions import Mention
+from device_tables.names import devices_named
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_devices, select_revisions, select_targets
 from gensim.launch import Kernel, Launch
 from gensim.readers.messages import Message
 from gensim.readers.pasted import Pasted, Sighting, read_pasted
 from gensim.simulation import simulate
+from gensim.wording import counted
 
 from .check import check
 from .judgement import Judgement
@@ -52,24 +55,33 @@ class Explanation:
     @property
     def has_finding(self) -> bool:
         lacks_support = any(not machine.targets for machine in self.machines)
-        return bool(self.pasted.messages) or lacks_support or not all(j.passes() for j in self.judgements)
+        return (
+            bool(self.pasted.messages or self.pasted.cut_launches)
+            or lacks_support
+            or not all(j.passes() for j in self.judgements)
+        )
 
     def causes_of(self, message: Message) -> list[str] | None:
         """For a status code, each cause for which these drivers return it from a launch."""
-        if not message.code.startswith("-"):
+        if message.status is None:
             return None
         drivers_by_cause = defaultdict(list)
         for cause, (kernel, launch) in _CAUSES.items():
             for target in self.targets:
                 run = simulate(target, kernel, launch)
                 is_just_oversize = "SIMD8" in cause and run.outcome.stop and run.outcome.stop.check != "half-slice"
-                if run.status == int(message.code) and not is_just_oversize:
+                if run.status == message.status and not is_just_oversize:
                     drivers_by_cause[cause].append(target.driver)
         everyone = {target.driver for target in self.targets}
         return [
             cause if set(drivers) == everyone else f"{cause} (under {driver_runs(drivers)})"
             for cause, drivers in drivers_by_cause.items()
         ]
+
+    def is_foreign(self, message: Message) -> bool:
+        """Whether the text has launches, and Beignet returns this status for none of them."""
+        cases = ((case, j.record.launch) for j in self.judgements for case in j.cases)
+        return bool(self.judgements) and all(simulate(*case, launch).status != message.status for case, launch in cases)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -100,16 +112,20 @@ def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None
     given = [] if driver is None else select_revisions(driver)
     reader = next((revision for revision in given if revision.file), revisions()[-1])
     pasted = read_pasted(text, reader)
+    if len(text) < 40 and not any(s.mention for s in pasted.sightings) and (found := devices_named(text, reader)):
+        eus = found[0].eus if len(found) == 1 else None  # The text is just a name, such as we print ourselves.
+        pasted = pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
     named = [seen for seen in pasted.sightings if seen.mention]
-    if not (pasted.is_beignet or named or pasted.processor or pasted.messages or pasted.launches):
+    if not (
+        pasted.is_beignet or named or pasted.processor or pasted.messages or pasted.launches or pasted.cut_launches
+    ):
         raise InputError(
             "the text has no Intel GPU, Beignet version, message or launch that gensim knows; try the output of "
-            "`clinfo` or `lspci -nn`, or the program's error message"
+            "`clinfo` or `lspci -nn`, or the program's error message. A call log goes to `gensim check`"
         )
     # The most exact version decides, as when a package's 1.3.2-8 stands beside clinfo's 1.3.
-    candidates = sorted(filter(None, map(revisions_reporting, pasted.versions)), key=len)
-    apart = [some for some in candidates if some is candidates[0] or not set(some) & set(candidates[0])]
-    known = given or [revision for revision in revisions() if any(revision in some for some in apart)]
+    versions = [v for v in pasted.versions if not any(re.match(rf"{re.escape(v)}[.-]", w) for w in pasted.versions)]
+    known = given or list(dict.fromkeys(revision for version in versions for revision in revisions_reporting(version)))
     drivers = known or list(revisions())
 
     sightings = pasted.sightings
@@ -141,9 +157,10 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
             yield f"Whether the GPU is {either(names)}. clinfo shows its name and its EUs (compute units)."
     if pasted.versions and not version_is_known:
         yield f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Give --driver or --tables."
+    elif pasted.other_driver and not pasted.is_beignet:
+        yield f"Anything of Beignet: the driver in the text, {pasted.other_driver}, is not Beignet and has other rules."
     elif not version_is_known:
-        whether = "" if pasted.is_beignet else "Whether the driver is Beignet at all, and "
-        yield (
-            f"{whether}{'w' if whether else 'W'}hich version it is. `clinfo` shows it, and --driver gives it; "
-            f"{LAST_RELEASE} is the last release."
-        )
+        question = "Which version it is" if pasted.is_beignet else "Whether the driver is Beignet, and which version"
+        yield f"{question}. `clinfo` shows it, and --driver gives it; {LAST_RELEASE} is the last release."
+    if pasted.cut_launches:
+        yield f"The sizes of {counted(pasted.cut_launches, 'launch')}, whose line is cut short. That was not judged."

@@ -25,6 +25,8 @@ class Settled(NamedTuple):
     cases: CaseSet
     unbuilt: dict[Target, BuildError]
     cautions: tuple[Caution, ...]
+    compiled: tuple[tuple[str, Kernel], ...]
+    """By GPU, the kernels that came from the source."""
 
 
 @frozen(eq=False)
@@ -108,7 +110,8 @@ class KernelFacts:
             spec, caution = self._with_compiler(record, compiled) if compiled else self._without(record, target)
             cases += cases_of([target], spec.variants())
             cautions |= {caution.code: caution} if caution else {}
-        return Settled(CaseSet(cases), unbuilt, tuple(cautions.values()))
+        by_gpu = {target.device.key: kernel for target, kernel in cases if record.name in self.kernel_names}
+        return Settled(CaseSet(cases), unbuilt, tuple(cautions.values()), tuple(by_gpu.items()))
 
     def _with_compiler(self, record: LaunchRecord, kernel: Kernel) -> tuple[KernelSpec, Caution | None]:
         # What another driver measured, or an earlier compile, gives way. What the user wrote does not.
@@ -129,27 +132,36 @@ class KernelFacts:
             caution = Caution("unsized-local-arguments", reason)
         return stated.filled_from(as_spec(kernel)), caution
 
-    def _without(self, record: LaunchRecord, target: Target) -> tuple[KernelSpec, Caution | None]:
-        spec, caution = record.kernel, None
-        if record.made_for and (str(target.device), target.driver) not in record.made_for:
-            spec = evolve(spec, simd=None, curbe_bytes=None, scratch_bytes=None)  # They were another GPU's.
-        extra = 0
-        if record.from_log:  # A log has the variables alone.
-            extra = self.flags.slm_bytes or 0
-        if spec.slm_bytes is None or record.from_log:
-            extra += sum(record.local_args or self.local_args or ())
-        if record.static_slm_bytes and target.rules.reserves_first_slm_word:
-            extra += RESERVED_SLM_BYTES
-        if extra:
-            own = spec.slm_bytes or (0 if record.from_log else self.flags.slm_bytes or 0)
-            spec = evolve(spec, uses_slm=True, slm_bytes=own + extra)
+    def completed(self, record: LaunchRecord) -> LaunchRecord:
+        """The record with what the flags add to it, so that it gives the same verdict when it is read back."""
+        sizes = self.local_args if record.local_args is None else record.local_args
+        spec, static = record.kernel, record.static_slm_bytes
+        if record.from_log and (sizes or self.flags.slm_bytes):  # A log has the variables alone.
+            static = static or 0
+            spec = evolve(spec, uses_slm=None, slm_bytes=static + (self.flags.slm_bytes or 0) + sum(sizes or ()))
+        elif static is not None and (total := static + sum(sizes or ())) > (spec.slm_bytes or 0):
+            spec = evolve(spec, uses_slm=None, slm_bytes=total)
         spec = spec.filled_from(self.flags)
+        if spec is record.kernel and sizes is record.local_args:
+            return record
+        return evolve(record, kernel=spec, local_args=sizes, static_slm_bytes=static)
+
+    def _without(self, record: LaunchRecord, target: Target) -> tuple[KernelSpec, Caution | None]:
+        if record.made_for and (str(target.device), target.driver) not in record.made_for:
+            # These were another GPU's.
+            record = evolve(record, kernel=evolve(record.kernel, simd=None, curbe_bytes=None, scratch_bytes=None))
+        record, caution = self.completed(record), None
+        spec, extra = record.kernel, 0
+        if record.static_slm_bytes is None:
+            extra = sum(record.local_args or ())
+        elif record.static_slm_bytes and target.rules.reserves_first_slm_word:
+            extra = RESERVED_SLM_BYTES
+        if extra:
+            spec = evolve(spec, uses_slm=True, slm_bytes=(spec.slm_bytes or 0) + extra)
 
         room = target.row.local_mem_bytes - (spec.slm_bytes or 0)
-        is_open = (
-            record.static_slm_bytes is None and not (record.local_args or record.from_log) and record.status is None
-        )
-        if is_open and target.rules.reserves_first_slm_word and spec.slm_bytes and 0 <= room < RESERVED_SLM_BYTES:
+        is_open = record.static_slm_bytes is None and record.kernel.slm_bytes and record.status is None
+        if is_open and target.rules.reserves_first_slm_word and 0 <= room < RESERVED_SLM_BYTES:
             caution = Caution(
                 "reserved-local-memory",
                 f"It fits only if all its local memory is __local arguments. From 1.3.0 Beignet puts "

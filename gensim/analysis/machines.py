@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from device_tables import Device, InputError, Revision, Target, revisions
+from device_tables import Device, InputError, Revision, Target, find_revision, revisions
 from device_tables.revision_names import DEBIAN, LAST_RELEASE, revisions_named
 from device_tables.selection import real_devices
 from device_tables.target import target_for
@@ -18,9 +19,23 @@ def revisions_reporting(version: str) -> list[Revision]:
     if found := [known for known in revisions() if version in (known.reported_version, known.name)]:
         exact = [known for known in found if known.reported_version == version]
         return exact or found + (revisions_named(DEBIAN) if version == LAST_RELEASE else [])
+    release, _, upload = version.partition("-")
+    if release == LAST_RELEASE and upload.isdigit():
+        return [_debian_upload(int(upload))]
     with suppress(InputError):
-        return revisions_named(version if version.startswith(f"{LAST_RELEASE}-") else version.partition("-")[0])
+        return revisions_named(release)
     return []
+
+
+def _debian_upload(number: int) -> Revision:
+    """Debian's build with only the GPUs that it had by that upload."""
+    release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
+    changes = [change for change in debian.changes if int(change.commit.partition("-")[2]) <= number]
+    if len(changes) in (0, len(debian.changes)):
+        return debian if changes else release
+    return reduce(
+        Revision.after, changes, release.child(f"{LAST_RELEASE}-{number}", backports_ids_of=debian.backports_ids_of)
+    )
 
 
 def real_parts(device: Device, eus: int | None, revision: Revision) -> list[Device]:
@@ -61,18 +76,21 @@ class Machine(NamedTuple):
     @property
     def likeliest(self) -> list[Target]:
         """Each device under one driver that supports it: the last release if it may be, or else Debian's build."""
-        targets = self.targets or self._replace(drivers=list(revisions())).targets
-        names = [target.driver for target in targets]
-        driver = next((name for name in (LAST_RELEASE, DEBIAN, *names[::-1]) if name in names), None)
-        return list(dict.fromkeys(target for target in targets if target.driver == driver))
+        found: dict[Device, Target] = {}
+        for device in self.devices:
+            alone = self._replace(devices=[device])
+            by_name = {t.driver: t for t in alone.targets or alone._replace(drivers=list(revisions())).targets}
+            for name in (*by_name, DEBIAN, LAST_RELEASE):
+                found |= {device: by_name[name]} if name in by_name else {}
+        return list(found.values())
 
     @property
     def flags(self) -> list[str]:
         """They select all that it may be, in a command that takes several devices."""
         if len(targets := self.likeliest) <= 1:
             return targets[0].flags() if targets else []
-        driver_flags = targets[0].flags()[: targets[0].flags().index("--device")]
-        return [*driver_flags, "--device", ",".join(str(target.device) for target in targets)]
+        widest = max(targets, key=lambda target: len(target.revision.rows)).flags()
+        return [*widest[: widest.index("--device")], "--device", ",".join(str(target.device) for target in targets)]
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -81,7 +81,7 @@ def read_clinfo(path: StrPath) -> list[DeviceReport]:
 
 def _bare(line: str) -> str:
     """Without a log's timestamp, a quote's marks or Markdown's emphasis."""
-    line = " ".join(re.sub(r"[*`]", "", line).split())
+    line = " ".join(re.sub(r"[*`]|</?[a-z]{1,6}>|\[/?[bi]\]", "", line).split())
     return _TIMESTAMP.sub("", line.lstrip("> |")).strip("> |")
 
 
@@ -190,7 +190,7 @@ def _report(found: dict[str, str], platform_version: str) -> DeviceReport:
             values[key] = int(numbers[1])
         elif numbers and numbers[3]:
             values[key] = tuple(map(int, numbers.groups()))
-        elif key.startswith("max_work") and text and not text.startswith("<"):
+        elif key.startswith("max_work") and text and not re.match(r"<.*error", text):
             raise must_be(key.replace("_", " "), "written as clinfo writes it", text)
     if not values.get("version", "").startswith("OpenCL"):
         # With lines cut out, the last platform named may not be this device's.

@@ -39,5 +39,7 @@ class SeenKernel(NamedTuple):
             slm_bytes=slm_bytes or None,
             required_local=self.required_local if all(self.required_local) else None,
         )
-        record = LaunchRecord(self.name, launch, spec, 1, site, sizes or None, self.static_slm_bytes or None)
+        record = LaunchRecord(
+            self.name, launch, spec, 1, site, sizes or None, self.static_slm_bytes if slm_bytes else None
+        )
         return evolve(record, compiled=compiled) if compiled else record

@@ -220,18 +220,13 @@ class Session:
 
     def _as_run(self, record: LaunchRecord, run: Dispatch) -> LaunchRecord:
         """With the kernel's facts as they were settled, so that `check` comes to the same verdict."""
-        spec, flags = as_spec(run.kernel), self._facts.flags
-        if not record.compiled:
-            spec = evolve(spec, curbe_bytes=flags.curbe_bytes, scratch_bytes=flags.scratch_bytes)
-        return evolve(
-            record,
-            kernel=spec,
-            static_slm_bytes=None,
-            compiled=(),
-            made_for=((str(self.target.device), self.target.driver),),
-            simd_is_assumed=not record.compiled and flags.simd is None,
-            status=run.status,
-        )
+        flags, made_for = self._facts.flags, ((str(self.target.device), self.target.driver),)
+        record = evolve(record, made_for=made_for, status=run.status)
+        if record.compiled:
+            spec = evolve(record.kernel, simd=run.kernel.simd)
+            return evolve(record, kernel=spec, compiled=((self.target.device.key, run.kernel),))
+        spec = evolve(as_spec(run.kernel), curbe_bytes=flags.curbe_bytes, scratch_bytes=flags.scratch_bytes)
+        return evolve(record, kernel=spec, local_args=None, static_slm_bytes=None, simd_is_assumed=not flags.simd)
 
     def _for_the_host(self, run: Dispatch, seen: SeenKernel, program: _Program) -> list[Field]:
         launches, text = replay.as_it_is(run), ""

@@ -111,7 +111,7 @@ def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchReco
 
 
 def _parsed(key: str, given: Any) -> Any:
-    value = "x".join(map(str, given)) if isinstance(given, list) else str(given)
+    value = ("," if key == "local_args" else "x").join(map(str, given)) if isinstance(given, list) else str(given)
     if key in ("global", "local", "offset", "required_local"):
         return parse_size(key, value)
     word = value.strip().lower()

@@ -40,7 +40,7 @@ class _Build:
     """What a `Kernel Info` block says. The block's SIMD width and maximum are another machine's."""
 
     required_local: str = ""
-    slm_bytes: int = 0
+    slm_bytes: int | None = None
 
 
 @define
@@ -50,7 +50,8 @@ class _Builds:
     by_handle: dict[str, _Build] = field(factory=dict)
     by_name: dict[str, list[_Build]] = field(factory=lambda: defaultdict(list))
     awaiting_info: list[str] = field(factory=list)
-    latest: _Build = field(factory=_Build)
+    latest: _Build | None = None
+    """The last block. A figure that it has already, or one before any block, is the program's own output."""
 
     def read(self, line: str) -> None:
         if "Kernel Info for: " in line:
@@ -61,9 +62,9 @@ class _Builds:
             # With several kernels, the blocks follow in the reverse order of the handles.
             if self.awaiting_info:
                 self.by_handle[self.awaiting_info.pop()] = self.latest
-        elif "Required Work Group Size:" in line:
+        elif self.latest and not self.latest.required_local and "Required Work Group Size:" in line:
             self.latest.required_local = line.partition("Size:")[2].strip()
-        elif "Local Mem Size:" in line:
+        elif self.latest and self.latest.slm_bytes is None and "Local Mem Size:" in line:
             self.latest.slm_bytes = parse_bytes("Local Mem Size", line.partition("Size:")[2].strip())
         elif created := _CREATED.search(line):
             handles = re.findall(r"\w+", created[2] or created[3])
@@ -83,7 +84,7 @@ class _Builds:
             f"The log does not say which build of {name} a launch used, so that launch was judged without its "
             "required size, and with the least local memory of any build."
         )
-        return _Build(slm_bytes=min(build.slm_bytes for build in (first, *others)))
+        return _Build(slm_bytes=min(build.slm_bytes or 0 for build in (first, *others)))
 
 
 def read_log(lines: Lines) -> Iterator[LaunchRecord]:
@@ -117,7 +118,9 @@ def _launches(line: str, builds: _Builds) -> Iterator[LaunchRecord]:
 
 
 @lru_cache(maxsize=256)
-def _record(name: str, extent: str, local: str, offset: str, required: str, slm_bytes: int) -> LaunchRecord | None:
+def _record(
+    name: str, extent: str, local: str, offset: str, required: str, slm_bytes: int | None
+) -> LaunchRecord | None:
     if (global_size := parse_size("global_work_size", extent)) is None:
         return None
     launch = Launch(global_size, parse_size("local_work_size", local), parse_size("global_work_offset", offset))

@@ -66,7 +66,9 @@ def _record(entry: Any, keys_for: Any) -> LaunchRecord:
     own_keys = (*SAVED_KEYS, "compiled") if "gensim_trace" in entry else ("compiled",)
     saved = {key: entry.pop(key) for key in own_keys if key in entry}
     keys = keys_for(tuple(entry), "key")
-    if "local" not in keys and "global" in keys and None in keys:
+    if entry and "global" not in keys:
+        raise InputError(f"global must be a key of each launch, not missing beside {next(iter(entry))!r}")
+    if "local" not in keys and None in keys:
         other = list(entry)[keys.index(None)]
         raise InputError(f"local must be given (null for none), not missing beside {other!r}")
     record = record_from({key: value for key, value in zip(keys, entry.values(), strict=True) if key})

@@ -26,7 +26,7 @@ _JSON_KEY = re.compile(r'"global\w{0,10}"\s*:', re.IGNORECASE)
 _SPANS_LINES = re.compile(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)")
 _OTHER_TEXTS = {
     r"\b_{0,2}kernel\b[^;{]{0,200}\bvoid\b": "This is OpenCL C source. Give it to `gensim kernels`, or to --source",
-    r"(?i)beignet|intel gen ocl|clEnqueueNDRangeKernel": "This looks like a bug report, which `gensim explain` reads",
+    r"(?i)beignet|intel gen ocl|clEnqueueNDRangeKernel": "This looks like a report, which `gensim explain` reads",
     r"\APK\x03\x04": "This is a spreadsheet or an archive. Save the launches as CSV",
     r"\A\s*\[\s*\]\s*\Z": "This JSON array is empty",
 }

@@ -17,10 +17,17 @@ class Message(NamedTuple):
     next_step: str
     """FLAGS stands for the flags that select the machine."""
 
+    @property
+    def status(self) -> int | None:
+        """The status code that it is, if it is one."""
+        return int(self.code) if self.code.lstrip("-").isdigit() else None
+
 
 def _status(number: int, name: str) -> str:
     """Its name, or its number after a word such as "error", in brackets, or alone on a line."""
-    lead = r"(?:(?:err|status|code|fail|return|result|enqueue)[^\n\d-]{0,40}|\(|^\s*)"
+    lead = r"(?:(?:err|status|code|fail|return|result|enqueue)[^\n\d-]{0,40}|\(|^)"
+    if number == 5:  # Linux's own input/output error is -5 too, so the line must be about OpenCL or say no more.
+        lead = r"(?:(?:\bcl(?-i:[A-Z_])|opencl|\bocl|beignet|enqueue)[^\n]{0,160}?|^(?:(?:error|status|code)\W{0,3})*)"
     return rf"{name}|{lead}(?<![\w.])(?<!error status is )[-\u2212]{number}(?![\w-]|\.\d)"
 
 
@@ -31,11 +38,20 @@ _LSPCI = "lspci -nn | gensim explain"
 MESSAGES = (
     Message(
         "oversize",
-        "`Work group size exceed Kernel's work group size` (`Kerne's` in 1.0.0), status 1",
+        "`Work group size exceed Kernel's work group size` (`Kerne's` in 1.0.0)",
         r"Work group size exceed Kernel?\W{0,6}s",
         "yes",
         "The group is over the kernel's limit, which can be below the device's. The call returns 1, which is not an "
         "OpenCL error code, so a test for a negative status misses it.",
+        _CHECK,
+    ),
+    Message(
+        "1",
+        "Status 1 from `clEnqueueNDRangeKernel`",
+        r"enqueue_?nd_?range[^\n]{0,80}?(?:return\w*|error|status|code|failed)[ :=(]{1,4}1(?![\w.,]\d|\w)"
+        r"|\(1\) during call: clEnqueueNDRange",
+        "yes",
+        "From 1.0.0, the group is over the kernel's limit. Programs often call this an unknown error.",
         _CHECK,
     ),
     Message(

@@ -17,10 +17,13 @@ from .sizes import parse_size
 
 _LONGEST_LINE = 2000
 _BEIGNET = re.compile(r"beignet|intel gen ocl", re.IGNORECASE)
+# A package's name may be followed by its architecture or its suite. Fedora's release numbers are not Debian's.
 _VERSION = re.compile(
-    r"(?<!without )beignet(?:-opencl-icd|-dev)?(?::amd64)?(?:[\s:=_(*`-]|version|\bv)*([01]\.\d+(?:\.\d+)?(?:-\d+)?)",
+    r"beignet(?:-opencl-icd|-dev)?(?:[:.](?:amd64|i386|x86_64|i686))?(?:/[\w,-]{1,80})?(?:[ :=_(*`-]|version|\bv){0,20}"
+    r"([01]\.\d+(?:\.\d+)?(?:-\d+(?!\d|\.[a-z]))?)",
     re.IGNORECASE,
 )
+_OTHER_DRIVER = re.compile(r"\bNEO\b|Intel\(R\) OpenCL|rusticl")
 _DRIVER_VERSION = re.compile(r"driver[ _]?version[^\w\n]{0,60}([01]\.\d(?:\.\d)?)(?![\d.])", re.IGNORECASE)
 _EUS = re.compile(
     r"(?:compute[ _-]?(?:units?|cores)|device cores|\bEUs?\b(?= *[:=]))[^\w\n]{0,60}(\d{1,3})\b"
@@ -29,8 +32,9 @@ _EUS = re.compile(
 )
 _SOME_DEVICE = re.compile(r"(?:device|platform)[ _#\d()]*(?:name)?\W{0,60}:|(?:device|platform)[ _]name", re.IGNORECASE)
 _SOME_PLATFORM = re.compile(r"platform[ _#\d]*(?:name\b|:)", re.IGNORECASE)
+_OPENCV_CALL = re.compile(r"clEnqueueNDRangeKernel\(\W?[^,]{0,200}, ?dims=")
 _OPENCV_LAUNCH = re.compile(
-    r"clEnqueueNDRangeKernel\(\W?([^,]{0,200}?)\W?, dims=([123]), globalsize=([\dx]+), localsize=([\dx]+|NULL)"
+    r"clEnqueueNDRangeKernel\(\W?([^,]{0,200}?)\W?, dims=([123]), globalsize=([\dx]+), localsize=([\dx]+|NULL)\)"
 )
 _MAY_NAME_A_GPU = re.compile(r"hd|iris|8086|0x|device|graphics|vga|display|mesa|gpu|gt\d", re.IGNORECASE)
 
@@ -49,25 +53,30 @@ class Pasted(NamedTuple):
     processor: Processor | None
     messages: list[Message]
     launches: list[LaunchRecord]
+    cut_launches: int
+    other_driver: str
+    """The name of one of Intel's or Mesa's other OpenCL drivers, if the text has one."""
 
 
 def read_pasted(text: str, revision: Revision) -> Pasted:
     """`revision` supplies the GPUs' names."""
-    lines = [" ".join(line.split())[:_LONGEST_LINE] for line in text.splitlines()]
+    lines = [" ".join(line.split()).lstrip("> ")[:_LONGEST_LINE] for line in text.splitlines()]
     lines = [line for line in lines if line]
     distinct = "\n".join(dict.fromkeys(lines))
     flowing = distinct.replace("\n", " ")  # A page may have wrapped a message or a launch.
     sightings, driver_versions = _devices(lines, revision)
     has_reported_name = any(s.mention and s.mention.kind == "reported-name" for s in sightings)
     is_beignet = has_reported_name or bool(_BEIGNET.search(distinct))
-    flags = re.IGNORECASE | re.MULTILINE
+    flags, launches = re.IGNORECASE | re.MULTILINE, list(_launches(flowing))
     return Pasted(
         is_beignet,
         list(dict.fromkeys(_VERSION.findall(distinct) + (driver_versions if is_beignet else []))),
         sightings,
         processor_in(distinct),
-        [m for m in MESSAGES if re.search(m.pattern, distinct, flags) or re.search(m.pattern, flowing, flags)],
-        list(dict.fromkeys(_launches(flowing))),
+        [m for m in MESSAGES if re.search(m.pattern, distinct if m.status else flowing, flags)],
+        list(dict.fromkeys(launches)),
+        len(_OPENCV_CALL.findall(flowing)) - len(launches),
+        other[0] if (other := _OTHER_DRIVER.search(distinct)) else "",
     )
 
 
@@ -82,7 +91,7 @@ def _devices(lines: list[str], revision: Revision) -> tuple[list[Sighting], list
             is_ours = True
         elif _BEIGNET.search(line):
             is_ours = True
-        elif _SOME_PLATFORM.search(line) or (_SOME_DEVICE.search(line) and not _EUS.search(line)):
+        elif _SOME_PLATFORM.search(line) or _SOME_DEVICE.search(line):
             is_ours = False
         if is_ours:
             versions += _DRIVER_VERSION.findall(line)

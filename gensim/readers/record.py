@@ -24,7 +24,7 @@ class LaunchRecord:
     local_args: tuple[int, ...] | None = None
     """The size of each `__local` argument, if known."""
     static_slm_bytes: int | None = None
-    """How much of `kernel.slm_bytes` is `__local` variables, where another driver's compiler measured them."""
+    """The `__local` variables, by another driver's compiler. With it, `kernel.slm_bytes` has the arguments too."""
     compiled: tuple[tuple[str, Kernel], ...] = ()
     """By GPU, what Beignet's compiler made of the kernel, with the `__local` arguments added."""
     made_for: tuple[tuple[str, str], ...] = ()
@@ -47,7 +47,7 @@ class LaunchRecord:
             "simd_is_assumed": self.simd_is_assumed,
             "compiled": [{"devices": keys} | kernel.to_dict() for kernel, keys in gpus_by_kernel.items()],
         }
-        given = {key: value for key, value in extras.items() if value}
+        given = {key: value for key, value in extras.items() if value or (key == "static_slm_bytes" and value == 0)}
         return {"kernel": self.name, **self.launch.to_dict(), **known, **given, "count": self.count}
 
     def to_saved(self) -> dict[str, Any]:

@@ -66,4 +66,4 @@ def parse_bytes(what: str, text: str) -> int:
 
 
 def parse_byte_counts(what: str, text: str) -> tuple[int, ...]:
-    return tuple(parse_bytes(what, part) for part in re.split("[,;x]", text.strip("[]() ")) if part.strip())
+    return tuple(parse_bytes(what, part) for part in re.split("[,;]", text.strip("[]() ")) if part.strip())

@@ -12,7 +12,7 @@ from .columns import key_for, keys_of, record_from
 from .lines import Lines, at_line, is_fence
 from .record import LaunchRecord
 
-SIZE_CELL = re.compile(r"[,;\t|] *\d[\dx]{0,50} *[,;\t|]")
+SIZE_CELL = re.compile(r"""[,;\t|][ `*"(\[{]{0,4}\d[\dxX×, ]{0,50}[ `*")\]}]{0,4}(?:[,;\t|]|$)""")
 _MARKDOWN_RULE = re.compile(r"[\s|:+=-]*")
 
 
@@ -25,9 +25,14 @@ class Header(NamedTuple):
         return [key for cell in self.cells if (key := key_for(cell))]
 
 
+def _unquoted(line: str) -> str:
+    """Without the marks of a quotation in a mail or in Markdown."""
+    return re.sub(r"^(?:> ?)+", "", line)
+
+
 def header_of(line: str) -> Header:
     """The line as a header, under the delimiter that finds the most of our columns in it."""
-    sample = line[: csv.field_size_limit()].replace("\0", "")
+    sample = _unquoted(line)[: csv.field_size_limit()].replace("\0", "")
     headers = [Header(mark, next(csv.reader([sample], delimiter=mark, skipinitialspace=True), [])) for mark in ",;\t|"]
     return max(headers, key=lambda header: len(header.keys))
 
@@ -41,7 +46,8 @@ def read_table(header: Header, header_line: int, lines: Lines) -> Iterator[Launc
     has_outer_bars = is_markdown and not header.cells[0].strip()
 
     def texts() -> Iterator[str]:
-        for number, line in lines:
+        for number, quoted in lines:
+            line = _unquoted(quoted)
             starts_entry = not numbers  # Otherwise it continues a quoted cell.
             if starts_entry and (is_fence(line) or (has_outer_bars and line.strip() and "|" not in line)):
                 return

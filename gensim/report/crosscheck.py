@@ -29,6 +29,8 @@ def _blocks(check: CrossCheck) -> list[Block]:
     report, rows = check.observations.device, check.comparisons
     wrong = [row for row in rows if not row.agrees]
     outcome = f"{len(wrong)} of {len(rows)} comparisons DISAGREE" if wrong else f"all {len(rows)} comparisons agree"
+    if len(rows) == 1 and not wrong:
+        outcome = "the only comparison agrees"
     if check.nothing_ran:
         outcome = "nothing ran"
     if check.target:

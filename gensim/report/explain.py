@@ -2,18 +2,21 @@
 
 import re
 import shlex
+from collections import defaultdict
 
 from device_tables.errors import either
 from device_tables.revision_names import DEBIAN
 from gensim.analysis.explain import Explanation
+from gensim.analysis.judgement import Judgement
 from gensim.analysis.machines import Machine
 from gensim.analysis.where import driver_runs, scope
 from gensim.readers.messages import MESSAGES, Message
-from gensim.wording import joined
 
 from .blocks import Block, Code, Outline, Report, Table
 from .check import finding_blocks
 
+_DEBIANS = f"{DEBIAN} (Debian's build)"
+_MOST_FINDINGS = 3
 _SIZING = {
     "yes": "The sizes of a launch are the cause.",
     "perhaps": "The sizes of a launch can be the cause.",
@@ -28,7 +31,8 @@ def explain_report(found: Explanation) -> Report:
     blocks += [_message(message, found) for message in found.pasted.messages]
     if found.judgements:
         blocks.append(f"The launches in the text, judged under {scope(found.targets)}:")
-        blocks += finding_blocks(found.judgements)
+        blocks += finding_blocks([j for j in found.judgements if len(j.findings) <= _MOST_FINDINGS])
+        blocks += [_by_version(j, found) for j in found.judgements if len(j.findings) > _MOST_FINDINGS]
         blocks += [
             f"{j.heading} runs, as far as its sizes tell." for j in found.judgements if j.clean and not j.cautions
         ]
@@ -49,6 +53,18 @@ def message_table() -> str:
     return "\n".join(lines)
 
 
+def _by_version(judgement: Judgement, found: Explanation) -> Outline:
+    """With neither the GPU nor the version known, every finding would be too many: each version gets its worst."""
+    findings = [(finding, {target.driver for target in finding.targets}) for finding in judgement.findings]
+    alike = defaultdict(list)
+    for driver in dict.fromkeys(target.driver for target in found.targets):
+        worst, *others = [finding for finding, drivers in findings if driver in drivers]
+        extent = "at worst" if others else "always"
+        alike[f"{extent} {worst.fate.label}: {worst.reason}"].append(driver)
+    table = Table(["Beignet", "what happens"], [[driver_runs(drivers), told] for told, drivers in alike.items()])
+    return Outline(judgement.heading, [table, judgement.remedy])
+
+
 def _names(found: Explanation) -> str:
     return driver_runs([revision.name for revision in found.drivers])
 
@@ -57,8 +73,20 @@ def _driver(found: Explanation) -> str:
     versions = found.pasted.versions
     if len(found.drivers) == 1 or not versions:
         return f"The driver is Beignet {_names(found)}."
-    debian = any(revision.name == DEBIAN for revision in found.drivers) and f" ({DEBIAN} is Debian's build)"
-    return joined(f"The driver is Beignet {either(versions)}, which may be any of {_names(found)}", debian, ".", by="")
+    names = _names(found).replace(DEBIAN, _DEBIANS)
+    return f"The driver is Beignet {either(versions)}, which may be any of {names}."
+
+
+def _support(machine: Machine, found: Explanation) -> str:
+    key, supporting = machine.devices[0].key, {target.driver for target in machine.targets}
+    known_to = driver_runs([revision.name for revision in machine.known_to])
+    if not found.version_is_known:
+        return f"These revisions of Beignet support {key}: {known_to}."
+    if lacking := [revision.name for revision in found.drivers if revision.name not in supporting]:
+        return (
+            f"{key} is not supported by {driver_runs(lacking)}. These support it: {known_to.replace(DEBIAN, _DEBIANS)}."
+        )
+    return f"It supports {key}."
 
 
 def _machine(machine: Machine, found: Explanation) -> Outline:
@@ -66,19 +94,11 @@ def _machine(machine: Machine, found: Explanation) -> Outline:
         return Outline(f"The GPU with the PCI id {machine.named} is one that no Beignet supports.", [])
     devices = either(dict.fromkeys(map(str, machine.devices)))
     eus = f", with {machine.eus} EUs" if machine.eus and "EUs" not in devices else ""
-    supporting = [target.driver for target in machine.targets]
-    known_to = driver_runs([revision.name for revision in machine.known_to]).replace(
-        DEBIAN, f"{DEBIAN} (Debian's build)"
-    )
     points: list[str | Table | Code] = []
-    if not found.version_is_known:
-        is_beignets = found.pasted.is_beignet and "The driver is Beignet."
-        points.append(joined(is_beignets, f"These revisions of Beignet support this GPU: {known_to}."))
-    elif set(supporting) == {revision.name for revision in found.drivers}:
-        points.append(f"{_driver(found)} It supports this GPU.")
-    else:
-        lacking = driver_runs([revision.name for revision in found.drivers if revision.name not in supporting])
-        points.append(f"{_driver(found)} This GPU is not supported by {lacking}. These support it: {known_to}.")
+    if found.version_is_known or found.pasted.is_beignet:
+        points.append(_driver(found) if found.version_is_known else "The driver is Beignet.")
+    by_key = {device.key: machine._replace(devices=[device]) for device in machine.devices}
+    points += dict.fromkeys(_support(each, found) for each in by_key.values())
     if machine.likeliest:
         which = "These flags select it" if len(machine.likeliest) == 1 else "One of these lines selects it"
         points += [f"{which} in the other commands:", Code([shlex.join(t.flags()) for t in machine.likeliest])]
@@ -86,16 +106,20 @@ def _machine(machine: Machine, found: Explanation) -> Outline:
 
 
 def _message(message: Message, found: Explanation) -> Outline:
-    causes = found.causes_of(message)
+    causes, drivers = found.causes_of(message), driver_runs([target.driver for target in found.targets])
     points: list[str | Table | Code] = [message.meaning, _SIZING[message.sizing]]
     if causes and message.code == "-5":
         points.append(f"A launch returns it here if {', or if '.join(causes)}.")
     elif causes:
-        points = [f"{_SIZING['yes']} Beignet {_names(found)} returns it if:", *(f"- {cause}" for cause in causes)]
+        points = [f"{_SIZING['yes']} Beignet {drivers} returns it if:", *(f"- {cause}" for cause in causes)]
         if message.code == "-54":
             points.append("A group that is only too large does not give -54 under Beignet, as it does elsewhere.")
     elif causes is not None:
-        points = [f"Beignet {_names(found)} never returns this from a launch, so another driver or a library did."]
+        points = [f"Beignet {drivers} never returns this from a launch, so another driver or a library did."]
+    if causes and found.is_foreign(message):
+        points.append(
+            "The sizes in the text do not give it by themselves, so look for such a cause, or another driver."
+        )
     flags = next((machine.flags for machine in found.machines if machine.flags), ["--device", "GPU"])
     command = message.next_step.replace("FLAGS", shlex.join(flags))
-    return Outline(f"The message {message.shown.replace('`', '')}", [*points, "Run this next:", Code([command])])
+    return Outline(f"In the text: {message.shown.replace('`', '')}", [*points, "Run this next:", Code([command])])

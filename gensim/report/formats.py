@@ -119,6 +119,7 @@ def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, obje
             yield from _cells(value, f"{prefix}{key}.")
             continue
         if isinstance(value, list):
+            value = list(map(str, value)) if key == "local_args" else value  # They are no dimensions.
             kinds = set(map(type, value))
             value = "; ".join(value) if kinds <= {str} else show(value) if kinds == {int} else json.dumps(value)
         if isinstance(value, str):

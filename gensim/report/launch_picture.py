@@ -25,7 +25,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 _LANE_COLOURS = {"live": SKY, "masked": GREY, "lost": VERMILION}
 _LEAST_SHARE = 0.03
-_MOST_STRIPES = 24
+_MOST_STRIPES = 12
 
 
 def draw_launch(run: Dispatch, path: str) -> None:
@@ -55,9 +55,11 @@ def _draw_range(panel: Any, run: Dispatch) -> None:
     rank, extent, origin = len(run.launch.global_size), triple(run.launch.global_size), run.launch.origin
     items = run.work_items
     regions = {"ran twice or more": items.duplicated_ranges, "never ran": items.dropped_ranges}
-    # A range of three dimensions is seen along one axis, and that is one along which the faults do not vary.
+    # Of three dimensions the first plane is drawn, across an axis along which the faults do not vary, if there is one.
     varies = [any(r[n].length < extent[n] for found in regions.values() for r in found) for n in range(3)]
     across, down = sorted(sorted(range(3), key=lambda n: (n >= rank, not varies[n]))[:2])
+    hidden = 3 - across - down
+    regions = {label: tuple(r for r in found if r[hidden].start == origin[hidden]) for label, found in regions.items()}
     width, height = max(extent[across], 1), max(extent[down], 1)
     adjustments = set()
 
@@ -78,14 +80,11 @@ def _draw_range(panel: Any, run: Dispatch) -> None:
                 for ys in _stripes(region[down], origin[down]):
                     box(xs, ys, **_STYLES[label])
 
-    outlines: dict[tuple[tuple[int, int], ...], list[int]] = {}
-    for number, part in enumerate(run.outcome.parts, start=1):
-        if all(part.groups):
-            spans = [(part.first_group[n] * run.local[n], part.groups[n] * part.local[n]) for n in (across, down)]
-            outlines.setdefault(tuple(spans), []).append(number)
-    for (xs, ys), walkers in outlines.items():
-        box(xs, ys, fill=False, edgecolor=INK, linewidth=0.9)
-        _label_part(panel, walkers, (xs[0] + xs[1] / 2) / width, (ys[0] + ys[1] / 2) / height, run)
+    for number, part in enumerate(run.outcome.parts):
+        if all(part.groups) and not part.first_group[hidden]:
+            xs, ys = ((part.first_group[n] * run.local[n], part.groups[n] * part.local[n]) for n in (across, down))
+            box(xs, ys, fill=False, edgecolor=INK, linewidth=0.9)
+            _label_part(panel, number, (xs[0] + xs[1] / 2) / width, (ys[0] + ys[1] / 2) / height, run)
 
     panel.set(xlim=(0, width), ylim=(height, 0), xlabel=f"{'xyz'[across]}{' from the offset' if any(origin) else ''}")
     if rank > 1:
@@ -94,8 +93,8 @@ def _draw_range(panel: Any, run: Dispatch) -> None:
         panel.set_yticks([])
     for axis in (panel.xaxis, panel.yaxis)[: min(rank, 2)]:
         axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    seen_along = rank == 3 and f"seen along {'xyz'[3 - across - down]}"
-    remarks = joined(seen_along, *sorted(adjustments), by="; ")
+    plane = rank == 3 and f"the plane {'xyz'[hidden]} = {origin[hidden]}"
+    remarks = joined(plane, *sorted(adjustments), by="; ")
     panel.set_title(joined("The global range", remarks and f"({remarks})"), fontsize=10, loc="left")
     _legend(panel, [Patch(label=label, **_STYLES[label]) for label in dict.fromkeys(used)])
 
@@ -108,10 +107,10 @@ def _visible(start: float, length: float, whole: int) -> tuple[float, float]:
     return start, whole - least - start if 0 < whole - start - length < least else length
 
 
-def _label_part(panel: Any, walkers: list[int], x: float, y: float, run: Dispatch) -> None:
+def _label_part(panel: Any, number: int, x: float, y: float, run: Dispatch) -> None:
     """x and y are the part's centre, as shares of the range. An edge is too thin for a label, which points at it."""
-    text = f"walker {' and '.join(map(str, walkers))}"
-    if is_misplaced(run, walkers[0] - 1):
+    text = f"walker {number + 1}"
+    if is_misplaced(run, number):
         text = f"{text} is meant for here,\nbut starts at group 0"
     inside = min(x, 0.8), min(y, 0.84)
     arrow = {"arrowstyle": "->", "color": INK} if inside != (x, y) else None

@@ -2,6 +2,7 @@
 
 from gensim.analysis.suggest import TIE, Candidate, Suggestions
 from gensim.analysis.where import scope
+from gensim.simulation.remedy import FAIR_LANE_USE
 from gensim.simulation.taste import USUAL_GROUPS, least_group_for
 from gensim.wording import joined, listed, percent, show
 
@@ -34,8 +35,9 @@ def suggest_report(found: Suggestions, pad: bool) -> Report:
     if not (run := found.driver_choice_run).clean:
         notes.append(f"With no local size, {run.target} at {run.kernel}: {run.verdict}. {run.reason}")
     if not found.candidates:
-        notes.append(advice)
-        del blocks[0]
+        blocks, notes = [title_of(found)], [advice, *notes]
+    elif not pad and found.candidates[0].worst.lane_use < FAIR_LANE_USE:
+        blocks[0] = f"No size that divides this global size fills its threads, so try --pad. Without it: {advice}"
     elif not pad and not found.taste(found.candidates[0]).lanes_side_by_side:
         notes.append("No multiple of 16 that divides the global size in x does as well; --pad may do better.")
     data = found.to_dict()

@@ -25,7 +25,9 @@ def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
             held.append(f"{name} holds: {meaning.holds}.")
             continue
         own_first = min(failing, key=lambda p: (p.adds_no_failure, _items(p.failures[name])))
-        heading = f"{name} {'FAILS' if meaning.required else 'has cautions'}: {meaning.fails}."
+        heading = (
+            f"{name} {'FAILS' if meaning.required else 'does not hold, which is only a caution'}: {meaning.fails}."
+        )
         command = Code([dispatch_command(own_first.case, own_first.failures[name])])
         blocks.append(Outline(heading, [*_symptoms(name, proofs), command]))
     if all(proof.shapes == 0 for proof in proofs):

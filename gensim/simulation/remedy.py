@@ -18,7 +18,7 @@ from .explain import rule_behind, what_happens
 from .result import Dispatch, simulate
 from .taste import taste_of
 
-_FAIR_LANE_USE = 0.75
+FAIR_LANE_USE = 0.75
 
 
 class Remedy(NamedTuple):
@@ -75,7 +75,7 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
         return joined(
             f"local size {show(shape)}",
             required not in (None, triple(shape)) and "(change reqd_work_group_size to match)",
-            lane_use < _FAIR_LANE_USE and f"(which uses only {percent(lane_use)} of its lanes)",
+            lane_use < FAIR_LANE_USE and f"(which uses only {percent(lane_use)} of its lanes)",
             other.global_size != launch.global_size
             and f"with the global size rounded up to {show(other.global_size)} and a bounds check",
         )
@@ -126,7 +126,7 @@ def _alternatives(cases: Sequence[Case], launch: Launch, required: Size | None, 
     def merit(shape: Size) -> tuple[object, ...]:
         keeps_axes = sum((n > 1) == (old > 1) for n, old in zip(shape, wanted, strict=True))
         taste = taste_of(shape, slm_bytes)
-        fair = min(group_lane_use(prod(shape), widest), _FAIR_LANE_USE)
+        fair = min(group_lane_use(prod(shape), widest), FAIR_LANE_USE)
         return fair, *taste[:3], keeps_axes, taste.powers_of_two, shape == fitted, *taste[4:]
 
     if triple(fitted) != required:

@@ -66,6 +66,7 @@ def test_minus_54_lists_the_causes_that_are_possible_there(version, causes):
 
 EXAMPLES = {
     "oversize": "Work group size exceed Kerne's work group size.",
+    "1": "clEnqueueNDRangeKernel returned 1",
     "exit": "error occured.",
     "-55": "error -55",
     "-54": "-54",
@@ -95,7 +96,15 @@ def test_each_message_is_found_and_no_other(code):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "hello", "Linux 5.4.0-54-generic failed", "AMD Radeon HD 5500", "offset = -54.5, x-5", "Driver Version 1.2"],
+    [
+        "",
+        "hello",
+        "Linux 5.4.0-54-generic failed",
+        "AMD Radeon HD 5500",
+        "offset = -54.5, x-5",
+        "Driver Version 1.2",
+        "iwlwifi: probe failed with error -5",
+    ],
 )
 def test_with_nothing_recognised_it_is_an_error(text):
     with pytest.raises(InputError, match="no Intel GPU"):
@@ -137,3 +146,35 @@ def test_a_processor_gets_its_family_and_how_to_find_the_gpu(gensim):
 def test_clinfo_samples(gensim, samples, name, devices, drivers):
     found = gensim("explain --format json", samples / "clinfo" / name).json
     assert ([device for gpu in found["gpus"] for device in gpu["devices"]], found["drivers"]) == (devices, drivers)
+
+
+LSPCI = "00:02.0 VGA compatible controller [0300]: Intel Corporation "
+
+
+@pytest.mark.parametrize(
+    ("text", "devices", "drivers", "status"),
+    [
+        ("* Device #1: Intel(R) HD Graphics Skylake ULT GT2\n* Device #2: GeForce 940MX, 3MCU", ["skl-gt2"], None, 0),
+        (f"{LSPCI}HD Graphics 530 [8086:1912]\n\tSubsystem: Intel HD Graphics 530 [8086:2212]", ["skl-gt2"], None, 0),
+        (f"{LSPCI}Celeron N3350/Pentium N4200/Atom E3900 Series Graphics", ["bxt-12eu", "bxt-18eu"], None, 0),
+        ("ii beignet-opencl-icd:amd64 1.3.2-6; VGA [8086:9b41]; beignet 1.3", ["cml-gt2"], ["1.3.2-6"], 1),
+        ("ii beignet-opencl-icd:amd64 1.3.2-6; VGA [8086:3e92]", ["cfl-gt2"], ["1.3.2-6"], 0),
+        ("ii beignet-opencl-icd:i386 1.3.2-1; VGA [8086:3e92]", ["cfl-gt2"], ["1.3.2"], 1),
+        ("beignet-opencl-icd/xenial,now 1.1.1-2 amd64", [], ["1.1.1"], 0),
+        ("beignet.x86_64 1.3.1-5.fc26", [], ["1.3.1"], 0),
+        ("chv (12 EUs)", ["chv (12 EUs)"], None, 0),
+        ("byt", ["byt"], None, 0),
+        ("HD 4600: clEnqueueNDRangeKernel('b', dims=2, globalsize=640x480x1, localsize=32x", ["hsw-gt2"], None, 1),
+    ],
+)
+def test_other_layouts(gensim, text, devices, drivers, status):
+    answer = gensim("explain --format json", text)
+    found = [device for gpu in answer.json["gpus"] for device in gpu["devices"]]
+    assert (found, answer.json["drivers"], answer.status) == (devices, drivers, status)
+
+
+def test_a_name_of_two_gpus_gets_flags_for_each(gensim):
+    out = gensim("explain beignet 1.3.2 UHD Graphics 620").out
+    assert all(
+        words in out for words in ("1.3.2 --device kbl-gt1.5", "1.3.2-8 --device cfl-gt2", "cfl-gt2 is not supp")
+    )

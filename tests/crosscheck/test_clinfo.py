@@ -128,7 +128,7 @@ def test_a_listing_beside_the_dump_does_no_harm(gensim):
     assert judged(gensim, listing + DUMP).json == judged(gensim, DUMP).json
 
 
-@pytest.mark.parametrize("limit", ["**1024**", "1,024", "`1024`", "| 1024 |"])
+@pytest.mark.parametrize("limit", ["**1024**", "1,024", "`1024`", "<b>1024</b>", "| 1024 |"])
 def test_a_limit_with_emphasis_or_a_separator_is_not_dropped(gensim, limit):
     answer = judged(gensim, DUMP.replace("size   512", f"size   {limit}"))
     assert (answer.status, answer.json[0]["comparisons"][0]["observed"]) == (1, "1024")

@@ -30,6 +30,7 @@ ENQUEUE = (
         CLEAN.replace("sum", CLEAN.partition("\n")[0] + "\nsum"),
         gzip.compress(CLEAN.encode()),
         f"Ours:\n```csv\n{CLEAN}```\nThanks, all!\n",
+        "> | kernel | global | local | slm |\n> |-|-|-|-|\n> | blur | 1920x1080 | 16x16 | y |\n> | sum | 1000 | | |",
         "# exported today\n" + CLEAN.replace("sum", "# the second\nsum"),
         "| kernel | global | local | uses\\_slm |\n|:--|--:|---|---|\n"
         "| `blur` | 1920x1080 | **16x16** | true |\n| sum | 1E+03 | | |\n\nAny ideas?",
@@ -74,6 +75,8 @@ def test_a_list_as_people_save_it(write, content):
         ('{"global": 8, "local": 1024, "local": 8}', "line 1: local must be given once"),
         ("kernel,global,global_y,local\nk,8,8,8", "'global_y' holds one dimension"),
         ("global_x,global_y,local_x,local_y\n8,8,8,8", "'global_x' holds one dimension"),
+        ("global,local,local_args\n8,8,0x20000", "local_args must be a number of bytes"),
+        ('{"launches": [{"global": 8}]}', "not missing beside 'launches'"),
         ("kernel global local\nk 8 8", "parts them by spaces"),
         ("kernel,global,local,count\nk,8,8,many", "count must be a whole number"),
         ("kernel void k(global int *o, local int *t) {}", "OpenCL C source"),
@@ -104,6 +107,7 @@ def test_a_bad_file_is_named_with_its_line(write, content, message):
         ("check -", "kernel,global,local,lds,notes\nk,8,8,70000,", "The columns 'lds' and 'notes' were ignored"),
         ("check -", '{"global": 8, "local": 8, "lds": 70000}', "The key 'lds' was ignored"),
         ("check -", "kernel,global,local,\nk,8,8,70000", "Column 4 has values under a blank header"),
+        ("check -", "| global | local |\n| 8 | 8 |\nand:\n| (1024, 4) | 1024 x 1 |", "Line 4 is outside the table"),
         ("check -", CLEAN + "#old,64,1024,\n", "Line 4 starts with #"),
         ("check -", "global,local\n1.05E+06,16", "1.05E+06 was read as 1,050,000"),
         (
@@ -148,6 +152,25 @@ def test_our_own_answer_is_read_back(gensim, write, form):
     )
     again = gensim("check --format json -", stdin=gensim("check --format", form, log).out.encode())
     assert again.json == gensim("check --format json", log).json
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ("global,local,slm_bytes,local_args\n64,8,1000,65000", ""),
+        ("global,local,slm_bytes\n64,8,1000", "--local-args 0,65000"),
+        ("global,local,static_slm_bytes\n64,8,65536", ""),
+        ("Kernel Info for: k\n Local Mem Size: 1024\n" + ENQUEUE.format("k", "0x2"), "--slm-bytes 65000"),
+        (
+            "Kernel Info for: k\n Local Mem Size: 70000\nLocal Mem Size: 64 KB (device)\n" + ENQUEUE.format("k", "0x2"),
+            "",
+        ),
+    ],
+)
+def test_all_local_memory_counts_and_survives_being_read_back(gensim, write, content, flags, form):
+    first = gensim(f"check --device byt {flags} --format {form}", write(content))
+    assert (first.status, gensim("check --device byt -", stdin=first.out.encode()).status) == (1, 1)
 
 
 def test_each_table_of_a_page_is_read(write):

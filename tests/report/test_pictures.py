@@ -32,7 +32,7 @@ def test_the_lost_and_the_repeated_rows_are_visible(gensim, tmp_path):
         ("--driver 0.9 --device ivb-gt2 --simd 8 --global 2048 --local 1024", "127 written into six bits reads as 63"),
         ("--driver 1.3.2 --device byt --global 4294967301 --local 1", "written into 32 bits reads as 5"),
         (STRIPE, "walker 2 is meant for here"),
-        ("--driver 1.3.2 --device byt --global 8x8x10 --local 4x4x4", "seen along y"),
+        ("--driver 1.3.2 --device byt --global 8x8x10 --local 4x4x4", "the plane y = 0"),
         ("--device byt --global 4096 --local 4096", "No thread starts"),
         ("--driver 1.3.2 --device byt --global 0 --local 8", "No thread starts"),
     ],

@@ -194,3 +194,51 @@ def test_an_empty_walker_is_explained_by_its_sizes():
 )
 def test_a_limit_is_traced_to_its_figure(device, kernel, driver, origin):
     assert origin in dispatch(device, kernel, 2048, 2048, driver=driver).reason
+
+
+@pytest.mark.parametrize(
+    ("kernel", "sizes", "advice"),
+    [
+        (
+            Kernel(),
+            (100, 16),
+            "Use local size 100, or local size 16 with the global size rounded up to 112 and a bounds check.",
+        ),
+        (Kernel(), (1024, 1024), "Use local size 256."),
+        (Kernel(), (7, 0), "Use local size 7 (which uses only 43.7% of its lanes)."),
+        (Kernel(required_local=512), (512, 512), "Use local size 256 (change reqd_work_group_size to match)."),
+        (Kernel(scratch_bytes=2**14), (64, 16), "Simplify the kernel until it spills at most 12,288 bytes a thread."),
+    ],
+)
+def test_the_remedy_in_words(kernel, sizes, advice):
+    reason = dispatch("byt", kernel, *sizes, driver="1.3.2").reason
+    assert (reason.endswith(f". {advice}"), "hazard" in reason) == (True, False), reason
+
+
+def test_the_remedy_suits_the_widest_kernel_and_the_smallest_limit():
+    (judgement,) = check([Launch(8, 0)], "byt")
+    assert "50.0% of its lanes" in judgement.remedy
+    (judgement,) = check([Launch(8, 8)], ["gen7", "hsw"], KernelSpec(scratch_bytes=2**22))
+    assert "at most 12,288 bytes" in judgement.remedy
+
+
+@pytest.mark.parametrize(
+    ("driver", "sizes", "where"),
+    [
+        (
+            "1.3.2",
+            ((20, 8), (16, 8)),
+            "never run (the last 4 columns, x 16..19), and 32 run twice (the first 4 columns, x 0..3)",
+        ),
+        ("1.3.2", (17, 16), "never run (the last 1 id, x 16)"),
+        ("1.3.2", ((3, 3), (2, 2)), "never run (x 2, y 0..1; x 0..2, y 2), and 3 run up to 4 times"),
+        ("0.9", (2048, 1024), "never run: x 512..1023 (and every 1024, 2 times in all)"),
+    ],
+)
+def test_the_lost_work_items_in_words(driver, sizes, where):
+    assert where in dispatch("hsw-gt2", Kernel(8), *sizes, driver=driver).reason
+
+
+@pytest.mark.parametrize(("extent", "most_runs"), [(64, 1), (0, 0)])
+def test_a_clean_launch_runs_each_work_item_once_at_most(extent, most_runs):
+    assert dispatch("byt", Kernel(), extent, 16).work_items.most_runs == most_runs

@@ -94,6 +94,7 @@ def test_names(name, device):
         ("UHD 620", "1.4", r"kbl-gt1.5 \(24 EUs, 3 subslices\) or cfl-gt2.*ambiguous"),
         ("i5-3320M", "patch", "is a processor.* family ivb.*lspci"),
         ("Celeron J1900", "patch", "family byt.*lspci"),
+        ("N4020", "patch", "family glk"),
         ("i7-12700K", "patch", "does not name one of Beignet's"),
         ("hsw", "patch", "hsw-gt1, hsw-gt2 or hsw-gt3"),
         ("hsw-gt9", "patch", "nearest: hsw-gt"),
