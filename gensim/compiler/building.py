@@ -26,6 +26,10 @@ from .installation import Compiler, require_compiler
 
 SECONDS = 300
 RESERVED_SLM_BYTES = 4
+# Every log would begin with these warnings about the compiler's own header.
+_HEADER_WARNING = re.compile(
+    r"In file included from <built-in>.*\n.*ocl\.h.*macro redefined\n.*previous definition.*\n"
+)
 
 
 class Source(NamedTuple):
@@ -155,7 +159,8 @@ def _ask(compiler: Compiler, request: dict[str, Any], source: Source, gpu: Gpu) 
     if "cannot_load" in answer:
         raise GensimError(f"Beignet's compiler does not load ({answer['cannot_load']}); it needs zlib and libtinfo6")
     if "log" in answer:
-        log = (answer["log"] or child.stderr).strip().replace("stringInput.cl", source.name or "stringInput.cl")
+        log = _HEADER_WARNING.sub("", answer["log"] or child.stderr).replace(f"{compiler.folder}/include/", "").strip()
+        log = log.replace("stringInput.cl", source.name) if source.name else log
         raise BuildError("Beignet's compiler rejects the source, so clBuildProgram fails.", log)
     return answer["kernels"], files
 

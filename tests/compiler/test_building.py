@@ -59,7 +59,7 @@ def test_a_compile_has_a_time_limit(monkeypatch):
 
 
 def test_the_library_raises_for_a_source_that_does_not_build():
-    with pytest.raises(BuildError, match="undeclared identifier 'x'"):
+    with pytest.raises(BuildError, match=r"fails.\nstringInput.cl:1:19: error: use of undeclared identifier 'x'"):
         compile_kernels("kernel void k() { x = 1; }", "byt")
 
 

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gensim import InputError, decode
@@ -65,6 +65,7 @@ def test_what_is_no_walker(words, message):
     st.lists(st.tuples(*[st.integers(0, 2)] * 3), max_size=12)
     | st.tuples(*[st.integers(1, 3)] * 3).map(lambda shape: list(points(tuple(map(range, shape)))))
 )
+@example([(0, 0, 0), (0, 0, 0), (2, 0, 0)])
 def test_boxes_hold_each_id_as_often_as_it_occurs(ids):
     assert sorted(point for box in boxes_of(ids) for point in points(box)) == sorted(ids)
 
