@@ -77,6 +77,10 @@ def _needs_module(name):
     _needs(name, importlib.util.find_spec(name))
 
 
+def _has_pocl():
+    return any(Path("/etc/OpenCL/vendors").glob("pocl*"))
+
+
 @pytest.fixture
 def needs():
     return _needs
@@ -91,6 +95,7 @@ def matplotlib():
 def pocl(monkeypatch):
     _needs_module("pyopencl")
     _needs_module("mako")
+    _needs("PoCL: apt-get install pocl-opencl-icd", _has_pocl())
     monkeypatch.setenv("PYOPENCL_CTX", "portable")
 
 
@@ -116,7 +121,7 @@ def compiler(monkeypatch):
 def c_program(tmp_path_factory):
     """Compiles a C file against the system's OpenCL loader, which must have a device."""
     has_tools = shutil.which("cc") and Path("/usr/include/CL/cl_icd.h").exists()
-    _needs("a C compiler, the OpenCL headers and PoCL", has_tools and list(Path("/etc/OpenCL/vendors").glob("pocl*")))
+    _needs("a C compiler, the OpenCL headers and PoCL", has_tools and _has_pocl())
 
     @cache
     def build(source, *flags):

@@ -39,7 +39,7 @@ def find_device(wanted: str | None) -> cl.Device:
         raise GensimError(f"{matching[0].name} is installed but has no device")
     missing = f"no OpenCL platform matches {wanted!r}" if wanted else "found no Beignet platform"
     others = ", ".join(platform.name for platform in platforms)
-    hint = f"choose one of {others} with --platform" if others else "pip install 'pyopencl[pocl]' to try a CPU"
+    hint = f"choose one of {others} with --platform" if others else "install Debian's pocl-opencl-icd to try a CPU"
     raise GensimError(f"{missing}: install Beignet (Debian's beignet-opencl-icd), or {hint}")
 
 
