@@ -31,6 +31,8 @@ class Rules(Mapping[str, Any]):
     reserves_first_slm_word: bool = False
     """A kernel's __local variables start at byte 4, so that none has the address 0."""
     opencl_2_on_gen9: bool = False
+    plain_call_gives_out_of_order_queue: bool = False
+    """The call is clCreateCommandQueue. From 1.3.0, clCreateCommandQueueWithProperties always gives one."""
 
     def __attrs_post_init__(self) -> None:
         for name, rule in fields_dict(Rules).items():

@@ -97,5 +97,8 @@ def _behaviour(revision: Revision) -> dict[str, str]:
         "a poor choice of local size": "warns" if rules.warns_of_poor_local_size else "is silent",
         "a kernel's __local variables start": "at byte 4" if rules.reserves_first_slm_word else "at byte 0",
         "the OpenCL version on Gen9": "2.0" if rules.opencl_2_on_gen9 else "1.2",
+        "clCreateCommandQueue, asked for an out-of-order queue": (
+            "gives it" if rules.plain_call_gives_out_of_order_queue else "returns -35"
+        ),
         "preferred vector widths": ", ".join(f"{name} {n}" for name, n in revision.vector_widths.items() if n),
     }

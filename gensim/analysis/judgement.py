@@ -148,7 +148,8 @@ class Judgement:
     @property
     def heading(self) -> str:
         record = self.record
-        memory = record.kernel.slm_bytes and f", {record.kernel.slm_bytes:,} bytes of SLM"
+        slm_bytes = max((kernel.slm_bytes for _, kernel in record.compiled), default=record.kernel.slm_bytes)
+        memory = slm_bytes and f", {slm_bytes:,} bytes of SLM"
         times = record.count > 1 and f" ({counted(record.count, 'launch')})"
         return joined(record.name and f"{record.name}: ", record.launch, memory, times, by="")
 

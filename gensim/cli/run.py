@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--allow",
         action="append",
         metavar="KERNEL",
-        help="excuse this kernel's refusals, which the program provokes on purpose; `build` excuses failed builds",
+        help="excuse this kernel's refusals, which the program provokes on purpose; `build` excuses refused builds",
     )
     parser.add_argument("--platform", metavar="TEXT", help="the OpenCL platform that computes, by part of its name")
     parser.add_argument("--save", metavar="FILE", help="write the launches as JSON Lines, for `gensim check`")

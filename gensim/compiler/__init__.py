@@ -1,7 +1,8 @@
 """Beignet's own compiler, in a child process: source in, kernels out. It is optional, and holds no rule."""
 
-from .building import BuildError, Source, build, build_for_each, compile_kernels, source_of
+from .building import BuildError, build, build_for_each, compile_kernels
 from .installation import HOW_TO_GET, Compiler, find_compiler
+from .source import Source, source_of
 
 __all__ = [
     "HOW_TO_GET",

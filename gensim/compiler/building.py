@@ -6,39 +6,27 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import evolve
 
 from device_tables import Device, GensimError, Gpu, Target, gpus, identities
-from device_tables.errors import must_be
 from device_tables.revision_names import DEBIAN
 from device_tables.target import target_of
 from gensim.launch import MAX_CURBE_BYTES, Kernel, LocalArgument
-from gensim.readers.files import open_text, read_document
 from gensim.words import REGISTER_BYTES
 
 from . import cache
 from .installation import Compiler, require_compiler
+from .source import Link, Source, source_of, sources_in, steering
 
 SECONDS = 300
 RESERVED_SLM_BYTES = 4
-# Every log would begin with these warnings about the compiler's own header.
-_HEADER_WARNING = re.compile(
-    r"In file included from <built-in>.*\n.*ocl\.h.*macro redefined\n.*previous definition.*\n"
-)
-
-
-class Source(NamedTuple):
-    text: str
-    options: str = ""
-    folder: str = "."
-    """Where the compiler runs, for the paths of included files."""
-    name: str = ""
-    """Of its file, for the log."""
+# Without the precompiled header, every log would begin with these warnings about the compiler's own header.
+_HEADER_WARNING = re.compile(r"In file included from <built-in>.*\n.*ocl\.h.*warning.*macro redefined\n.*\n")
 
 
 class BuildError(GensimError):
@@ -51,19 +39,6 @@ class BuildError(GensimError):
     @property
     def verdict(self) -> Any:
         return "refused" if self.signal is None else "crashes"
-
-
-def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
-    """From text, or from the file of a `Path`, whose folder is then searched for included files too."""
-    if not isinstance(options, str) or "\0" in options:
-        raise must_be("options", "text such as '-DTILE=16'", options)
-    if isinstance(source, str) and "\0" not in source:
-        return Source(source, options)
-    if not isinstance(source, os.PathLike):
-        raise must_be("source", "OpenCL C text, or the Path of a file", source)
-    with open_text("-" if str(source) == "-" else source) as file:
-        # Without the last space, a quoted folder that has spaces kills Beignet's parser of options.
-        return Source(read_document(file), f'{options} -I "{Path(source).parent}" ', name=str(source))
 
 
 def compile_kernels(source: str | os.PathLike[str], device: str | Device, options: str = "") -> dict[str, Kernel]:
@@ -87,7 +62,7 @@ def build_for_each(source: Source, targets: Iterable[Target]) -> dict[Target, di
     return {t: found if isinstance(found := results[t.gpu], BuildError) else _as_of(t, found) for t in targets}
 
 
-def build(source: Source, target: Target) -> dict[str, Kernel]:
+def build(source: Source | Link, target: Target) -> dict[str, Kernel]:
     return _as_of(target, _compiled(source, target.gpu))
 
 
@@ -97,22 +72,29 @@ def _as_of(target: Target, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
     return {name: evolve(k, slm_bytes=max(k.slm_bytes - RESERVED_SLM_BYTES, 0)) for name, k in kernels.items()}
 
 
-def _compiled(source: Source, gpu: Gpu) -> dict[str, Kernel]:
-    compiler = require_compiler()
+def _compiled(program: Source | Link, gpu: Gpu) -> dict[str, Kernel]:
+    compiler, sources = require_compiler(), sources_in(program)
+    own_variables = steering(map("=".join, os.environ.items()))
     request = {
         "library": str(compiler.library),
         "pci_id": _pci_id(gpu),
-        "source": source.text,
-        "options": source.options,
+        "sources": [(source.text, source.options) for source in sources],
+        "link_options": program.options if isinstance(program, Link) else None,
+        "variables": own_variables if sources[0].variables is None else sources[0].variables,
     }
-    # Variables such as OCL_SIMD_WIDTH steer the compiler, as they would the driver's.
-    variables = {name: value for name, value in os.environ.items() if name.startswith("OCL_") and "ICD" not in name}
     status = compiler.library.stat()
-    key = [request, sorted(variables.items()), status.st_size, status.st_mtime_ns]
-    if (facts := cache.recall("kernels", key, source.folder)) is None:
-        facts, files = _ask(compiler, request, source, gpu)
-        if "__has_include" not in _whole_text(source, files):  # It asks for files that the list leaves out.
-            cache.keep("kernels", key, facts, files, source.folder)
+    key = [request, status.st_size, status.st_mtime_ns]
+    if (facts := cache.recall("kernels", key, sources[0].folder)) is None:
+        try:
+            facts, files = _ask(compiler, request, sources, gpu, precompiled=False)
+        except BuildError as error:
+            # The recordings were made with the plain headers. But -Werror or a -D can break those, and does not
+            # touch the precompiled one that an installed Beignet reads.
+            if error.signal is not None or not compiler.is_debians:
+                raise
+            facts, files = _ask(compiler, request, sources, gpu, precompiled=True)
+        if "__has_include" not in _whole_text(sources, files):  # It asks for files that the list leaves out.
+            cache.keep("kernels", key, facts, files, sources[0].folder)
     return {entry["name"]: _kernel(entry, compiler.is_debians) for entry in facts}
 
 
@@ -135,16 +117,26 @@ def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
     )
 
 
-def _ask(compiler: Compiler, request: dict[str, Any], source: Source, gpu: Gpu) -> tuple[Any, set[str]]:
-    with tempfile.NamedTemporaryFile("r", errors="surrogateescape") as rule:
+def _ask(
+    compiler: Compiler, request: dict[str, Any], sources: Sequence[Source], gpu: Gpu, precompiled: bool
+) -> tuple[Any, set[str]]:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_")}
+    environment |= dict(variable.split("=", 1) for variable in request["variables"])
+    # The folder's name goes into the options, which Beignet splits at spaces.
+    with tempfile.TemporaryDirectory(dir="/tmp" if " " in tempfile.gettempdir() else None) as root:
+        compiler = compiler.as_installed_under(Path(root))
+        rules = [(Path(root, str(n)), source) for n, source in enumerate(sources)]
         # Clang itself lists what it includes, so macros and conditions cannot hide a file from the cache.
-        options = f"-dependency-file {rule.name} -MT kernels -sys-header-deps {source.options}"
+        given = [
+            (source.text, f"-isysroot {root} -dependency-file {rule} -MT kernels -sys-header-deps {source.options}")
+            for rule, source in rules
+        ]
         try:
             child = subprocess.run(
                 [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))],
-                input=json.dumps(request | {"options": options}),
-                env=os.environ | compiler.environment,
-                cwd=source.folder,
+                input=json.dumps(request | {"sources": given}),
+                env=environment | compiler.environment(precompiled),
+                cwd=sources[0].folder,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -152,22 +144,28 @@ def _ask(compiler: Compiler, request: dict[str, Any], source: Source, gpu: Gpu) 
             )
         except subprocess.TimeoutExpired:
             raise GensimError(f"Beignet's compiler did not finish within {SECONDS} seconds, and was stopped") from None
-        files = cache.files_that_decide(rule.read(), source.options, compiler.folder)
+        files = {
+            name
+            for rule, source in rules
+            if rule.exists()  # Clang writes none if an included file is missing.
+            for name in cache.files_that_decide(os.fsdecode(rule.read_bytes()), source.options, compiler.folder)
+        }
     if child.returncode:
-        raise _death(child.returncode, child.stderr.strip(), _whole_text(source, files), gpu)
+        raise _death(child.returncode, child.stderr.strip(), _whole_text(sources, files), gpu)
     answer = json.loads(child.stdout)
     if "cannot_load" in answer:
         raise GensimError(f"Beignet's compiler does not load ({answer['cannot_load']}); it needs zlib and libtinfo6")
     if "log" in answer:
         log = _HEADER_WARNING.sub("", answer["log"] or child.stderr).replace(f"{compiler.folder}/include/", "").strip()
-        log = log.replace("stringInput.cl", source.name) if source.name else log
-        raise BuildError("Beignet's compiler rejects the source, so clBuildProgram fails.", log)
+        log = log.replace("stringInput.cl", sources[0].name) if sources[0].name else log
+        raise BuildError(f"Beignet's compiler rejects the source, so {answer['call']} fails.", log)
     return answer["kernels"], files
 
 
-def _whole_text(source: Source, files: set[str]) -> str:
-    paths = [Path(source.folder, name) for name in files]
-    return " ".join([source.text, source.options, *(p.read_text(errors="replace") for p in paths if p.is_file())])
+def _whole_text(sources: Sequence[Source], files: set[str]) -> str:
+    paths = [Path(sources[0].folder, name) for name in files]
+    given = [f"{source.text} {source.options}" for source in sources]
+    return " ".join([*given, *(path.read_text(errors="replace") for path in paths if path.is_file())])
 
 
 def _death(code: int, output: str, text: str, gpu: Gpu) -> BuildError:
@@ -175,5 +173,5 @@ def _death(code: int, output: str, text: str, gpu: Gpu) -> BuildError:
     cause = "The cause is unknown."
     if gpu.generation < 8 and types:
         cause = f"The likely cause is the type {' or '.join(types)}, which it cannot compile before Broadwell."
-    reason = f"The source kills Beignet's compiler, and with it the program that calls clBuildProgram. {cause}"
+    reason = f"The source kills Beignet's compiler, and with it the program that builds it. {cause}"
     return BuildError(reason, output, max(-code, 0))

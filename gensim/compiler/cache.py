@@ -14,6 +14,8 @@ from platformdirs import user_cache_path
 from device_tables import InputError
 from gensim.saving import save
 
+from .source import include_folders
+
 _FORMAT = 1
 
 
@@ -51,7 +53,6 @@ def files_that_decide(make_rule: str, options: str, own_headers: Path) -> set[st
     words = re.findall(r"(?:\\ |\S)+", make_rule.replace("\\\n", " "))[1:]
     names = [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]
     included = [name for name in names if not Path(name).is_relative_to(own_headers)]
-    given = [quoted or bare for quoted, bare in re.findall(r'-I\s*(?:"([^"]*)"|(\S+))', options)]
-    searched = {".", *given, *map(os.path.dirname, included)}
+    searched = {".", *include_folders(options), *map(os.path.dirname, included)}
     spellings = {Path(n).relative_to(folder) for n in included for folder in searched if Path(n).is_relative_to(folder)}
     return {*included, *(str(Path(folder, spelling)) for folder in searched for spelling in spellings)}

@@ -6,7 +6,19 @@ The interface is Beignet's backend/src/backend/program.h. The request comes as J
 import json
 import os
 import sys
-from ctypes import CDLL, CFUNCTYPE, byref, c_char_p, c_int32, c_size_t, c_uint32, c_void_p, create_string_buffer
+from ctypes import (
+    CDLL,
+    CFUNCTYPE,
+    byref,
+    c_bool,
+    c_char_p,
+    c_int32,
+    c_size_t,
+    c_uint32,
+    c_void_p,
+    create_string_buffer,
+    memset,
+)
 from typing import Any
 
 _GBE_ARG_LOCAL_PTR = 3
@@ -14,7 +26,7 @@ _GBE_CURBE_KERNEL_ARGUMENT = 20
 _MOST_LOG_BYTES = 2**20
 
 
-def compile_source(library: CDLL, pci_id: int, source: bytes, options: bytes) -> dict[str, Any]:
+def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_options: str | None) -> dict[str, Any]:
     def call(name: str, result: Any, *arguments: Any) -> Any:
         # Each exported symbol is a variable that holds a function's address.
         address = c_void_p.in_dll(library, f"gbe_{name}").value
@@ -43,10 +55,31 @@ def compile_source(library: CDLL, pci_id: int, source: bytes, options: bytes) ->
         }
 
     log, length = create_string_buffer(_MOST_LOG_BYTES), c_size_t()
-    arguments = pci_id, source, c_size_t(len(log) - 1), options, log, byref(length)
-    program = c_void_p(call("program_new_from_source", c_void_p, *arguments))
-    if not program:
-        return {"log": log.value.decode(errors="replace")}
+    room = c_size_t(len(log) - 1)
+
+    def failure(of: str) -> dict[str, Any]:
+        return {"call": of, "log": log.value.decode(errors="replace")}
+
+    if link_options is None:
+        ((text, options),) = sources
+        program = c_void_p(call("program_new_from_source", c_void_p, pci_id, text, room, options, log, byref(length)))
+        if not program:
+            return failure("clBuildProgram")
+    else:  # As cl_program_compile and cl_program_link do, in src/cl_program.c.
+        program = c_void_p(call("program_new_gen_program", c_void_p, pci_id, None, None, None))
+        for text, options in sources:
+            memset(log, 0, len(log))
+            part = call("program_compile_from_source", c_void_p, pci_id, text, None, room, options, log, byref(length))
+            if not part:
+                return failure("clCompileProgram")
+            if call("program_link_program", c_bool, program, c_void_p(part), room, log, byref(length)):
+                return failure("clLinkProgram")
+        if "-create-library" in link_options:
+            return {"kernels": []}
+        memset(log, 0, len(log))
+        call("program_build_from_llvm", None, program, room, log, byref(length), os.fsencode(link_options))
+        if log.value and not call("program_get_kernel_num", c_uint32, program):
+            return failure("clLinkProgram")
     count = call("program_get_kernel_num", c_uint32, program)
     return {"kernels": [facts(c_void_p(call("program_get_kernel", c_void_p, program, n))) for n in range(count)]}
 
@@ -61,8 +94,8 @@ def main() -> None:
         except OSError as error:
             json.dump({"cannot_load": str(error)}, answers)
             return
-        source, options = (os.fsencode(request[key]) for key in ("source", "options"))
-        json.dump(compile_source(library, request["pci_id"], source, options), answers)
+        sources = [list(map(os.fsencode, source)) for source in request["sources"]]
+        json.dump(compile_source(library, request["pci_id"], sources, request["link_options"]), answers)
 
 
 if __name__ == "__main__":

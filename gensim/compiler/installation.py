@@ -10,12 +10,8 @@ from device_tables import GensimError
 from device_tables.revision_names import DEBIAN
 
 HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"
-SYSTEM_FOLDERS = (
-    "/usr/lib/x86_64-linux-gnu/beignet",
-    "/usr/lib64/beignet",
-    "/usr/lib/beignet",
-    "/usr/local/lib/beignet",
-)
+DEBIANS_FOLDER = "usr/lib/x86_64-linux-gnu/beignet"
+SYSTEM_FOLDERS = (f"/{DEBIANS_FOLDER}", "/usr/lib64/beignet", "/usr/lib/beignet", "/usr/local/lib/beignet")
 _DEBIANS_LIBRARY_BYTES = 47_502_104
 
 
@@ -43,15 +39,22 @@ class Compiler(NamedTuple):
             "for others. Each __local argument is taken to be used."
         )
 
-    @property
-    def environment(self) -> dict[str, str]:
-        # The precompiled headers hold absolute paths. With none to be found, it reads the plain ones.
+    def as_installed_under(self, root: Path) -> "Compiler":
+        """Debian's precompiled headers name the plain ones by their installed place, which -isysroot can move."""
+        folder = root / DEBIANS_FOLDER
+        folder.parent.mkdir(parents=True)
+        folder.symlink_to(self.folder)
+        return self._replace(folder=folder)
+
+    def environment(self, precompiled: bool = False) -> dict[str, str]:
+        # With no precompiled header to be found, it reads the plain ones.
+        stem = "beignet" if precompiled else "absent"
         return {
             "OCL_BITCODE_LIB_PATH": str(self.folder / "beignet.bc"),
             "OCL_BITCODE_LIB_20_PATH": str(self.folder / "beignet_20.bc"),
             "OCL_HEADER_FILE_DIR": str(self.folder / "include"),
-            "OCL_PCH_PATH": str(self.folder / "absent.pch"),
-            "OCL_PCH_20_PATH": str(self.folder / "absent.pch"),
+            "OCL_PCH_PATH": str(self.folder / f"{stem}.pch"),
+            "OCL_PCH_20_PATH": str(self.folder / f"{stem}_20.pch"),
         }
 
 

@@ -14,13 +14,12 @@ from device_tables.errors import file_name
 from device_tables.revision_names import DEBIAN
 from gensim.saving import StrPath
 
-from .installation import Compiler, own_folder
+from .installation import DEBIANS_FOLDER, Compiler, own_folder
 
 PACKAGE = "beignet-opencl-icd"
 FILE = f"{PACKAGE}_{DEBIAN}_amd64.deb"
 SHA256 = "c9e02c6e5a999508ca3925e11ae84279e22872a952c39111e8dd55d96fd4001e"
 _PACKAGE_BYTES = 15_976_620
-_INSIDE = PurePosixPath("usr/lib/x86_64-linux-gnu/beignet")
 _AR_HEADER_BYTES = 60
 
 
@@ -58,8 +57,8 @@ def _unpack(package: bytes, folder: Path) -> None:
     with tarfile.open(fileobj=io.BytesIO(tarball), mode="r|xz") as members:
         for member in members:
             path = PurePosixPath(member.name)
-            if member.isfile() and path.is_relative_to(_INSIDE) and (content := members.extractfile(member)):
-                file = folder / path.relative_to(_INSIDE)
+            if member.isfile() and path.is_relative_to(DEBIANS_FOLDER) and (content := members.extractfile(member)):
+                file = folder / path.relative_to(DEBIANS_FOLDER)
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content.read())
 

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from typing import Any, Protocol
@@ -48,7 +48,8 @@ def hooked(
 ) -> Iterator[None]:
     """Of the answers of the `shown` targets, the program gets the most cautious."""
     for module in ("pyopencl.invoker", "pyopencl.scan"):  # They make their caches only if imported while it is on.
-        import_module(module)
+        with suppress(ImportError):  # pyopencl.scan needs Mako, which pyopencl does not install.
+            import_module(module)
     hooks = _Hooks(tuple(targets), shown, flags, listener)
     replacements: list[tuple[Any, str, Any]] = [
         # A program from pyopencl's disk cache has no source to read.
@@ -149,7 +150,7 @@ class _Hooks:
                 for query in (_INFO.COMPILE_WORK_GROUP_SIZE, _INFO.LOCAL_MEM_SIZE)
             )
             compiled = {t.device.key: built[name] for t, built in self._built(source).items() if name in built}
-            known[self] = SeenKernel(name, source, required, static, tuple(compiled.items()))
+            known[self] = SeenKernel(name, (source,) if source else (), required, static, tuple(compiled.items()))
         return known[self]
 
     def _built(self, source: Source | None) -> dict[Target, Any]:

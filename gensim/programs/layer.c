@@ -1,5 +1,5 @@
 // The OpenCL layer of `gensim run`. It carries a program's questions to gensim and does as the answers say.
-// It holds no rule. session.py answers, and wire.py describes the messages.
+// It holds no rule. session.py and builds.py answer, and wire.py describes the messages.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -168,7 +168,7 @@ static object *renewed(void *handle, u64 token) {
   return it;
 }
 
-// ---- Platform and device
+// ---- Platform, device and queue
 
 static cl_platform_id the_platform;
 static cl_device_id the_device;
@@ -259,6 +259,13 @@ static cl_context create_context_from_type(const cl_context_properties *properti
   return status ? NULL : host.clCreateContext(properties, 1, &id, notify, data, error);
 }
 
+static cl_command_queue create_queue(cl_context context, cl_device_id id, cl_command_queue_properties properties, cl_int *error) {
+  message question = about("new_queue");
+  put_number(&question, properties);
+  ask_number(question);
+  return host.clCreateCommandQueue(context, id, properties, error);
+}
+
 // ---- Programs
 
 static cl_program create_program(cl_context context, cl_uint count, const char **strings, const size_t *lengths, cl_int *error) {
@@ -291,30 +298,64 @@ static cl_program create_from_binary(cl_context context, cl_uint count, const cl
   return program;
 }
 
-static cl_program link_program(cl_context context, cl_uint count, const cl_device_id *devices, const char *options, cl_uint input_count,
-                               const cl_program *inputs, void (*notify)(cl_program, void *), void *data, cl_int *error) {
-  cl_program program = host.clLinkProgram(context, count, devices, options, input_count, inputs, NULL, NULL, error);
-  if (program) renewed(program, 0);
-  if (program && notify) notify(program, data);
-  return program;
+static message about_building(const char *topic, cl_program program, const char *options) {
+  char folder[4096] = "";
+  message question = about(topic), variables = {0};
+  put_number(&question, object_of(program)->token), put_text(&question, options);
+  put_text(&question, getenv("PYTEST_CURRENT_TEST")), put_text(&question, getcwd(folder, sizeof folder));
+  for (char **each = environ; each && *each; each++)
+    if (!strncmp(*each, "OCL_", 4)) strcpy(extend(&variables, strlen(*each) + 1), *each);
+  put(&question, variables.data, variables.size);
+  free(variables.data);
+  return question;
 }
 
-static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
-                            void (*notify)(cl_program, void *), void *data) {
-  object *it = object_of(program);
-  char folder[4096] = "";
-  message question = about("build");
-  put_number(&question, it->token), put_text(&question, options), put_text(&question, getcwd(folder, sizeof folder));
-  put_text(&question, getenv("PYTEST_CURRENT_TEST"));
+// Gives the status of Beignet's compiler, and keeps the program's new token and its log.
+static cl_int ask_compiler(message question, object *it) {
   message answer = ask(question);
   cl_int status = take_number(&answer);
   it->token = take_number(&answer);
   free(it->log);
   it->log = status ? strdup(take(&answer, NULL)) : NULL;
   free(answer.data);
-  if (!status) return host_said("clBuildProgram", it->token, host.clBuildProgram(program, count, devices, options, notify, data));
+  return status;
+}
+
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                            void (*notify)(cl_program, void *), void *data) {
+  cl_int status = ask_compiler(about_building("build", program, options), object_of(program));
+  if (!status) return host_said("clBuildProgram", 0, host.clBuildProgram(program, count, devices, options, notify, data));
   if (notify) notify(program, data);
   return status;
+}
+
+static cl_int compile_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options, cl_uint header_count,
+                              const cl_program *headers, const char **names, void (*notify)(cl_program, void *), void *data) {
+  message question = about_building("compile", program, options);
+  for (cl_uint n = 0; headers && names && n < header_count; n++)
+    put_text(&question, names[n]), put_number(&question, object_of(headers[n])->token);
+  cl_int status = ask_compiler(question, object_of(program));
+  if (!status)
+    return host_said("clCompileProgram", 0, host.clCompileProgram(program, count, devices, options, header_count, headers, names, notify, data));
+  if (notify) notify(program, data);
+  return status;
+}
+
+static cl_program link_program(cl_context context, cl_uint count, const cl_device_id *devices, const char *options, cl_uint input_count,
+                               const cl_program *inputs, void (*notify)(cl_program, void *), void *data, cl_int *error) {
+  message question = about("link");
+  put_text(&question, options), put_text(&question, getenv("PYTEST_CURRENT_TEST"));
+  for (cl_uint n = 0; inputs && n < input_count; n++) put_number(&question, object_of(inputs[n])->token);
+  object linked = {0};
+  cl_int status = ask_compiler(question, &linked), hosts = CL_SUCCESS;
+  // The host links it either way, as the log needs a program to belong to.
+  cl_program program = host.clLinkProgram(context, count, devices, options, input_count, inputs, NULL, NULL, &hosts);
+  if (program) renewed(program, linked.token)->log = linked.log;
+  else free(linked.log);
+  if (!status) status = host_said("clLinkProgram", 0, hosts);
+  if (error) *error = status;
+  if (program && notify) notify(program, data);
+  return program;
 }
 
 static cl_int get_build_info(cl_program program, cl_device_id id, cl_program_build_info name, size_t room, void *value, size_t *size_out) {
@@ -401,8 +442,22 @@ static cl_kernel clone_kernel(cl_kernel original, cl_int *error) {
 
 // ---- Launches
 
-// The same kernel and arguments, built from a source of gensim's. The latest few programs are kept.
-static cl_kernel stand_in(cl_kernel original, u64 number, const char *source, const char *options, cl_int *status) {
+// The rest of the answer has a source and its options for each part.
+static cl_program program_from(message *answer, u64 count, cl_context context) {
+  cl_program parts[count];
+  for (u64 n = 0; n < count; n++) {
+    const char *source = take(answer, NULL), *options = take(answer, NULL);
+    parts[n] = host.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    if (count == 1) return host.clBuildProgram(*parts, 0, NULL, options, NULL, NULL), *parts;
+    host.clCompileProgram(parts[n], 0, NULL, options, 0, NULL, NULL, NULL, NULL);
+  }
+  cl_program program = host.clLinkProgram(context, 0, NULL, NULL, count, parts, NULL, NULL, NULL);
+  for (u64 n = 0; n < count; n++) host.clReleaseProgram(parts[n]);
+  return program;
+}
+
+// The same kernel and arguments, built from gensim's sources. The latest few programs are kept.
+static cl_kernel stand_in(cl_kernel original, u64 number, u64 source_count, message *answer, cl_int *status) {
   static struct { u64 number; cl_context context; cl_program program; } kept[16];
   static pthread_mutex_t building = PTHREAD_MUTEX_INITIALIZER;
   char name[4096] = "";
@@ -415,13 +470,13 @@ static cl_kernel stand_in(cl_kernel original, u64 number, const char *source, co
   if (!slot->program || slot->number != number || slot->context != context) {
     if (slot->program) host.clReleaseProgram(slot->program);
     slot->number = number, slot->context = context;
-    slot->program = host.clCreateProgramWithSource(context, 1, &source, NULL, status);
-    if (slot->program) host.clBuildProgram(slot->program, 0, NULL, options, NULL, NULL);
+    slot->program = program_from(answer, source_count, context);
   }
   cl_kernel kernel = host.clCreateKernel(slot->program, name, status);
   pthread_mutex_unlock(&building);
 
   object *it = object_of(original);
+  host_said("clCreateKernel", it->token, *status);
   for (cl_uint n = 0; !*status && n < it->argument_count; n++) {
     argument each = it->arguments[n];
     if (each.is_svm) *status = host.clSetKernelArgSVMPointer(kernel, n, *(void **)each.value);
@@ -463,12 +518,11 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
   cl_int status = take_number(&answer);
   if (!status) {
     const host_launch *launches = take(&answer, &size);
-    u64 number = take_number(&answer);
-    const char *source = take(&answer, NULL), *options = take(&answer, NULL);
-    cl_kernel other = *source ? stand_in(kernel, number, source, options, &status) : NULL;
+    u64 number = take_number(&answer), source_count = take_number(&answer);
+    cl_kernel other = source_count ? stand_in(kernel, number, source_count, &answer, &status) : NULL;
     if (!status) status = enqueue_all(queue, other ? other : kernel, launches, size / sizeof *launches, wait_count, wait_list, event);
     if (other) host.clReleaseKernel(other);
-    host_said("clEnqueueNDRangeKernel", it->token, status);
+    if (other || !source_count) host_said("clEnqueueNDRangeKernel", it->token, status);
   }
   free(answer.data);
   return status;
@@ -516,10 +570,12 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *next, cl_uint *count_ou
   layer.clGetDeviceIDs = get_devices;
   layer.clGetDeviceInfo = get_device_info;
   layer.clCreateContextFromType = create_context_from_type;
+  layer.clCreateCommandQueue = create_queue;
   layer.clCreateProgramWithSource = create_program;
   layer.clCreateProgramWithBinary = create_from_binary;
   layer.clLinkProgram = link_program;
   layer.clBuildProgram = build_program;
+  layer.clCompileProgram = compile_program;
   layer.clGetProgramBuildInfo = get_build_info;
   layer.clGetProgramInfo = get_program_info;
   layer.clCreateKernel = create_kernel;

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from attrs import define, field
 
 from device_tables import Target
+from device_tables.errors import point_out
 from gensim.analysis.check import check
 from gensim.analysis.judgement import Judgement
 from gensim.compiler import BuildError
@@ -68,3 +69,5 @@ class ProgramOutcome:
 
     def save(self, path: StrPath) -> None:
         save_launches(self.launches, path)
+        if self.failed_builds or self.problems:
+            point_out("The saved file has only the launches, so `gensim check` will not report the other failures.")

@@ -4,7 +4,7 @@ The kernel is built again behind macros that give the work-item functions the va
 box of groups is one launch on the host, whose offset says which it is, and whose groups have one item a live lane.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,8 +44,8 @@ def as_it_is(run: Dispatch) -> list[HostLaunch]:
     return [whole] if run.work_items.requested else []
 
 
-def replayed(run: Dispatch, source: str) -> tuple[list[HostLaunch], str]:
-    """The launches for the host, and the source that they need."""
+def replayed(run: Dispatch, sources: Sequence[str]) -> tuple[list[HostLaunch], list[str]]:
+    """The launches for the host, and the program's sources as they need them."""
     launches = []
     boxes: list[tuple[int, ...]] = []
     lanes: list[Triple] = []
@@ -58,13 +58,15 @@ def replayed(run: Dispatch, source: str) -> tuple[list[HostLaunch], str]:
             boxes.append((xs.start, ys.start, zs.start, *part.local, len(lanes)))
         lanes += live
     if not launches:
-        return [], ""
+        return [], []
     payload = run.batches[0].payload
     groups = [-(-extent // step) for extent, step in zip(payload.global_size, payload.enqueued_local, strict=True)]
     sizes = [payload.enqueued_local, payload.global_size, payload.offset, groups, (len(run.launch.global_size), 0, 0)]
     tables = _table("ulong gensim_launch[][3]", sizes) + _table("ulong gensim_boxes[][7]", boxes)
     macros = "".join(f"#undef get_{name}\n#define get_{name} gensim_{name}\n" for name in _REPLACED.split())
-    return launches, tables + _table("ushort gensim_lanes[][3]", lanes) + _FUNCTIONS + macros + source
+    prefix = tables + _table("ushort gensim_lanes[][3]", lanes) + _FUNCTIONS + macros
+    # OpenCL C 1.1 has no `static`, so each source that is linked gets names of its own.
+    return launches, [prefix.replace("gensim_", f"gensim_{n}_") + source for n, source in enumerate(sources)]
 
 
 def _table(declaration: str, entries: Iterable[Iterable[int]]) -> str:

@@ -44,7 +44,8 @@ def run(
             break
 
     if outcome.launches:
-        outcome.judgements = check_on(outcome.launches, outcome.targets)
+        made_for = {pair for record in outcome.launches for pair in record.made_for}
+        outcome.judgements = check_on(outcome.launches, [t for t in targets if (str(t.device), t.driver) in made_for])
     if compiler and (outcome.launches or outcome.failed_builds):
         outcome.notes.append(compiler.whose_facts)
     elif outcome.launches and flags.simd is None:
@@ -68,7 +69,7 @@ def _run_once(command: Sequence[str], session: Session, stdout_to_stderr: bool, 
                 "The program never loaded gensim's OpenCL layer. It made no OpenCL call, or it clears its environment, "
                 "or it has a loader of its own that is too old for layers."
             )
-        elif not records and not session.failed_builds:
+        elif not records and not session.builds.failed:
             outcome.gaps.append(f"The program used OpenCL, but launched no kernel on {session.target.device}.")
     if session.error and not (records or outcome.launches):
         raise session.error
@@ -80,7 +81,7 @@ def _run_once(command: Sequence[str], session: Session, stdout_to_stderr: bool, 
 def _collect(session: Session, outcome: ProgramOutcome) -> None:
     target = session.target
     outcome.targets.append(target)
-    outcome.failed_builds += session.failed_builds
+    outcome.failed_builds += session.builds.failed
     outcome.problems += session.problems
     outcome.notes += session.notes
     if session.error:

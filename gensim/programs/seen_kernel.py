@@ -14,8 +14,8 @@ from gensim.readers import LaunchRecord
 
 class SeenKernel(NamedTuple):
     name: str
-    source: Source | None
-    """None for a program that came as a binary, or was linked."""
+    sources: tuple[Source, ...]
+    """Those of its program, or none if they are unknown."""
     required_local: Sequence[int]
     static_slm_bytes: int
     """These two are what the host says, with zeros for none."""
@@ -33,7 +33,7 @@ class SeenKernel(NamedTuple):
         )
         sizes = tuple(local_sizes.get(position, 0) for position in positions)
         slm_bytes = self.static_slm_bytes + sum(sizes)
-        is_cleared = self.source and not may_use_slm(self.source.text, self.source.options)
+        is_cleared = self.sources and not any(may_use_slm(source.text, source.options) for source in self.sources)
         spec = KernelSpec(
             uses_slm=True if slm_bytes else False if is_cleared else None,
             slm_bytes=slm_bytes or None,

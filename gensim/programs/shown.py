@@ -56,6 +56,15 @@ QUERY_NAMES = {
     0x11B3: "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
 }
 QUERIES_AFTER_OPENCL_2 = {*range(0x0905, 0x0908), *range(0x105B, 0x1073)}
+# Beignet compiles OpenCL C 1.2 unless -cl-std says 1.1 or 2.0, and its ocl_defines.h derives the other macro.
+_VERSION_MACROS = """#if __OPENCL_C_VERSION__ > 200
+#undef __OPENCL_C_VERSION__
+#define __OPENCL_C_VERSION__ 120
+#endif
+#undef __OPENCL_VERSION__
+#define __OPENCL_VERSION__ (__OPENCL_C_VERSION__ >= 200 ? 200 : 120)
+#line 1
+"""
 _NOT_LIMITS = ("COMPUTE_UNITS", "CLOCK_FREQUENCY", "SUB_DEVICES")
 
 
@@ -73,8 +82,8 @@ def within_host(name: str, beignets: Any, hosts: Any) -> Any:
     return list(map(min, beignets, hosts)) if isinstance(beignets, list) else min(beignets, hosts)
 
 
-def without_hosts_extensions(source: str, target: Target, hosts_extensions: str) -> str:
-    """So that a kernel's `#ifdef cl_khr_fp64` agrees with what its program was told."""
+def with_beignets_macros(source: str, target: Target, hosts_extensions: str) -> str:
+    """So that a kernel's `#ifdef cl_khr_fp64` or `#if __OPENCL_VERSION__` agrees with what its program was told."""
     own = answers_of(target)["CL_DEVICE_EXTENSIONS"].split()
     hidden = [name for name in (*hosts_extensions.split(), "__opencl_c_fp64") if name not in own]
-    return "".join(f"#undef {name}\n" for name in hidden) + "#line 1\n" + source.removeprefix("\ufeff")
+    return "".join(f"#undef {name}\n" for name in hidden) + _VERSION_MACROS + source.removeprefix("\ufeff")

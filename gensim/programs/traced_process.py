@@ -71,7 +71,13 @@ def trace_program(
     if outcome.launches:
         outcome.targets = [t for served, launches in runs if launches for t in served]
         outcome.judgements = check_on(outcome.launches, outcome.targets, kernel)
-        outcome.notes += [compiler.whose_facts] if (compiler := find_compiler()) else []
+    if outcome.launches and (compiler := find_compiler()):
+        outcome.notes.append(compiler.whose_facts)
+        if not outcome.failed_builds and (unseen := [r.name for r in outcome.launches if not r.compiled]):
+            outcome.gaps.append(
+                f"Beignet's compiler did not see {listed(unseen)}, whose program was linked or loaded from a binary, "
+                "so it is assumed to build. `gensim run` follows a program through linking."
+            )
     return outcome
 
 

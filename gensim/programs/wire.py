@@ -32,6 +32,7 @@ class Head(NamedTuple):
 
 
 Answer = tuple[Head, Sequence[Field]]
+ONCE = Head(may_remember=False)
 
 
 def numbers(field: bytes) -> tuple[int, ...]:
@@ -40,6 +41,11 @@ def numbers(field: bytes) -> tuple[int, ...]:
 
 def number(field: bytes) -> int:
     return int.from_bytes(field, "little")
+
+
+def site_of(test: bytes) -> str | None:
+    """pytest's name for the running test, without the stage that it is in."""
+    return os.fsdecode(test).removesuffix(" (call)") or None
 
 
 def _packed(field: Field) -> bytes:

@@ -37,8 +37,10 @@ def program_report(outcome: ProgramOutcome, strict: bool, list_all: bool, allowe
         for entry in builds
     ]
     summary, *findings = report.blocks
+    excused = [entry for entry in builds if entry["verdict"] == "refused" and "build" in allowed]
     besides = [
-        len(builds) and counted(len(builds), "failed build"),
+        len(builds) > len(excused) and counted(len(builds) - len(excused), "failed build"),
+        excused and f"{counted(len(excused), 'failed build')} that --allow excuses",
         outcome.problems and counted(len(outcome.problems), "other failure"),
     ]
     if any(besides):
@@ -47,7 +49,7 @@ def program_report(outcome: ProgramOutcome, strict: bool, list_all: bool, allowe
         summary = f"{summary} Not everything was seen; the notes below say why."
     blocks: list[Block] = [summary, *outlines, *findings]
 
-    has_finding = report.status or outcome.problems or (builds and "build" not in allowed)
+    has_finding = report.status or outcome.problems or len(builds) > len(excused)
     launched_on = {pair for record in outcome.launches for pair in record.made_for}
     is_missing = not outcome.launches or (launched_on and len(launched_on) < len(outcome.targets))
     status = outcome.program_status or (1 if has_finding else 2 if is_missing else 0)

@@ -28,7 +28,7 @@ def test_every_recorded_kernel(device):
 
 def test_the_cache_follows_all_that_decides_the_result(write, tmp_path, monkeypatch):
     compiles, real = [], building._ask
-    monkeypatch.setattr(building, "_ask", lambda *request: compiles.append(1) or real(*request))
+    monkeypatch.setattr(building, "_ask", lambda *request, **how: compiles.append(1) or real(*request, **how))
     (tmp_path / "first one").mkdir()
     source = write(TILED, "k.cl")
 
@@ -52,6 +52,13 @@ def test_a_folder_with_spaces_is_searched(write, tmp_path):
     assert compile_kernels(write(TILED, "my files (2)/k.cl"), "byt")["k"].slm_bytes == 20
 
 
+def test_options_meet_the_precompiled_header_as_in_an_installed_beignet():
+    source = "kernel void k(global int *o) { o[0] = x; }"
+    assert list(compile_kernels(source, "byt", "-Werror -Dx=1")) == ["k"]
+    with pytest.raises(BuildError, match="'cl_intel_subgroups' macro redefined"):
+        compile_kernels("kernel void k() {}", "byt", "-Werror -cl-fast-relaxed-math")
+
+
 def test_a_compile_has_a_time_limit(monkeypatch):
     monkeypatch.setattr(building, "SECONDS", 0.01)
     with pytest.raises(GensimError, match="did not finish"):
@@ -68,7 +75,11 @@ def test_the_library_raises_for_a_source_that_does_not_build():
 )
 @pytest.mark.parametrize(
     ("source", "words"),
-    [("kernel void k() { x = 1; }", "bad.cl:1:19: error"), (DOUBLE, "likely cause is the type double")],
+    [
+        ("kernel void k() { x = 1; }", "bad.cl:1:19: error"),
+        (TILED, "'tile.h' file not found"),
+        (DOUBLE, "likely cause is the type double"),
+    ],
 )
 def test_a_failed_build_is_a_finding(gensim, write, command, source, words):
     answer = gensim(command, write(source, "bad.cl"), "--device", "hsw-gt2")

@@ -27,7 +27,7 @@ static cl_program built(cl_context context, cl_device_id device, const char *pat
   size_t size = read_file(getenv("BINARY"));
   cl_program program = size ? clCreateProgramWithBinary(context, 1, &device, &size, &data, NULL, NULL)
                             : (read_file(path), clCreateProgramWithSource(context, 1, (const char **)&data, NULL, NULL));
-  cl_int status = clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+  cl_int status = clBuildProgram(program, 0, NULL, getenv("OPTIONS"), NULL, NULL);
   if (status) {
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof text, text, NULL);
     printf("build %d: %s\n", status, text);
@@ -49,7 +49,9 @@ int main(int count, char **words) {
   cl_device_id device;
   if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL)) return 3;
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-  cl_command_queue queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+  cl_int status;
+  cl_command_queue queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, &status);
+  if (status) return printf("queue %d\n", status), 3;
   cl_kernel mark = clCreateKernel(built(context, device, words[1]), "mark", NULL);
   cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof marks, NULL, NULL);
   clSetKernelArg(mark, 0, sizeof buffer, &buffer);
@@ -58,7 +60,6 @@ int main(int count, char **words) {
   // The buffer is cleared only after the gate opens, so a launch that ignores its wait list leaves no marks.
   cl_event gate = clCreateUserEvent(context, NULL), last;
   clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof marks, marks, 1, &gate, &last);
-  cl_int status = 0;
   for (int n = atoi(words[3]); n > 0 && !status; n--)
     status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], sizes[1][0] == -1 ? NULL : sizes[1], 1, (cl_event[]){last}, &last);
   usleep(300000);

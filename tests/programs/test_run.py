@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-from array import array
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -18,6 +17,7 @@ from hypothesis import strategies as st
 from gensim import Kernel, dispatch
 from gensim.programs import layer, wire
 from gensim.shapes import triple
+from tests.programs.conftest import PLAIN
 
 # A work-item counts itself, and adds 1000 for each thing that it believes wrongly of its place.
 MARK = """
@@ -31,21 +31,6 @@ kernel void mark(global uint *marks) {
       + (get_global_offset(d) != offset[d]) + (get_local_id(d) >= get_local_size(d));
   atomic_add(marks + PLACE(0) + get_global_size(0) * (PLACE(1) + get_global_size(1) * PLACE(2)), 1 + 1000 * wrong);
 }"""
-PLAIN = "kernel void mark(global uint *marks) { atomic_inc(marks + get_global_id(0)); }"
-
-
-@pytest.fixture
-def marks(c_program, write, tmp_path):
-    """The command that launches a source once."""
-    program = c_program("tests/programs/marks.c")
-
-    def command(extent, local, offset=None, source=PLAIN, repeats=1):
-        sizes = [*extent, *(local or [-1] * len(extent)), *(offset or [0] * len(extent))]
-        return ["--", program, write(source, "mark.cl"), tmp_path / "out", repeats, len(extent), *sizes]
-
-    command.counts = lambda items: array("I", (tmp_path / "out").read_bytes())[:items].tolist()
-    return command
-
 
 axes = st.lists(st.tuples(st.integers(1, 30), st.integers(1, 6), st.integers(0, 9)), min_size=1, max_size=3)
 wide_groups = st.tuples(st.integers(1, 3), st.integers(513, 1024)).map(
@@ -160,46 +145,12 @@ def test_without_the_compiler_simd16_is_assumed_and_simd8_is_marked(gensim, mark
     )
 
 
-def test_doubles_are_hidden_from_the_kernel_too(gensim, marks):
-    source = "kernel void mark(global uint *m) {\n#ifdef cl_khr_fp64\nm[0] = 64;\n#else\nm[0] = __LINE__;\n#endif\n}"
-    gensim("run --device byt", *marks([1], [1], source=source))
-    assert marks.counts(1) == [5]
-
-
-@pytest.mark.usefixtures("compiler")
-@pytest.mark.parametrize(
-    ("source", "status", "words"),
-    [
-        (PLAIN.replace("atomic_inc", "unknown_call"), 1, "build -11: stringInput.cl:1"),
-        ("kernel void mark(global double *o) { o[get_global_id(0)] *= 3.0; }", 128 + signal.SIGTRAP, "the type double"),
-    ],
-)
-def test_beignets_compiler_decides_the_build(gensim, marks, source, status, words):
-    answer = gensim("run --device hsw-gt2", *marks([8], [8], source=source))
-    assert (answer.status, words in answer.out, "failed build" in answer.out) == (status, True, True)
-
-
 @pytest.mark.usefixtures("compiler")
 @pytest.mark.parametrize(("use", "status"), [("", 0), ("t[m[0]] = 1; m[1] = t[m[2]];", 1)])
 def test_a_local_argument_counts_only_if_it_is_used(gensim, marks, monkeypatch, use, status):
     monkeypatch.setenv("LOCAL_BYTES", "70000")
     source = f"kernel void mark(global uint *m, local uint *t) {{ m[3] = 1; {use} }}"
     assert gensim("run --device hsw-gt2", *marks([8], [8], source=source)).status == status
-
-
-@pytest.mark.usefixtures("compiler")
-def test_a_second_run_from_the_programs_binary_reports_the_same(gensim, marks, monkeypatch, tmp_path):
-    monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
-    first = gensim("run --device hsw-gt2", *marks([20], [16]))
-    assert gensim("run --device hsw-gt2", *marks([20], [16], source="not read")) == first
-    assert marks.counts(20) == [2] * 4 + [1] * 12 + [0] * 4
-
-
-def test_a_binary_with_no_known_source_is_told(gensim, marks, monkeypatch, tmp_path):
-    monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
-    subprocess.run(list(map(str, marks([16], [16])[1:])), check=True)
-    answer = gensim("run --device hsw-gt2", *marks([20], [16]))
-    assert (answer.status, "source of mark is unknown" in answer.out, marks.counts(20)) == (1, True, [1] * 20)
 
 
 def test_a_limit_above_the_hosts_is_lowered_and_told(gensim, c_program, monkeypatch):

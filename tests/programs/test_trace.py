@@ -225,3 +225,16 @@ def test_the_compiler_settles_the_width(gensim, write, tmp_path):
     answer = gensim("trace --device skl-gt2 --format json --save", tmp_path / "saved", "--", app)
     assert (answer.status, answer.json[0]["compiled"][0]["simd"]) == (0, 16)
     assert gensim("check --device skl-gt2 --format json", tmp_path / "saved").json == answer.json
+
+
+def test_it_needs_no_mako(gensim, write, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(write("raise ModuleNotFoundError('mako')", "mako.py").parent))
+    app = write(f"{PRELUDE}plain(queue, (64,), (8,), out).wait()", "app.py")
+    assert gensim("trace --device byt --", app).status == 0
+
+
+@pytest.mark.usefixtures("compiler")
+def test_a_program_that_the_compiler_did_not_see_is_told(gensim, write):
+    linked = f"cl.link_program(context, [cl.Program(context, {SOURCE!r}).compile()])"
+    app = write(f"{PRELUDE}{linked}.plain(queue, (64,), (8,), out).wait()", "app.py")
+    assert "compiler did not see plain" in gensim("trace --device byt --", app).out

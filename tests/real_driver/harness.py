@@ -23,7 +23,7 @@ class RealDriver(NamedTuple):
         vendors.mkdir(exist_ok=True)
         (vendors / "beignet.icd").write_text(f"{self.compiler.folder / 'libcl.so'}\n")
         counts = {"STAND_IN_EUS": eus, "STAND_IN_SUBSLICES": subslices}
-        return self.compiler.environment | {
+        return self.compiler.environment() | {
             "OCL_ICD_VENDORS": str(vendors),
             "OCL_GBE_PATH": str(self.compiler.library),
             "OCL_INTERP_PATH": str(self.compiler.folder / "libgbeinterp.so"),

@@ -1,0 +1,18 @@
+from array import array
+
+import pytest
+
+PLAIN = "kernel void mark(global uint *marks) { atomic_inc(marks + get_global_id(0)); }"
+
+
+@pytest.fixture
+def marks(c_program, write, tmp_path):
+    """The command that launches a source once."""
+    program = c_program("tests/programs/marks.c")
+
+    def command(extent, local, offset=None, source=PLAIN, repeats=1):
+        sizes = [*extent, *(local or [-1] * len(extent)), *(offset or [0] * len(extent))]
+        return ["--", program, write(source, "mark.cl"), tmp_path / "out", repeats, len(extent), *sizes]
+
+    command.counts = lambda items: array("I", (tmp_path / "out").read_bytes())[:items].tolist()
+    return command
