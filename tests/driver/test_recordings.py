@@ -76,3 +76,9 @@ def test_every_id_of_debians_build_has_its_name_and_limits():
             entry.max_work_item_size,
         ]
         assert list(map(str, ours)) == list(line.values())[1:]
+
+
+def test_a_gpu_chosen_by_key_reports_one_of_its_own_names():
+    lines = [list(line.values()) for line in recorded.table("debian/pci-ids.csv")]
+    for key in {key for _, key, *_ in lines}:
+        assert reported_name(target_of(key, "debian")) in [name for _, own, name, *_ in lines if own == key]

@@ -36,3 +36,8 @@ def test_each_case_fares_as_it_would_alone(sizes, has_local_size):
     launch = Launch(extent, local if has_local_size else None)
     shared = {case: told(run) for run, alike in CASES.simulate(launch) for case in alike}
     assert shared == {case: told(simulate(*case, launch)) for case in CASES.cases}
+
+
+def test_a_launch_runs_cleanly_only_if_it_does_in_every_case():
+    cases = CaseSet(cases_of(select_targets(["hsw-gt2", "skl-gt2"], "1.3.2"), [Kernel()]))
+    assert [cases.runs_cleanly(Launch((1920, 1080), (16, rows))) for rows in (8, 16)] == [True, False]

@@ -141,6 +141,15 @@ def test_a_cause_is_named_only_when_the_walkers_show_it(device, sizes, causes):
     assert [cause for cause in known if cause in reason] == causes
 
 
+def test_the_thread_count_is_blamed_only_when_it_overflows():
+    assert "six bits" not in dispatch("hsw-gt2", Kernel(8), 513, 512, driver="1.3.2").reason
+    assert "64 is written, 0 is read" in dispatch("hsw-gt2", Kernel(8), 520, 520, driver="0.9").reason
+
+
+def test_a_misplaced_walker_with_no_groups_is_not_blamed():
+    assert "group 0" not in dispatch("hsw-gt2", Kernel(), (2**33 + 1, 0), (2, 1), driver="1.3.2").reason
+
+
 def test_another_fault_has_an_unknown_cause(monkeypatch):
     monkeypatch.setattr(gpgpu, "right_mask_for", lambda *_: 1)
     assert "The cause is unknown" in what_happens_and_why(dispatch("skl-gt2", Kernel(), 100, 16, driver="1.3.2"))
@@ -205,6 +214,12 @@ def test_a_limit_is_traced_to_its_figure(device, kernel, driver, origin):
             "Use local size 100, or local size 16 with the global size rounded up to 112 and a bounds check.",
         ),
         (Kernel(), (1024, 1024), "Use local size 256."),
+        (
+            Kernel(),
+            (47 * 67, 47 * 67),
+            "Use local size 67, or local size 256 with the global size rounded up to 3328 and a bounds check.",
+        ),
+        (Kernel(slm_bytes=65536, scratch_bytes=12288), (1024, 1024), "Use local size 256."),
         (Kernel(), (7, 0), "Use local size 7 (which uses only 43.7% of its lanes)."),
         (Kernel(required_local=512), (512, 512), "Use local size 256 (change reqd_work_group_size to match)."),
         (Kernel(scratch_bytes=2**14), (64, 16), "Simplify the kernel until it spills at most 12,288 bytes a thread."),
