@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from gensim import Device, GensimError, Kernel, KernelSpec, Launch, check, dispatch, load_tables, verify
 from gensim.driver import enqueue, gpgpu
 from gensim.simulation import Case, simulate
-from gensim.simulation.explain import rule_behind, what_happens
+from gensim.simulation.explain import causes_of_loss, rule_behind, what_happens
 from gensim.simulation.remedy import remedy_for
 
 FULL_HD = (1920, 1080), (16, 16)
@@ -147,7 +147,7 @@ def test_the_thread_count_is_blamed_only_when_it_overflows():
 
 
 def test_a_misplaced_walker_with_no_groups_is_not_blamed():
-    assert "group 0" not in dispatch("hsw-gt2", Kernel(), (2**33 + 1, 0), (2, 1), driver="1.3.2").reason
+    assert causes_of_loss(dispatch("hsw-gt2", Kernel(), (5, 0), (2, 1), driver="1.3.2")) == {}
 
 
 def test_another_fault_has_an_unknown_cause(monkeypatch):
