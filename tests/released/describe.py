@@ -24,6 +24,8 @@ JSON_COMMANDS = [
     "check {folder}/trace-1.jsonl",
     "suggest --global 1000",
     "crosscheck --replay {folder}/crosscheck-1.json",
+    "check {folder}/run-1.jsonl",
+    "explain 'HD 4600, beignet 1.3: clEnqueueNDRangeKernel(blur, dims=1, globalsize=9x1x1, localsize=2x1x1) (-54)'",
 ]
 
 
@@ -60,9 +62,16 @@ def flags(command):
     return sorted(set(re.findall(r"--[a-z][\w-]*", usage)))
 
 
+def answer(line, format_name):
+    return printed([*(word.format(folder=FOLDER) for word in shlex.split(line)), "--format", format_name])
+
+
 def json_keys(line):
-    words = [word.format(folder=FOLDER) for word in shlex.split(line)]
-    return sorted(key_paths(json.loads(printed([*words, "--format", "json"]))))
+    return sorted(key_paths(json.loads(answer(line, "json"))))
+
+
+def csv_header(line):
+    return answer(line, "csv").partition("\n")[0].split(",")
 
 
 if __name__ == "__main__":
@@ -70,6 +79,7 @@ if __name__ == "__main__":
         "names": names(),
         "flags": {command: flags(command) for command in COMMANDS},
         "json": {line: json_keys(line) for line in JSON_COMMANDS},
+        "csv": {line: csv_header(line) for line in JSON_COMMANDS},
     }
     for section, entries in sections.items():
         for name, value in entries.items():

@@ -21,7 +21,7 @@ def pinned(section):
 
 
 def test_every_section_is_pinned():
-    assert [len(pinned(section)) for section in ("names", "flags", "json")] == [34, 11, 11]
+    assert [len(pinned(section)) for section in ("names", "flags", "json", "csv")] == [75, 26, 24, 13]
 
 
 @pytest.mark.parametrize(("name", "released"), pinned("names"))
@@ -41,6 +41,20 @@ def test_a_command_takes_its_released_flags(command, released):
 @pytest.mark.parametrize(("line", "released"), pinned("json"))
 def test_json_has_its_released_keys(line, released):
     assert set(released) <= set(describe.json_keys(line))
+
+
+@pytest.mark.parametrize(("line", "released"), pinned("csv"))
+def test_csv_columns_keep_their_places(line, released):
+    assert describe.csv_header(line)[: len(released)] == released
+
+
+def test_a_file_from_the_released_run_ends_as_that_run_did(gensim):
+    answer = gensim("check --format json", describe.FOLDER / "run-1.jsonl")
+    assert answer.status == 1
+    assert [(entry["devices"], entry["verdict"]) for entry in answer.json] == [
+        (["hsw-gt2"], "wrong"),
+        (["skl-gt2"], "runs"),
+    ]
 
 
 def test_tables_of_format_1_open_though_their_name_and_gpu_are_now_built_in(gensim):
