@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from device_tables import Device, GensimError, InputError, find_device, load_tables
 
+from .advice.dispatching import Dispatch, dispatch
 from .driver import max_wg_size, thread_n
 from .hardware import decode
 from .launch import Kernel, KernelSpec, Launch
-from .simulation import Dispatch, dispatch
 
 if TYPE_CHECKING:
     from .analysis.check import check

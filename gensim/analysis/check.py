@@ -11,12 +11,13 @@ from device_tables import InputError, Target
 from device_tables.errors import must_be, point_out
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
+from gensim.advice.cautions import Caution, cautions_of
+from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.progress import with_progress
 from gensim.readers import LaunchRecord
 from gensim.readers.record import merged
-from gensim.simulation import Case, CaseSet, Caution, Dispatch, Fate
-from gensim.simulation.explain import causes_of_loss, rule_behind, what_happens
+from gensim.simulation import Case, CaseSet, Fate, Simulation
 
 from .judgement import BuildFinding, Classes, Finding, Judgement
 from .kernel_facts import KernelFacts, Settled, SourceLike
@@ -132,7 +133,7 @@ def _judge(cases: CaseSet, launch: Launch, simd_is_assumed: bool) -> _Judged:
         alike[key][run.outcome.stop.limit if run.outcome.stop else 0].append(members)
         examples[key] = run
         warnings |= dict.fromkeys(run.warnings)
-        cautions |= {caution.code: caution for caution in run.cautions}
+        cautions |= {caution.code: caution for caution in cautions_of(run)}
 
     findings: list[Finding | BuildFinding] = []
     for key, by_limit in alike.items():
@@ -144,7 +145,7 @@ def _judge(cases: CaseSet, launch: Launch, simd_is_assumed: bool) -> _Judged:
     return _Judged(findings, tuple(warnings), (*cautions.values(), *at_simd8))
 
 
-def _cause(run: Dispatch) -> str:
+def _cause(run: Simulation) -> str:
     if run.outcome.stop:
         return run.outcome.stop.check
     return " ".join(causes_of_loss(run)) if run.verdict == "wrong" else ""

@@ -8,10 +8,10 @@ from attrs import asdict
 from device_tables import Device, Revision, find_revision
 from device_tables.selection import Devices, select_devices
 from device_tables.target import target_for
+from gensim.advice.reasons import describe_stop
 from gensim.driver import kernel_work_group_size
 from gensim.driver.group import OVERSIZE
 from gensim.launch import Kernel, KernelSpec, as_spec
-from gensim.simulation.explain import describe_stop
 
 
 class Difference(NamedTuple):

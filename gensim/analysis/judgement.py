@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from device_tables import Target
+from gensim.advice.cautions import Caution
+from gensim.advice.remedy import Remedy, remedy_for
 from gensim.launch import Launch
 from gensim.readers import LaunchRecord
-from gensim.simulation import Case, Caution, Fate, Verdict
-from gensim.simulation.remedy import Remedy, remedy_for
+from gensim.simulation import Case, Fate, Verdict
 from gensim.wording import counted, joined
 
 from .where import on_targets, where

@@ -9,13 +9,14 @@ from attrs import evolve, field, frozen
 
 from device_tables import InputError, Target
 from device_tables.errors import either, must_be, point_out
+from gensim.advice.cautions import Caution
 from gensim.compiler import BuildError, Source, build_for_each, source_of
 from gensim.compiler.building import RESERVED_SLM_BYTES
 from gensim.compiler.installation import require_compiler
 from gensim.driver import cl_curbe_fill
 from gensim.launch import Kernel, KernelSpec, Launch, argument_sizes, as_spec
 from gensim.readers import LaunchRecord
-from gensim.simulation import Case, CaseSet, Caution, cases_of
+from gensim.simulation import Case, CaseSet, cases_of
 from gensim.wording import counted, listed
 
 SourceLike = str | os.PathLike[str] | Source

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from device_tables import Target
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
+from gensim.advice.reasons import what_happens
 from gensim.compiler import BuildError
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.simulation import simulate
-from gensim.simulation.explain import what_happens
 
 from .kernel_facts import KernelFacts, SourceLike
 

@@ -8,11 +8,11 @@ from collections.abc import Hashable, Sequence
 from math import prod
 from typing import NamedTuple
 
+from gensim.advice.reasons import causes_of_loss
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Launch
 from gensim.shapes import Size, trimmed
-from gensim.simulation import Case, Coverage, Dispatch, simulate
-from gensim.simulation.explain import causes_of_loss
+from gensim.simulation import Case, Coverage, Simulation, simulate
 from gensim.words import MAX_THREADS
 
 
@@ -91,7 +91,7 @@ def ragged_launches(shape: Size) -> list[Launch]:
     return [Launch(list(map(sum, zip(whole, extra, strict=True))), shape) for extra in remainders if any(extra)]
 
 
-def symptom_of(run: Dispatch, name: str) -> str:
+def symptom_of(run: Simulation, name: str) -> str:
     if name == "no-hazard":
         return f"the hazard {' and '.join(hazard.code for hazard in run.hazards)}"
     if stop := run.outcome.stop:
@@ -135,7 +135,7 @@ def try_size(cases: Sequence[tuple[Case, bool]], items: int) -> list[Tried | Non
     return [try_case(case, is_full) if items in sizes_to_try(case) else None for case, is_full in cases]
 
 
-def _advertised_limits(case: Case, run: Dispatch) -> Failures:
+def _advertised_limits(case: Case, run: Simulation) -> Failures:
     items = prod(run.local)
     broken = {
         "limit-accepted": items == run.kernel_wg_size and run.status != 0,

@@ -14,14 +14,15 @@ from device_tables import Topology
 from device_tables.errors import whole_number
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
+from gensim.advice.dispatching import Dispatch
+from gensim.advice.remedy import largest_clean_group
+from gensim.advice.taste import Taste, taste_of
 from gensim.driver import choose_local_size, thread_n
 from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
 from gensim.shapes import Size, dividing_shapes, rounded_up, shapes, triple
-from gensim.simulation import Case, CaseSet, Dispatch
-from gensim.simulation.remedy import largest_clean_group
-from gensim.simulation.taste import Taste, taste_of
+from gensim.simulation import Case, CaseSet
 from gensim.words import slm_bytes_of
 
 from .kernel_facts import KernelFacts, SourceLike
@@ -150,7 +151,7 @@ def suggest(
         if len(candidates) == count:
             break
 
-    worst_run = min((run for run, _ in case_set.simulate(launch)), key=lambda run: run.fate.badness)
+    worst_run = Dispatch.of(min((run for run, _ in case_set.simulate(launch)), key=lambda run: run.fate.badness))
     choice = scorer.candidate(choose_local_size(extent))
     return Suggestions(extent, choice, worst_run, candidates, best_by_items, cases, tied_for_best)
 

@@ -14,6 +14,7 @@ from device_tables.errors import whole_number
 from device_tables.revision_names import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
 from device_tables.target import target_for
+from gensim.advice.remedy import full_reason
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
 from gensim.progress import with_progress
 from gensim.simulation import Case, cases_of, simulate
@@ -60,7 +61,7 @@ class Proof:
             return launch.to_dict() | {
                 "verdict": run.verdict,
                 "hazards": [hazard.code for hazard in run.hazards],
-                "reason": run.reason,
+                "reason": full_reason(run),
                 "command": dispatch_command(self.case, launch),
                 "inherited": (name, symptom_of(run, name)) in self.inherited if self.case.target.tables_file else None,
             }

@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables import Target
 from device_tables.revision_names import REFERENCE
+from gensim.advice.dispatching import Dispatch, dispatch
 from gensim.launch import Kernel
 from gensim.report.blocks import Report
 from gensim.report.dispatch import dispatch_report, gist
 from gensim.report.pictures import check_picture_name
-from gensim.simulation import Dispatch, dispatch
 
 from . import choices, options
 from .writing import after_writing

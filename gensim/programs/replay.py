@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gensim.hardware.boxes import points
 from gensim.shapes import Triple, triple
-from gensim.simulation import Dispatch
+from gensim.simulation import Simulation
 
 
 class HostLaunch(NamedTuple):
@@ -32,19 +32,19 @@ _REPLACED = (
 )
 
 
-def needs_replay(run: Dispatch) -> bool:
+def needs_replay(run: Simulation) -> bool:
     """Otherwise the host runs the same work-items when it is given the launch as it is."""
     return run.verdict != "runs" or len(run.executions) > 1
 
 
-def as_it_is(run: Dispatch) -> list[HostLaunch]:
+def as_it_is(run: Simulation) -> list[HostLaunch]:
     """With Beignet's choice of local size. One that the host may refuse, as it does not divide, is left to it."""
     launch, local = run.launch, run.local if len(run.executions) == 1 else (0, 0, 0)
     whole = HostLaunch(len(launch.global_size), launch.origin, triple(launch.global_size), local)
     return [whole] if run.work_items.requested else []
 
 
-def replayed(run: Dispatch, sources: Sequence[str]) -> tuple[list[HostLaunch], list[str]]:
+def replayed(run: Simulation, sources: Sequence[str]) -> tuple[list[HostLaunch], list[str]]:
     """The launches for the host, and the program's sources as they need them."""
     launches = []
     boxes: list[tuple[int, ...]] = []

@@ -18,7 +18,7 @@ from gensim.driver.queries import PLATFORM_NAME, cl_get_kernel_workgroup_info
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.readers.record import MAX_DISTINCT_LAUNCHES
-from gensim.simulation import Dispatch, simulate
+from gensim.simulation import Simulation, simulate
 from gensim.wording import show
 
 from . import replay, shown
@@ -161,7 +161,7 @@ class Session:
             return _ENDINGS[run.ending], []
         return Head(counter=counter), [run.status] if run.status else [0, *self._for_the_host(run, seen, program)]
 
-    def _as_run(self, record: LaunchRecord, run: Dispatch) -> LaunchRecord:
+    def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
         """With the kernel's facts as they were settled, so that `check` comes to the same verdict."""
         flags, made_for = self._facts.flags, ((str(self.target.device), self.target.driver),)
         record = evolve(record, made_for=made_for, status=run.status)
@@ -171,7 +171,7 @@ class Session:
         spec = evolve(as_spec(run.kernel), curbe_bytes=flags.curbe_bytes, scratch_bytes=flags.scratch_bytes)
         return evolve(record, kernel=spec, local_args=None, static_slm_bytes=None, simd_is_assumed=not flags.simd)
 
-    def _for_the_host(self, run: Dispatch, seen: SeenKernel, program: Program) -> list[Field]:
+    def _for_the_host(self, run: Simulation, seen: SeenKernel, program: Program) -> list[Field]:
         launches, parts = replay.as_it_is(run), []
         if not program.sources:
             self.notes[

@@ -3,8 +3,9 @@
 from itertools import groupby
 from math import prod
 
+from gensim.advice.dispatching import Dispatch
 from gensim.hardware import Execution, Thread
-from gensim.simulation import Dispatch, Region
+from gensim.simulation import Region
 from gensim.wording import counted, joined, percent, show
 from gensim.words.walker import hex_words
 

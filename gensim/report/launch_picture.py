@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from gensim.advice.dispatching import Dispatch
+from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
 from gensim.driver import thread_n
 from gensim.shapes import triple
-from gensim.simulation import Dispatch, Span
-from gensim.simulation.explain import causes_of_loss, rule_behind, what_happens
+from gensim.simulation import Span
 from gensim.wording import counted, joined
 
 from .dispatch import is_misplaced

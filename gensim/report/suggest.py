@@ -1,9 +1,9 @@
 """The answer of `gensim suggest`."""
 
+from gensim.advice.remedy import FAIR_LANE_USE
+from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.analysis.suggest import TIE, Candidate, Suggestions
 from gensim.analysis.where import scope
-from gensim.simulation.remedy import FAIR_LANE_USE
-from gensim.simulation.taste import USUAL_GROUPS, least_group_for
 from gensim.wording import joined, listed, percent, show
 
 from .blocks import Block, Code, Report, Table

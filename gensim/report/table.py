@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from device_tables import Device, Target
+from gensim.advice.remedy import largest_clean_group
 from gensim.analysis.where import driver_runs
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec
 from gensim.simulation import cases_of
-from gensim.simulation.remedy import largest_clean_group
 
 from .blocks import Report, Table
 

@@ -16,7 +16,7 @@ from gensim.launch import Kernel, Launch
 from gensim.words import MAX_THREADS
 
 from .coverage import Coverage
-from .result import Dispatch, simulate
+from .result import Simulation, simulate
 
 
 class Case(NamedTuple):
@@ -46,7 +46,7 @@ class CaseSet:
         self._setups = lru_cache(maxsize=2048)(self._number_setups)
         self._classes = lru_cache(maxsize=2048)(self._classify)
 
-    def simulate(self, launch: Launch) -> Iterator[tuple[Dispatch, tuple[Case, ...]]]:
+    def simulate(self, launch: Launch) -> Iterator[tuple[Simulation, tuple[Case, ...]]]:
         """A result for each class of cases. Only its occupancy and its state are those of the first alone."""
         counted: dict[Hashable, Coverage] = {}
         for number, ((rules, required_local), _) in enumerate(self._planned_alike):

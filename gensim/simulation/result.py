@@ -1,22 +1,18 @@
-"""dispatch() and its result: the driver, then the hardware, then the count."""
+"""simulate() and its result: the driver, then the hardware, then the count."""
 
 from collections.abc import Hashable, Iterator
 from math import prod
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from attrs import frozen
 
-from device_tables import Device, Revision, Target
-from device_tables.errors import must_be
-from device_tables.revision_names import REFERENCE
-from device_tables.target import target_of
+from device_tables import Target
 from gensim import driver
 from gensim.hardware import Execution, Group, Hazard, Occupancy, batch_hazards, execute, occupancy_of
-from gensim.launch import Kernel, Launch, SizeLike
+from gensim.launch import Kernel, Launch
 from gensim.shapes import Triple, triple
 from gensim.words import Batch
 
-from .cautions import Caution, cautions_of
 from .coverage import Coverage, cover
 
 Verdict = Literal["wrong", "crashes", "refused", "runs"]
@@ -45,7 +41,7 @@ class Fate(NamedTuple):
 
 
 @frozen(repr=False)
-class Dispatch:
+class Simulation:
     target: Target
     kernel: Kernel
     launch: Launch
@@ -113,73 +109,23 @@ class Dispatch:
     def occupancy(self) -> Occupancy | None:
         return occupancy_of(self.executions, self.target.topology, self.target.gpu.generation)
 
-    @property
-    def cautions(self) -> tuple[Caution, ...]:
-        """What is worth knowing though it does not change the verdict, such as the driver's warnings."""
-        return tuple(cautions_of(self.kernel, self.launch, self.outcome, self.work_items.exact))
-
-    @property
-    def reason(self) -> str:
-        """The numbers, the rule that decided, and what would work."""
-        from .remedy import full_reason  # A remedy is simulated before it is offered.
-
-        return full_reason(self)
-
     def groups(self) -> Iterator[Group]:
         """Lazily, each group in the order of dispatch; from there its threads and their lanes."""
         for execution in self.executions:
             yield from execution.groups()
 
-    def to_dict(self) -> dict[str, Any]:
-        items, occupancy = self.work_items, self.occupancy
-        return {
-            **self.target.to_dict(),
-            "kernel": self.kernel.to_dict(),
-            **self.launch.to_dict(),
-            "local": list(self.local),
-            "verdict": self.verdict,
-            "reason": self.reason,
-            "kernel_wg_size": self.kernel_wg_size,
-            "preferred_multiple": self.preferred_multiple,
-            "ending": self.ending,
-            "status": self.status,
-            "warnings": list(self.warnings),
-            "cautions": [caution._asdict() for caution in self.cautions],
-            "work_items": {key: getattr(items, key) for key in ("requested", "executed", "dropped", "duplicated")},
-            "dropped_ranges": [region.to_dict() for region in items.dropped_ranges],
-            "duplicated_ranges": [region.to_dict() for region in items.duplicated_ranges],
-            "hazards": [hazard._asdict() for hazard in self.hazards],
-            "occupancy": occupancy.to_dict() if occupancy else None,
-            "batches": [batch.to_dict() for batch in self.batches],
-        }
-
 
 def simulate(
     target: Target, kernel: Kernel, launch: Launch, counted: dict[Hashable, Coverage] | None = None
-) -> Dispatch:
+) -> Simulation:
     """The driver always runs. `counted` remembers counts by all that they read: the batches and the request."""
     outcome = driver.clEnqueueNDRangeKernel(target, kernel, launch)
     if outcome.stop:
-        return Dispatch(target, kernel, launch, outcome, (), Coverage(prod(launch.global_size)))
+        return Simulation(target, kernel, launch, outcome, (), Coverage(prod(launch.global_size)))
     executions = tuple(map(execute, outcome.batches))
     if counted is None:
         coverage = cover(executions, triple(launch.global_size), launch.origin)
     else:
         key = launch, *[(batch.words, batch.payload) for batch in outcome.batches]
         coverage = counted[key] = counted.get(key) or cover(executions, triple(launch.global_size), launch.origin)
-    return Dispatch(target, kernel, launch, outcome, executions, coverage)
-
-
-def dispatch(
-    device: str | Device,
-    kernel: Kernel,
-    global_size: SizeLike,
-    local_size: SizeLike | None = None,
-    *,
-    offset: SizeLike | None = None,
-    driver: str | Revision = REFERENCE,
-) -> Dispatch:
-    """What Beignet and the GPU do with a launch. A refusal or a crash is a result, not an exception."""
-    if not isinstance(kernel, Kernel):
-        raise must_be("kernel", "a Kernel", kernel)
-    return simulate(target_of(device, driver), kernel, Launch(global_size, local_size, offset))
+    return Simulation(target, kernel, launch, outcome, executions, coverage)

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from device_tables.selection import select_targets
 from gensim import Kernel, KernelSpec, Launch
+from gensim.advice.cautions import cautions_of
+from gensim.advice.reasons import what_happens
 from gensim.simulation import CaseSet, cases_of, simulate
-from gensim.simulation.explain import what_happens
 
 KERNELS = [
     *KernelSpec().variants(),
@@ -23,7 +24,7 @@ axes = st.tuples(st.integers(0, 3000), st.sampled_from([0, 1, 8, 16, 289, 449, 5
 
 def told(run):
     words = [batch.words for batch in run.batches]
-    return run.fate, run.status, run.warnings, run.cautions, run.work_items, what_happens(run), words
+    return run.fate, run.status, run.warnings, list(cautions_of(run)), run.work_items, what_happens(run), words
 
 
 @given(st.lists(axes, min_size=1, max_size=2), st.booleans())

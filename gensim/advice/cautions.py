@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from gensim.driver import Outcome, thread_n
-from gensim.launch import Kernel, Launch
+from gensim.driver import thread_n
 from gensim.shapes import divides
+from gensim.simulation import Simulation
 from gensim.wording import joined, show
 
 
@@ -15,10 +15,11 @@ class Caution(NamedTuple):
     reason: str
 
 
-def cautions_of(kernel: Kernel, launch: Launch, outcome: Outcome, runs: bool) -> Iterator[Caution]:
+def cautions_of(run: Simulation) -> Iterator[Caution]:
+    launch, outcome = run.launch, run.outcome
     if outcome.stop:
         return
-    extent, items, simd = launch.global_size, prod(outcome.local), kernel.simd
+    extent, items, simd = launch.global_size, prod(outcome.local), run.kernel.simd
     if launch.local_size is None and items % 8:
         reason = joined(
             f"With no local size Beignet picks {show(outcome.local[: len(extent)])}, which uses {items} of a "
@@ -33,7 +34,7 @@ def cautions_of(kernel: Kernel, launch: Launch, outcome: Outcome, runs: bool) ->
             'Beignet warns "curbe size exceed limitation", because the payloads of 64 threads would not fit. '
             "That does harm only where the hazard stale-payload is reported.",
         )
-    if runs and not divides(outcome.local, extent):
+    if run.work_items.exact and not divides(outcome.local, extent):
         yield Caution(
             "does-not-divide",
             "The local size does not divide the global size. OpenCL 1.2 forbids that, and 2.0 allows it only with "

@@ -4,11 +4,9 @@ from math import prod
 
 from gensim.driver import Stop, thread_n
 from gensim.shapes import triple
+from gensim.simulation import Region, Simulation
 from gensim.wording import INFERRED, counted, joined, show
 from gensim.words import GEN7, MAX_THREADS
-
-from .coverage import Region
-from .result import Dispatch
 
 STATUS_NAMES = {-5: "CL_OUT_OF_RESOURCES", -54: "CL_INVALID_WORK_GROUP_SIZE", -55: "CL_INVALID_WORK_ITEM_SIZE"}
 _DEATHS = {
@@ -27,7 +25,7 @@ def describe_stop(stop: Stop) -> str:
     return f"returns {stop.status}, which is not an OpenCL error code"
 
 
-def what_happens(run: Dispatch, with_limit: bool = True) -> str:
+def what_happens(run: Simulation, with_limit: bool = True) -> str:
     """One sentence that names no device, so that equal fates read the same."""
     if stop := run.outcome.stop:
         limit = f"the limit {stop.limit:,}" if with_limit else "the limit"
@@ -46,7 +44,7 @@ def what_happens(run: Dispatch, with_limit: bool = True) -> str:
     return f"Beignet reports success, but {faults}."
 
 
-def _failed_check(run: Dispatch, stop: Stop, limit: str) -> str:
+def _failed_check(run: Simulation, stop: Stop, limit: str) -> str:
     extent = run.launch.global_size
     shape = show(run.local[: len(extent)])
     local = f"The local size {shape}" if run.launch.local_size else f"The driver's own local size {shape}"
@@ -63,7 +61,7 @@ def _failed_check(run: Dispatch, stop: Stop, limit: str) -> str:
     }[stop.check]
 
 
-def _where(run: Dispatch, regions: tuple[Region, ...]) -> str:
+def _where(run: Simulation, regions: tuple[Region, ...]) -> str:
     rank = len(run.launch.global_size)
     if len(regions) != 1:
         return f" ({'; '.join(r.describe(rank) for r in regions)})" if len(regions) <= 3 else ""
@@ -79,7 +77,7 @@ def _where(run: Dispatch, regions: tuple[Region, ...]) -> str:
     return f": {region.describe(rank)}"
 
 
-def causes_of_loss(run: Dispatch) -> dict[str, str]:
+def causes_of_loss(run: Simulation) -> dict[str, str]:
     """Each mistake that the walkers show, when held against what they were meant to run, by a short name."""
     causes = {}
     for part, execution in zip(run.outcome.parts, run.executions, strict=True):
@@ -106,7 +104,7 @@ def causes_of_loss(run: Dispatch) -> dict[str, str]:
     return causes
 
 
-def rule_behind(run: Dispatch) -> str:
+def rule_behind(run: Simulation) -> str:
     """The rule or mistake that decides it, where `what_happens` does not say."""
     if stop := run.outcome.stop:
         limit = {"oversize": stop.limit, "assertion": run.kernel_wg_size}.get(stop.check)
@@ -119,7 +117,7 @@ def rule_behind(run: Dispatch) -> str:
     return f"That is {counted(groups, 'group')} of {size}." if groups else ""
 
 
-def _origin_of_limit(run: Dispatch, limit: int) -> str:
+def _origin_of_limit(run: Simulation, limit: int) -> str:
     """Names the figure that the limit equals. The driver's arithmetic is not repeated to decide anything."""
     row, simd = run.target.row, run.kernel.simd
     figures = {"the device's maximum": row.max_work_group_size}

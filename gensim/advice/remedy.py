@@ -11,11 +11,10 @@ from attrs import evolve
 from gensim.driver import choose_local_size, group_lane_use, kernel_work_group_size
 from gensim.launch import MAX_GLOBAL, Launch
 from gensim.shapes import Size, divides, dividing_shapes, rounded_up, trimmed, triple
+from gensim.simulation import Case, CaseSet, Simulation, simulate
 from gensim.wording import joined, percent, show
 
-from .cases import Case, CaseSet
-from .explain import rule_behind, what_happens
-from .result import Dispatch, simulate
+from .reasons import rule_behind, what_happens
 from .taste import taste_of
 
 FAIR_LANE_USE = 0.75
@@ -46,7 +45,7 @@ def _largest_clean_group(case: Case, limit: int) -> int:
     return bisect_left(range(1, limit), True, key=fails) if fails(limit) else limit
 
 
-def full_reason(run: Dispatch) -> str:
+def full_reason(run: Simulation) -> str:
     if run.clean:
         return joined(what_happens(run), rule_behind(run))
     hazards = run.verdict == "runs" and f"It has a hazard: {', '.join(hazard.code for hazard in run.hazards)}."

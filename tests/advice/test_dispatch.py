@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim import Device, GensimError, Kernel, KernelSpec, Launch, check, dispatch, load_tables, verify
+from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
+from gensim.advice.remedy import remedy_for
 from gensim.driver import enqueue, gpgpu
 from gensim.simulation import Case, simulate
-from gensim.simulation.explain import causes_of_loss, rule_behind, what_happens
-from gensim.simulation.remedy import remedy_for
 
 FULL_HD = (1920, 1080), (16, 16)
 
