@@ -13,7 +13,7 @@ from .launch import Kernel, KernelSpec, Launch
 if TYPE_CHECKING:
     from .analysis.check import check
     from .analysis.diff import diff
-    from .analysis.explain import explain
+    from .analysis.explanation import explain
     from .analysis.suggest import suggest
     from .analysis.verify import verify
     from .compiler import BuildError, compile_kernels
@@ -56,7 +56,7 @@ _LAZY = {
     "check": ".analysis.check",
     "compile_kernels": ".compiler",
     "diff": ".analysis.diff",
-    "explain": ".analysis.explain",
+    "explain": ".analysis.explanation",
     "read_launches": ".readers.launches",
     "run": ".programs.running",
     "suggest": ".analysis.suggest",

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from device_tables import InputError
-from gensim.analysis.explain import explain
+from gensim.analysis.explanation import explain
 from gensim.readers.files import open_text, read_document
 from gensim.report.blocks import Report
 from gensim.report.explain import explain_report

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from device_tables.errors import either
 from device_tables.revision_names import DEBIAN
-from gensim.analysis.explain import Explanation
+from gensim.analysis.explanation import Explanation
 from gensim.analysis.judgement import Judgement
 from gensim.analysis.machines import Machine
 from gensim.analysis.where import driver_runs, scope
