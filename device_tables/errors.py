@@ -23,9 +23,13 @@ class InputWarning(UserWarning):
     """Input that was read in one way, and may have been meant in another."""
 
 
-def point_out(message: str) -> None:
+class LikelyCause(InputWarning):
+    """One that may be why an error follows, and so is told with that error."""
+
+
+def point_out(message: str, kind: type[InputWarning] = InputWarning) -> None:
     """Tells the user how input was read: as a note on the command line, and as a warning in the library."""
-    warnings.warn(message, InputWarning, stacklevel=2)
+    warnings.warn(message, kind, stacklevel=2)
 
 
 def must_be(what: str, expected: str, value: object, hint: str = "") -> InputError:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from gensim.driver import choose_local_size, group_lane_use, kernel_work_group_size
+from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import MAX_GLOBAL, Launch
 from gensim.shapes import Size, divides, dividing_shapes, rounded_up, trimmed, triple
 from gensim.simulation import Case, CaseSet, Simulation, simulate
@@ -91,8 +92,8 @@ def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
     """The cases with no required size and no more memory than there is; their largest group; what was cut."""
     too_little_scratch = [t.row.scratch_bytes for t, kernel in cases if kernel.scratch_bytes > t.row.scratch_bytes]
     too_little_slm = [t.row.local_mem_bytes for t, kernel in cases if kernel.slm_bytes > t.row.local_mem_bytes]
-    reserves = any(target.rules.reserves_first_slm_word for target, _ in cases)
-    reserved = ", counting the 4 that Beignet puts before any __local variable" if reserves else ""
+    reserves = max(reserved_slm_bytes(target) for target, _ in cases)
+    reserved = f", counting the {reserves} that Beignet puts before any __local variable" if reserves else ""
     advice = joined(
         too_little_scratch
         and f"Simplify the kernel until it spills at most {min(too_little_scratch):,} bytes a thread.",

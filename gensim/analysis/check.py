@@ -43,12 +43,12 @@ def check(
         raise must_be("launches", "a list of Launch, or read_launches(path)", launches)
     targets = tuple(select_targets(devices, driver, real_parts=True))
     facts = KernelFacts.of(targets, kernel, source, options, local_args)
-    sites = _sites_by_record(merged(map(_as_record, launches)))
-    targets_for = _targets_by_audience(sites, targets)
+    sites = _with_sites(merged(map(_as_record, launches)))
+    targets_for = _targets_by_audience((record for record, _ in sites), targets)
 
     judge = lru_cache(maxsize=4096)(_judge)  # Launches that differ only in name are judged once.
     judgements = []
-    for record, own_sites in with_progress(sites.items(), "check", progress):
+    for record, own_sites in with_progress(sites, "check", progress):
         if not record.name and (name or facts.source):
             record = evolve(record, name=facts.name_in_source(name))
         if own_targets := targets_for[record.made_for]:
@@ -74,19 +74,18 @@ def _as_record(item: object) -> LaunchRecord:
     return LaunchRecord("", item) if isinstance(item, Launch) else item
 
 
-def _sites_by_record(records: list[LaunchRecord]) -> dict[LaunchRecord, list[str]]:
+def _with_sites(records: list[LaunchRecord]) -> list[tuple[LaunchRecord, list[str]]]:
     """Records that differ only in their site as one, which keeps the first site."""
     if not records:
         raise InputError("there must be at least one launch to judge, not none")
     alike = defaultdict(list)
     for record in records:
-        alike[evolve(record, site=None, count=1) if record.site or record.count > 1 else record].append(record)
-    return {
-        same[0] if len(same) == 1 else evolve(same[0], count=sum(r.count for r in same)): [
-            r.site for r in same if r.site
-        ]
+        bare = evolve(record, site=None, count=1) if record.site or record.count > 1 else record
+        alike[bare, record.origin].append(record)
+    return [
+        (evolve(same[0], count=sum(r.count for r in same)) if same[1:] else same[0], [r.site for r in same if r.site])
         for same in alike.values()
-    }
+    ]
 
 
 def _targets_by_audience(

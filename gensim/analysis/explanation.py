@@ -24,19 +24,29 @@ from .judgement import Judgement
 from .machines import Machine, machines_in, revisions_reporting
 from .where import driver_runs
 
-# For each cause of a status, a launch that has it. Whether a driver answers with that status is simulated.
+# For each cause of a status, the check that finds it and a launch that has it.
+# Whether a driver answers with that status is simulated.
 _CAUSES = {
-    "the local size does not divide the global size": (Kernel(), Launch(9, 2)),
-    "the local size has a zero": (Kernel(), Launch(8, 0)),
-    "the local size is not the kernel's reqd_work_group_size": (Kernel(required_local=4), Launch(8, 8)),
+    "the local size does not divide the global size": ("divides", Kernel(), Launch(9, 2)),
+    "the local size has a zero": ("zero-local", Kernel(), Launch(8, 0)),
+    "the local size is not the kernel's reqd_work_group_size": (
+        "required-local",
+        Kernel(required_local=4),
+        Launch(8, 8),
+    ),
     "no local size is given, and Beignet's pick is not the kernel's reqd_work_group_size": (
+        "required-local",
         Kernel(required_local=4),
         Launch(8),
     ),
-    "the group is over the kernel's limit": (Kernel(), Launch(2**14, 2**14)),
-    "the kernel is SIMD8 with SLM or a barrier, and the group is over 512": (Kernel(8, True), Launch(520, 520)),
-    "the kernel takes too much __local memory": (Kernel(slm_bytes=2**20), Launch(8, 8)),
-    "the kernel spills too many registers": (Kernel(scratch_bytes=2**32), Launch(8, 8)),
+    "the group is over the kernel's limit": ("oversize", Kernel(), Launch(2**14, 2**14)),
+    "the kernel is SIMD8 with SLM or a barrier, and the group is over 512": (
+        "half-slice",
+        Kernel(8, True),
+        Launch(520, 520),
+    ),
+    "the kernel takes too much __local memory": ("local-memory", Kernel(slm_bytes=2**20), Launch(8, 8)),
+    "the kernel spills too many registers": ("scratch", Kernel(scratch_bytes=2**32), Launch(8, 8)),
 }
 
 
@@ -66,11 +76,10 @@ class Explanation:
         if message.status is None:
             return None
         drivers_by_cause = defaultdict(list)
-        for cause, (kernel, launch) in _CAUSES.items():
+        for cause, (check_name, kernel, launch) in _CAUSES.items():
             for target in self.targets:
-                run = simulate(target, kernel, launch)
-                is_just_oversize = "SIMD8" in cause and run.outcome.stop and run.outcome.stop.check != "half-slice"
-                if run.status == message.status and not is_just_oversize:
+                stop = simulate(target, kernel, launch).outcome.stop
+                if stop and (stop.check, stop.status) == (check_name, message.status):
                     drivers_by_cause[cause].append(target.driver)
         everyone = {target.driver for target in self.targets}
         return [

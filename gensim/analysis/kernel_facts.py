@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from attrs import evolve, field, frozen
@@ -11,15 +12,18 @@ from device_tables import InputError, Target
 from device_tables.errors import either, must_be, point_out
 from gensim.advice.cautions import Caution
 from gensim.compiler import BuildError, Source, build_for_each, source_of
-from gensim.compiler.building import RESERVED_SLM_BYTES
 from gensim.compiler.installation import require_compiler
 from gensim.driver import cl_curbe_fill
+from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import Kernel, KernelSpec, Launch, argument_sizes, as_spec
 from gensim.readers import LaunchRecord
 from gensim.simulation import Case, CaseSet, cases_of
 from gensim.wording import counted, listed
 
 SourceLike = str | os.PathLike[str] | Source
+
+_KERNEL_FIELDS = ("kernel", "local_args", "static_slm_bytes", "compiled", "made_for", "origin")
+_told_of_kernel = attrgetter(*_KERNEL_FIELDS)
 
 
 class Settled(NamedTuple):
@@ -87,13 +91,14 @@ class KernelFacts:
         return list(settled.cases.cases)
 
     def settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
-        name = record.name if self.source else ""
-        told = record.kernel, record.local_args, record.static_slm_bytes, record.compiled, record.from_log
-        key = name, *told, record.made_for, record.status is None, () if targets is self.targets else targets
+        told = _told_of_kernel(record)
+        key = record.name if self.source else "", told, () if targets is self.targets else targets
         if key not in self._settled:
             if len(self._settled) > 1000:
                 self._settled.clear()
-            self._settled[key] = self._settle(record, targets)
+            # It is settled from the key alone, so that nothing outside the key can change what is remembered.
+            bare = LaunchRecord(key[0], Launch(1), **dict(zip(_KERNEL_FIELDS, told, strict=True)))
+            self._settled[key] = self._settle(bare, targets)
         return self._settled[key]
 
     def _settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
@@ -116,8 +121,7 @@ class KernelFacts:
 
     def _with_compiler(self, record: LaunchRecord, kernel: Kernel) -> tuple[KernelSpec, Caution | None]:
         # What another driver measured, or an earlier compile, gives way. What the user wrote does not.
-        is_measured = record.from_log or record.made_for or record.compiled or record.site
-        stated = self.flags if is_measured else record.kernel.filled_from(self.flags)
+        stated = record.kernel.filled_from(self.flags) if record.origin == "user" else self.flags
         sizes = record.local_args if record.local_args is not None else self.local_args
         caution = None
         if kernel.local_args and sizes is not None:
@@ -152,21 +156,21 @@ class KernelFacts:
             # These were another GPU's.
             record = evolve(record, kernel=evolve(record.kernel, simd=None, curbe_bytes=None, scratch_bytes=None))
         record, caution = self.completed(record), None
-        spec, extra = record.kernel, 0
+        spec, extra, reserved = record.kernel, 0, reserved_slm_bytes(target)
         if record.static_slm_bytes is None:
             extra = sum(record.local_args or ())
-        elif record.static_slm_bytes and target.rules.reserves_first_slm_word:
-            extra = RESERVED_SLM_BYTES
+        elif record.static_slm_bytes:
+            extra = reserved
         if extra:
             spec = evolve(spec, uses_slm=True, slm_bytes=(spec.slm_bytes or 0) + extra)
 
         room = target.row.local_mem_bytes - (spec.slm_bytes or 0)
-        is_open = record.static_slm_bytes is None and record.kernel.slm_bytes and record.status is None
-        if is_open and target.rules.reserves_first_slm_word and 0 <= room < RESERVED_SLM_BYTES:
+        is_open = record.static_slm_bytes is None and record.kernel.slm_bytes and record.origin != "run"
+        if is_open and 0 <= room < reserved:
             caution = Caution(
                 "reserved-local-memory",
                 f"It fits only if all its local memory is __local arguments. From 1.3.0 Beignet puts "
-                f"{RESERVED_SLM_BYTES} bytes before any __local variable, and then returns -5. --source settles it.",
+                f"{reserved} bytes before any __local variable, and then returns -5. --source settles it.",
             )
         if self.source:
             caution = Caution("not-in-source", "The source has no kernel of this name, so it was judged without it.")

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from device_tables import GensimError, InputError
-from device_tables.errors import InputWarning
+from device_tables.errors import InputWarning, LikelyCause
 from gensim.report.blocks import Report
 from gensim.report.formats import FORMATS, emit, warn
 
@@ -84,7 +84,7 @@ def _answer(args: argparse.Namespace) -> Report:
             from gensim.report.check import build_error_report
 
             if not isinstance(error, BuildError):
-                hints = [note for note in _notes(caught) if "ends in zero" in note or "not judged" in note]
+                hints = [str(warning.message) for warning in caught if warning.category is LikelyCause]
                 raise GensimError(". ".join([str(error), *hints[:1]])) from None
             report = build_error_report(error)
     return report._replace(notes=_notes(caught)).with_notes(*report.notes)
@@ -93,7 +93,7 @@ def _answer(args: argparse.Namespace) -> Report:
 def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
     """A file can have the same oddity on every line, so each kind is told only three times."""
     by_kind: dict[str, list[str]] = {}
-    for note in dict.fromkeys(str(warning.message) for warning in caught if warning.category is InputWarning):
+    for note in dict.fromkeys(str(warning.message) for warning in caught if issubclass(warning.category, InputWarning)):
         by_kind.setdefault(re.sub(r"\d[\dx,.E+]*", "", note), []).append(note)
     return [
         note

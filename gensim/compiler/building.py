@@ -11,11 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve
-
 from device_tables import Device, GensimError, Gpu, Target, gpus, identities
 from device_tables.revision_names import DEBIAN
 from device_tables.target import target_of
+from gensim.driver.local_memory import as_compiled_by
 from gensim.launch import MAX_CURBE_BYTES, Kernel, LocalArgument
 from gensim.words import REGISTER_BYTES
 
@@ -24,7 +23,6 @@ from .installation import Compiler, require_compiler
 from .source import Link, Source, source_of, sources_in, steering
 
 SECONDS = 300
-RESERVED_SLM_BYTES = 4
 # Without the precompiled header, every log would begin with these warnings about the compiler's own header.
 _HEADER_WARNING = re.compile(r"In file included from <built-in>.*\n.*ocl\.h.*warning.*macro redefined\n.*\n")
 
@@ -67,9 +65,7 @@ def build(source: Source | Link, target: Target) -> dict[str, Kernel]:
 
 
 def _as_of(target: Target, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
-    if target.rules.reserves_first_slm_word:
-        return kernels
-    return {name: evolve(k, slm_bytes=max(k.slm_bytes - RESERVED_SLM_BYTES, 0)) for name, k in kernels.items()}
+    return {name: as_compiled_by(target, kernel) for name, kernel in kernels.items()}
 
 
 def _compiled(program: Source | Link, gpu: Gpu) -> dict[str, Kernel]:

@@ -1,16 +1,12 @@
 """The steps that see one group and no global size, from src/cl_command_queue.c and cl_command_queue_gen7.c."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from attrs import evolve
-
 from device_tables import Target
-from device_tables.errors import must_be
 from gensim.launch import Kernel
 from gensim.shapes import Triple
-from gensim.wording import counted
 from gensim.words import MAX_THREADS, LocalIds, State
 
 from . import gpgpu
@@ -93,16 +89,3 @@ def cl_set_varying_payload(local_wk_sz: Triple, simd_sz: int) -> LocalIds:
     xs, ys, zs = map(range, local_wk_sz)
     lanes: list[Triple | None] = [(x, y, z) for z in zs for y in ys for x in xs]
     return LocalIds(tuple(lanes + [None] * (-len(lanes) % simd_sz)))
-
-
-def cl_curbe_fill(kernel: Kernel, local_sizes: Sequence[int]) -> Kernel:
-    """The compiled kernel with its `__local` arguments laid out after its variables."""
-    if len(local_sizes) != len(kernel.local_args):
-        expected = f"{counted(len(kernel.local_args), 'size')}, one for each __local argument of the kernel"
-        raise must_be("local_args", expected, list(local_sizes))
-    slm_offset = kernel.slm_bytes
-    for argument, local_sz in zip(kernel.local_args, local_sizes, strict=True):
-        slm_offset += -slm_offset % argument.alignment
-        if argument.used:
-            slm_offset += local_sz
-    return evolve(kernel, slm_bytes=slm_offset, local_args=())

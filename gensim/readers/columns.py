@@ -12,7 +12,7 @@ from device_tables.errors import must_be, point_out, whole_number
 from gensim.launch import KERNEL_PROPERTIES, Kernel, KernelSpec, Launch, argument_sizes
 from gensim.wording import listed
 
-from .record import TRACE_FORMAT, LaunchRecord
+from .record import TRACE_FORMAT, LaunchRecord, Origin
 from .sizes import is_nothing, parse_byte_counts, parse_bytes, parse_count, parse_size, point_out_odd_global_size
 
 _OTHER_SPELLINGS = {
@@ -107,7 +107,9 @@ def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchReco
     except (KeyError, TypeError, ValueError):
         raise InputError("device, driver, made_for and compiled must be as gensim wrote them, not changed") from None
     status = None if status is None else whole_number("status", status, -9999, 1)
-    return evolve(record, site=None if site is None else str(site), made_for=made_for, compiled=compiled, status=status)
+    origin: Origin = "run" if status is not None else "measured"
+    site = None if site is None else str(site)
+    return evolve(record, site=site, made_for=made_for, compiled=compiled, status=status, origin=origin)
 
 
 def _parsed(key: str, given: Any) -> Any:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from attrs import define, field
 
 from device_tables import InputError
-from device_tables.errors import point_out
+from device_tables.errors import LikelyCause, point_out
 from gensim.launch import KernelSpec, Launch
 
 from .lines import Lines, at_line
@@ -101,7 +101,7 @@ def read_log(lines: Lines) -> Iterator[LaunchRecord]:
 
 def _launches(line: str, builds: _Builds) -> Iterator[LaunchRecord]:
     if other := _OTHER_LAUNCH.search(line):
-        point_out(f"The log has {other[0]}, which Beignet does not launch as a kernel. It was not judged.")
+        point_out(f"The log has {other[0]}, which Beignet does not launch as a kernel. It was not judged.", LikelyCause)
         return
     # Threads that share stderr can put several calls on one line.
     calls = list(_LAUNCH.finditer(line))
@@ -114,7 +114,10 @@ def _launches(line: str, builds: _Builds) -> Iterator[LaunchRecord]:
         if record := _record(name, *sizes, build.required_local, build.slm_bytes):
             yield record
         else:
-            point_out(f"A launch of {name} has no global size (NULL), and was not judged. Beignet returns -63 for it.")
+            point_out(
+                f"A launch of {name} has no global size (NULL), and was not judged. Beignet returns -63 for it.",
+                LikelyCause,
+            )
 
 
 @lru_cache(maxsize=256)
@@ -126,4 +129,4 @@ def _record(
     launch = Launch(global_size, parse_size("local_work_size", local), parse_size("global_work_offset", offset))
     # No static local memory settles nothing: the log shows neither barriers nor __local arguments.
     kernel = KernelSpec(slm_bytes=slm_bytes or None, required_local=parse_size("Required Work Group Size", required))
-    return LaunchRecord(name, launch, kernel, static_slm_bytes=slm_bytes or None, from_log=True)
+    return LaunchRecord(name, launch, kernel, static_slm_bytes=slm_bytes or None, origin="log")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from attrs import evolve, field, frozen
 
@@ -11,6 +11,9 @@ from gensim.launch import Kernel, KernelSpec, Launch, as_list
 
 TRACE_FORMAT = 1
 MAX_DISTINCT_LAUNCHES = 200_000
+
+Origin = Literal["user", "log", "measured", "run"]
+"""Who stated a kernel's facts: the user; a call log; gensim, from a host or a compiler; or a run that acted on them."""
 
 
 @frozen(cache_hash=True)
@@ -32,7 +35,11 @@ class LaunchRecord:
     simd_is_assumed: bool = False
     status: int | None = None
     """What `gensim run` returned to the program."""
-    from_log: bool = field(default=False, eq=False)
+    origin: Origin = field(default="user", eq=False)
+
+    @property
+    def from_log(self) -> bool:
+        return self.origin == "log"
 
     def to_dict(self) -> dict[str, Any]:
         known = self.kernel.known()
@@ -60,12 +67,12 @@ class LaunchRecord:
 
 
 def merged(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:
-    """Equal records as one, with their counts added up."""
-    counts: Counter[LaunchRecord] = Counter()
+    """Equal records of one origin as one, with their counts added up."""
+    counts: Counter[tuple[LaunchRecord, Origin]] = Counter()
     for record in records:
-        counts[record if record.count == 1 else evolve(record, count=1)] += record.count
+        counts[record if record.count == 1 else evolve(record, count=1), record.origin] += record.count
         if len(counts) > MAX_DISTINCT_LAUNCHES:
             raise InputError(
                 f"there must be at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more; split the file"
             )
-    return [record if count == 1 else evolve(record, count=count) for record, count in counts.items()]
+    return [record if count == 1 else evolve(record, count=count) for (record, _), count in counts.items()]

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from device_tables.errors import must_be, point_out
+from device_tables.errors import LikelyCause, must_be, point_out
 from gensim.shapes import Size
 from gensim.wording import show
 
@@ -54,7 +54,8 @@ def point_out_odd_global_size(text: str, size: Size, has_local_size: bool) -> No
         rank = "one dimension" if len(used) == 1 else "two dimensions"
         point_out(
             f"The global size {show(size)} ends in zero. If the launch has {rank} (work_dim = {len(used)}), "
-            f"OpenCL does not read the rest: give {show(used)}, and cut the local size likewise."
+            f"OpenCL does not read the rest: give {show(used)}, and cut the local size likewise.",
+            LikelyCause,
         )
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from gensim import BuildError, GensimError, Kernel, compile_kernels
@@ -149,3 +151,14 @@ def test_launches_are_matched_by_name(gensim, write):
 def test_suggest_keeps_to_the_compiled_kernel(gensim):
     answer = gensim("suggest --device skl-gt2 --global 64x64 --kernel fixed --format json --source", KERNELS_CL)
     assert [(c["local"], list(c["by_simd"])) for c in answer.json["candidates"]] == [([16, 16], ["16"])]
+
+
+def test_the_order_of_a_files_lines_does_not_change_their_verdicts(gensim, write):
+    line = {"gensim_trace": 1, "kernel": "only_barrier", "global": [512], "local": [512], "simd": 8}
+    lines = [json.dumps(line | {"site": "app.py:1"}), json.dumps(line | {"global": [1024]})]
+
+    def verdicts(ordered):
+        answer = gensim("check --device skl-gt2 --format json", write("\n".join(ordered)), "--source", KERNELS_CL)
+        return {entry["global"][0]: entry["verdict"] for entry in answer.json}
+
+    assert verdicts(lines) == verdicts(lines[::-1]) == {512: "runs", 1024: "runs"}
