@@ -21,7 +21,7 @@ def parse_toml(text: str) -> dict[str, Any]:
     return tomllib.loads(text)
 
 
-def _read(name: str) -> dict[str, Any]:
+def read_table(name: str) -> dict[str, Any]:
     with open(os.path.join(os.path.dirname(__file__), "data", name), encoding="utf-8") as file:
         return parse_toml(file.read())
 
@@ -31,7 +31,7 @@ def gpus() -> Mapping[str, Gpu]:
     def gpu(key: str, codename: str, generation: float, source: str, eus: list[int], **rest: int) -> Gpu:
         return Gpu(key, codename, generation, tuple(Topology(count, **rest) for count in eus), source)
 
-    return MappingProxyType({key: gpu(key, **entry) for key, entry in _read("gpus.toml").items()})
+    return MappingProxyType({key: gpu(key, **entry) for key, entry in read_table("gpus.toml").items()})
 
 
 @cache
@@ -44,7 +44,7 @@ def identities() -> tuple[Identity, ...]:
             tuple(entry["reported"]),
             tuple(entry.get("product_eus", {}).items()),
         )
-        for key, entries in _read("pci_ids.toml").items()
+        for key, entries in read_table("pci_ids.toml").items()
         for pci_id, entry in entries.items()
     )
 
@@ -52,7 +52,7 @@ def identities() -> tuple[Identity, ...]:
 @cache
 def revisions() -> tuple[Revision, ...]:
     """The recorded revisions, oldest first."""
-    data = _read("revisions.toml")
+    data = read_table("revisions.toml")
     history: list[Revision] = []
     for about in data["revision"]:
         changes = about.pop("change", ())

@@ -33,6 +33,11 @@ class Rules(Mapping[str, Any]):
     opencl_2_on_gen9: bool = False
     plain_call_gives_out_of_order_queue: bool = False
     """The call is clCreateCommandQueue. From 1.3.0, clCreateCommandQueueWithProperties always gives one."""
+    keeps_queues_in_order: bool = True
+    """Otherwise, once a command of an in-order queue waits for an unfinished event, later ones overtake it."""
+    takes_cl2_option: bool = False
+    """The build option -cl-std=CL2.0, on Gen9."""
+    takes_g_option: bool = False
 
     def __attrs_post_init__(self) -> None:
         for name, rule in fields_dict(Rules).items():

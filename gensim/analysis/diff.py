@@ -100,5 +100,10 @@ def _behaviour(revision: Revision) -> dict[str, str]:
         "clCreateCommandQueue, asked for an out-of-order queue": (
             "gives it" if rules.plain_call_gives_out_of_order_queue else "returns -35"
         ),
+        "an in-order queue": "keeps its order"
+        if rules.keeps_queues_in_order
+        else "lets commands overtake one that waits",
+        "the build option -cl-std=CL2.0": "is taken on Gen9" if rules.takes_cl2_option else "is refused",
+        "the build option -g": "is ignored" if rules.takes_g_option else "is refused",
         "preferred vector widths": ", ".join(f"{name} {n}" for name, n in revision.vector_widths.items() if n),
     }

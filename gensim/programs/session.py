@@ -14,7 +14,7 @@ from attrs import evolve
 
 from device_tables import GensimError, InputError, Target
 from gensim.analysis.kernel_facts import KernelFacts
-from gensim.driver.queries import PLATFORM_NAME, cl_get_kernel_workgroup_info
+from gensim.driver.queries import cl_get_kernel_workgroup_info
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.readers.record import MAX_DISTINCT_LAUNCHES
@@ -82,7 +82,7 @@ class Session:
         if not fitting:
             raise GensimError(NO_DEVICE)
         # A real Beignet would make its own mistakes on top of the simulated ones.
-        return ONCE, [names.index(min(fitting, key=lambda name: name == PLATFORM_NAME)) + 1]
+        return ONCE, [names.index(min(fitting, key=lambda name: name == self._answers["CL_PLATFORM_NAME"])) + 1]
 
     def on_query(self, kernel: bytes, code: bytes, hosts: bytes) -> Answer:
         if number(code) in shown.QUERIES_AFTER_OPENCL_2:
