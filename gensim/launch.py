@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 from itertools import islice
 from numbers import Integral
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, Literal, NamedTuple, SupportsIndex
 
 from attrs import evolve, field, fields_dict, frozen
 
@@ -64,6 +64,15 @@ class LocalArgument(NamedTuple):
     used: bool
 
 
+ArgumentKind = Literal["value", "global", "constant", "local", "image", "sampler", "pipe"]
+
+
+class Argument(NamedTuple):
+    kind: ArgumentKind
+    size: int
+    type_name: str
+
+
 @frozen(init=False)
 class Kernel:
     """What the compiler tells the runtime. `uses_slm` also covers a kernel that only calls barrier()."""
@@ -76,6 +85,8 @@ class Kernel:
     required_local: Triple | None
     local_args: tuple[LocalArgument, ...] = field(eq=False, repr=False)
     """Those whose sizes are not yet in `slm_bytes`. Only the compiler knows them."""
+    arguments: tuple[Argument, ...] = field(eq=False, repr=False)
+    """All of them, as the compiler tells them."""
 
     def __init__(
         self,
@@ -86,6 +97,7 @@ class Kernel:
         scratch_bytes: int = 0,
         required_local: SizeLike | None = None,
         local_args: Iterable[LocalArgument] = (),
+        arguments: Iterable[Argument] = (),
     ) -> None:
         simd = simd_width(simd)
         slm_bytes = whole_number("slm_bytes", slm_bytes, 0, MAX_GLOBAL)
@@ -102,7 +114,9 @@ class Kernel:
             raise must_be("curbe_bytes", f"a multiple of {REGISTER_BYTES}", curbe_bytes)
         scratch_bytes = whole_number("scratch_bytes", scratch_bytes, 0, MAX_GLOBAL)
         required = _required_local(required_local)
-        self.__attrs_init__(simd, bool(uses_slm), slm_bytes, curbe_bytes, scratch_bytes, required, tuple(local_args))
+        self.__attrs_init__(
+            simd, bool(uses_slm), slm_bytes, curbe_bytes, scratch_bytes, required, tuple(local_args), tuple(arguments)
+        )
 
     def __str__(self) -> str:
         return f"SIMD{self.simd}, SLM" if self.uses_slm else f"SIMD{self.simd}"

@@ -3,12 +3,12 @@
 from math import prod
 
 from gensim.driver import Stop, thread_n
+from gensim.opencl import STATUS_NAMES, named_status
 from gensim.shapes import triple
 from gensim.simulation import Region, Simulation
 from gensim.wording import INFERRED, counted, joined, show
 from gensim.words import GEN7, MAX_THREADS
 
-STATUS_NAMES = {-5: "CL_OUT_OF_RESOURCES", -54: "CL_INVALID_WORK_GROUP_SIZE", -55: "CL_INVALID_WORK_ITEM_SIZE"}
 _DEATHS = {
     "exit": 'prints "error occured." and ends the program with exit(-1)',
     "abort": f"fails the assertion thread_n <= {MAX_THREADS} and aborts the program",
@@ -21,7 +21,7 @@ def describe_stop(stop: Stop) -> str:
     if stop.status is None:
         return _DEATHS[stop.ending]
     if stop.status in STATUS_NAMES:
-        return f"returns {stop.status} ({STATUS_NAMES[stop.status]})"
+        return f"returns {named_status(stop.status)}"
     return f"returns {stop.status}, which is not an OpenCL error code"
 
 

@@ -1,15 +1,20 @@
 """clEnqueueNDRangeKernel, from src/cl_api_kernel.c (src/cl_api.c before 1.3.0), in the order of its checks."""
 
+from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
 from device_tables import Rules, Target
 from gensim.launch import Kernel, Launch
+from gensim.opencl import Status
 from gensim.shapes import Size, Triple, divides, triple
 from gensim.words import Batch, Payload
 
+from .arguments import cl_kernel_check_args
 from .gpgpu import Part
-from .group import CL_INVALID_WORK_GROUP_SIZE, Stop, cl_command_queue_ND_range, cl_set_varying_payload
+from .group import Stop, cl_command_queue_ND_range, cl_set_varying_payload
+from .queues import WaitList, cl_event_check_waitlist, cl_event_is_ready
+from .refusal import Refusal
 
 
 class Outcome(NamedTuple):
@@ -19,6 +24,25 @@ class Outcome(NamedTuple):
     batches: tuple[Batch, ...] = ()
     parts: tuple[Part, ...] = ()
     """What each batch was meant to run."""
+
+
+def check_request(work_dim: int, has_global_size: bool) -> Refusal | None:
+    """The first checks, of a call that is no launch at all."""
+    if not 1 <= work_dim <= 3:
+        return Refusal("dimensions", Status.INVALID_WORK_DIMENSION, work_dim)
+    return None if has_global_size else Refusal("no-global-size", Status.INVALID_GLOBAL_WORK_SIZE)
+
+
+def check_besides_sizes(outcome: Outcome, wait_list: WaitList, unset: Sequence[int]) -> Refusal | None:
+    """The checks of the wait list and the arguments, unless the one that stopped the sizes comes before them."""
+    stop = outcome.stop
+    if stop and stop.status == Status.INVALID_WORK_GROUP_SIZE:
+        return None
+    if refusal := cl_event_check_waitlist(wait_list):
+        return refusal
+    if stop and stop.check == "zero-local":
+        return None
+    return cl_kernel_check_args(unset) or (None if stop else cl_event_is_ready(wait_list))
 
 
 def clEnqueueNDRangeKernel(target: Target, kernel: Kernel, launch: Launch) -> Outcome:
@@ -44,11 +68,11 @@ def plan_launch(rules: Rules, required_local: Triple | None, launch: Launch) -> 
     extent = triple(launch.global_size)
     local = triple(launch.local_size or choose_local_size(launch.global_size))
     if not rules.splits_edges and not divides(local, extent):
-        return Outcome(local, (), Stop("zero-local" if 0 in local else "divides", CL_INVALID_WORK_GROUP_SIZE))
+        return Outcome(local, (), Stop("zero-local" if 0 in local else "divides", Status.INVALID_WORK_GROUP_SIZE))
     is_poor = launch.local_size is None and rules.warns_of_poor_local_size and prod(local) % 8
     warnings = ("poor-local-size",) if is_poor else ()
     if required_local not in (None, local):
-        return Outcome(local, warnings, Stop("required-local", CL_INVALID_WORK_GROUP_SIZE))
+        return Outcome(local, warnings, Stop("required-local", Status.INVALID_WORK_GROUP_SIZE))
     if 0 in local:
         return Outcome(local, warnings, Stop("zero-local", ending="sigfpe"))
 

@@ -6,15 +6,12 @@ from typing import Literal, NamedTuple
 
 from device_tables import Target
 from gensim.launch import Kernel
+from gensim.opencl import Status
 from gensim.shapes import Triple
 from gensim.words import MAX_THREADS, LocalIds, State
 
 from . import gpgpu
 from .sizing import cl_get_kernel_max_wg_sz
-
-CL_OUT_OF_RESOURCES = -5
-CL_INVALID_WORK_GROUP_SIZE = -54
-CL_INVALID_WORK_ITEM_SIZE = -55
 
 Check = Literal[
     "zero-local", "divides", "required-local", "oversize", "half-slice", "scratch", "local-memory", "assertion"
@@ -33,7 +30,7 @@ class Stop(NamedTuple):
 
 
 OVERSIZE = {
-    "invalid-work-item-size": Stop("oversize", CL_INVALID_WORK_ITEM_SIZE),
+    "invalid-work-item-size": Stop("oversize", Status.INVALID_WORK_ITEM_SIZE),
     "exit": Stop("oversize", ending="exit"),
     # Beignet assigns the result of a comparison where it means to assign the status.
     "returns-1": Stop("oversize", 1),
@@ -64,11 +61,11 @@ def cl_command_queue_ND_range(target: Target, kernel: Kernel, local_sz: int) -> 
     if stop := cl_kernel_work_group_sz(target, kernel, local_sz):
         return stop
     if not rules.limits_each_kernel and kernel.uses_slm and simd_sz == 8 and local_sz > 512:
-        return Stop("half-slice", CL_OUT_OF_RESOURCES, amount=local_sz, limit=512)
+        return Stop("half-slice", Status.OUT_OF_RESOURCES, amount=local_sz, limit=512)
     if kernel.scratch_bytes > device.scratch_bytes:
-        return Stop("scratch", CL_OUT_OF_RESOURCES, amount=kernel.scratch_bytes, limit=device.scratch_bytes)
+        return Stop("scratch", Status.OUT_OF_RESOURCES, amount=kernel.scratch_bytes, limit=device.scratch_bytes)
     if kernel.slm_bytes > device.local_mem_bytes:
-        return Stop("local-memory", CL_OUT_OF_RESOURCES, amount=kernel.slm_bytes, limit=device.local_mem_bytes)
+        return Stop("local-memory", Status.OUT_OF_RESOURCES, amount=kernel.slm_bytes, limit=device.local_mem_bytes)
 
     thread_n = (local_sz + simd_sz - 1) // simd_sz
     *_, curbe_clamped = gpgpu.intel_gpgpu_get_curbe_size(target, kernel)

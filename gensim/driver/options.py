@@ -1,0 +1,22 @@
+"""The build options that a revision refuses, from src/cl_program.c and backend/src/backend/program.cpp."""
+
+import re
+
+from device_tables import Target
+
+
+def option_words(options: str) -> list[str]:
+    """Beignet parts them at spaces, except between double quotes."""
+    return re.findall(r'(?:"[^"]*"|[^ ])+', options)
+
+
+def refused_option(target: Target, options: str) -> str | None:
+    """The first that is known to fail the build, whatever the source. Other options are the compiler's to judge."""
+    has_opencl_2 = target.rules.takes_cl2_option and target.gpu.generation >= 9
+    standards = ["CL1.1", "CL1.2", *(["CL2.0"] if has_opencl_2 else [])]
+    for word in option_words(options):
+        if word == "-g" and not target.rules.takes_g_option:
+            return word
+        if word.startswith("-cl-std=") and word.removeprefix("-cl-std=").strip() not in standards:
+            return word
+    return None
