@@ -16,7 +16,8 @@ _WORDS = {
     "argument-index": ("It sets argument {given}, but the kernel has only {limit}, counted from 0", "Leave it out."),
     "argument-size": (
         "Argument {given[0]} takes {limit} bytes, but is given {given[1]:,}",
-        "Pass {limit} bytes. A 3-vector takes as many as a 4-vector, and a typedef may be float here.",
+        "Make the two types agree. A 3-vector takes as many bytes as a 4-vector, and Beignet leaves out the padding at "
+        "the end of a struct, so fill that with members.",
     ),
     "empty-local-argument": ("The __local argument {given} is given no bytes", "Give it at least one."),
     "local-argument-value": ("The __local argument {given} is given a value", "Pass only its size, and NULL."),
@@ -81,6 +82,7 @@ _WORDS = {
         "The row pitch {given[0]:,} or the slice pitch {given[1]:,} does not fit rows of {limit:,} bytes",
         "Pass 0 for both unless there is a host pointer.",
     ),
+    "context-property": ("The context property {given:#x} is unknown to it", "Leave it out."),
     "sub-devices": ("The GPU cannot be divided", "Use the whole device."),
     "out-of-order-queue": (
         "It asks for an out-of-order queue",

@@ -111,7 +111,8 @@ def _unbuilt(settled: Settled, judged: tuple[Target, ...]) -> Iterator[BuildFind
     for target, error in settled.unbuilt.items():
         alike[error.verdict, error.reason].append(target)
     for (verdict, reason), targets in alike.items():
-        yield BuildFinding(Fate(verdict), reason, settled.unbuilt[targets[0]].log, targets, judged)
+        error = settled.unbuilt[targets[0]]
+        yield BuildFinding(Fate(verdict), reason, error.log, error.excerpt, targets, judged)
 
 
 class _Judged(NamedTuple):

@@ -72,6 +72,7 @@ class BuildFinding(NamedTuple):
     fate: Fate
     reason: str
     log: str
+    excerpt: tuple[str, ...]
     targets: list[Target]
     judged: tuple[Target, ...]
     cause: str = "build"

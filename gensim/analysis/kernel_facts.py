@@ -62,7 +62,7 @@ class KernelFacts:
     def builds(self) -> dict[Target, dict[str, Kernel] | BuildError]:
         if self.source is None:
             return {}
-        point_out(require_compiler().whose_facts)
+        point_out(require_compiler().whose_facts(self.targets))
         return build_for_each(self.source, self.targets)
 
     @cached_property
@@ -85,7 +85,12 @@ class KernelFacts:
         """For a command about one kernel. Raises BuildError."""
         settled = self.settle(LaunchRecord(self.name_in_source(name), Launch(1)), tuple(self.targets))
         for error in settled.unbuilt.values():
-            raise BuildError(f"On {listed(t.device for t in settled.unbuilt)}: {error.reason}", error.log, error.signal)
+            raise BuildError(
+                f"On {listed(t.device for t in settled.unbuilt)}: {error.reason}",
+                error.log,
+                error.signal,
+                error.excerpt,
+            )
         for caution in settled.cautions:
             point_out(caution.reason)
         return list(settled.cases.cases)

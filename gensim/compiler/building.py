@@ -1,42 +1,25 @@
-"""Compiles a source for a GPU, and tells what became of it."""
+"""Compiles a source for a GPU, or recalls the result, and tells what became of it."""
 
-import json
 import os
-import re
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+import threading
+import time
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
-from device_tables import Device, GensimError, Gpu, Target, gpus, identities
+from device_tables import Device, Gpu, Target, gpus, identities
 from device_tables.revision_names import DEBIAN
 from device_tables.target import target_of
 from gensim.driver.local_memory import as_compiled_by
-from gensim.launch import MAX_CURBE_BYTES, Kernel, LocalArgument
+from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, LocalArgument
 from gensim.words import REGISTER_BYTES
 
-from . import cache
+from . import cache, process
+from .failures import BuildError, check_options, explain_failure
 from .installation import Compiler, require_compiler
-from .source import Link, Source, source_of, sources_in, steering
+from .source import Link, Source, each_source, include_folders, source_of, sources_in, steering, texts_of
 
-SECONDS = 300
-# Without the precompiled header, every log would begin with these warnings about the compiler's own header.
-_HEADER_WARNING = re.compile(r"In file included from <built-in>.*\n.*ocl\.h.*warning.*macro redefined\n.*\n")
-
-
-class BuildError(GensimError):
-    """Beignet's compiler rejected the source, or died of it. It is a finding, and not bad input."""
-
-    def __init__(self, reason: str, log: str = "", signal: int | None = None) -> None:
-        super().__init__(f"{reason}\n{log}".strip())
-        self.reason, self.log, self.signal = reason, log, signal
-
-    @property
-    def verdict(self) -> Any:
-        return "refused" if self.signal is None else "crashes"
+_SOUND_SOURCE = Source("kernel void sound(global float *out) { out[get_global_id(0)] = sin(out[0]); }", variables=())
 
 
 def compile_kernels(source: str | os.PathLike[str], device: str | Device, options: str = "") -> dict[str, Kernel]:
@@ -46,59 +29,90 @@ def compile_kernels(source: str | os.PathLike[str], device: str | Device, option
 
 def build_for_each(source: Source, targets: Iterable[Target]) -> dict[Target, dict[str, Kernel] | BuildError]:
     """One compile for each GPU, on all cores."""
+    from concurrent.futures import ThreadPoolExecutor
 
-    def attempt(target: Target) -> dict[str, Any] | BuildError:
+    def compiled(gpu: Gpu) -> dict[str, Kernel] | BuildError:
         try:
-            return _compiled(source, target.gpu)
+            return _compiled(source, gpu, abandoned)
         except BuildError as error:
             return error
 
-    targets = list(targets)
-    by_gpu = {target.gpu: target for target in targets}
+    def under(target: Target) -> dict[str, Kernel] | BuildError:
+        found = check_options(source, target) or results[target.gpu]
+        return found if isinstance(found, BuildError) else _as_of(target, found)
+
+    targets, abandoned = list(targets), threading.Event()
+    wanted = list(dict.fromkeys(target.gpu for target in targets if not check_options(source, target)))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = dict(zip(by_gpu, pool.map(attempt, by_gpu.values()), strict=True))
-    return {t: found if isinstance(found := results[t.gpu], BuildError) else _as_of(t, found) for t in targets}
+        try:
+            results = dict(zip(wanted, pool.map(compiled, wanted), strict=True))
+        finally:
+            abandoned.set()
+    return {target: under(target) for target in targets}
 
 
-def build(source: Source | Link, target: Target) -> dict[str, Kernel]:
-    return _as_of(target, _compiled(source, target.gpu))
+def build(program: Source | Link, target: Target, abandoned: threading.Event | None = None) -> dict[str, Kernel]:
+    """Setting `abandoned` stops the compiler."""
+    if error := check_options(program, target):
+        raise error
+    return _as_of(target, _compiled(program, target.gpu, abandoned))
+
+
+def check_compiler(compiler: Compiler) -> None:
+    """Raises GensimError unless it is whole and builds a sound source. Only then can a source be blamed."""
+    if cache.recall("compilers", compiler.identity):
+        return
+    compiler.check_library()
+    if not process.attempt(compiler, _SOUND_SOURCE, _pci_id(gpus()["ivb-gt2"]), False, None).kernels:
+        raise compiler.damaged("it fails on a sound source")
+    cache.keep("compilers", compiler.identity, True)
 
 
 def _as_of(target: Target, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
     return {name: as_compiled_by(target, kernel) for name, kernel in kernels.items()}
 
 
-def _compiled(program: Source | Link, gpu: Gpu) -> dict[str, Kernel]:
-    compiler, sources = require_compiler(), sources_in(program)
-    own_variables = steering(map("=".join, os.environ.items()))
-    request = {
-        "library": str(compiler.library),
-        "pci_id": _pci_id(gpu),
-        "sources": [(source.text, source.options) for source in sources],
-        "link_options": program.options if isinstance(program, Link) else None,
-        "variables": own_variables if sources[0].variables is None else sources[0].variables,
-    }
-    status = compiler.library.stat()
-    key = [request, status.st_size, status.st_mtime_ns]
-    if (facts := cache.recall("kernels", key, sources[0].folder)) is None:
-        try:
-            facts, files = _ask(compiler, request, sources, gpu, precompiled=False)
-        except BuildError as error:
-            # The recordings were made with the plain headers. But -Werror or a -D can break those, and does not
-            # touch the precompiled one that an installed Beignet reads.
-            if error.signal is not None or not compiler.is_debians:
-                raise
-            facts, files = _ask(compiler, request, sources, gpu, precompiled=True)
-        if "__has_include" not in _whole_text(sources, files):  # It asks for files that the list leaves out.
-            cache.keep("kernels", key, facts, files, sources[0].folder)
-    return {entry["name"]: _kernel(entry, compiler.is_debians) for entry in facts}
+def _compiled(program: Source | Link, gpu: Gpu, abandoned: threading.Event | None) -> dict[str, Kernel]:
+    compiler = require_compiler()
+    if sources_in(program)[0].variables is None:
+        variables = steering(map("=".join, os.environ.items()))
+        program = each_source(program, lambda source: source._replace(variables=variables))
+    attempted = partial(_attempted, compiler, _pci_id(gpu), abandoned)
+    result = attempted(program)
+    if result.kernels is None:
+        raise explain_failure(program, result, builds=lambda other: attempted(other).kernels is not None)
+    return {entry["name"]: _kernel(entry, compiler.is_debians) for entry in result.kernels}
 
 
-def _pci_id(gpu: Gpu) -> int | None:
+def _attempted(
+    compiler: Compiler, pci_id: int, abandoned: threading.Event | None, program: Source | Link
+) -> process.Attempt:
+    first = sources_in(program)[0]
+    key = [compiler.identity, pci_id, each_source(program, lambda source: source._replace(folder="", name=""))]
+    if (kernels := cache.recall("kernels", key, first.folder)) is not None:
+        return process.Attempt(kernels, set())
+    began = time.time_ns()
+    result = process.attempt(compiler, program, pci_id, False, abandoned)
+    if result.kernels is None and result.signal is None and compiler.is_debians:
+        # The recordings were made with the plain headers. But -Werror or a -D can break those, and does not
+        # touch the precompiled one that an installed Beignet reads.
+        result = process.attempt(compiler, program, pci_id, True, abandoned)
+    if not result.kernels:
+        check_compiler(compiler)
+    texts = [*(text for _, text in texts_of(program, result.included)), *(s.options for s in sources_in(program))]
+    if result.kernels is not None and not any("__has_include" in text for text in texts):  # It reads unlisted files.
+        searched = [folder for s in sources_in(program) for folder in (*include_folders(s.options), s.beside)]
+        files = cache.digests(cache.files_that_decide(result.included, searched), first.folder)
+        if cache.are_as_read(files, result.included, first.folder, began):
+            cache.keep("kernels", key, result.kernels, files)
+    return result
+
+
+def _pci_id(gpu: Gpu) -> int:
     """A GPU that only a fork has is compiled for as the first of its generation."""
     is_known = gpu.key in gpus() and gpus()[gpu.key].generation == gpu.generation
     key = gpu.key if is_known else next(k for k, known in gpus().items() if known.generation == gpu.generation)
-    return next(identity.pci_id for identity in identities() if identity.device.key == key)
+    return next(identity.pci_id for identity in identities() if identity.device.key == key and identity.pci_id)
 
 
 def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
@@ -110,64 +124,5 @@ def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
         facts["scratch_bytes"],
         facts["required_local"],
         [LocalArgument(n, alignment or 1, used or not knows_unused) for n, alignment, used in facts["local_args"]],
+        [Argument(*argument) for argument in facts["arguments"]],
     )
-
-
-def _ask(
-    compiler: Compiler, request: dict[str, Any], sources: Sequence[Source], gpu: Gpu, precompiled: bool
-) -> tuple[Any, set[str]]:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_")}
-    environment |= dict(variable.split("=", 1) for variable in request["variables"])
-    # The folder's name goes into the options, which Beignet splits at spaces.
-    with tempfile.TemporaryDirectory(dir="/tmp" if " " in tempfile.gettempdir() else None) as root:
-        compiler = compiler.as_installed_under(Path(root))
-        rules = [(Path(root, str(n)), source) for n, source in enumerate(sources)]
-        # Clang itself lists what it includes, so macros and conditions cannot hide a file from the cache.
-        given = [
-            (source.text, f"-isysroot {root} -dependency-file {rule} -MT kernels -sys-header-deps {source.options}")
-            for rule, source in rules
-        ]
-        try:
-            child = subprocess.run(
-                [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))],
-                input=json.dumps(request | {"sources": given}),
-                env=environment | compiler.environment(precompiled),
-                cwd=sources[0].folder,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise GensimError(f"Beignet's compiler did not finish within {SECONDS} seconds, and was stopped") from None
-        files = {
-            name
-            for rule, source in rules
-            if rule.exists()  # Clang writes none if an included file is missing.
-            for name in cache.files_that_decide(os.fsdecode(rule.read_bytes()), source.options, compiler.folder)
-        }
-    if child.returncode:
-        raise _death(child.returncode, child.stderr.strip(), _whole_text(sources, files), gpu)
-    answer = json.loads(child.stdout)
-    if "cannot_load" in answer:
-        raise GensimError(f"Beignet's compiler does not load ({answer['cannot_load']}); it needs zlib and libtinfo6")
-    if "log" in answer:
-        log = _HEADER_WARNING.sub("", answer["log"] or child.stderr).replace(f"{compiler.folder}/include/", "").strip()
-        log = log.replace("stringInput.cl", sources[0].name) if sources[0].name else log
-        raise BuildError(f"Beignet's compiler rejects the source, so {answer['call']} fails.", log)
-    return answer["kernels"], files
-
-
-def _whole_text(sources: Sequence[Source], files: set[str]) -> str:
-    paths = [Path(sources[0].folder, name) for name in files]
-    given = [f"{source.text} {source.options}" for source in sources]
-    return " ".join([*given, *(path.read_text(errors="replace") for path in paths if path.is_file())])
-
-
-def _death(code: int, output: str, text: str, gpu: Gpu) -> BuildError:
-    types = [name for name in ("double", "half") if re.search(rf"\b{name}\d*\b", text)]
-    cause = "The cause is unknown."
-    if gpu.generation < 8 and types:
-        cause = f"The likely cause is the type {' or '.join(types)}, which it cannot compile before Broadwell."
-    reason = f"The source kills Beignet's compiler, and with it the program that builds it. {cause}"
-    return BuildError(reason, output, max(-code, 0))

@@ -3,8 +3,7 @@
 import hashlib
 import json
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,6 @@ from platformdirs import user_cache_path
 
 from device_tables import InputError
 from gensim.saving import save
-
-from .source import include_folders
 
 _FORMAT = 1
 
@@ -28,7 +25,9 @@ def _file_for(shelf: str, key: object) -> Path:
 
 
 def _digest(path: Path) -> str | None:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+    with suppress(OSError):
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+    return None
 
 
 def recall(shelf: str, key: object, folder: str = ".") -> Any:
@@ -40,19 +39,27 @@ def recall(shelf: str, key: object, folder: str = ".") -> Any:
     return None
 
 
-def keep(shelf: str, key: object, value: object, files: Iterable[str] = (), folder: str = ".") -> None:
-    """A cache that cannot be written only costs time."""
+def digests(files: Iterable[str], folder: str = ".") -> dict[str, str | None]:
+    return {name: _digest(Path(folder, name)) for name in files}
+
+
+def keep(shelf: str, key: object, value: object, files: Mapping[str, str | None] | None = None) -> None:
+    """`files` are the digests that it depends on. A cache that cannot be written only costs time."""
     with suppress(OSError, InputError):
         cache_folder(shelf).mkdir(parents=True, exist_ok=True, mode=0o700)
-        digests = {name: _digest(Path(folder, name)) for name in files}
-        save(_file_for(shelf, key), json.dumps({"files": digests, "value": value}))
+        save(_file_for(shelf, key), json.dumps({"files": files or {}, "value": value}))
 
 
-def files_that_decide(make_rule: str, options: str, own_headers: Path) -> set[str]:
-    """The files that clang's rule says were included, and each place where a new one would be found instead."""
-    words = re.findall(r"(?:\\ |\S)+", make_rule.replace("\\\n", " "))[1:]
-    names = [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]
-    included = [name for name in names if not Path(name).is_relative_to(own_headers)]
-    searched = {".", *include_folders(options), *map(os.path.dirname, included)}
-    spellings = {Path(n).relative_to(folder) for n in included for folder in searched if Path(n).is_relative_to(folder)}
-    return {*included, *(str(Path(folder, spelling)) for folder in searched for spelling in spellings)}
+def are_as_read(files: Mapping[str, str | None], included: Iterable[str], folder: str, began_ns: int) -> bool:
+    """Whether the digests are of what a compile read: no file has gone, or been saved, since it began."""
+    with suppress(OSError):
+        present = {*included, *(name for name, digest in files.items() if digest)}
+        return all(files[name] and Path(folder, name).stat().st_ctime_ns < began_ns for name in present)
+    return False
+
+
+def files_that_decide(included: set[str], searched: Iterable[str]) -> set[str]:
+    """The included files, and each place where a new one would be found instead."""
+    folders = {".", *searched, *map(os.path.dirname, included)}
+    spellings = {Path(n).relative_to(folder) for n in included for folder in folders if Path(n).is_relative_to(folder)}
+    return {*included, *(str(Path(folder, spelling)) for folder in folders for spelling in spellings)}

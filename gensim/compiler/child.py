@@ -5,6 +5,7 @@ The interface is Beignet's backend/src/backend/program.h. The request comes as J
 
 import json
 import os
+import signal
 import sys
 from ctypes import (
     CDLL,
@@ -21,7 +22,9 @@ from ctypes import (
 )
 from typing import Any
 
-_GBE_ARG_LOCAL_PTR = 3
+_ARGUMENT_KINDS = ("value", "global", "constant", "local", "image", "sampler", "pipe")
+_GBE_GET_ARG_INFO_TYPE = 2
+_PR_SET_PDEATHSIG = 1
 _GBE_CURBE_KERNEL_ARGUMENT = 20
 _MOST_LOG_BYTES = 2**20
 
@@ -35,6 +38,8 @@ def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_
     def facts(kernel: c_void_p) -> dict[str, Any]:
         required = (c_size_t * 3)()
         call("kernel_get_compile_wg_size", None, kernel, required)
+        count = call("kernel_get_arg_num", c_uint32, kernel)
+        kinds = [_ARGUMENT_KINDS[call("kernel_get_arg_type", c_int32, kernel, n)] for n in range(count)]
         return {
             "name": call("kernel_get_name", c_char_p, kernel).decode(),
             "simd": call("kernel_get_simd_width", c_uint32, kernel),
@@ -49,8 +54,16 @@ def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_
                     call("kernel_get_arg_align", c_uint32, kernel, n),
                     call("kernel_get_curbe_offset", c_int32, kernel, _GBE_CURBE_KERNEL_ARGUMENT, n) >= 0,
                 )
-                for n in range(call("kernel_get_arg_num", c_uint32, kernel))
-                if call("kernel_get_arg_type", c_int32, kernel, n) == _GBE_ARG_LOCAL_PTR
+                for n, kind in enumerate(kinds)
+                if kind == "local"
+            ],
+            "arguments": [
+                (
+                    kind,
+                    call("kernel_get_arg_size", c_uint32, kernel, n),
+                    call("kernel_get_arg_info", c_char_p, kernel, n, _GBE_GET_ARG_INFO_TYPE).decode(errors="replace"),
+                )
+                for n, kind in enumerate(kinds)
             ],
         }
 
@@ -86,6 +99,11 @@ def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_
 
 def main() -> None:
     request = json.load(sys.stdin)
+    # A compile can take minutes, and must not outlive a gensim that is killed.
+    CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if os.getppid() != request["parent"]:
+        return
     # The compiler prints to stdout, so the answer gets a descriptor of its own.
     with os.fdopen(os.dup(1), "w") as answers:
         os.dup2(2, 1)

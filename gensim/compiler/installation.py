@@ -1,18 +1,22 @@
 """Where the compiler is, and what it needs to run from there."""
 
+import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from platformdirs import user_data_path
 
-from device_tables import GensimError
+from device_tables import GensimError, Target
 from device_tables.revision_names import DEBIAN
+from gensim.wording import joined, listed
 
 HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"
 DEBIANS_FOLDER = "usr/lib/x86_64-linux-gnu/beignet"
 SYSTEM_FOLDERS = (f"/{DEBIANS_FOLDER}", "/usr/lib64/beignet", "/usr/lib/beignet", "/usr/local/lib/beignet")
 _DEBIANS_LIBRARY_BYTES = 47_502_104
+_DEBIANS_LIBRARY_SHA256 = "98b03465ff08d1e06aa695f38bd540f2c7f2440e57f49fabb7878db79122ef84"
 
 
 class Compiler(NamedTuple):
@@ -28,15 +32,33 @@ class Compiler(NamedTuple):
         return self.library.stat().st_size == _DEBIANS_LIBRARY_BYTES
 
     @property
-    def whose_facts(self) -> str:
-        if self.is_debians:
-            return (
-                f"The kernels' facts come from the compiler of Debian's Beignet {DEBIAN}. They are exact for that "
-                "build, and likely for others."
-            )
-        return (
-            f"The kernels' facts come from the compiler in {self.folder}. They are exact for that build, and likely "
-            "for others. Each __local argument is taken to be used."
+    def identity(self) -> list[object]:
+        """It changes when one of the compiler's files does."""
+        try:
+            files = [self.library, self.folder / "beignet.bc", self.folder / "include/ocl.h"]
+            files += sorted([*self.folder.glob("beignet*"), *self.folder.glob("include/*")])
+            return [(str(file), (about := file.stat()).st_size, about.st_mtime_ns, about.st_ctime_ns) for file in files]
+        except OSError as error:
+            raise self.damaged(f"{error.filename} cannot be read") from None
+
+    def check_library(self) -> None:
+        if self.is_debians and hashlib.sha256(self.library.read_bytes()).hexdigest() != _DEBIANS_LIBRARY_SHA256:
+            raise self.damaged("its libgbe.so is not the one that Debian built")
+
+    def damaged(self, sign: str) -> GensimError:
+        return GensimError(
+            f"Beignet's compiler in {self.folder} is damaged or incomplete ({sign}). "
+            "For a whole one, run `gensim compiler install`"
+        )
+
+    def whose_facts(self, targets: Iterable[Target] = ()) -> str:
+        whose = f"of Debian's Beignet {DEBIAN}" if self.is_debians else f"in {self.folder}"
+        others = [target.driver for target in targets if not (self.is_debians and target.driver == DEBIAN)]
+        return joined(
+            f"The kernels' facts come from the compiler {whose}. They are exact for that build, and likely for others.",
+            others
+            and f"It also decided what builds; the compiler of {listed(others)} was not run, and may reject more.",
+            not self.is_debians and "Each __local argument is taken to be used.",
         )
 
     def as_installed_under(self, root: Path) -> "Compiler":

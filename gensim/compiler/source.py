@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from device_tables.errors import must_be
 from gensim.readers.files import open_text, read_document
+
+from .text_search import code_of
 
 Variables = tuple[str, ...]
 
@@ -21,6 +24,8 @@ class Source(NamedTuple):
     """Of its file, for the log."""
     variables: Variables | None = None
     """As NAME=VALUE, those of the program that builds it. None stands for those of this process."""
+    beside: str = ""
+    """The folder of its file, which is searched for included files after those of the options."""
 
 
 class Link(NamedTuple):
@@ -34,6 +39,41 @@ def sources_in(program: Source | Link) -> tuple[Source, ...]:
     return program.sources if isinstance(program, Link) else (program,)
 
 
+def each_source(program: Source | Link, change: Callable[[Source], Source]) -> Source | Link:
+    return (
+        program._replace(sources=tuple(map(change, program.sources))) if isinstance(program, Link) else change(program)
+    )
+
+
+def texts_of(program: Source | Link, included: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each source and each included file, under the name that the compiler's log has for it."""
+    sources = sources_in(program)
+    yield from ((source.name or "stringInput.cl", source.text) for source in sources)
+    for name in sorted(included):
+        with suppress(OSError):
+            yield name, Path(sources[0].folder, name).read_text(encoding="utf-8", errors="replace")
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
+    text: str
+    code: str
+    """The text without comments and strings."""
+
+
+def lines_of(program: Source | Link, included: Iterable[str]) -> list[Line]:
+    """Numbered as the compiler numbers them, which a #line directive changes."""
+    lines = []
+    for file, whole in texts_of(program, included):
+        number, unix = 1, whole.replace("\r\n", "\n")
+        for text, code in zip(unix.split("\n"), code_of(unix).split("\n"), strict=True):
+            lines.append(Line(file, number, text, code))
+            moved = re.match(r'\s*#\s*line (\d{1,9})(?: "(.*)")?', text)
+            number, file = (int(moved[1]), moved[2] or file) if moved else (number + 1, file)
+    return lines
+
+
 def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
     """From text, or from the file of a `Path`, whose folder is then searched for included files too."""
     if not isinstance(options, str) or "\0" in options:
@@ -43,8 +83,7 @@ def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
     if not isinstance(source, os.PathLike):
         raise must_be("source", "OpenCL C text, or the Path of a file", source)
     with open_text("-" if str(source) == "-" else source) as file:
-        # Without the last space, a quoted folder that has spaces kills Beignet's parser of options.
-        return Source(read_document(file), f'{options} -I "{Path(source).parent}" ', name=str(source))
+        return Source(read_document(file), options, name=str(source), beside=str(Path(source).parent))
 
 
 def include_folders(options: str) -> list[str]:

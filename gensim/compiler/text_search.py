@@ -1,4 +1,4 @@
-"""Without the compiler: whether a source can be cleared of SLM and barriers by its text alone."""
+"""What the text of a source shows by itself, with no compiler."""
 
 import re
 from functools import lru_cache
@@ -9,11 +9,45 @@ _MAY_USE_SLM = re.compile(
     r"barrier|(?:\b|-D)_{0,2}local\b|(?<!reqd_)work_group_(?!size_hint)|wait_group_events|address_space"
     r"|(?:#|%:)\s*(?:include|import)|-include|-imacros|##|%:%:|\?\?[=/]"
 )
+DOUBLE_LITERAL = re.compile(
+    r"(?<![\w.])(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+|0[xX][\da-fA-F.]+[pP][-+]?\d+)(?![\w.])"
+)
+_ATTRIBUTE = r"(?:__attribute__\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*)*"
+_KERNEL = re.compile(rf"\b(?:__)?kernel\s+{_ATTRIBUTE}void\s+{_ATTRIBUTE}(\w+)\s*\(")
+
+
+def code_of(text: str) -> str:
+    """Without its comments and strings, and with as many lines."""
+    return STRING_OR_COMMENT.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
+
+
+def kernel_names(text: str) -> list[str]:
+    """Those that are spelled out, also under a condition that is false."""
+    return list(dict.fromkeys(_KERNEL.findall(code_of(text))))
+
+
+def tested_macros(text: str) -> set[str]:
+    conditions = re.findall(r"^\s*#\s*(?:el)?if.*", code_of(re.sub(r"\\\r?\n", "", text)), re.MULTILINE)
+    return set(re.findall(r"\w+", " ".join(conditions)))
+
+
+def may_have_program_variables(text: str) -> bool:
+    """Whether OpenCL C 2.0 text declares a variable that is static, or outside all functions."""
+    code = re.sub(r"^\s*#.*", "", code_of(re.sub(r"\\\r?\n", "", text)), flags=re.MULTILINE)
+    statements = re.findall(r"\bstatic\b[^;(){=]*[;=]", code)
+    while (flatter := re.sub(r"\{[^{}]*\}", "@", code)) != code:
+        code = flatter
+    # A function's body ends a statement, as a semicolon does. A prototype has a parenthesis before any value.
+    statements += [each for each in re.split(r";|(?<=\))\s*@", code)[:-1] if re.match(r"[^(=]*[\w\]]\s*(?:=|$)", each)]
+    return any(
+        not re.search(r"\b(?:typedef|(?:__)?constant|sampler_t)\b|^\s*(?:struct|union|enum)\s+\w+\s*$", each)
+        for each in statements
+    )
 
 
 @lru_cache(maxsize=64)
 def may_use_slm(source: str, options: str) -> bool:
-    """False only if it surely does not. OpenCL has no query for barriers."""
+    """False only if it surely has no SLM and no barrier. OpenCL has no query for barriers."""
     spliced = re.sub(r"\\[ \t]*\r?\n", "", source).replace("\r", "\n")
     code = STRING_OR_COMMENT.sub(lambda found: " " if found[0].startswith("/") else found[0], spliced)
     without_folders = re.sub(r'(?<!\S)-I\s*(?:"[^"]*"|\S+)', " ", options)

@@ -1,4 +1,4 @@
-"""The build options that a revision refuses, from src/cl_program.c and backend/src/backend/program.cpp."""
+"""The build options that a revision refuses, and the macros that it defines, from cl_program.c and program.cpp."""
 
 import re
 
@@ -20,3 +20,21 @@ def refused_option(target: Target, options: str) -> str | None:
         if word.startswith("-cl-std=") and word.removeprefix("-cl-std=").strip() not in standards:
             return word
     return None
+
+
+EXTENSION_MACROS = [
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_icd",
+    "cl_khr_gl_sharing",
+    "cl_khr_spir",
+    "cl_khr_fp16",
+    "cl_khr_3d_image_writes",
+    "cl_intel_subgroups",
+    "cl_intel_subgroups_short",
+    "cl_intel_required_subgroup_size",
+]
+"""Its ocl.h defines these for every kernel, whatever extensions the GPU has. They are those of Debian's build."""

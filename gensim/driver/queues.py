@@ -1,4 +1,4 @@
-"""The checks of devices, queues and wait lists, from src/cl_api_device_id.c, cl_api_command_queue.c and cl_event.c."""
+"""The checks of devices, contexts, queues and wait lists, from src/cl_api_*.c, cl_context.c and cl_event.c."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -15,6 +15,7 @@ WaitList = Literal["sound", "malformed", "has-own-event", "has-failed-event"]
 _DEFAULT, _GPU, _EVERY_TYPE = 1, 4, 31
 _OUT_OF_ORDER, _PROFILING, _ON_DEVICE, _ON_DEVICE_DEFAULT = 1, 2, 4, 8
 _CL_QUEUE_PROPERTIES, _CL_QUEUE_SIZE = 0x1093, 0x1094
+_CONTEXT_PROPERTIES = (0x1084, *range(0x2008, 0x200D))  # The platform, and those for sharing with OpenGL.
 
 
 def clGetDeviceIDs(device_type: int) -> int:
@@ -25,6 +26,11 @@ def clGetDeviceIDs(device_type: int) -> int:
 
 def clCreateSubDevices() -> Refusal:
     return Refusal("sub-devices", Status.INVALID_DEVICE_PARTITION_COUNT)
+
+
+def cl_context_properties_process(names: Sequence[int]) -> Refusal | None:
+    unknown = [name for name in names if name not in _CONTEXT_PROPERTIES or names.count(name) > 1]
+    return Refusal("context-property", Status.INVALID_PROPERTY, unknown[0]) if unknown else None
 
 
 def clCreateCommandQueue(target: Target, properties: int) -> Refusal | None:

@@ -47,7 +47,7 @@ def run(
         made_for = {pair for record in outcome.launches for pair in record.made_for}
         outcome.judgements = check_on(outcome.launches, [t for t in targets if (str(t.device), t.driver) in made_for])
     if compiler and (outcome.launches or outcome.failed_builds):
-        outcome.notes.append(compiler.whose_facts)
+        outcome.notes.append(compiler.whose_facts(targets))
     elif outcome.launches and flags.simd is None:
         outcome.notes.append(
             f"Without Beignet's compiler, every kernel was assumed to build, at SIMD16. To get it, {HOW_TO_GET}."

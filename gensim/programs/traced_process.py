@@ -72,7 +72,7 @@ def trace_program(
         outcome.targets = [t for served, launches in runs if launches for t in served]
         outcome.judgements = check_on(outcome.launches, outcome.targets, kernel)
     if outcome.launches and (compiler := find_compiler()):
-        outcome.notes.append(compiler.whose_facts)
+        outcome.notes.append(compiler.whose_facts(outcome.targets))
         if not outcome.failed_builds and (unseen := [r.name for r in outcome.launches if not r.compiled]):
             outcome.gaps.append(
                 f"Beignet's compiler did not see {listed(unseen)}, whose program was linked or loaded from a binary, "

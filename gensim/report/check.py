@@ -12,8 +12,6 @@ from gensim.wording import counted, joined, listed, show
 
 from .blocks import Block, Code, Outline, Report, Table
 
-_MOST_LOG_LINES = 30
-
 
 def check_report(
     judgements: list[Judgement],
@@ -95,7 +93,7 @@ def _finding(finding: Finding | BuildFinding, is_only: bool) -> list[str | Table
     if finding.fate.clean:
         return [f"runs on {finding.where}" if is_only or len(finding.where) < 60 else "runs everywhere else"]
     if isinstance(finding, BuildFinding):
-        return [f"{finding.fate.label} on {finding.where}: {finding.reason}", *log_blocks(finding.log)]
+        return [f"{finding.fate.label} on {finding.where}: {finding.reason}", *log_blocks(finding.excerpt)]
     if not finding.limits:
         return [f"{finding.fate.label} on {finding.where}: {finding.reason}"]
     limits = finding.limits | ({max(finding.limits): "everywhere else"} if is_only else {})
@@ -103,16 +101,13 @@ def _finding(finding: Finding | BuildFinding, is_only: bool) -> list[str | Table
     return [f"{finding.fate.label}: {finding.reason}", table]
 
 
-def log_blocks(log: str) -> list[Code]:
-    lines = log.splitlines()
-    if len(lines) > _MOST_LOG_LINES:
-        lines[_MOST_LOG_LINES:] = [f"({len(lines) - _MOST_LOG_LINES:,} more lines are in --format json)"]
-    return [Code(lines)] if lines else []
+def log_blocks(excerpt: Sequence[str]) -> list[Code]:
+    return [Code(excerpt)] if excerpt else []
 
 
 def build_error_report(error: BuildError) -> Report:
     data = {"verdict": error.verdict, "reason": error.reason, "log": error.log}
-    return Report(data, [Outline(f"{error.verdict}: {error.reason}", log_blocks(error.log))], 1)
+    return Report(data, [Outline(f"{error.verdict}: {error.reason}", log_blocks(error.excerpt))], 1)
 
 
 def _passing_table(judgements: list[Judgement]) -> Table:

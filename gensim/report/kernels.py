@@ -37,7 +37,7 @@ def _of_one_file(survey: Survey) -> Report:
         )
     for (verdict, reason), targets in unbuilt.items():
         heading = f"{verdict} on {on_targets(targets, survey.targets)}: {reason}"
-        blocks.append(Outline(heading, log_blocks(survey.unbuilt[targets[0]].log)))
+        blocks.append(Outline(heading, log_blocks(survey.unbuilt[targets[0]].excerpt)))
     for built, entry in zip(survey.kernels, data, strict=False):
         if entry["never_runs"]:
             hopeless[built.name, entry["never_runs"]].append(built.target)

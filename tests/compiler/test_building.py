@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gensim import BuildError, GensimError, Kernel, compile_kernels
-from gensim.compiler import building
+from gensim.compiler import process
 from gensim.launch import KERNEL_PROPERTIES
 from tests import recorded
 from tests.recorded import KERNELS_CL
@@ -29,8 +29,8 @@ def test_every_recorded_kernel(device):
 
 
 def test_the_cache_follows_all_that_decides_the_result(write, tmp_path, monkeypatch):
-    compiles, real = [], building._ask
-    monkeypatch.setattr(building, "_ask", lambda *request, **how: compiles.append(1) or real(*request, **how))
+    compiles, real = [], process.attempt
+    monkeypatch.setattr(process, "attempt", lambda *request: compiles.append(1) or real(*request))
     (tmp_path / "first one").mkdir()
     source = write(TILED, "k.cl")
 
@@ -48,10 +48,11 @@ def test_the_cache_follows_all_that_decides_the_result(write, tmp_path, monkeypa
     assert facts("-DMORE=+0") == (132, 8, 5)
 
 
-def test_a_folder_with_spaces_is_searched(write, tmp_path):
-    (tmp_path / "my files (2)").mkdir()
-    write("#define TILE 4", "my files (2)/tile.h")
-    assert compile_kernels(write(TILED, "my files (2)/k.cl"), "byt")["k"].slm_bytes == 20
+@pytest.mark.parametrize("name", ["my files (2)", 'the "best" one', '5" disk'])
+def test_a_folder_is_searched_whatever_its_name(write, tmp_path, name):
+    (tmp_path / name).mkdir()
+    write("#define TILE 4", f"{name}/tile.h")
+    assert compile_kernels(write(TILED, f"{name}/k.cl"), "byt")["k"].slm_bytes == 20
 
 
 def test_options_meet_the_precompiled_header_as_in_an_installed_beignet():
@@ -62,7 +63,7 @@ def test_options_meet_the_precompiled_header_as_in_an_installed_beignet():
 
 
 def test_a_compile_has_a_time_limit(monkeypatch):
-    monkeypatch.setattr(building, "SECONDS", 0.01)
+    monkeypatch.setattr(process, "SECONDS", 0.01)
     with pytest.raises(GensimError, match="did not finish"):
         compile_kernels("kernel void slow() {}", "byt")
 
@@ -80,7 +81,7 @@ def test_the_library_raises_for_a_source_that_does_not_build():
     [
         ("kernel void k() { x = 1; }", "bad.cl:1:19: error"),
         (TILED, "'tile.h' file not found"),
-        (DOUBLE, "likely cause is the type double"),
+        (DOUBLE, "It uses the type double"),
     ],
 )
 def test_a_failed_build_is_a_finding(gensim, write, command, source, words):

@@ -56,6 +56,11 @@ def test_the_queries_are_answered_as_debians_build_does():
             "CL_DEVICE_NAME",
             "CL_DEVICE_DOUBLE_FP_CONFIG",
             "CL_DEVICE_QUEUE_PROPERTIES",
+            # clinfo does not ask for these. tests/real_driver does.
+            "CL_DEVICE_REFERENCE_COUNT",
+            "CL_DEVICE_PARTITION_TYPE",
+            "CL_DEVICE_PARENT_DEVICE",
+            "CL_DEVICE_SUB_GROUP_SIZES_INTEL",
         }
         for name in ours.keys() & theirs.keys():
             value = " ".join(map(str, ours[name])) if isinstance(ours[name], list) else str(ours[name])
