@@ -1,10 +1,12 @@
 import hashlib
 import io
 import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from gensim.compiler import find_compiler, installation, package
+from gensim.compiler import download, find_compiler, installation, package
 
 
 @pytest.fixture
@@ -55,10 +57,67 @@ def test_another_file_is_refused(gensim, data_folder, write):
 
 
 @pytest.mark.usefixtures("data_folder")
-def test_without_apt_it_names_the_file_to_get(gensim, monkeypatch):
+def test_without_a_mirror_it_says_where_the_file_lives_and_what_to_run(gensim, monkeypatch):
     monkeypatch.setenv("PATH", "")
     answer = gensim("compiler install")
-    assert (answer.status, "beignet-opencl-icd_1.3.2-8_amd64.deb" in answer.err) == (2, True)
+    assert answer.status == 2
+    assert "archive of old releases, as pool/main/b/beignet/beignet-opencl-icd_1.3.2-8_amd64.deb" in answer.err
+    assert "gensim compiler install ADDRESS" in answer.err
+
+
+@pytest.fixture
+def server(deb):
+    """Its first folder says how it behaves. Each has the package in its pool."""
+    content = deb.read_bytes()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            _, folder, path = self.path.split("/", 2)
+            has_file = folder != "empty" and path == f"pool/main/b/beignet/{package.FILE}"
+            self.send_response(404 if not has_file else 302 if folder == "moved" else 200)
+            self.send_header("Location", f"/debian/{path}")
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write({"wrong": content[::-1], "cut": content[:99]}.get(folder, content))
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as serving:
+        threading.Thread(target=serving.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{serving.server_port}"
+        serving.shutdown()
+
+
+@pytest.mark.parametrize("path", ["debian", "debian/", "moved", f"debian/pool/main/b/beignet/{package.FILE}"])
+def test_it_downloads_from_a_mirror_or_the_files_own_address(data_folder, server, monkeypatch, path):
+    monkeypatch.setenv("PATH", "")
+    assert package.install(f"{server}/{path}").library.is_file()
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("wrong", "has other bytes"), ("cut", "was cut after 99 bytes"), ("empty", "answered 404")]
+)
+def test_a_failed_download_names_its_cause_and_leaves_nothing(gensim, data_folder, server, path, cause):
+    answer = gensim("compiler install", f"{server}/{path}")
+    assert answer.status == 2
+    assert cause in answer.err
+    assert not data_folder.exists()
+
+
+def test_a_damaged_installation_is_fetched_again_from_the_machines_mirrors(data_folder, deb, server, monkeypatch):
+    monkeypatch.setattr(download, "own_mirrors", lambda: [f"{server}/empty", f"{server}/debian"])
+    header = package.install(deb).folder / "include/ocl.h"
+    header.unlink()
+    package.install()
+    assert header.is_file()
+
+
+@pytest.mark.usefixtures("data_folder")
+def test_on_windows_it_says_what_it_needs(gensim, monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    monkeypatch.delattr("signal.SIGHUP")
+    assert "runs on x86_64 Linux" in gensim("compiler install").err
 
 
 @pytest.mark.usefixtures("data_folder")
