@@ -14,6 +14,9 @@ _short.maxstring = _short.maxother = 80
 class GensimError(Exception):
     """Anything that gensim raises on purpose."""
 
+    commands: tuple[str, ...] = ()
+    """Those that mend it, to be shown after it."""
+
 
 class InputError(GensimError, ValueError):
     """An argument or a file that describes no launch, device or driver."""

@@ -1,5 +1,6 @@
-"""A progress bar for work that takes more than a second."""
+"""A progress bar and a status line, for work that takes long."""
 
+import shutil
 import sys
 from collections.abc import Iterable
 from typing import TypeVar
@@ -14,3 +15,19 @@ def with_progress(items: Iterable[Item], label: str, wanted: bool, total: int | 
     from tqdm import tqdm
 
     return tqdm(items, label, total, leave=False, delay=1)
+
+
+class StatusLine:
+    """One line on stderr that is written over, if that is a terminal."""
+
+    def __init__(self) -> None:
+        self._shown = ""
+
+    def show(self, text: str) -> None:
+        if text != self._shown and sys.stderr and sys.stderr.isatty():
+            line = "".join(filter(str.isprintable, text and f"gensim: {text}"))[
+                : shutil.get_terminal_size().columns - 1
+            ]
+            # The cursor goes back to the start, so that the program's own output writes over the line.
+            print(f"\r{line}\x1b[K\r", end="", file=sys.stderr, flush=True)
+        self._shown = text

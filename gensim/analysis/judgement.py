@@ -1,6 +1,7 @@
 """What `check` found for one launch, in words and as JSON."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -113,6 +114,15 @@ class Judgement:
 
     def passes(self, strict: bool = False) -> bool:
         return self.clean if strict else self.verdict == "runs"
+
+    def is_excused(self, allowed: Collection[str]) -> bool:
+        """`allowed` names the kernels whose refusals are provoked on purpose, or has `build` for all refused builds."""
+        failures = [finding for finding in self.findings if finding.fate.verdict != "runs"]
+        names = [self.record.name, *(["build"] if all(isinstance(f, BuildFinding) for f in failures) else [])]
+        return self.verdict == "refused" and any(name and name in allowed for name in names)
+
+    def fails(self, strict: bool, allowed: Collection[str]) -> bool:
+        return not self.passes(strict) and not self.is_excused(allowed)
 
     @property
     def fails_on(self) -> list[Target]:

@@ -8,6 +8,7 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import NoReturn
 
 from device_tables import GensimError, InputError
@@ -51,7 +52,8 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gensim",
         description="Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER.",
-        epilog="The exit status is 0 if all is well, 1 for a finding, and 2 for bad input.",
+        epilog="The exit status is 0 if all was seen and is well, 1 for a finding, and 2 for bad input or for "
+        "something that could not be judged.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -85,7 +87,8 @@ def _answer(args: argparse.Namespace) -> Report:
 
             if not isinstance(error, BuildError):
                 hints = [str(warning.message) for warning in caught if warning.category is LikelyCause]
-                raise GensimError(". ".join([str(error), *hints[:1]])) from None
+                error.args = (". ".join([str(error), *hints[:1]]),)
+                raise
             report = build_error_report(error)
     return report._replace(notes=_notes(caught)).with_notes(*report.notes)
 
@@ -112,12 +115,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser(words[0] if words else None).parse_args(words or ["--help"])
         if args.command is None:
             raise InputError("a command must be given (see `gensim --help`)")
-        report = _answer(args)
-        emit(report, args.format)
+        with ExitStack() as args.until_printed:
+            report = _answer(args)
+            emit(report, args.format)
     except SystemExit as finished:
         return int(finished.code or 0)
     except GensimError as error:
-        warn(f"error: {error}")
+        warn(f"error: {error}", error.commands)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -9,12 +9,13 @@ from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant
 from gensim.analysis.check import check
 from gensim.analysis.judgement import Judgement
+from gensim.programs.outcome import ProgramOutcome
 from gensim.progress import with_progress
 from gensim.readers import LaunchRecord
-from gensim.readers.launches import read_launches
-from gensim.readers.record import merged
+from gensim.readers.launches import read_entries
+from gensim.readers.record import RunPart, merged
 from gensim.report.blocks import Report
-from gensim.report.check import check_report
+from gensim.report.programs import program_report
 from gensim.wording import counted, listed
 
 from . import choices, options
@@ -36,19 +37,35 @@ def run(args: Namespace) -> Report:
     if bool(args.files) == (args.extent is not None) or (args.files and (args.local or args.offset)):
         raise InputError("the launches must come from either a FILE or --global and --local, not both or neither")
     kernel, source = choices.kernel_of(args), choices.source_keywords(args)
-    if args.files:
-        records = merged(with_progress((r for path in args.files for r in read_launches(path)), "reading", True))
-    else:
-        records = [LaunchRecord("", choices.launch_of(args))]
+    saved_runs: list[RunPart] = []
+    records = (
+        merged(_launches_in(args.files, saved_runs)) if args.files else [LaunchRecord("", choices.launch_of(args))]
+    )
+    outcome, forks = ProgramOutcome(), choices.forks_of(args)
+    for part in saved_runs:
+        outcome.add(ProgramOutcome.from_saved(part.saved, forks))
+    allowed = choices.split(args.allow)
+    if saved_runs and not records:
+        return program_report(outcome, args.strict, args.all, allowed)
+
     if not args.device and all(record.made_for for record in records):
         made_for = {pair: None for record in records for pair in record.made_for}
         args.device = [device for device, _ in made_for]
         args.driver = args.driver or [driver for _, driver in made_for]
     devices, drivers, targets = choices.selection_of(args, real_parts=True)
-    judgements = check(records, devices, kernel, driver=drivers, progress=True, **source)
-    return check_report(judgements, targets, args.strict, args.all).with_notes(
-        *_on_debians_gpus(args, judgements, source)
-    )
+    outcome.judgements = check(records, devices, kernel, driver=drivers, progress=True, **source)
+    outcome.targets = targets
+    report = program_report(outcome, args.strict, args.all, allowed)
+    return report.with_notes(*_on_debians_gpus(args, outcome.judgements, source))
+
+
+def _launches_in(paths: list[str], saved_runs: list[RunPart]) -> Iterator[LaunchRecord]:
+    """What else a saved run has is added to `saved_runs`."""
+    for entry in with_progress((entry for path in paths for entry in read_entries(path)), "reading", True):
+        if isinstance(entry, RunPart):
+            saved_runs.append(entry)
+        else:
+            yield entry
 
 
 def _on_debians_gpus(args: Namespace, judgements: list[Judgement], source: dict[str, Any]) -> Iterator[str]:

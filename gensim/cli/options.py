@@ -65,5 +65,14 @@ def add_judging(parser: ArgumentParser, default_driver: str, device_is_required:
     add_driver(parser, default_driver)
     add_device(parser, required=device_is_required)
     add_kernel(parser)
-    parser.add_argument("--strict", action="store_true", help="count a launch with a hazard as a failure")
+    parser.add_argument(
+        "--strict", action="store_true", help="also fail for a hazard, and for what a run could not test"
+    )
+    parser.add_argument(
+        "--allow",
+        action="append",
+        metavar="NAME",
+        help="excuse the refusals of this kernel or OpenCL function, which the program provokes on purpose; a kernel "
+        "also excuses its build, and `build` every refused build",
+    )
     parser.add_argument("--all", action="store_true", help="list the launches that pass, too")

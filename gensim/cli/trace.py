@@ -4,41 +4,31 @@ import os
 import re
 import shlex
 import shutil
-from argparse import REMAINDER, ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace
+from functools import partial
 
-from device_tables import GensimError, InputError
+from device_tables import InputError
 from device_tables.errors import must_be
-from device_tables.revision_names import LAST_RELEASE
-from gensim.programs.traced_process import trace_program
+from gensim.children import require_pyopencl
+from gensim.programs.pyopencl.entrance import through_hooks
+from gensim.programs.running import run_on
 from gensim.report.blocks import Report
-from gensim.report.programs import program_report
-from gensim.wording import joined
 
-from . import choices, options
-from .writing import after_writing, check_save
+from . import programs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_judging(parser, LAST_RELEASE)
     parser.add_argument(
         "--once", action="store_true", help="run the program once, and vouch only for the GPUs that this serves"
     )
-    parser.add_argument("--save", metavar="FILE", help="write the launches as JSON Lines, for `gensim check`")
-    parser.add_argument("program", nargs=REMAINDER, metavar="-- app.py ARGS", help="or: -- -m module ARGS")
+    programs.add_arguments(parser, "-- app.py ARGS", "or: -- -m module ARGS", device_is_required=False)
 
 
 def run(args: Namespace) -> Report:
     command = _command(args.program)
-    devices, drivers, _ = choices.selection_of(args, real_parts=True)
-    check_save(args.save, command)
-    how = {"driver": drivers, "once": args.once, "stdout_to_stderr": args.format != "table"}
-    outcome = trace_program(command, devices, choices.kernel_of(args), **how)
-    if not (outcome.launches or outcome.program_status):
-        nothing = "the program launched no kernel through pyopencl, so there is nothing to judge"
-        raise GensimError(joined(nothing, *outcome.gaps[:1], by=". "))
-    report = program_report(outcome, args.strict, args.all)
-    return after_writing(
-        report.with_notes(*choices.misplaced_flags(args)), args.save if outcome.launches else None, outcome.save
+    require_pyopencl()
+    return programs.report_of(
+        args, command, partial(run_on, partial(through_hooks, command), shares_runs=True, once=args.once)
     )
 
 

@@ -8,16 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
 from device_tables import InputError
+from gensim.folders import cache_folder
 from gensim.saving import save
 
 _FORMAT = 1
-
-
-def cache_folder(name: str) -> Path:
-    return user_cache_path("beignet-gensim") / name
 
 
 def _file_for(shelf: str, key: object) -> Path:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from device_tables import GensimError, Target
 from gensim.driver.options import refused_option
@@ -17,7 +17,7 @@ _MOST_ERRORS = 3
 _MOST_LINES = 8
 _ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?error: .*")
 _ASSERTION = re.compile(r"ASSERTION FAILED: .*(?:\n +at file .*)?")
-# Debian's build says these in words, and upstream prints the assertion itself. Elsewhere the function that gave up tells.
+# Debian's build says these in words, and upstream prints the assertion itself. Otherwise the function tells.
 _LACKS_DOUBLE = re.compile(r"Double precision not supported|hasDoubleType|::handleDouble|FAILED: 0\n.*emitDivRemInst")
 _LACKS_HALF = re.compile(r"Half precision not supported|hasHalfType|Not supported\n.*getByteScatterGatherSize")
 _IS_NO_FLOAT = re.compile(r"Gen7Encoder::alu3.*src0.type == GEN_TYPE_F")
@@ -36,6 +36,10 @@ class BuildError(GensimError):
     @property
     def verdict(self) -> Literal["refused", "crashes"]:
         return "refused" if self.signal is None else "crashes"
+
+    def to_dict(self) -> dict[str, Any]:
+        """As its constructor takes it, with no more of the log than a line of a file can hold."""
+        return {"reason": self.reason, "log": self.log[:100_000], "signal": self.signal, "excerpt": self.excerpt}
 
 
 def check_options(program: Source | Link, target: Target) -> BuildError | None:

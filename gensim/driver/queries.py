@@ -3,10 +3,13 @@
 The figures are in device_tables. A query that has no answer here is one that the revision lacks.
 """
 
+from collections.abc import Sequence
+
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
 from device_tables.spelling import identities_of
 from gensim.launch import Kernel
+from gensim.opencl import Status
 
 from .sizing import kernel_work_group_size, preferred_multiple
 
@@ -55,3 +58,8 @@ def reported_name(target: Target) -> str:
     named = [i for i in identities_of(target.revision) if i.device.key == target.device.key and i.reported_names]
     named.sort(key=lambda identity: identity.pci_id != target.device.pci_id)
     return named[0].reported_names[-1] if named else f"Intel(R) HD Graphics {target.device.key}"
+
+
+def clGetKernelArgInfo(options: Sequence[str]) -> int:
+    """The status, by the options of each of the program's sources. The answers themselves are any driver's."""
+    return 0 if all("-cl-kernel-arg-info" in each for each in options) else Status.KERNEL_ARG_INFO_NOT_AVAILABLE

@@ -55,6 +55,10 @@ def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]
     return None
 
 
+def is_on_device(properties: Sequence[int]) -> bool:
+    return bool(dict(zip(properties[::2], properties[1::2], strict=True)).get(_CL_QUEUE_PROPERTIES, 0) & _ON_DEVICE)
+
+
 def cl_event_check_waitlist(wait_list: WaitList) -> Refusal | None:
     is_refused = wait_list in ("malformed", "has-own-event")
     return Refusal(f"{wait_list}-wait-list", Status.INVALID_EVENT_WAIT_LIST) if is_refused else None

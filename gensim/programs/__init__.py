@@ -1,1 +1,1 @@
-"""Users' running programs: `run` with its OpenCL layer, and `trace` for pyopencl."""
+"""Users' running programs: one engine that answers them, two ways in, and one outcome that gives the exit status."""

@@ -1,25 +1,39 @@
-"""Answers the layer's questions about programs: sources, binaries, and what Beignet's compiler makes of them.
-
-Each `on_` method is a topic that layer.c asks about. A program's token is 0 if its source is unknown.
-"""
+"""A session's programs: their sources and binaries, and what Beignet's compiler makes of them."""
 
 import hashlib
 import os
+import re
 import signal
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from functools import cache
 from typing import NamedTuple
 
-from device_tables import Target
-from gensim.compiler import BuildError, build, cache, find_compiler
+from device_tables import GensimError, Target
+from gensim.compiler import BuildError, build, find_compiler
+from gensim.compiler import cache as disk
+from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, sources_in, steering
+from gensim.compiler.text_search import kernel_names
+from gensim.folders import cache_folder, plain_temporary_folder
 from gensim.launch import Kernel
+from gensim.opencl import Status, named_status
+from gensim.saving import save
+from gensim.wording import listed
 
-from . import shown
+from .calls import Answer, Build, GiveBinary, HostReturned, LinkPrograms, LoadBinary, NewSource
+from .findings import FailedBuild
+from .host_source import differences, options_for_host, source_for_host
 from .includes import self_contained
-from .numbering import Numbering
-from .outcome import FailedBuild
-from .wire import ONCE, Answer, Head, number, site_of
+from .journal import Journal
 
-_CL_BUILD_PROGRAM_FAILURE, _CL_COMPILE_PROGRAM_FAILURE, _CL_LINK_PROGRAM_FAILURE = -11, -15, -17
+FAILURES = {
+    "clBuildProgram": Status.BUILD_PROGRAM_FAILURE,
+    "clCompileProgram": Status.COMPILE_PROGRAM_FAILURE,
+    "clLinkProgram": Status.LINK_PROGRAM_FAILURE,
+}
 _NO_KERNELS_YET = "-create-library"
 
 
@@ -29,101 +43,155 @@ class Program(NamedTuple):
     hosts_extensions: str = ""
     made_of: Source | Link | None = None
     """What was compiled, with its included files as they were then."""
-    kernels: tuple[tuple[str, Kernel, object], ...] = ()
-    """With each kernel's `__local` arguments, which two equal kernels may differ in."""
+    kernels: dict[str, Kernel] | None = None
+    """None unless Beignet's compiler has built it."""
+    has_failed: bool = False
 
     @property
     def sources(self) -> tuple[Source, ...]:
         return sources_in(self.made_of) if self.made_of else ()
 
+    @property
+    def kernel_names(self) -> list[str]:
+        return list(self.kernels or (name for source in self.sources for name in kernel_names(source.text)))
+
+    @property
+    def label(self) -> str:
+        return listed(self.kernel_names, 3) or "a program"
+
 
 class Builds:
-    def __init__(self, target: Target) -> None:
-        self.target = target
-        self.failed: list[FailedBuild] = []
-        self._programs: Numbering[Program] = Numbering()
+    def __init__(self, target: Target, journal: Journal, keep_going: bool) -> None:
+        self._target, self._journal, self._keep_going = target, journal, keep_going
+        self.programs = [Program()]
+        """By token."""
+        self.under_way: dict[object, tuple[str, float]] = {}
+        """What is being built and by which compiler, and since when."""
+        self._lock, self._abandoned, self._folders = threading.Lock(), threading.Event(), ExitStack()
+        self._plain_name = cache(self._link_to)
 
-    def program(self, token: bytes) -> Program:
-        return self._programs.at(token) if number(token) else Program()
+    def abandon(self) -> None:
+        self._abandoned.set()
 
-    def for_host(self, text: str, program: Program) -> str:
-        return shown.with_beignets_macros(text, self.target, program.hosts_extensions)
+    def close(self) -> None:
+        self._folders.close()
 
-    def on_new_source(self, hosts_extensions: bytes, *strings: bytes) -> Answer:
-        text = os.fsdecode(b"".join(string.partition(b"\0")[0] for string in strings))
-        program = Program(text, os.fsdecode(hosts_extensions))
-        return ONCE, [self._programs.number_of(program), text, self.for_host(text, program)]
+    def _token_of(self, program: Program) -> int:
+        with self._lock:
+            self.programs.append(program)
+            return len(self.programs) - 1
 
-    def on_new_binary(self, token: bytes, binary: bytes) -> Answer:
+    def _link_to(self, folder: str) -> str:
+        link = os.path.join(self._folders.enter_context(plain_temporary_folder()), "include")
+        os.symlink(folder, link)
+        return link
+
+    def options_for_host(self, source: Source) -> str:
+        return options_for_host(source, self._plain_name)
+
+    def new_source(self, call: NewSource) -> Answer:
+        token = self._token_of(Program(call.text, call.hosts_extensions))
+        return Answer(token=token, text=source_for_host(call.text, call.hosts_extensions), may_remember=False)
+
+    def give_binary(self, call: GiveBinary) -> Answer:
         """Programs cache their binaries, so the link to the source has to outlast this run."""
-        if (program := self.program(token)).made_of:
+        if (program := self.programs[call.program]).made_of:
             link_options = program.made_of.options if isinstance(program.made_of, Link) else None
-            kept = [program.hosts_extensions, program.sources, link_options]
-            cache.keep("programs", hashlib.sha256(binary).hexdigest(), kept)
-        return ONCE, [0]
+            kept = [program.hosts_extensions, [source[:5] for source in program.sources], link_options]
+            disk.keep("programs", hashlib.sha256(call.binary).hexdigest(), kept)
+        return Answer(may_remember=False)
 
-    def on_old_binary(self, binary: bytes) -> Answer:
-        if not (kept := cache.recall("programs", hashlib.sha256(binary).hexdigest())):
-            return ONCE, [0]
+    def load_binary(self, call: LoadBinary) -> Answer:
+        if not (kept := disk.recall("programs", hashlib.sha256(call.binary).hexdigest())):
+            return Answer(may_remember=False)
         hosts_extensions, entries, link_options = kept
         sources = tuple(
             Source(text, options, folder if os.path.isdir(folder) else ".", name, tuple(variables))
             for text, options, folder, name, variables in entries
         )
         made_of = sources[0] if link_options is None else Link(sources, link_options)
-        return ONCE, [self._programs.number_of(Program(None, hosts_extensions, made_of))]
+        return Answer(token=self._token_of(Program(None, hosts_extensions, made_of)), may_remember=False)
 
-    def on_build(self, token: bytes, options: bytes, test: bytes, folder: bytes, environment: bytes) -> Answer:
-        program = self.program(token)
-        if program.text is not None:
-            source = _source(program.text, options, folder, environment)
-            program = program._replace(made_of=self_contained(source, {}))
-            return self._built(program, source, _CL_BUILD_PROGRAM_FAILURE, test)
-        if isinstance(made_of := program.made_of, Link):
-            made_of = made_of._replace(options=made_of.options.replace(_NO_KERNELS_YET, ""))
-        try:
-            return ONCE, [0, self._token_with_kernels(program, made_of) if made_of else 0]
-        except BuildError as error:
-            # Unless it killed the compiler, a file that it names through a macro may have gone.
-            return self._failure(program, error, _CL_BUILD_PROGRAM_FAILURE, test) if error.signal else (ONCE, [0, 0])
+    def build(self, call: Build, site: str | None) -> Answer:
+        program = self.programs[call.program]
+        source = Source(program.text or "", call.options, call.folder or ".", variables=steering(call.variables))
+        given: Source | Link | None
+        if program.text is None:  # It is a binary, and Beignet's would have had to be built from the same source.
+            given = program.made_of
+            if isinstance(given, Link):
+                given = given._replace(options=given.options.replace(_NO_KERNELS_YET, ""))
+        elif call.function == "clCompileProgram":
+            texts = [self.programs[header].text or "" for header in call.headers]
+            given = Link((self_contained(source, dict(zip(call.header_names, texts, strict=True))),), _NO_KERNELS_YET)
+            program = program._replace(made_of=given)
+        else:
+            given, program = source, program._replace(made_of=self_contained(source, {}))
+        answer = self._built(call.function, program, given, site) if given else Answer(may_remember=False)
+        return answer if answer.status else answer._replace(text=self.options_for_host(source))
 
-    def on_compile(
-        self, token: bytes, options: bytes, test: bytes, folder: bytes, environment: bytes, *headers: bytes
-    ) -> Answer:
-        """The headers come as a name and a token each."""
-        if (program := self.program(token)).text is None:
-            return ONCE, [0, 0]
-        pairs = zip(headers[::2], headers[1::2], strict=True)
-        embedded = {os.fsdecode(name): self.program(header).text or "" for name, header in pairs}
-        made_of = Link(
-            (self_contained(_source(program.text, options, folder, environment), embedded),), _NO_KERNELS_YET
-        )
-        return self._built(program._replace(made_of=made_of), made_of, _CL_COMPILE_PROGRAM_FAILURE, test)
-
-    def on_link(self, options: bytes, test: bytes, *tokens: bytes) -> Answer:
-        inputs = list(map(self.program, tokens))
+    def link(self, call: LinkPrograms, site: str | None) -> Answer:
+        inputs = [self.programs[token] for token in call.programs]
         if not inputs or not all(each.made_of for each in inputs):
-            return ONCE, [0, 0]
-        made_of = Link(tuple(source for each in inputs for source in each.sources), os.fsdecode(options))
-        return self._built(Program(None, inputs[0].hosts_extensions, made_of), made_of, _CL_LINK_PROGRAM_FAILURE, test)
+            return Answer(may_remember=False)
+        made_of = Link(tuple(source for each in inputs for source in each.sources), call.options)
+        return self._built("clLinkProgram", Program(None, inputs[0].hosts_extensions, made_of), made_of, site)
 
-    def _built(self, program: Program, given: Source | Link, failure: int, test: bytes) -> Answer:
+    def _built(self, function: str, program: Program, given: Source | Link, site: str | None) -> Answer:
+        program = program._replace(kernels=None, has_failed=False)
+        self.under_way[threading.get_ident()] = f"{program.label} in Beignet's compiler", time.monotonic()
         try:
-            return ONCE, [0, self._token_with_kernels(program, given)]
+            if error := check_options(given, self._target):
+                raise error
+            program = program._replace(kernels=build(given, self._target, self._abandoned) if find_compiler() else None)
         except BuildError as error:
-            return self._failure(program, error, failure, test)
+            if program.text is None and re.search(r"fatal error: .* file not found", error.log):
+                raise GensimError(f"a file that a macro named when {program.label} was built has gone") from None
+            return self._failure(function, program, error, site)
+        finally:
+            del self.under_way[threading.get_ident()]
+        for source in program.sources:
+            for difference in differences(source, program.hosts_extensions, program.label):
+                self._journal.add_untested(difference)
+        token = self._token_of(program)
+        self.under_way["host", token] = f"{program.label} in the host's compiler", time.monotonic()
+        return Answer(token=token, may_remember=False)
 
-    def _token_with_kernels(self, program: Program, given: Source | Link) -> int:
-        kernels = build(given, self.target) if find_compiler() else {}
-        built = tuple((name, kernel, kernel.local_args) for name, kernel in kernels.items())
-        return self._programs.number_of(program._replace(kernels=built))
+    def _failure(self, function: str, program: Program, error: BuildError, site: str | None) -> Answer:
+        first, *others = program.sources
+        kept = None if others else _kept_in_a_file(first.text)
+        names = tuple(program.kernel_names)
+        failed = FailedBuild(self._target, error, site, names, first.options.strip(), kept, first.variables or ())
+        self._journal.failed_builds.append(failed)
+        dies_of = 0 if error.signal is None or self._keep_going else error.signal or signal.SIGTRAP
+        token = self._token_of(program._replace(has_failed=True))
+        return Answer(
+            FAILURES[function], signal=dies_of, token=token, text=error.log or error.reason, may_remember=False
+        )
 
-    def _failure(self, program: Program, error: BuildError, status: int, test: bytes) -> Answer:
-        self.failed.append(FailedBuild(self.target, error, site_of(test)))
-        head = ONCE if error.signal is None else Head(signal=error.signal or signal.SIGTRAP)
-        return head, [status, self._programs.number_of(program._replace(made_of=None, kernels=())), error.log]
+    def host_returned(self, call: HostReturned) -> None:
+        self.under_way.pop(("host", call.program), None)
+        if call.status:
+            program = self.programs[call.program]
+            errors = [line for line in call.log.splitlines() if "error" in line.lower()] or call.log.splitlines()
+            blame = (
+                "Beignet's compiler builds it, so the fault is the host's"
+                if program.kernels is not None
+                else ("Beignet's compiler has not seen it, so the fault may be the host's or the source's")
+            )
+            self._journal.add_gap(
+                f"The host's own compiler returned {named_status(call.status)} from {call.function} for "
+                f"{program.label}. {blame}. Its log says: {' | '.join(errors[:3])[:600] or 'nothing'}"
+            )
 
 
-def _source(text: str, options: bytes, folder: bytes, environment: bytes) -> Source:
-    variables = steering(os.fsdecode(environment).split("\0"))
-    return Source(text, os.fsdecode(options), os.fsdecode(folder) or ".", variables=variables)
+def _kept_in_a_file(text: str) -> str | None:
+    """In the cache, or else among the temporary files."""
+    name = f"{hashlib.sha256(os.fsencode(text)).hexdigest()[:12]}.cl"
+    with suppress(OSError, GensimError):
+        cache_folder("failed").mkdir(parents=True, exist_ok=True, mode=0o700)
+        save(path := cache_folder("failed") / name, os.fsencode(text))
+        return str(path)
+    with suppress(OSError), tempfile.NamedTemporaryFile(prefix="gensim-", suffix=".cl", delete=False) as file:
+        file.write(os.fsencode(text))
+        return file.name
+    return None

@@ -1,5 +1,6 @@
 """Puts a source's included files into its text, so that it can be built again after they have changed or gone."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -40,12 +41,12 @@ def self_contained(source: Source, embedded: Mapping[str, str]) -> Source:
             if (identity := os.path.realpath(file)) in parents:  # Its guard would leave nothing of it.
                 return ""
             content, is_once = _ONCE.subn("", content.removeprefix("\ufeff"))
-            content = f"#line 1\n{expanded(content, file, (*parents, identity))}\n\n"
+            content = f"#line 1 {json.dumps(file)}\n{expanded(content, file, (*parents, identity))}\n\n"
             if is_once:
                 guard = f"GENSIM_INCLUDED_{numbers.setdefault(identity, len(numbers))}"
                 content = f"#ifndef {guard}\n#define {guard}\n{content}#endif\n"
             line = text.count("\n", 0, found.start()) + 1
-            return f"{content}#line {line}\n"
+            return f"{content}#line {line} {json.dumps(path)}\n"
 
         return _INCLUDE.sub(in_place, text)
 

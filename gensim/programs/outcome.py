@@ -1,41 +1,32 @@
-"""What came of running a program, under `run` or under `trace`."""
+"""What came of running a program, under `run` or under `trace`, and the exit status that follows from it."""
+
+from __future__ import annotations
 
 import json
 import signal
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from attrs import define, field
 
-from device_tables import Target
-from device_tables.errors import point_out
-from gensim.analysis.check import check
-from gensim.analysis.judgement import Judgement
-from gensim.compiler import BuildError
-from gensim.launch import KernelSpec
-from gensim.readers import LaunchRecord
-from gensim.saving import StrPath, save
+from device_tables import InputError, Revision, Target, find_revision
+from device_tables.errors import whole_number
+from device_tables.target import target_of
 from gensim.wording import counted
 
+from .findings import FailedBuild, RefusedCall
 from .supervision import Ending
 
-
-class FailedBuild(NamedTuple):
-    target: Target
-    error: BuildError
-    site: str | None
-
-
-def save_launches(records: Iterable[LaunchRecord], path: StrPath) -> None:
-    """As JSON Lines that `gensim check` reads."""
-    save(path, "".join(json.dumps(record.to_saved()) + "\n" for record in records))
+if TYPE_CHECKING:  # A program that makes no OpenCL call never needs these.
+    from gensim.analysis.judgement import Judgement
+    from gensim.launch import KernelSpec
+    from gensim.readers import LaunchRecord
+    from gensim.saving import StrPath
 
 
-def check_on(
-    records: Iterable[LaunchRecord], targets: Iterable[Target], kernel: KernelSpec | None = None
-) -> list[Judgement]:
-    targets = list(targets)
-    return check(records, [t.device for t in targets], kernel, driver=[t.revision for t in targets], progress=True)
+_SUMMARY = ("gaps", "untested", "notes", "program_status")
+GAVE_UP = 125
+"""The status with which a process is ended when one of its calls cannot be judged."""
 
 
 @define
@@ -45,29 +36,110 @@ class ProgramOutcome:
     launches: list[LaunchRecord] = field(factory=list)
     judgements: list[Judgement] = field(factory=list)
     failed_builds: list[FailedBuild] = field(factory=list)
-    problems: list[str] = field(factory=list)
-    """Failures that are no launch's verdict."""
+    refused_calls: list[RefusedCall] = field(factory=list)
     gaps: list[str] = field(factory=list)
-    """Why launches may be missing."""
+    """What could not be seen or judged."""
+    untested: list[str] = field(factory=list)
+    """Where the program was not given all that Beignet would give it."""
     notes: list[str] = field(factory=list)
     program_status: int = 0
     """The first that was not 0."""
 
-    def add_ending(self, ending: Ending, on: str) -> None:
-        self.program_status = self.program_status or ending.status
-        if ending.interruption:
-            name = signal.Signals(ending.interruption).name
-            self.notes.append(f"gensim was sent {name} and passed it on, so later launches are missing.")
-        elif ending.status:
-            names = {128 + number: f" ({number.name})" for number in signal.Signals}
+    @property
+    def problems(self) -> list[str]:
+        """The refused calls, in words."""
+        return list(dict.fromkeys(f"{call.function}: {call.reason}" for call in self.refused_calls))
+
+    def exit_status(self, strict: bool = False, allowed: Collection[str] = ()) -> int:
+        """The program's own if it failed; else 1 for a finding, 2 if something was not seen, and otherwise 0."""
+        findings = [
+            *(judgement for judgement in self.judgements if judgement.fails(strict, allowed)),
+            *(build for build in self.failed_builds if not build.is_excused(allowed)),
+            *(call for call in self.refused_calls if not call.is_excused(allowed)),
+        ]
+        is_incomplete = self.gaps or not self.judgements or (strict and self.untested)
+        return self.program_status or (1 if findings else 2 if is_incomplete else 0)
+
+    def add(self, other: ProgramOutcome, where: str = "") -> None:
+        """`where` opens each of the other's gaps."""
+        self.targets += [target for target in other.targets if target not in self.targets]
+        self.launches += other.launches
+        self.failed_builds += other.failed_builds
+        self.refused_calls += other.refused_calls
+        self.gaps = list(dict.fromkeys([*self.gaps, *(where + gap for gap in other.gaps)]))
+        self.untested = list(dict.fromkeys(self.untested + other.untested))
+        self.notes = list(dict.fromkeys(self.notes + other.notes))
+        self.program_status = self.program_status or other.program_status
+
+    def add_ending(self, ending: Ending, on: str = "") -> None:
+        if ending.status and not (self.gaps and ending.status == GAVE_UP):
+            self.program_status = self.program_status or ending.status
+            name = {128 + number: f" ({number.name})" for number in signal.Signals}.get(ending.status, "")
             self.notes.append(
-                f"The program ended with status {ending.status}{names.get(ending.status, '')}{on}, so later launches "
-                "may be missing."
+                f"The program ended with status {ending.status}{name}{on}, so later launches may be missing."
             )
-        if ending.leftovers:
-            self.notes.append(f"The program left {counted(ending.leftovers, 'process')} running, which gensim ended.")
+        if ending.opencl_leftovers:
+            self.gaps.append(
+                f"The program left {counted(ending.opencl_leftovers, 'process')} running with OpenCL loaded, which "
+                "gensim ended, so later calls are missing. Let the program wait for its children."
+            )
+        if ending.other_leftovers:
+            self.untested.append(
+                f"The program left {counted(ending.other_leftovers, 'process')} running, which gensim ended before "
+                "any use of OpenCL."
+            )
+
+    def judge(self, kernel: KernelSpec | None = None) -> None:
+        """Each launch on the targets that it was made for, or on all if it names none."""
+        if not self.launches:
+            return
+        from gensim.analysis.check import check
+
+        made_for = {pair for record in self.launches for pair in record.made_for}
+        targets = [t for t in self.targets if not made_for or (str(t.device), t.driver) in made_for]
+        devices, drivers = [t.device for t in targets], [t.revision for t in targets]
+        self.judgements = check(self.launches, devices, kernel, driver=drivers, progress=True)
 
     def save(self, path: StrPath) -> None:
-        save_launches(self.launches, path)
-        if self.failed_builds or self.problems:
-            point_out("The saved file has only the launches, so `gensim check` will not report the other failures.")
+        """As JSON Lines, on which `gensim check` ends as the run did.
+
+        All but the launches is under the key `run`: a summary on the first line, and each failure on a line of its own.
+        """
+        from gensim.readers.record import TRACE_FORMAT
+        from gensim.saving import save
+
+        lines = [record.to_saved() for record in self.launches] or [{"gensim_trace": TRACE_FORMAT}]
+        lines[0]["run"] = {"targets": list(map(_named, self.targets))} | {key: getattr(self, key) for key in _SUMMARY}
+        failures = [
+            *(
+                {"failed_build": build._asdict() | {"target": _named(build.target), "error": build.error.to_dict()}}
+                for build in self.failed_builds
+            ),
+            *({"refused_call": call._asdict() | {"target": _named(call.target)}} for call in self.refused_calls),
+        ]
+        lines += [{"gensim_trace": TRACE_FORMAT, "run": failure} for failure in failures]
+        save(path, "".join(json.dumps(line) + "\n" for line in lines))
+
+    @classmethod
+    def from_saved(cls, part: Mapping[str, Any], forks: Sequence[Revision] = ()) -> ProgramOutcome:
+        """What one line has under the key `run`."""
+        from gensim.compiler import BuildError
+
+        def target(named: Sequence[str]) -> Target:
+            return target_of(named[0], find_revision(named[1], forks))
+
+        try:
+            if build := part.get("failed_build"):
+                own = {"target": target(build["target"]), "error": BuildError(**build["error"])}
+                return cls(failed_builds=[FailedBuild(**build | own | {"kernels": tuple(build["kernels"])})])
+            if call := part.get("refused_call"):
+                return cls(refused_calls=[RefusedCall(**call | {"target": target(call["target"])})])
+            texts: dict[str, Any] = {key: list(map(str, part[key])) for key in ("gaps", "untested", "notes")}
+            status = whole_number("program_status", part["program_status"], 0, 2**32)
+            return cls(list(map(target, part["targets"])), **texts, program_status=status)
+        except (LookupError, TypeError, AttributeError):
+            raise InputError("the key run of a saved file must be as gensim wrote it, not changed") from None
+
+
+def _named(target: Target) -> list[str]:
+    return [str(target.device), target.driver]

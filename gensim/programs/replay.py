@@ -1,14 +1,19 @@
 """Makes the host run exactly the work-items that a launch's walkers would.
 
-The kernel is built again behind macros that give the work-item functions the values that the hardware would. Each
-box of groups is one launch on the host, whose offset says which it is, and whose groups have one item a live lane.
+The kernel is built again with work-item functions that give the values that the hardware would, and each box of groups
+is one launch on the host. Where the sizes fit, the host's offset carries them. If not, the source does.
 """
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
+from functools import cache
+from itertools import accumulate
+from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
-from gensim.hardware.boxes import points
+from gensim.compiler.text_search import STRING_OR_COMMENT
+from gensim.hardware.boxes import points, volume
 from gensim.shapes import Triple, triple
 from gensim.simulation import Simulation
 
@@ -25,11 +30,13 @@ class HostLaunch(NamedTuple):
         return [self.dimensions, *self.offset, *self.global_size, *self.local_size]
 
 
-_FUNCTIONS = Path(__file__).with_suffix(".cl").read_text(encoding="utf-8")
+# The bits of each field of an offset. The top one stays clear, as hosts refuse an offset that overflows.
+_FIELDS = {"GLOBAL": 26, "OFFSET": 22, "ENQUEUED": 13, "AFTER_BODY": 1, "IS_USED": 1}
 _REPLACED = (
-    "local_id group_id local_size enqueued_local_size global_size global_offset num_groups work_dim global_id "
-    "global_linear_id local_linear_id"
-)
+    "get_local_id get_group_id get_local_size get_enqueued_local_size get_global_size get_global_offset get_num_groups "
+    "get_work_dim get_global_id get_global_linear_id get_local_linear_id"
+).split()
+_MENTION = re.compile(rf"{STRING_OR_COMMENT.pattern}|(?:\b|(?<=-D))(?P<name>{'|'.join(_REPLACED)})\b", re.DOTALL)
 
 
 def needs_replay(run: Simulation) -> bool:
@@ -44,8 +51,65 @@ def as_it_is(run: Simulation) -> list[HostLaunch]:
     return [whole] if run.work_items.requested else []
 
 
-def replayed(run: Simulation, sources: Sequence[str]) -> tuple[list[HostLaunch], list[str]]:
-    """The launches for the host, and the program's sources as they need them."""
+def replayed(run: Simulation, offsets_are_whole: bool) -> tuple[list[HostLaunch], str]:
+    """The launches for the host, and the definitions that its program needs.
+
+    `offsets_are_whole` says that the host hands all 64 bits of an offset to the kernel.
+    """
+    launches = _through_offsets(run) if offsets_are_whole else None
+    if launches is None:
+        return _through_tables(run)
+    fields = zip(_FIELDS.items(), accumulate(_FIELDS.values(), initial=0), strict=False)
+    macros = [
+        f"#define GENSIM_{name}(d) (gensim_carried(d) >> {shift} & {2**bits - 1})\n" for (name, bits), shift in fields
+    ]
+    return launches, "".join(macros) + _code("replay_from_offset.cl")
+
+
+def rewritten(definitions: str, source: str, options: str, number: int) -> list[str]:
+    """A source and its options for the replay. `number` tells apart the sources that are linked.
+
+    The functions are renamed in the text, so that a macro of the same name wraps ours and does not replace it. The
+    macros are for a name that is pasted together, or is in a file that a macro names.
+    """
+    prefix = f"gensim_{number}_"  # OpenCL C 1.1 has no `static`, so each source gets names of its own.
+    macros = "".join(f"#undef {name}\n#define {name} gensim_{name}\n" for name in _REPLACED)
+    head = (definitions + _code("replay.cl") + macros).replace("gensim_", prefix)
+    source, options = (
+        _MENTION.sub(lambda found: prefix + found[0] if found["name"] else found[0], text) for text in (source, options)
+    )
+    # A macro from the options must not touch our own definitions.
+    hiding = "".join(f'#pragma push_macro("{prefix}{name}")\n#undef {prefix}{name}\n' for name in _REPLACED)
+    showing = "".join(f'#pragma pop_macro("{prefix}{name}")\n' for name in _REPLACED)
+    return [hiding + head + showing + source if prefix in options else head + source, options]
+
+
+@cache
+def _code(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _through_offsets(run: Simulation) -> list[HostLaunch] | None:
+    """None if a group loses lanes, or a size does not fit its field."""
+    payload, launches = run.batches[0].payload, []
+    for part, execution in zip(run.outcome.parts, run.executions, strict=True):
+        if execution.walk.group_count and sum(map(volume, execution.local_boxes)) != prod(part.local):
+            return None
+        for box in execution.walk.group_boxes:
+            offsets = []
+            for axis, groups in enumerate(box):
+                extent, enqueued = payload.global_size[axis], payload.enqueued_local[axis]
+                values = extent, payload.offset[axis], enqueued, groups.start > 0, axis < len(run.launch.global_size)
+                fields = list(zip(values, _FIELDS.values(), accumulate(_FIELDS.values(), initial=0), strict=False))
+                if groups.start not in (0, extent // enqueued) or any(value >> bits for value, bits, _ in fields):
+                    return None
+                offsets.append(sum(value << shift for value, _, shift in fields))
+            extents = [len(groups) * size for groups, size in zip(box, part.local, strict=True)]
+            launches += [HostLaunch(3, triple(offsets), triple(extents), part.local)] if all(extents) else []
+    return launches
+
+
+def _through_tables(run: Simulation) -> tuple[list[HostLaunch], str]:
     launches = []
     boxes: list[tuple[int, ...]] = []
     lanes: list[Triple] = []
@@ -57,16 +121,10 @@ def replayed(run: Simulation, sources: Sequence[str]) -> tuple[list[HostLaunch],
             )
             boxes.append((xs.start, ys.start, zs.start, *part.local, len(lanes)))
         lanes += live
-    if not launches:
-        return [], []
     payload = run.batches[0].payload
-    groups = [-(-extent // step) for extent, step in zip(payload.global_size, payload.enqueued_local, strict=True)]
-    sizes = [payload.enqueued_local, payload.global_size, payload.offset, groups, (len(run.launch.global_size), 0, 0)]
+    sizes = [payload.enqueued_local, payload.global_size, payload.offset, (len(run.launch.global_size), 0, 0)]
     tables = _table("ulong gensim_launch[][3]", sizes) + _table("ulong gensim_boxes[][7]", boxes)
-    macros = "".join(f"#undef get_{name}\n#define get_{name} gensim_{name}\n" for name in _REPLACED.split())
-    prefix = tables + _table("ushort gensim_lanes[][3]", lanes) + _FUNCTIONS + macros
-    # OpenCL C 1.1 has no `static`, so each source that is linked gets names of its own.
-    return launches, [prefix.replace("gensim_", f"gensim_{n}_") + source for n, source in enumerate(sources)]
+    return launches, tables + _table("ushort gensim_lanes[][3]", lanes) + _code("replay_from_tables.cl")
 
 
 def _table(declaration: str, entries: Iterable[Iterable[int]]) -> str:

@@ -1,188 +1,208 @@
-"""Answers the layer's questions for one run of a program on one target, and keeps what happened.
+"""The engine: it answers one program's calls as one GPU under one Beignet would, and keeps what happened."""
 
-Each `on_` method of `Session` and of `Builds` is a topic that layer.c asks about, and takes the fields of the question.
-"""
+from collections.abc import Mapping
 
-import hashlib
-import os
-import signal
-import threading
-from collections import Counter
-from collections.abc import Sequence
+from device_tables import GensimError, Target
+from gensim.compiler import HOW_TO_GET, find_compiler
+from gensim.driver import buffers, images, queries, queues
+from gensim.driver.refusal import Refusal, cl_khr_icd_dispatch
+from gensim.opencl import Status, named_status
 
-from attrs import evolve
+from . import calls, hosts_part
+from .builds import FAILURES, Builds
+from .calls import Answer, Call
+from .journal import Journal
+from .kernels import Kernels
+from .launches import Launches
+from .outcome import GAVE_UP, ProgramOutcome
+from .queries import Queries
+from .settings import Settings
 
-from device_tables import GensimError, InputError, Target
-from gensim.analysis.kernel_facts import KernelFacts
-from gensim.driver.queries import cl_get_kernel_workgroup_info
-from gensim.launch import Kernel, KernelSpec, Launch, as_spec
-from gensim.readers import LaunchRecord
-from gensim.readers.record import MAX_DISTINCT_LAUNCHES
-from gensim.simulation import Simulation, simulate
-from gensim.wording import show
-
-from . import replay, shown
-from .builds import Builds, Program
-from .layer import NO_DEVICE
-from .numbering import Numbering
-from .seen_kernel import SeenKernel
-from .wire import ONCE, Answer, Field, Head, number, numbers, site_of
-
-_CL_INVALID_VALUE, _CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE = -30, 1
-_CL_INVALID_WORK_DIMENSION, _CL_INVALID_GLOBAL_WORK_SIZE = -53, -63
-_ENDINGS = {"exit": Head(exit_status=255), "abort": Head(signal=signal.SIGABRT), "sigfpe": Head(signal=signal.SIGFPE)}
-_GIVE_UP = Head(exit_status=125)
+# PoCL was seen to hand all 64 bits of a global offset to the kernel. A GPU's driver may keep only 32.
+_KEEPS_WHOLE_OFFSETS = "Portable Computing Language"
+# Every driver returns these for an unset argument, or for a handle that is not what it should be.
+_ANY_DRIVERS = (
+    Status.INVALID_KERNEL_ARGS,
+    Status.INVALID_DEVICE,
+    Status.INVALID_CONTEXT,
+    Status.INVALID_COMMAND_QUEUE,
+    Status.INVALID_MEM_OBJECT,
+    Status.INVALID_PROGRAM,
+    Status.INVALID_KERNEL,
+    Status.INVALID_EVENT_WAIT_LIST,
+)
+_CHECKED_BY_HOST = ("clCreateProgramWithSource", "clCreateKernelsInProgram")
+_SHORTAGES = (Status.MEM_OBJECT_ALLOCATION_FAILURE, Status.OUT_OF_RESOURCES, Status.OUT_OF_HOST_MEMORY)
 
 
 class Session:
-    def __init__(self, target: Target, flags: KernelSpec, platform: str | None) -> None:
-        self.target, self._platform = target, platform
-        self.layer_was_loaded = False
+    def __init__(self, target: Target, settings: Settings) -> None:
+        self.target, self._settings = target, settings
         self.error: GensimError | None = None
-        self.notes: dict[str, None] = {}
-        self.problems: dict[str, None] = {}
-        """Launches that Beignet refuses before it looks at their sizes."""
-        self.builds = Builds(target)
-        self._facts, self._answers = KernelFacts.of((target,), flags), shown.answers_of(target)
-        self._kernels: Numbering[tuple[SeenKernel, Program]] = Numbering()
-        self._records: Numbering[LaunchRecord] = Numbering()
-        self._replays: Numbering[bytes] = Numbering()
-        self._asked: Counter[int] = Counter()
-        self._lowered: dict[str, str] = {}
-        self._lock = threading.Lock()
+        """Why no program could be run at all."""
+        self._journal = journal = Journal(target)
+        self._queries = Queries(target, journal, settings.platform)
+        self.builds = Builds(target, journal, settings.keep_going)
+        self._kernels = Kernels(target, settings.flags, journal, self.builds)
+        self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels, settings.only_watches)
 
-    def answer(self, topic: str, fields: list[bytes]) -> Answer:
+    def answer(self, call: Call, site: str | None = None) -> Answer:
+        """`site` is the line or the test that made the call. Whatever goes wrong here is a gap."""
         try:
-            answer: Answer = getattr(self if hasattr(self, f"on_{topic}") else self.builds, f"on_{topic}")(*fields)
-        except GensimError as error:
-            self.error = self.error or error
-            return _GIVE_UP, []
+            answer = self._answer(call, site)
+        except Exception as error:
+            if isinstance(call, calls.ChoosePlatform) and isinstance(error, GensimError):
+                self.error = error
+            cause = error if isinstance(error, GensimError) else f"gensim itself failed with {error!r}"
+            self._journal.add_gap(f"A call could not be judged, so what followed it is missing: {cause}.")
+            answer = Answer(exit_status=GAVE_UP, may_remember=False)
+        is_question = isinstance(call, calls.Query | calls.GetDevices)
+        if self._settings.only_watches and not is_question and (answer.status or answer.signal or answer.exit_status):
+            return Answer(is_hosts=True, token=answer.token, may_remember=False)
         return answer
 
-    def records(self, repeats: Sequence[int]) -> list[LaunchRecord]:
-        numbered = enumerate(self._records.values, start=1)
-        return [evolve(record, count=max(self._asked[n] + repeats[n], 1)) for n, record in numbered]
-
-    @property
-    def lowered_limits(self) -> list[str]:
-        return list(self._lowered.values())
-
-    def on_loaded(self) -> Answer:
-        self.layer_was_loaded = True
-        return ONCE, [0]
-
-    def on_choose_platform(self, *fields: bytes) -> Answer:
-        """Each field is a platform's name, or empty if it has no device. The answer counts from 1."""
-        names = list(map(os.fsdecode, fields))
-        fitting = [name for name in names if name and (self._platform or "").lower() in name.lower()]
-        if not fitting and self._platform and any(names):
-            raise InputError(
-                f"--platform must be part of the name of {' or '.join(filter(None, names))}, not {self._platform!r}"
+    def outcome(self, repeats: Mapping[int, int] | None = None) -> ProgramOutcome:
+        """Its launches are not yet judged. `repeats` are those that the way in answered from memory, by counter."""
+        journal, launches = self._journal, self._launches.records(repeats or {})
+        outcome = ProgramOutcome(
+            [self.target],
+            launches,
+            [],
+            list(journal.failed_builds),
+            list(journal.refused_calls),
+            list(journal.gaps),
+            list(journal.untested),
+        )
+        outcome.gaps += [
+            f"A process ended while it was building {what}." for what, _ in list(self.builds.under_way.values())
+        ]
+        if launches and not find_compiler():
+            width = "" if self._settings.flags.simd or self._settings.only_watches else " at SIMD16"
+            outcome.untested.append(
+                f"Without Beignet's compiler, every kernel was assumed to build{width}, and its arguments were "
+                f"checked by the host alone. To get it, {HOW_TO_GET}."
             )
-        if not fitting:
-            raise GensimError(NO_DEVICE)
-        # A real Beignet would make its own mistakes on top of the simulated ones.
-        return ONCE, [names.index(min(fitting, key=lambda name: name == self._answers["CL_PLATFORM_NAME"])) + 1]
+        return outcome
 
-    def on_query(self, kernel: bytes, code: bytes, hosts: bytes) -> Answer:
-        if number(code) in shown.QUERIES_AFTER_OPENCL_2:
-            return Head(), [_CL_INVALID_VALUE, b""]
-        name, answers = shown.QUERY_NAMES.get(number(code), ""), self._answers
-        if number(kernel):
-            answers = cl_get_kernel_workgroup_info(
-                self.target, self._settled(self._kernels.at(kernel)[0].record(Launch(1), {}))
+    def _answer(self, call: Call, site: str | None) -> Answer:
+        target = self.target
+
+        def checked(function: str, refusal: Refusal | None) -> Answer:
+            return self._journal.answer_to(function, cl_khr_icd_dispatch(target, function) or refusal, site)
+
+        match call:
+            case calls.Enqueue():
+                return self._launches.enqueue(call, site, self._queries.host_platform == _KEEPS_WHOLE_OFFSETS)
+            case calls.GetReplay():
+                return self._launches.replay_sources(call)
+            case calls.SetArgument():
+                return self._kernels.set_argument(call, site)
+            case calls.NewKernel():
+                return self._kernels.new_kernel(call, site)
+            case calls.Query():
+                return self._query(call)
+            case calls.ChoosePlatform():
+                return self._queries.choose_platform(call)
+            case calls.GetDevices():
+                return Answer(queues.clGetDeviceIDs(call.device_type))
+            case calls.GetFormats():
+                return self._queries.formats(call)
+            case calls.GetFunction():
+                return self._queries.function(call)
+            case calls.NewSource():
+                return self.builds.new_source(call)
+            case calls.GiveBinary():
+                return self.builds.give_binary(call)
+            case calls.LoadBinary():
+                return self.builds.load_binary(call)
+            case calls.Build():
+                return self.builds.build(call, site)
+            case calls.LinkPrograms():
+                return self.builds.link(call, site)
+            case calls.NewContext():
+                return checked("clCreateContext", queues.cl_context_properties_process(call.properties[::2]))
+            case calls.NewQueue():
+                return self._new_queue(call, site)
+            case calls.NewBuffer():
+                return checked("clCreateBuffer", buffers.cl_mem_new_buffer(target, *call))
+            case calls.NewSubBuffer():
+                return checked("clCreateSubBuffer", buffers.cl_mem_new_sub_buffer(target, *call))
+            case calls.NewSvm():
+                return checked("clSVMAlloc", buffers.cl_mem_svm_allocate(target, *call))
+            case images.Image():
+                return checked(call.function, images.clCreateImage(target, call))._replace(text=call.format)
+            case calls.Enter():
+                answer = checked(call.function, _check_entry(call))
+                return answer if answer.status or answer.signal else self._entered(call)
+            case calls.HostReturned():
+                self._host_returned(call, site)
+                return Answer(may_remember=not call.program)
+
+    def _query(self, call: calls.Query) -> Answer:
+        if not (seen := self._kernels.seen.get(call.kernel)):
+            return self._queries.answer(call)
+        if call.function == "clGetKernelArgInfo":
+            status = queries.clGetKernelArgInfo([source.options for source in seen.program.sources])
+            return Answer(status) if status else self._queries.answer(call)
+        return self._queries.answer(call, self._kernels.answers_about(seen, self._settings.only_watches))
+
+    def _new_queue(self, call: calls.NewQueue, site: str | None) -> Answer:
+        if call.function == "clCreateCommandQueue":
+            refusal = queues.clCreateCommandQueue(self.target, call.properties[1])
+        else:
+            refusal = cl_khr_icd_dispatch(self.target, call.function) or queues.clCreateCommandQueueWithProperties(
+                self.target, call.properties
             )
-        if (beignets := answers.get(name)) is None:
-            return Head(), [0, hosts]
-        if isinstance(beignets, str):
-            return Head(), [0, shown.within_host(name, beignets, os.fsdecode(hosts.rstrip(b"\0"))) + "\0"]
-        value = shown.within_host(name, beignets, numbers(hosts) if isinstance(beignets, list) else number(hosts))
-        if value != beignets:
-            lower, higher = (show(n) if isinstance(n, list) else f"{n:,}" for n in (value, beignets))
-            self._lowered[name] = f"{name} is {lower} (not {higher})"
-        return Head(), [0, value if isinstance(value, list) else value.to_bytes(len(hosts), "little")]
+        if not refusal and queues.is_on_device(call.properties):  # PoCL would end the program.
+            return self._untestable("A queue on the device")
+        return self._journal.answer_to(call.function, refusal, site)
 
-    def on_new_queue(self, properties: bytes) -> Answer:
-        is_out_of_order = number(properties) & _CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
-        if is_out_of_order and not self.target.rules.plain_call_gives_out_of_order_queue:
-            self.notes[
-                "The program asked clCreateCommandQueue for an out-of-order queue, and got it. By its source, Beignet "
-                f"{self.target.driver} would return -35. clCreateCommandQueueWithProperties gives one from 1.3.0."
-            ] = None
-        return Head(), [0]
+    def _untestable(self, what: str) -> Answer:
+        self._journal.add_untested(f"{what}: Beignet has it, but no host can stand in for it, so the call failed.")
+        return Answer(Status.INVALID_OPERATION)
 
-    def on_new_kernel(self, token: bytes, name: bytes, required: bytes, local_memory: bytes) -> Answer:
-        program = self.builds.program(token)
-        compiled = tuple((self.target.device.key, k) for each, k, _ in program.kernels if each == os.fsdecode(name))
-        seen = SeenKernel(os.fsdecode(name), program.sources, numbers(required), number(local_memory), compiled)
-        return Head(), [self._kernels.number_of((seen, program))]
+    def _entered(self, call: calls.Enter) -> Answer:
+        if call.function in hosts_part.UNTESTABLE_FUNCTIONS:
+            return self._untestable(call.function)
+        if call.function == "clCreateUserEvent" and not self.target.rules.keeps_queues_in_order:
+            self._journal.add_untested(
+                "The order of commands: the program made a user event. By its source, this Beignet lets later commands "
+                "overtake one that waits for it, even in an in-order queue. The host does not."
+            )
+        return Answer(is_empty=call.is_for_no_bytes)
 
-    def on_host_failed(self, call: bytes, token: bytes, status: bytes) -> Answer:
-        what = "a build"
-        if call.startswith(b"clEnqueue"):
-            what = f"a launch of {self._kernels.at(token)[0].name}"
-        elif call == b"clCreateKernel":
-            what = f"{self._kernels.at(token)[0].name}, which gensim built again to run it as the walkers would"
-        self.problems[
-            f"The host's own OpenCL driver returned -{number(status)} from {call.decode()} for {what}, so that was "
-            "not computed, and what followed may differ under Beignet."
-        ] = None
-        return Head(), [0]
+    def _host_returned(self, call: calls.HostReturned, site: str | None) -> None:
+        """The host is blamed only where Beignet's checks have passed, and Beignet only where any driver refuses."""
+        seen, status = self._kernels.seen.get(call.kernel), named_status(call.status)
+        is_misuse = call.status in (*_ANY_DRIVERS, Status.INVALID_VALUE, Status.INVALID_OPERATION)
+        if call.function in FAILURES:
+            self.builds.host_returned(call._replace(status=0) if is_misuse else call)
+            if not is_misuse:
+                return
+        is_hosts_check = call.function in (*hosts_part.FORWARDED_FUNCTIONS, *FAILURES, *_CHECKED_BY_HOST) or (
+            call.function.startswith("clSetKernelArg") and not (seen and seen.compiled)
+        )
+        if call.function in hosts_part.OPTIONAL_FUNCTIONS and call.status not in _ANY_DRIVERS:
+            what = f" for {call.log}" if call.log else ""
+            self._journal.add_untested(
+                f"{call.function}: the host returned {status}{what}, and may only lack what Beignet has."
+            )
+        elif call.status in _ANY_DRIVERS or (is_hosts_check and call.status not in _SHORTAGES):
+            reason = f"The call is not valid OpenCL, so it returns {status}. The host made this check for Beignet."
+            self._journal.add_refused(call.function, seen.name if seen else "", call.status, reason, site)
+        else:
+            self._journal.add_gap(
+                f"The host's own OpenCL driver returned {status} from {call.function}"
+                f"{f' for {seen.name}' if seen else ''}, which Beignet accepts. So that was not computed, and what "
+                "followed may differ."
+            )
 
-    def _settled(self, record: LaunchRecord) -> Kernel:
-        """The flags overrule the host. What is still unknown is taken as SIMD16, and as having a barrier."""
-        flags = self._facts.flags
-        static = record.static_slm_bytes if flags.slm_bytes is None and flags.uses_slm is not False else None
-        record = evolve(record, kernel=flags.filled_from(record.kernel), static_slm_bytes=static, local_args=None)
-        with self._lock:
-            return self._facts.settle(record, (self.target,)).cases.cases[-1].kernel
 
-    def on_launch(self, token: bytes, dimensions: bytes, test: bytes, *fields: bytes) -> Answer:
-        (seen, program), (extent, local, offset, *arguments) = self._kernels.at(token), map(numbers, fields)
-        if not extent:
-            has_rank = 1 <= number(dimensions) <= 3
-            status = _CL_INVALID_GLOBAL_WORK_SIZE if has_rank else _CL_INVALID_WORK_DIMENSION
-            fault = "no global size" if has_rank else f"{number(dimensions)} dimensions"
-            self.problems[f"A launch of {seen.name} has {fault}, so Beignet returns {status}."] = None
-            return Head(), [status]
-        try:
-            launch = Launch(extent, local or None, offset or None)
-        except InputError as error:
-            raise InputError(f"cannot judge a launch of {seen.name}: its {error}") from None
-        record = seen.record(launch, {position: size for position, size in arguments if size}, site_of(test))
-        run = simulate(self.target, self._settled(record), launch)
-
-        counter = self._records.number_of(self._as_run(record, run))
-        if counter > MAX_DISTINCT_LAUNCHES:
-            raise InputError(f"the program must make at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more")
-        with self._lock:
-            self._asked[counter] += 1
-        if run.status is None:
-            return _ENDINGS[run.ending], []
-        return Head(counter=counter), [run.status] if run.status else [0, *self._for_the_host(run, seen, program)]
-
-    def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
-        """With the kernel's facts as they were settled, so that `check` comes to the same verdict."""
-        flags, made_for = self._facts.flags, ((str(self.target.device), self.target.driver),)
-        record = evolve(record, made_for=made_for, status=run.status)
-        if record.compiled:
-            spec = evolve(record.kernel, simd=run.kernel.simd)
-            return evolve(record, kernel=spec, compiled=((self.target.device.key, run.kernel),))
-        spec = evolve(as_spec(run.kernel), curbe_bytes=flags.curbe_bytes, scratch_bytes=flags.scratch_bytes)
-        return evolve(record, kernel=spec, local_args=None, static_slm_bytes=None, simd_is_assumed=not flags.simd)
-
-    def _for_the_host(self, run: Simulation, seen: SeenKernel, program: Program) -> list[Field]:
-        launches, parts = replay.as_it_is(run), []
-        if not program.sources:
-            self.notes[
-                f"The source of {seen.name} is unknown, as it comes from a binary that was made without gensim (clear "
-                "the program's cache). So it is assumed to build, its width is assumed, and the host ran each "
-                "work-item once, even where the GPU would not."
-            ] = None
-        elif replay.needs_replay(run):
-            launches, texts = replay.replayed(run, [self.builds.for_host(s.text, program) for s in program.sources])
-            parts = [
-                part for text, s in zip(texts, program.sources, strict=False) for part in (text, f"-w {s.options}")
-            ]
-        which = self._replays.number_of(hashlib.sha256(os.fsencode("\0".join(parts))).digest())
-        return [[n for launch in launches for n in launch.numbers], which, len(parts) // 2, *parts]
+def _check_entry(call: calls.Enter) -> Refusal | None:
+    if call.function == "clCreateSubDevices":
+        return queues.clCreateSubDevices()
+    return (
+        (buffers.check_empty_transfer(call.function) if call.is_for_no_bytes else None)
+        or queues.cl_event_check_waitlist(call.wait_list)
+        or queues.cl_event_is_ready(call.wait_list)
+    )

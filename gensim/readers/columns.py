@@ -89,8 +89,8 @@ def record_from(values: Mapping[str, Any]) -> LaunchRecord:
 
 
 def check_trace_format(line: Mapping[str, Any]) -> None:
-    if line.get("gensim_trace", TRACE_FORMAT) != TRACE_FORMAT:
-        raise must_be("gensim_trace", f"{TRACE_FORMAT}, the format that this gensim reads", line["gensim_trace"])
+    if line.get("gensim_trace", TRACE_FORMAT) not in range(1, TRACE_FORMAT + 1):
+        raise must_be("gensim_trace", f"1 to {TRACE_FORMAT}, the formats that this gensim reads", line["gensim_trace"])
 
 
 def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchRecord:
@@ -107,7 +107,7 @@ def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchReco
     except (KeyError, TypeError, ValueError):
         raise InputError("device, driver, made_for and compiled must be as gensim wrote them, not changed") from None
     status = None if status is None else whole_number("status", status, -9999, 1)
-    origin: Origin = "run" if status is not None else "measured"
+    origin: Origin = "run" if "status" in line and (status is not None or line["gensim_trace"] > 1) else "measured"
     site = None if site is None else str(site)
     return evolve(record, site=site, made_for=made_for, compiled=compiled, status=status, origin=origin)
 

@@ -12,21 +12,21 @@ from device_tables.errors import must_be
 
 from .columns import SAVED_KEYS, check_trace_format, keys_of, record_from, with_saved_keys
 from .lines import Lines, at_line, is_fence
-from .record import LaunchRecord
+from .record import Entry, LaunchRecord, RunPart
 
 MAX_ARRAY = 100_000_000
 
 
-def read_json_lines(lines: Lines) -> Iterator[LaunchRecord]:
+def read_json_lines(lines: Lines) -> Iterator[Entry]:
     keys_for = lru_cache(maxsize=64)(keys_of)
     for number, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
         if line.strip() and not line.lstrip().startswith("#"):
             with at_line(number):
-                record = _record(_parsed(line.lstrip("\ufeff"), "one whole JSON object"), keys_for)
-            yield record
+                entries = _entries(_parsed(line.lstrip("\ufeff"), "one whole JSON object"), keys_for)
+            yield from entries
 
 
-def read_json_document(lines: Lines) -> Iterator[LaunchRecord]:
+def read_json_document(lines: Lines) -> Iterator[Entry]:
     texts, length = [], 0
     for _, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
         texts.append(line)
@@ -36,10 +36,10 @@ def read_json_document(lines: Lines) -> Iterator[LaunchRecord]:
     keys_for = lru_cache(maxsize=64)(keys_of)
     for number, entry in enumerate(document if isinstance(document, list) else [document], start=1):
         try:
-            record = _record(entry, keys_for)
+            entries = _entries(entry, keys_for)
         except InputError as error:
             raise InputError(f"entry {number}: {error}") from None
-        yield record
+        yield from entries
 
 
 def _parsed(text: str, expected: str) -> Any:
@@ -59,10 +59,18 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entry
 
 
-def _record(entry: Any, keys_for: Any) -> LaunchRecord:
+def _entries(entry: Any, keys_for: Any) -> list[Entry]:
     if not isinstance(entry, dict):
         raise must_be("a launch", "a JSON object", entry)
     check_trace_format(entry)
+    if "gensim_trace" not in entry or "run" not in entry:
+        return [_record(entry, keys_for)]
+    if not isinstance(run := entry.pop("run"), dict):
+        raise must_be("run", "as gensim wrote it", run)
+    return [RunPart(run), _record(entry, keys_for)] if len(entry) > 1 else [RunPart(run)]
+
+
+def _record(entry: dict[str, Any], keys_for: Any) -> LaunchRecord:
     own_keys = (*SAVED_KEYS, "compiled") if "gensim_trace" in entry else ("compiled",)
     saved = {key: entry.pop(key) for key in own_keys if key in entry}
     keys = keys_for(tuple(entry), "key")

@@ -15,14 +15,14 @@ from .files import open_text
 from .intercept import is_log_line, read_log
 from .json_launches import read_json_document, read_json_lines
 from .lines import Lines, is_fence, numbered_lines
-from .record import LaunchRecord
+from .record import Entry, LaunchRecord
 from .tables import SIZE_CELL, header_of, read_table
 
 MOST_LINES_SEARCHED = 100_000
 MOST_TEXT_SEARCHED = 10_000_000
 _LINES_AHEAD = 200
 
-_JSON_KEY = re.compile(r'"global\w{0,10}"\s*:', re.IGNORECASE)
+_JSON_KEY = re.compile(r'"(?:global\w{0,10}|gensim_trace)"\s*:', re.IGNORECASE)
 _SPANS_LINES = re.compile(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)")
 _OTHER_TEXTS = {
     r"\b_{0,2}kernel\b[^;{]{0,200}\bvoid\b": "This is OpenCL C source. Give it to `gensim kernels`, or to --source",
@@ -34,6 +34,15 @@ _OTHER_TEXTS = {
 
 def read_launches(path: StrPath) -> Iterator[LaunchRecord]:
     """From CSV, a Markdown table, JSON or an Intercept Layer log, gzipped or not; `-` is standard input."""
+    for entry in read_entries(path):
+        if isinstance(entry, LaunchRecord):
+            yield entry
+        elif entry.is_failure:
+            point_out(f"{path} also tells of failures that are no launch's. The command `gensim check` reports them.")
+
+
+def read_entries(path: StrPath) -> Iterator[Entry]:
+    """The launches, and the other parts of a saved run."""
     with open_text(path) as file:
         search, empty = _Search(numbered_lines(file)), True
         # A Markdown page can have several tables and blocks of code, so the search goes on after each.
@@ -56,7 +65,7 @@ class _Search:
     skipped: list[tuple[int, str]] = field(factory=list)
     stray_lines: list[int] = field(factory=list)
 
-    def next_part(self) -> Iterator[LaunchRecord] | None:
+    def next_part(self) -> Iterator[Entry] | None:
         self.skipped, length = [], 0
         for number, line in self.lines:
             if (records := self._part_at(number, line)) is not None:
@@ -73,11 +82,11 @@ class _Search:
                 )
         return None
 
-    def _part_at(self, number: int, line: str) -> Iterator[LaunchRecord] | None:
+    def _part_at(self, number: int, line: str) -> Iterator[Entry] | None:
         if is_log_line(line):
             self.stray_lines.clear()
             return read_log(chain([(number, line)], self.lines))
-        if "global" not in line.lower():
+        if "global" not in line.lower() and "gensim_trace" not in line:
             return None
         header = None if _JSON_KEY.search(line) else header_of(line)
         if header and not {"global", "local"} <= set(header.keys):

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
 from device_tables import InputError
 from gensim.launch import Kernel, KernelSpec, Launch, as_list
 
-TRACE_FORMAT = 1
+TRACE_FORMAT = 2
 MAX_DISTINCT_LAUNCHES = 200_000
 
 Origin = Literal["user", "log", "measured", "run"]
@@ -60,10 +60,24 @@ class LaunchRecord:
     def to_saved(self) -> dict[str, Any]:
         """A line of a saved trace."""
         line = {"gensim_trace": TRACE_FORMAT, **self.to_dict(), "site": self.site}
+        line |= {"status": self.status} if self.origin == "run" else {}
         if len(self.made_for) == 1:
             ((device, driver),) = self.made_for
-            return line | {"device": device, "driver": driver, "status": self.status}
+            return line | {"device": device, "driver": driver}
         return line | {"made_for": list(map(list, self.made_for))} if self.made_for else line
+
+
+class RunPart(NamedTuple):
+    """What a line of a saved run has besides a launch. `ProgramOutcome.from_saved` reads it."""
+
+    saved: dict[str, Any]
+
+    @property
+    def is_failure(self) -> bool:
+        return any(self.saved.get(key) for key in ("failed_build", "refused_call", "gaps", "program_status"))
+
+
+Entry = LaunchRecord | RunPart
 
 
 def merged(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:

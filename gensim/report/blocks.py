@@ -39,6 +39,10 @@ class Report(NamedTuple):
     """Shown in every format: after the blocks, or on stderr."""
     records: Any = None
     """For CSV, where `data` does not serve. It too may be a function."""
+    asides: Sequence[str] = ()
+    """What the blocks tell people and the data leaves out. With JSON or CSV it goes to stderr."""
+    last_columns: Sequence[str] = ()
+    """For CSV, those that a later release added, which must not move the others."""
 
     def with_notes(self, *notes: str) -> "Report":
         return self._replace(notes=list(dict.fromkeys([*self.notes, *notes])))

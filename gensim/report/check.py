@@ -21,12 +21,8 @@ def check_report(
     allowed: Sequence[str] = (),
 ) -> Report:
     """`allowed` names the kernels whose refusals are excused."""
-
-    def is_excused(judgement: Judgement) -> bool:
-        return judgement.verdict == "refused" and judgement.record.name in allowed
-
-    failing = [j for j in judgements if not j.passes(strict) and not is_excused(j)]
-    excused = list(filter(is_excused, judgements))
+    failing = [j for j in judgements if j.fails(strict, allowed)]
+    excused = [j for j in judgements if j.is_excused(allowed)]
     passing = [j for j in judgements if j.passes(strict)]
 
     def launches(some: list[Judgement]) -> int:
@@ -65,15 +61,33 @@ def check_report(
 
 def finding_blocks(judgements: list[Judgement]) -> list[Block]:
     """Launches that differ only in their global size, and meet the same fate for the same cause, are told once."""
-    alike = defaultdict(list)
+    alike, cautioned = defaultdict(list), defaultdict(list)
     for judgement in judgements:
-        if not judgement.clean or judgement.cautions:
+        if judgement.clean:
+            for caution in judgement.cautions:
+                cautioned[caution.code].append((judgement, caution.reason))
+        else:
             record = judgement.record
             fates = [(f.fate.label, f.cause, f.where) for f in judgement.findings]
             cautions = [caution.code for caution in judgement.cautions]
             key = record.name, record.launch.local_size, record.kernel, *fates, *cautions
             alike[key].append(judgement)
-    return [_outline(first, others) for first, *others in alike.values()]
+    return [*(_outline(first, others) for first, *others in alike.values()), *map(_caution, cautioned.values())]
+
+
+def _caution(given: list[tuple[Judgement, str]]) -> Outline:
+    """Said once, in the words for the first launch that has it."""
+    (first, reason), others = given[0], [judgement.record for judgement, _ in given[1:]]
+    sites = [site for judgement, _ in given for site in judgement.sites]
+    launches = counted(sum(record.count for record in others), "more launch")
+    names = listed(record.name or f"global {show(record.launch.global_size)}" for record in others)
+    points = [
+        sites and f"from {listed(sites)}",
+        f"runs on {first.findings[0].where}",
+        reason,
+        others and f"This caution also holds for {launches}: {names}.",
+    ]
+    return Outline(first.heading, [point for point in points if isinstance(point, str)])
 
 
 def _outline(judgement: Judgement, others: list[Judgement]) -> Outline:

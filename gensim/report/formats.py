@@ -22,9 +22,9 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|(?<=w
 _NUMERIC = re.compile(r"-|[\d,.]+%?")
 
 
-def warn(message: str) -> None:
+def warn(message: str, commands: Sequence[str] = ()) -> None:
     if sys.stderr:
-        print(f"gensim: {_printable(message)}", file=sys.stderr)
+        print(f"gensim: {_printable(message)}", *map(_printable, commands), sep="\n  ", file=sys.stderr)
 
 
 def emit(report: Report, format_name: str) -> None:
@@ -37,8 +37,8 @@ def emit(report: Report, format_name: str) -> None:
         if format_name == "json":
             print(json.dumps(data, indent=2))
         else:
-            _write_csv([data] if isinstance(data, dict) else data)
-        for note in report.notes:
+            _write_csv([data] if isinstance(data, dict) else data, report.last_columns)
+        for note in [*report.asides, *report.notes]:
             warn(note)
     sys.stdout.flush()
 
@@ -105,9 +105,10 @@ def _as_markdown(block: Block) -> str:
     return escaped(block)
 
 
-def _write_csv(records: Sequence[dict[str, Any]]) -> None:
+def _write_csv(records: Sequence[dict[str, Any]], last_columns: Sequence[str]) -> None:
     rows = [dict(_cells(record)) for record in records]
-    writer = csv.DictWriter(sys.stdout, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
+    columns = sorted(dict.fromkeys(key for row in rows for key in row), key=last_columns.__contains__)
+    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
     if rows:
         writer.writeheader()
         writer.writerows(rows)

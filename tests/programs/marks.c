@@ -1,7 +1,9 @@
 // marks SOURCE OUT REPEATS DIMENSIONS GLOBAL... LOCAL... OFFSET...
-// Launches the kernel `mark` of SOURCE on an out-of-order queue, behind a user event, and writes its buffer to OUT.
+// Launches the kernel `mark` of SOURCE behind a user event, and writes its buffer to OUT.
+// The queue is out of order if the platform has OpenCL 2.0.
 // A local size of -1 is none. With BINARY set, the program is kept in that file, and loaded from it if it is there.
-#define CL_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 200
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,7 +52,11 @@ int main(int count, char **words) {
   if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL)) return 3;
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   cl_int status;
-  cl_command_queue queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, &status);
+  char version[64] = "";
+  clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
+  cl_queue_properties unordered[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+  cl_command_queue queue = strstr(version, "OpenCL 1.") ? clCreateCommandQueue(context, device, 0, &status)
+                                                        : clCreateCommandQueueWithProperties(context, device, unordered, &status);
   if (status) return printf("queue %d\n", status), 3;
   cl_kernel mark = clCreateKernel(built(context, device, words[1]), "mark", NULL);
   cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof marks, NULL, NULL);
@@ -60,9 +66,11 @@ int main(int count, char **words) {
   // The buffer is cleared only after the gate opens, so a launch that ignores its wait list leaves no marks.
   cl_event gate = clCreateUserEvent(context, NULL), last;
   clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof marks, marks, 1, &gate, &last);
-  for (int n = atoi(words[3]); n > 0 && !status; n--)
-    status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], sizes[1][0] == -1 ? NULL : sizes[1], 1, (cl_event[]){last}, &last);
-  usleep(300000);
+  for (int n = atoi(words[3]); n > 0 && !status; n--) {
+    size_t *local = sizes[1][0] == (size_t)-1 ? NULL : sizes[1];
+    status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], local, 1, (cl_event[]){last}, &last);
+  }
+  usleep(100000);
   clSetUserEventStatus(gate, CL_COMPLETE);
   clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof marks, marks, 1, &last, NULL);
   write_file(words[2], marks, sizeof marks);

@@ -138,9 +138,3 @@ def test_allow_excuses_a_refused_build_but_no_crash(gensim, marks, write, tmp_pa
     script = "; ".join(" ".join([program, str(path), *rest]) for path in (write(source), good))
     answer = gensim("run --device hsw-gt2 --allow build --save", tmp_path / "saved", "--", "sh", "-c", script)
     assert (answer.status, "that --allow excuses" in answer.out) == (status, not status)
-    assert "has only the launches" in answer.out
-
-
-@pytest.mark.parametrize(("driver", "is_told"), [("1.3.2", True), ("debian", False)])
-def test_a_queue_that_beignet_refuses_is_told(gensim, marks, driver, is_told):
-    assert ("would return -35" in gensim(f"run --device byt --driver {driver}", *marks([8], [8])).out) == is_told

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 from itertools import product
@@ -15,7 +14,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gensim import Kernel, dispatch
-from gensim.programs import layer, wire
 from gensim.shapes import triple
 from tests.programs.conftest import PLAIN
 
@@ -249,23 +247,3 @@ def test_what_is_missing_gets_one_line(gensim, marks, monkeypatch, tmp_path, var
     monkeypatch.setenv(variable, value)
     answer = gensim("run --device byt", *command)
     assert (answer.status, answer.err.count("\n"), advice in answer.err) == (2, 1, True)
-
-
-def test_a_loader_without_layers_is_told(gensim, marks, monkeypatch, write):
-    monkeypatch.setattr(layer, "compiled_layer", lambda: write("a loader skips what it cannot load", "layer.so"))
-    answer = gensim("run --device byt", *marks([8], [8]))
-    assert (answer.status, "too old for layers" in answer.err) == (2, True)
-
-
-@pytest.mark.parametrize("is_own", [True, False])
-def test_only_the_users_own_processes_are_answered(monkeypatch, is_own):
-    with wire.serving(lambda *_: (wire.Head(), [])) as folder, socket.socket(socket.AF_UNIX) as line:
-        monkeypatch.setattr("os.geteuid", lambda uid=os.geteuid(): uid if is_own else uid + 1)  # noqa: B008
-        line.connect(str(folder / "socket"))
-        try:
-            line.sendall(bytes(16))
-            line.shutdown(socket.SHUT_WR)
-            answer = line.recv(99)
-        except OSError:
-            answer = b""
-        assert (bool(answer), folder.stat().st_mode & 0o777) == (is_own, 0o700)

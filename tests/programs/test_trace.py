@@ -207,13 +207,6 @@ def test_a_program_that_is_not_python_is_sent_to_run(gensim, program):
     assert (answer.status, "gensim run" in answer.err) == (2, True)
 
 
-def test_a_cut_last_line_loses_only_itself(gensim, write):
-    cut = "import gc; log = next(o for o in gc.get_objects() if type(o).__name__ == '_Log')\n"
-    cut += "os.write(log._file, b'\\n{\"gens')"
-    answer = gensim("trace --", write(f"{PRELUDE}plain(queue, (64,), (8,), out).wait()\n{cut}", "app.py"))
-    assert ("Of 1 launch" in answer.out, "that launch is missing" in answer.out) == (True, True)
-
-
 def test_a_save_that_fails_keeps_the_report(gensim, write):
     answer = gensim("trace --save /dev/full --", write(f"{PRELUDE}plain(queue, (64,), (8,), out).wait()", "app.py"))
     assert (answer.status, "Of 1 launch" in answer.out, "No space left" in answer.err) == (2, True, True)

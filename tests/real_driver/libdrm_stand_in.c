@@ -1,5 +1,6 @@
 // Stands in for libdrm, so that Beignet's own driver runs with no GPU. Buffers are plain memory, and nothing executes.
 // STAND_IN_PCI_ID is the GPU. STAND_IN_EUS and STAND_IN_SUBSLICES are what Linux would report, if set.
+// STAND_IN_APERTURE_GIB is the memory that the GPU can address, and is 2 unless set.
 // Each batch that is submitted is added to the file STAND_IN_BATCHES as a line of dwords.
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -54,7 +55,10 @@ int drm_intel_get_eu_total(int fd, unsigned *count) { return count_from("STAND_I
 int drm_intel_get_subslice_total(int fd, unsigned *count) { return count_from("STAND_IN_SUBSLICES", count); }
 int drm_intel_get_pooled_eu(int fd) { return 0; }
 int drm_intel_get_min_eu_in_pool(int fd) { return 0; }
-int drm_intel_get_aperture_sizes(int fd, size_t *mappable, size_t *total) { *mappable = *total = 2ul << 30; return 0; }
+int drm_intel_get_aperture_sizes(int fd, size_t *mappable, size_t *total) {
+  *mappable = *total = (getenv("STAND_IN_APERTURE_GIB") ? atol(getenv("STAND_IN_APERTURE_GIB")) : 2ul) << 30;
+  return 0;
+}
 int drm_intel_reg_read(drm_intel_bufmgr *manager, uint32_t offset, uint64_t *value) { return *value = 0; }
 
 static drm_intel_bo *wrapping(void *memory, unsigned long size, int owns_memory) {

@@ -126,9 +126,3 @@ def test_urgent_work_overtakes_in_the_batches(real_driver):
     # Each launch is known by its number of groups, which is the fifth dword.
     groups = [int(walker.split()[4], 16) for walker in real_driver.take_walkers()]
     assert [count for count in groups if count > 100] == [101, 999, *range(102, 121)]
-
-
-def test_the_plain_call_gives_an_out_of_order_queue(real_driver, c_program, write, tmp_path):
-    source = write("kernel void mark(global uint *m) { m[0] = 1; }")
-    command = [c_program("tests/programs/marks.c"), source, tmp_path / "out", "1", "1", "8", "8", "0"]
-    assert real_driver.run(command, "0x0416").stdout.endswith("status 0\n")

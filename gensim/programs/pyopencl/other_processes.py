@@ -4,11 +4,13 @@ import inspect
 import multiprocessing.util
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 from unittest.mock import patch
+
+from gensim.wording import listed
 
 # Their helpers, such as uname, ldconfig and Beignet's compiler, launch nothing.
 _HARMLESS_CALLERS = ("platform", "ctypes.util", "uuid", "gensim.compiler", "multiprocessing.resource_tracker")
@@ -50,3 +52,9 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     for tell, sees_forks in _watchers:
         if event != "os.fork" or not sees_forks:
             tell(os.path.basename(os.fsdecode(program)))
+
+
+def unseen_processes(names: Sequence[str]) -> list[str]:
+    """The gap that they leave, if there are any."""
+    gap = f"The program started other processes ({listed(names)}), and no call of theirs was seen."
+    return [f"{gap} `gensim run` sees every process."] if names else []

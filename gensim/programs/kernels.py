@@ -1,0 +1,123 @@
+"""A session's kernels: which can be created, what they are asked about, and the arguments that they take."""
+
+import threading
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from attrs import evolve
+
+from device_tables import Target
+from gensim.analysis.kernel_facts import KernelFacts
+from gensim.compiler.text_search import may_use_slm
+from gensim.driver import cl_curbe_fill
+from gensim.driver.arguments import cl_kernel_set_arg, cl_program_create_kernel
+from gensim.driver.queries import cl_get_kernel_workgroup_info
+from gensim.driver.refusal import Refusal
+from gensim.launch import Kernel, KernelSpec, Launch
+from gensim.opencl import Status, named_status
+from gensim.readers import LaunchRecord
+
+from .builds import Builds, Program
+from .calls import UNKNOWN_POSITION, Answer, NewKernel, SetArgument
+from .journal import Journal
+
+NO_KERNEL = Refusal("no-kernel", Status.INVALID_KERNEL)
+
+
+class SeenKernel(NamedTuple):
+    hosts: NewKernel
+    """What the host says of it."""
+    program: Program
+
+    @property
+    def name(self) -> str:
+        return self.hosts.name
+
+    @property
+    def compiled(self) -> Kernel | None:
+        return (self.program.kernels or {}).get(self.name)
+
+
+class Kernels:
+    def __init__(self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds) -> None:
+        self._target, self._journal, self._builds = target, journal, builds
+        self._facts, self._lock = KernelFacts.of((target,), flags), threading.Lock()
+        self.seen: dict[int, SeenKernel] = {}
+        """By token."""
+
+    def new_kernel(self, call: NewKernel, site: str | None) -> Answer:
+        program = self._builds.programs[call.program]
+        if program.has_failed:  # That is a finding already.
+            return Answer(Status.INVALID_PROGRAM_EXECUTABLE)
+        refusal = None if program.kernels is None else cl_program_create_kernel(program.kernels, call.name)
+        is_made = program.kernels is not None and not refusal
+        if call.hosts_status and not is_made and not any(call.name in source.text for source in program.sources):
+            # No driver has it. That is only a question, which pyopencl asks whenever an attribute is unknown.
+            return Answer(call.hosts_status)
+        if refusal:
+            return self._journal.answer_to("clCreateKernel", refusal, site, call.name)
+        if call.hosts_status:
+            whose = "which Beignet's compiler does produce" if is_made else "and Beignet's compiler has not been asked"
+            self._journal.add_gap(
+                f"The host returned {named_status(call.hosts_status)} for the kernel {call.name}, {whose}."
+            )
+            return Answer(call.hosts_status)
+        with self._lock:
+            self.seen[token := len(self.seen) + 1] = SeenKernel(call, program)
+        return Answer(token=token)
+
+    def set_argument(self, call: SetArgument, site: str | None) -> Answer:
+        function = "clSetKernelArgSVMPointer" if call.holds in ("svm", "stray-pointer") else "clSetKernelArg"
+        if not (seen := self.seen.get(call.kernel)):
+            return self._journal.answer_to(function, NO_KERNEL, site)
+        if not seen.compiled:  # Only the compiler knows what its arguments are.
+            return Answer()
+        refusal = cl_kernel_set_arg(seen.compiled.arguments, call.position, call.size, call.holds)
+        return self._journal.answer_to(function, refusal, site, seen.name)
+
+    def answers_about(self, seen: SeenKernel, is_cautious: bool) -> dict[str, int]:
+        """If `is_cautious`, they hold for every kernel that it may be."""
+        kernels = self.possible(self.record(seen, Launch(1), {}))
+        answers = cl_get_kernel_workgroup_info(self._target, kernels[-1])
+        for kernel in kernels if is_cautious else ():
+            name = "CL_KERNEL_WORK_GROUP_SIZE"
+            answers[name] = min(answers[name], cl_get_kernel_workgroup_info(self._target, kernel)[name])
+        return answers
+
+    def record(
+        self, seen: SeenKernel, launch: Launch, sizes: Mapping[int, int], site: str | None = None
+    ) -> LaunchRecord:
+        """`sizes` are by the position of each argument that is, or may be, `__local`."""
+        compiled, sources, static = seen.compiled, seen.program.sources, seen.hosts.local_bytes
+        positions = [argument.position for argument in compiled.local_args] if compiled else sorted(sizes)
+        if compiled and UNKNOWN_POSITION in sizes:
+            sizes = dict.fromkeys([a.position for a in compiled.local_args if a.used][:1], sizes[UNKNOWN_POSITION])
+        local_args = tuple(sizes.get(position, 0) for position in positions)
+        slm_bytes = static + sum(local_args)
+        is_cleared = sources and not any(may_use_slm(source.text, source.options) for source in sources)
+        required = seen.hosts.required_local
+        spec = KernelSpec(
+            uses_slm=True if slm_bytes else False if is_cleared else None,
+            slm_bytes=slm_bytes or None,
+            required_local=required if required and all(required) else None,
+        )
+        filled = ((self._target.device.key, cl_curbe_fill(compiled, local_args)),) if compiled else ()
+        return LaunchRecord(
+            seen.name,
+            launch,
+            spec,
+            1,
+            site,
+            local_args or None,
+            static if slm_bytes else None,
+            filled,
+            origin="measured",
+        )
+
+    def possible(self, record: LaunchRecord) -> list[Kernel]:
+        """The flags overrule the host. The last takes what is still unknown as SIMD16, and as having a barrier."""
+        flags = self._facts.flags
+        static = record.static_slm_bytes if flags.slm_bytes is None and flags.uses_slm is not False else None
+        record = evolve(record, kernel=flags.filled_from(record.kernel), static_slm_bytes=static, local_args=None)
+        with self._lock:
+            return [kernel for _, kernel in self._facts.settle(record, (self._target,)).cases.cases]

@@ -1,0 +1,120 @@
+"""A session's launches: each is simulated once, counted, and turned into what the host has to run."""
+
+import signal
+import threading
+from collections import Counter
+from collections.abc import Mapping
+
+from attrs import evolve
+
+from device_tables import InputError, Target
+from gensim.driver.enqueue import check_besides_sizes, check_request
+from gensim.launch import KernelSpec, Launch, as_spec
+from gensim.readers import LaunchRecord
+from gensim.readers.record import MAX_DISTINCT_LAUNCHES, merged
+from gensim.simulation import Simulation, simulate
+
+from . import replay
+from .builds import Builds
+from .calls import Answer, Enqueue, GetReplay
+from .host_source import source_for_host
+from .journal import Journal
+from .kernels import NO_KERNEL, Kernels, SeenKernel
+
+_FUNCTION = "clEnqueueNDRangeKernel"
+_ENDINGS = {
+    "exit": Answer(exit_status=255),
+    "abort": Answer(signal=signal.SIGABRT),
+    "sigfpe": Answer(signal=signal.SIGFPE),
+}
+
+
+class Launches:
+    def __init__(
+        self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels, only_watches: bool
+    ) -> None:
+        self._target, self._flags, self._only_watches = target, flags, only_watches
+        self._journal, self._builds, self._kernels = journal, builds, kernels
+        self._counters: dict[LaunchRecord, int] = {}
+        self._answers: dict[tuple[Enqueue, str | None], Answer] = {}
+        self._asked: Counter[int] = Counter()
+        self._replays: dict[tuple[int, str], int] = {}
+        """The token of each, by its program's token and the definitions that go before that program's source."""
+        self._lock = threading.Lock()
+
+    def records(self, repeats: Mapping[int, int]) -> list[LaunchRecord]:
+        """`repeats` are those that the way in answered from its memory, by counter."""
+        with self._lock:
+            return merged(
+                evolve(record, count=self._asked[n] + repeats.get(n, 0)) for record, n in self._counters.items()
+            )
+
+    def enqueue(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
+        answer = self._answers.get((call, site)) or self._judged(call, site, offsets_are_whole)
+        with self._lock:
+            self._answers[call, site] = answer
+            self._asked[answer.counter] += 1
+        return answer
+
+    def _judged(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
+        if not (seen := self._kernels.seen.get(call.kernel)):
+            return self._journal.answer_to(_FUNCTION, NO_KERNEL, site)
+        if refusal := check_request(call.dimensions, bool(call.global_size)):
+            return self._journal.answer_to(_FUNCTION, refusal, site, seen.name)
+        try:
+            launch = Launch(call.global_size, call.local_size or None, call.offset or None)
+        except InputError as error:
+            raise InputError(f"in a launch of {seen.name}, the {error}") from None
+        sizes = dict(zip(call.valueless[::2], call.valueless[1::2], strict=True))
+        record = self._kernels.record(seen, launch, sizes, site)
+        run = simulate(self._target, self._kernels.possible(record)[-1], launch)
+        if refusal := check_besides_sizes(run.outcome, call.wait_list, call.unset):
+            return self._journal.answer_to(_FUNCTION, refusal, site, seen.name)
+
+        counter = self._counter_of(record if self._only_watches else self._as_run(record, run))
+        if not seen.program.sources:
+            self._journal.add_gap(
+                f"The source of {seen.name} is unknown, as it comes from a binary that was made without gensim. So its "
+                "build and its width are assumed, and the host ran each work-item once. Clear the program's cache."
+            )
+        if self._only_watches:
+            return Answer(is_hosts=True, counter=counter)
+        if run.status != 0:
+            return (_ENDINGS[run.ending] if run.status is None else Answer(run.status))._replace(counter=counter)
+        return self._for_the_host(run, seen, offsets_are_whole)._replace(counter=counter)
+
+    def _counter_of(self, record: LaunchRecord) -> int:
+        with self._lock:
+            if record not in self._counters and len(self._counters) == MAX_DISTINCT_LAUNCHES:
+                raise InputError(f"the program must make at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more")
+            return self._counters.setdefault(record, len(self._counters) + 1)
+
+    def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
+        """With the kernel's facts as they were settled, so that `check` comes to the same verdict."""
+        flags, made_for = self._flags, ((str(self._target.device), self._target.driver),)
+        record = evolve(record, made_for=made_for, status=run.status, origin="run")
+        if record.compiled:
+            spec = evolve(record.kernel, simd=run.kernel.simd)
+            return evolve(record, kernel=spec, compiled=((self._target.device.key, run.kernel),))
+        spec = evolve(as_spec(run.kernel), curbe_bytes=flags.curbe_bytes, scratch_bytes=flags.scratch_bytes)
+        return evolve(record, kernel=spec, local_args=None, static_slm_bytes=None, simd_is_assumed=not flags.simd)
+
+    def _for_the_host(self, run: Simulation, seen: SeenKernel, offsets_are_whole: bool) -> Answer:
+        launches, token = replay.as_it_is(run), 0
+        if seen.program.sources and replay.needs_replay(run):
+            launches, definitions = replay.replayed(run, offsets_are_whole)
+            with self._lock:
+                token = self._replays.setdefault((seen.hosts.program, definitions), len(self._replays) + 1)
+        return Answer(is_empty=not launches, token=token, numbers=tuple(n for each in launches for n in each.numbers))
+
+    def replay_sources(self, call: GetReplay) -> Answer:
+        with self._lock:
+            token, definitions = list(self._replays)[call.replay - 1]
+        program, texts = self._builds.programs[token], []
+        for number, source in enumerate(program.sources):
+            text, options = (
+                source_for_host(source.text, program.hosts_extensions),
+                self._builds.options_for_host(source),
+            )
+            texts += replay.rewritten(definitions, text, f"-w {options}", number)
+        return Answer(texts=tuple(texts), may_remember=False)

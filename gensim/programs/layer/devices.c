@@ -1,0 +1,125 @@
+// The one platform and device that the program sees, its contexts and its queues.
+#include "layer.h"
+
+enum { MOST_PLATFORMS = 32 };
+
+typedef void (*context_notify)(const char *, const void *, size_t, void *);
+
+static cl_platform_id chosen_platform;
+static cl_device_id chosen_device;
+
+static void choose_device(void) {
+  cl_platform_id platforms[MOST_PLATFORMS];
+  cl_device_id devices[MOST_PLATFORMS] = {0};
+  cl_uint count = 0;
+  MESSAGE(names);
+  host.clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
+  for (cl_uint n = 0; n < count && n < MOST_PLATFORMS; n++) {
+    char name[512] = "";
+    if (!host.clGetDeviceIDs(platforms[n], CL_DEVICE_TYPE_ALL, 1, &devices[n], NULL))
+      host.clGetPlatformInfo(platforms[n], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+    append(&names, name, strlen(name) + 1);
+  }
+  ANSWER choice = ASK(ChoosePlatform, .names = {names.data, names.size});
+  chosen_platform = platforms[choice->token];
+  chosen_device = devices[choice->token];
+}
+
+cl_device_id the_device(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, choose_device);
+  return chosen_device;
+}
+
+static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+  the_device();
+  if (platforms ? !room : !count)
+    return CL_INVALID_VALUE;
+  if (count)
+    *count = 1;
+  if (platforms)
+    *platforms = chosen_platform;
+  return CL_SUCCESS;
+}
+
+static cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *devices,
+                          cl_uint *count) {
+  (void)platform;
+  cl_device_id device = the_device();
+  if (devices ? !room : !count)
+    return CL_INVALID_VALUE;
+  cl_int status = STATUS_OF(GetDevices, .device_type = type);
+  if (count)
+    *count = !status;
+  if (devices && !status)
+    *devices = device;
+  return status;
+}
+
+// A list of names and values, without its closing zero.
+static span pairs_of(const void *properties) {
+  const uint64_t *words = properties;
+  size_t count = 0;
+  while (words && words[count])
+    count += 2;
+  return (span){words, count * sizeof *words};
+}
+
+static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
+                                 context_notify notify, void *data, cl_int *errcode_ret) {
+  cl_int status = STATUS_OF(NewContext, .properties = pairs_of(properties));
+  if (status)
+    return made(NULL, status, errcode_ret);
+  cl_context context = host.clCreateContext(properties, count, devices, notify, data, &status);
+  return made(context, host_returned("clCreateContext", status, 0), errcode_ret);
+}
+
+static cl_context create_context_from_type(const cl_context_properties *properties, cl_device_type type,
+                                           context_notify notify, void *data, cl_int *errcode_ret) {
+  cl_device_id device;
+  cl_int status = get_devices(NULL, type, 1, &device, NULL);
+  return status ? made(NULL, status, errcode_ret) : create_context(properties, 1, &device, notify, data, errcode_ret);
+}
+
+static cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                     cl_int *errcode_ret) {
+  const char *function = "clCreateCommandQueue";
+  uint64_t pair[] = {CL_QUEUE_PROPERTIES, properties};
+  cl_int status = STATUS_OF(NewQueue, .function = function, .properties = {pair, sizeof pair});
+  if (status)
+    return made(NULL, status, errcode_ret);
+  cl_command_queue queue = host.clCreateCommandQueue(context, device, properties, &status);
+  return made(queue, host_returned(function, status, 0), errcode_ret);
+}
+
+static cl_command_queue create_queue_with_properties(cl_context context, cl_device_id device,
+                                                     const cl_queue_properties *properties, cl_int *errcode_ret) {
+  const char *function = "clCreateCommandQueueWithProperties";
+  cl_int status = STATUS_OF(NewQueue, .function = function, .properties = pairs_of(properties));
+  if (status)
+    return made(NULL, status, errcode_ret);
+  cl_command_queue queue = host.clCreateCommandQueueWithProperties(context, device, properties, &status);
+  return made(queue, host_returned(function, status, 0), errcode_ret);
+}
+
+static void *function_for_platform(cl_platform_id platform, const char *name) {
+  STATUS_OF(Enter, .function = "clGetExtensionFunctionAddressForPlatform", .wait_list = "sound");
+  ANSWER answer = ASK(GetFunction, .name = name);
+  return answer->is_hosts ? host.clGetExtensionFunctionAddressForPlatform(platform, name) : NULL;
+}
+
+static void *function_by_name(const char *name) {
+  ANSWER answer = ASK(GetFunction, .name = name);
+  return answer->is_hosts ? host.clGetExtensionFunctionAddress(name) : NULL;
+}
+
+void install_devices(cl_icd_dispatch *layer) {
+  layer->clGetPlatformIDs = get_platforms;
+  layer->clGetDeviceIDs = get_devices;
+  layer->clCreateContext = create_context;
+  layer->clCreateContextFromType = create_context_from_type;
+  layer->clCreateCommandQueue = create_queue;
+  layer->clCreateCommandQueueWithProperties = create_queue_with_properties;
+  layer->clGetExtensionFunctionAddressForPlatform = function_for_platform;
+  layer->clGetExtensionFunctionAddress = function_by_name;
+}

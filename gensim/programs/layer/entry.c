@@ -1,0 +1,51 @@
+// What the loader calls. The loader in pyopencl's wheel ignores a layer that lacks the last two functions.
+#include "layer.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+cl_icd_dispatch host;
+static cl_icd_dispatch layer;
+EXPORTED int gensim_is_initialised; // probe.py reads it.
+
+EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                               size_t *param_value_size_ret) {
+  cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+  if (param_name != CL_LAYER_API_VERSION)
+    return CL_INVALID_VALUE;
+  return reply((span){&version, sizeof version}, param_value_size, param_value, param_value_size_ret);
+}
+
+EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
+                            const cl_icd_dispatch **layer_dispatch_ret) {
+  const char *folder = getenv("GENSIM_SESSION");
+  size_t own_entries = sizeof layer / sizeof(void *);
+  *num_entries_ret = num_entries < own_entries ? num_entries : own_entries;
+  *layer_dispatch_ret = &layer;
+  // A process may have two loaders. Each passes a call on by its handles, so the first one's functions serve both.
+  if (gensim_is_initialised++)
+    return CL_SUCCESS;
+  memcpy(&host, target_dispatch, *num_entries_ret * sizeof(void *));
+  layer = host;
+  if (folder && !*folder) // The probe only tries the loader.
+    return CL_SUCCESS;
+  join_session(folder ? folder : "/nonexistent");
+  install_devices(&layer);
+  install_queries(&layer);
+  install_memory(&layer);
+  install_programs(&layer);
+  install_kernels(&layer);
+  install_launches(&layer);
+  install_forwarding(&layer);
+  return CL_SUCCESS;
+}
+
+EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                          cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret,
+                                          const void *properties) {
+  (void)properties;
+  return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+EXPORTED cl_int clDeinitLayer(void) {
+  return CL_SUCCESS;
+}

@@ -1,0 +1,131 @@
+"""Compiles the layer on first use, and tries whether the system's loader takes it."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from device_tables import GensimError
+from gensim.folders import cache_folder
+from gensim.programs.settings import NO_DEVICE
+
+from .protocol import c_header
+
+FOLDER = Path(__file__).parent
+# A loader may unload its layers at exit, while other threads still call them.
+_FLAGS = ("-shared", "-fPIC", "-O2", "-pthread", "-fno-strict-aliasing", "-fvisibility=hidden", "-Wl,-z,nodelete")
+_LOADERS_VARIABLES = ("LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
+
+
+class OldLoaderError(GensimError):
+    commands = (
+        "pip install pyopencl",
+        "mkdir -p ~/opencl-loader",
+        """cp "$(python -c 'import pyopencl; print(*pyopencl.__path__)')"/.libs/libOpenCL* """
+        "~/opencl-loader/libOpenCL.so.1",
+        "export LD_LIBRARY_PATH=~/opencl-loader",
+    )
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def layer_in(folder: Path) -> Path:
+    """Under a name that a loader can read, whatever the cache's is. It is compiled there if no cache can be written."""
+    if sys.platform != "linux":
+        raise GensimError(f"`gensim run` needs Linux, not {sys.platform}; `gensim trace` works for pyopencl programs")
+    sources = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))) + c_header().encode()
+    stem, library = f"{_digest(sources)}-{os.uname().machine}", folder / "layer.so"
+    with suppress(OSError):
+        # A file's name ends with the digest of its content, so a damaged one is passed over.
+        for kept in cache_folder("layer").glob(f"{stem}-*.so"):
+            if kept.stem.endswith(_digest(kept.read_bytes())):
+                library.symlink_to(kept)
+                return library
+    compile_layer(library)
+    with suppress(OSError, GensimError):
+        from gensim.saving import save
+
+        cache_folder("layer").mkdir(parents=True, exist_ok=True, mode=0o700)
+        save(kept := cache_folder("layer") / f"{stem}-{_digest(library.read_bytes())}.so", library.read_bytes())
+        library.unlink()  # Code may not be allowed to run from among the temporary files.
+        library.symlink_to(kept)
+    return library
+
+
+def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
+    compiler = shlex.split(os.environ.get("CC") or next(filter(shutil.which, ("cc", "gcc", "clang")), "cc"))
+    if not shutil.which(compiler[0]):
+        raise GensimError("`gensim run` needs a C compiler, once: install one, such as Debian's gcc")
+    library.with_name("protocol.h").write_text(c_header())
+    command = [
+        *compiler,
+        *_FLAGS,
+        *more_flags,
+        f"-I{library.parent}",
+        *map(str, sorted(FOLDER.glob("*.c"))),
+        "-o",
+        str(library),
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", start_new_session=True)
+    if not done.returncode:
+        return
+    first_error = next((line for line in done.stderr.splitlines() if "error" in line), done.stderr.strip())
+    if "cl_layer" in first_error or "CL/" in first_error:
+        raise GensimError(
+            "`gensim run` needs the OpenCL 3.0 headers, once: install them, such as Debian's opencl-c-headers"
+        )
+    raise GensimError(
+        f"cannot compile the OpenCL layer ({first_error}); it needs gcc or clang, and the C library's headers"
+    )
+
+
+def try_loader(library: Path) -> str | None:
+    """Raises if the system's loader would let a program past the layer. If it serves none, gives what it lacks."""
+    passed = cache_folder("layer") / f"tried-{_digest(repr(_circumstances(library)).encode())}"
+    with suppress(OSError):
+        loader, _, identity = passed.read_text().rpartition("\n")
+        if identity == _identity(loader):
+            return None
+    environment = {name: value for name, value in os.environ.items() if name != "GENSIM_SESSION"}
+    command = [sys.executable, "-I", "-S", str(FOLDER / "probe.py"), str(library)]
+    probe = subprocess.run(
+        command, env=environment, capture_output=True, text=True, errors="replace", start_new_session=True
+    )
+    finding, _, detail = probe.stdout.rpartition("gensim-probe ")[2].strip().partition(" ")
+    if finding == "no-loader":
+        return "found no OpenCL loader: install one, such as Debian's ocl-icd-libopencl1"
+    if finding == "no-platform":
+        return NO_DEVICE
+    if finding == "no-layers":
+        raise OldLoaderError(
+            "the system's OpenCL loader is too old for layers, so a program that uses it would not be seen. It takes "
+            "ocl-icd 2.3 or later, or Khronos' loader. pyopencl brings one, which these commands put in front:"
+        )
+    if finding != "fine":
+        cause = detail if finding == "bad-layer" else f"the trial ended with status {probe.returncode}"
+        raise GensimError(f"the OpenCL layer could not be loaded: {cause}")
+    with suppress(OSError):
+        passed.write_text(f"{detail}\n{_identity(detail)}")
+    return None
+
+
+def _identity(path: str) -> str:
+    with suppress(OSError):
+        about = os.stat(path)
+        return f"{about.st_ino} {about.st_size} {about.st_mtime_ns}"
+    return "absent"
+
+
+def _circumstances(library: Path) -> list[object]:
+    """All that decides which loader a program gets, and which drivers that finds."""
+    variables = [os.environ.get(name, "") for name in _LOADERS_VARIABLES]
+    places = [f"{folder or '.'}/libOpenCL.so.1" for folder in variables[0].split(":")]
+    places += ["/etc/ld.so.cache", "/etc/OpenCL/vendors", *variables[1:]]
+    return [os.path.realpath(library), *variables, *map(_identity, places)]

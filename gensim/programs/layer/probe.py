@@ -1,0 +1,29 @@
+"""Run as a script with the layer's path: prints what the system's OpenCL loader makes of that layer."""
+
+import ctypes
+import os
+import sys
+
+
+def _finding(layer: str) -> str:
+    os.environ["OPENCL_LAYERS"] = layer
+    try:
+        is_initialised = ctypes.c_int.in_dll(ctypes.CDLL(layer), "gensim_is_initialised")
+    except (OSError, ValueError) as error:
+        return f"bad-layer {error}"
+    try:
+        loader = ctypes.CDLL("libOpenCL.so.1")
+    except OSError:
+        return "no-loader"
+    count = ctypes.c_uint(0)
+    loader.clGetPlatformIDs(0, None, ctypes.byref(count))
+    if not count.value:
+        return "no-platform"
+    with open("/proc/self/maps") as maps:
+        path = next((line.split(maxsplit=5)[5].strip() for line in maps if "libOpenCL" in line), "")
+    return f"fine {path}" if is_initialised.value else "no-layers"
+
+
+if __name__ == "__main__":
+    os.environ["GENSIM_SESSION"] = ""  # The layer then only notes that it was loaded.
+    print("gensim-probe", _finding(sys.argv[1]), flush=True)

@@ -1,0 +1,181 @@
+// Programs: their sources and binaries, and their builds, which Beignet's compiler has to pass before the host's.
+#include "layer.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+typedef void (*program_notify)(cl_program, void *);
+
+static void replace_text(char **place, const char *text) {
+  free(*place);
+  *place = text ? copy_of(text, strlen(text) + 1) : NULL;
+}
+
+static cl_program create_program(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
+                                 cl_int *errcode_ret) {
+  MESSAGE(text);
+  cl_int status = count && strings ? CL_SUCCESS : CL_INVALID_VALUE;
+  for (cl_uint n = 0; !status && n < count; n++) {
+    if (strings[n])
+      append(&text, strings[n], lengths && lengths[n] ? strnlen(strings[n], lengths[n]) : strlen(strings[n]));
+    else
+      status = CL_INVALID_VALUE;
+  }
+  if (status)
+    return made(NULL, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
+  append(&text, "", 1);
+
+  char extensions[16384] = "";
+  host.clGetDeviceInfo(the_device(), CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+  ANSWER answer = ASK(NewSource, .text = text.data, .hosts_extensions = extensions);
+  cl_program program = host.clCreateProgramWithSource(context, 1, (const char *[]){answer->text}, NULL, &status);
+  if (program)
+    replace_text(&renewed(program, answer->token)->source, text.data);
+  return made(program, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
+}
+
+static cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *lengths, const unsigned char **binaries, cl_int *statuses,
+                                     cl_int *errcode_ret) {
+  cl_int status;
+  cl_program program = host.clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, &status);
+  if (program) {
+    ANSWER answer = ASK(LoadBinary, .binary = {binaries[0], lengths[0]});
+    renewed(program, answer->token);
+  }
+  return made(program, host_returned("clCreateProgramWithBinary", status, 0), errcode_ret);
+}
+
+static cl_int host_built(const char *function, cl_program program, int64_t token, cl_int status) {
+  size_t size = 0;
+  if (status && program)
+    host.clGetProgramBuildInfo(program, the_device(), CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = allocated(size + 1);
+  if (size)
+    host.clGetProgramBuildInfo(program, the_device(), CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  STATUS_OF(HostReturned, .function = function, .status = status, .program = token, .log = log);
+  free(log);
+  return status;
+}
+
+// Keeps the program's new token and options, and the log if the build fails.
+static const Answer *ask_compiler(Build call, cl_program program) {
+  char folder[PATH_MAX];
+  object *it = object_of(program);
+  MESSAGE(variables);
+  for (char **each = environ; each && *each; each++)
+    if (!strncmp(*each, "OCL_", 4))
+      append(&variables, *each, strlen(*each) + 1);
+  call.program = it->token;
+  call.folder = getcwd(folder, sizeof folder);
+  call.variables = (span){variables.data, variables.size};
+  MESSAGE(question);
+  put_Build(&question, &call);
+  const Answer *answer = ask(&question);
+  it->token = answer->token;
+  replace_text(&it->options, call.options ? call.options : "");
+  replace_text(&it->log, answer->status ? answer->text : NULL);
+  return answer;
+}
+
+// A failure returns before the callback, as in Beignet.
+static cl_int notified(cl_int status, cl_program program, program_notify notify, void *data) {
+  if (!status && notify)
+    notify(program, data);
+  return status;
+}
+
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                            program_notify notify, void *data) {
+  const char *function = "clBuildProgram";
+  ANSWER answer = ask_compiler((Build){.function = function, .options = options}, program);
+  if (answer->status)
+    return answer->status;
+  cl_int status = host.clBuildProgram(program, count, devices, answer->text, NULL, notify ? NULL : data);
+  return notified(host_built(function, program, answer->token, status), program, notify, data);
+}
+
+static cl_int compile_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                              cl_uint header_count, const cl_program *headers, const char **names,
+                              program_notify notify, void *data) {
+  const char *function = "clCompileProgram";
+  MESSAGE(all_names);
+  MESSAGE(tokens);
+  for (cl_uint n = 0; headers && names && n < header_count && names[n]; n++) {
+    append(&all_names, names[n], strlen(names[n]) + 1);
+    append(&tokens, &object_of(headers[n])->token, sizeof(int64_t));
+  }
+  Build call = {.function = function,
+                .options = options,
+                .header_names = {all_names.data, all_names.size},
+                .headers = {tokens.data, tokens.size}};
+  ANSWER answer = ask_compiler(call, program);
+  if (answer->status)
+    return answer->status;
+  cl_int status = host.clCompileProgram(program, count, devices, answer->text, header_count, headers, names, NULL,
+                                        notify ? NULL : data);
+  return notified(host_built(function, program, answer->token, status), program, notify, data);
+}
+
+static cl_program link_program(cl_context context, cl_uint count, const cl_device_id *devices, const char *options,
+                               cl_uint input_count, const cl_program *inputs, program_notify notify, void *data,
+                               cl_int *errcode_ret) {
+  MESSAGE(tokens);
+  for (cl_uint n = 0; inputs && n < input_count; n++)
+    append(&tokens, &object_of(inputs[n])->token, sizeof(int64_t));
+  ANSWER answer = ASK(LinkPrograms, .options = options, .programs = {tokens.data, tokens.size});
+  // Beignet takes no devices for all of them, which some hosts do not.
+  cl_device_id device = the_device();
+  bool is_for_all = !count && !devices;
+  // The host links it either way, as the log needs a program to belong to.
+  cl_int status;
+  cl_program program = host.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices, options,
+                                          input_count, inputs, NULL, NULL, &status);
+  if (program)
+    replace_text(&renewed(program, answer->token)->log, answer->status ? answer->text : NULL);
+  status = answer->status ? answer->status : host_built("clLinkProgram", program, answer->token, status);
+  if (notify)
+    notify(program, data);
+  return made(program, status, errcode_ret);
+}
+
+static cl_int get_build_info(cl_program program, cl_device_id device, cl_program_build_info name, size_t room,
+                             void *value, size_t *size_out) {
+  const object *it = object_of(program);
+  cl_build_status failed = CL_BUILD_ERROR;
+  cl_int status = STATUS_OF(Query, .function = "clGetProgramBuildInfo", .code = name);
+  if (status)
+    return status;
+  if (it->log && name == CL_PROGRAM_BUILD_LOG)
+    return reply(text_span(it->log), room, value, size_out);
+  if (it->log && name == CL_PROGRAM_BUILD_STATUS)
+    return reply((span){&failed, sizeof failed}, room, value, size_out);
+  if (it->options && name == CL_PROGRAM_BUILD_OPTIONS)
+    return reply(text_span(it->options), room, value, size_out);
+  return host.clGetProgramBuildInfo(program, device, name, room, value, size_out);
+}
+
+static cl_int get_program_info(cl_program program, cl_program_info name, size_t room, void *value, size_t *size_out) {
+  const object *it = object_of(program);
+  cl_int status = STATUS_OF(Query, .function = "clGetProgramInfo", .code = name);
+  if (status)
+    return status;
+  if (it->source && name == CL_PROGRAM_SOURCE)
+    return reply(text_span(it->source), room, value, size_out);
+  status = host.clGetProgramInfo(program, name, room, value, size_out);
+  size_t size;
+  bool gave_binary = !status && name == CL_PROGRAM_BINARIES && value && *(void **)value;
+  if (gave_binary && !host.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL))
+    STATUS_OF(GiveBinary, .program = it->token, .binary = {*(void **)value, size});
+  return status;
+}
+
+void install_programs(cl_icd_dispatch *layer) {
+  layer->clCreateProgramWithSource = create_program;
+  layer->clCreateProgramWithBinary = create_from_binary;
+  layer->clBuildProgram = build_program;
+  layer->clCompileProgram = compile_program;
+  layer->clLinkProgram = link_program;
+  layer->clGetProgramBuildInfo = get_build_info;
+  layer->clGetProgramInfo = get_program_info;
+}

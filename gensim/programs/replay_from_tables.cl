@@ -1,0 +1,11 @@
+// The host's offset chooses a box of groups, and each of its groups has one item for each live lane.
+// replay.py puts three tables before this: gensim_launch has the enqueued local size, the global size, the offset and
+// the dimensions; gensim_boxes has each box's first group, local size and first lane; gensim_lanes has local ids.
+#define GENSIM_BOX(column, d) gensim_boxes[get_global_offset(0)][3 * (column) + (d)]
+size_t gensim_get_enqueued_local_size(uint __d) { return __d < 3 ? gensim_launch[0][__d] : 1; }
+size_t gensim_get_global_size(uint __d) { return __d < 3 ? gensim_launch[1][__d] : 1; }
+size_t gensim_get_global_offset(uint __d) { return __d < 3 ? gensim_launch[2][__d] : 0; }
+size_t gensim_get_local_size(uint __d) { return __d < 3 ? GENSIM_BOX(1, __d) : 1; }
+size_t gensim_get_local_id(uint __d) { return __d < 3 ? gensim_lanes[GENSIM_BOX(2, 0) + get_local_id(0)][__d] : 0; }
+size_t gensim_get_group_id(uint __d) { return __d < 3 ? GENSIM_BOX(0, __d) + get_group_id(__d) : 0; }
+uint gensim_get_work_dim(void) { return gensim_launch[3][0]; }

@@ -1,0 +1,20 @@
+"""What the user has chosen for a run besides its targets, the host that computes among it."""
+
+from typing import NamedTuple
+
+from gensim.launch import KernelSpec
+
+NO_DEVICE = "found no OpenCL device to compute on: install one, such as Debian's pocl-opencl-icd"
+# They choose a platform by its name or its place, and the program now sees just one, under another name.
+PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
+
+
+class Settings(NamedTuple):
+    flags: KernelSpec = KernelSpec()
+    platform: str | None = None
+    """Part of the name of the host's platform that computes."""
+    keep_going: bool = False
+    """A build that would kill the compiler only fails."""
+    stdout_to_stderr: bool = False
+    only_watches: bool = False
+    """The program is shown Beignet's answers, but no failure is acted out, as it shares our own process."""
