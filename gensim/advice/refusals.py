@@ -58,7 +58,7 @@ _WORDS = {
         "The origin {given:,} is no multiple of {limit}",
         "Round it to CL_DEVICE_MEM_BASE_ADDR_ALIGN, which is in bits.",
     ),
-    "empty-transfer": ("It is for no bytes", "Skip the call when the size is 0."),
+    "empty-transfer": ("Its size or a side of its region is 0", "Skip such a call, and give 1 for an unused side."),
     "svm-alignment": ("The alignment {given} is no power of two", "Pass 0 for the default."),
     "fine-grained-svm": (
         "It asks for fine-grained memory, and only coarse-grained exists",
@@ -74,6 +74,7 @@ _WORDS = {
         "The image's {given[0]} is {given[1]:,}, which is outside 1 to {limit:,}",
         "Split the image into tiles, or use a buffer.",
     ),
+    "no-slices": ("The image's {given} is 0", "Give at least 1."),
     "image-buffer-size": (
         "The image's whole buffer counts, and it holds {given:,} pixels, which is over the limit {limit:,}",
         "Make the image over a smaller buffer.",

@@ -70,6 +70,6 @@ def cl_mem_svm_allocate(target: Target, flags: int, size: int, alignment: int) -
 
 
 def check_empty_transfer(function: str) -> Refusal | None:
-    """A read, a write and a map begin by refusing no bytes. A copy and a fill do not."""
-    is_refused = function in ("clEnqueueReadBuffer", "clEnqueueWriteBuffer", "clEnqueueMapBuffer")
-    return Refusal("empty-transfer", Status.INVALID_VALUE) if is_refused else None
+    """Each transfer begins by refusing no bytes, or a region with a zero in it. Only these two do not."""
+    is_allowed = function in ("clEnqueueCopyBuffer", "clEnqueueFillBuffer")
+    return None if is_allowed else Refusal("empty-transfer", Status.INVALID_VALUE)

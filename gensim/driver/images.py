@@ -16,6 +16,7 @@ _CHANNEL_BYTES = {
     **dict.fromkeys(("SIGNED_INT32", "UNSIGNED_INT32", "FLOAT"), 4),
 }
 _CHANNELS = {"R": 1, "Rx": 1, "A": 1, "RA": 2, "RG": 2, "RGBA": 4}
+_KNOWN_ORDERS, _KNOWN_TYPES = range(0x10B0, 0x10C3), range(0x10D0, 0x10DF)  # Up to CL_sBGRA and to CL_FLOAT.
 
 
 class Image(NamedTuple):
@@ -68,16 +69,20 @@ def cl_image_get_supported_fmt(target: Target, flags: int) -> list[str]:
 
 
 def clCreateImage(target: Target, image: Image) -> Refusal | None:
-    if not cl_image_byte_per_pixel(image):
-        return Refusal("no-format", Status.INVALID_IMAGE_FORMAT_DESCRIPTOR, image.format)
+    no_format = Refusal("no-format", Status.INVALID_IMAGE_FORMAT_DESCRIPTOR, image.format)
+    if image.order not in _KNOWN_ORDERS or image.channel_type not in _KNOWN_TYPES:
+        return no_format
     takes_buffer = image.kind == "IMAGE1D_BUFFER" or (
         image.kind == "IMAGE2D" and "cl_khr_image2d_from_buffer" in capabilities_of(target).extensions
     )
     if not image.kind or image.has_levels_or_samples or (image.buffer_size and not takes_buffer):
         return Refusal("image-description", Status.INVALID_IMAGE_DESCRIPTOR)
-    if image.buffer_size or image.kind == "IMAGE1D_BUFFER":
-        return _cl_mem_new_image_from_buffer(target, image)
-    return _cl_mem_new_image(target, image)
+    is_over_buffer = image.buffer_size or image.kind == "IMAGE1D_BUFFER"
+    if not is_over_buffer and image.flags & NEEDS_POINTER and not image.has_host_pointer:
+        return Refusal("host-pointer", Status.INVALID_HOST_PTR, image.flags)
+    if not cl_image_byte_per_pixel(image):
+        return no_format
+    return (_cl_mem_new_image_from_buffer if is_over_buffer else _cl_mem_new_image)(target, image)
 
 
 def _unsupported(target: Target, image: Image, status: int) -> Refusal | None:
@@ -107,8 +112,6 @@ def _cl_mem_new_image_from_buffer(target: Target, image: Image) -> Refusal | Non
 
 
 def _cl_mem_new_image(target: Target, image: Image) -> Refusal | None:
-    if image.flags & NEEDS_POINTER and not image.has_host_pointer:
-        return Refusal("host-pointer", Status.INVALID_HOST_PTR, image.flags)
     if refusal := _unsupported(target, image, Status.IMAGE_FORMAT_NOT_SUPPORTED):
         return refusal
     limits, has_slices = capabilities_of(target).device, image.kind not in ("IMAGE1D", "IMAGE2D")
@@ -125,6 +128,9 @@ def _cl_mem_new_image(target: Target, image: Image) -> Refusal | None:
     for side, extent, least, most in sides:
         if not least <= extent <= most:
             return Refusal("image-size", Status.INVALID_IMAGE_SIZE, (side, extent), most)
+
+    if sides[-1][1] == 0:  # It allocates nothing, and then sets the tiling of that.
+        return Refusal("no-slices", None, sides[-1][0])
 
     row = image.width * cl_image_byte_per_pixel(image)
     if image.buffer_size:

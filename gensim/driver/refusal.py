@@ -10,7 +10,7 @@ class Refusal(NamedTuple):
     check: str
     """Its words are in advice/refusals.py, under this name."""
     status: int | None
-    """None if the program dies of SIGSEGV."""
+    """None if the program dies in the call. That is acted out as SIGSEGV."""
     given: object = None
     limit: object = None
 

@@ -11,6 +11,8 @@ class Forwarded(NamedTuple):
     """What it returns, if that is no status. Its last argument then takes the status."""
     size_at: int = -1
     """The argument that counts its bytes."""
+    region_at: int = -1
+    """The argument that points to its three extents."""
 
 
 # Their errors are answers that a program may expect, such as that an event has failed or that a handle is NULL.
@@ -35,16 +37,16 @@ FORWARDED_FUNCTIONS = {
     "clEnqueueCopyBuffer": Forwarded(9, size_at=5),
     "clEnqueueFillBuffer": Forwarded(9, size_at=5),
     "clEnqueueMapBuffer": Forwarded(10, "mapping", size_at=5),
-    "clEnqueueReadBufferRect": Forwarded(14),
-    "clEnqueueWriteBufferRect": Forwarded(14),
-    "clEnqueueCopyBufferRect": Forwarded(13),
-    "clEnqueueReadImage": Forwarded(11),
-    "clEnqueueWriteImage": Forwarded(11),
-    "clEnqueueCopyImage": Forwarded(9),
-    "clEnqueueFillImage": Forwarded(8),
-    "clEnqueueCopyImageToBuffer": Forwarded(9),
-    "clEnqueueCopyBufferToImage": Forwarded(9),
-    "clEnqueueMapImage": Forwarded(12, "mapping"),
+    "clEnqueueReadBufferRect": Forwarded(14, region_at=5),
+    "clEnqueueWriteBufferRect": Forwarded(14, region_at=5),
+    "clEnqueueCopyBufferRect": Forwarded(13, region_at=5),
+    "clEnqueueReadImage": Forwarded(11, region_at=4),
+    "clEnqueueWriteImage": Forwarded(11, region_at=4),
+    "clEnqueueCopyImage": Forwarded(9, region_at=5),
+    "clEnqueueFillImage": Forwarded(8, region_at=4),
+    "clEnqueueCopyImageToBuffer": Forwarded(9, region_at=4),
+    "clEnqueueCopyBufferToImage": Forwarded(9, region_at=5),
+    "clEnqueueMapImage": Forwarded(12, "mapping", region_at=5),
     "clEnqueueUnmapMemObject": Forwarded(6),
     "clEnqueueMigrateMemObjects": Forwarded(7),
     "clEnqueueNativeKernel": Forwarded(10),
@@ -77,7 +79,7 @@ QUERIES = tuple(
     "CL_CONTEXT_ CL_QUEUE_ CL_MEM_ CL_IMAGE_ CL_PIPE_ CL_SAMPLER_ CL_PROGRAM_ CL_EVENT_ CL_PROFILING_ CL_KERNEL_ARG_ "
     "CL_KERNEL_FUNCTION_NAME CL_KERNEL_NUM_ARGS CL_KERNEL_REFERENCE_COUNT CL_KERNEL_CONTEXT CL_KERNEL_PROGRAM "
     "CL_KERNEL_ATTRIBUTES CL_KERNEL_COMPILE_WORK_GROUP_SIZE CL_KERNEL_PRIVATE_MEM_SIZE CL_DEVICE_PLATFORM "
-    "CL_DEVICE_ADDRESS_BITS CL_DEVICE_BUILT_IN_KERNELS".split()
+    "CL_KERNEL_GLOBAL_WORK_SIZE CL_DEVICE_ADDRESS_BITS CL_DEVICE_BUILT_IN_KERNELS".split()
 )
 
 # clGetExtensionFunctionAddress finds these in the loader, whatever the driver.

@@ -116,5 +116,5 @@ class Launches:
                 source_for_host(source.text, program.hosts_extensions),
                 self._builds.options_for_host(source),
             )
-            texts += replay.rewritten(definitions, text, f"-w {options}", number)
+            texts += [replay.rewritten(definitions, text, number), f"-w {options}"]
         return Answer(texts=tuple(texts), may_remember=False)

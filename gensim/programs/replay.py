@@ -36,7 +36,7 @@ _REPLACED = (
     "get_local_id get_group_id get_local_size get_enqueued_local_size get_global_size get_global_offset get_num_groups "
     "get_work_dim get_global_id get_global_linear_id get_local_linear_id"
 ).split()
-_MENTION = re.compile(rf"{STRING_OR_COMMENT.pattern}|(?:\b|(?<=-D))(?P<name>{'|'.join(_REPLACED)})\b", re.DOTALL)
+_MENTION = re.compile(rf"{STRING_OR_COMMENT.pattern}|\b(?P<name>{'|'.join(_REPLACED)})\b", re.DOTALL)
 
 
 def needs_replay(run: Simulation) -> bool:
@@ -66,8 +66,8 @@ def replayed(run: Simulation, offsets_are_whole: bool) -> tuple[list[HostLaunch]
     return launches, "".join(macros) + _code("replay_from_offset.cl")
 
 
-def rewritten(definitions: str, source: str, options: str, number: int) -> list[str]:
-    """A source and its options for the replay. `number` tells apart the sources that are linked.
+def rewritten(definitions: str, source: str, number: int) -> str:
+    """A source for the replay. `number` tells apart the sources that are linked.
 
     The functions are renamed in the text, so that a macro of the same name wraps ours and does not replace it. The
     macros are for a name that is pasted together, or is in a file that a macro names.
@@ -75,13 +75,7 @@ def rewritten(definitions: str, source: str, options: str, number: int) -> list[
     prefix = f"gensim_{number}_"  # OpenCL C 1.1 has no `static`, so each source gets names of its own.
     macros = "".join(f"#undef {name}\n#define {name} gensim_{name}\n" for name in _REPLACED)
     head = (definitions + _code("replay.cl") + macros).replace("gensim_", prefix)
-    source, options = (
-        _MENTION.sub(lambda found: prefix + found[0] if found["name"] else found[0], text) for text in (source, options)
-    )
-    # A macro from the options must not touch our own definitions.
-    hiding = "".join(f'#pragma push_macro("{prefix}{name}")\n#undef {prefix}{name}\n' for name in _REPLACED)
-    showing = "".join(f'#pragma pop_macro("{prefix}{name}")\n' for name in _REPLACED)
-    return [hiding + head + showing + source if prefix in options else head + source, options]
+    return head + _MENTION.sub(lambda found: prefix + found[0] if found["name"] else found[0], source)
 
 
 @cache

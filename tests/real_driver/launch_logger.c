@@ -9,17 +9,21 @@ static cl_icd_dispatch driver, layer;
 
 static void print_size(FILE *file, const char *key, cl_uint dimensions, const size_t *size) {
   fprintf(file, ", \"%s\": %s", key, size ? "[" : "null");
-  for (cl_uint n = 0; size && n < dimensions; n++) fprintf(file, "%zu%s", size[n], n + 1 < dimensions ? ", " : "]");
+  for (cl_uint n = 0; size && n < dimensions; n++)
+    fprintf(file, "%zu%s", size[n], n + 1 < dimensions ? ", " : "]");
 }
 
-static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset, const size_t *global,
-                      const size_t *local, cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
-  cl_int status = driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event);
+static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                      const size_t *global, const size_t *local, cl_uint wait_count, const cl_event *wait_list,
+                      cl_event *event) {
+  cl_int status =
+      driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event);
   char name[512];
   size_t simd;
   driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
   driver.clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof simd, &simd, NULL);
-  if (!strcmp(name, "self_test")) return status;
+  if (!strcmp(name, "self_test"))
+    return status;
   FILE *file = fopen(getenv("LAUNCH_LOG"), "a");
   fprintf(file, "{\"kernel\": \"%s\", \"simd\": %zu, \"status\": %d", name, simd, status);
   print_size(file, "global", dimensions, global);
@@ -30,9 +34,12 @@ static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
 }
 
 cl_int clGetLayerInfo(cl_uint name, size_t room, void *value, size_t *size) {
-  if (name != 0x4240) return CL_INVALID_VALUE;
-  if (value) *(cl_uint *)value = 100;
-  if (size) *size = sizeof(cl_uint);
+  if (name != 0x4240)
+    return CL_INVALID_VALUE;
+  if (value)
+    *(cl_uint *)value = 100;
+  if (size)
+    *size = sizeof(cl_uint);
   return CL_SUCCESS;
 }
 
@@ -45,8 +52,11 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *next, cl_uint *count_ou
   return CL_SUCCESS;
 }
 
-cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *next, cl_uint *count_out, const cl_icd_dispatch **own, const void *properties) {
+cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *next, cl_uint *count_out,
+                                 const cl_icd_dispatch **own, const void *properties) {
   return clInitLayer(count, next, count_out, own);
 }
 
-cl_int clDeinitLayer(void) { return CL_SUCCESS; }
+cl_int clDeinitLayer(void) {
+  return CL_SUCCESS;
+}

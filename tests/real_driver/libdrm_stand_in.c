@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <intel_bufmgr.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -13,23 +14,34 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <intel_bufmgr.h>
 #include <xf86drm.h>
 
-typedef struct { drm_intel_bo bo; int references, owns_memory; uint32_t tiling; } buffer;
+typedef struct {
+  drm_intel_bo bo;
+  int references, owns_memory;
+  uint32_t tiling;
+} buffer;
 
-static int is_device(const char *path) { return !strncmp(path, "/dev/dri/", 9); }
-static int is_ours(const char *path) { return !strcmp(path, "/dev/dri/renderD128"); }
-static int absent(void) { return errno = ENOENT, -1; }
+static int is_device(const char *path) {
+  return !strncmp(path, "/dev/dri/", 9);
+}
+static int is_ours(const char *path) {
+  return !strcmp(path, "/dev/dri/renderD128");
+}
+static int absent(void) {
+  return errno = ENOENT, -1;
+}
 
 // No real device is ever opened.
 int access(const char *path, int mode) {
-  if (is_device(path)) return is_ours(path) ? 0 : absent();
+  if (is_device(path))
+    return is_ours(path) ? 0 : absent();
   return ((int (*)(const char *, int))dlsym(RTLD_NEXT, "access"))(path, mode);
 }
 
 int open(const char *path, int flags, ...) {
-  if (is_device(path)) return is_ours(path) ? memfd_create("gpu", 0) : absent();
+  if (is_device(path))
+    return is_ours(path) ? memfd_create("gpu", 0) : absent();
   va_list rest;
   va_start(rest, flags);
   int mode = va_arg(rest, int);
@@ -38,28 +50,54 @@ int open(const char *path, int flags, ...) {
 }
 
 static int count_from(const char *variable, unsigned *count) {
-  if (!getenv(variable)) return -ENODEV;
+  if (!getenv(variable))
+    return -ENODEV;
   *count = strtol(getenv(variable), NULL, 0);
   return 0;
 }
 
-drmVersionPtr drmGetVersion(int fd) { static drmVersion version = {1, 6, 0, 4, "i915"}; return &version; }
-void drmFreeVersion(drmVersionPtr version) {}
-drm_intel_bufmgr *drm_intel_bufmgr_gem_init(int fd, int size) { return malloc(1); }
-void drm_intel_bufmgr_destroy(drm_intel_bufmgr *manager) { free(manager); }
-void drm_intel_bufmgr_gem_enable_reuse(drm_intel_bufmgr *manager) {}
-int drm_intel_bufmgr_gem_get_devid(drm_intel_bufmgr *manager) { return strtol(getenv("STAND_IN_PCI_ID"), NULL, 0); }
-drm_intel_context *drm_intel_gem_context_create(drm_intel_bufmgr *manager) { return malloc(1); }
-void drm_intel_gem_context_destroy(drm_intel_context *context) { free(context); }
-int drm_intel_get_eu_total(int fd, unsigned *count) { return count_from("STAND_IN_EUS", count); }
-int drm_intel_get_subslice_total(int fd, unsigned *count) { return count_from("STAND_IN_SUBSLICES", count); }
-int drm_intel_get_pooled_eu(int fd) { return 0; }
-int drm_intel_get_min_eu_in_pool(int fd) { return 0; }
+drmVersionPtr drmGetVersion(int fd) {
+  static drmVersion version = {1, 6, 0, 4, "i915"};
+  return &version;
+}
+void drmFreeVersion(drmVersionPtr version) {
+}
+drm_intel_bufmgr *drm_intel_bufmgr_gem_init(int fd, int size) {
+  return malloc(1);
+}
+void drm_intel_bufmgr_destroy(drm_intel_bufmgr *manager) {
+  free(manager);
+}
+void drm_intel_bufmgr_gem_enable_reuse(drm_intel_bufmgr *manager) {
+}
+int drm_intel_bufmgr_gem_get_devid(drm_intel_bufmgr *manager) {
+  return strtol(getenv("STAND_IN_PCI_ID"), NULL, 0);
+}
+drm_intel_context *drm_intel_gem_context_create(drm_intel_bufmgr *manager) {
+  return malloc(1);
+}
+void drm_intel_gem_context_destroy(drm_intel_context *context) {
+  free(context);
+}
+int drm_intel_get_eu_total(int fd, unsigned *count) {
+  return count_from("STAND_IN_EUS", count);
+}
+int drm_intel_get_subslice_total(int fd, unsigned *count) {
+  return count_from("STAND_IN_SUBSLICES", count);
+}
+int drm_intel_get_pooled_eu(int fd) {
+  return 0;
+}
+int drm_intel_get_min_eu_in_pool(int fd) {
+  return 0;
+}
 int drm_intel_get_aperture_sizes(int fd, size_t *mappable, size_t *total) {
   *mappable = *total = (getenv("STAND_IN_APERTURE_GIB") ? atol(getenv("STAND_IN_APERTURE_GIB")) : 2ul) << 30;
   return 0;
 }
-int drm_intel_reg_read(drm_intel_bufmgr *manager, uint32_t offset, uint64_t *value) { return *value = 0; }
+int drm_intel_reg_read(drm_intel_bufmgr *manager, uint32_t offset, uint64_t *value) {
+  return *value = 0;
+}
 
 static drm_intel_bo *wrapping(void *memory, unsigned long size, int owns_memory) {
   buffer *it = malloc(sizeof *it);
@@ -68,7 +106,8 @@ static drm_intel_bo *wrapping(void *memory, unsigned long size, int owns_memory)
 }
 
 drm_intel_bo *drm_intel_bo_alloc(drm_intel_bufmgr *manager, const char *name, unsigned long size, unsigned alignment) {
-  return wrapping(mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0), size, 1);
+  return wrapping(mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+                  size, 1);
 }
 
 drm_intel_bo *drm_intel_bo_alloc_userptr(drm_intel_bufmgr *manager, const char *name, void *memory, uint32_t tiling,
@@ -76,34 +115,70 @@ drm_intel_bo *drm_intel_bo_alloc_userptr(drm_intel_bufmgr *manager, const char *
   return wrapping(memory, size, 0);
 }
 
-void drm_intel_bo_reference(drm_intel_bo *bo) { __atomic_add_fetch(&((buffer *)bo)->references, 1, __ATOMIC_SEQ_CST); }
+void drm_intel_bo_reference(drm_intel_bo *bo) {
+  __atomic_add_fetch(&((buffer *)bo)->references, 1, __ATOMIC_SEQ_CST);
+}
 
 void drm_intel_bo_unreference(drm_intel_bo *bo) {
-  if (!bo || __atomic_sub_fetch(&((buffer *)bo)->references, 1, __ATOMIC_SEQ_CST)) return;
-  if (((buffer *)bo)->owns_memory) munmap(bo->virtual, bo->size + 4096);
+  if (!bo || __atomic_sub_fetch(&((buffer *)bo)->references, 1, __ATOMIC_SEQ_CST))
+    return;
+  if (((buffer *)bo)->owns_memory)
+    munmap(bo->virtual, bo->size + 4096);
   free(bo);
 }
 
-int drm_intel_bo_subdata(drm_intel_bo *bo, unsigned long at, unsigned long size, const void *data) { return !memcpy(bo->virtual + at, data, size); }
-int drm_intel_bo_get_subdata(drm_intel_bo *bo, unsigned long at, unsigned long size, void *data) { return !memcpy(data, bo->virtual + at, size); }
-int drm_intel_bo_set_tiling(drm_intel_bo *bo, uint32_t *tiling, uint32_t stride) { return ((buffer *)bo)->tiling = *tiling, 0; }
-int drm_intel_bo_get_tiling(drm_intel_bo *bo, uint32_t *tiling, uint32_t *swizzle) { return *tiling = ((buffer *)bo)->tiling, *swizzle = 0; }
-int drm_intel_bo_emit_reloc(drm_intel_bo *bo, uint32_t at, drm_intel_bo *target, uint32_t offset, uint32_t read, uint32_t write) { return 0; }
-int drm_intel_bo_map(drm_intel_bo *bo, int writable) { return 0; }
-int drm_intel_bo_unmap(drm_intel_bo *bo) { return 0; }
-int drm_intel_gem_bo_map_gtt(drm_intel_bo *bo) { return 0; }
-int drm_intel_gem_bo_map_unsynchronized(drm_intel_bo *bo) { return 0; }
-int drm_intel_gem_bo_unmap_gtt(drm_intel_bo *bo) { return 0; }
-int drm_intel_bo_busy(drm_intel_bo *bo) { return 0; }
-int drm_intel_bo_disable_reuse(drm_intel_bo *bo) { return 0; }
-int drm_intel_bo_set_softpin_offset(drm_intel_bo *bo, uint64_t offset) { return 0; }
-int drm_intel_bo_use_48b_address_range(drm_intel_bo *bo, uint32_t enable) { return 0; }
-void drm_intel_bo_wait_rendering(drm_intel_bo *bo) {}
+int drm_intel_bo_subdata(drm_intel_bo *bo, unsigned long at, unsigned long size, const void *data) {
+  return !memcpy(bo->virtual + at, data, size);
+}
+int drm_intel_bo_get_subdata(drm_intel_bo *bo, unsigned long at, unsigned long size, void *data) {
+  return !memcpy(data, bo->virtual + at, size);
+}
+int drm_intel_bo_set_tiling(drm_intel_bo *bo, uint32_t *tiling, uint32_t stride) {
+  return ((buffer *)bo)->tiling = *tiling, 0;
+}
+int drm_intel_bo_get_tiling(drm_intel_bo *bo, uint32_t *tiling, uint32_t *swizzle) {
+  return *tiling = ((buffer *)bo)->tiling, *swizzle = 0;
+}
+int drm_intel_bo_emit_reloc(drm_intel_bo *bo, uint32_t at, drm_intel_bo *target, uint32_t offset, uint32_t read,
+                            uint32_t write) {
+  return 0;
+}
+int drm_intel_bo_map(drm_intel_bo *bo, int writable) {
+  return 0;
+}
+int drm_intel_bo_unmap(drm_intel_bo *bo) {
+  return 0;
+}
+int drm_intel_gem_bo_map_gtt(drm_intel_bo *bo) {
+  return 0;
+}
+int drm_intel_gem_bo_map_unsynchronized(drm_intel_bo *bo) {
+  return 0;
+}
+int drm_intel_gem_bo_unmap_gtt(drm_intel_bo *bo) {
+  return 0;
+}
+int drm_intel_bo_busy(drm_intel_bo *bo) {
+  return 0;
+}
+int drm_intel_bo_disable_reuse(drm_intel_bo *bo) {
+  return 0;
+}
+int drm_intel_bo_set_softpin_offset(drm_intel_bo *bo, uint64_t offset) {
+  return 0;
+}
+int drm_intel_bo_use_48b_address_range(drm_intel_bo *bo, uint32_t enable) {
+  return 0;
+}
+void drm_intel_bo_wait_rendering(drm_intel_bo *bo) {
+}
 
 int drm_intel_gem_bo_context_exec(drm_intel_bo *bo, drm_intel_context *context, int used, unsigned flags) {
   FILE *file = used && getenv("STAND_IN_BATCHES") ? fopen(getenv("STAND_IN_BATCHES"), "a") : NULL;
-  if (!file) return 0;
-  for (int n = 0; n < used / 4; n++) fprintf(file, "%08x ", ((uint32_t *)bo->virtual)[n]);
+  if (!file)
+    return 0;
+  for (int n = 0; n < used / 4; n++)
+    fprintf(file, "%08x ", ((uint32_t *)bo->virtual)[n]);
   fputc('\n', file);
   return fclose(file);
 }

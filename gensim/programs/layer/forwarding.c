@@ -12,7 +12,7 @@ typedef struct {
   const char *name;
   int argument_count;
   const char *makes;
-  int size_at;
+  int size_at, region_at;
 } forwarding;
 
 const char *state_of_wait_list(cl_uint count, const cl_event *wait_list, const cl_event *event) {
@@ -31,6 +31,11 @@ const char *state_of_wait_list(cl_uint count, const cl_event *wait_list, const c
   return state;
 }
 
+static bool is_for_no_bytes(forwarding it, const word *w) {
+  const size_t *region = it.region_at >= 0 ? (const size_t *)w[it.region_at] : NULL;
+  return region ? !(region[0] && region[1] && region[2]) : it.size_at >= 0 && !w[it.size_at];
+}
+
 static word forwarded(forwarding it, any_function hosts, word *w) {
   // A function that makes something ends with its status. Before that, a command ends with its wait list and event.
   int end = it.argument_count - (*it.makes != '\0');
@@ -41,7 +46,7 @@ static word forwarded(forwarding it, any_function hosts, word *w) {
   cl_event *event = is_command ? (cl_event *)w[end - 1] : NULL;
 
   ANSWER answer = ASK(Enter, .function = it.name, .wait_list = state_of_wait_list(wait_count, wait_list, event),
-                      .is_for_no_bytes = it.size_at >= 0 && !w[it.size_at]);
+                      .is_for_no_bytes = is_for_no_bytes(it, w));
   cl_int status = answer->status;
   if (status)
     return *it.makes ? (word)made(NULL, status, errcode_ret) : (word)status;
@@ -58,10 +63,11 @@ static word forwarded(forwarding it, any_function hosts, word *w) {
   return (word)made((void *)result, host_returned(it.name, status, 0), errcode_ret);
 }
 
-#define DEFINE_FORWARDED(name, argument_count, makes, size_at)                                                         \
+#define DEFINE_FORWARDED(name, argument_count, makes, size_at, region_at)                                              \
   static word forward_##name(WORDS) {                                                                                  \
     word words[] = {a, b, c, d, e, f, g, h, i, j, k, l, m, n};                                                         \
-    return forwarded((forwarding){#name, argument_count, makes, size_at}, (any_function)(void *)host.name, words);     \
+    return forwarded((forwarding){#name, argument_count, makes, size_at, region_at}, (any_function)(void *)host.name,  \
+                     words);                                                                                           \
   }
 FORWARDED_FUNCTIONS(DEFINE_FORWARDED)
 

@@ -91,7 +91,10 @@ def c_header() -> str:
         head = f"static inline void put_{kind.__name__}(message *m, const {kind.__name__} *c)"
         lines += [struct(kind), f"{head} {{ begin_call(m, {place});{puts} }}"]
     forwarded = hosts_part.FORWARDED_FUNCTIONS | hosts_part.UNTESTABLE_FUNCTIONS
-    entries = [f'X({name}, {each.arguments}, "{each.makes}", {each.size_at})' for name, each in forwarded.items()]
+    entries = [
+        f'X({name}, {each.arguments}, "{each.makes}", {each.size_at}, {each.region_at})'
+        for name, each in forwarded.items()
+    ]
     lines.append(f"#define FORWARDED_FUNCTIONS(X) {' '.join(entries)}")
     lines.append(f"#define ANSWERED_FUNCTIONS(X) {' '.join(f'X({name})' for name in ANSWERED_FUNCTIONS)}")
     return "\n".join(lines) + "\n"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from gensim.driver.images import Image
@@ -66,9 +67,11 @@ def memory_hooks(line: Line) -> Iterator[Replacement]:
         return [cl.ImageFormat(*pair) for pair in zip(shown[::2], shown[1::2], strict=True)]
 
     def transfer(function: str, real: Any) -> Any:
-        def checked(queue: Any, mem: Any, hostbuf: Any, *rest: Any, **named: Any) -> Any:
-            line.allowed(function, Enter(function, is_for_no_bytes=not memoryview(hostbuf).nbytes))
-            return real(queue, mem, hostbuf, *rest, **named)
+        def checked(*args: Any, **named: Any) -> Any:
+            is_image = function.endswith("Image")
+            sizes = (args[3] if args[3:] else named["region"]) if is_image else [memoryview(args[2]).nbytes]
+            line.allowed(function, Enter(function, is_for_no_bytes=0 in sizes))
+            return real(*args, **named)
 
         return checked
 
@@ -92,8 +95,9 @@ def memory_hooks(line: Line) -> Iterator[Replacement]:
     yield cl.Image, "_custom_init", staticmethod(image)
     yield from ((cl.ImageDescriptor, name, noting(name)) for name in ("shape", "pitches", "buffer"))
     yield cl, "get_supported_image_formats", formats
-    yield cl._cl, "_enqueue_read_buffer", transfer("clEnqueueReadBuffer", cl._cl._enqueue_read_buffer)
-    yield cl._cl, "_enqueue_write_buffer", transfer("clEnqueueWriteBuffer", cl._cl._enqueue_write_buffer)
+    for verb, noun in product(("Read", "Write"), ("Buffer", "Image")):
+        name = f"_enqueue_{verb}_{noun}".lower()
+        yield cl._cl, name, transfer(f"clEnqueue{verb}{noun}", getattr(cl._cl, name))
     yield cl.Error, "__init__", notice
     for function, (owner, name) in _ENTERED.items():
         if hasattr(owner, name):
