@@ -11,7 +11,8 @@ int main(int count, char **words) {
   size_t size = 64;
   cl_platform_id platform;
   cl_device_id device;
-  if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL)) return 1;
+  if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
+    return 1;
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
@@ -21,7 +22,8 @@ int main(int count, char **words) {
   clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
   for (int n = 1; n <= launches; n++) {
     clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, &size, 0, NULL, NULL);
-    if (n % 1000 == 0) clFinish(queue);
+    if (n % 1000 == 0)
+      clFinish(queue);
   }
   clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof counts, counts, 0, NULL, NULL);
   struct rusage usage;

@@ -157,7 +157,7 @@ def test_a_worker_that_dies_ends_the_run(monkeypatch):
         verify("byt", jobs=2)
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_every_revision():
     proofs = verify(driver="all", jobs=os.cpu_count())
 

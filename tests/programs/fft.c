@@ -6,7 +6,8 @@ int main(void) {
   cl_platform_id platform;
   cl_device_id device;
   clGetPlatformIDs(1, &platform, NULL);
-  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, NULL)) return 2;
+  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, NULL))
+    return 2;
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
   cl_mem data = clCreateBuffer(context, CL_MEM_READ_WRITE, 8 << 20, NULL, NULL);

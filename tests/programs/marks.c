@@ -27,8 +27,9 @@ static void write_file(const char *path, const void *data, size_t size) {
 static cl_program built(cl_context context, cl_device_id device, const char *path) {
   const unsigned char *data = text;
   size_t size = read_file(getenv("BINARY"));
-  cl_program program = size ? clCreateProgramWithBinary(context, 1, &device, &size, &data, NULL, NULL)
-                            : (read_file(path), clCreateProgramWithSource(context, 1, (const char **)&data, NULL, NULL));
+  cl_program program = size
+                           ? clCreateProgramWithBinary(context, 1, &device, &size, &data, NULL, NULL)
+                           : (read_file(path), clCreateProgramWithSource(context, 1, (const char **)&data, NULL, NULL));
   cl_int status = clBuildProgram(program, 0, NULL, getenv("OPTIONS"), NULL, NULL);
   if (status) {
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof text, text, NULL);
@@ -46,22 +47,27 @@ static cl_program built(cl_context context, cl_device_id device, const char *pat
 int main(int count, char **words) {
   int dimensions = atoi(words[4]);
   size_t sizes[3][3];
-  for (int n = 0; n < 3 * dimensions; n++) sizes[n / dimensions][n % dimensions] = atol(words[5 + n]);
+  for (int n = 0; n < 3 * dimensions; n++)
+    sizes[n / dimensions][n % dimensions] = atol(words[5 + n]);
   cl_platform_id platform;
   cl_device_id device;
-  if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL)) return 3;
+  if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL))
+    return 3;
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   cl_int status;
   char version[64] = "";
   clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
   cl_queue_properties unordered[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
-  cl_command_queue queue = strstr(version, "OpenCL 1.") ? clCreateCommandQueue(context, device, 0, &status)
-                                                        : clCreateCommandQueueWithProperties(context, device, unordered, &status);
-  if (status) return printf("queue %d\n", status), 3;
+  cl_command_queue queue = strstr(version, "OpenCL 1.")
+                               ? clCreateCommandQueue(context, device, 0, &status)
+                               : clCreateCommandQueueWithProperties(context, device, unordered, &status);
+  if (status)
+    return printf("queue %d\n", status), 3;
   cl_kernel mark = clCreateKernel(built(context, device, words[1]), "mark", NULL);
   cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof marks, NULL, NULL);
   clSetKernelArg(mark, 0, sizeof buffer, &buffer);
-  if (getenv("LOCAL_BYTES")) clSetKernelArg(mark, 1, atol(getenv("LOCAL_BYTES")), NULL);
+  if (getenv("LOCAL_BYTES"))
+    clSetKernelArg(mark, 1, atol(getenv("LOCAL_BYTES")), NULL);
 
   // The buffer is cleared only after the gate opens, so a launch that ignores its wait list leaves no marks.
   cl_event gate = clCreateUserEvent(context, NULL), last;
@@ -76,5 +82,6 @@ int main(int count, char **words) {
   write_file(words[2], marks, sizeof marks);
   printf("status %d\n", status);
   fflush(stdout);
-  if (getenv("THEN_WAIT")) pause();
+  if (getenv("THEN_WAIT"))
+    pause();
 }

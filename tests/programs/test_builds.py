@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -138,3 +139,106 @@ def test_allow_excuses_a_refused_build_but_no_crash(gensim, marks, write, tmp_pa
     script = "; ".join(" ".join([program, str(path), *rest]) for path in (write(source), good))
     answer = gensim("run --device hsw-gt2 --allow build --save", tmp_path / "saved", "--", "sh", "-c", script)
     assert (answer.status, "that --allow excuses" in answer.out) == (status, not status)
+
+
+@pytest.mark.usefixtures("compiler")
+def test_a_binary_from_before_the_compiler_was_installed_is_built_by_it(gensim, marks, monkeypatch, tmp_path):
+    monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
+    command = marks([8], [8], source="kernel void mark(global long *m) { atom_inc(m); }")
+    with monkeypatch.context() as before:
+        before.setenv("GENSIM_COMPILER", "none")
+        assert gensim("run --device hsw-gt2", *command).status == 0
+    answer = gensim("run --device hsw-gt2", *command)
+    assert answer.status == 1
+    assert "The build of mark is refused" in answer.out
+
+
+def test_a_binary_with_no_known_source_is_no_pass(gensim, marks, monkeypatch, tmp_path):
+    monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
+    subprocess.run(list(map(str, marks([16], [16])[1:])), check=True)
+    assert gensim("run --device hsw-gt2", *marks([16], [16])).status == 2
+
+
+def test_the_hosts_macros_are_hidden_unless_the_options_define_them(gensim, marks, monkeypatch):
+    names = ["CL_VERSION_3_0", "__opencl_c_images", "__x86_64__", "__linux__", "M_PI", "DBL_MAX", "GONE", "__SSE2__"]
+    tests = "".join(f"#ifdef {name}\nm[{n}] = 1;\n#endif\n" for n, name in enumerate(names))
+    monkeypatch.setenv("OPTIONS", "-D GONE -UGONE -D__SSE2__=1")
+    gensim("run --device byt", *marks([1], [1], source=f"kernel void mark(global uint *m) {{\n{tests}}}"))
+    assert marks.counts(len(names)) == [0] * 7 + [1]
+
+
+@pytest.mark.parametrize("folder", ["plain", "with spaces"])
+def test_options_that_only_beignet_takes_work_on_the_host(gensim, marks, monkeypatch, tmp_path, write, folder):
+    (tmp_path / folder).mkdir()
+    write("#define STEP 7", f"{folder}/step.h")
+    monkeypatch.setenv("OPTIONS", f'-I"{tmp_path / folder}" -O2 -Wall')
+    source = '#include "step.h"\nkernel void mark(global uint *m) { m[0] = STEP; }'
+    assert gensim("run --device byt", *marks([1], [1], source=source)).status == 0
+    assert marks.counts(1) == [7]
+
+
+@pytest.mark.usefixtures("compiler")
+def test_a_source_that_only_the_host_rejects_is_blamed_on_the_host(gensim, marks):
+    answer = gensim(
+        "run --device byt", *marks([8], [8], source="kernel void mark(global uint *m) { m[0] = get_sub_group_size(); }")
+    )
+    assert answer.status == 2
+    assert "the fault is the host's" in answer.out
+    assert "undeclared identifier 'get_sub_group_size'" in answer.out
+
+
+@pytest.fixture
+def building(marks, write):
+    """The command that builds each source in a process of its own, and then launches a sound one."""
+    _, program, good, *rest = map(str, marks([8], [8]))
+
+    def command(*sources):
+        paths = [write(source, f"{n}.cl") for n, source in enumerate(sources)]
+        return ["--", "sh", "-c", "; ".join(" ".join([program, str(path), *rest]) for path in (*paths, good))]
+
+    return command
+
+
+@pytest.mark.usefixtures("compiler")
+def test_a_failed_build_is_named_and_its_command_fails_in_the_same_way(gensim, building, monkeypatch, tmp_path, write):
+    write("\nfloat scaled(float x) { return x * SCALE; }", "scale.h")
+    monkeypatch.setenv("OPTIONS", f"-I {tmp_path} -DSCALE=0.3")
+    source = '#include "scale.h"\nkernel void damp(global float *v) { v[0] = scaled(v[0]) + 0.1; }'
+    entry = gensim("run --device hsw-gt2 --format json", *building(source)).json[0]
+    assert entry["kernels"] == ["damp"]
+    assert entry["options"].endswith("-DSCALE=0.3")
+    (tmp_path / "scale.h").unlink()
+    again = gensim(entry["command"].removeprefix("gensim"))
+    assert again.status == 1
+    assert entry["reason"] in again.out
+
+
+@pytest.mark.usefixtures("compiler")
+def test_keep_going_turns_a_crash_into_a_failure_that_is_still_a_finding(gensim, marks):
+    answer = gensim("run --device hsw-gt2 --keep-going --allow build", *marks([8], [8], source=DOUBLE))
+    assert "build -11: ASSERTION FAILED" in answer.out
+    assert answer.status == 1
+
+
+@pytest.mark.usefixtures("compiler")
+@pytest.mark.parametrize(("allow", "status"), [("", 1), ("--allow one", 1), ("--allow one,two", 0)])
+def test_allow_excuses_a_build_by_its_kernel_in_run_and_in_check(gensim, building, tmp_path, allow, status):
+    command = building("kernel void one() { x; }", "kernel void two() { y; }")
+    assert gensim(f"run --device hsw-gt2 {allow} --save", tmp_path / "saved", *command).status == status
+    assert gensim(f"check {allow}", tmp_path / "saved").status == status
+
+
+@pytest.mark.usefixtures("compiler")
+def test_check_ends_as_a_run_that_crashed_did(gensim, marks, tmp_path):
+    ran = gensim("run --device hsw-gt2 --save", tmp_path / "saved", *marks([8], [8], source=DOUBLE))
+    assert ran.status == 128 + signal.SIGTRAP
+    assert gensim("check", tmp_path / "saved") == ran
+
+
+@pytest.mark.usefixtures("compiler")
+def test_a_terminal_is_shown_which_compiler_is_building(gensim, marks, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    source = f"kernel void mark(global uint *m) {{ m[0] = {time.time_ns() % 10**9}; }}"
+    err = gensim("run --device hsw-gt2", *marks([8], [8], source=source)).err
+    assert "building mark in Beignet's compiler for 0 s" in err
+    assert "building mark in the host's compiler for 0 s" in err

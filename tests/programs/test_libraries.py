@@ -8,7 +8,7 @@ import pytest
 from gensim import run
 from tests import recorded
 
-pytestmark = [pytest.mark.exhaustive, pytest.mark.usefixtures("compiler")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("compiler")]
 
 GPUS = ["0x0166", "0x0f31", "0x0416", "0x1916"]
 PROGRAMS = "tests/recordings/debian/programs"

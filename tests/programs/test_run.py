@@ -1,13 +1,10 @@
 """`gensim run` over a C program, whose own buffer shows what ran."""
 
 import json
-import os
 import signal
-import subprocess
 import sys
 from itertools import product
 from math import prod
-from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
@@ -154,12 +151,12 @@ def test_a_local_argument_counts_only_if_it_is_used(gensim, marks, monkeypatch, 
 def test_a_limit_above_the_hosts_is_lowered_and_told(gensim, c_program, monkeypatch):
     monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "128")
     out = gensim("run --device hsw-gt2 -- clinfo --raw").out
-    assert "CL_DEVICE_MAX_WORK_GROUP_SIZE is 128 (not 512)" in out
-    assert ("cl_intel_subgroups" in out, "cl_khr_fp64" in out, "cl_khr_byte_addressable_store" in out) == (
-        False,
-        False,
-        True,
-    )
+    shown, _, untested = out.partition("Not tested:")
+    assert "CL_DEVICE_MAX_WORK_GROUP_SIZE is 128 (not 512)" in untested
+    assert "cl_intel_subgroups" not in shown
+    assert "cl_intel_subgroups" in untested
+    assert "cl_khr_fp64" not in shown
+    assert "cl_khr_byte_addressable_store" in shown
 
 
 @pytest.mark.parametrize("device", ["0x0416", "0x1916"])
@@ -167,43 +164,6 @@ def test_clinfo_passes_the_crosscheck(gensim, c_program, device):
     printed = gensim(f"run --device {device} -- clinfo").out
     (entry,) = gensim("crosscheck --format json --clinfo -", stdin=printed.encode()).json
     assert (entry["agrees"], len(entry["comparisons"]), entry["drivers"][-2]) == (True, 7, "1.3.2")
-
-
-def is_running(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    return stat.exists() and stat.read_text().rpartition(") ")[2][0] != "Z"
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-@pytest.mark.parametrize("command", ["run", "trace"])
-def test_the_report_and_the_file_survive_a_signal(marks, pocl, write, tmp_path, number, command):
-    from tests.programs.test_trace import PRELUDE
-
-    app = write(
-        f"{PRELUDE}plain(queue, (64,), (8,), out).wait()\nprint('status 0', flush=True)\nimport time; time.sleep(99)",
-        "app.py",
-    )
-    program = marks([100], [16]) if command == "run" else ["--", app]
-    words = [sys.executable, "-m", "gensim", command, "--device", "byt", "--save", tmp_path / "saved", *program]
-    # A shell that starts the tests in the background has them ignore SIGINT.
-    heed = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(
-        list(map(str, words)), env=os.environ | {"THEN_WAIT": "1"}, stdout=subprocess.PIPE, text=True, preexec_fn=heed
-    ) as process:
-        assert process.stdout.readline() == "status 0\n"
-        process.send_signal(number)
-        out = process.stdout.read()
-    assert (process.returncode, "Of 1 launch" in out, len((tmp_path / "saved").read_text().splitlines())) == (
-        128 + number,
-        True,
-        1,
-    )
-
-
-def test_nothing_is_left_running(gensim, c_program):
-    answer = gensim("run --device byt -- sh -c 'setsid sleep 99 & echo $!'")
-    assert (answer.status, is_running(answer.out.split()[0])) == (2, False)
-    assert ("never loaded" in answer.out, "left 1 process running" in answer.out) == (True, True)
 
 
 @pytest.mark.usefixtures("pocl", "c_program")

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from gensim import trace
@@ -176,14 +178,18 @@ sync(queue, (most,), (most,), out).wait()
 
 def test_each_gpu_is_held_to_the_sizes_that_the_program_chooses_for_it(gensim, write, tmp_path):
     app, saved = write(BY_THE_DEVICES_MAXIMUM, "app.py"), tmp_path / "saved.jsonl"
-    answer = gensim("trace --device byt,hsw-gt2,skl-gt2 --format json --save", saved, "--", app)
+    answer = gensim("trace --device byt,hsw-gt2,skl-gt2 --simd 8 --format json --save", saved, "--", app)
     told = [(entry["local"], entry["devices"], entry["fails_on"]) for entry in answer.json]
-    assert (answer.status, told) == (1, [([512], ["skl-gt2", "hsw-gt2"], ["skl-gt2"]), ([256], ["byt"], [])])
+    assert (answer.status, told) == (
+        1,
+        [([512], ["skl-gt2"], ["skl-gt2"]), ([256], ["byt"], []), ([512], ["hsw-gt2"], [])],
+    )
     assert gensim("check --format json", saved).json == answer.json
 
 
 def test_one_run_vouches_only_for_what_was_shown(gensim, write):
     answer = gensim("trace --once --device byt,skl-gt2 --", write(BY_THE_DEVICES_MAXIMUM, "app.py"))
+    assert answer.status == 2
     assert "none fails. Beignet 1.3.2 on byt." in answer.out
     assert "Nothing is vouched for on skl-gt2" in answer.out
 
@@ -197,8 +203,9 @@ def test_one_run_vouches_only_for_what_was_shown(gensim, write):
     ],
 )
 def test_it_says_when_other_processes_were_started(gensim, write, start):
-    out = gensim("trace --", write(f"{PRELUDE}plain(queue, (64,), (8,), out).wait()\n{start}", "app.py")).out
-    assert ("Not everything was seen" in out, "started other processes" in out) == (True, True)
+    answer = gensim("trace --", write(f"{PRELUDE}plain(queue, (64,), (8,), out).wait()\n{start}", "app.py"))
+    assert answer.status == 2
+    assert "started other processes" in answer.out
 
 
 @pytest.mark.parametrize("program", ["/bin/true", "ls"])
@@ -227,7 +234,47 @@ def test_it_needs_no_mako(gensim, write, monkeypatch):
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_program_that_the_compiler_did_not_see_is_told(gensim, write):
-    linked = f"cl.link_program(context, [cl.Program(context, {SOURCE!r}).compile()])"
-    app = write(f"{PRELUDE}{linked}.plain(queue, (64,), (8,), out).wait()", "app.py")
-    assert "compiler did not see plain" in gensim("trace --device byt --", app).out
+def test_assert_runs_tells_of_every_failed_build(cl, queue, out):
+    with trace("hsw-gt2") as traced:
+        cl.Program(queue.context, "kernel void k(global double *o) { o[0] *= o[1]; }").build()
+        cl.Program(queue.context, SOURCE).build().plain(queue, (8,), (8,), out)
+    with pytest.raises(AssertionError, match="It uses the type double"):
+        traced.assert_runs()
+
+
+def test_assert_runs_fails_for_a_refused_call_and_for_a_process_that_it_did_not_see(cl, queue, out):
+    with trace("hsw-gt2") as traced:
+        cl.Program(queue.context, SOURCE).build().plain(queue, (8,), (8,), out)
+        traced.assert_runs()
+        subprocess.run(["true"], check=True)
+        with pytest.raises(AssertionError, match="started other processes"):
+            traced.assert_runs()
+        cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 2**31)
+    with pytest.raises(AssertionError, match="clCreateBuffer: It asks for 2,147,483,648 bytes"):
+        traced.assert_runs()
+
+
+def test_pyopencls_classes_behave_as_classes_inside_the_block(cl, queue, out):
+    with trace("byt"):
+
+        class Own(cl.Buffer):
+            pass
+
+        assert isinstance(out, cl.Buffer)
+        assert isinstance(Own(queue.context, 1, 4), cl.Buffer | None)
+        assert cl.Context(dev_type=cl.device_type.GPU).devices[0].type == cl.device_type.GPU
+    assert type(out) is cl.Buffer
+
+
+def test_a_gpu_on_which_the_program_launches_nothing_is_no_pass(gensim, write):
+    app = write(f"{PRELUDE}if queue.device.max_work_group_size > 256: plain(queue, (8,), (8,), out).wait()", "app.py")
+    answer = gensim("trace --device hsw-gt2,byt --", app)
+    assert answer.status == 2
+    assert "On byt: The program used OpenCL, but launched no kernel." in answer.out
+
+
+def test_the_launches_of_a_forked_child_are_seen(gensim, write):
+    app = write(
+        f"import os\nif os.fork(): os.wait(); os._exit(0)\n{PRELUDE}plain(queue, (100,), (16,), out).wait()", "app.py"
+    )
+    assert gensim("trace --device byt --", app).status == 1
