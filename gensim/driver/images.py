@@ -129,9 +129,6 @@ def _cl_mem_new_image(target: Target, image: Image) -> Refusal | None:
         if not least <= extent <= most:
             return Refusal("image-size", Status.INVALID_IMAGE_SIZE, (side, extent), most)
 
-    if sides[-1][1] == 0:  # It allocates nothing, and then sets the tiling of that.
-        return Refusal("no-slices", None, sides[-1][0])
-
     row = image.width * cl_image_byte_per_pixel(image)
     if image.buffer_size:
         needed = max(row, image.row_pitch) * height
@@ -142,8 +139,7 @@ def _cl_mem_new_image(target: Target, image: Image) -> Refusal | None:
         is_wrong = bool(image.row_pitch or slice_pitch)
     else:
         is_wrong = pitch < row or (0 < slice_pitch < pitch * height if has_slices else slice_pitch % pitch != 0)
-    return (
-        Refusal("image-pitch", Status.INVALID_IMAGE_SIZE, (image.row_pitch, image.slice_pitch), row)
-        if is_wrong
-        else None
-    )
+    if is_wrong:
+        return Refusal("image-pitch", Status.INVALID_IMAGE_SIZE, (image.row_pitch, image.slice_pitch), row)
+    # With no slices it allocates nothing, and then sets the tiling of that.
+    return Refusal("no-slices", None, sides[-1][0]) if sides[-1][1] == 0 else None
