@@ -64,6 +64,7 @@ class Status:
     INVALID_COMPILER_OPTIONS = -66
     INVALID_LINKER_OPTIONS = -67
     INVALID_DEVICE_PARTITION_COUNT = -68
+    PLATFORM_NOT_FOUND_KHR = -1001
 
 
 STATUS_NAMES = {number: f"CL_{name}" for name, number in vars(Status).items() if name.isupper()}

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from gensim.report.explain import message_table
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -72,10 +70,6 @@ def test_links(page):
         text = (page.parent / (path or page.name)).read_text(encoding="utf-8", errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
-
-
-def test_the_messages_are_those_of_the_command():
-    assert message_table() in (ROOT / "docs/messages.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.usefixtures("matplotlib")

@@ -11,7 +11,7 @@ from device_tables import InputError, Revision, Target, revisions
 from device_tables.errors import either, must_be
 from device_tables.mentions import Mention
 from device_tables.names import devices_named
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.revision_names import LAST_RELEASE, revisions_named
 from device_tables.selection import Devices, Drivers, select_devices, select_revisions, select_targets
 from gensim.launch import Kernel, Launch
 from gensim.readers.messages import Message
@@ -61,19 +61,30 @@ class Explanation:
     """What messages and launches were held to."""
     judgements: list[Judgement]
     unknown: list[str]
+    not_understood: list[str]
+    """The lines that look like a failure of OpenCL's, and that no message explains."""
+    other_driver: str
+    """The driver that the text is from, if that is not Beignet."""
+    dated_by: list[str]
+    """The messages whose spelling has narrowed down the drivers."""
 
     @property
     def has_finding(self) -> bool:
         lacks_support = any(not machine.targets for machine in self.machines)
         return (
-            bool(self.pasted.messages or self.pasted.cut_launches)
+            any(message.effect != "none" for message in self.pasted.messages)
+            or bool(self.pasted.cut_launches)
             or lacks_support
             or not all(j.passes() for j in self.judgements)
         )
 
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.has_finding else 2 if self.not_understood or self.other_driver else 0
+
     def causes_of(self, message: Message) -> list[str] | None:
         """For a status code, each cause for which these drivers return it from a launch."""
-        if message.status is None:
+        if message.status is None or message.sizing == "no":
             return None
         drivers_by_cause = defaultdict(list)
         for cause, (check_name, kernel, launch) in _CAUSES.items():
@@ -106,11 +117,15 @@ class Explanation:
                     "meaning": m.meaning,
                     "causes": self.causes_of(m),
                     "next": m.next_step,
+                    "effect": m.effect,
+                    "detail": m.detail or None,
                 }
                 for m in self.pasted.messages
             ],
             "launches": [judgement.to_dict() for judgement in self.judgements],
             "unknown": self.unknown,
+            "not_understood": self.not_understood,
+            "other_driver": self.other_driver or None,
         }
 
 
@@ -125,9 +140,8 @@ def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None
         eus = found[0].eus if len(found) == 1 else None  # The text is just a name, such as we print ourselves.
         pasted = pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
     named = [seen for seen in pasted.sightings if seen.mention]
-    if not (
-        pasted.is_beignet or named or pasted.processor or pasted.messages or pasted.launches or pasted.cut_launches
-    ):
+    has_failure = pasted.messages or pasted.failure_lines or pasted.launches or pasted.cut_launches
+    if not (pasted.is_beignet or named or pasted.processor or has_failure):
         raise InputError(
             "the text has no Intel GPU, Beignet version, message or launch that gensim knows; try the output of "
             "`clinfo` or `lspci -nn`, or the program's error message. A call log goes to `gensim check`"
@@ -135,6 +149,10 @@ def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None
     # The most exact version decides, as when a package's 1.3.2-8 stands beside clinfo's 1.3.
     versions = [v for v in pasted.versions if not any(re.match(rf"{re.escape(v)}[.-]", w) for w in pasted.versions)]
     known = given or list(dict.fromkeys(revision for version in versions for revision in revisions_reporting(version)))
+    other_driver = "" if pasted.is_beignet or given else pasted.other_driver
+    if other_driver:
+        pasted = pasted._replace(messages=[], launches=[], cut_launches=0)
+    pasted, known, dated_by = _dated(pasted, known, may_narrow=not given)
     drivers = known or list(revisions())
 
     sightings = pasted.sightings
@@ -151,8 +169,38 @@ def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None
     targets = targets or select_targets("all", drivers, real_parts=True)
     on_devices, on_drivers = [t.device for t in targets], [t.revision for t in targets]
     judgements = check(pasted.launches, dict.fromkeys(on_devices), driver=on_drivers) if pasted.launches else []
-    unknown = list(_unknown(pasted, machines, bool(known)))
-    return Explanation(pasted, drivers, bool(known), machines, targets, judgements, unknown)
+    unknown = [] if other_driver else list(_unknown(pasted, machines, bool(known)))
+    not_understood = _not_understood(pasted)
+    machines = [] if other_driver and not all(machine.targets for machine in machines) else machines
+    return Explanation(
+        pasted, drivers, bool(known), machines, targets, judgements, unknown, not_understood, other_driver, dated_by
+    )
+
+
+def _dated(pasted: Pasted, known: list[Revision], may_narrow: bool) -> tuple[Pasted, list[Revision], list[str]]:
+    """Narrows the revisions to those that spell the messages so, and drops what another program said."""
+    messages: list[Message] = []
+    dated_by: list[str] = []
+    for message in pasted.messages:
+        possible, spelling = known or list(revisions()), pasted.dates.get(message.code)
+        names = {revision.name for revision in revisions_named(spelling)} if spelling else None
+        # A fork, or an earlier upload of Debian's, prints what the revision that it is based on does.
+        fitting = [r for r in possible if names is None or _recorded_ancestor(r).name in names]
+        if fitting or message.whose == "beignet":
+            messages.append(message)
+        if may_narrow and message.whose == "beignet" and 0 < len(fitting) < len(possible):
+            known, dated_by = fitting, [*dated_by, message.shown]
+    return pasted._replace(messages=messages), known, dated_by
+
+
+def _recorded_ancestor(revision: Revision) -> Revision:
+    return next(each for each in reversed(revision.lineage) if each in revisions())
+
+
+def _not_understood(pasted: Pasted) -> list[str]:
+    understood = {code for message in pasted.messages for code in (message.code, *message.replaces)}
+    understood |= {"launch"} if pasted.launches or pasted.cut_launches else set()
+    return list(dict.fromkeys(line for line, codes in pasted.failure_lines if not codes & understood))
 
 
 def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) -> Iterator[str]:
@@ -166,10 +214,10 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
             yield f"Whether the GPU is {either(names)}. clinfo shows its name and its EUs (compute units)."
     if pasted.versions and not version_is_known:
         yield f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Give --driver or --tables."
-    elif pasted.other_driver and not pasted.is_beignet:
-        yield f"Anything of Beignet: the driver in the text, {pasted.other_driver}, is not Beignet and has other rules."
     elif not version_is_known:
         question = "Which version it is" if pasted.is_beignet else "Whether the driver is Beignet, and which version"
         yield f"{question}. `clinfo` shows it, and --driver gives it; {LAST_RELEASE} is the last release."
+    if pasted.other_driver and pasted.messages:
+        yield f"Which driver failed. The text also names {pasted.other_driver}, to which none of this applies."
     if pasted.cut_launches:
         yield f"The sizes of {counted(pasted.cut_launches, 'launch')}, whose line is cut short. That was not judged."

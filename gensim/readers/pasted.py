@@ -1,8 +1,8 @@
 """Picks the facts about Beignet out of any text, wherever they stand in it."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 from typing import NamedTuple
 
 from device_tables import InputError, Revision
@@ -11,19 +11,24 @@ from device_tables.models import MAX_EUS
 from device_tables.processors import Processor, processor_in
 from gensim.launch import Launch
 
-from .messages import MESSAGES, Message
+from .failures import failures_in, is_about_opencl
+from .messages import Message
 from .record import LaunchRecord
 from .sizes import parse_size
+from .text import Text
 
-_LONGEST_LINE = 2000
 _BEIGNET = re.compile(r"beignet|intel gen ocl", re.IGNORECASE)
 # A package's name may be followed by its architecture or its suite. Fedora's release numbers are not Debian's.
 _VERSION = re.compile(
-    r"beignet(?:-opencl-icd|-dev)?(?:[:.](?:amd64|i386|x86_64|i686))?(?:/[\w,-]{1,80})?(?:[ :=_(*`-]|version|\bv){0,20}"
+    r"beignet(?:-opencl-icd|-dev)?(?:[:.](?:amd64|i386|x86_64|i686))?(?:/[\w,-]{1,80})?"
+    r"(?:[ :=_(*`-]|version|\bv|\bto\b){0,20}"
     r"([01]\.\d+(?:\.\d+)?(?:-\d+(?!\d|\.[a-z]))?)",
     re.IGNORECASE,
 )
-_OTHER_DRIVER = re.compile(r"\bNEO\b|Intel\(R\) OpenCL|rusticl")
+_OTHER_DRIVER_FOR_INTEL = re.compile(r"\bNEO\b|Intel\(R\) OpenCL|rusticl|compute-runtime|intel-opencl-icd")
+_OTHER_MAKERS_DRIVER = re.compile(
+    r"NVIDIA CUDA|AMD Accelerated Parallel Processing|Portable Computing Language|\bClover\b|\bROCm\b"
+)
 _DRIVER_VERSION = re.compile(r"driver[ _]?version[^\w\n]{0,60}([01]\.\d(?:\.\d)?)(?![\d.])", re.IGNORECASE)
 _EUS = re.compile(
     r"(?:compute[ _-]?(?:units?|cores)|device cores|\bEUs?\b(?= *[:=]))[^\w\n]{0,60}(\d{1,3})\b"
@@ -32,11 +37,17 @@ _EUS = re.compile(
 )
 _SOME_DEVICE = re.compile(r"(?:device|platform)[ _#\d()]*(?:name)?\W{0,60}:|(?:device|platform)[ _]name", re.IGNORECASE)
 _SOME_PLATFORM = re.compile(r"platform[ _#\d]*(?:name\b|:)", re.IGNORECASE)
-_OPENCV_CALL = re.compile(r"clEnqueueNDRangeKernel\(\W?[^,]{0,200}, ?dims=")
+_OPENCV_CALL = re.compile(r"clEnqueueNDRangeKernel\(\W?[^,]{0,200},\s?dims=")
 _OPENCV_LAUNCH = re.compile(
     r"clEnqueueNDRangeKernel\(\W?([^,]{0,200}?)\W?, dims=([123]), globalsize=([\dx]+), localsize=([\dx]+|NULL)\)"
 )
-_MAY_NAME_A_GPU = re.compile(r"hd|iris|8086|0x|device|graphics|vga|display|mesa|gpu|gt\d", re.IGNORECASE)
+_MAY_NAME_A_GPU = re.compile(r"hd|iris|8086|0x[0-9a-f]{3,4}\b|device|graphics|vga|display|mesa|gpu|gt\d", re.IGNORECASE)
+# A line about a device, a platform, a driver's version or a count of EUs has one of these.
+_DEVICE_WORDS = (
+    "hd,iris,8086,device,platform,graphics,vga,display,mesa,gpu,gt,beignet,intel,driver,compute,cu,eus,eu:,eu=,eu ,pci,"
+    "chip,(0x,[0x,id 0x,id: 0x,id=0x"
+).split(",")
+_PROCESSOR_WORDS = "i3 i5 i7 i9 m3 m5 m7 core celeron pentium atom xeon".split()
 
 
 class Sighting(NamedTuple):
@@ -55,38 +66,61 @@ class Pasted(NamedTuple):
     launches: list[LaunchRecord]
     cut_launches: int
     other_driver: str
-    """The name of one of Intel's or Mesa's other OpenCL drivers, if the text has one."""
+    """The name of another OpenCL driver that the text may be about."""
+    dates: dict[str, str]
+    """By a message's code, the revisions that spell it as the text does."""
+    failure_lines: list[tuple[str, set[str]]]
+    """Each line that tells of a failure, with the codes of the messages that explain it, if any."""
 
 
-def read_pasted(text: str, revision: Revision) -> Pasted:
+def read_pasted(given: str, revision: Revision) -> Pasted:
     """`revision` supplies the GPUs' names."""
-    lines = [" ".join(line.split()).lstrip("> ")[:_LONGEST_LINE] for line in text.splitlines()]
-    lines = [line for line in lines if line]
-    distinct = "\n".join(dict.fromkeys(lines))
-    flowing = distinct.replace("\n", " ")  # A page may have wrapped a message or a launch.
-    sightings, driver_versions = _devices(lines, revision)
-    has_reported_name = any(s.mention and s.mention.kind == "reported-name" for s in sightings)
-    is_beignet = has_reported_name or bool(_BEIGNET.search(distinct))
-    flags, launches = re.IGNORECASE | re.MULTILINE, list(_launches(flowing))
+    text = Text(given)
+
+    def lines_with(*words: str) -> str:
+        return "\n".join(dict.fromkeys(text.lines[number] for number in text.lines_with(words)))
+
+    sightings, driver_versions = _devices(text, revision)
+    mentions = [sighting.mention for sighting in sightings if sighting.mention]
+    failures = failures_in(text, bool(mentions) or is_about_opencl(text))
+    about_beignet = lines_with("beignet", "intel gen ocl")
+    is_beignet = bool(
+        about_beignet
+        or any(mention.kind == "reported-name" for mention in mentions)
+        or any(message.whose == "beignet" for message in failures.messages)
+    )
+    # Another maker's driver cannot be the one that drives an Intel GPU.
+    drivers = lines_with("neo", "opencl", "rusticl", "compute", "computing", "cuda", "amd", "clover", "rocm")
+    other = _OTHER_DRIVER_FOR_INTEL.search(drivers) or (
+        None if mentions or is_beignet else _OTHER_MAKERS_DRIVER.search(drivers)
+    )
+
+    calls = list(text.matches(_OPENCV_CALL, ["clenqueuendrangekernel("], reach=2))
+    launches = [_launch(" ".join(text.whole[call.start() : call.start() + 500].split())) for call in calls]
+    with_launch = {number for call in calls for number in text.lines_of(call)}
     return Pasted(
         is_beignet,
-        list(dict.fromkeys(_VERSION.findall(distinct) + (driver_versions if is_beignet else []))),
+        list(dict.fromkeys(_VERSION.findall(about_beignet) + (driver_versions if is_beignet else []))),
         sightings,
-        processor_in(distinct),
-        [m for m in MESSAGES if re.search(m.pattern, distinct if m.status else flowing, flags)],
-        list(dict.fromkeys(launches)),
-        len(_OPENCV_CALL.findall(flowing)) - len(launches),
-        other[0] if (other := _OTHER_DRIVER.search(distinct)) else "",
+        processor_in(lines_with(*_PROCESSOR_WORDS) if text.lines[1:] else text.whole),
+        failures.messages,
+        list(dict.fromkeys(filter(None, launches))),
+        launches.count(None),
+        other[0] if other else "",
+        failures.dates,
+        [(text.lines[n], codes | ({"launch"} if n in with_launch else set())) for n, codes in failures.lines.items()],
     )
 
 
-def _devices(lines: list[str], revision: Revision) -> tuple[list[Sighting], list[str]]:
+def _devices(text: Text, revision: Revision) -> tuple[list[Sighting], list[str]]:
     """An EU count or a driver version belongs to the last device named, so another vendor's are left out."""
     sightings: list[Sighting] = []
     versions: list[str] = []
     is_ours = True
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if found := _mentions(line, following, revision):
+    mentions_of = cache(partial(_mentions, revision=revision))
+    for number in text.lines_with(_DEVICE_WORDS):
+        line, following = text.lines[number], "".join(text.lines[number + 1 : number + 2])[:200]
+        if found := _MAY_NAME_A_GPU.search(line) and mentions_of(line, following):
             sightings += map(Sighting, found)
             is_ours = True
         elif _BEIGNET.search(line):
@@ -104,16 +138,18 @@ def _devices(lines: list[str], revision: Revision) -> tuple[list[Sighting], list
 
 
 def _mentions(line: str, following: str, revision: Revision) -> list[Mention]:
-    found = mentions_in(line, revision) if _MAY_NAME_A_GPU.search(line) else []
+    found = mentions_in(line, revision)
     if len(found) == 1 and len(found[0].devices) > 1:  # The rest of the name may be on the next line.
         whole = mentions_in(f"{line} {following}", revision)
         return whole[:1] if whole and whole[0].text.startswith(found[0].text) else found
     return found
 
 
-def _launches(text: str) -> Iterator[LaunchRecord]:
-    for name, dimensions, *sizes in _OPENCV_LAUNCH.findall(text):
+def _launch(call: str) -> LaunchRecord | None:
+    """None if it is cut short."""
+    if found := _OPENCV_LAUNCH.match(call):
         with suppress(InputError):
-            extent, local = (parse_size("a size", size) for size in sizes)
-            rank = int(dimensions)
-            yield LaunchRecord(name, Launch((extent or ())[:rank], local and local[:rank]))
+            extent, local = (parse_size("a size", size) for size in found.groups()[2:])
+            rank = int(found[2])
+            return LaunchRecord(found[1], Launch((extent or ())[:rank], local and local[:rank]))
+    return None

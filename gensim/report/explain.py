@@ -1,6 +1,5 @@
 """The answer of `gensim explain`."""
 
-import re
 import shlex
 from collections import defaultdict
 
@@ -10,13 +9,15 @@ from gensim.analysis.explanation import Explanation
 from gensim.analysis.judgement import Judgement
 from gensim.analysis.machines import Machine
 from gensim.analysis.where import driver_runs, scope
-from gensim.readers.messages import MESSAGES, Message
+from gensim.readers.messages import Message
+from gensim.wording import counted, listed
 
 from .blocks import Block, Code, Outline, Report, Table
 from .check import finding_blocks
 
 _DEBIANS = f"{DEBIAN} (Debian's build)"
 _MOST_FINDINGS = 3
+_MOST_LINES = 10
 _SIZING = {
     "yes": "The sizes of a launch are the cause.",
     "perhaps": "The sizes of a launch can be the cause.",
@@ -25,44 +26,50 @@ _SIZING = {
 
 
 def explain_report(found: Explanation) -> Report:
-    blocks: list[Block] = [_machine(machine, found) for machine in found.machines]
-    if found.version_is_known and not found.machines:
-        blocks.append(_driver(found))
-    blocks += [_message(message, found) for message in found.pasted.messages]
+    """The answer comes first: whose driver it is if not Beignet's, then the failures, and then the machine."""
+    blocks: list[Block] = []
+    if found.other_driver:
+        blocks.append(
+            f"The driver in the text, {found.other_driver}, is not Beignet. It has other rules, so gensim gives no "
+            "cause. If Beignet did print this, say which with --driver."
+        )
+    blocks += [_message(message, found) for message in found.pasted.messages if message.effect in ("ends", "fails")]
     if found.judgements:
         blocks.append(f"The launches in the text, judged under {scope(found.targets)}:")
         blocks += finding_blocks([j for j in found.judgements if len(j.findings) <= _MOST_FINDINGS])
-        blocks += [_by_version(j, found) for j in found.judgements if len(j.findings) > _MOST_FINDINGS]
+        alike = defaultdict(list)
+        for j in filter(lambda j: len(j.findings) > _MOST_FINDINGS, found.judgements):
+            alike[j.record.launch.local_size, tuple((f.fate.label, f.cause) for f in j.findings)].append(j)
+        blocks += [_by_version(first, others, found) for first, *others in alike.values()]
         blocks += [
             f"{j.heading} runs, as far as its sizes tell." for j in found.judgements if j.clean and not j.cautions
         ]
+    if lines := found.not_understood:
+        more = (
+            [f"{counted(len(lines) - _MOST_LINES, 'more line')} are in --format json."] if lines[_MOST_LINES:] else []
+        )
+        heading = "These lines look like a failure of OpenCL's, and gensim does not know their cause:"
+        blocks.append(Outline(heading, [Code(lines[:_MOST_LINES]), *more]))
+    blocks += [_message(message, found) for message in found.pasted.messages if message.effect in ("harmless", "none")]
+    blocks += [] if found.other_driver else [_machine(machine, found) for machine in found.machines]
+    if found.version_is_known and not found.machines:
+        blocks.append(_driver(found))
     if found.unknown:
         blocks.append(Outline("What the text does not tell:", found.unknown))
-    return Report(found.to_dict(), blocks, int(found.has_finding))
+    return Report(found.to_dict, blocks, found.exit_status)
 
 
-def message_table() -> str:
-    """The table of docs/messages.md."""
-    lines = ["| Beignet prints or returns | Meaning | Are sizes the cause? | Run next |", "|---|---|---|---|"]
-    for message in MESSAGES:
-        meaning, command = (
-            re.sub(r"__local|\w+_\w+(?:=1)?", r"`\g<0>`", message.meaning),
-            message.next_step.replace("|", r"\|"),
-        )
-        lines.append(f"| {message.shown} | {meaning} | {message.sizing.capitalize()} | `{command}` |")
-    return "\n".join(lines)
-
-
-def _by_version(judgement: Judgement, found: Explanation) -> Outline:
+def _by_version(judgement: Judgement, others: list[Judgement], found: Explanation) -> Outline:
     """With neither the GPU nor the version known, every finding would be too many: each version gets its worst."""
     findings = [(finding, {target.driver for target in finding.targets}) for finding in judgement.findings]
     alike = defaultdict(list)
     for driver in dict.fromkeys(target.driver for target in found.targets):
-        worst, *others = [finding for finding, drivers in findings if driver in drivers]
-        extent = "at worst" if others else "always"
+        worst, *milder = [finding for finding, drivers in findings if driver in drivers]
+        extent = "at worst" if milder else "always"
         alike[f"{extent} {worst.fate.label}: {worst.reason}"].append(driver)
     table = Table(["Beignet", "what happens"], [[driver_runs(drivers), told] for told, drivers in alike.items()])
-    return Outline(judgement.heading, [table, judgement.remedy])
+    more = [f"The same holds for {listed((other.heading for other in others), 4)}."] if others else []
+    return Outline(judgement.heading, [table, judgement.remedy, *more])
 
 
 def _names(found: Explanation) -> str:
@@ -71,6 +78,8 @@ def _names(found: Explanation) -> str:
 
 def _driver(found: Explanation) -> str:
     versions = found.pasted.versions
+    if found.dated_by:
+        return f"The driver is Beignet {_names(found)}, as no other prints these words."
     if len(found.drivers) == 1 or not versions:
         return f"The driver is Beignet {_names(found)}."
     names = _names(found).replace(DEBIAN, _DEBIANS)
@@ -107,7 +116,8 @@ def _machine(machine: Machine, found: Explanation) -> Outline:
 
 def _message(message: Message, found: Explanation) -> Outline:
     causes, drivers = found.causes_of(message), driver_runs([target.driver for target in found.targets])
-    points: list[str | Table | Code] = [message.meaning, _SIZING[message.sizing]]
+    points: list[str | Table | Code] = [Code([message.detail])] if message.detail else []
+    points += [message.meaning, _SIZING[message.sizing]] if message.effect in ("ends", "fails") else [message.meaning]
     if causes and message.code == "-5":
         points.append(f"A launch returns it here if {', or if '.join(causes)}.")
     elif causes:
@@ -122,4 +132,4 @@ def _message(message: Message, found: Explanation) -> Outline:
         )
     flags = next((machine.flags for machine in found.machines if machine.flags), ["--device", "GPU"])
     command = message.next_step.replace("FLAGS", shlex.join(flags))
-    return Outline(f"In the text: {message.shown.replace('`', '')}", [*points, "Run this next:", Code([command])])
+    return Outline(f"In the text: {message.shown}", [*points, "Run this next:", Code([command])])

@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from gensim import InputError, explain
@@ -86,12 +89,130 @@ EXAMPLES = {
     "no-supported-gpu": "beignet-opencl-icd: no supported GPU found, this is probably\nthe wrong package",
     "self-test": "Beignet: self-test failed: (3, 7, 5) + (5, 7, 3) returned (6, 7, 5)",
     "no-access": "X server found. dri2 connection failed!",
+    "compiler-double": "ASSERTION FAILED: 0\n  at file backend/src/e.cpp, function GenEncoder::handleDouble()",
+    "compiler-half": "ASSERTION FAILED: Half precision not supported on this device",
+    "compiler-long": "ASSERTION FAILED: sel.hasLongType()",
+    "two-llvms": "clinfo\n: CommandLine Error: Option 'help-list' registered more than once!",
+    "no-bitcode": "Fatal Error: ocl lib /usr/lib/beignet/beignet.bc does not exist",
+    "illegal-pointer": "Illegal pointer which is not from a valid memory space.",
+    "undefined-function": "Unresolved symbol: blend\nAborting...",
+    "backend-failed": "blur:(GBE): error: failed in Gen backend.",
+    "ambiguous-call": "stringInput.cl:3:14: error: call to 'exp' is ambiguous",
+    "source-error": "stringInput.cl:1:1: error: unknown type name 'real'",
+    "build-option": "Invalid build option: -cl-std=CL3.0",
+    "no-kernel": "One module without kernel function!",
+    "old-binary": "Incompatible binary, please delete the binary and generate again.",
+    "not-implemented": "error in /build/src/cl_api.c line 12\nNot implemented",
+    "busy": "drm_intel_gem_bo_context_exec() failed: Device or resource busy",
+    "exec-no-room": "drm_intel_gem_bo_context_exec() failed: No space left on device",
+    "shared-buffer": "drm_intel_bo_gem_create_from_prime create bo(size 4096) from fd 7 failed: Invalid argument",
+    "no-egl": "Failed to get EGL extension function eglExportDMABUFImageMESA",
+    "out-of-resources": 'Beignet: "Can not create worker thread for queue 0x55d0...',
+    "released-too-soon": 'Beignet: "CL object 0x55d0, call destroy with a reference 2"',
+    "open-failed": 'open("/dev/dri/card0", O_RDWR) failed: Permission denied',
+    "no-device-file": "cl_get_gt_device(): error, unknown device: ffffffff",
+    "own-self-test": "OpenCL self-test failed",
+    "no-l3-atomics": "Beignet: warning - disable atomic in L3 feature.",
+    "foreign-card": "get chip id failed: -1 [22]",
+    "looking-for-a-device": "Trying to open render node...",
+    "lacking-query": "Preferred work group size multiple <getWGsizes:1200: create kernel : error -46>",
+    "-1": "clGetDeviceIDs returned -1",
 }
 
 
 @pytest.mark.parametrize("code", [message.code for message in MESSAGES])
 def test_each_message_is_found_and_no_other(code):
-    assert [message.code for message in explain(EXAMPLES[code]).pasted.messages] == [code]
+    text = EXAMPLES.get(code, f"OpenCL error {code}")
+    assert [message.code for message in explain(text).pasted.messages] == [code]
+
+
+@pytest.mark.parametrize(
+    ("name", "codes", "words"),
+    [
+        ("out-of-files", ["open-failed", "no-device-file"], "failed: Too many open files"),
+        ("foreign-card-alone", ["foreign-card"], "harmless if a device is still listed"),
+        ("busy-1.3.0", ["busy", "event-failed"], "The driver is Beignet 1.3.0,"),
+        ("own-self-test", ["own-self-test"], "the program's own self-test, and not Beignet's"),
+        ("build-log", ["ambiguous-call"], "gensim kernels FILE.cl --driver 1.3.2 --device hsw-gt2"),
+        ("other-assertion", ["compiler-died"], "patchJMPI"),
+        ("two-llvms", ["two-llvms"], "share one LLVM"),
+        ("idle-warning", ["poor-local-size"], "about speed, and does not explain wrong values"),
+        ("other-statuses", ["-61", "-40", "-51"], "wrong size"),
+    ],
+)
+def test_pasted_failures(gensim, name, codes, words):
+    answer = gensim("explain --format json", PASTED / f"{name}.txt")
+    assert answer.status == 1
+    assert [message["code"] for message in answer.json["messages"]] == codes
+    assert answer.json["not_understood"] == []
+    assert words in gensim("explain", PASTED / f"{name}.txt").out
+
+
+def test_another_assertion_gets_no_hint_about_types(gensim):
+    assert not re.search("double|half", gensim("explain", PASTED / "other-assertion.txt").out)
+
+
+def test_another_driver_is_told_first_and_gets_none_of_beignets_causes(gensim):
+    answer = gensim("explain", PASTED / "newer-driver.txt")
+    assert answer.status == 2
+    assert answer.out.startswith("The driver in the text, NEO, is not Beignet.")
+    assert "reqd_work_group_size" not in answer.out
+
+
+@pytest.mark.parametrize(
+    ("text", "drivers"),
+    [
+        ("Beignet: Work group size exceed Kerne's work group size.", ("1.0.0", "1.1.1")),
+        ("beignet 1.3\nExec event 0x1 error, type is 4592, error status is -5", ("1.3.1", "1.3.2-8")),
+        ("Beignet: Out of scratch memory 16384.", ("0.9", "1.1.2")),
+    ],
+)
+def test_a_spelling_dates_the_text(text, drivers):
+    names = explain(text).to_dict()["drivers"]
+    assert (names[0], names[-1]) == drivers
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "An unexpected error occured.",
+        "ASSERTION FAILED: m_frame\n../Source/WebCore/page/Frame.cpp(12)",
+        "socket error -11, retrying",
+        "main.c:3:1: error: call to 'pow' is ambiguous",
+        "glError: GL_INVALID_VALUE",
+        "miner: no supported GPU found on this rig",
+        "postgres: ERROR: out of shared memory",
+    ],
+)
+def test_another_programs_prose_gets_no_cause(prose):
+    assert explain(f"HD 4600 under beignet 1.3\n{prose}").pasted.messages == []
+
+
+@pytest.mark.parametrize("line", ["clEnqueueMapImage: CL_MAP_FAILURE", "[opencl] could not create the frobnicator"])
+def test_a_failure_that_is_not_understood_is_quoted_and_is_no_pass(gensim, line):
+    answer = gensim("explain", f"HD 4600 under beignet 1.3\n{line}")
+    assert answer.status == 2
+    assert f"does not know their cause:\n    {line}" in answer.out
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda text: text.replace("\n", " "),
+        lambda text: json.dumps({"body": text}),
+        lambda text: text.replace("\n", "\r\n> "),
+    ],
+    ids=["one line", "json", "quoted"],
+)
+def test_a_report_means_the_same_in_any_layout(layout):
+    text = "It worked once. " * 200 + (PASTED / "build-log.txt").read_text() + (PASTED / "opencv-error.txt").read_text()
+    assert explain(layout(text)).to_dict() == explain(text).to_dict()
+    assert len(explain(text).judgements) == 1
+
+
+def test_what_ended_the_program_comes_first_and_the_harmless_last(gensim):
+    out = gensim("explain", "\n".join(EXAMPLES[code] for code in ("foreign-card", "-54", "compiler-half"))).out
+    assert 0 == out.index("In the text: ASSERTION") < out.index("In the text: -54") < out.index("In the text: DRM")
 
 
 @pytest.mark.parametrize(
