@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import cache
 from typing import NoReturn
 
 from device_tables import GensimError, InputError
@@ -48,7 +49,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
+@cache
+def parser_for(chosen: str | None) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gensim",
         description="Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER.",
@@ -112,7 +114,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if sys.stdout is None:
             raise InputError("standard output is closed, so there is nowhere to print the answer")
-        args = _parser(words[0] if words else None).parse_args(words or ["--help"])
+        args = parser_for(words[0] if words else None).parse_args(words or ["--help"])
         if args.command is None:
             raise InputError("a command must be given (see `gensim --help`)")
         with ExitStack() as args.until_printed:

@@ -8,7 +8,7 @@ from gensim.advice.dispatching import Dispatch, dispatch
 from gensim.launch import Kernel
 from gensim.report.blocks import Report
 from gensim.report.dispatch import dispatch_report, gist
-from gensim.report.pictures import check_picture_name
+from gensim.report.pictures.files import check_picture_name, save_picture
 
 from . import choices, options
 from .writing import after_writing
@@ -35,9 +35,9 @@ def run(args: Namespace) -> Report:
         return dispatch(target.device, _kernel(args, target), *sizes, offset=launch.offset, driver=target.revision)
 
     def draw(path: str) -> None:
-        from gensim.report.launch_picture import draw_launch
+        from gensim.report.pictures.launch import launch_sheet
 
-        draw_launch(result, path)
+        save_picture(launch_sheet(result), path)
 
     result = on(target)
     report = dispatch_report(result, args.lanes, args.words)

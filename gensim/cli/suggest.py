@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from device_tables.revision_names import LAST_RELEASE
 from gensim.analysis.suggest import suggest
 from gensim.report.blocks import Report
-from gensim.report.pictures import check_picture_name
-from gensim.report.sizes_picture import draw_sizes
+from gensim.report.pictures.files import check_picture_name, save_picture
+from gensim.report.pictures.sizes import sizes_sheet
 from gensim.report.suggest import suggest_report
 
 from . import choices, options
@@ -31,4 +31,6 @@ def run(args: Namespace) -> Report:
         check_picture_name(args.plot)
     how = {"driver": drivers, "offset": launch.offset, "pad": args.pad, "count": args.count}
     found = suggest(launch.global_size, devices, kernel, **how, **choices.source_keywords(args))
-    return after_writing(suggest_report(found, args.pad), args.plot, lambda path: draw_sizes(found, path))
+    return after_writing(
+        suggest_report(found, args.pad), args.plot, lambda path: save_picture(sizes_sheet(found), path)
+    )

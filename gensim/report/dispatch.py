@@ -5,7 +5,7 @@ from math import prod
 
 from gensim.advice.dispatching import Dispatch
 from gensim.hardware import Execution, Thread
-from gensim.simulation import Region
+from gensim.simulation import Region, Simulation
 from gensim.wording import counted, joined, percent, show
 from gensim.words.walker import hex_words
 
@@ -83,7 +83,7 @@ def _facts(result: Dispatch) -> list[str]:
     return facts + [f"Caution: {caution.reason}" for caution in result.cautions]
 
 
-def is_misplaced(result: Dispatch, number: int) -> bool:
+def is_misplaced(result: Simulation, number: int) -> bool:
     """Whether that walker runs other groups than it was meant to."""
     first = next(result.executions[number].walk.group_ids(), None)
     return first is not None and first != result.outcome.parts[number].first_group

@@ -17,12 +17,12 @@ FORMATS = ("table", "markdown", "csv", "json")
 WIDTH = 100
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//)|^[-+]|(?<=^\d)[.)](?= )")
-_NUMERIC = re.compile(r"-|[\d,.]+%?")
+NUMERIC = re.compile(r"-|[\d,.]+%?")
 
 
 def warn(message: str, commands: Sequence[str] = ()) -> None:
     if sys.stderr:
-        print(f"gensim: {_printable(message)}", *map(_printable, commands), sep="\n  ", file=sys.stderr)
+        print(f"gensim: {printable(message)}", *map(printable, commands), sep="\n  ", file=sys.stderr)
 
 
 def emit(report: Report, format_name: str) -> None:
@@ -41,7 +41,7 @@ def emit(report: Report, format_name: str) -> None:
     sys.stdout.flush()
 
 
-def _printable(text: object) -> str:
+def printable(text: object) -> str:
     text = "-" if text is None else str(text)
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
@@ -49,14 +49,14 @@ def _printable(text: object) -> str:
 def _tabulated(headers: Sequence[str], rows: list[list[str]], style: str) -> str:
     from tabulate import tabulate  # It takes a sixth of the time to start, and many answers have no table.
 
-    numeric = [all(_NUMERIC.fullmatch(cell) for cell in column if cell) for column in zip(*rows, strict=True)]
+    numeric = [all(NUMERIC.fullmatch(cell) for cell in column if cell) for column in zip(*rows, strict=True)]
     align = ["right" if is_number and n else "left" for n, is_number in enumerate(numeric)]
     return tabulate(rows, list(headers), style, disable_numparse=True, colalign=align)
 
 
 def _fitted(table: Table, width: int) -> str:
     """Wraps the cells of its widest column, and then of the next, until it fits."""
-    cells = [list(map(_printable, row)) for row in table.rows]
+    cells = [list(map(printable, row)) for row in table.rows]
     room = [max(map(len, column)) for column in zip(*cells, strict=True)]
     text = _tabulated(table.headers, cells, "simple")
     if (excess := max(map(len, text.splitlines())) - width) <= 0 or not room:
@@ -72,10 +72,10 @@ def _fitted(table: Table, width: int) -> str:
 
 def _wrapped(text: str, indent: str = "") -> str:
     if not sys.stdout.isatty():
-        return indent + _printable(text)
+        return indent + printable(text)
     width = min(shutil.get_terminal_size().columns, WIDTH)
     return textwrap.fill(
-        _printable(text), width, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False
+        printable(text), width, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False
     )
 
 
@@ -83,7 +83,7 @@ def _as_text(block: Block, indent: str = "") -> str:
     if isinstance(block, Table):
         return textwrap.indent(_fitted(block, WIDTH - 2 * len(indent)), 2 * indent)
     if isinstance(block, Code):
-        return "\n".join(f"{indent}  {_printable(line.expandtabs())}" for line in block.lines)
+        return "\n".join(f"{indent}  {printable(line.expandtabs())}" for line in block.lines)
     if isinstance(block, Outline):
         return "\n".join([_wrapped(block.heading), *(_as_text(point, "  ") for point in block.points)])
     return _wrapped(block, indent)
@@ -91,14 +91,14 @@ def _as_text(block: Block, indent: str = "") -> str:
 
 def _as_markdown(block: Block) -> str:
     def escaped(text: object) -> str:
-        return "-" if text is None else _MARKDOWN_SYNTAX.sub(r"\\\g<0>", _printable(text))
+        return "-" if text is None else _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
 
     if isinstance(block, Table):
         headers = [header.replace("\n", " ") for header in block.headers]
         return _tabulated(headers, [list(map(escaped, row)) for row in block.rows], "pipe")
     if isinstance(block, Code):
         fence = "`" * max([3, *(len(run) + 1 for line in block.lines for run in re.findall("`+", line))])
-        return "\n".join([fence, *map(_printable, block.lines), fence])
+        return "\n".join([fence, *map(printable, block.lines), fence])
     if isinstance(block, Outline):
         points = [f"- {escaped(p)}" if isinstance(p, str) else f"\n{_as_markdown(p)}\n" for p in block.points]
         return "\n".join([f"**{escaped(block.heading)}**", "", *points])
@@ -125,5 +125,5 @@ def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, obje
             value = "; ".join(value) if kinds <= {str} else show(value) if kinds == {int} else json.dumps(value)
         if isinstance(value, str):
             is_formula = value.lstrip().startswith(("=", "+", "-", "@"))  # A spreadsheet would run it.
-            value = _printable(f"'{value}" if is_formula else value)
+            value = printable(f"'{value}" if is_formula else value)
         yield prefix + key, value

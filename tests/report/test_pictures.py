@@ -1,29 +1,37 @@
+import sys
+from xml.etree import ElementTree
+
 import pytest
 
-pytestmark = pytest.mark.usefixtures("matplotlib")
+from gensim import Kernel, dispatch
+from gensim.report.pictures.drawing import COLOURS
+from gensim.report.pictures.launch import launch_sheet
 
 STRIPE = "--driver 1.3.2 --device hsw-gt2 --global 1920x1080 --local 16x16"
 
 
 @pytest.fixture
-def svg(gensim, tmp_path):
+def svg(gensim, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)  # SVG must not need it.
+
     def draw(line):
         assert gensim(line, "--plot", tmp_path / "picture.svg").status < 2
-        return (tmp_path / "picture.svg").read_text()
+        return " ".join(ElementTree.parse(tmp_path / "picture.svg").getroot().itertext())
 
     return draw
 
 
+@pytest.mark.usefixtures("matplotlib")
 def test_the_lost_and_the_repeated_rows_are_visible(gensim, tmp_path):
     from matplotlib.colors import to_hex
     from matplotlib.image import imread
 
-    from gensim.report.pictures import ORANGE, SKY, VERMILION
-
     gensim(f"dispatch {STRIPE} --plot", tmp_path / "stripe.png")
-    column = [to_hex(pixel) for pixel in imread(tmp_path / "stripe.png")[:, 650]]
-    assert all(column.count(colour) >= 5 for colour in (ORANGE, SKY, VERMILION))
-    assert column.index(ORANGE) < column.index(SKY) < column.index(VERMILION)
+    # A strip, since a single column may fall on a line of the hatching.
+    column = [to_hex(pixel) for row in imread(tmp_path / "stripe.png")[:, 80:90] for pixel in row]
+    twice, once, never = (COLOURS[ink] for ink in ("twice", "once", "never"))
+    assert min(map(column.count, (twice, once, never))) >= 30
+    assert column.index(twice) < column.index(once) < column.index(never)
 
 
 @pytest.mark.parametrize(
@@ -41,18 +49,19 @@ def test_the_picture_tells_the_cause(svg, flags, words):
     assert words in svg(f"dispatch {flags}")
 
 
-def test_the_drawing_does_not_grow_with_the_launch(svg):
-    small, large = (
-        svg(f"dispatch --driver 0.9 --device ivb-gt2 --simd 8 --local 1024 --global {2**n}") for n in (15, 30)
-    )
-    assert len(large) < 1.2 * len(small)
+def test_the_drawing_does_not_grow_with_the_launch():
+    small, large = (launch_sheet(dispatch("ivb-gt2", Kernel(8), 2**n, 1024, driver="0.9")) for n in (15, 30))
+    assert len(large.marks) <= len(small.marks) + 1
 
 
 def test_the_sizes_picture_has_no_flat_panel_and_no_best_among_equals(svg):
     picture = svg("suggest --global 1920x1080")
-    assert (picture.count('id="axes_'), "that tie" in picture, "best" in picture) == (1, True, False)
+    assert picture.count("work-items in a group") == 1
+    assert "that tie" in picture
+    assert "best" not in picture
 
 
+@pytest.mark.usefixtures("matplotlib")
 def test_a_failed_plot_keeps_the_old_picture(gensim, write, monkeypatch):
     def fail(figure, file, **_):
         file.write(b"half")
