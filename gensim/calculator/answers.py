@@ -1,0 +1,60 @@
+"""The one function that the page calls."""
+
+import json
+import warnings
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+from urllib.parse import parse_qsl
+
+from device_tables import GensimError
+from device_tables.errors import InputWarning
+from gensim.report.markup import Markup, markup_of, tag
+
+from . import launch_view
+from .form import FieldError, Form, Request, request_of
+
+LAUNCH_PARTS: dict[str, Callable[[Request], Markup]] = {
+    "verdict": launch_view.verdict,
+    "pictures": launch_view.pictures,
+    "sizes": launch_view.sizes,
+    "gpus": launch_view.gpus,
+}
+"""In the order in which they are asked for. Each is also the id of the element that shows it."""
+
+
+def answer(query: str, text: str, part: str = "") -> str:
+    """One part of the answer to an address and a pasted text; without a `part`, the first.
+
+    It is JSON: `part`, its `html` and the `next` part if there is one; or else a `field` and its `error`.
+    """
+    form = dict(parse_qsl(query.removeprefix("?")))
+    view = form.get("view", "launch")
+    part = part or (view if view in ("explain", "limits") else "verdict")
+    reply: dict[str, Any]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        try:
+            html = _html(part, form, text)
+            notes = dict.fromkeys(
+                str(each.message) for each in caught if part == "verdict" and issubclass(each.category, InputWarning)
+            )
+            following = dict(pairwise(LAUNCH_PARTS)).get(part)
+            reply = {
+                "part": part,
+                "html": markup_of(html, *(tag("p", note, class_="note") for note in notes)),
+                "next": following,
+            }
+        except FieldError as error:
+            reply = {"field": error.field, "error": str(error)}
+        except GensimError as error:
+            reply = {"field": {"explain": "text", "limits": "driver"}.get(part, "global"), "error": str(error)}
+    return json.dumps(reply)
+
+
+def _html(part: str, form: Form, text: str) -> Markup:
+    if part in LAUNCH_PARTS:
+        return LAUNCH_PARTS[part](request_of(form))
+    from . import other_views  # The first answer does not wait for these to load.
+
+    return other_views.explanation(text) if part == "explain" else other_views.limits(form)

@@ -1,0 +1,66 @@
+"""The answers of the two other views: a pasted text explained, and the table of limits."""
+
+import io
+
+from device_tables.errors import must_be
+from device_tables.revision_names import LAST_RELEASE
+from gensim.analysis.explanation import explain
+from gensim.cli import choices
+from gensim.readers.files import read_document
+from gensim.report.blocks import Table
+from gensim.report.explain import explain_report
+from gensim.report.html import blocks_html
+from gensim.report.markup import Markup, markup_of, tag
+from gensim.report.table import limits_report
+from gensim.wording import show
+
+from .form import Form, address, arguments_of, target_fields
+
+_MOST_LINKS = 50
+
+
+def explanation(text: str) -> Markup:
+    if not text.strip():
+        return Markup()
+    found = explain(read_document(io.StringIO(text)))
+    known = [target for machine in found.machines for target in machine.likeliest]
+    links = []
+    for judgement in found.judgements[:_MOST_LINKS]:
+        # With no GPU in the text, the link is for one on which the launch fares worst.
+        target = known[0] if known else judgement.findings[0].targets[-1]
+        sizes = {key: show(size) for key, size in judgement.record.launch.to_dict().items() if size}
+        links.append(
+            tag(
+                "a",
+                f"Open {judgement.heading} on {target.device}",
+                href=address(target_fields(target) | sizes),
+                class_="button",
+            )
+        )
+    return markup_of(tag("p", *links, class_="buttons") if links else None, blocks_html(explain_report(found).blocks))
+
+
+def limits(form: Form) -> Markup:
+    args = arguments_of("table", {"driver": form.get("driver", "").strip() or LAST_RELEASE})
+    targets, kernels = choices.selection_of(args).targets, choices.kernel_of(args).variants()
+    if len({target.driver for target in targets}) > 1:
+        raise must_be("the driver", "one revision here", form["driver"])
+    title, table, legend = limits_report(targets, kernels).blocks
+    assert isinstance(table, Table)
+    # The last column holds for every kernel.
+    columns = [*({"simd": str(kernel.simd), "slm": "yes" if kernel.uses_slm else "no"} for kernel in kernels), {}]
+    rows = [
+        [
+            device,
+            *(
+                tag(
+                    "a",
+                    limit,
+                    href=address(target_fields(target) | fields | {"global": str(limit), "local": str(limit)}),
+                )
+                for fields, limit in zip(columns, cells, strict=True)
+            ),
+        ]
+        for target, (device, *cells) in zip(targets, table.rows, strict=True)
+    ]
+    return markup_of(tag("h2", title), blocks_html([legend, table._replace(rows=rows)]))
