@@ -84,7 +84,8 @@ def _run_once(
 ) -> ProgramOutcome:
     status_line = StatusLine()
 
-    def meanwhile() -> None:
+    def meanwhile(program: int) -> None:
+        entrance.look(program)
         panel.prepare()
         status_line.show(panel.under_way)
 

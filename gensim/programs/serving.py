@@ -22,6 +22,8 @@ class Entrance:
     environment: Mapping[str, str]
     silence: str
     """What it means if no call comes."""
+    look: Callable[[int], None] = lambda program: None
+    """It is given the program's process id often, to look for processes that get past this way in."""
     gaps: list[str] = field(factory=list)
     repeats: Mapping[int, int] = field(factory=dict)
     """By counter, the launches that it answered from memory. These two are complete once it has closed."""

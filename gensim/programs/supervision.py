@@ -30,9 +30,9 @@ def supervise(
     environment: Mapping[str, str],
     stdout_to_stderr: bool,
     received: Sequence[int],
-    meanwhile: Callable[[], None],
+    meanwhile: Callable[[int], None],
 ) -> Ending:
-    """Passes on the signals that come into `received`, and calls `meanwhile` often while it waits."""
+    """Passes on the signals that come into `received`, and often calls `meanwhile` with the program's id."""
     # A mark in the environment finds the program's descendants, even those that have left its process group.
     mark = f"GENSIM_PROGRAM_{os.urandom(8).hex()}"
     try:
@@ -46,7 +46,7 @@ def supervise(
     passed_on = 0
     waiter.join(_SECONDS_TO_START)
     while waiter.is_alive():
-        meanwhile()
+        meanwhile(program.pid)
         for number in received[passed_on:]:
             passed_on += 1
             _pass_on(number, program.pid, mark, waiter)

@@ -45,6 +45,13 @@ def test_another_process_that_is_left_behind_is_ended_and_named(gensim, shell):
     assert not is_running(answer.out.split()[0])
 
 
+def test_a_child_with_a_cleared_environment_is_a_gap(gensim, shell):
+    unseen = f"timeout 1 env -i THEN_WAIT=1 {shell([8], [8])}"
+    answer = gensim("run --device byt -- sh -c", f"{shell([8], [8])}; {unseen}; true")
+    assert answer.status == 2
+    assert "(marks) used OpenCL without gensim's layer" in answer.out
+
+
 def test_a_process_that_cannot_reach_gensim_is_a_gap(gensim, shell):
     answer = gensim(
         "run --device byt -- sh -c", f'{shell([8], [8])}; rm "$GENSIM_SESSION/socket"; {shell([8], [8])}; true'

@@ -16,6 +16,7 @@ from gensim.programs.serving import Entrance, WayIn, serving
 from gensim.programs.settings import PLATFORM_CHOICES
 
 from .library import layer_in, try_loader
+from .lookout import Lookout
 from .protocol import COUNTERS, packed_answer, unpacked_call
 
 _SILENCE = (
@@ -31,14 +32,11 @@ def through_layer(command: Sequence[str]) -> Iterator[WayIn]:
         yield partial(_open, command, library, try_loader(library))
 
 
-def is_own_user(connection: socket.socket) -> bool:
-    _, uid, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-    return bool(uid == os.geteuid())
-
-
-def _answer(panel: Panel, connection: socket.socket) -> None:
+def _answer(panel: Panel, lookout: Lookout, connection: socket.socket) -> None:
     with connection, connection.makefile("rb") as incoming:
-        if not is_own_user(connection):
+        pid, uid, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+        lookout.callers.add(pid)
+        if uid != os.geteuid():
             raise PermissionError("it came from another user's process")
         answer = panel.answer(*unpacked_call(incoming.read()))
         with suppress(ConnectionError):  # The process has ended meanwhile, but its call was seen.
@@ -58,17 +56,19 @@ def _open(command: Sequence[str], library: Path, lack: str | None, panel: Panel)
             "GENSIM_SESSION": folder,
             "GENSIM_LAYER": str(library),
         }
-        entrance = Entrance(command, environment, _SILENCE)
+        lookout = Lookout()
+        entrance = Entrance(command, environment, _SILENCE, partial(lookout.look, library))
         with open(f"{folder}/repeats", "wb") as file:
             file.truncate(8 * COUNTERS)
         server.bind(f"{folder}/socket")
         server.listen(socket.SOMAXCONN)
         wake = partial(server.shutdown, socket.SHUT_RDWR)
-        with serving(lambda: server.accept()[0], wake, partial(_answer, panel), panel, entrance.gaps):
+        with serving(lambda: server.accept()[0], wake, partial(_answer, panel, lookout), panel, entrance.gaps):
             yield entrance
 
         if lack and not panel.was_asked:
             raise GensimError(lack)
+        entrance.gaps += lookout.gaps() if panel.was_asked else []
         if os.path.exists(f"{folder}/gave-up"):
             entrance.gaps.append("The layer had to end a process, as it ran out of memory or lost its line to gensim.")
         counts = Path(folder, "repeats").read_bytes().rstrip(b"\0")
