@@ -39,6 +39,7 @@ _STATUS_NUMBER = re.compile(r"(?<![\w.-])[-\u2212](\d{1,4})(?![\w-]|[.,]\d)")
 _LEAD = re.compile(
     r"(?:(?:err|status|code|fail|return|result)[^\d-]{0,40}|\bcl[A-Z]\w+(?:\(\))?[: ]+\(?)$", re.IGNORECASE
 )
+_CALL_AND_STATUS = re.compile(r"\bcl[A-Z]\w{1,60}\b.{0,300}(?<![= ]) ?\(?[-\u2212](\d{1,2})\)?\.?$")
 _SAYS_NO_MORE = re.compile(r"(?:(?:error|status|code)\W{0,3})*(?:[-\u2212]\d+|[A-Z_]+)\W?", re.IGNORECASE)
 
 
@@ -102,7 +103,8 @@ def _statuses(text: Text, has_context: bool) -> Iterator[tuple[int, int | None]]
                 yield number, _NUMBERS[name]
         for match in _STATUS_NUMBER.finditer(line) if is_opencls or has_context else ():
             status = -int(match[1])
-            if is_whole or _LEAD.search(line, max(match.start() - 80, 0), match.start()):
+            ends_a_call = match.end() >= len(line) - 2 and _CALL_AND_STATUS.search(line[-400:])
+            if is_whole or ends_a_call or _LEAD.search(line, max(match.start() - 80, 0), match.start()):
                 # -54 and -55 are too rare to be chance. Anything returns -1, so that needs its own call.
                 is_sure = (is_opencls or status in (-54, -55)) and (status != -1 or "DeviceIDs" in line)
                 yield number, status if is_sure else None

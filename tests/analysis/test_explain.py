@@ -148,6 +148,18 @@ def test_pasted_failures(gensim, name, codes, words):
     assert words in gensim("explain", PASTED / f"{name}.txt").out
 
 
+@pytest.mark.parametrize(
+    ("line", "codes"),
+    [
+        ("clEnqueueNDRangeKernel(blur, dims=1, globalsize=8x1x1, localsize=2x1x1) (-54)", ["-54"]),
+        ("clCreateBuffer gave -61.", ["-61"]),
+        ("clSetKernelArg: index = 2, value = -5", []),
+    ],
+)
+def test_a_status_may_just_end_the_line_of_its_call(line, codes):
+    assert [message.code for message in explain(f"HD 4600\n{line}").pasted.messages] == codes
+
+
 def test_another_assertion_gets_no_hint_about_types(gensim):
     assert not re.search("double|half", gensim("explain", PASTED / "other-assertion.txt").out)
 
