@@ -195,10 +195,10 @@ def test_a_closed_pipe_is_quiet():
 
 
 def test_ctrl_c_is_quiet(gensim, monkeypatch):
-    def interrupt(_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("gensim.cli.table.run", interrupt)
+    monkeypatch.setattr("gensim.cli.choices.selection_of", interrupt)
     assert gensim("table") == (130, "", "")
 
 

@@ -30,6 +30,7 @@ def test_every_recording_replays_field_for_field(driver):
             assert json.loads(json.dumps(answer)) == answer
 
 
+@pytest.mark.slow
 def test_every_launch_on_debians_build_replays_from_the_compilers_facts():
     compiled = {}
     for line in recorded.launches("debian/kernels.jsonl"):
@@ -47,8 +48,20 @@ def test_every_launch_on_debians_build_replays_from_the_compilers_facts():
 def test_the_queries_are_answered_as_debians_build_does():
     printed = json.loads((recorded.FOLDER / "debian/queries.json").read_text())
     common = printed.pop("all")
-    words = {"CL_DEVICE_TYPE_GPU": 4, "CL_LOCAL": 1, "CL_QUEUE_PROFILING_ENABLE": 2, "0x8086": 0x8086}
-    words["CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST"] = 6
+    spellings = {
+        "0": ["CL_FALSE", ""],
+        "0 0 0": ["CL_NONE | CL_NONE | CL_NONE"],
+        "1": ["CL_TRUE", "CL_LOCAL", "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER"],
+        "2": ["CL_QUEUE_PROFILING_ENABLE", "CL_READ_WRITE_CACHE"],
+        "3": [
+            "CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL",
+            "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE",
+        ],
+        "4": ["CL_DEVICE_TYPE_GPU"],
+        "6": ["CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST"],
+        str(0x8086): ["0x8086"],
+    }
+    words = {word: number for number, each in spellings.items() for word in each}
     for key, own in printed.items():
         target, theirs = target_of(key, "debian"), common | own
         ours = cl_get_platform_info(target) | cl_get_device_info(target)
@@ -62,7 +75,9 @@ def test_the_queries_are_answered_as_debians_build_does():
             "CL_DEVICE_PARENT_DEVICE",
             "CL_DEVICE_SUB_GROUP_SIZES_INTEL",
         }
-        for name in ours.keys() & theirs.keys():
+        # These follow the aperture, which was 2 GiB in the recording. tests/real_driver gives later GPUs their 4 GiB.
+        memory = {"CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_MEM_ALLOC_SIZE"} if target.gpu.generation >= 8 else set()
+        for name in ours.keys() & theirs.keys() - memory:
             value = " ".join(map(str, ours[name])) if isinstance(ours[name], list) else str(ours[name])
             assert value == str(words.get(theirs[name], theirs[name])), (key, name)
 

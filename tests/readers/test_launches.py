@@ -85,7 +85,7 @@ def test_a_list_as_people_save_it(write, content):
         (ENQUEUE.format("k", "0x2") + ENQUEUE.format("k", "0x2")[60:], "line 2: a launch must be one line"),
         pytest.param("chatter\n" * 100_002 + CLEAN, "must begin within 100,000 lines", id="late"),
         ('{"global": 8, "simd": 32}', "line 1: simd must be 8 or 16"),
-        ('{"global": 8, "gensim_trace": 2}', "gensim_trace must be 1"),
+        ('{"global": 8, "gensim_trace": 3}', "gensim_trace must be 1 to 2"),
         (">>>> clGetPlatformIDs\n", "at least one launch"),
         (ENQUEUE.format("k", "0x2")[:-9], "line 1: a launch must be one line"),
         pytest.param(CLEAN + "x" * 2_000_000, "line 4: a line must be at most 1 MB", id="long line"),
