@@ -34,6 +34,7 @@ def unshared(case, bound):
     return admitted, failures
 
 
+@pytest.mark.slow
 def test_the_counts_and_the_failures_are_those_of_a_plain_walk(write):
     limits = {"byt": 20, "hsw-gt2": 33, "skl-gt2": 17}
     forks = [small_fork(write, base, limits) for base in ("1.2.1", "1.3.2")]
@@ -61,6 +62,7 @@ def plant_in_group_setup(monkeypatch, change):
     monkeypatch.setattr(enqueue, "cl_command_queue_ND_range", faulty)
 
 
+@pytest.mark.slow
 def test_a_wrong_mask_on_bay_trail_alone_is_caught(gensim, monkeypatch):
     def short_mask(target, items, group):
         is_hit = target.gpu.family == "byt" and items % 8 == 3
@@ -126,6 +128,7 @@ def test_a_required_size_is_the_only_one_tried():
     assert (proof.holds, proof.shapes, proof.failures) == (True, 1, {})
 
 
+@pytest.mark.slow
 def test_it_says_what_it_walked(gensim):
     answer = gensim("verify --device byt --simd 8 --format json")
     assert answer.status == 0
@@ -135,6 +138,7 @@ def test_it_says_what_it_walked(gensim):
     assert ("up to three shapes of each accepted group size: 766 shapes" in sampled.out, sampled.err) == (True, "")
 
 
+@pytest.mark.slow
 def test_a_forks_failure_is_new_or_inherited(gensim, write):
     line = "verify --device byt --simd 8 --slm --tables"
     same = write('format = 1\nbased_on = "1.3.2"\n[devices.byt]', "same.toml")

@@ -60,6 +60,7 @@ def machines():
     return found
 
 
+@pytest.mark.slow
 def test_the_recordings_agree(machines):
     assert sum(len(kernel.launches) for seen in machines.values() for kernel in seen.kernels) > 10_000
     for (driver, device), observations in machines.items():

@@ -1,5 +1,6 @@
 """The fast path over many cases, against simulating each on its own."""
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -32,6 +33,7 @@ def told(run):
 @example([(1024, 512)], True)
 @example([(1120, 560)], True)
 @example([(64, 8), (64, 8)], True)
+@pytest.mark.slow
 def test_each_case_fares_as_it_would_alone(sizes, has_local_size):
     extent, local = zip(*sizes, strict=True)
     launch = Launch(extent, local if has_local_size else None)
