@@ -1,4 +1,5 @@
 // Makes argv[1] small launches, waiting after each thousand, and prints the most memory that it held, in KiB.
+// With a second word, it sets the kernel's argument before each launch.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
@@ -21,6 +22,8 @@ int main(int count, char **words) {
   cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof counts, counts, NULL);
   clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
   for (int n = 1; n <= launches; n++) {
+    if (count > 2)
+      clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
     clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, &size, 0, NULL, NULL);
     if (n % 1000 == 0)
       clFinish(queue);

@@ -11,53 +11,23 @@ import subprocess
 import sys
 import tempfile
 import timeit
-import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
 from unittest.mock import patch
 
+from measuring import GENSIM, Row, Work, beside, duration, in_bytes, output_of, peak_bytes, seconds_each
+from page import against_bare_pyodide
+from programs import against_plain_programs
 from tabulate import tabulate
 
 import device_tables
 import gensim
-from gensim import Kernel, Launch, check, dispatch, max_wg_size, read_launches, suggest
+from gensim import Kernel, Launch, check, dispatch, explain, max_wg_size, read_launches, suggest
+from gensim.report.pictures.launch import launch_sheet
+from gensim.report.pictures.svg import svg_of
 
-Work = Callable[[], object]
-Row = tuple[str, str, str, str]
-
-GENSIM = str(Path(sys.executable).with_name("gensim"))
 MARK = [sys.executable, str(Path(__file__).with_name("mark_items.py"))]
-
-
-def seconds_each(*works: Work, calls: int = 1, rounds: int = 9) -> list[float]:
-    """Medians. The works take turns, so that a busy moment touches all alike."""
-    times = [[timeit.timeit(work, number=calls) / calls for work in works] for _ in range(rounds)]
-    return [median(column) for column in zip(*times, strict=True)]
-
-
-def peak_bytes(work: Work) -> int:
-    tracemalloc.start()
-    work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return peak
-
-
-def duration(seconds: float) -> str:
-    scale, unit = next(u for u in ((1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns")) if seconds >= u[0])
-    return f"{seconds / scale:.3g} {unit}"
-
-
-def beside(work: str, *figures: float, show: Callable[[float], str] = duration) -> Row:
-    ours, peer = figures
-    ratio = ours / peer
-    return work, show(ours), show(peer), f"{ratio:.2f}" if ratio > 0.1 else f"1/{1 / ratio:,.0f}"
-
-
-def in_bytes(count: float) -> str:
-    return f"{count:,.0f} B"
 
 
 def dispatching(sizes: Iterator[tuple[int, int]]) -> Work:
@@ -69,11 +39,6 @@ def dispatching(sizes: Iterator[tuple[int, int]]) -> Work:
 
     work()
     return work
-
-
-def output_of(*command: str) -> str:
-    environment = os.environ | {"POCL_MAX_PTHREAD_COUNT": "2"}
-    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def against_real_runs() -> Iterator[Row]:
@@ -91,6 +56,9 @@ def against_small_launches() -> Iterator[Row]:
     small = dispatching(itertools.cycle([(2**n, 2 ** (10 - n)) for n in range(4, 8)]))
     yield beside("dispatch 2^30 / 2^10 items, time", *seconds_each(large, small, calls=1000))
     yield beside("dispatch 2^30 / 2^10 items, memory", peak_bytes(large), peak_bytes(small), show=in_bytes)
+    runs = [dispatch("ivb-gt2", Kernel(8), 2**n, 1024, driver="0.9") for n in (30, 15)]
+    drawings = [partial(lambda run: svg_of(launch_sheet(run)), run) for run in runs]
+    yield beside("drawing 2^30 / 2^15 items", *seconds_each(*drawings, calls=20))
 
 
 def check_against_dispatch() -> Iterator[Row]:
@@ -117,27 +85,6 @@ def against_bare_python() -> Iterator[Row]:
         "gensim table / importing attrs, tabulate",
         *seconds_each(partial(output_of, GENSIM, "table"), imports, rounds=21),
     )
-
-
-def run_against_plain() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        program = f"{folder}/repeat_launch"
-        subprocess.run(
-            ["cc", "-O2", Path(__file__).with_name("repeat_launch.c"), "-o", program, "-lOpenCL"], check=True
-        )
-        under_gensim = partial(output_of, GENSIM, "run", "--device", "HD 4600", "--", program)
-        under_gensim("1")  # This fills the caches: the layer, and both compilers'.
-        ours, plain = seconds_each(partial(under_gensim, "200000"), partial(output_of, program, "200000"))
-        yield beside("run, 200,000 launches / the plain program", ours, plain)
-        if shutil.which("oclgrind"):
-            (peer,) = seconds_each(partial(output_of, "oclgrind", program, "200000"), rounds=1)
-            yield beside("run, 200,000 launches / Oclgrind", ours, peer)
-        many, few = (1024 * int(under_gensim(count).split()[0]) for count in ("200000", "2000"))
-        yield beside("run, 200,000 / 2,000 launches, the program's memory", many, few, show=in_bytes)
-        many, few = (
-            peak_bytes(partial(gensim.run, [program, n], "HD 4600", stdout_to_stderr=True)) for n in ("200000", "2000")
-        )
-        yield beside("run, 200,000 / 2,000 launches, gensim's memory", many, few, show=in_bytes)
 
 
 def cached_against_first_compile(folder: Path) -> Iterator[Row]:
@@ -170,6 +117,20 @@ def streaming(log: Path) -> Iterator[Row]:
         yield beside("check 10 logs / 1 log, time", *seconds_each(ten, one, rounds=3))
         yield beside("check 10 logs / 1 log, memory", peak_bytes(ten), peak_bytes(one), show=in_bytes)
 
+        whole, pasted = Path(folder, "whole.log"), Path(folder, "pasted.log")
+        whole.write_bytes(gzip.decompress(packed))
+        pasted.write_bytes(b"HD 4600, beignet 1.3\n" + whole.read_bytes()[:9_000_000])
+        commands = [GENSIM, "explain", str(pasted)], [GENSIM, "check", str(whole)]
+        works = [partial(subprocess.run, command, capture_output=True) for command in commands]
+        yield beside("explain 9 MB of the log / check all of it", *seconds_each(*works, rounds=5))
+
+
+def explaining_launches() -> Iterator[Row]:
+    line = "OpenCL error (-54) during call: clEnqueueNDRangeKernel('k', dims=2, globalsize={}x480x1, localsize=32x32x1)"
+    texts = ["\n".join(["HD 4600, beignet 1.3", *map(line.format, range(640, 640 + n))]) for n in (1000, 100)]
+    works = [partial(lambda text: explain(text).to_dict(), text) for text in texts]
+    yield beside("explain 1,000 / 100 distinct launches", *seconds_each(*works, rounds=3))
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -181,7 +142,7 @@ def main() -> None:
     for package in (gensim, device_tables):
         compileall.compile_dir(package.__path__[0], quiet=1)
     rows = [*against_real_runs(), *against_small_launches(), *check_against_dispatch(), *against_bare_python()]
-    rows += [*run_against_plain(), *long_runs(not args.quick)]
+    rows += [*against_plain_programs(), *against_bare_pyodide(), *explaining_launches(), *long_runs(not args.quick)]
     rows += cached_against_first_compile(args.kernels) if args.kernels else []
     rows += streaming(args.log) if args.log else []
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")

@@ -1,0 +1,83 @@
+"""The calculator's page in Chromium, beside Pyodide alone."""
+
+import gzip
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from statistics import median
+
+from measuring import Row, beside, in_bytes, seconds_each
+from playwright.sync_api import Browser, Page, sync_playwright
+
+BUILD = Path(__file__).parents[1] / "docs/calculator/build.py"
+BARE_PAGE = """<script>
+new Worker("bare.js", {type: "module"}).onmessage = () => document.body.append(document.createElement("hr"));
+</script><body>"""
+BARE_WORKER = 'import {loadPyodide} from "./pyodide/pyodide.mjs"; postMessage((await loadPyodide()).runPython("1"));'
+LOAD_DIRECTLY = """async () => {
+  window.python = await (await import("./pyodide/pyodide.mjs")).loadPyodide();
+  const extractDir = python.runPython("import site; site.getsitepackages()[0]");
+  for (const name of await (await fetch("wheels/list.json")).json())
+    python.unpackArchive(await (await fetch(`wheels/${name}`)).arrayBuffer(), "zip", {extractDir});
+  python.runPython("from gensim import Launch, check");
+}"""
+ASK_DIRECTLY = """width => {
+  const start = performance.now();
+  python.runPython(`check([Launch((${width}, 1080), (16, 16))], "HD 4600")[0].to_dict()`);
+  return (performance.now() - start) / 1000;
+}"""
+EDIT = """width => new Promise(resolve => {
+  const [field, verdict] = ["global", "verdict"].map(id => document.getElementById(id));
+  const start = performance.now();
+  const answered = () => verdict.textContent.includes(`${width}x1080`) && resolve((performance.now() - start) / 1000);
+  new MutationObserver(answered).observe(verdict, {childList: true});
+  field.value = `${width}x1080`;
+  field.dispatchEvent(new Event("input", {bubbles: true}));
+})"""
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_: object, **__: object) -> None:
+        pass
+
+
+def against_bare_pyodide() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        subprocess.run([sys.executable, BUILD, folder], check=True, stdout=subprocess.DEVNULL)
+        size = sum(len(gzip.compress(path.read_bytes())) for path in Path(folder).rglob("*") if path.is_file())
+        yield "page, gzipped", in_bytes(size), "", ""
+        Path(folder, "bare.html").write_text(BARE_PAGE)
+        Path(folder, "bare.js").write_text(BARE_WORKER)
+        with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder)) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            site = f"http://127.0.0.1:{server.server_port}/"
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            ours = partial(visit, browser, site, "#verdict[aria-busy=false]")
+            bare = partial(visit, browser, f"{site}bare.html", "hr")
+            yield beside("page, first live answer / a bare Pyodide start", *seconds_each(ours, bare, rounds=7))
+            yield beside("page, an edit's verdict / asking Pyodide directly", *edits(browser.new_page(), site))
+            server.shutdown()
+
+
+def visit(browser: Browser, address: str, sign: str) -> None:
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(address)
+        page.wait_for_selector(sign, state="attached")
+
+
+def edits(page: Page, site: str) -> list[float]:
+    page.goto(site)
+    page.evaluate(LOAD_DIRECTLY)
+    times = []
+    for width in range(1936, 2600, 16):
+        page.wait_for_selector("#gpus[aria-busy=false]", state="attached")
+        direct = page.evaluate(ASK_DIRECTLY, width)
+        times.append((page.evaluate(EDIT, width), direct))
+    return [median(column) for column in zip(*times, strict=True)]
