@@ -56,7 +56,9 @@ def test_urgent_work_overtakes_twenty_queued_launches(bench, monkeypatch, out_of
         low = [bench.submit(queue, who, "low") for who in range(20)]
         urgent = bench.submit(queue, 99, "high")
     order = bench.order()
-    assert (queue.out_of_order, set(order[:2]), order[2:]) == (out_of_order, {-1, 99}, list(range(20)))
+    assert queue.out_of_order == out_of_order
+    assert set(order[:2]) == {-1, 99}
+    assert order[2:] == list(range(20))
     assert low[0].profile.start >= max(first.profile.end, urgent.profile.end)
     assert all(later.profile.start >= earlier.profile.end for earlier, later in pairwise(low))
 

@@ -51,7 +51,8 @@ def test_no_legal_local_size_loses_work(driver, data):
 def test_hypothesis_finds_the_fault(driver, verdict):
     launches = legal_launches(driver, widths=(8,), most_dimensions=1)
     run = find(launches, loses_work, settings=settings(max_examples=2000))
-    assert (prod(run.local), run.verdict) == (513, verdict)
+    assert prod(run.local) == 513
+    assert run.verdict == verdict
 
 
 @pytest.mark.parametrize("driver", [revision.name for revision in revisions() if revision.name not in FAULTY])
@@ -68,10 +69,14 @@ def test_any_other_global_size_is_refused_or_runs_or_loses_just_its_edges(driver
     else:
         # Along each axis the body runs; with no body, the edge is rightly at group 0.
         reached = prod(extent - extent % n or extent for extent, n in axes)
-        assert (run.status, run.work_items.executed, run.work_items.outside) == (0, reached, 0)
+        assert run.status == 0
+        assert run.work_items.executed == reached
+        assert run.work_items.outside == 0
         assert (run.verdict == "runs") == (reached == run.work_items.requested)
 
 
 def test_hypothesis_finds_the_misplaced_edge():
     run = find(legal_launches("1.3.2", most_dimensions=1, dividing=False), loses_work)
-    assert (run.target.gpu.generation < 8, run.work_items.dropped, run.work_items.duplicated) == (True, 1, 1)
+    assert run.target.gpu.generation < 8
+    assert run.work_items.dropped == 1
+    assert run.work_items.duplicated == 1

@@ -13,7 +13,9 @@ def test_a_symlink_is_followed_and_the_permissions_stay(tmp_path):
     real.chmod(0o640)
     (link := tmp_path / "link").symlink_to(real)
     save(link, "new")
-    assert (link.is_symlink(), real.read_text(), stat.S_IMODE(real.stat().st_mode)) == (True, "new", 0o640)
+    assert link.is_symlink()
+    assert real.read_text() == "new"
+    assert stat.S_IMODE(real.stat().st_mode) == 0o640
 
 
 def test_a_fifo_is_written_to(tmp_path):
@@ -21,7 +23,8 @@ def test_a_fifo_is_written_to(tmp_path):
     with ThreadPoolExecutor() as pool:
         read = pool.submit(fifo.read_text)
         save(fifo, "new")
-    assert (read.result(), fifo.is_fifo()) == ("new", True)
+    assert read.result() == "new"
+    assert fifo.is_fifo()
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(tmp_path, monkeypatch):
@@ -29,7 +32,8 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(tmp_path, monkeyp
     monkeypatch.setattr("shutil.copymode", lambda *_: os.stat(tmp_path / "absent"))
     with pytest.raises(InputError, match="No such file"):
         save(old, "new")
-    assert (old.read_text(), list(tmp_path.iterdir())) == ("old", [old])
+    assert old.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [old]
 
 
 @pytest.mark.parametrize("name", ["-", "", ".", "absent/file", None])

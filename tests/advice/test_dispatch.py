@@ -163,7 +163,9 @@ def test_a_work_item_that_runs_twice_is_wrong_though_none_is_lost(monkeypatch):
     planned = enqueue.plan_launch
     monkeypatch.setattr(enqueue, "plan_launch", lambda *given: (plan := planned(*given))._replace(parts=plan.parts * 2))
     run = dispatch("byt", Kernel(), 64, 16)
-    assert (run.verdict, run.work_items.dropped, run.work_items.duplicated) == ("wrong", 0, 64)
+    assert run.verdict == "wrong"
+    assert run.work_items.dropped == 0
+    assert run.work_items.duplicated == 64
 
 
 def test_a_work_item_outside_the_request_is_wrong_though_none_is_lost(monkeypatch):
@@ -172,7 +174,9 @@ def test_a_work_item_outside_the_request_is_wrong_though_none_is_lost(monkeypatc
         gpgpu, "intel_gpgpu_walker_gen7", lambda threads, part: walker(threads, part._replace(groups=(5, 1, 1)))
     )
     run = dispatch("byt", Kernel(), 64, 16)
-    assert (run.verdict, run.work_items.dropped, run.work_items.outside) == ("wrong", 0, 16)
+    assert run.verdict == "wrong"
+    assert run.work_items.dropped == 0
+    assert run.work_items.outside == 16
     assert "16 run outside the global size" in what_happens_and_why(run)
 
 
@@ -227,7 +231,8 @@ def test_a_limit_is_traced_to_its_figure(device, kernel, driver, origin):
 )
 def test_the_remedy_in_words(kernel, sizes, advice):
     reason = dispatch("byt", kernel, *sizes, driver="1.3.2").reason
-    assert (reason.endswith(f". {advice}"), "hazard" in reason) == (True, False), reason
+    assert reason.endswith(f". {advice}"), reason
+    assert "hazard" not in reason, reason
 
 
 def test_the_remedy_suits_the_widest_kernel_and_the_smallest_limit():

@@ -23,7 +23,8 @@ def test_both_widths_are_judged(gensim):
 
 def test_what_depends_on_slm_is_marked():
     (judgement,) = check([Launch(4096, 512)], "bdw-gt2")
-    assert (judgement.verdict, judgement.depends_on) == ("refused", ["simd", "slm"])
+    assert judgement.verdict == "refused"
+    assert judgement.depends_on == ["simd", "slm"]
     assert judgement.findings[0].where == "bdw-gt2 at SIMD8 with SLM"
 
 
@@ -46,7 +47,8 @@ def test_strict_counts_hazards(gensim):
 def test_no_fallback_row_is_blamed(gensim):
     assert gensim("check --device gen8,gen9 --global 1024 --local 256").status == 0
     by_key = gensim("check --device skl-gt1 --global 1024 --local 256")
-    assert (by_key.status, "fallback" in by_key.out) == (1, True)
+    assert by_key.status == 1
+    assert "fallback" in by_key.out
 
 
 def test_several_drivers(gensim):
@@ -69,7 +71,8 @@ def test_nothing_to_judge_is_no_pass(launches):
 
 def test_clpeak(gensim, samples):
     answer = gensim("check --format json", samples / "intercept/clpeak.log.gz")
-    assert (answer.status, sum(entry["count"] for entry in answer.json)) == (0, 20_222)
+    assert answer.status == 0
+    assert sum(entry["count"] for entry in answer.json) == 20_222
 
 
 def test_xdot(gensim, samples):
@@ -83,7 +86,9 @@ def test_transpose_has_the_local_memory_of_each_build(gensim, samples):
     answer = gensim("check --device ivb-gt2 --format json", samples / "intercept/clblast-transpose.log.gz").json
     assert sum(entry["count"] for entry in answer) == 70
     at_8x8 = {entry["slm_bytes"]: entry["verdict"] for entry in answer if entry["local"] == [8, 8]}
-    assert (at_8x8[256], at_8x8[65536], at_8x8[66048]) == ("runs", "refused", "refused")
+    assert at_8x8[256] == "runs"
+    assert at_8x8[65536] == "refused"
+    assert at_8x8[66048] == "refused"
 
 
 def test_a_log_of_a_program_that_died(gensim, samples):
@@ -127,14 +132,16 @@ def test_a_logs_findings_point_to_run(gensim, write):
 def test_the_drivers_warning_names_the_kernel(gensim, write):
     path = write("kernel,global,local\nblur,1021x1021,\n")
     (entry,) = gensim("check --format json", path).json
-    assert (entry["warnings"], entry["cautions"][0]["code"]) == (["poor-local-size"], "poor-local-size")
+    assert entry["warnings"] == ["poor-local-size"]
+    assert entry["cautions"][0]["code"] == "poor-local-size"
     assert all(words in gensim("check", path).out for words in ("blur:", "1 of a group's 16 lanes", "unable to find"))
 
 
 @pytest.mark.parametrize("command", ["check", "dispatch"])
 def test_a_size_that_does_not_divide_runs_with_a_caution(gensim, command):
     answer = gensim(command, "--driver=1.3.2", "--device=bdw-gt2", "--global=100", "--local=16")
-    assert (answer.status, "OpenCL 1.2 forbids" in answer.out) == (0, True)
+    assert answer.status == 0
+    assert "OpenCL 1.2 forbids" in answer.out
 
 
 @pytest.mark.parametrize("local", ["", "--local {64,0,0}", "--local 64"])
@@ -145,7 +152,8 @@ def test_trailing_zeros_get_a_hint(gensim, local):
 
 def test_one_refusal_is_told_once_with_its_limits(gensim):
     out = gensim("check --global 1920x1080 --local 32x32").out
-    assert (out.count("returns 1"), len(out) < 900) == (1, True)
+    assert out.count("returns 1") == 1
+    assert len(out) < 900
     assert [line.split()[0] for line in out.splitlines() if line.split()[:1] and line.split()[0].isdigit()] == [
         "256",
         "288",
@@ -163,7 +171,10 @@ def test_the_remedy_mentions_every_cause(gensim):
 def test_passing_launches_are_a_count_unless_asked_for(gensim, write):
     path = write("kernel,global,local\nfine,64,64\nbad,100,16\nbad,200,16\n")
     out = gensim("check --device byt", path).out
-    assert ("fine" in out, "1 passes" in out, out.count("wrong on"), "with global 200" in out) == (False, True, 1, True)
+    assert "fine" not in out
+    assert "1 passes" in out
+    assert out.count("wrong on") == 1
+    assert "with global 200" in out
     assert "fine" in gensim("check --device byt --all", path).out
 
 
@@ -178,13 +189,17 @@ def test_a_set_that_fails_only_on_debians_gpus(gensim):
 
 def test_a_gpu_that_only_debians_build_knows(gensim):
     answer = gensim("check --device 'UHD 630' --global 1024 --local 512")
-    assert (answer.status, "limit 256" in answer.out, "Debian's build" in answer.out) == (1, True, True)
+    assert answer.status == 1
+    assert "limit 256" in answer.out
+    assert "Debian's build" in answer.out
     assert gensim("check --device 'UHD 630' --driver 1.3.2 --global 8").status == 2
 
 
 def test_launches_that_differ_only_in_name_are_judged_once():
     first, second = check([LaunchRecord(name, Launch(100, 16)) for name in "ab"], kernel=KernelSpec(8))
-    assert (first.record.name, second.record.name, first.findings is second.findings) == ("a", "b", True)
+    assert first.record.name == "a"
+    assert second.record.name == "b"
+    assert first.findings is second.findings
 
 
 def test_too_many_distinct_launches_are_refused(write, monkeypatch):

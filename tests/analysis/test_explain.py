@@ -25,12 +25,10 @@ PASTED = ROOT / "tests/pasted"
 def test_pasted_samples(gensim, name, devices, drivers, flags, status):
     answer = gensim("explain --format json", PASTED / f"{name}.txt")
     (gpu,) = answer.json["gpus"]
-    assert (answer.status, answer.json["beignet"], gpu["devices"], answer.json["drivers"]) == (
-        status,
-        True,
-        devices,
-        drivers,
-    )
+    assert answer.status == status
+    assert answer.json["beignet"]
+    assert gpu["devices"] == devices
+    assert answer.json["drivers"] == drivers
     assert flags in gensim("explain", PASTED / f"{name}.txt").out
     assert gensim("check --global 64 --local 64", *gpu["flags"]).status == 0
 
@@ -50,14 +48,17 @@ def test_a_missing_name_is_asked_for(gensim):
 def test_opencvs_launch_is_judged_under_each_version(gensim):
     answer = gensim("explain --format json", PASTED / "opencv-error.txt")
     (launch,) = answer.json["launches"]
-    assert (answer.status, launch["kernel"], launch["global"], launch["local"]) == (1, "blur", [640, 480], [32, 32])
-    assert (len(launch["drivers"]), "over the limit" in gensim("explain", PASTED / "opencv-error.txt").out) == (
-        20,
-        True,
-    )
+    assert answer.status == 1
+    assert launch["kernel"] == "blur"
+    assert launch["global"] == [640, 480]
+    assert launch["local"] == [32, 32]
+    assert len(launch["drivers"]) == 20
+    assert "over the limit" in gensim("explain", PASTED / "opencv-error.txt").out
     text = (PASTED / "opencv-error.txt").read_text() + "beignet 1.2 on Intel(R) HD Graphics IvyBridge GT2"
     (launch,) = explain(text).to_dict()["launches"]
-    assert (launch["drivers"], launch["devices"], launch["verdict"]) == (["1.2.0", "1.2.1"], ["ivb-gt2"], "refused")
+    assert launch["drivers"] == ["1.2.0", "1.2.1"]
+    assert launch["devices"] == ["ivb-gt2"]
+    assert launch["verdict"] == "refused"
 
 
 @pytest.mark.parametrize(("version", "causes"), [("1.2", 4), ("1.3", 2)])
@@ -254,12 +255,15 @@ def test_another_devices_eus_and_version_are_not_ours():
       Driver Version  1.3
       Max compute units  12"""
     found = explain(text).to_dict()
-    assert ([gpu["devices"] for gpu in found["gpus"]], found["drivers"]) == ([["skl-gt1 (12 EUs)"]], SERIES_1_3)
+    assert [gpu["devices"] for gpu in found["gpus"]] == [["skl-gt1 (12 EUs)"]]
+    assert found["drivers"] == SERIES_1_3
 
 
 def test_a_processor_gets_its_family_and_how_to_find_the_gpu(gensim):
     answer = gensim("explain my laptop has an i5-3320M")
-    assert (answer.status, "family ivb" in answer.out, "lspci" in answer.out) == (0, True, True)
+    assert answer.status == 0
+    assert "family ivb" in answer.out
+    assert "lspci" in answer.out
 
 
 @pytest.mark.parametrize(
@@ -278,7 +282,8 @@ def test_a_processor_gets_its_family_and_how_to_find_the_gpu(gensim):
 )
 def test_clinfo_samples(gensim, samples, name, devices, drivers):
     found = gensim("explain --format json", samples / "clinfo" / name).json
-    assert ([device for gpu in found["gpus"] for device in gpu["devices"]], found["drivers"]) == (devices, drivers)
+    assert [device for gpu in found["gpus"] for device in gpu["devices"]] == devices
+    assert found["drivers"] == drivers
 
 
 LSPCI = "00:02.0 VGA compatible controller [0300]: Intel Corporation "
@@ -303,7 +308,9 @@ LSPCI = "00:02.0 VGA compatible controller [0300]: Intel Corporation "
 def test_other_layouts(gensim, text, devices, drivers, status):
     answer = gensim("explain --format json", text)
     found = [device for gpu in answer.json["gpus"] for device in gpu["devices"]]
-    assert (found, answer.json["drivers"], answer.status) == (devices, drivers, status)
+    assert found == devices
+    assert answer.json["drivers"] == drivers
+    assert answer.status == status
 
 
 def test_a_name_of_two_gpus_gets_flags_for_each(gensim):

@@ -71,19 +71,22 @@ def test_a_size_that_does_not_run_cleanly_is_left_out(monkeypatch):
         lambda shape, simd: ids_for((16, 7, 1) if shape == (16, 8, 1) else shape, simd),
     )
     sizes = [candidate.local_size for candidate in suggest((1920, 1080), "hsw-gt2").candidates]
-    assert ((16, 8) in sizes, len(sizes)) == (False, 10)
+    assert (16, 8) not in sizes
+    assert len(sizes) == 10
 
 
 def test_1000_items_on_haswell(gensim):
     answer = gensim("suggest --device hsw-gt2 --global 1000 --simd 16 --format json").json
-    assert (answer["driver_choice"]["local"], answer["driver_choice"]["lane_use"]) == ([50], 50 / 64)
+    assert answer["driver_choice"]["local"] == [50]
+    assert answer["driver_choice"]["lane_use"] == 50 / 64
     assert answer["candidates"][0]["lane_use"] > 0.97
 
 
 def test_primes_need_padding(gensim):
     line = "suggest --device hsw-gt2 --global 3847x2161"
     choice = gensim(line, "--format", "json").json["driver_choice"]
-    assert (choice["local"], choice["lane_use"]) == ([1, 1], 1 / 16)
+    assert choice["local"] == [1, 1]
+    assert choice["lane_use"] == 1 / 16
     assert gensim(line, "--pad", "--format", "json").json["candidates"][0]["lane_use"] > 0.99
     assert "if (get_global_id(0) >= 3847 || get_global_id(1) >= 2161) return;" in gensim(line, "--pad").out
 
@@ -92,7 +95,8 @@ def test_untold_it_is_safe_for_slm():
     def largest(spec):
         return max(candidate.group_size for candidate in suggest(2**20, "bdw-gt2", spec, count=99).candidates)
 
-    assert (largest(None), largest(KernelSpec(uses_slm=False))) == (256, 512)
+    assert largest(None) == 256
+    assert largest(KernelSpec(uses_slm=False)) == 512
 
 
 def test_a_required_size_is_the_only_candidate():
@@ -104,4 +108,5 @@ def test_a_required_size_is_the_only_candidate():
 @pytest.mark.parametrize("flags", ["--global 64 --slm-bytes 65K", "--global 4294967296"])
 def test_no_candidate_is_a_finding(gensim, flags):
     answer = gensim(f"suggest {flags} --format json")
-    assert (answer.status, answer.json["candidates"]) == (1, [])
+    assert answer.status == 1
+    assert answer.json["candidates"] == []

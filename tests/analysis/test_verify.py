@@ -39,7 +39,8 @@ def test_the_counts_and_the_failures_are_those_of_a_plain_walk(write):
     limits = {"byt": 20, "hsw-gt2": 33, "skl-gt2": 17}
     forks = [small_fork(write, base, limits) for base in ("1.2.1", "1.3.2")]
     proofs = verify(list(limits), KernelSpec(8), driver=forks, jobs=2, full=True)
-    assert (len(proofs), {proof.holds for proof in proofs}) == (12, {True, False})
+    assert len(proofs) == 12
+    assert {proof.holds for proof in proofs} == {True, False}
     for proof in proofs:
         required = {name: launch for name, launch in proof.failures.items() if name in ("covers", "edges")}
         assert (proof.shapes, required) == unshared(proof.case, 40)
@@ -49,7 +50,8 @@ def test_the_launches_counted_are_those_that_its_own_driver_was_given(monkeypatc
     given, real = Counter(), enqueue.plan_launch
     monkeypatch.setattr(enqueue, "plan_launch", lambda *request: given.update([request[-1]]) or real(*request))
     proofs = verify(["cfl-gt1", "cfl-gt2"], KernelSpec(8, False), driver="1.4")
-    assert ([proof.launches for proof in proofs], set(given.values())) == ([len(given)] * 2, {2})
+    assert [proof.launches for proof in proofs] == [len(given)] * 2
+    assert set(given.values()) == {2}
 
 
 def plant_in_group_setup(monkeypatch, change):
@@ -80,7 +82,8 @@ def test_an_edge_that_is_always_one_wide_is_caught(monkeypatch):
         enqueue, "_body_and_edge", lambda *axis: real(*axis)[:1] + [(*edge[:2], 1) for edge in real(*axis)[1:]]
     )
     (proof,) = verify("cfl-gt2", KernelSpec(8, False), driver="1.4")
-    assert (proof.holds, proof.failures["edges"]) == (False, Launch(8, 3))
+    assert not proof.holds
+    assert proof.failures["edges"] == Launch(8, 3)
 
 
 def test_a_wrong_payload_in_one_shape_is_caught(write, monkeypatch):
@@ -120,12 +123,16 @@ def test_a_size_past_the_advertised_limit_is_tried_if_the_driver_admits_it(monke
 
 def test_a_proof_over_nothing_does_not_hold():
     (proof,) = verify("byt", Kernel(8, slm_bytes=70000))
-    assert (proof.holds, proof.shapes, "admits" in proof.failures) == (False, 0, True)
+    assert not proof.holds
+    assert proof.shapes == 0
+    assert "admits" in proof.failures
 
 
 def test_a_required_size_is_the_only_one_tried():
     (proof,) = verify("byt", Kernel(8, required_local=(8, 8)))
-    assert (proof.holds, proof.shapes, proof.failures) == (True, 1, {})
+    assert proof.holds
+    assert proof.shapes == 1
+    assert proof.failures == {}
 
 
 @pytest.mark.slow
@@ -135,7 +142,8 @@ def test_it_says_what_it_walked(gensim):
     assert [(e["sizes"], e["shapes"], e["complete"]) for e in answer.json] == [(256, 5136, True)] * 2
     assert answer.json[0]["failures"]["device-max-safe"]["local"] == [512]
     sampled = gensim("verify --device byt --simd 8 --slm --driver 1.2.1")
-    assert ("up to three shapes of each accepted group size: 766 shapes" in sampled.out, sampled.err) == (True, "")
+    assert "up to three shapes of each accepted group size: 766 shapes" in sampled.out
+    assert sampled.err == ""
 
 
 @pytest.mark.slow
@@ -143,7 +151,9 @@ def test_a_forks_failure_is_new_or_inherited(gensim, write):
     line = "verify --device byt --simd 8 --slm --tables"
     same = write('format = 1\nbased_on = "1.3.2"\n[devices.byt]', "same.toml")
     answer = gensim(line, same)
-    assert (answer.status, "adds no failure" in answer.out, "new in the fork" in answer.out) == (1, True, False)
+    assert answer.status == 1
+    assert "adds no failure" in answer.out
+    assert "new in the fork" not in answer.out
     assert gensim(line, same, "--format=json").json[0]["failures"]["edges"]["inherited"] is True
     assert gensim(line, same, "--allow-inherited").status == 0
 
@@ -152,7 +162,8 @@ def test_a_forks_failure_is_new_or_inherited(gensim, write):
     assert answer.status == 1
     assert "new in the fork: the assertion thread_n <= 64 fails at 513 work-items" in answer.out
     pasted = gensim(next(text for text in answer.out.splitlines() if "gensim dispatch" in text).split("gensim", 1)[1])
-    assert (pasted.status, pasted.out.split(":")[0]) == (1, "crashes")
+    assert pasted.status == 1
+    assert pasted.out.split(":")[0] == "crashes"
 
 
 def test_a_worker_that_dies_ends_the_run(monkeypatch):
@@ -175,7 +186,8 @@ def test_every_revision():
         }
 
     patched = [proof for proof in proofs if proof.case.target.driver == "a1ebbf7d"]
-    assert (sum(p.shapes for p in patched), sum(p.launches for p in patched)) == (457_427, 1_389_801)
+    assert sum(p.shapes for p in patched) == 457_427
+    assert sum(p.launches for p in patched) == 1_389_801
     assert all(proof.holds and proof.complete for proof in patched)
     assert failing("covers") == {
         **{("0.9", key, 8, False): Launch(1026, 513) for key in ("ivb-gt2", "hsw-gt2", "hsw-gt3")},

@@ -40,7 +40,8 @@ def test_every_format(gensim, line):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(gensim, command):
     answer = gensim(command, "--help")
-    assert (answer.status, "--tables" in answer.out) == (0, True)
+    assert answer.status == 0
+    assert "--tables" in answer.out
 
 
 def test_table_json_is_the_librarys(gensim):
@@ -102,7 +103,9 @@ def test_equal_threads_are_folded(gensim):
 def test_the_stripes_lanes_show_the_loss_and_words_wait_for_their_flag(gensim):
     line = "dispatch --driver 1.3.2 --device hsw-gt2 --global 1920x1080 --local 16x16"
     out = gensim(line, "--lanes").out
-    assert ("Group (0,67) never runs" in out, "x" * 16 in out, "71050009" in out) == (True, True, False)
+    assert "Group (0,67) never runs" in out
+    assert "x" * 16 in out
+    assert "71050009" not in out
     assert all(words in gensim(line, "--words").out for words in ("71050009", "width_max"))
 
 
@@ -125,12 +128,15 @@ def test_decode_says_that_tables_do_not_matter(gensim):
 @pytest.mark.parametrize("line", ["check - <&-", "decode <&-", "explain <&-", "table >&-"])
 def test_a_closed_stream_gets_one_line(line):
     done = subprocess.run(f"{sys.executable} -m gensim {line}", shell=True, capture_output=True, text=True)
-    assert (done.returncode, done.stderr.count("\n"), "closed" in done.stderr) == (2, 1, True)
+    assert done.returncode == 2
+    assert done.stderr.count("\n") == 1
+    assert "closed" in done.stderr
 
 
 def test_decode_reads_stdin_and_shows_reserved_bits(gensim):
     answer = gensim("decode --format json", stdin=b"0x71050209,0,8001017f,\r\n0,1,0,1,0,1,1,ffffffff\n").json
-    assert (answer["simd"], answer["threads_per_group"]) == (32, 64 * 2 * 2)
+    assert answer["simd"] == 32
+    assert answer["threads_per_group"] == 64 * 2 * 2
     assert answer["reserved_bits"] == {"0": "00000200", "2": "00000040"}
 
 
@@ -173,7 +179,9 @@ def test_decode_reads_stdin_and_shows_reserved_bits(gensim):
 )
 def test_bad_input_gets_one_line_and_status_2(gensim, line):
     answer = gensim(line)
-    assert (answer.status, answer.out, answer.err.count("\n")) == (2, "", 1)
+    assert answer.status == 2
+    assert answer.out == ""
+    assert answer.err.count("\n") == 1
 
 
 def test_a_kernels_name_stays_text(gensim, write):
@@ -206,7 +214,8 @@ def test_ctrl_c_is_quiet(gensim, monkeypatch):
 def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch, line):
     monkeypatch.setattr("gensim.children.find_spec", lambda _: None)
     answer = gensim(line)
-    assert (answer.status, "pip install pyopencl" in answer.err) == (2, True)
+    assert answer.status == 2
+    assert "pip install pyopencl" in answer.err
 
 
 def test_no_command_loads_pyopencl_or_matplotlib_by_being_imported():

@@ -86,13 +86,15 @@ def test_the_library_raises_for_a_source_that_does_not_build():
 )
 def test_a_failed_build_is_a_finding(gensim, write, command, source, words):
     answer = gensim(command, write(source, "bad.cl"), "--device", "hsw-gt2")
-    assert (answer.status, words in answer.out) == (1, True)
+    assert answer.status == 1
+    assert words in answer.out
 
 
 def test_a_build_that_fails_on_one_gpu_is_judged_on_the_others(gensim, write):
     source = write(DOUBLE)
     (entry,) = gensim("check --device hsw-gt2,skl-gt2 --global 8 --local 8 --format json --source", source).json
-    assert (entry["fails_on"], len(entry["devices"])) == (["hsw-gt2"], 2)
+    assert entry["fails_on"] == ["hsw-gt2"]
+    assert len(entry["devices"]) == 2
 
 
 def test_kernels_merges_the_gpus_that_agree(gensim):
@@ -102,11 +104,9 @@ def test_kernels_merges_the_gpus_that_agree(gensim):
         ["crowded_barrier", "8", "barrier", "-", "512", "hsw-gt1,", "hsw-gt2"],
         ["crowded_barrier", "8", "barrier", "-", "448", "skl-gt2"],
     ]
-    assert (answer.status, "whole_tile can never run" in answer.out, "likely for others" in answer.out) == (
-        1,
-        True,
-        True,
-    )
+    assert answer.status == 1
+    assert "whole_tile can never run" in answer.out
+    assert "likely for others" in answer.out
 
 
 @pytest.mark.parametrize("command", ["check", "dispatch"])
@@ -132,7 +132,8 @@ def test_kernels_merges_the_gpus_that_agree(gensim):
 def test_a_launch_of_a_compiled_kernel(gensim, command, flags, status):
     driver = "" if "--driver" in flags else "--driver 1.3.2"
     answer = gensim(f"{command} --device skl-gt2 {driver} --global 1024 --local 512 {flags} --source", KERNELS_CL)
-    assert (answer.status, "depends on" in answer.out) == (status, False)
+    assert answer.status == status
+    assert "depends on" not in answer.out
 
 
 def test_launches_are_matched_by_name(gensim, write):

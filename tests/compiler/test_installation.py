@@ -53,7 +53,9 @@ def test_an_interrupted_install_leaves_nothing(data_folder, deb, monkeypatch):
 
 def test_another_file_is_refused(gensim, data_folder, write):
     answer = gensim("compiler install", write("not it", "other.deb"))
-    assert (answer.status, "SHA-256" in answer.err, data_folder.exists()) == (2, True, False)
+    assert answer.status == 2
+    assert "SHA-256" in answer.err
+    assert not data_folder.exists()
 
 
 @pytest.mark.usefixtures("data_folder")
@@ -125,11 +127,13 @@ def test_the_systems_compiler_is_found(tmp_path):
     assert find_compiler() is None
     (tmp_path / "system").mkdir()
     (tmp_path / "system/libgbe.so").touch()
-    assert (find_compiler().origin, find_compiler().is_debians) == ("installed on this system", False)
+    assert find_compiler().origin == "installed on this system"
+    assert not find_compiler().is_debians
 
 
 @pytest.mark.parametrize("line", ["kernels -", "check --global 8 --source -", "compiler"])
 def test_with_none_one_line_says_how_to_get_it(gensim, line):
     answer = gensim(line, stdin=b"kernel void k() {}")
     (said,) = (answer.out + answer.err).splitlines()
-    assert (answer.status > 0, "gensim compiler install" in said) == (True, True)
+    assert answer.status > 0
+    assert "gensim compiler install" in said

@@ -53,17 +53,21 @@ def test_samples(gensim, samples, name, paste):
     text = (samples / "clinfo" / name).read_text(encoding="utf-8")
     answer = judged(gensim, PASTES[paste](text))
     if isinstance(EXPECTED[name], str):
-        assert (answer.status, EXPECTED[name] in answer.err) == (2, True)
+        assert answer.status == 2
+        assert EXPECTED[name] in answer.err
     else:
         (entry,) = answer.json
-        assert (answer.status, entry["agrees"]) == (0, True)
+        assert answer.status == 0
+        assert entry["agrees"]
         assert (entry["device"], entry["drivers"], entry["eus"]) == EXPECTED[name]
         assert entry["comparisons"] == judged(gensim, text).json[0]["comparisons"]
 
 
 def test_eus_tell_apart_two_rows_of_one_name(gensim):
     (entry,) = judged(gensim, DUMP).json
-    assert (entry["device"], entry["drivers"], len(entry["comparisons"])) == ("glk-12eu", ["1.3.2", "1.3.2-8"], 3)
+    assert entry["device"] == "glk-12eu"
+    assert entry["drivers"] == ["1.3.2", "1.3.2-8"]
+    assert len(entry["comparisons"]) == 3
     assert gensim("table", *entry["flags"]).status == 0
 
 
@@ -89,7 +93,8 @@ def test_pretty_json(gensim):
 @pytest.mark.parametrize("wrong", [("size   512", "size   1024"), ("512x512x512", "512x512x64")])
 def test_another_limit_is_a_disagreement(gensim, wrong):
     answer = judged(gensim, DUMP.replace(*wrong))
-    assert (answer.status, answer.json[0]["agrees"]) == (1, False)
+    assert answer.status == 1
+    assert not answer.json[0]["agrees"]
 
 
 def test_a_fork_explains_its_own_limit(gensim, write):
@@ -109,7 +114,9 @@ def test_a_fork_explains_its_own_limit(gensim, write):
 )
 def test_what_cannot_be_judged(gensim, text, message):
     answer = judged(gensim, text)
-    assert (answer.status, answer.out, message in answer.err) == (2, "", True)
+    assert answer.status == 2
+    assert answer.out == ""
+    assert message in answer.err
 
 
 @pytest.mark.parametrize(
@@ -120,7 +127,9 @@ def test_older_layouts(gensim, label, size, status):
     sizes = "".join(f"    {label.format(n)}\t{size}\n" for n in range(3))
     named_last = "  Name:\t\tIntel(R) HD Graphics Bay Trail-T\n  Version:\tOpenCL 1.2 beignet 1.0.1\n"
     answer = judged(gensim, f"  Platform Name:\tIntel Gen OCL Driver\n{sizes}{named_last}")
-    assert (answer.status, answer.json[0]["device"], answer.json[0]["drivers"]) == (status, "byt", ["1.0.1"])
+    assert answer.status == status
+    assert answer.json[0]["device"] == "byt"
+    assert answer.json[0]["drivers"] == ["1.0.1"]
 
 
 def test_a_listing_beside_the_dump_does_no_harm(gensim):
@@ -131,7 +140,8 @@ def test_a_listing_beside_the_dump_does_no_harm(gensim):
 @pytest.mark.parametrize("limit", ["**1024**", "1,024", "`1024`", "<b>1024</b>", "| 1024 |"])
 def test_a_limit_with_emphasis_or_a_separator_is_not_dropped(gensim, limit):
     answer = judged(gensim, DUMP.replace("size   512", f"size   {limit}"))
-    assert (answer.status, answer.json[0]["comparisons"][0]["observed"]) == (1, "1024")
+    assert answer.status == 1
+    assert answer.json[0]["comparisons"][0]["observed"] == "1024"
 
 
 def test_a_limit_that_cannot_be_read_is_an_error(gensim):

@@ -66,7 +66,8 @@ def test_the_recordings_agree(machines):
     for (driver, device), observations in machines.items():
         check = compare(observations)
         assert check.agrees, (driver, device, [row for row in check.comparisons if not row.agrees])
-        assert (check.to_dict()["device"], driver in check.to_dict()["drivers"]) == (device, True)
+        assert check.to_dict()["device"] == device
+        assert driver in check.to_dict()["drivers"]
 
 
 def with_first_kernel(observations, **changes):
@@ -99,7 +100,8 @@ def test_each_alteration_is_reported(machines, gensim, tmp_path, machine, sympto
     save_observations(ALTERATIONS[symptom](machines[machine]), tmp_path / "seen.json")
     answer = gensim("crosscheck --replay", tmp_path / "seen.json")
     (line,) = [line for line in answer.out.splitlines() if "DISAGREES" in line]
-    assert (answer.status, symptom in line) == (1, True)
+    assert answer.status == 1
+    assert symptom in line
 
 
 def test_the_misplaced_edge_is_confirmed_or_refuted(machines):
@@ -117,7 +119,8 @@ def test_the_drivers_choice_of_local_size_is_compared(machines):
         seen = LaunchReport((1000,), None, None, "returned", 0, 1000, local_seen=(size, 1, 1))
         return compare(with_first_kernel(machines["1.3.2", "hsw-gt2"], launches=(seen,))).agrees
 
-    assert (agrees(50), agrees(40)) == (True, False)
+    assert agrees(50)
+    assert not agrees(40)
 
 
 @pytest.mark.parametrize(("driver", "agrees"), [("1.0.3", False), ("1.1.0", True)])
@@ -134,7 +137,8 @@ def test_subslices_are_inferred_from_a_kernels_limit(machines):
 
 def test_another_driver_is_held_to_opencl_alone(machines):
     other = evolve(machines["1.3.2", "hsw-gt2"], device=DeviceReport("PoCL", "cpu", "OpenCL 3.0", "3", 2, 1, 77))
-    assert (compare(other).agrees, compare(other).to_dict()["beignet"]) == (True, False)
+    assert compare(other).agrees
+    assert not compare(other).to_dict()["beignet"]
     assert not compare(with_a_launch(other, executed=1)).agrees
     with pytest.raises(InputError, match="too little"):
         compare(evolve(other, kernels=()))

@@ -67,7 +67,9 @@ def test_a_device_that_acts_as_beignet_agrees(gensim, in_the_child):
     answer = gensim("crosscheck --format json")
     (entry,) = answer.json
     assert disagreements(answer) == []
-    assert (answer.status, entry["device"], entry["drivers"]) == (0, "byt", ["1.2.0", "1.2.1"])
+    assert answer.status == 0
+    assert entry["device"] == "byt"
+    assert entry["drivers"] == ["1.2.0", "1.2.1"]
     assert {"returns 1", "returns -54"} <= {row["observed"] for row in entry["comparisons"]}
     assert sum(row["topic"] == "kernel" for row in entry["comparisons"]) == 8
 
@@ -79,7 +81,8 @@ def test_hazards_run_only_when_asked(gensim, in_the_child):
         return sum("hazard empty-walker" in row["what"] for row in answer.json[0]["comparisons"])
 
     cautious, bold = (gensim(f"crosscheck --driver 1.3.2 --format json {flag}") for flag in ("", "--hazards"))
-    assert (hazardous(cautious), hazardous(bold)) == (0, 4)
+    assert hazardous(cautious) == 0
+    assert hazardous(bold) == 4
     assert "Left out 4 launches with a hazard" in cautious.err
 
 
@@ -110,8 +113,6 @@ def test_faults_of_a_device_are_found(gensim, in_the_child):
 
 def test_without_a_matching_platform(gensim):
     answer = gensim("crosscheck --platform nonesuch")
-    assert (answer.status, "install Beignet" in answer.err, "Portable Computing Language" in answer.err) == (
-        2,
-        True,
-        True,
-    )
+    assert answer.status == 2
+    assert "install Beignet" in answer.err
+    assert "Portable Computing Language" in answer.err

@@ -19,18 +19,22 @@ def test_intels_notebook_without_a_barrier(groups, per_mille):
 @pytest.mark.parametrize(("threads", "groups", "percent"), [(4, 16, 100), (12, 5, 93.75), (20, 3, 93.75), (24, 2, 75)])
 def test_intels_notebook_with_a_barrier(threads, groups, percent):
     resident = residency(Topology(8, 8, 1, 32), 1000, threads, True, 0)
-    assert (resident.groups, 100 * resident.threads / 64) == (groups, percent)
+    assert resident.groups == groups
+    assert 100 * resident.threads / 64 == percent
 
 
 def test_32_kib_of_slm_leaves_two_groups_a_subslice():
     use = occupancy("skl-gt2", Kernel(slm_bytes=32768), 6400, 64)
-    assert (use.resident_groups, use.waves, use.limited_by) == (2 * 3, 17, ("slm",))
+    assert use.resident_groups == 2 * 3
+    assert use.waves == 17
+    assert use.limited_by == ("slm",)
 
 
 @pytest.mark.parametrize(("device", "groups"), [("bdw-gt2", 16 * 3), ("skl-gt2", 32 * 3)])
 def test_small_groups_run_out_of_barriers(device, groups):
     use = occupancy(device, Kernel(uses_slm=True), 16000, 16)
-    assert (use.resident_groups, use.limited_by) == (groups, ("barriers",))
+    assert use.resident_groups == groups
+    assert use.limited_by == ("barriers",)
 
 
 def test_hd_4600_holds_2240_work_items(gensim):
@@ -43,7 +47,9 @@ def test_one_work_item_on_hd_4000():
 
 def test_lanes_and_waves_are_summed_over_batches():
     use = occupancy("skl-gt2", Kernel(), 33, 16)
-    assert (use.lane_use, use.waves, use.resident_groups) == (Fraction(33, 48), 2, 2)
+    assert use.lane_use == Fraction(33, 48)
+    assert use.waves == 2
+    assert use.resident_groups == 2
 
 
 @pytest.mark.parametrize("sizes", [(0, 16), (2048, 2048)])
@@ -71,7 +77,8 @@ def test_waves_round_up_with_a_barrier(groups, waves):
 
 def test_a_group_that_exceeds_its_subslice_only_fills_it():
     use = dispatch("ivb-gt1", Kernel(8, True), 5120, 512, driver="0.9").occupancy
-    assert (use.resident_groups, use.thread_use) == (1, 1)
+    assert use.resident_groups == 1
+    assert use.thread_use == 1
 
 
 def test_a_group_larger_than_the_gpu_still_counts_as_resident():

@@ -12,7 +12,9 @@ ONE_GROUP = {"dimension_x": 1, "dimension_y": 1, "dimension_z": 1}
 
 def test_the_walker_of_igt():
     walk = decode("71050009 0 40000000 0 2 0 20 0 1 ffff ffffffff")
-    assert (walk.walker.simd, walk.masks, walk.group_count) == (16, (0xFFFF,), 64)
+    assert walk.walker.simd == 16
+    assert walk.masks == (0xFFFF,)
+    assert walk.group_count == 64
 
 
 def test_the_offset_walker_of_igt():
@@ -23,7 +25,8 @@ def test_the_offset_walker_of_igt():
 def test_the_masks_of_the_ivy_bridge_manual():
     walker = Walker(simd_size=2, width_max=2, height_max=1, right_mask=0x3F3F3F3F, bottom_mask=0xFFFF, **ONE_GROUP)
     walk = decode(GEN7.pack(walker))
-    assert (walk.enabled_lanes, walk.walker.threads * 32) == (132, 192)
+    assert walk.enabled_lanes == 132
+    assert walk.walker.threads * 32 == 192
 
 
 @pytest.mark.parametrize(("layout", "ids"), [(GEN7, [(1, 0), (0, 1), (1, 1)]), (GEN8, [(1, 0), (1, 1)])])

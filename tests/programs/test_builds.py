@@ -46,7 +46,9 @@ def test_doubles_are_hidden_from_the_kernel_too(gensim, marks):
 )
 def test_beignets_compiler_decides_the_build(gensim, marks, source, status, words):
     answer = gensim("run --device hsw-gt2", *marks([8], [8], source=source))
-    assert (answer.status, words in answer.out, "failed build" in answer.out) == (status, True, True)
+    assert answer.status == status
+    assert words in answer.out
+    assert "failed build" in answer.out
 
 
 @pytest.mark.usefixtures("compiler")
@@ -61,7 +63,9 @@ def test_a_binary_with_no_known_source_is_told(gensim, marks, monkeypatch, tmp_p
     monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
     subprocess.run(list(map(str, marks([16], [16])[1:])), check=True)
     answer = gensim("run --device hsw-gt2", *marks([20], [16]))
-    assert (answer.status, "source of mark is unknown" in answer.out, marks.counts(20)) == (1, True, [1] * 20)
+    assert answer.status == 1
+    assert "source of mark is unknown" in answer.out
+    assert marks.counts(20) == [1] * 20
 
 
 def test_the_kernel_sees_beignets_version(gensim, marks):
@@ -93,7 +97,8 @@ def test_a_binary_keeps_the_included_files_that_it_was_built_with(gensim, marks,
     for header in ("#define STEP 1", "#error changed"):
         write(header, "step.h")
         answer = gensim("run --device hsw-gt2", *marks([20], [16], source=source))
-        assert (marks.counts(20), "unknown" in answer.out) == (STRIPED, False)
+        assert marks.counts(20) == STRIPED
+        assert "unknown" not in answer.out
 
 
 def test_a_self_contained_source_means_what_the_files_did(c_program, write, tmp_path):
@@ -129,7 +134,8 @@ def test_a_self_contained_source_means_what_the_files_did(c_program, write, tmp_
 )
 def test_a_linked_program_is_judged_as_a_built_one(gensim, write, device, arguments, status, words):
     answer = gensim(f"run --device {device} --", sys.executable, write(LINKING, "app.py"), *arguments)
-    assert (answer.status, words in answer.out) == (status, True)
+    assert answer.status == status
+    assert words in answer.out
 
 
 @pytest.mark.usefixtures("compiler")
@@ -138,7 +144,8 @@ def test_allow_excuses_a_refused_build_but_no_crash(gensim, marks, write, tmp_pa
     _, program, good, *rest = map(str, marks([8], [8]))
     script = "; ".join(" ".join([program, str(path), *rest]) for path in (write(source), good))
     answer = gensim("run --device hsw-gt2 --allow build --save", tmp_path / "saved", "--", "sh", "-c", script)
-    assert (answer.status, "that --allow excuses" in answer.out) == (status, not status)
+    assert answer.status == status
+    assert ("that --allow excuses" in answer.out) == (not status)
 
 
 @pytest.mark.usefixtures("compiler")

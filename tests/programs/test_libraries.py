@@ -20,7 +20,8 @@ def key(line):
 
 def under_gensim(command, pci_id):
     outcome = run(list(map(str, command)), pci_id, driver="debian")
-    assert (outcome.program_status, outcome.problems) == (0, [])
+    assert outcome.program_status == 0
+    assert outcome.problems == []
     return [key(record.to_saved()) for record in outcome.launches for _ in range(record.count)]
 
 
@@ -43,4 +44,5 @@ def test_the_recorded_programs(c_program, program, pci_id):
 def test_clfft_against_the_real_driver(c_program, real_driver, pci_id):
     command = [c_program("tests/programs/fft.c", "-lclFFT", "-lm")]
     theirs = Counter(map(key, real_driver.launches_of(command, pci_id)))
-    assert (Counter(under_gensim(command, pci_id)), len(theirs) >= 5) == (theirs, True)
+    assert Counter(under_gensim(command, pci_id)) == theirs
+    assert len(theirs) >= 5

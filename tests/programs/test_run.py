@@ -67,7 +67,8 @@ def test_the_buffer_has_what_dispatch_predicts(gensim, marks, device, driver, dr
             assert {p for p in ids if fits(seen[p])} == {
                 p for region in regions for p in product(*(s.ids() for s in region))
             }
-        assert (max(seen.values()), answer.status) == (run.work_items.most_runs, int(run.verdict != "runs"))
+        assert max(seen.values()) == run.work_items.most_runs
+        assert answer.status == int(run.verdict != "runs")
 
     agrees()
 
@@ -98,7 +99,9 @@ def test_the_host_is_given_beignets_choice_of_local_size(gensim, marks):
 )
 def test_a_refused_launch_returns_its_status_and_does_not_run(gensim, marks, flags, local, status):
     answer = gensim(f"run --device hsw-gt2 {flags}", *marks([1024], [local]))
-    assert (answer.status, f"status {status}\n" in answer.out, any(marks.counts(1024))) == (1, True, False)
+    assert answer.status == 1
+    assert f"status {status}\n" in answer.out
+    assert not any(marks.counts(1024))
     assert gensim(f"run --device hsw-gt2 --allow mark {flags}", *marks([1024], [local])).status == 0
 
 
@@ -116,7 +119,9 @@ def test_allow_does_not_excuse_lost_work(gensim, marks):
 )
 def test_where_beignet_ends_the_program_it_ends_so(gensim, marks, flags, local, status, why):
     answer = gensim(f"run --device hsw-gt2 {flags}", *marks([71680], [local]))
-    assert (answer.status, why in answer.out, "status 0" in answer.out) == (status, True, False)
+    assert answer.status == status
+    assert why in answer.out
+    assert "status 0" not in answer.out
 
 
 def test_each_device_has_its_run_and_check_reads_them_back(gensim, marks, tmp_path):
@@ -133,11 +138,9 @@ def test_each_device_has_its_run_and_check_reads_them_back(gensim, marks, tmp_pa
 
 def test_without_the_compiler_simd16_is_assumed_and_simd8_is_marked(gensim, marks):
     answer = gensim("run --device skl-gt2", *marks([512], [512], source=PLAIN.replace("{", "{ barrier(1);")))
-    assert (answer.status, "At SIMD8 it would be refused" in answer.out, "gensim compiler install" in answer.out) == (
-        0,
-        True,
-        True,
-    )
+    assert answer.status == 0
+    assert "At SIMD8 it would be refused" in answer.out
+    assert "gensim compiler install" in answer.out
 
 
 @pytest.mark.usefixtures("compiler")
@@ -163,7 +166,9 @@ def test_a_limit_above_the_hosts_is_lowered_and_told(gensim, c_program, monkeypa
 def test_clinfo_passes_the_crosscheck(gensim, c_program, device):
     printed = gensim(f"run --device {device} -- clinfo").out
     (entry,) = gensim("crosscheck --format json --clinfo -", stdin=printed.encode()).json
-    assert (entry["agrees"], len(entry["comparisons"]), entry["drivers"][-2]) == (True, 7, "1.3.2")
+    assert entry["agrees"]
+    assert len(entry["comparisons"]) == 7
+    assert entry["drivers"][-2] == "1.3.2"
 
 
 @pytest.mark.usefixtures("pocl", "c_program")
@@ -189,7 +194,9 @@ def test_findings_of_xdist_workers_name_their_tests(gensim, write):
         path,
     )
     report = answer.out.partition("Of 3 launches")[2]
-    assert (answer.status, report.count("wrong on"), "test_c" in report) == (1, 1, False)
+    assert answer.status == 1
+    assert report.count("wrong on") == 1
+    assert "test_c" not in report
     assert all(f"test_app.py::test_{name}" in report for name in "ab")
 
 
@@ -206,4 +213,6 @@ def test_what_is_missing_gets_one_line(gensim, marks, monkeypatch, tmp_path, var
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv(variable, value)
     answer = gensim("run --device byt", *command)
-    assert (answer.status, answer.err.count("\n"), advice in answer.err) == (2, 1, True)
+    assert answer.status == 2
+    assert answer.err.count("\n") == 1
+    assert advice in answer.err

@@ -99,7 +99,9 @@ def test_the_command_reports_and_saves(gensim, write, tmp_path):
     saved = tmp_path / "launches.jsonl"
     answer = gensim("trace --device hsw-gt2 --format json --save", saved, "--", app, "--device", "x")
     assert "['--device', 'x'] __main__" in answer.err
-    assert (answer.status, answer.json[0]["verdict"], answer.json[0]["sites"]) == (1, "refused", [f"{app}:5"])
+    assert answer.status == 1
+    assert answer.json[0]["verdict"] == "refused"
+    assert answer.json[0]["sites"] == [f"{app}:5"]
     assert gensim("check --device hsw-gt2 --format json", saved).json == answer.json
 
 
@@ -109,7 +111,8 @@ def test_the_command_reports_and_saves(gensim, write, tmp_path):
 def test_a_failing_program_keeps_its_status_and_gets_the_report(gensim, write, ending, status):
     app = write(f"{PRELUDE}plain(queue, (64,), (8,), out).wait()\n{ending}", "app.py")
     answer = gensim("trace --", app)
-    assert (answer.status, "Of 1 launch, none fails" in answer.out) == (status, True)
+    assert answer.status == status
+    assert "Of 1 launch, none fails" in answer.out
     if ending == "1 / 0":
         assert answer.err.splitlines()[:2] == [
             "Traceback (most recent call last):",
@@ -130,14 +133,17 @@ def test_the_program_runs_as_python_would_run_it(gensim, write, monkeypatch, tmp
     write("raise SystemExit('not the standard library')", "random.py")
     monkeypatch.chdir(tmp_path)
     answer = gensim("trace -- /any/bin/python3 src/app.py")
-    assert (answer.status, answer.err, "Of 1 launch" in answer.out) == (0, "", True)
+    assert answer.status == 0
+    assert answer.err == ""
+    assert "Of 1 launch" in answer.out
 
 
 def test_a_module_is_traced(gensim, write, monkeypatch, tmp_path):
     write(f"{PRELUDE}plain(queue, (int(sys.argv[1]),), None, out).wait()", "my_app.py")
     monkeypatch.chdir(tmp_path)
     (entry,) = gensim("trace --format json -- -m my_app 24").json
-    assert (entry["global"], entry["sites"]) == ([24], ["my_app.py:4"])
+    assert entry["global"] == [24]
+    assert entry["sites"] == ["my_app.py:4"]
 
 
 def test_sizes_given_as_iterators_are_not_used_up(cl, queue, out):
@@ -180,10 +186,8 @@ def test_each_gpu_is_held_to_the_sizes_that_the_program_chooses_for_it(gensim, w
     app, saved = write(BY_THE_DEVICES_MAXIMUM, "app.py"), tmp_path / "saved.jsonl"
     answer = gensim("trace --device byt,hsw-gt2,skl-gt2 --simd 8 --format json --save", saved, "--", app)
     told = [(entry["local"], entry["devices"], entry["fails_on"]) for entry in answer.json]
-    assert (answer.status, told) == (
-        1,
-        [([512], ["skl-gt2"], ["skl-gt2"]), ([256], ["byt"], []), ([512], ["hsw-gt2"], [])],
-    )
+    assert answer.status == 1
+    assert told == [([512], ["skl-gt2"], ["skl-gt2"]), ([256], ["byt"], []), ([512], ["hsw-gt2"], [])]
     assert gensim("check --format json", saved).json == answer.json
 
 
@@ -211,19 +215,23 @@ def test_it_says_when_other_processes_were_started(gensim, write, start):
 @pytest.mark.parametrize("program", ["/bin/true", "ls"])
 def test_a_program_that_is_not_python_is_sent_to_run(gensim, program):
     answer = gensim("trace --", program)
-    assert (answer.status, "gensim run" in answer.err) == (2, True)
+    assert answer.status == 2
+    assert "gensim run" in answer.err
 
 
 def test_a_save_that_fails_keeps_the_report(gensim, write):
     answer = gensim("trace --save /dev/full --", write(f"{PRELUDE}plain(queue, (64,), (8,), out).wait()", "app.py"))
-    assert (answer.status, "Of 1 launch" in answer.out, "No space left" in answer.err) == (2, True, True)
+    assert answer.status == 2
+    assert "Of 1 launch" in answer.out
+    assert "No space left" in answer.err
 
 
 @pytest.mark.usefixtures("compiler")
 def test_the_compiler_settles_the_width(gensim, write, tmp_path):
     app = write(BY_THE_DEVICES_MAXIMUM, "app.py")
     answer = gensim("trace --device skl-gt2 --format json --save", tmp_path / "saved", "--", app)
-    assert (answer.status, answer.json[0]["compiled"][0]["simd"]) == (0, 16)
+    assert answer.status == 0
+    assert answer.json[0]["compiled"][0]["simd"] == 16
     assert gensim("check --device skl-gt2 --format json", tmp_path / "saved").json == answer.json
 
 

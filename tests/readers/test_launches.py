@@ -133,7 +133,8 @@ def test_calls_that_share_a_line_are_all_read(write):
 )
 def test_columns_that_change_the_answer_are_read(gensim, write, column, value, verdict):
     (entry,) = gensim("check --format json", write(f"global,local,{column}\n64,8,{value}")).json
-    assert (entry["verdict"], entry["count"]) == (verdict, 7 if column == "count" else 1)
+    assert entry["verdict"] == verdict
+    assert entry["count"] == (7 if column == "count" else 1)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +171,8 @@ def test_our_own_answer_is_read_back(gensim, write, form):
 )
 def test_all_local_memory_counts_and_survives_being_read_back(gensim, write, content, flags, form):
     first = gensim(f"check --device byt {flags} --format {form}", write(content))
-    assert (first.status, gensim("check --device byt -", stdin=first.out.encode()).status) == (1, 1)
+    assert first.status == 1
+    assert gensim("check --device byt -", stdin=first.out.encode()).status == 1
 
 
 def test_each_table_of_a_page_is_read(write):
@@ -191,7 +193,9 @@ def test_each_table_of_a_page_is_read(write):
 def test_the_sample_logs(gensim, samples, name, launches, note):
     answer = gensim("check --format json", samples / f"intercept/{name}.log")
     assert [(entry["kernel"], entry["local"], entry.get("required_local")) for entry in answer.json] == launches
-    assert (answer.status, note in answer.err, bool(note) == bool(answer.err)) == (0, True, True)
+    assert answer.status == 0
+    assert note in answer.err
+    assert bool(note) == bool(answer.err)
 
 
 def test_the_blocks_of_several_kernels_follow_in_reverse(write):

@@ -97,8 +97,11 @@ def on_haswell(real_driver, monkeypatch):
 @pytest.mark.usefixtures("on_haswell")
 def test_the_live_crosscheck_says_that_nothing_ran(gensim, tmp_path):
     text = gensim("crosscheck --time --save", tmp_path / "seen.json")
-    assert (text.status, "hsw-gt2 under Beignet" in text.out, ": nothing ran." in text.out) == (1, True, True)
-    assert (text.out.count("DISAGREES"), "speed" in text.out) == (1, False)
+    assert text.status == 1
+    assert "hsw-gt2 under Beignet" in text.out
+    assert ": nothing ran." in text.out
+    assert text.out.count("DISAGREES") == 1
+    assert "speed" not in text.out
     (entry,) = gensim("crosscheck --format json --replay", tmp_path / "seen.json").json
     assert [row["topic"] for row in entry["comparisons"] if not row["agrees"]] == ["execution"]
     assert {"returns 0", "returns 1", "dies: sigfpe"} <= {row["observed"] for row in entry["comparisons"]}
@@ -108,7 +111,9 @@ def test_the_live_crosscheck_says_that_nothing_ran(gensim, tmp_path):
 def test_a_failed_self_test_is_passed_on(gensim, monkeypatch):
     monkeypatch.delenv("OCL_IGNORE_SELF_TEST")
     answer = gensim("crosscheck")
-    assert (answer.status, "self-test failed" in answer.err, "OCL_IGNORE_SELF_TEST=1" in answer.err) == (2, True, True)
+    assert answer.status == 2
+    assert "self-test failed" in answer.err
+    assert "OCL_IGNORE_SELF_TEST=1" in answer.err
 
 
 @pytest.mark.parametrize("flags", [[], ["--raw"], ["--json"]])
@@ -116,13 +121,16 @@ def test_clinfo_of_coffee_lake_with_self_test_text_in_it(real_driver, gensim, fl
     printed = real_driver.run(["stdbuf", "-o0", "clinfo", *flags], "0x3e92").stdout
     assert "self-test" in printed
     (entry,) = gensim("crosscheck --format json --clinfo -", stdin=printed.encode()).json
-    assert (entry["device"], entry["drivers"], entry["agrees"]) == ("cfl-gt2", ["1.3.2-8"], True)
+    assert entry["device"] == "cfl-gt2"
+    assert entry["drivers"] == ["1.3.2-8"]
+    assert entry["agrees"]
 
 
 def test_urgent_work_overtakes_in_the_batches(real_driver):
     script = Path(__file__).with_name("overtaking.py")
     done = real_driver.run([sys.executable, script], "0x0416")
-    assert (done.returncode, "out of order: True" in done.stdout) == (0, True), done.stderr
+    assert done.returncode == 0, done.stderr
+    assert "out of order: True" in done.stdout, done.stderr
     # Each launch is known by its number of groups, which is the fifth dword.
     groups = [int(walker.split()[4], 16) for walker in real_driver.take_walkers()]
     assert [count for count in groups if count > 100] == [101, 999, *range(102, 121)]

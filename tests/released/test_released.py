@@ -63,7 +63,8 @@ def test_tables_of_format_1_open_though_their_name_and_gpu_are_now_built_in(gens
     names = ("0x9b41", "UHD Graphics for 10th Gen", "UHD 630", "hsw-gt2")
     assert [max_wg_size(name, 8, True, fork) for name in names] == [424, 424, 256, 128]
     part = dispatch("cml-gt2", Kernel(), 1, driver=fork).target.topology
-    assert (part.eus, part.barriers_per_subslice) == (23, 16)
+    assert part.eus == 23
+    assert part.barriers_per_subslice == 16
     answer = gensim("table --driver debian --device hsw-gt2 --format json --tables", path)
     assert {entry["max_wg_size"] for entry in answer.json} == {128}
 

@@ -69,4 +69,5 @@ def test_a_failed_plot_keeps_the_old_picture(gensim, write, monkeypatch):
 
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", fail)
     old = write("old", "old.png")
-    assert (gensim("suggest --global 1000 --plot", old).status, old.read_text()) == (130, "old")
+    assert gensim("suggest --global 1000 --plot", old).status == 130
+    assert old.read_text() == "old"

@@ -59,9 +59,12 @@ def assert_counts(coverage, ran, extent, offset):
     asked = set(product(*(range(o, o + n) for o, n in zip(offset, extent, strict=True))))
     runs = Counter(ran)
     dropped, again = sorted(asked - runs.keys()), sorted(point for point in asked if runs[point] > 1)
-    assert (coverage.requested, coverage.executed) == (len(asked), len(asked) - len(dropped))
-    assert (coverage.dropped, coverage.duplicated) == (len(dropped), len(again))
-    assert (ids_in(coverage.dropped_ranges), ids_in(coverage.duplicated_ranges)) == (dropped, again)
+    assert coverage.requested == len(asked)
+    assert coverage.executed == len(asked) - len(dropped)
+    assert coverage.dropped == len(dropped)
+    assert coverage.duplicated == len(again)
+    assert ids_in(coverage.dropped_ranges) == dropped
+    assert ids_in(coverage.duplicated_ranges) == again
     assert coverage.outside == len(runs.keys() - asked)
 
 

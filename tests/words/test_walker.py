@@ -31,7 +31,8 @@ def test_packing_refuses_what_does_not_fit(values):
 
 def test_the_overflow_of_0_9_lands_in_reserved_bits():
     words = GEN7.pack(Walker(width_max=127), let_width_overflow=True)
-    assert (GEN7.unpack(words).threads, GEN7.reserved_bits(words)) == (64, {2: 0x40})
+    assert GEN7.unpack(words).threads == 64
+    assert GEN7.reserved_bits(words) == {2: 0x40}
 
 
 @pytest.mark.parametrize(("generation", "codes"), [(8, [0, 1, 1, 1, 2, 4, 8, 16]), (9, [0, 1, 2, 3, 4, 5, 6, 7])])
