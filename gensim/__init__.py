@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from device_tables import Device, GensimError, InputError, find_device, load_tables
 
-from .advice.dispatching import Dispatch, dispatch
 from .driver import max_wg_size, thread_n
-from .hardware import decode
 from .launch import Kernel, KernelSpec, Launch
 
 if TYPE_CHECKING:
+    from .advice.dispatching import Dispatch, dispatch
     from .analysis.check import check
     from .analysis.diff import diff
     from .analysis.explanation import explain
     from .analysis.suggest import suggest
     from .analysis.verify import verify
     from .compiler import BuildError, compile_kernels
+    from .hardware import decode
     from .priority_queue import PriorityQueue
     from .programs.running import run
     from .programs.tracing import trace
@@ -52,10 +52,13 @@ __all__ = [
 # Loaded on first use, so that a quick question starts quickly.
 _LAZY = {
     "BuildError": ".compiler",
+    "Dispatch": ".advice.dispatching",
     "PriorityQueue": ".priority_queue",
     "check": ".analysis.check",
     "compile_kernels": ".compiler",
+    "decode": ".hardware",
     "diff": ".analysis.diff",
+    "dispatch": ".advice.dispatching",
     "explain": ".analysis.explanation",
     "read_launches": ".readers.launches",
     "run": ".programs.running",

@@ -1,6 +1,8 @@
 """The command line. Each command is a module with `add_arguments` and `run`, loaded only when chosen."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -109,6 +111,7 @@ def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    atexit.register(gc.freeze)  # Python's last search for garbage would add a tenth to a short command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
