@@ -20,6 +20,9 @@ from .settings import Settings
 from .signals import holding_signals
 from .supervision import supervise
 
+# PoCL would compile a kernel again for each local size, and the edge of each uneven launch has its own.
+_HOSTS_DEFAULTS = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
+
 
 def run(
     command: Sequence[str],
@@ -90,7 +93,8 @@ def _run_once(
         status_line.show(panel.under_way)
 
     with way_in(panel) as entrance:
-        ending = supervise(entrance.command, entrance.environment, stdout_to_stderr, received, meanwhile)
+        environment = {**_HOSTS_DEFAULTS, **entrance.environment}
+        ending = supervise(entrance.command, environment, stdout_to_stderr, received, meanwhile)
     status_line.show("")
     outcome = panel.outcome(entrance.repeats)
     outcome.gaps += entrance.gaps
