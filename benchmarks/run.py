@@ -127,8 +127,14 @@ def streaming(log: Path) -> Iterator[Row]:
 
 def explaining_launches() -> Iterator[Row]:
     line = "OpenCL error (-54) during call: clEnqueueNDRangeKernel('k', dims=2, globalsize={}x480x1, localsize=32x32x1)"
-    texts = ["\n".join(["HD 4600, beignet 1.3", *map(line.format, range(640, 640 + n))]) for n in (1000, 100)]
-    works = [partial(lambda text: explain(text).to_dict(), text) for text in texts]
+    widths = itertools.count(640)  # Each is new, so that no round finds another's results in a cache.
+
+    def work(count: int) -> object:
+        return explain(
+            "\n".join(["HD 4600, beignet 1.3", *map(line.format, itertools.islice(widths, count))])
+        ).to_dict()
+
+    works = partial(work, 1000), partial(work, 100)
     yield beside("explain 1,000 / 100 distinct launches", *seconds_each(*works, rounds=3))
 
 
