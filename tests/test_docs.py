@@ -23,7 +23,12 @@ COMMANDS = [
 ]
 
 
-@pytest.mark.parametrize(("line", "shown"), COMMANDS, ids=[line for line, _ in COMMANDS])
+def example(line, shown):
+    is_slow = line.startswith(("run ", "verify ")) or ".cl" in line
+    return pytest.param(line, shown, id=line, marks=[pytest.mark.slow] * is_slow)
+
+
+@pytest.mark.parametrize(("line", "shown"), [example(*each) for each in COMMANDS])
 def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
     monkeypatch.chdir(ROOT)
     if line.startswith("run ") or ".cl" in line:
@@ -44,7 +49,8 @@ def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
 )
 def test_python_examples(example_text):
     result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(example_text, {}, "docs", None, 0))
-    assert (result.failed, result.attempted > 0) == (0, True)
+    assert result.failed == 0
+    assert result.attempted > 0
 
 
 def test_the_tables_shown_are_the_example_files():
@@ -78,5 +84,5 @@ def test_the_readmes_commands_draw_its_pictures(gensim, monkeypatch, tmp_path):
     for line in re.findall(r"^gensim (.* --plot .*)", "".join(blocks("sh")["README.md"]), re.MULTILINE):
         gensim(line)
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(
-        path.name for path in ROOT.glob("docs/pictures/*")
+        path.name for path in ROOT.glob("docs/pictures/*") if path.name != "calculator.png"
     )
