@@ -10,7 +10,7 @@ from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.launch import Kernel, KernelSpec, as_spec
 from gensim.progress import StatusLine
-from gensim.wording import listed
+from gensim.wording import counted, listed
 
 from .layer.entrance import through_layer
 from .outcome import ProgramOutcome
@@ -99,6 +99,11 @@ def _run_once(
     outcome = panel.outcome(entrance.repeats)
     outcome.gaps += entrance.gaps
     outcome.add_ending(ending, f" on {listed(target.device for target in outcome.targets)}" if is_one_of_many else "")
+    if entrance.cut_short and not ending.status and not outcome.gaps:
+        outcome.untested.append(
+            f"The rest of {counted(entrance.cut_short, 'process')} that used OpenCL and did not end in the ordinary "
+            "way, as after a crash, a timeout or a closed pipe. Later launches may be missing."
+        )
     if not panel.was_asked:
         outcome.gaps.append(entrance.silence)
     elif not outcome.launches and not outcome.gaps:

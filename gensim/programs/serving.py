@@ -26,7 +26,9 @@ class Entrance:
     """It is given the program's process id often, to look for processes that get past this way in."""
     gaps: list[str] = field(factory=list)
     repeats: Mapping[int, int] = field(factory=dict)
-    """By counter, the launches that it answered from memory. These two are complete once it has closed."""
+    """By counter, the launches that it answered from memory."""
+    cut_short: int = 0
+    """How many processes did not end in the ordinary way. These three are complete once it has closed."""
 
 
 WayIn = Callable[[Panel], AbstractContextManager[Entrance]]

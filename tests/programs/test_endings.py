@@ -52,6 +52,15 @@ def test_a_child_with_a_cleared_environment_is_a_gap(gensim, shell):
     assert "(marks) used OpenCL without gensim's layer" in answer.out
 
 
+@pytest.mark.parametrize("then", ["", "THEN_WAIT=1"])
+def test_a_child_that_is_cut_short_behind_a_shell_is_not_tested(gensim, shell, tmp_path, then):
+    said = tmp_path / "said"
+    kill = "kill $!; " if then else ""
+    line = f"{then} {shell([8], [8])} > {said} & while [ ! -s {said} ]; do sleep 0.1; done; {kill}wait; true"
+    answer = gensim("run --device byt -- sh -c", line)
+    assert ("did not end in the ordinary way" in " ".join(answer.out.split())) == bool(then)
+
+
 def test_a_process_that_cannot_reach_gensim_is_a_gap(gensim, shell):
     answer = gensim(
         "run --device byt -- sh -c", f'{shell([8], [8])}; rm "$GENSIM_SESSION/socket"; {shell([8], [8])}; true'

@@ -10,7 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { BUCKET_BITS = 14, MOST_REMEMBERED = 1 << 16 };
+enum { BUCKET_BITS = 14, MOST_REMEMBERED = 1 << 16, PATH_ROOM = 256 };
 
 typedef struct exchange {
   Answer answer; // It comes first, so that an answer leads back to its exchange.
@@ -27,8 +27,20 @@ static uint64_t *repeats;
 static exchange *memory[1 << BUCKET_BITS];
 static size_t remembered;
 
+// A process's sign stays in the session's folder unless it ends in the ordinary way.
+static const char *own_sign(char path[static PATH_ROOM]) {
+  snprintf(path, PATH_ROOM, "%s/running-%d", session_folder, (int)getpid());
+  return path;
+}
+
+__attribute__((destructor)) static void leave_session(void) {
+  char path[PATH_ROOM];
+  if (repeats)
+    unlink(own_sign(path));
+}
+
 void join_session(const char *folder) {
-  char path[256];
+  char path[PATH_ROOM];
   struct stat about;
   session_folder = copy_of(folder, strlen(folder) + 1);
   snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
@@ -40,6 +52,7 @@ void join_session(const char *folder) {
   if (repeats == MAP_FAILED)
     give_up("cannot reach gensim");
   close(file);
+  close(open(own_sign(path), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
 }
 
 // A connection for each call needs no care for threads or forks.

@@ -71,5 +71,6 @@ def _open(command: Sequence[str], library: Path, lack: str | None, panel: Panel)
         entrance.gaps += lookout.gaps() if panel.was_asked else []
         if os.path.exists(f"{folder}/gave-up"):
             entrance.gaps.append("The layer had to end a process, as it ran out of memory or lost its line to gensim.")
+        entrance.cut_short = len(list(Path(folder).glob("running-*")))
         counts = Path(folder, "repeats").read_bytes().rstrip(b"\0")
         entrance.repeats = dict(enumerate(array("Q", counts + bytes(-len(counts) % 8))))
