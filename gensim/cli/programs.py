@@ -38,5 +38,6 @@ def report_of(
     outcome = outcome_of(
         targets, Settings(choices.kernel_of(args), args.platform, args.keep_going, args.format != "table")
     )
+    outcome.was_strict = args.strict
     report = program_report(outcome, args.strict, args.all, choices.split(args.allow))
     return after_writing(report.with_notes(*choices.misplaced_flags(args)), args.save, outcome.save)

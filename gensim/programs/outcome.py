@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # A program that makes no OpenCL call never needs these.
     from gensim.saving import StrPath
 
 
-_SUMMARY = ("gaps", "untested", "notes", "program_status")
+_SUMMARY = ("gaps", "untested", "notes", "program_status", "was_strict")
 GAVE_UP = 125
 """The status with which a process is ended when one of its calls cannot be judged."""
 
@@ -44,6 +44,8 @@ class ProgramOutcome:
     notes: list[str] = field(factory=list)
     program_status: int = 0
     """The first that was not 0."""
+    was_strict: bool = False
+    """It is saved, so that a run that failed under --strict does not pass when it is checked."""
 
     @property
     def problems(self) -> list[str]:
@@ -70,6 +72,7 @@ class ProgramOutcome:
         self.untested = list(dict.fromkeys(self.untested + other.untested))
         self.notes = list(dict.fromkeys(self.notes + other.notes))
         self.program_status = self.program_status or other.program_status
+        self.was_strict |= other.was_strict
 
     def add_ending(self, ending: Ending, on: str = "") -> None:
         if ending.status and not (self.gaps and ending.status == GAVE_UP):
@@ -136,7 +139,9 @@ class ProgramOutcome:
                 return cls(refused_calls=[RefusedCall(**call | {"target": target(call["target"])})])
             texts: dict[str, Any] = {key: list(map(str, part[key])) for key in ("gaps", "untested", "notes")}
             status = whole_number("program_status", part["program_status"], 0, 2**32)
-            return cls(list(map(target, part["targets"])), **texts, program_status=status)
+            return cls(
+                list(map(target, part["targets"])), **texts, program_status=status, was_strict=bool(part["was_strict"])
+            )
         except (LookupError, TypeError, AttributeError):
             raise InputError("the key run of a saved file must be as gensim wrote it, not changed") from None
 

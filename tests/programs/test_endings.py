@@ -140,3 +140,8 @@ def test_a_run_with_no_launch_replaces_an_older_file(gensim, write):
     saved = write('{"kernel": "old", "global": [8], "local": [8]}')
     assert gensim("run --device byt --save", saved, "--", "true").status == 2
     assert gensim("check", saved).status == 2
+
+
+def test_a_run_that_fails_under_strict_does_not_pass_when_it_is_checked(gensim, marks, tmp_path):
+    assert gensim("run --strict --device byt --save", tmp_path / "saved", *marks([8], [8])).status == 2
+    assert gensim("check", tmp_path / "saved").status == 2
