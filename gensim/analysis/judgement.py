@@ -116,9 +116,10 @@ class Judgement:
         return self.clean if strict else self.verdict == "runs"
 
     def is_excused(self, allowed: Collection[str]) -> bool:
-        """`allowed` names the kernels whose refusals are provoked on purpose, or has `build` for all refused builds."""
+        """`allowed` names the kernels whose refusals are provoked on purpose, or the step: `build`, or the function."""
         failures = [finding for finding in self.findings if finding.fate.verdict != "runs"]
-        names = [self.record.name, *(["build"] if all(isinstance(f, BuildFinding) for f in failures) else [])]
+        steps = {"build" if isinstance(finding, BuildFinding) else "clEnqueueNDRangeKernel" for finding in failures}
+        names = [self.record.name, *(steps if len(steps) == 1 else ())]
         return self.verdict == "refused" and any(name and name in allowed for name in names)
 
     def fails(self, strict: bool, allowed: Collection[str]) -> bool:

@@ -46,3 +46,7 @@ class Report(NamedTuple):
 
     def with_notes(self, *notes: str) -> "Report":
         return self._replace(notes=list(dict.fromkeys([*self.notes, *notes])))
+
+
+def marked(finding: Outline, is_excused: bool) -> Outline:
+    return finding._replace(heading=f"{finding.heading} (excused by --allow)") if is_excused else finding

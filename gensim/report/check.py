@@ -10,7 +10,7 @@ from gensim.analysis.where import scope
 from gensim.compiler import BuildError
 from gensim.wording import counted, joined, listed, show
 
-from .blocks import Block, Code, Outline, Report, Table
+from .blocks import Block, Code, Outline, Report, Table, marked
 
 
 def check_report(
@@ -36,7 +36,7 @@ def check_report(
     cautioned = launches([j for j in passing if j.clean and j.cautions])
     summary = joined(
         f"Of {total}, {launches(failing):,} {fail}" if failing else f"Of {total}, none fails",
-        excused and f"apart from {launches(excused):,} that --allow excuses",
+        excused and f"{'' if failing else 'apart from '}{launches(excused):,} that --allow excuses",
         failing and passing and f"{launches(passing):,} {'passes' if launches(passing) == 1 else 'pass'}",
         by=", " if excused and not failing else "; ",
     )
@@ -46,7 +46,7 @@ def check_report(
         cautioned and f"{cautioned:,} with a caution",
         by="; ",
     )
-    blocks: list[Block] = [f"{summary}. {scope(targets)}.", *finding_blocks(judgements)]
+    blocks: list[Block] = [f"{summary}. {scope(targets)}.", *finding_blocks(judgements, allowed)]
     if list_all and (quiet := [j for j in judgements if j.clean and not j.cautions]):
         blocks.append(_passing_table(quiet))
 
@@ -59,7 +59,7 @@ def check_report(
     return Report(data, blocks, int(bool(failing)), records=records)
 
 
-def finding_blocks(judgements: list[Judgement]) -> list[Block]:
+def finding_blocks(judgements: list[Judgement], allowed: Sequence[str] = ()) -> list[Block]:
     """Launches that differ only in their global size, and meet the same fate for the same cause, are told once."""
     alike, cautioned = defaultdict(list), defaultdict(list)
     for judgement in judgements:
@@ -72,7 +72,8 @@ def finding_blocks(judgements: list[Judgement]) -> list[Block]:
             cautions = [caution.code for caution in judgement.cautions]
             key = record.name, record.launch.local_size, record.kernel, *fates, *cautions
             alike[key].append(judgement)
-    return [*(_outline(first, others) for first, *others in alike.values()), *map(_caution, cautioned.values())]
+    outlines = [marked(_outline(first, others), first.is_excused(allowed)) for first, *others in alike.values()]
+    return [*outlines, *map(_caution, cautioned.values())]
 
 
 def _caution(given: list[tuple[Judgement, str]]) -> Outline:

@@ -9,7 +9,7 @@ from gensim.programs.findings import FailedBuild, RefusedCall
 from gensim.programs.outcome import ProgramOutcome
 from gensim.wording import counted, joined, listed
 
-from .blocks import Block, Code, Outline, Report
+from .blocks import Block, Code, Outline, Report, marked
 
 _MOST_CALLS = 20
 
@@ -37,8 +37,8 @@ def program_report(outcome: ProgramOutcome, strict: bool, list_all: bool, allowe
     )
     blocks: list[Block] = [
         summary,
-        *map(_build_outline, builds, build_entries),
-        *map(_call_outline, call_entries[:_MOST_CALLS]),
+        *map(marked, map(_build_outline, builds, build_entries), [same[0].is_excused(allowed) for same in builds]),
+        *map(marked, map(_call_outline, call_entries[:_MOST_CALLS]), [same[0].is_excused(allowed) for same in calls]),
     ]
     if call_entries[_MOST_CALLS:]:
         blocks.append(f"{counted(len(call_entries) - _MOST_CALLS, 'more refused call')} are in --format json.")

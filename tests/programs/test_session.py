@@ -67,6 +67,7 @@ def test_no_launch_is_no_pass():
     ("call", "status", "words"),
     [
         (calls.NewBuffer(1, 5 * 2**30, False), -61, "5,368,709,120 bytes, which is over the limit 1,610,612,736"),
+        (image(width=8193), -40, "width is 8,193"),
         (image(width=10_000), -40, "width is 10,000, which is outside 1 to 8,192"),
         (image(order=0x10B1), -10, "A/UNORM_INT8 is not supported"),
         (calls.NewQueue("clCreateCommandQueue", (0x1093, 1)), -35, "use clCreateCommandQueueWithProperties"),
@@ -295,6 +296,13 @@ def test_check_ends_on_the_saved_file_as_the_run_did(gensim, tmp_path, trouble, 
     outcome = program.end()
     outcome.save(tmp_path / "saved")
     assert gensim("check" + " --strict" * strict, tmp_path / "saved").status == outcome.exit_status(strict)
+
+
+@pytest.mark.parametrize(("name", "status"), [("mark", 0), ("clEnqueueNDRangeKernel", 0), ("build", 1), ("other", 1)])
+def test_a_refused_launch_is_excused_by_its_kernel_or_its_function_and_marked(gensim, name, status):
+    answer = gensim(f"check --device byt --allow {name} -", stdin=b"kernel,global,local\nmark,1024,1024")
+    assert answer.status == status
+    assert ("(excused by --allow)" in answer.out) == (status == 0)
 
 
 def test_a_saved_run_that_was_changed_gets_a_message(gensim, tmp_path):
