@@ -12,12 +12,10 @@ from .text import Text
 _WRAPPED_LINES = 2
 _OPENCL = re.compile(r"\bcl[A-Z]\w+|\bCL_[A-Z]|\bcl::|(?i:opencl|\bocl\b|beignet|enqueue_?nd|clinfo|lib(?:cl|gbe)\.so)")
 _OPENCL_WORDS = ("cl", "beignet", "enqueue", "libgbe")
-_FAILURE_WORDS = "fail,err,abort,cannot,can't,could not,unable,invalid,crash,fault,assert,not found,exception".split(
-    ","
-)
+_FAILURE_WORDS = "fail,err,abort,cannot,n't,could not,unable,invalid,crash,fault,assert,not found,exception".split(",")
 _FAILURE = re.compile(
     r"(?<!\bno )(?<!\b0 )(?<!-W)(?:fail|(?<![a-z])err(?:or)?s?(?![a-z])"
-    r"(?![ _]correction|\W{0,3}(?:0|none|CL_SUCCESS)\b)|abort|cannot|can't|could not"
+    r"(?![ _]correction|\W{0,3}(?:0|none|CL_SUCCESS)\b)|abort|cannot|can't|could ?n[o']t"
     r"|unable|invalid(?!ate)|crash|(?<!de)fault|assert|not found|exception)",
     re.IGNORECASE,
 )
@@ -37,7 +35,9 @@ _NAME_WORDS = (
 )
 _STATUS_NUMBER = re.compile(r"(?<![\w.-])[-\u2212](\d{1,4})(?![\w-]|[.,]\d)")
 _LEAD = re.compile(
-    r"(?:(?:err|status|code|fail|return|result)[^\d-]{0,40}|\bcl[A-Z]\w+(?:\(\))?[: ]+\(?)$", re.IGNORECASE
+    r"(?:(?:err|status|code|fail|return|result|could ?n[o']t|cannot|unable)[^\d-]{0,40}"
+    r"|\bcl[A-Z]\w+(?:\(\))?[: ]+\(?)$",
+    re.IGNORECASE,
 )
 _CALL_AND_STATUS = re.compile(r"\bcl[A-Z]\w{1,60}\b.{0,300}(?<![= ]) ?\(?[-\u2212](\d{1,2})\)?\.?$")
 _SAYS_NO_MORE = re.compile(r"(?:(?:error|status|code)\W{0,3})*(?:[-\u2212]\d+|[A-Z_]+)\W?", re.IGNORECASE)

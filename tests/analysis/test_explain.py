@@ -153,6 +153,8 @@ def test_pasted_failures(gensim, name, codes, words):
     ("line", "codes"),
     [
         ("clEnqueueNDRangeKernel(blur, dims=1, globalsize=8x1x1, localsize=2x1x1) (-54)", ["-54"]),
+        ("[opencl_denoiseprofile] couldn't enqueue kernel! -5", ["-5"]),
+        ("[opencl_build_program] could not build program: -11", ["-11"]),
         ("clCreateBuffer gave -61.", ["-61"]),
         ("clSetKernelArg: index = 2, value = -5", []),
     ],
