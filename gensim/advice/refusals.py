@@ -16,8 +16,8 @@ _WORDS = {
     "argument-index": ("It sets argument {given}, but the kernel has only {limit}, counted from 0", "Leave it out."),
     "argument-size": (
         "Argument {given[0]} takes {limit} bytes, but is given {given[1]:,}",
-        "Make the two types agree. A 3-vector takes as many bytes as a 4-vector, and Beignet leaves out the padding at "
-        "the end of a struct, so fill that with members.",
+        "Make the two types agree: a double or a size_t has 8 bytes, and a 3-vector as many as a 4-vector. Beignet "
+        "leaves out the padding at the end of a struct, so fill that with members.",
     ),
     "empty-local-argument": ("The __local argument {given} is given no bytes", "Give it at least one."),
     "local-argument-value": ("The __local argument {given} is given a value", "Pass only its size, and NULL."),

@@ -47,7 +47,7 @@ def check_options(program: Source | Link, target: Target) -> BuildError | None:
     if option is None:
         return None
     remedy = "Leave it out." if option == "-g" else "Ask for no later version than CL_DEVICE_OPENCL_C_VERSION."
-    return BuildError(f"This Beignet refuses the option {option} there, so the build fails. {remedy}")
+    return BuildError(f"This Beignet refuses the option {option} on this GPU, so the build fails. {remedy}")
 
 
 def explain_failure(program: Source | Link, failed: Attempt, builds: Callable[[Source | Link], bool]) -> BuildError:
