@@ -114,6 +114,10 @@ def build(folder: Path) -> None:
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # A browser drops its downloads when the page is left or reloaded.
+            super().handle()
+
     def log_message(self, *_: object, **__: object) -> None:
         pass
 
