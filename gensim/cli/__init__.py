@@ -111,7 +111,8 @@ def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    atexit.register(gc.freeze)  # Python's last search for garbage would add a tenth to a short command.
+    if argv is None:  # The process is ours, and Python's last search for garbage would add a tenth to a short command.
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
