@@ -2,20 +2,19 @@
 
 import gzip
 import shutil
-import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib import import_module
 from pathlib import Path
 from statistics import median
 
 from measuring import Row, beside, in_bytes, seconds_each
 from playwright.sync_api import Browser, Page, sync_playwright
 
-BUILD = Path(__file__).parents[1] / "docs/calculator/build.py"
+CALCULATOR = Path(__file__).parents[1] / "docs/calculator"
 BARE_PAGE = """<script>
 new Worker("bare.js", {type: "module"}).onmessage = () => document.body.append(document.createElement("hr"));
 </script><body>"""
@@ -42,19 +41,16 @@ EDIT = """width => new Promise(resolve => {
 })"""
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_: object, **__: object) -> None:
-        pass
-
-
 def against_bare_pyodide() -> Iterator[Row]:
+    sys.path.insert(0, str(CALCULATOR))  # In front, since the package `build` has the same name.
+    builder = import_module("build")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        subprocess.run([sys.executable, BUILD, folder], check=True, stdout=subprocess.DEVNULL)
+        builder.build(Path(folder))
         size = sum(len(gzip.compress(path.read_bytes())) for path in Path(folder).rglob("*") if path.is_file())
         yield "page, gzipped", in_bytes(size), "", ""
         Path(folder, "bare.html").write_text(BARE_PAGE)
         Path(folder, "bare.js").write_text(BARE_WORKER)
-        with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder)) as server:
+        with builder.server_for(Path(folder), 0) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             site = f"http://127.0.0.1:{server.server_port}/"
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
