@@ -36,13 +36,12 @@ class Request(NamedTuple):
     @property
     def command(self) -> list[str]:
         """The one that gives the same answer."""
-        sizes = {key: show(size) for key, size in self.launch.to_dict().items() if size}
-        flags = _flags({**self.form, "driver": self.target.driver, **sizes})
+        flags = _flags({**self.form, "driver": self.target.driver, **size_fields(self.launch)})
         return ["gensim", "check", *(word for flag in flags for word in flag.split("=", 1))]
 
     def with_sizes(self, launch: Launch) -> str:
         """The address of this request with other sizes."""
-        return address({**self.form, **{key: show(size) if size else "" for key, size in launch.to_dict().items()}})
+        return address({**self.form, **size_fields(launch)})
 
 
 def address(form: Form) -> str:
@@ -51,6 +50,10 @@ def address(form: Form) -> str:
 
 def target_fields(target: Target) -> dict[str, str]:
     return {"eus": "", "subslices": ""} | {name: str(value) for name, value in target.to_dict().items()}
+
+
+def size_fields(launch: Launch) -> dict[str, str]:
+    return {key: show(size) if size else "" for key, size in launch.to_dict().items()}
 
 
 def arguments_of(command: str, form: Form) -> Namespace:

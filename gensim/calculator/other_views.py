@@ -12,9 +12,8 @@ from gensim.report.explain import explain_report
 from gensim.report.html import blocks_html
 from gensim.report.markup import Markup, markup_of, tag
 from gensim.report.table import limits_report
-from gensim.wording import show
 
-from .form import Form, address, arguments_of, target_fields
+from .form import Form, address, arguments_of, size_fields, target_fields
 
 _MOST_LINKS = 50
 
@@ -28,12 +27,11 @@ def explanation(text: str) -> Markup:
     for judgement in found.judgements[:_MOST_LINKS]:
         # With no GPU in the text, the link is for one on which the launch fares worst.
         target = known[0] if known else judgement.findings[0].targets[-1]
-        sizes = {key: show(size) for key, size in judgement.record.launch.to_dict().items() if size}
         links.append(
             tag(
                 "a",
                 f"Open {judgement.heading} on {target.device}",
-                href=address(target_fields(target) | sizes),
+                href=address(target_fields(target) | size_fields(judgement.record.launch)),
                 class_="button",
             )
         )
