@@ -56,8 +56,8 @@ def _open(command: Sequence[str], library: Path, lack: str | None, panel: Panel)
             "GENSIM_SESSION": folder,
             "GENSIM_LAYER": str(library),
         }
-        lookout = Lookout()
-        entrance = Entrance(command, environment, _SILENCE, partial(lookout.look, library))
+        lookout = Lookout(library)
+        entrance = Entrance(command, environment, _SILENCE, lookout.look)
         with open(f"{folder}/repeats", "wb") as file:
             file.truncate(8 * COUNTERS)
         server.bind(f"{folder}/socket")

@@ -12,7 +12,8 @@ _VENDORS = Path("/etc/OpenCL/vendors")
 class Lookout:
     """It can only look now and then, so a process that lives for less than that can still be missed."""
 
-    def __init__(self) -> None:
+    def __init__(self, layer: Path) -> None:
+        self._layer = bytes(layer.resolve())
         self.callers: set[int] = set()
         """The processes whose calls have reached gensim, or that have the layer."""
         self._with_a_driver: dict[int, str] = {}
@@ -21,10 +22,10 @@ class Lookout:
             stem = _read(entry).strip().rpartition(b"/")[2].partition(b".so")[0]
             self._drivers += [b"/" + stem + b".so"] if stem else []
 
-    def look(self, layer: Path, program: int) -> None:
+    def look(self, program: int) -> None:
         for pid in set(_family(program)) - self.callers:
             libraries = _read(Path(f"/proc/{pid}/maps"))
-            if bytes(layer.resolve()) in libraries:
+            if self._layer in libraries:
                 self.callers.add(pid)
             elif any(driver in libraries for driver in self._drivers):
                 name = _read(Path(f"/proc/{pid}/comm")).decode(errors="replace").strip()
