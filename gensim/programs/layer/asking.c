@@ -116,8 +116,7 @@ const Answer *ask(const message *question) {
   if (it->answer.may_remember && __atomic_fetch_add(&remembered, 1, __ATOMIC_RELAXED) < MOST_REMEMBERED) {
     it->is_remembered = true;
     it->question = (span){copy_of(question->data, question->size), question->size};
-    while (!__atomic_compare_exchange_n(bucket, &it->next, it, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-      continue;
+    PUSH(bucket, it);
   }
   return &it->answer;
 }

@@ -45,8 +45,7 @@ static cl_program replay_program(int64_t token, cl_context context) {
     if (it->token == token && it->context == context)
       return it->program;
   replay *it = copy_of(&(replay){NULL, token, context, built_replay(token, context)}, sizeof *it);
-  while (!__atomic_compare_exchange_n(&kept, &it->next, it, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-    continue;
+  PUSH(&kept, it);
   return it->program;
 }
 

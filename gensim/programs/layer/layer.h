@@ -114,6 +114,11 @@ cl_int reply(span answer, size_t room, void *value, size_t *size_out);
 // forwarding.c
 const char *state_of_wait_list(cl_uint count, const cl_event *wait_list, const cl_event *event);
 
+// Puts an entry at the head of a list that other threads may be reading or adding to.
+#define PUSH(head, entry)                                                                                              \
+  while (!__atomic_compare_exchange_n(head, &(entry)->next, entry, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))          \
+  continue
+
 static inline span text_span(const char *text) {
   return (span){text, strlen(text) + 1};
 }

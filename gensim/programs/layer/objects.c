@@ -25,8 +25,7 @@ object *object_of(const void *handle) {
   if (!it) {
     it = copy_of(&(object){.handle = handle}, sizeof *it);
     object **bucket = &buckets[(uintptr_t)handle % BUCKETS];
-    while (!__atomic_compare_exchange_n(bucket, &it->next, it, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-      continue;
+    PUSH(bucket, it);
   }
   return it;
 }
@@ -68,8 +67,7 @@ void note_svm(const void *start, size_t size) {
     }
   }
   range *it = copy_of(&(range){.start = start, .size = size}, sizeof *it);
-  while (!__atomic_compare_exchange_n(&ranges, &it->next, it, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-    continue;
+  PUSH(&ranges, it);
 }
 
 void forget_svm(const void *start) {
