@@ -12,7 +12,7 @@ from gensim.programs.queries import packed, unpacked
 
 from .line import Line, Replacement, cl, constructed_by, is_asked_by_pyopencl
 
-_CL_QUEUE_PROPERTIES = 0x1093
+_CL_QUEUE_PROPERTIES = cl.command_queue_info.PROPERTIES
 hosts_device_info = cl.Device.get_info
 
 
