@@ -21,19 +21,24 @@ def code_of(text: str) -> str:
     return STRING_OR_COMMENT.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
 
 
+def _joined_code(text: str) -> str:
+    """With each line that ends in a backslash joined to the next."""
+    return code_of(re.sub(r"\\\r?\n", "", text))
+
+
 def kernel_names(text: str) -> list[str]:
     """Those that are spelled out, also under a condition that is false."""
     return list(dict.fromkeys(_KERNEL.findall(code_of(text))))
 
 
 def tested_macros(text: str) -> set[str]:
-    conditions = re.findall(r"^\s*#\s*(?:el)?if.*", code_of(re.sub(r"\\\r?\n", "", text)), re.MULTILINE)
+    conditions = re.findall(r"^\s*#\s*(?:el)?if.*", _joined_code(text), re.MULTILINE)
     return set(re.findall(r"\w+", " ".join(conditions)))
 
 
 def may_have_program_variables(text: str) -> bool:
     """Whether OpenCL C 2.0 text declares a variable that is static, or outside all functions."""
-    code = re.sub(r"^\s*#.*", "", code_of(re.sub(r"\\\r?\n", "", text)), flags=re.MULTILINE)
+    code = re.sub(r"^\s*#.*", "", _joined_code(text), flags=re.MULTILINE)
     statements = re.findall(r"\bstatic\b[^;(){=]*[;=]", code)
     while (flatter := re.sub(r"\{[^{}]*\}", "@", code)) != code:
         code = flatter
