@@ -23,7 +23,9 @@ def cl():
 
 @pytest.fixture
 def queue(cl):
-    return cl.CommandQueue(cl.create_some_context(False))
+    # Leaving the block waits for the launches, so that the host does not compile them during the next test.
+    with cl.CommandQueue(cl.create_some_context(False)) as queue:
+        yield queue
 
 
 @pytest.fixture
