@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from device_tables import Device, GensimError, InputError, find_device, load_tables
 
+from .build_error import BuildError
 from .driver import max_wg_size, thread_n
 from .launch import Kernel, KernelSpec, Launch
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from .analysis.explanation import explain
     from .analysis.suggest import suggest
     from .analysis.verify import verify
-    from .compiler import BuildError, compile_kernels
+    from .compiler import compile_kernels
     from .hardware import decode
     from .priority_queue import PriorityQueue
     from .programs.running import run
@@ -51,7 +52,6 @@ __all__ = [
 
 # Loaded on first use, so that a quick question starts quickly.
 _LAZY = {
-    "BuildError": ".compiler",
     "Dispatch": ".advice.dispatching",
     "PriorityQueue": ".priority_queue",
     "check": ".analysis.check",

@@ -16,6 +16,7 @@ from typing import NoReturn
 
 from device_tables import GensimError, InputError
 from device_tables.errors import InputWarning, LikelyCause
+from gensim.build_error import BuildError
 from gensim.report.blocks import Report
 from gensim.report.formats import FORMATS, emit, warn
 
@@ -86,7 +87,6 @@ def _answer(args: argparse.Namespace) -> Report:
         try:
             report: Report = args.run(args)
         except GensimError as error:
-            from gensim.compiler import BuildError
             from gensim.report.check import build_error_report
 
             if not isinstance(error, BuildError):

@@ -1,7 +1,8 @@
 """Beignet's own compiler, in a child process: source in, kernels out. It is optional, and holds no rule."""
 
+from gensim.build_error import BuildError
+
 from .building import build, build_for_each, compile_kernels
-from .failures import BuildError
 from .installation import HOW_TO_GET, Compiler, find_compiler
 from .source import Source, source_of
 

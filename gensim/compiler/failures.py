@@ -1,10 +1,10 @@
 """Why a build failed, from the compiler's own words, and what mends it."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from collections.abc import Callable
 
-from device_tables import GensimError, Target
+from device_tables import Target
+from gensim.build_error import MOST_QUOTED_LINES, BuildError
 from gensim.driver.options import refused_option
 from gensim.wording import counted
 
@@ -14,7 +14,6 @@ from .text_search import DOUBLE_LITERAL
 
 SINGLE_PRECISION = "-cl-single-precision-constant"
 _MOST_ERRORS = 3
-_MOST_LINES = 8
 _ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?error: .*")
 _ASSERTION = re.compile(r"ASSERTION FAILED: .*(?:\n +at file .*)?")
 # Debian's build says these in words, and upstream prints the assertion itself. Otherwise the function tells.
@@ -22,24 +21,6 @@ _LACKS_DOUBLE = re.compile(r"Double precision not supported|hasDoubleType|::hand
 _LACKS_HALF = re.compile(r"Half precision not supported|hasHalfType|Not supported\n.*getByteScatterGatherSize")
 _IS_NO_FLOAT = re.compile(r"Gen7Encoder::alu3.*src0.type == GEN_TYPE_F")
 _TYPE_NAMES = {"double": re.compile(r"(?:\b|_)double\d*\b"), "half": re.compile(r"\bhalf\d*\b")}
-
-
-class BuildError(GensimError):
-    """Beignet's compiler rejected the source, or died of it. It is a finding, and not bad input."""
-
-    def __init__(self, reason: str, log: str = "", signal: int | None = None, excerpt: Sequence[str] = ()) -> None:
-        super().__init__(f"{reason}\n{log}".strip())
-        self.reason, self.log, self.signal = reason, log, signal
-        self.excerpt = tuple(excerpt or log.splitlines()[:_MOST_LINES])
-        """The first errors of the log, with the lines of the source that they are about."""
-
-    @property
-    def verdict(self) -> Literal["refused", "crashes"]:
-        return "refused" if self.signal is None else "crashes"
-
-    def to_dict(self) -> dict[str, Any]:
-        """As its constructor takes it, with no more of the log than a line of a file can hold."""
-        return {"reason": self.reason, "log": self.log[:100_000], "signal": self.signal, "excerpt": self.excerpt}
 
 
 def check_options(program: Source | Link, target: Target) -> BuildError | None:
@@ -59,7 +40,7 @@ def explain_failure(program: Source | Link, failed: Attempt, builds: Callable[[S
         reason, excerpt = f"Beignet's compiler rejects the source, so {failed.call} fails.", _first_errors(log, lines)
     else:
         reason = "The source kills Beignet's compiler, and with it the program that builds it."
-        excerpt = found[0].splitlines() if (found := _ASSERTION.search(log)) else log.splitlines()[-_MOST_LINES:]
+        excerpt = found[0].splitlines() if (found := _ASSERTION.search(log)) else log.splitlines()[-MOST_QUOTED_LINES:]
 
     lacks_double, lacks_half = _LACKS_DOUBLE.search(log), _LACKS_HALF.search(log)
     if is_no_float := _IS_NO_FLOAT.search(log):  # It is one of the two, and only the source can tell which.
@@ -108,8 +89,8 @@ def _first_errors(log: str, lines: list[Line]) -> list[str]:
 
 def _lines_with(pattern: re.Pattern[str], what: str, lines: list[Line]) -> list[str]:
     found = [f"  {line.file}:{line.number}: {_shortened(line.text)}" for line in lines if pattern.search(line.code)]
-    if len(found) > _MOST_LINES:
-        found[_MOST_LINES:] = [f"  (and {counted(len(found) - _MOST_LINES, 'more line')})"]
+    if len(found) > MOST_QUOTED_LINES:
+        found[MOST_QUOTED_LINES:] = [f"  (and {counted(len(found) - MOST_QUOTED_LINES, 'more line')})"]
     return [f"Lines with {what}:", *found] if found else []
 
 

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from device_tables import Target
-
-if TYPE_CHECKING:
-    from gensim.compiler import BuildError
+from gensim.build_error import BuildError
 
 
 class FailedBuild(NamedTuple):

@@ -12,6 +12,7 @@ from attrs import define, field
 from device_tables import InputError, Revision, Target, find_revision
 from device_tables.errors import whole_number
 from device_tables.target import target_of
+from gensim.build_error import BuildError
 from gensim.wording import counted
 
 from .findings import FailedBuild, RefusedCall
@@ -126,7 +127,6 @@ class ProgramOutcome:
     @classmethod
     def from_saved(cls, part: Mapping[str, Any], forks: Sequence[Revision] = ()) -> ProgramOutcome:
         """What one line has under the key `run`."""
-        from gensim.compiler import BuildError
 
         def target(named: Sequence[str]) -> Target:
             return target_of(named[0], find_revision(named[1], forks))
