@@ -4,15 +4,14 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Union
 
 from attrs import evolve, field, frozen
 
 from device_tables import InputError, Target
 from device_tables.errors import either, must_be, point_out
 from gensim.advice.cautions import Caution
-from gensim.compiler import BuildError, Source, build_for_each, source_of
-from gensim.compiler.installation import require_compiler
+from gensim.build_error import BuildError
 from gensim.driver import cl_curbe_fill
 from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import Kernel, KernelSpec, Launch, argument_sizes, as_spec
@@ -20,7 +19,10 @@ from gensim.readers import LaunchRecord
 from gensim.simulation import Case, CaseSet, cases_of
 from gensim.wording import counted, listed
 
-SourceLike = str | os.PathLike[str] | Source
+if TYPE_CHECKING:  # The compiler is loaded only for a source, so that a question without one starts quickly.
+    from gensim.compiler import Source
+
+SourceLike = Union[str, os.PathLike[str], "Source"]
 
 _KERNEL_FIELDS = ("kernel", "local_args", "static_slm_bytes", "compiled", "made_for", "origin")
 _told_of_kernel = attrgetter(*_KERNEL_FIELDS)
@@ -40,7 +42,7 @@ class KernelFacts:
 
     targets: Sequence[Target]
     flags: KernelSpec = field(converter=as_spec)
-    source: Source | None = None
+    source: "Source | None" = None
     local_args: tuple[int, ...] | None = field(default=None, converter=argument_sizes)
     _settled: dict[object, Settled] = field(factory=dict, init=False)
 
@@ -53,15 +55,21 @@ class KernelFacts:
         options: str = "",
         local_args: Sequence[int] | None = None,
     ) -> "KernelFacts":
-        if source is None and options:
-            raise InputError("options must come with the source that they are for, not alone")
-        given = source if source is None or isinstance(source, Source) else source_of(source, options)
-        return cls(targets, kernel, given, local_args)
+        if source is None:
+            if options:
+                raise InputError("options must come with the source that they are for, not alone")
+            return cls(targets, kernel, None, local_args)
+        from gensim.compiler import Source, source_of
+
+        return cls(targets, kernel, source if isinstance(source, Source) else source_of(source, options), local_args)
 
     @cached_property
     def builds(self) -> dict[Target, dict[str, Kernel] | BuildError]:
         if self.source is None:
             return {}
+        from gensim.compiler import build_for_each
+        from gensim.compiler.installation import require_compiler
+
         point_out(require_compiler().whose_facts(self.targets))
         return build_for_each(self.source, self.targets)
 
