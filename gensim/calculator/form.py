@@ -2,12 +2,14 @@
 
 from argparse import Namespace
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import urlencode
 
 from device_tables import GensimError, Target
 from device_tables.errors import must_be
-from gensim.cli import choices, parser_for
+from device_tables.revision_names import LAST_RELEASE
+from gensim.cli import Parser, choices, options
 from gensim.launch import KernelSpec, Launch
 from gensim.wording import show
 
@@ -56,8 +58,18 @@ def size_fields(launch: Launch) -> dict[str, str]:
     return {key: show(size) if size else "" for key, size in launch.to_dict().items()}
 
 
-def arguments_of(command: str, form: Form) -> Namespace:
-    return parser_for(command).parse_args([command, *_flags(form)])
+def arguments_of(form: Form) -> Namespace:
+    return _parser().parse_args(_flags(form))
+
+
+@cache
+def _parser() -> Parser:
+    """The flags of `check` for one launch. The command itself would also load the readers of files."""
+    parser = Parser(prog="gensim check")
+    options.add_sizes(parser, required=False)
+    options.add_judging(parser, LAST_RELEASE)
+    parser.set_defaults(tables=[])
+    return parser
 
 
 def request_of(given: Form) -> Request:
@@ -83,7 +95,7 @@ def _flags(form: Form) -> list[str]:
 def _request(form: Form) -> Request:
     if not form["device"]:
         raise must_be("the GPU", "a name such as HD 4600, hsw-gt2 or 0x0412", "")
-    args = arguments_of("check", form)
+    args = arguments_of(form)
     args.extent = args.extent or ""
     first, *others = choices.selection_of(args, real_parts=True).targets
     if others and others[-1].driver != first.driver:

@@ -39,7 +39,7 @@ def explanation(text: str) -> Markup:
 
 
 def limits(form: Form) -> Markup:
-    args = arguments_of("table", {"driver": form.get("driver", "").strip() or LAST_RELEASE})
+    args = arguments_of({"driver": form.get("driver", "").strip() or LAST_RELEASE})
     targets, kernels = choices.selection_of(args).targets, choices.kernel_of(args).variants()
     if len({target.driver for target in targets}) > 1:
         raise must_be("the driver", "one revision here", form["driver"])

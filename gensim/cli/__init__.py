@@ -39,7 +39,7 @@ COMMANDS = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
@@ -54,7 +54,7 @@ class _Version(argparse.Action):
 
 @cache
 def parser_for(chosen: str | None) -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = Parser(
         prog="gensim",
         description="Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER.",
         epilog="The exit status is 0 if all was seen and is well, 1 for a finding, and 2 for bad input or for "
