@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 
 from device_tables import GensimError, Target
 from device_tables.errors import must_be
-from device_tables.revision_names import LAST_RELEASE
 from gensim.cli import Parser, choices, options
 from gensim.launch import KernelSpec, Launch
 from gensim.wording import show
@@ -67,7 +66,7 @@ def _parser() -> Parser:
     """The flags of `check` for one launch. The command itself would also load the readers of files."""
     parser = Parser(prog="gensim check")
     options.add_sizes(parser, required=False)
-    options.add_judging(parser, LAST_RELEASE)
+    options.add_judging(parser)
     parser.set_defaults(tables=[])
     return parser
 

@@ -3,7 +3,6 @@
 import io
 
 from device_tables.errors import must_be
-from device_tables.revision_names import LAST_RELEASE
 from gensim.analysis.explanation import explain
 from gensim.cli import choices
 from gensim.readers.files import read_document
@@ -39,7 +38,7 @@ def explanation(text: str) -> Markup:
 
 
 def limits(form: Form) -> Markup:
-    args = arguments_of({"driver": form.get("driver", "").strip() or LAST_RELEASE})
+    args = arguments_of({"driver": form.get("driver", "").strip()})
     targets, kernels = choices.selection_of(args).targets, choices.kernel_of(args).variants()
     if len({target.driver for target in targets}) > 1:
         raise must_be("the driver", "one revision here", form["driver"])

@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="launches as CSV, a Markdown table, JSON or an Intercept Layer log; - is standard input",
     )
     options.add_sizes(parser, required=False)
-    options.add_judging(parser, LAST_RELEASE)
+    options.add_judging(parser)
     options.add_source(parser)
 
 

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Sequence
 
+from device_tables.revision_names import LAST_RELEASE
+
 BYTES_HELP = {
     "slm_bytes": "the kernel's __local variables plus its __local arguments, as in 4096 or 32K",
     "curbe_bytes": "the payload of one thread: its local ids and the kernel's arguments (default: 16 x SIMD)",
@@ -61,7 +63,7 @@ def add_source(parser: ArgumentParser, as_flag: bool = True) -> None:
     parser.add_argument("--local-args", metavar="N,N", help="the bytes of each of the kernel's __local arguments")
 
 
-def add_judging(parser: ArgumentParser, default_driver: str, device_is_required: bool = False) -> None:
+def add_judging(parser: ArgumentParser, default_driver: str = LAST_RELEASE, device_is_required: bool = False) -> None:
     add_driver(parser, default_driver)
     add_device(parser, required=device_is_required)
     add_kernel(parser)

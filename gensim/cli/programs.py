@@ -4,7 +4,6 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
 from device_tables import Target
-from device_tables.revision_names import LAST_RELEASE
 from gensim.programs.outcome import ProgramOutcome
 from gensim.programs.settings import Settings
 from gensim.programs.signals import holding_signals
@@ -16,7 +15,7 @@ from .writing import after_writing, check_save
 
 
 def add_arguments(parser: ArgumentParser, metavar: str, about: str, device_is_required: bool) -> None:
-    options.add_judging(parser, LAST_RELEASE, device_is_required)
+    options.add_judging(parser, device_is_required=device_is_required)
     parser.add_argument(
         "--keep-going",
         action="store_true",
