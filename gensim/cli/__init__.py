@@ -11,7 +11,6 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import cache
 from typing import NoReturn
 
 from device_tables import GensimError, InputError
@@ -52,8 +51,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-@cache
-def parser_for(chosen: str | None) -> argparse.ArgumentParser:
+def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
     parser = Parser(
         prog="gensim",
         description="Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER.",
@@ -87,12 +85,12 @@ def _answer(args: argparse.Namespace) -> Report:
         try:
             report: Report = args.run(args)
         except GensimError as error:
-            from gensim.report.check import build_error_report
-
             if not isinstance(error, BuildError):
                 hints = [str(warning.message) for warning in caught if warning.category is LikelyCause]
                 error.args = (". ".join([str(error), *hints[:1]]),)
                 raise
+            from gensim.report.check import build_error_report
+
             report = build_error_report(error)
     return report._replace(notes=_notes(caught)).with_notes(*report.notes)
 
@@ -118,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if sys.stdout is None:
             raise InputError("standard output is closed, so there is nowhere to print the answer")
-        args = parser_for(words[0] if words else None).parse_args(words or ["--help"])
+        args = _parser_for(words[0] if words else None).parse_args(words or ["--help"])
         if args.command is None:
             raise InputError("a command must be given (see `gensim --help`)")
         with ExitStack() as args.until_printed:
