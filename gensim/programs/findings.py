@@ -1,7 +1,5 @@
 """The failures of a running program that are no launch's verdict: failed builds and refused calls."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Collection
 from typing import NamedTuple
