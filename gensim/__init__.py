@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from .hardware import decode
     from .priority_queue import PriorityQueue
     from .programs.running import run
-    from .programs.tracing import trace
     from .readers.launches import read_launches
 
 __all__ = [
@@ -46,7 +45,6 @@ __all__ = [
     "run",
     "suggest",
     "thread_n",
-    "trace",
     "verify",
 ]
 
@@ -63,7 +61,6 @@ _LAZY = {
     "read_launches": ".readers.launches",
     "run": ".programs.running",
     "suggest": ".analysis.suggest",
-    "trace": ".programs.tracing",
     "verify": ".analysis.verify",
 }
 

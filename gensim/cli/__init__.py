@@ -26,7 +26,6 @@ COMMANDS = {
     "suggest": "choose a local size for a global size",
     "kernels": "show the SIMD width, SLM and largest group of each kernel in a source file",
     "compiler": "show or install Beignet's compiler",
-    "trace": "check the launches of a pyopencl program, with no need of a C compiler",
     "crosscheck": "hold the model against a real machine, or against its clinfo output",
     "table": "show the largest work-group by GPU, SIMD width and SLM",
     "devices": "list the GPUs, with their figures and names",

@@ -117,14 +117,6 @@ def launch_of(args: Namespace) -> Launch:
     return Launch(extent, local, parse_size("--offset", args.offset or ""))
 
 
-def misplaced_flags(args: Namespace) -> list[str]:
-    """A note, if flags that follow a program may have been meant for gensim."""
-    program, *arguments = args.program
-    if program == "--" or not any(word.startswith("--") for word in arguments):
-        return []
-    return [f"The flags after {program} went to the program. Put gensim's own before it."]
-
-
 def under_last_release(args: Namespace, target: Target) -> Target | None:
     """The same device under the last release, if the user has not chosen a driver and it knows the device."""
     release = find_revision(LAST_RELEASE)

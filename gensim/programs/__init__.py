@@ -1,1 +1,1 @@
-"""Users' running programs: one engine that answers them, two ways in, and one outcome that gives the exit status."""
+"""Users' running programs: the session that answers their calls, and the outcome that gives the exit status."""

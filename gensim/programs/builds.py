@@ -70,7 +70,16 @@ class Builds:
         self._lock, self._abandoned, self._folders = threading.Lock(), threading.Event(), ExitStack()
         self._plain_name = cache(self._link_to)
 
+    @property
+    def longest_under_way(self) -> str:
+        """The build that has been running longest, in words; empty if none is."""
+        if not (builds := list(self.under_way.values())):
+            return ""
+        what, since = min(builds, key=lambda build: build[1])
+        return f"building {what} for {time.monotonic() - since:.0f} s"
+
     def abandon(self) -> None:
+        """Stops the compilers, whose answers no one waits for any more."""
         self._abandoned.set()
 
     def close(self) -> None:

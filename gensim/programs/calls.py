@@ -1,6 +1,6 @@
 """The one table of what a program's calls ask of a session, and of what it answers.
 
-Both ways in send these. The layer's C structs, and the code that packs and unpacks them, are made from this table.
+The layer's C structs, and the code that packs and unpacks them, are made from this table.
 A token is the session's number for a program or a kernel. It is 0 for one that the session does not know.
 """
 
@@ -12,8 +12,6 @@ from gensim.driver.queues import WaitList
 
 Numbers = tuple[int, ...]
 Texts = tuple[str, ...]
-UNKNOWN_POSITION = 2**32
-"""Of the `__local` arguments that were set before gensim could see them, all taken together."""
 
 
 class ChoosePlatform(NamedTuple):
@@ -31,8 +29,6 @@ class Query(NamedTuple):
     kernel: int = 0
     hosts: bytes = b""
     """The host's own answer, where the session may have to keep within it."""
-    only_labels: bool = False
-    """pyopencl itself asks for the GPU's name, for a message or a cache's key, and chooses no size by it."""
 
 
 class GetFormats(NamedTuple):

@@ -54,10 +54,6 @@ def source_for_host(text: str, hosts_extensions: str) -> str:
     return prelude + text.removeprefix("\ufeff")
 
 
-def source_as_given(for_host: str) -> str:
-    return for_host.partition("#endif\n#line 1\n")[2] if for_host.startswith("#ifndef GENSIM_PRELUDE") else for_host
-
-
 def options_for_host(source: Source, plain_name: Callable[[str], str]) -> str:
     """Without those that change no result and that hosts refuse. `plain_name` renames a folder that has spaces."""
     joined = re.sub(r"(?<!\S)(-[DUI]) +", r"\1", source.options)

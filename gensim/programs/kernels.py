@@ -18,7 +18,7 @@ from gensim.opencl import Status, named_status
 from gensim.readers import LaunchRecord
 
 from .builds import Builds, Program
-from .calls import UNKNOWN_POSITION, Answer, NewKernel, SetArgument
+from .calls import Answer, NewKernel, SetArgument
 from .journal import Journal
 
 NO_KERNEL = Refusal("no-kernel", Status.INVALID_KERNEL)
@@ -75,14 +75,9 @@ class Kernels:
         refusal = cl_kernel_set_arg(seen.compiled.arguments, call.position, call.size, call.holds)
         return self._journal.answer_to(function, refusal, site, seen.name)
 
-    def answers_about(self, seen: SeenKernel, is_cautious: bool) -> dict[str, int]:
-        """If `is_cautious`, they hold for every kernel that it may be."""
-        kernels = self.possible(self.record(seen, Launch(1), {}))
-        answers = cl_get_kernel_workgroup_info(self._target, kernels[-1])
-        for kernel in kernels if is_cautious else ():
-            name = "CL_KERNEL_WORK_GROUP_SIZE"
-            answers[name] = min(answers[name], cl_get_kernel_workgroup_info(self._target, kernel)[name])
-        return answers
+    def answers_about(self, seen: SeenKernel) -> dict[str, int]:
+        """Gives Beignet's answers to clGetKernelWorkGroupInfo."""
+        return cl_get_kernel_workgroup_info(self._target, self.assumed(self.record(seen, Launch(1), {})))
 
     def record(
         self, seen: SeenKernel, launch: Launch, sizes: Mapping[int, int], site: str | None = None
@@ -90,8 +85,6 @@ class Kernels:
         """`sizes` are by the position of each argument that is, or may be, `__local`."""
         compiled, sources, static = seen.compiled, seen.program.sources, seen.hosts.local_bytes
         positions = [argument.position for argument in compiled.local_args] if compiled else sorted(sizes)
-        if compiled and UNKNOWN_POSITION in sizes:
-            sizes = dict.fromkeys([a.position for a in compiled.local_args if a.used][:1], sizes[UNKNOWN_POSITION])
         local_args = tuple(sizes.get(position, 0) for position in positions)
         slm_bytes = static + sum(local_args)
         is_cleared = sources and not any(may_use_slm(source.text, source.options) for source in sources)
@@ -114,10 +107,10 @@ class Kernels:
             origin="measured",
         )
 
-    def possible(self, record: LaunchRecord) -> list[Kernel]:
-        """The flags overrule the host. The last takes what is still unknown as SIMD16, and as having a barrier."""
+    def assumed(self, record: LaunchRecord) -> Kernel:
+        """Gives the kernel that the run acts on. What is unknown is taken as SIMD16, and as having a barrier."""
         flags = self._facts.flags
         static = record.static_slm_bytes if flags.slm_bytes is None and flags.uses_slm is not False else None
         record = evolve(record, kernel=flags.filled_from(record.kernel), static_slm_bytes=static, local_args=None)
         with self._lock:
-            return [kernel for _, kernel in self._facts.settle(record, (self._target,)).cases.cases]
+            return self._facts.settle(record, (self._target,)).cases.cases[-1].kernel

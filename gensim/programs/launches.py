@@ -30,10 +30,8 @@ _ENDINGS = {
 
 
 class Launches:
-    def __init__(
-        self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels, only_watches: bool
-    ) -> None:
-        self._target, self._flags, self._only_watches = target, flags, only_watches
+    def __init__(self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels) -> None:
+        self._target, self._flags = target, flags
         self._journal, self._builds, self._kernels = journal, builds, kernels
         self._counters: dict[LaunchRecord, int] = {}
         self._answers: dict[tuple[Enqueue, str | None], Answer] = {}
@@ -43,7 +41,7 @@ class Launches:
         self._lock = threading.Lock()
 
     def records(self, repeats: Mapping[int, int]) -> list[LaunchRecord]:
-        """`repeats` are those that the way in answered from its memory, by counter."""
+        """`repeats` are those that the layer answered from its memory, by counter."""
         with self._lock:
             return merged(
                 evolve(record, count=self._asked[n] + repeats.get(n, 0)) for record, n in self._counters.items()
@@ -67,18 +65,16 @@ class Launches:
             raise InputError(f"in a launch of {seen.name}, the {error}") from None
         sizes = dict(zip(call.valueless[::2], call.valueless[1::2], strict=True))
         record = self._kernels.record(seen, launch, sizes, site)
-        run = simulate(self._target, self._kernels.possible(record)[-1], launch)
+        run = simulate(self._target, self._kernels.assumed(record), launch)
         if refusal := check_besides_sizes(run.outcome, call.wait_list, call.unset):
             return self._journal.answer_to(_FUNCTION, refusal, site, seen.name)
 
-        counter = self._counter_of(record if self._only_watches else self._as_run(record, run))
+        counter = self._counter_of(self._as_run(record, run))
         if not seen.program.sources:
             self._journal.add_gap(
                 f"The source of {seen.name} is unknown, as it comes from a binary that was made without gensim. So its "
                 "build and its width are assumed, and the host ran each work-item once. Clear the program's cache."
             )
-        if self._only_watches:
-            return Answer(is_hosts=True, counter=counter)
         if run.status != 0:
             return (_ENDINGS[run.ending] if run.status is None else Answer(run.status))._replace(counter=counter)
         return self._for_the_host(run, seen, offsets_are_whole)._replace(counter=counter)

@@ -1,29 +1,27 @@
-"""What came of running a program, under `run` or under `trace`, and the exit status that follows from it."""
+"""What came of running a program, and the exit status that follows from it."""
 
 from __future__ import annotations
 
 import json
 import signal
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import define, field
 
 from device_tables import InputError, Revision, Target, find_revision
 from device_tables.errors import whole_number
 from device_tables.target import target_of
+from gensim.analysis.check import check
+from gensim.analysis.judgement import Judgement
 from gensim.build_error import BuildError
+from gensim.readers import LaunchRecord
+from gensim.readers.record import TRACE_FORMAT
+from gensim.saving import StrPath, save
 from gensim.wording import counted
 
 from .findings import FailedBuild, RefusedCall
 from .supervision import Ending
-
-if TYPE_CHECKING:  # A program that makes no OpenCL call never needs these.
-    from gensim.analysis.judgement import Judgement
-    from gensim.launch import KernelSpec
-    from gensim.readers import LaunchRecord
-    from gensim.saving import StrPath
-
 
 _SUMMARY = ("gaps", "untested", "notes", "program_status", "was_strict")
 GAVE_UP = 125
@@ -63,25 +61,24 @@ class ProgramOutcome:
         is_incomplete = self.gaps or not self.judgements or (strict and self.untested)
         return self.program_status or (1 if findings else 2 if is_incomplete else 0)
 
-    def add(self, other: ProgramOutcome, where: str = "") -> None:
-        """`where` opens each of the other's gaps."""
+    def add(self, other: ProgramOutcome, name_target: bool = False) -> None:
+        """Takes in another run's outcome. With `name_target`, its gaps and notes say which GPU they are about."""
+        prefix = f"On {other.targets[0].device}: " if name_target else ""
         self.targets += [target for target in other.targets if target not in self.targets]
         self.launches += other.launches
         self.failed_builds += other.failed_builds
         self.refused_calls += other.refused_calls
-        self.gaps = list(dict.fromkeys([*self.gaps, *(where + gap for gap in other.gaps)]))
+        self.gaps = list(dict.fromkeys([*self.gaps, *(prefix + gap for gap in other.gaps)]))
         self.untested = list(dict.fromkeys(self.untested + other.untested))
-        self.notes = list(dict.fromkeys(self.notes + other.notes))
+        self.notes = list(dict.fromkeys([*self.notes, *(prefix + note for note in other.notes)]))
         self.program_status = self.program_status or other.program_status
         self.was_strict |= other.was_strict
 
-    def add_ending(self, ending: Ending, on: str = "") -> None:
+    def add_ending(self, ending: Ending) -> None:
         if ending.status and not (self.gaps and ending.status == GAVE_UP):
             self.program_status = self.program_status or ending.status
             name = {128 + number: f" ({number.name})" for number in signal.Signals}.get(ending.status, "")
-            self.notes.append(
-                f"The program ended with status {ending.status}{name}{on}, so later launches may be missing."
-            )
+            self.notes.append(f"The program ended with status {ending.status}{name}, so later launches may be missing.")
         if ending.opencl_leftovers:
             self.gaps.append(
                 f"The program left {counted(ending.opencl_leftovers, 'process')} running with OpenCL loaded, which "
@@ -93,24 +90,18 @@ class ProgramOutcome:
                 "any use of OpenCL."
             )
 
-    def judge(self, kernel: KernelSpec | None = None) -> None:
-        """Each launch on the targets that it was made for, or on all if it names none."""
-        if not self.launches:
-            return
-        from gensim.analysis.check import check
-
+    def judge(self) -> None:
+        """Judges each launch on the target that it was made for."""
         made_for = {pair for record in self.launches for pair in record.made_for}
-        targets = [t for t in self.targets if not made_for or (str(t.device), t.driver) in made_for]
-        devices, drivers = [t.device for t in targets], [t.revision for t in targets]
-        self.judgements = check(self.launches, devices, kernel, driver=drivers, progress=True)
+        if targets := [t for t in self.targets if (str(t.device), t.driver) in made_for]:
+            devices, drivers = [t.device for t in targets], [t.revision for t in targets]
+            self.judgements = check(self.launches, devices, driver=drivers, progress=True)
 
     def save(self, path: StrPath) -> None:
         """As JSON Lines, on which `gensim check` ends as the run did.
 
         All but the launches is under the key `run`: a summary on the first line, and each failure on a line of its own.
         """
-        from gensim.readers.record import TRACE_FORMAT
-        from gensim.saving import save
 
         lines = [record.to_saved() for record in self.launches] or [{"gensim_trace": TRACE_FORMAT}]
         lines[0]["run"] = {"targets": list(map(_named, self.targets))} | {key: getattr(self, key) for key in _SUMMARY}

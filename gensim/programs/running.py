@@ -1,27 +1,38 @@
 """run(): any OpenCL program computes on the host's device, and sees a GPU under Beignet."""
 
+import os
 import signal
 from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 
-from device_tables import Target
+from device_tables import GensimError, Target
 from device_tables.errors import must_be
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
+from gensim.compiler import find_compiler
+from gensim.folders import plain_temporary_folder
 from gensim.launch import Kernel, KernelSpec, as_spec
 from gensim.progress import StatusLine
 from gensim.wording import counted, listed
 
-from .layer.entrance import through_layer
+from .layer.bypass import BypassWatch
+from .layer.library import layer_in, try_loader
+from .layer.server import LayerServer
 from .outcome import ProgramOutcome
-from .panel import Panel
-from .serving import WayIn
+from .session import Session
 from .settings import Settings
 from .signals import holding_signals
 from .supervision import supervise
 
 # PoCL would compile a kernel again for each local size, and the edge of each uneven launch has its own.
 _HOSTS_DEFAULTS = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
+# These choose a platform by its name or its place, and the program now sees just one, under another name.
+_PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
+_NO_CALL = (
+    "The program never loaded gensim's OpenCL layer. It made no OpenCL call, or it clears its environment, or it has a "
+    "loader of its own that is too old for layers."
+)
 
 
 def run(
@@ -41,80 +52,56 @@ def run(
     if isinstance(command, str) or not isinstance(command, Sequence) or not command:
         raise must_be("command", "a list of words, such as ['./app', 'image.png']", command)
     settings = Settings(as_spec(kernel), platform, keep_going, stdout_to_stderr)
-    return run_program(command, select_targets(devices, driver, real_parts=True), settings)
-
-
-def run_program(command: Sequence[str], targets: Sequence[Target], settings: Settings) -> ProgramOutcome:
-    with holding_signals(then_deliver=True), through_layer(command) as way_in:
-        return run_on(way_in, targets, settings)
-
-
-def run_on(
-    way_in: WayIn, targets: Sequence[Target], settings: Settings, shares_runs: bool = False, once: bool = False
-) -> ProgramOutcome:
-    """With `shares_runs`, a run serves every target that answers as its first does. With `once`, there is no second."""
-    outcome, left, runs = ProgramOutcome(), list(targets), 0
-    with holding_signals(then_deliver=True) as received:
-        while left and not received and not (once and runs):
-            with closing(Panel(left if shares_runs else left[:1], settings)) as panel:
-                one_run = _run_once(way_in, panel, settings.stdout_to_stderr, received, len(targets) > 1)
-            names = listed(target.device for target in one_run.targets)
-            outcome.add(one_run, f"On {names}: " if len(one_run.targets) < len(targets) else "")
-            left, runs = [target for target in left if target not in one_run.targets], runs + 1
-        if left:
-            cause = (
-                "gensim was stopped first"
-                if received
-                else f"the program got another answer than it would there, to {listed(panel.misled.values())}"
-            )
-            outcome.gaps.append(f"Nothing is vouched for on {listed(t.device for t in left)}, as {cause}.")
-        if shares_runs and runs > 1:
-            outcome.notes.append(
-                f"The program ran {runs} times, as these GPUs answer it differently. --once runs it once."
-            )
-        outcome.targets = outcome.targets or list(targets)
-        _judge(outcome)
+    targets = select_targets(devices, driver, real_parts=True)
+    outcome = ProgramOutcome()
+    with holding_signals(then_deliver=True) as received, plain_temporary_folder() as folder:
+        library = layer_in(Path(folder))
+        # A program may bring a loader of its own, so what the system's lacks is told only if no call comes.
+        loaders_lack = try_loader(library)
+        for target in targets:
+            if not received:
+                one_run = _run_once(command, target, settings, library, received)
+                if loaders_lack and _NO_CALL in one_run.gaps:
+                    raise GensimError(loaders_lack)
+                outcome.add(one_run, name_target=len(targets) > 1)
+        if skipped := [target.device for target in targets if target not in outcome.targets]:
+            outcome.gaps.append(f"Nothing is vouched for on {listed(skipped)}, as gensim was stopped first.")
+        outcome.targets = outcome.targets or targets
+        outcome.judge()
+        if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
+            outcome.notes.append(compiler.whose_facts(outcome.targets))
         if received:
             outcome.program_status = outcome.program_status or 128 + received[0]
-            outcome.notes.append(
-                f"gensim was sent {signal.Signals(received[0]).name}, so later launches may be missing."
-            )
+            name = signal.Signals(received[0]).name
+            outcome.notes.append(f"gensim was sent {name}, so later launches may be missing.")
     return outcome
 
 
 def _run_once(
-    way_in: WayIn, panel: Panel, stdout_to_stderr: bool, received: list[int], is_one_of_many: bool
+    command: Sequence[str], target: Target, settings: Settings, library: Path, received: list[int]
 ) -> ProgramOutcome:
+    """Runs the program for one target. `received` fills with the signals that are to be passed on."""
     status_line = StatusLine()
+    with closing(Session(target, settings)) as session, LayerServer(library, session.answer) as server:
+        watch = BypassWatch(library, server.callers)
 
-    def meanwhile(program: int) -> None:
-        entrance.look(program)
-        panel.prepare()
-        status_line.show(panel.under_way)
+        def meanwhile(program: int) -> None:
+            watch.look(program)
+            status_line.show(session.builds.longest_under_way)
 
-    with way_in(panel) as entrance:
-        environment = {**_HOSTS_DEFAULTS, **entrance.environment}
-        ending = supervise(entrance.command, environment, stdout_to_stderr, received, meanwhile)
+        inherited = {name: value for name, value in os.environ.items() if name not in _PLATFORM_CHOICES}
+        environment = _HOSTS_DEFAULTS | inherited | server.variables
+        ending = supervise(command, environment, settings.stdout_to_stderr, received, meanwhile)
+        session.builds.abandon()
     status_line.show("")
-    outcome = panel.outcome(entrance.repeats)
-    outcome.gaps += entrance.gaps
-    outcome.add_ending(ending, f" on {listed(target.device for target in outcome.targets)}" if is_one_of_many else "")
-    if entrance.cut_short and not ending.status and not outcome.gaps:
+    outcome = session.outcome(server.repeats)
+    outcome.gaps += server.gaps + (watch.gaps() if server.callers else [_NO_CALL])
+    outcome.add_ending(ending)
+    if server.cut_short and not ending.status and not outcome.gaps:
         outcome.untested.append(
-            f"The rest of {counted(entrance.cut_short, 'process')} that used OpenCL and did not end in the ordinary "
+            f"The rest of {counted(server.cut_short, 'process')} that used OpenCL and did not end in the ordinary "
             "way, as after a crash, a timeout or a closed pipe. Later launches may be missing."
         )
-    if not panel.was_asked:
-        outcome.gaps.append(entrance.silence)
-    elif not outcome.launches and not outcome.gaps:
+    if not outcome.launches and not outcome.gaps:
         outcome.gaps.append("The program used OpenCL, but launched no kernel.")
     return outcome
-
-
-def _judge(outcome: ProgramOutcome) -> None:
-    outcome.judge()
-    if outcome.launches or outcome.failed_builds:
-        from gensim.compiler import find_compiler
-
-        if compiler := find_compiler():
-            outcome.notes.append(compiler.whose_facts(outcome.targets))

@@ -44,7 +44,7 @@ class Session:
         self._queries = Queries(target, journal, settings.platform)
         self.builds = Builds(target, journal, settings.keep_going)
         self._kernels = Kernels(target, settings.flags, journal, self.builds)
-        self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels, settings.only_watches)
+        self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels)
 
     def answer(self, call: Call, site: str | None = None) -> Answer:
         """`site` is the line or the test that made the call. Whatever goes wrong here is a gap."""
@@ -56,13 +56,18 @@ class Session:
             cause = error if isinstance(error, GensimError) else f"gensim itself failed with {error!r}"
             self._journal.add_gap(f"A call could not be judged, so what followed it is missing: {cause}.")
             answer = Answer(exit_status=GAVE_UP, may_remember=False)
-        is_question = isinstance(call, calls.Query | calls.GetDevices)
-        if self._settings.only_watches and not is_question and (answer.status or answer.signal or answer.exit_status):
-            return Answer(is_hosts=True, token=answer.token, may_remember=False)
         return answer
 
+    def close(self) -> None:
+        self.builds.close()
+
     def outcome(self, repeats: Mapping[int, int] | None = None) -> ProgramOutcome:
-        """Its launches are not yet judged. `repeats` are those that the way in answered from memory, by counter."""
+        """Gives all that has happened, with the launches not yet judged, or raises if no program could be run.
+
+        `repeats` counts the launches that the layer answered from its memory, by counter.
+        """
+        if self.error:
+            raise self.error
         journal, launches = self._journal, self._launches.records(repeats or {})
         outcome = ProgramOutcome(
             [self.target],
@@ -77,7 +82,7 @@ class Session:
             f"A process ended while it was building {what}." for what, _ in list(self.builds.under_way.values())
         ]
         if launches and not find_compiler():
-            width = "" if self._settings.flags.simd or self._settings.only_watches else " at SIMD16"
+            width = "" if self._settings.flags.simd else " at SIMD16"
             outcome.untested.append(
                 f"Without Beignet's compiler, every kernel was assumed to build{width}, and its arguments were "
                 f"checked by the host alone. To get it, {HOW_TO_GET}."
@@ -144,7 +149,7 @@ class Session:
         if call.function == "clGetKernelArgInfo":
             status = queries.clGetKernelArgInfo([source.options for source in seen.program.sources])
             return Answer(status) if status else self._queries.answer(call)
-        return self._queries.answer(call, self._kernels.answers_about(seen, self._settings.only_watches))
+        return self._queries.answer(call, self._kernels.answers_about(seen))
 
     def _new_queue(self, call: calls.NewQueue, site: str | None) -> Answer:
         if call.function == "clCreateCommandQueue":

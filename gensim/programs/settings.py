@@ -5,8 +5,6 @@ from typing import NamedTuple
 from gensim.launch import KernelSpec
 
 NO_DEVICE = "found no OpenCL device to compute on: install one, such as Debian's pocl-opencl-icd"
-# They choose a platform by its name or its place, and the program now sees just one, under another name.
-PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
 
 
 class Settings(NamedTuple):
@@ -16,5 +14,3 @@ class Settings(NamedTuple):
     keep_going: bool = False
     """A build that would kill the compiler only fails."""
     stdout_to_stderr: bool = False
-    only_watches: bool = False
-    """The program is shown Beignet's answers, but no failure is acted out, as it shares our own process."""

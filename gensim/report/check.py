@@ -1,4 +1,4 @@
-"""The answer of `gensim check`, which `trace`, `run` and `explain` give too."""
+"""The answer of `gensim check`, which `run` and `explain` give too."""
 
 from collections import defaultdict
 from collections.abc import Sequence

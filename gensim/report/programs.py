@@ -1,4 +1,4 @@
-"""The answer of `gensim run`, `trace` and `check`: the launches' verdicts, with what else became of the program."""
+"""The answer of `gensim run` and `check`: the launches' verdicts, with what else became of the program."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence

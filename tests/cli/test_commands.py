@@ -172,7 +172,6 @@ def test_decode_reads_stdin_and_shows_reserved_bits(gensim):
         "check missing.csv",
         "check .",
         "suggest --global 0",
-        "trace -- missing.py",
         "crosscheck --clinfo - --time",
         "crosscheck --save missing/seen.json",
     ],
@@ -210,10 +209,9 @@ def test_ctrl_c_is_quiet(gensim, monkeypatch):
     assert gensim("table") == (130, "", "")
 
 
-@pytest.mark.parametrize("line", ["crosscheck", f"trace -- {__file__}"])
-def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch, line):
+def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch):
     monkeypatch.setattr("gensim.children.find_spec", lambda _: None)
-    answer = gensim(line)
+    answer = gensim("crosscheck")
     assert answer.status == 2
     assert "pip install pyopencl" in answer.err
 

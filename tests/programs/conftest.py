@@ -1,14 +1,23 @@
+import sys
 from array import array
+from pathlib import Path
 
 import pytest
 
 PLAIN = "kernel void mark(global uint *marks) { atomic_inc(marks + get_global_id(0)); }"
 
+PROGRAMS = Path(__file__).with_name("programs")
+
+
+def python(name, *arguments):
+    """The command that runs one of the Python programs."""
+    return [sys.executable, PROGRAMS / name, *arguments]
+
 
 @pytest.fixture
 def marks(c_program, write, tmp_path):
     """The command that launches a source once."""
-    program = c_program("tests/programs/marks.c")
+    program = c_program(PROGRAMS / "marks.c")
 
     def command(extent, local, offset=None, source=PLAIN, repeats=1):
         sizes = [*extent, *(local or [-1] * len(extent)), *(offset or [0] * len(extent))]

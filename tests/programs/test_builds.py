@@ -2,32 +2,18 @@
 
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
 
 from gensim.compiler import Source
 from gensim.programs.includes import self_contained
-from tests.programs.conftest import PLAIN
+from tests.programs.conftest import PLAIN, python
 from tests.recorded import KERNELS_CL
 
 STRIPED = [2] * 4 + [1] * 12 + [0] * 4
 DOUBLE = "kernel void mark(global double *o) { o[get_global_id(0)] *= 3.0; }"
 CALLER = '#include "place.h"\nkernel void mark(global uint *m) { atomic_inc(m + place()); }'
-LINKING = """
-import sys, numpy, pyopencl as cl
-context = cl.Context(cl.get_platforms()[0].get_devices())
-queue = cl.CommandQueue(context)
-name, extent, local, header, *sources = sys.argv[1:]
-headers = [("place.h", cl.Program(context, header))]
-kernel = cl.Kernel(cl.link_program(context, [cl.Program(context, s).compile(headers=headers) for s in sources]), name)
-marks = numpy.zeros(4096, numpy.uint32)
-buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=marks)
-kernel(queue, (int(extent),), (int(local),), *[buffer, numpy.int32(0)][: kernel.num_args])
-cl.enqueue_copy(queue, marks, buffer)
-print(marks[:20].tolist())
-"""
 
 
 def test_doubles_are_hidden_from_the_kernel_too(gensim, marks):
@@ -133,7 +119,7 @@ def test_a_self_contained_source_means_what_the_files_did(c_program, write, tmp_
     ids=["stripe", "width", "double", "rejected"],
 )
 def test_a_linked_program_is_judged_as_a_built_one(gensim, write, device, arguments, status, words):
-    answer = gensim(f"run --device {device} --", sys.executable, write(LINKING, "app.py"), *arguments)
+    answer = gensim(f"run --device {device} --", *python("linking.py", *arguments))
     assert answer.status == status
     assert words in answer.out
 

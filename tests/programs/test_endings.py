@@ -12,7 +12,7 @@ import pytest
 from gensim import run
 from gensim.programs.outcome import ProgramOutcome
 from tests.processes import children_of, is_running
-from tests.programs.test_trace import PRELUDE
+from tests.programs.conftest import python
 
 
 @pytest.fixture
@@ -70,9 +70,7 @@ def test_a_process_that_cannot_reach_gensim_is_a_gap(gensim, shell):
 
 
 def test_a_call_that_is_cut_short_is_a_gap(gensim, shell):
-    cut = "import os, socket; s = socket.socket(socket.AF_UNIX); "
-    cut += "s.connect(os.environ['GENSIM_SESSION'] + '/socket'); s.send(b'x')"
-    answer = gensim("run --device byt -- sh -c", f"{shlex.join([sys.executable, '-c', cut])}; {shell([8], [8])}")
+    answer = gensim("run --device byt -- sh -c", f"{shlex.join(map(str, python('cut_call.py')))}; {shell([8], [8])}")
     assert answer.status == 2
     assert "A call was lost" in answer.out
 
@@ -85,11 +83,18 @@ def test_only_the_users_own_processes_are_answered(gensim, marks, monkeypatch):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-@pytest.mark.parametrize("command", ["run", "trace"])
-def test_the_report_and_the_file_survive_a_signal(marks, pocl, write, tmp_path, number, command):
-    waits = "plain(queue, (64,), (8,), out).wait()\nprint('status 0', flush=True)\nimport time; time.sleep(99)"
-    program = marks([100], [16]) if command == "run" else ["--", write(PRELUDE + waits, "app.py")]
-    words = [sys.executable, "-m", "gensim", command, "--device", "byt", "--save", tmp_path / "saved", *program]
+def test_the_report_and_the_file_survive_a_signal(marks, tmp_path, number):
+    words = [
+        sys.executable,
+        "-m",
+        "gensim",
+        "run",
+        "--device",
+        "byt",
+        "--save",
+        tmp_path / "saved",
+        *marks([100], [16]),
+    ]
     # A shell that starts the tests in the background has them ignore SIGINT.
     heed = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(

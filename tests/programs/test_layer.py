@@ -14,7 +14,7 @@ from gensim.driver import queries
 from gensim.opencl import QUERY_NAMES, STATUS_NAMES
 from gensim.programs import hosts_part
 from gensim.programs.layer import library, protocol
-from tests.programs.test_trace import PRELUDE
+from tests.programs.conftest import PROGRAMS, python
 
 HEADERS = Path("/usr/include/CL")
 NEWEST = target_of("skl-gt2", "1.4")
@@ -88,14 +88,13 @@ def test_a_damaged_layer_is_compiled_again(gensim, marks, cache, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("pocl")
-def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(gensim, marks, write, monkeypatch, tmp_path):
+def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(gensim, marks, monkeypatch, tmp_path):
     command = marks([8], [8])
     assert gensim("run --device byt", *command).status == 0
-    old = write("int clGetPlatformIDs(int room, void *ids, unsigned *count) { *count = 1; return 0; }", "old.c")
+    old = PROGRAMS / "old_loader.c"
     subprocess.run(["cc", "-shared", "-fPIC", old, "-o", tmp_path / "libOpenCL.so.1"], check=True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    app = write(f"{PRELUDE}plain(queue, (8,), (8,), out).wait()", "app.py")
-    answer = gensim("run --device byt --", sys.executable, app)
+    answer = gensim("run --device byt --", *python("one_call.py", "none"))
     assert answer.status == 2
     assert "too old for layers" in answer.err
 
@@ -107,7 +106,7 @@ def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(gensim, mark
 
 
 def test_a_replay_gets_each_arguments_latest_value_and_each_launchs_own_sizes(gensim, c_program):
-    out = gensim("run --device skl-gt2 --", c_program("tests/programs/twice.c")).out
+    out = gensim("run --device skl-gt2 --", c_program(PROGRAMS / "twice.c")).out
     assert out.split()[:24] == ["11"] * 20 + ["10", "10", "0", "0"]
 
 

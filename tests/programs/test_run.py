@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from gensim import Kernel, dispatch
 from gensim.shapes import triple
-from tests.programs.conftest import PLAIN
+from tests.programs.conftest import PLAIN, PROGRAMS
 
 # A work-item counts itself, and adds 1000 for each thing that it believes wrongly of its place.
 MARK = """
@@ -172,32 +172,16 @@ def test_clinfo_passes_the_crosscheck(gensim, c_program, device):
 
 
 @pytest.mark.usefixtures("pocl", "c_program")
-def test_findings_of_xdist_workers_name_their_tests(gensim, write):
-    from tests.programs.test_trace import PRELUDE
-
-    tests = "".join(
-        f"def test_{name}():\n    plain(queue, ({n},), (16,), out).wait()\n"
-        for name, n in (("a", 100), ("b", 200), ("c", 64))
-    )
-    path = write(PRELUDE + tests, "test_app.py")
+def test_findings_of_xdist_workers_name_their_tests(gensim):
+    pytest_words = ["-m", "pytest", "-n", "2", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider"]
     answer = gensim(
-        "run --device hsw-gt2 --",
-        sys.executable,
-        "-m",
-        "pytest",
-        "-n",
-        "2",
-        "-p",
-        "no:cacheprovider",
-        "--rootdir",
-        path.parent,
-        path,
+        "run --device hsw-gt2 --", sys.executable, *pytest_words, "--rootdir", PROGRAMS, PROGRAMS / "suite.py"
     )
     report = answer.out.partition("Of 3 launches")[2]
     assert answer.status == 1
     assert report.count("wrong on") == 1
     assert "test_c" not in report
-    assert all(f"test_app.py::test_{name}" in report for name in "ab")
+    assert all(f"suite.py::test_{name}" in report for name in "ab")
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ BARRIER = PLAIN.replace("{", "{ barrier(1);")
 
 
 class Program:
-    """Makes a program's calls, as a way in would."""
+    """Makes a program's calls, as the layer would."""
 
     def __init__(self, device="hsw-gt2", driver="1.3.2", host="Portable Computing Language", **flags):
         self.session = Session(target_of(device, driver), Settings(KernelSpec(**flags)))

@@ -1,10 +1,10 @@
-"""Describes the interface that programs rely on. Run under a release, it prints the pin of that release."""
+"""Describes the interface that the manual shows. Run under a release, it prints the pin of that release."""
 
 import contextlib
-import importlib
 import inspect
 import io
 import json
+import pkgutil
 import re
 import shlex
 from pathlib import Path
@@ -12,6 +12,12 @@ from pathlib import Path
 from gensim.cli import COMMANDS, main
 
 FOLDER = Path(__file__).parent
+_IN_GENSIM = """max_wg_size thread_n find_device Kernel KernelSpec Launch compile_kernels dispatch decode verify diff check
+read_launches suggest explain run load_tables PriorityQueue driver.cl_curbe_fill"""
+NAMES = [
+    *(f"gensim.{name}" for name in _IN_GENSIM.split()),
+    *(f"device_tables.{name}" for name in ("gpus", "identities", "revisions")),
+]
 JSON_COMMANDS = [
     "table --device chv --eus 12 --subslices 2 --driver 1.3.2",
     "devices",
@@ -25,6 +31,7 @@ JSON_COMMANDS = [
     "suggest --global 1000",
     "crosscheck --replay {folder}/crosscheck-1.json",
     "check {folder}/run-1.jsonl",
+    "check {folder}/run-2.jsonl",
     "explain 'HD 4600, beignet 1.3: clEnqueueNDRangeKernel(blur, dims=1, globalsize=9x1x1, localsize=2x1x1) (-54)'",
 ]
 
@@ -35,12 +42,12 @@ def printed(words):
     return out.getvalue()
 
 
-def arguments(thing):
-    if isinstance(thing, type) and issubclass(thing, Exception):
-        return []
+def arguments(name):
+    parameters = inspect.signature(pkgutil.resolve_name(name)).parameters.values()
     return [
         [p.name, p.kind.name, "required" if p.default is p.empty else repr(p.default)]
-        for p in inspect.signature(thing).parameters.values()
+        for p in parameters
+        if name != "gensim.Kernel" or p.name not in ("local_args", "arguments")  # Only the compiler gives these.
     ]
 
 
@@ -50,11 +57,6 @@ def key_paths(value, prefix=""):
     if not isinstance(value, dict):
         return set()
     return {path for key, item in value.items() for path in (prefix + key, *key_paths(item, f"{prefix}{key}."))}
-
-
-def names():
-    packages = map(importlib.import_module, ("gensim", "device_tables"))
-    return {f"{package.__name__}.{n}": arguments(getattr(package, n)) for package in packages for n in package.__all__}
 
 
 def flags(command):
@@ -76,7 +78,7 @@ def csv_header(line):
 
 if __name__ == "__main__":
     sections = {
-        "names": names(),
+        "names": {name: arguments(name) for name in NAMES},
         "flags": {command: flags(command) for command in COMMANDS},
         "json": {line: json_keys(line) for line in JSON_COMMANDS},
         "csv": {line: csv_header(line) for line in JSON_COMMANDS},

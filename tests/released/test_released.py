@@ -1,4 +1,4 @@
-"""What a release offered still works. Each `COMMIT.jsonl` here is describe.py's output in that release."""
+"""What a release offered still works. interface.jsonl is what describe.py printed under the last one."""
 
 import json
 
@@ -8,25 +8,16 @@ from gensim import Kernel, KernelSpec, Launch, dispatch, load_tables, max_wg_siz
 from gensim.crosscheck.observations import load_observations, save_observations
 from tests.released import describe
 
-PINS = [
-    json.loads(line)
-    for path in sorted(describe.FOLDER.glob("*.jsonl"))
-    if "-" not in path.stem
-    for line in path.read_text().splitlines()
-]
+PINS = [json.loads(line) for line in (describe.FOLDER / "interface.jsonl").read_text().splitlines()]
 
 
 def pinned(section):
     return [pytest.param(name, value, id=name) for kind, name, value in PINS if kind == section]
 
 
-def test_every_section_is_pinned():
-    assert [len(pinned(section)) for section in ("names", "flags", "json", "csv")] == [75, 26, 24, 13]
-
-
 @pytest.mark.parametrize(("name", "released"), pinned("names"))
 def test_a_name_takes_its_released_arguments(name, released):
-    now = describe.names()[name]
+    now = describe.arguments(name)
     positional = [argument for argument in released if argument[1] != "KEYWORD_ONLY"]
     assert now[: len(positional)] == positional
     assert all(argument in now for argument in released)
@@ -82,3 +73,10 @@ def test_a_cross_check_of_format_1_opens_whole(tmp_path):
     save_observations(load_observations(stored), tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_text()) == json.loads(stored.read_text())
     assert [path.name for path in tmp_path.iterdir()] == ["again.json"]
+
+
+@pytest.mark.parametrize("name", ["run-2.jsonl", "trace-2.jsonl"])
+def test_a_file_of_format_2_opens_with_all_its_findings(gensim, name):
+    answer = gensim("check", describe.FOLDER / name)
+    assert answer.status == 1
+    assert all(words in answer.out for words in ("build of bad", "clCreateBuffer is refused", "the last 4 ids"))

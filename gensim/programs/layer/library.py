@@ -39,7 +39,7 @@ def _digest(data: bytes) -> str:
 def layer_in(folder: Path) -> Path:
     """Under a name that a loader can read, whatever the cache's is. It is compiled there if no cache can be written."""
     if sys.platform != "linux":
-        raise GensimError(f"`gensim run` needs Linux, not {sys.platform}; `gensim trace` works for pyopencl programs")
+        raise GensimError(f"`gensim run` needs Linux, not {sys.platform}")
     sources = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))) + c_header().encode()
     stem, library = f"{_digest(sources)}-{os.uname().machine}", folder / "layer.so"
     with suppress(OSError):

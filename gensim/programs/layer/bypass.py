@@ -9,13 +9,13 @@ from gensim.wording import listed
 _VENDORS = Path("/etc/OpenCL/vendors")
 
 
-class Lookout:
-    """It can only look now and then, so a process that lives for less than that can still be missed."""
+class BypassWatch:
+    """Looks at a program's processes now and then. One that lives for less than that can be missed."""
 
-    def __init__(self, layer: Path) -> None:
+    def __init__(self, layer: Path, callers: set[int]) -> None:
         self._layer = bytes(layer.resolve())
-        self.callers: set[int] = set()
-        """The processes whose calls have reached gensim, or that have the layer."""
+        self.callers = callers
+        """The processes whose calls have reached gensim."""
         self._with_a_driver: dict[int, str] = {}
         self._drivers: list[bytes] = []
         for entry in _VENDORS.glob("*.icd"):
@@ -26,7 +26,7 @@ class Lookout:
         for pid in set(_family(program)) - self.callers:
             libraries = _read(Path(f"/proc/{pid}/maps"))
             if self._layer in libraries:
-                self.callers.add(pid)
+                self._with_a_driver.pop(pid, None)
             elif any(driver in libraries for driver in self._drivers):
                 name = _read(Path(f"/proc/{pid}/comm")).decode(errors="replace").strip()
                 self._with_a_driver.setdefault(pid, name)

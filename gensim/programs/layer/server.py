@@ -1,0 +1,104 @@
+"""Serves the layer: a socket for its calls, and a file in which it counts the launches that it remembers."""
+
+import os
+import socket
+import struct
+import threading
+import time
+from array import array
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from gensim.folders import plain_temporary_folder
+from gensim.programs.calls import Answer, Call
+
+from .protocol import COUNTERS, packed_answer, unpacked_call
+
+_SECONDS_TO_FINISH = 5
+
+
+class LayerServer:
+    """Answers the calls of one run of a program, while it is open as a context manager."""
+
+    def __init__(self, library: Path, answer: Callable[[Call, str | None], Answer]) -> None:
+        self._library, self._answer = library, answer
+        self._handlers: set[threading.Thread] = set()
+        self._is_over = threading.Event()
+        self.callers: set[int] = set()
+        """The processes whose calls have come."""
+        self.gaps: list[str] = []
+        """What went wrong on the way. This and the next two are complete once it has closed."""
+        self.repeats: dict[int, int] = {}
+        """By counter, how many launches the layer answered from its memory."""
+        self.cut_short = 0
+        """How many processes did not end in the ordinary way."""
+
+    def __enter__(self) -> "LayerServer":
+        self._resources = ExitStack()
+        self._folder = Path(self._resources.enter_context(plain_temporary_folder()))
+        with open(self._folder / "repeats", "wb") as file:
+            file.truncate(8 * COUNTERS)
+        self._socket = self._resources.enter_context(socket.socket(socket.AF_UNIX))
+        self._socket.bind(str(self._folder / "socket"))
+        self._socket.listen(socket.SOMAXCONN)
+        self._listener = threading.Thread(target=self._take_connections, daemon=True)
+        self._listener.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._resources:
+            self._finish_calls()
+            if (self._folder / "gave-up").exists():
+                self.gaps.append("The layer had to end a process, as it ran out of memory or lost its line to gensim.")
+            self.cut_short = len(list(self._folder.glob("running-*")))
+            counts = array("Q", (self._folder / "repeats").read_bytes())
+            self.repeats = {counter: count for counter, count in enumerate(counts) if count}
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment variables that make a program load the layer, and lead it here."""
+        # Under another gensim, that one's layer would answer these calls a second time.
+        layers = os.environ.get("OPENCL_LAYERS", "").split(":")
+        others = [name for name in layers if name and name != os.environ.get("GENSIM_LAYER")]
+        return {
+            "OPENCL_LAYERS": ":".join([str(self._library), *others]),
+            "GENSIM_SESSION": str(self._folder),
+            "GENSIM_LAYER": str(self._library),
+        }
+
+    def _take_connections(self) -> None:
+        while not self._is_over.is_set():
+            try:
+                connection, _ = self._socket.accept()
+                handler = threading.Thread(target=self._handle, args=[connection], daemon=True)
+                self._handlers.add(handler)
+                handler.start()
+            except Exception as error:
+                if not self._is_over.wait(0.05):
+                    self.gaps.append(f"gensim could not take a call ({error!r}), so what followed it may be missing.")
+
+    def _handle(self, connection: socket.socket) -> None:
+        try:
+            with connection, connection.makefile("rb") as incoming:
+                pid, uid, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+                self.callers.add(pid)
+                if uid != os.geteuid():
+                    raise PermissionError("it came from another user's process")
+                answer = self._answer(*unpacked_call(incoming.read()))
+                with suppress(ConnectionError):  # The process has ended meanwhile, but its call was seen.
+                    connection.sendall(packed_answer(answer))
+        except Exception as error:
+            self.gaps.append(f"A call was lost on its way to gensim ({error!r}), so what followed it is missing.")
+        finally:
+            self._handlers.discard(threading.current_thread())
+
+    def _finish_calls(self) -> None:
+        self._is_over.set()
+        self._socket.shutdown(socket.SHUT_RDWR)
+        self._listener.join(_SECONDS_TO_FINISH)
+        deadline = time.monotonic() + _SECONDS_TO_FINISH
+        for handler in filter(threading.Thread.is_alive, list(self._handlers)):
+            handler.join(max(deadline - time.monotonic(), 0))
+        if self._handlers:
+            self.gaps.append("A process was still making calls when the program had ended, so those are missing.")
