@@ -14,10 +14,10 @@ from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.cautions import Caution, cautions_of
 from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
 from gensim.launch import Kernel, KernelSpec, Launch
-from gensim.progress import with_progress
 from gensim.readers import LaunchRecord
 from gensim.readers.record import merged
 from gensim.simulation import Case, CaseSet, Fate, Simulation
+from gensim.system.progress import with_progress
 
 from .judgement import BuildFinding, Classes, Finding, Judgement
 from .kernel_facts import KernelFacts, Settled, SourceLike

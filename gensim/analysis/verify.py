@@ -16,8 +16,8 @@ from device_tables.selection import Devices, Drivers, select_targets
 from device_tables.target import target_for
 from gensim.advice.remedy import full_reason
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
-from gensim.progress import with_progress
 from gensim.simulation import Case, cases_of, simulate
+from gensim.system.progress import with_progress
 
 from .proof import PROPERTIES, Failures, Tried, sizes_to_try, symptom_of, try_size
 from .where import dispatch_command

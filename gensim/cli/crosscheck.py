@@ -12,7 +12,7 @@ from gensim.crosscheck.observations import Observations, load_observations, save
 from gensim.crosscheck.observe import observe
 from gensim.report.blocks import Report
 from gensim.report.crosscheck import crosscheck_report
-from gensim.saving import check_writable
+from gensim.system.saving import check_writable
 
 from . import choices, options
 from .writing import after_writing

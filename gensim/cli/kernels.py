@@ -5,9 +5,9 @@ from pathlib import Path
 
 from device_tables.revision_names import LAST_RELEASE
 from gensim.analysis.kernels import survey_kernels
-from gensim.progress import with_progress
 from gensim.report.blocks import Report
 from gensim.report.kernels import kernels_report
+from gensim.system.progress import with_progress
 
 from . import choices, options
 

@@ -6,10 +6,10 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from device_tables import InputError
 from device_tables.errors import must_be
 from gensim.programs.running import run as run_program
-from gensim.programs.signals import holding_signals
 from gensim.report.blocks import Report
 from gensim.report.programs import program_report
-from gensim.saving import check_writable
+from gensim.system.saving import check_writable
+from gensim.system.signals import holding_signals
 
 from . import choices, options
 from .writing import after_writing

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from device_tables import InputError
-from gensim.folders import cache_folder
-from gensim.saving import save
+from gensim.system.folders import cache_folder
+from gensim.system.saving import save
 
 _FORMAT = 1
 

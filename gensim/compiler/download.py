@@ -8,7 +8,7 @@ import urllib.request
 
 from device_tables import GensimError
 from device_tables.errors import must_be
-from gensim.progress import with_progress
+from gensim.system.progress import with_progress
 
 _SECONDS = 30
 _CHUNK_BYTES = 2**16

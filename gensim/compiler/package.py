@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from device_tables import GensimError, InputError
 from device_tables.errors import file_name
 from device_tables.revision_names import DEBIAN
-from gensim.saving import StrPath
+from gensim.system.saving import StrPath
 
 from . import download
 from .building import check_compiler

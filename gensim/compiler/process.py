@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from device_tables import GensimError
-from gensim.folders import plain_temporary_folder
+from gensim.system.folders import plain_temporary_folder
 
 from .installation import Compiler
 from .source import Link, Source, sources_in

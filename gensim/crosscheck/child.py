@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from device_tables import GensimError
-from gensim.children import child_command
 from gensim.readers.messages import MESSAGES
+from gensim.system.children import child_command
 from gensim.wording import joined
 
 _ENDINGS = {-signal.SIGABRT: "abort", -signal.SIGFPE: "sigfpe", 255: "exit"}

@@ -13,7 +13,7 @@ from device_tables.errors import must_be
 from device_tables.spelling import normalized
 from gensim.readers.files import open_text, read_document
 from gensim.readers.pasted import Pasted, read_pasted
-from gensim.saving import StrPath
+from gensim.system.saving import StrPath
 
 from .observations import VECTOR_TYPES, DeviceReport
 

@@ -12,7 +12,7 @@ from device_tables import InputError
 from device_tables.errors import must_be, whole_number
 from gensim.launch import Launch
 from gensim.readers.files import open_text, read_document
-from gensim.saving import StrPath, save
+from gensim.system.saving import StrPath, save
 
 Value = TypeVar("Value")
 

@@ -17,10 +17,10 @@ from gensim.compiler import cache as disk
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, sources_in, steering
 from gensim.compiler.text_search import kernel_names
-from gensim.folders import cache_folder, plain_temporary_folder
 from gensim.launch import Kernel
 from gensim.opencl import Status, named_status
-from gensim.saving import save
+from gensim.system.folders import cache_folder, plain_temporary_folder
+from gensim.system.saving import save
 from gensim.wording import listed
 
 from .calls import Answer, Build, GiveBinary, HostReturned, LinkPrograms, LoadBinary, NewSource

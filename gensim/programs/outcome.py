@@ -17,7 +17,7 @@ from gensim.analysis.judgement import Judgement
 from gensim.build_error import BuildError
 from gensim.readers import LaunchRecord
 from gensim.readers.record import TRACE_FORMAT
-from gensim.saving import StrPath, save
+from gensim.system.saving import StrPath, save
 from gensim.wording import counted
 
 from .findings import FailedBuild, RefusedCall

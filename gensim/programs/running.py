@@ -11,9 +11,10 @@ from device_tables.errors import must_be
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.compiler import find_compiler
-from gensim.folders import plain_temporary_folder
 from gensim.launch import Kernel, KernelSpec, as_spec
-from gensim.progress import StatusLine
+from gensim.system.folders import plain_temporary_folder
+from gensim.system.progress import StatusLine
+from gensim.system.signals import holding_signals
 from gensim.wording import counted, listed
 
 from .layer.bypass import BypassWatch
@@ -22,7 +23,6 @@ from .layer.server import LayerServer
 from .outcome import ProgramOutcome
 from .session import Session
 from .settings import Settings
-from .signals import holding_signals
 from .supervision import supervise
 
 # PoCL would compile a kernel again for each local size, and the edge of each uneven launch has its own.

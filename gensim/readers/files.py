@@ -11,7 +11,7 @@ from typing import TextIO, cast
 
 from device_tables import InputError
 from device_tables.errors import file_name
-from gensim.saving import StrPath
+from gensim.system.saving import StrPath
 
 _GZIP_MAGIC = b"\x1f\x8b"
 MAX_DOCUMENT = 10_000_000

@@ -8,7 +8,7 @@ from attrs import define, field
 
 from device_tables import InputError
 from device_tables.errors import point_out
-from gensim.saving import StrPath
+from gensim.system.saving import StrPath
 
 from .columns import one_dimension_error
 from .files import open_text

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from device_tables import GensimError
-from gensim.folders import cache_folder
 from gensim.programs.settings import NO_DEVICE
+from gensim.system.folders import cache_folder
 
 from .protocol import c_header
 
@@ -50,7 +50,7 @@ def layer_in(folder: Path) -> Path:
                 return library
     compile_layer(library)
     with suppress(OSError, GensimError):
-        from gensim.saving import save
+        from gensim.system.saving import save
 
         cache_folder("layer").mkdir(parents=True, exist_ok=True, mode=0o700)
         save(kept := cache_folder("layer") / f"{stem}-{_digest(library.read_bytes())}.so", library.read_bytes())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from device_tables import GensimError
 from device_tables.errors import must_be
-from gensim.saving import check_writable, save
+from gensim.system.saving import check_writable, save
 
 from .drawing import Drawing, framed
 from .svg import svg_of

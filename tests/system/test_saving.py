@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gensim import InputError
-from gensim.saving import save
+from gensim.system.saving import save
 
 
 def test_a_symlink_is_followed_and_the_permissions_stay(tmp_path):
