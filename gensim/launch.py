@@ -9,8 +9,8 @@ from attrs import evolve, field, fields_dict, frozen
 
 from device_tables.errors import must_be, whole_number
 
+from .output.wording import show
 from .shapes import Size, Triple, triple
-from .wording import show
 from .words import REGISTER_BYTES
 
 SizeLike = SupportsIndex | Iterable[SupportsIndex]

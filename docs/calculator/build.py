@@ -19,7 +19,7 @@ from device_tables import GensimError, gpus, identities, revisions
 from device_tables.revision_names import LAST_RELEASE
 from gensim.calculator.answers import LAUNCH_PARTS, answer
 from gensim.calculator.form import address
-from gensim.report.markup import Markup, markup_of, tag
+from gensim.output.markup import Markup, markup_of, tag
 
 HERE = Path(__file__).resolve().parent
 PYODIDE = "pyodide@314.0.8"

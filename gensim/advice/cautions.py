@@ -5,9 +5,9 @@ from math import prod
 from typing import NamedTuple
 
 from gensim.driver import thread_n
+from gensim.output.wording import joined, show
 from gensim.shapes import divides
 from gensim.simulation import Simulation
-from gensim.wording import joined, show
 
 
 class Caution(NamedTuple):

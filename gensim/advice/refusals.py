@@ -2,7 +2,7 @@
 
 from gensim.driver.refusal import Refusal
 from gensim.opencl import named_status
-from gensim.wording import listed
+from gensim.output.wording import listed
 
 # By the name of the check: what is wrong, and what would work.
 _WORDS = {

@@ -14,10 +14,10 @@ from device_tables.names import devices_named
 from device_tables.revision_names import LAST_RELEASE, revisions_named
 from device_tables.selection import Devices, Drivers, select_devices, select_revisions, select_targets
 from gensim.launch import Kernel, Launch
+from gensim.output.wording import counted
 from gensim.readers.messages import Message
 from gensim.readers.pasted import Pasted, Sighting, read_pasted
 from gensim.simulation import simulate
-from gensim.wording import counted
 
 from .check import check
 from .judgement import Judgement

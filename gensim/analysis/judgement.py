@@ -11,9 +11,9 @@ from device_tables import Target
 from gensim.advice.cautions import Caution
 from gensim.advice.remedy import Remedy, remedy_for
 from gensim.launch import Launch
+from gensim.output.wording import counted, joined
 from gensim.readers import LaunchRecord
 from gensim.simulation import Case, Fate, Verdict
-from gensim.wording import counted, joined
 
 from .where import on_targets, where
 

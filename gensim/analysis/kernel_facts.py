@@ -15,9 +15,9 @@ from gensim.build_error import BuildError
 from gensim.driver import cl_curbe_fill
 from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import Kernel, KernelSpec, Launch, argument_sizes, as_spec
+from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
 from gensim.simulation import Case, CaseSet, cases_of
-from gensim.wording import counted, listed
 
 if TYPE_CHECKING:  # The compiler is loaded only for a source, so that a question without one starts quickly.
     from gensim.compiler import Source

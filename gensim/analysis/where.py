@@ -8,8 +8,8 @@ from itertools import groupby
 
 from device_tables import Device, Target, revisions
 from gensim.launch import Kernel, Launch
+from gensim.output.wording import joined, show
 from gensim.simulation import Case
-from gensim.wording import joined, show
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 from device_tables import GensimError
 from device_tables.errors import InputWarning
-from gensim.report.markup import Markup, markup_of, tag
+from gensim.output.markup import Markup, markup_of, tag
 
 from . import launch_view
 from .form import FieldError, Form, Request, request_of

@@ -10,7 +10,7 @@ from device_tables import GensimError, Target
 from device_tables.errors import must_be
 from gensim.cli import Parser, choices, options
 from gensim.launch import KernelSpec, Launch
-from gensim.wording import show
+from gensim.output.wording import show
 
 Form = Mapping[str, str]
 FIELDS = (

@@ -12,17 +12,17 @@ from gensim.analysis.check import check
 from gensim.analysis.judgement import Finding, Judgement
 from gensim.analysis.suggest import Candidate, suggest
 from gensim.launch import KernelSpec, Launch
-from gensim.report.blocks import Outline, Table
+from gensim.output.blocks import Outline, Table
+from gensim.output.html import blocks_html, unbroken_flags, worded
+from gensim.output.markup import Markup, markup_of, tag
+from gensim.output.pictures.drawing import Drawing
+from gensim.output.pictures.svg import svg_of
+from gensim.output.wording import joined, percent, show
 from gensim.report.dispatch import dispatch_report
-from gensim.report.html import blocks_html, unbroken_flags, worded
-from gensim.report.markup import Markup, markup_of, tag
-from gensim.report.pictures.drawing import Drawing
 from gensim.report.pictures.launch import launch_drawings
 from gensim.report.pictures.sizes import sizes_drawings
-from gensim.report.pictures.svg import svg_of
 from gensim.report.suggest import suggest_report
 from gensim.simulation import Fate, simulate
-from gensim.wording import joined, percent, show
 
 from .form import Request, address, target_fields
 

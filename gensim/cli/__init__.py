@@ -16,8 +16,8 @@ from typing import NoReturn
 from device_tables import GensimError, InputError
 from device_tables.errors import InputWarning, LikelyCause
 from gensim.build_error import BuildError
-from gensim.report.blocks import Report
-from gensim.report.formats import FORMATS, emit, warn
+from gensim.output.blocks import Report
+from gensim.output.formats import FORMATS, emit, warn
 
 COMMANDS = {
     "explain": "say what a pasted bug report, error message or lspci line means",

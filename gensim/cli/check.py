@@ -9,14 +9,14 @@ from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant
 from gensim.analysis.check import check
 from gensim.analysis.judgement import Judgement
+from gensim.output.blocks import Report
+from gensim.output.wording import counted, listed
 from gensim.programs.outcome import ProgramOutcome
 from gensim.readers import LaunchRecord
 from gensim.readers.launches import read_entries
 from gensim.readers.record import RunPart, merged
-from gensim.report.blocks import Report
 from gensim.report.programs import program_report
 from gensim.system.progress import with_progress
-from gensim.wording import counted, listed
 
 from . import choices, options
 

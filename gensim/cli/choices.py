@@ -12,8 +12,8 @@ from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant, select_devices, select_revisions, select_targets
 from device_tables.target import target_for
 from gensim.launch import KernelSpec, Launch
+from gensim.output.wording import listed
 from gensim.readers.sizes import parse_byte_counts, parse_bytes, parse_size, point_out_odd_global_size
-from gensim.wording import listed
 
 from .options import BYTES_HELP
 

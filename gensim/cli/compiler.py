@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from gensim.compiler import HOW_TO_GET, find_compiler
 from gensim.compiler.building import check_compiler
 from gensim.compiler.package import FILE, install
-from gensim.report.blocks import Report
+from gensim.output.blocks import Report
 
 TABLES_HELP = "has no effect here"
 

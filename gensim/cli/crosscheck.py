@@ -10,7 +10,7 @@ from gensim.crosscheck.comparison import compare
 from gensim.crosscheck.identify import Hints
 from gensim.crosscheck.observations import Observations, load_observations, save_observations
 from gensim.crosscheck.observe import observe
-from gensim.report.blocks import Report
+from gensim.output.blocks import Report
 from gensim.report.crosscheck import crosscheck_report
 from gensim.system.saving import check_writable
 

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables import InputError
 from gensim.hardware import decode
+from gensim.output.blocks import Report
 from gensim.readers.files import open_text, read_document
-from gensim.report.blocks import Report
 from gensim.report.decode import decode_report
 
 from . import choices

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from device_tables import find_device, find_revision
 from device_tables.selection import select_devices
 from gensim.analysis.diff import diff
-from gensim.report.blocks import Report
+from gensim.output.blocks import Report
 from gensim.report.diff import diff_report
 
 from . import choices, options

@@ -6,9 +6,9 @@ from device_tables import Target
 from device_tables.revision_names import REFERENCE
 from gensim.advice.dispatching import Dispatch, dispatch
 from gensim.launch import Kernel
-from gensim.report.blocks import Report
+from gensim.output.blocks import Report
+from gensim.output.pictures.files import check_picture_name, save_picture
 from gensim.report.dispatch import dispatch_report, gist
-from gensim.report.pictures.files import check_picture_name, save_picture
 
 from . import choices, options
 from .writing import after_writing

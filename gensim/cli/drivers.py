@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from device_tables.selection import select_revisions
-from gensim.report.blocks import Report
+from gensim.output.blocks import Report
 from gensim.report.drivers import drivers_report
 
 from . import choices, options

@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables import InputError
 from gensim.analysis.explanation import explain
+from gensim.output.blocks import Report
 from gensim.readers.files import open_text, read_document
-from gensim.report.blocks import Report
 from gensim.report.explain import explain_report
 
 from . import choices, options

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from device_tables.revision_names import LAST_RELEASE
 from gensim.analysis.kernels import survey_kernels
-from gensim.report.blocks import Report
+from gensim.output.blocks import Report
 from gensim.report.kernels import kernels_report
 from gensim.system.progress import with_progress
 

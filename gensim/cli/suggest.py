@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables.revision_names import LAST_RELEASE
 from gensim.analysis.suggest import suggest
-from gensim.report.blocks import Report
-from gensim.report.pictures.files import check_picture_name, save_picture
+from gensim.output.blocks import Report
+from gensim.output.pictures.files import check_picture_name, save_picture
 from gensim.report.pictures.sizes import sizes_sheet
 from gensim.report.suggest import suggest_report
 

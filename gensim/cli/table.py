@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from device_tables.revision_names import REFERENCE
-from gensim.report.blocks import Report
+from gensim.output.blocks import Report
 from gensim.report.table import limits_of, limits_report
 
 from . import choices, options

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables.revision_names import REFERENCE
 from gensim.analysis.verify import verify
-from gensim.report.blocks import Report
+from gensim.output.blocks import Report
 from gensim.report.verify import verify_report
 
 from . import choices, options

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from device_tables import GensimError
-from gensim.report.blocks import Report
-from gensim.report.formats import warn
+from gensim.output.blocks import Report
+from gensim.output.formats import warn
 
 
 def after_writing(report: Report, path: str | None, write: Callable[[str], None]) -> Report:

@@ -10,7 +10,7 @@ from platformdirs import user_data_path
 
 from device_tables import GensimError, Target
 from device_tables.revision_names import DEBIAN
-from gensim.wording import joined, listed
+from gensim.output.wording import joined, listed
 
 HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"
 DEBIANS_FOLDER = "usr/lib/x86_64-linux-gnu/beignet"

@@ -11,9 +11,9 @@ from contextlib import suppress
 from typing import Any
 
 from device_tables import GensimError
+from gensim.output.wording import joined
 from gensim.readers.messages import MESSAGES
 from gensim.system.children import child_command
-from gensim.wording import joined
 
 _ENDINGS = {-signal.SIGABRT: "abort", -signal.SIGFPE: "sigfpe", 255: "exit"}
 

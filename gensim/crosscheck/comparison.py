@@ -12,8 +12,8 @@ from device_tables.revision_names import DEBIAN
 from gensim.driver import preferred_multiple
 from gensim.driver.queries import cl_get_device_info, cl_get_kernel_workgroup_info
 from gensim.launch import SIMD_WIDTHS, Kernel
+from gensim.output.wording import counted, joined, show
 from gensim.simulation import simulate
-from gensim.wording import counted, joined, show
 
 from .identify import Hints, possible_targets
 from .observations import DeviceReport, KernelReport, LaunchReport, Observations

@@ -7,10 +7,10 @@ from attrs import define, evolve, field
 from device_tables import GensimError, Target
 from gensim.driver import kernel_work_group_size
 from gensim.launch import SIMD_WIDTHS, Launch
+from gensim.output.wording import counted
 from gensim.simulation import Case, simulate
 from gensim.system.children import require_pyopencl
 from gensim.system.progress import with_progress
-from gensim.wording import counted
 
 from .child import Child, ProbeFailedError
 from .comparison import possible_widths

@@ -7,7 +7,7 @@ from attrs import evolve
 from device_tables import Target
 from device_tables.errors import must_be
 from gensim.launch import Kernel
-from gensim.wording import counted
+from gensim.output.wording import counted
 
 _WORD = 4
 

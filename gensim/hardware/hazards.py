@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from device_tables import Topology
-from gensim.wording import INFERRED, counted, listed
+from gensim.output.wording import INFERRED, counted, listed
 from gensim.words import MAX_THREADS, REGISTER_BYTES, Payload, State
 
 from .execution import Execution

@@ -19,9 +19,9 @@ from gensim.compiler.source import Link, Source, sources_in, steering
 from gensim.compiler.text_search import kernel_names
 from gensim.launch import Kernel
 from gensim.opencl import Status, named_status
+from gensim.output.wording import listed
 from gensim.system.folders import cache_folder, plain_temporary_folder
 from gensim.system.saving import save
-from gensim.wording import listed
 
 from .calls import Answer, Build, GiveBinary, HostReturned, LinkPrograms, LoadBinary, NewSource
 from .findings import FailedBuild

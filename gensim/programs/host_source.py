@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from gensim.compiler.source import Source
 from gensim.compiler.text_search import may_have_program_variables, tested_macros
 from gensim.driver.options import EXTENSION_MACROS, option_words
-from gensim.wording import listed
+from gensim.output.wording import listed
 
 
 def _each(pattern: str, names: str) -> list[str]:

@@ -15,10 +15,10 @@ from device_tables.target import target_of
 from gensim.analysis.check import check
 from gensim.analysis.judgement import Judgement
 from gensim.build_error import BuildError
+from gensim.output.wording import counted
 from gensim.readers import LaunchRecord
 from gensim.readers.record import TRACE_FORMAT
 from gensim.system.saving import StrPath, save
-from gensim.wording import counted
 
 from .findings import FailedBuild, RefusedCall
 from .supervision import Ending

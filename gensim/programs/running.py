@@ -12,10 +12,10 @@ from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.compiler import find_compiler
 from gensim.launch import Kernel, KernelSpec, as_spec
+from gensim.output.wording import counted, listed
 from gensim.system.folders import plain_temporary_folder
 from gensim.system.progress import StatusLine
 from gensim.system.signals import holding_signals
-from gensim.wording import counted, listed
 
 from .layer.bypass import BypassWatch
 from .layer.library import layer_in, try_loader

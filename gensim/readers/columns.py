@@ -10,7 +10,7 @@ from attrs import evolve
 from device_tables import InputError
 from device_tables.errors import must_be, point_out, whole_number
 from gensim.launch import KERNEL_PROPERTIES, Kernel, KernelSpec, Launch, argument_sizes
-from gensim.wording import listed
+from gensim.output.wording import listed
 
 from .record import TRACE_FORMAT, LaunchRecord, Origin
 from .sizes import is_nothing, parse_byte_counts, parse_bytes, parse_count, parse_size, point_out_odd_global_size

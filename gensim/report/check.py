@@ -8,9 +8,8 @@ from device_tables import Target
 from gensim.analysis.judgement import BuildFinding, Finding, Judgement
 from gensim.analysis.where import scope
 from gensim.build_error import BuildError
-from gensim.wording import counted, joined, listed, show
-
-from .blocks import Block, Code, Outline, Report, Table, marked
+from gensim.output.blocks import Block, Code, Outline, Report, Table, marked
+from gensim.output.wording import counted, joined, listed, show
 
 
 def check_report(

@@ -7,9 +7,8 @@ from device_tables.errors import either
 from gensim.crosscheck.comparison import CrossCheck
 from gensim.crosscheck.observations import Timing
 from gensim.crosscheck.speed import SPEED_TOLERANCE, TIMED_SIMD, SpeedRow
-from gensim.wording import counted, joined, percent
-
-from .blocks import Block, Code, Report, Table
+from gensim.output.blocks import Block, Code, Report, Table
+from gensim.output.wording import counted, joined, percent
 
 _MOST_DISAGREEMENTS = 20
 

@@ -2,11 +2,11 @@
 
 from gensim.hardware import Walk
 from gensim.hardware.hazards import walker_hazards
-from gensim.wording import INFERRED, counted
+from gensim.output.blocks import Outline, Report
+from gensim.output.wording import INFERRED, counted
 from gensim.words import GEN7
 from gensim.words.walker import hex_words
 
-from .blocks import Outline, Report
 from .walkers import field_table, group_ranges, mask_runs, reserved_lines
 
 

@@ -8,9 +8,8 @@ from attrs import asdict
 from device_tables import Identity, Target
 from device_tables.spelling import identities_of
 from gensim.launch import SIMD_WIDTHS
-from gensim.wording import counted
-
-from .blocks import Block, Report, Table
+from gensim.output.blocks import Block, Report, Table
+from gensim.output.wording import counted
 
 
 def devices_report(targets: Sequence[Target], in_full: bool) -> Report:

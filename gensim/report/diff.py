@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from device_tables import Device, Revision
 from gensim.analysis.diff import Difference
 from gensim.analysis.where import device_list
-
-from .blocks import Block, Outline, Report, Table
+from gensim.output.blocks import Block, Outline, Report, Table
 
 
 def diff_report(before: Revision, after: Revision, devices: Sequence[Device], differences: list[Difference]) -> Report:

@@ -5,11 +5,11 @@ from math import prod
 
 from gensim.advice.dispatching import Dispatch
 from gensim.hardware import Execution, Thread
+from gensim.output.blocks import Block, Code, Outline, Report, Table
+from gensim.output.wording import counted, joined, percent, show
 from gensim.simulation import Region, Simulation
-from gensim.wording import counted, joined, percent, show
 from gensim.words.walker import hex_words
 
-from .blocks import Block, Code, Outline, Report, Table
 from .walkers import field_table, group_ranges, mask_runs, reserved_lines
 
 _LANE_MARKS = {"live": "#", "masked": ".", "lost": "x"}

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from device_tables import Revision, identities
-from gensim.wording import counted
-
-from .blocks import Report, Table
+from gensim.output.blocks import Report, Table
+from gensim.output.wording import counted
 
 
 def drivers_report(chosen: Sequence[Revision]) -> Report:

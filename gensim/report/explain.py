@@ -9,10 +9,10 @@ from gensim.analysis.explanation import Explanation
 from gensim.analysis.judgement import Judgement
 from gensim.analysis.machines import Machine
 from gensim.analysis.where import driver_runs, scope
+from gensim.output.blocks import Block, Code, Outline, Report, Table
+from gensim.output.wording import counted, listed
 from gensim.readers.messages import Message
-from gensim.wording import counted, listed
 
-from .blocks import Block, Code, Outline, Report, Table
 from .check import finding_blocks
 
 _DEBIANS = f"{DEBIAN} (Debian's build)"

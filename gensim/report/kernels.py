@@ -5,9 +5,9 @@ from collections import defaultdict
 from device_tables import Target
 from gensim.analysis.kernels import BuiltKernel, Survey
 from gensim.analysis.where import on_targets, scope
-from gensim.wording import counted, joined, show
+from gensim.output.blocks import Block, Outline, Report, Table
+from gensim.output.wording import counted, joined, show
 
-from .blocks import Block, Outline, Report, Table
 from .check import log_blocks
 
 

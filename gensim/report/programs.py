@@ -5,11 +5,10 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from gensim.analysis.where import on_targets, scope
+from gensim.output.blocks import Block, Code, Outline, Report, marked
+from gensim.output.wording import counted, joined, listed
 from gensim.programs.findings import FailedBuild, RefusedCall
 from gensim.programs.outcome import ProgramOutcome
-from gensim.wording import counted, joined, listed
-
-from .blocks import Block, Code, Outline, Report, marked
 
 _MOST_CALLS = 20
 

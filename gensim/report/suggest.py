@@ -4,9 +4,8 @@ from gensim.advice.remedy import FAIR_LANE_USE
 from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.analysis.suggest import TIE, Candidate, Suggestions
 from gensim.analysis.where import scope
-from gensim.wording import joined, listed, percent, show
-
-from .blocks import Block, Code, Report, Table
+from gensim.output.blocks import Block, Code, Report, Table
+from gensim.output.wording import joined, listed, percent, show
 
 
 def title_of(found: Suggestions) -> str:

@@ -8,9 +8,8 @@ from gensim.advice.remedy import largest_clean_group
 from gensim.analysis.where import driver_runs
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec
+from gensim.output.blocks import Report, Table
 from gensim.simulation import cases_of
-
-from .blocks import Report, Table
 
 _SAFE = "safe for all"
 

@@ -7,9 +7,8 @@ from gensim.analysis.proof import PROPERTIES
 from gensim.analysis.verify import Proof
 from gensim.analysis.where import dispatch_command, scope, where
 from gensim.launch import Launch
-from gensim.wording import counted, joined
-
-from .blocks import Block, Code, Outline, Report
+from gensim.output.blocks import Block, Code, Outline, Report
+from gensim.output.wording import counted, joined
 
 
 def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from gensim.hardware import Walk
-from gensim.wording import INFERRED, counted
-
-from .blocks import Table
+from gensim.output.blocks import Table
+from gensim.output.wording import INFERRED, counted
 
 
 def field_table(walks: Sequence[Walk], only_set: bool = False) -> Table:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from gensim.calculator.answers import LAUNCH_PARTS, answer
 from gensim.calculator.form import FIELDS
-from gensim.report.html import GLOSSARY_WORDS
+from gensim.output.html import GLOSSARY_WORDS
 from tests.calculator.conftest import Parsed, assert_says_what_check_does, sampled_launches
 from tests.conftest import ROOT
 

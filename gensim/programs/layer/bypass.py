@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gensim.wording import listed
+from gensim.output.wording import listed
 
 _VENDORS = Path("/etc/OpenCL/vendors")
 

@@ -8,12 +8,7 @@ from typing import Literal, TypeVar
 
 from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
 from gensim.driver import thread_n
-from gensim.report.dispatch import is_misplaced
-from gensim.shapes import triple
-from gensim.simulation import Region, Simulation, Span
-from gensim.wording import counted, joined, listed
-
-from .drawing import (
+from gensim.output.pictures.drawing import (
     LETTER_WIDTH,
     LINE_HEIGHT,
     WIDTH,
@@ -29,6 +24,10 @@ from .drawing import (
     stacked,
     swatch,
 )
+from gensim.output.wording import counted, joined, listed
+from gensim.report.dispatch import is_misplaced
+from gensim.shapes import triple
+from gensim.simulation import Region, Simulation, Span
 
 _MEANINGS: dict[Ink, str] = {"once": "ran once", "twice": "ran twice or more", "never": "never ran"}
 _LANE_INKS: dict[Literal["live", "masked", "lost"], Ink] = {"live": "once", "masked": "idle", "lost": "never"}

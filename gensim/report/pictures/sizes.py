@@ -5,10 +5,20 @@ from math import log2
 
 from gensim.advice.remedy import largest_clean_group
 from gensim.analysis.suggest import TIE, Candidate, Suggestions
+from gensim.output.pictures.drawing import (
+    WIDTH,
+    Dot,
+    Drawing,
+    Label,
+    Line,
+    Mark,
+    legend,
+    paragraph,
+    side_by_side,
+    stacked,
+)
+from gensim.output.wording import percent, show
 from gensim.report.suggest import title_of
-from gensim.wording import percent, show
-
-from .drawing import WIDTH, Dot, Drawing, Label, Line, Mark, legend, paragraph, side_by_side, stacked
 
 _LEFT, _TOP, _HEIGHT = 42, 8, 130
 _AXIS = "work-items in a group"

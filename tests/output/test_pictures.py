@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from gensim import Kernel, dispatch
-from gensim.report.pictures.drawing import COLOURS
+from gensim.output.pictures.drawing import COLOURS
 from gensim.report.pictures.launch import launch_sheet
 
 STRIPE = "--driver 1.3.2 --device hsw-gt2 --global 1920x1080 --local 16x16"

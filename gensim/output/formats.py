@@ -9,9 +9,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gensim.wording import show
-
 from .blocks import Block, Code, Outline, Report, Table
+from .wording import show
 
 FORMATS = ("table", "markdown", "csv", "json")
 WIDTH = 100

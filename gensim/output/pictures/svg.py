@@ -1,6 +1,6 @@
 """A drawing as SVG. Each mark has its colour, and a class by which a page can give it another."""
 
-from gensim.report.markup import Markup, markup_of, tag
+from gensim.output.markup import Markup, markup_of, tag
 
 from .drawing import COLOURS, HATCHES, TEXT_SIZE, Box, Dot, Drawing, Label, Line, Mark
 

@@ -1,0 +1,1 @@
+"""Blocks, formats and drawing. It knows no tool."""
