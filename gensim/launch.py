@@ -10,8 +10,8 @@ from attrs import evolve, field, fields_dict, frozen
 from device_tables.errors import must_be, whole_number
 
 from .output.wording import show
-from .shapes import Size, Triple, triple
 from .words import REGISTER_BYTES
+from .words.shapes import Size, Triple, triple
 
 SizeLike = SupportsIndex | Iterable[SupportsIndex]
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gensim.driver import thread_n
 from gensim.output.wording import joined, show
-from gensim.shapes import divides
 from gensim.simulation import Simulation
+from gensim.words.shapes import divides
 
 
 class Caution(NamedTuple):

@@ -5,9 +5,9 @@ from math import prod
 from gensim.driver import Stop, thread_n
 from gensim.opencl import STATUS_NAMES, named_status
 from gensim.output.wording import INFERRED, counted, joined, show
-from gensim.shapes import triple
 from gensim.simulation import Region, Simulation
 from gensim.words import GEN7, MAX_THREADS
+from gensim.words.shapes import triple
 
 _DEATHS = {
     "exit": 'prints "error occured." and ends the program with exit(-1)',

@@ -7,7 +7,7 @@ from math import prod
 from typing import NamedTuple
 
 from gensim.driver import group_lane_use
-from gensim.shapes import Size
+from gensim.words.shapes import Size
 
 USUAL_GROUPS = range(64, 257)
 _LEAST_GROUP_BY_SLM_KIB = {32: 512, 16: 256, 8: 128, 4: 64}

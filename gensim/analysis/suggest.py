@@ -21,9 +21,9 @@ from gensim.driver import choose_local_size, thread_n
 from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
-from gensim.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 from gensim.simulation import Case, CaseSet
 from gensim.words import slm_bytes_of
+from gensim.words.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 
 from .kernel_facts import KernelFacts, SourceLike
 

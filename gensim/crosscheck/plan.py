@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import prod
 
 from gensim.launch import Kernel, Launch
-from gensim.shapes import divides
+from gensim.words.shapes import divides
 
 from .observations import DeviceReport
 

@@ -17,7 +17,7 @@ from attrs import asdict, evolve
 
 from device_tables import GensimError
 from gensim.priority_queue import PriorityQueue
-from gensim.shapes import triple
+from gensim.words.shapes import triple
 
 from .observations import VECTOR_TYPES, DeviceReport, LaunchReport, Timing
 from .plan import PROBE_SLM_BYTES

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from device_tables import Rules, Target
 from gensim.launch import Kernel, Launch
 from gensim.opencl import Status
-from gensim.shapes import Size, Triple, divides, triple
 from gensim.words import Batch, Payload
+from gensim.words.shapes import Size, Triple, divides, triple
 
 from .arguments import cl_kernel_check_args
 from .gpgpu import Part

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from device_tables import Target
 from gensim.launch import Kernel
-from gensim.shapes import Triple
 from gensim.words import GEN7, GEN8, REGISTER_BYTES, State, Walker, slm_code_for
+from gensim.words.shapes import Triple
 from gensim.words.walker import DWORD, SIMD_SIZES
 
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from gensim.compiler.text_search import STRING_OR_COMMENT
 from gensim.hardware.boxes import points, volume
-from gensim.shapes import Triple, triple
 from gensim.simulation import Simulation
+from gensim.words.shapes import Triple, triple
 
 
 class HostLaunch(NamedTuple):

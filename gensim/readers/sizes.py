@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from device_tables.errors import LikelyCause, must_be, point_out
 from gensim.output.wording import show
-from gensim.shapes import Size
+from gensim.words.shapes import Size
 
 # No leading zeros, so that a thousands separator ("1,024") is refused and not read as two dimensions.
 _NUMBER = re.compile(r"(0|[1-9][0-9]{0,29})(?:\.00?)?")

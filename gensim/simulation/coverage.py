@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from gensim.hardware import Execution
 from gensim.hardware.boxes import Box, coalesce, volume
-from gensim.shapes import Triple
+from gensim.words.shapes import Triple
 
 
 class Span(NamedTuple):

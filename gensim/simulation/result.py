@@ -10,8 +10,8 @@ from device_tables import Target
 from gensim import driver
 from gensim.hardware import Execution, Group, Hazard, Occupancy, batch_hazards, execute, occupancy_of
 from gensim.launch import Kernel, Launch
-from gensim.shapes import Triple, triple
 from gensim.words import Batch
+from gensim.words.shapes import Triple, triple
 
 from .coverage import Coverage, cover
 

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from gensim.shapes import Triple
-
+from .shapes import Triple
 from .walker import DWORD, hex_words
 
 REGISTER_BYTES = 32

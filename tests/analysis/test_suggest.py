@@ -6,8 +6,8 @@ import pytest
 
 from gensim import KernelSpec, Launch, suggest
 from gensim.driver import enqueue
-from gensim.shapes import rounded_up
 from gensim.simulation import simulate
+from gensim.words.shapes import rounded_up
 
 
 def by_brute_force(extent, cases, pad, most):

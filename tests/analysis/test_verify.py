@@ -9,8 +9,8 @@ from attrs import evolve
 from gensim import GensimError, Kernel, KernelSpec, Launch, load_tables, verify
 from gensim.analysis.proof import dividing_launch, ragged_launches
 from gensim.driver import Stop, enqueue, gpgpu
-from gensim.shapes import shapes, trimmed
 from gensim.simulation import simulate
+from gensim.words.shapes import shapes, trimmed
 
 GEN7 = ("ivb-gt1", "ivb-gt2", "byt", "hsw-gt1", "hsw-gt2", "hsw-gt3")
 

@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gensim import Kernel, dispatch
-from gensim.shapes import triple
+from gensim.words.shapes import triple
 from tests.programs.conftest import PLAIN, PROGRAMS
 
 # A work-item counts itself, and adds 1000 for each thing that it believes wrongly of its place.

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from gensim import Kernel, dispatch
 from gensim.hardware import execute
-from gensim.shapes import triple
 from gensim.simulation.coverage import cover
 from gensim.words import GEN7, GEN8, Batch, LocalIds, Payload, State, Walker
+from gensim.words.shapes import triple
 
 STATE = State(1, 1, 32, 1, 0, False, 0)
 
