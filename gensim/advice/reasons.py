@@ -3,7 +3,7 @@
 from math import prod
 
 from gensim.driver import Stop, thread_n
-from gensim.opencl import STATUS_NAMES, named_status
+from gensim.driver.opencl import STATUS_NAMES, named_status
 from gensim.output.wording import INFERRED, counted, joined, show
 from gensim.simulation import Region, Simulation
 from gensim.words import GEN7, MAX_THREADS

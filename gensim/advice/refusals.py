@@ -1,7 +1,7 @@
 """Why Beignet refuses a call, in words: the values, the limit and the remedy."""
 
+from gensim.driver.opencl import named_status
 from gensim.driver.refusal import Refusal
-from gensim.opencl import named_status
 from gensim.output.wording import listed
 
 # By the name of the check: what is wrong, and what would work.

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from gensim.launch import Argument
-from gensim.opencl import Status
 
+from .opencl import Status
 from .refusal import Refusal
 
 Holding = Literal["no-value", "zeros", "bytes", "buffer", "image", "sampler", "pipe", "svm", "stray-pointer"]

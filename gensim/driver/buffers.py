@@ -2,8 +2,8 @@
 
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
-from gensim.opencl import Memory, Status
 
+from .opencl import Memory, Status
 from .refusal import Refusal
 
 ACCESS = Memory.READ_WRITE | Memory.WRITE_ONLY | Memory.READ_ONLY

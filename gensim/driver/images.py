@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
-from gensim.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES, Memory, Status, format_name
 
 from .buffers import HOST_ACCESS, HOST_POINTER, NEEDS_POINTER, widens_access
+from .opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES, Memory, Status, format_name
 from .refusal import Refusal
 
 _PACKED_BYTES = {"UNORM_SHORT_565": 2, "UNORM_SHORT_555": 2, "UNORM_INT_101010": 4}

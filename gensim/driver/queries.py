@@ -9,8 +9,8 @@ from device_tables import Target
 from device_tables.capabilities import capabilities_of
 from device_tables.spelling import identities_of
 from gensim.launch import Kernel
-from gensim.opencl import Status
 
+from .opencl import Status
 from .sizing import kernel_work_group_size, preferred_multiple
 
 Answers = dict[str, int | str | list[int]]

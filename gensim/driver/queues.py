@@ -5,8 +5,8 @@ from typing import Literal
 
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
-from gensim.opencl import Status
 
+from .opencl import Status
 from .refusal import Refusal
 
 WaitList = Literal["sound", "malformed", "has-own-event", "has-failed-event"]

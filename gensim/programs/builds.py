@@ -17,8 +17,8 @@ from gensim.compiler import cache as disk
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, sources_in, steering
 from gensim.compiler.text_search import kernel_names
+from gensim.driver.opencl import Status, named_status
 from gensim.launch import Kernel
-from gensim.opencl import Status, named_status
 from gensim.output.wording import listed
 from gensim.system.folders import cache_folder, plain_temporary_folder
 from gensim.system.saving import save

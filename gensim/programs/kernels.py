@@ -11,10 +11,10 @@ from gensim.analysis.kernel_facts import KernelFacts
 from gensim.compiler.text_search import may_use_slm
 from gensim.driver import cl_curbe_fill
 from gensim.driver.arguments import cl_kernel_set_arg, cl_program_create_kernel
+from gensim.driver.opencl import Status, named_status
 from gensim.driver.queries import cl_get_kernel_workgroup_info
 from gensim.driver.refusal import Refusal
 from gensim.launch import Kernel, KernelSpec, Launch
-from gensim.opencl import Status, named_status
 from gensim.readers import LaunchRecord
 
 from .builds import Builds, Program

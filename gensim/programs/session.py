@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from device_tables import GensimError, Target
 from gensim.compiler import HOW_TO_GET, find_compiler
 from gensim.driver import buffers, images, queries, queues
+from gensim.driver.opencl import Status, named_status
 from gensim.driver.refusal import Refusal, cl_khr_icd_dispatch
-from gensim.opencl import Status, named_status
 
 from . import calls, hosts_part
 from .builds import FAILURES, Builds

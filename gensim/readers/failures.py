@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gensim.opencl import STATUS_NAMES
+from gensim.driver.opencl import STATUS_NAMES
 
 from .messages import MESSAGES, Message
 from .text import Text

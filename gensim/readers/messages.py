@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from device_tables.builtin import parse_toml
-from gensim.opencl import STATUS_NAMES
+from gensim.driver.opencl import STATUS_NAMES
 
 Effect = Literal["ends", "fails", "harmless", "none"]
 """What it does to the program, from the worst. A message with none is no finding."""

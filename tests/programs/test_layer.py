@@ -11,7 +11,7 @@ from device_tables.capabilities import capabilities_of
 from device_tables.target import target_of
 from gensim import Kernel
 from gensim.driver import queries
-from gensim.opencl import QUERY_NAMES, STATUS_NAMES
+from gensim.driver.opencl import QUERY_NAMES, STATUS_NAMES
 from gensim.programs import hosts_part
 from gensim.programs.layer import library, protocol
 from tests.programs.conftest import PROGRAMS, python

@@ -7,7 +7,7 @@ import pytest
 from device_tables.target import target_of
 from gensim import KernelSpec
 from gensim.driver.images import Image
-from gensim.opencl import QUERY_NAMES
+from gensim.driver.opencl import QUERY_NAMES
 from gensim.programs import calls, launches
 from gensim.programs.outcome import GAVE_UP, ProgramOutcome
 from gensim.programs.queries import packed, unpacked

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from gensim.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES
+from gensim.driver.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES
 
 PLAIN = {"kernel": "kernel void k(global int *a) { a[0] = 1; }"}
 RGBA = {"ints": [0x10B5, 0x10D2]}

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from gensim.opencl import QUERY_NAMES
+from gensim.driver.opencl import QUERY_NAMES
 from gensim.programs import hosts_part
 from gensim.programs.queries import is_limit
 from tests.real_driver import questions
