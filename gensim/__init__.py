@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from device_tables import Device, GensimError, InputError, find_device, load_tables
 
-from .build_error import BuildError
+from .compiler.errors import BuildError
 from .driver import max_wg_size, thread_n
 from .launch import Kernel, KernelSpec, Launch
 

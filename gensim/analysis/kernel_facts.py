@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 from device_tables import InputError, Target
 from device_tables.errors import either, must_be, point_out
 from gensim.advice.cautions import Caution
-from gensim.build_error import BuildError
+from gensim.compiler.errors import BuildError
 from gensim.driver import cl_curbe_fill
 from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import Kernel, KernelSpec, Launch, argument_sizes, as_spec

@@ -8,7 +8,7 @@ from device_tables import Target
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.reasons import what_happens
-from gensim.build_error import BuildError
+from gensim.compiler.errors import BuildError
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord

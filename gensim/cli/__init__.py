@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from device_tables import GensimError, InputError
 from device_tables.errors import InputWarning, LikelyCause
-from gensim.build_error import BuildError
+from gensim.compiler.errors import BuildError
 from gensim.output.blocks import Report
 from gensim.output.formats import FORMATS, emit, warn
 

@@ -10,12 +10,12 @@ from typing import Any
 from device_tables import Device, Gpu, Target, gpus, identities
 from device_tables.revision_names import DEBIAN
 from device_tables.target import target_of
-from gensim.build_error import BuildError
 from gensim.driver.local_memory import as_compiled_by
 from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, LocalArgument
 from gensim.words import REGISTER_BYTES
 
 from . import cache, process
+from .errors import BuildError
 from .failures import check_options, explain_failure
 from .installation import Compiler, require_compiler
 from .source import Link, Source, each_source, include_folders, source_of, sources_in, steering, texts_of

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 
 from device_tables import Target
-from gensim.build_error import MOST_QUOTED_LINES, BuildError
 from gensim.driver.options import refused_option
 from gensim.output.wording import counted
 
+from .errors import MOST_QUOTED_LINES, BuildError
 from .process import Attempt
 from .source import Line, Link, Source, each_source, lines_of, sources_in
 from .text_search import DOUBLE_LITERAL

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from device_tables import Target
-from gensim.build_error import BuildError
+from gensim.compiler.errors import BuildError
 
 
 class FailedBuild(NamedTuple):

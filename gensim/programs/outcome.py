@@ -14,7 +14,7 @@ from device_tables.errors import whole_number
 from device_tables.target import target_of
 from gensim.analysis.check import check
 from gensim.analysis.judgement import Judgement
-from gensim.build_error import BuildError
+from gensim.compiler.errors import BuildError
 from gensim.output.wording import counted
 from gensim.readers import LaunchRecord
 from gensim.readers.record import TRACE_FORMAT
