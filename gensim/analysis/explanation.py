@@ -13,6 +13,7 @@ from device_tables.mentions import Mention
 from device_tables.names import devices_named
 from device_tables.revision_names import LAST_RELEASE, revisions_named
 from device_tables.selection import Devices, Drivers, select_devices, select_revisions, select_targets
+from gensim.advice.where import driver_runs
 from gensim.launch import Kernel, Launch
 from gensim.output.wording import counted
 from gensim.readers.messages import Message
@@ -22,7 +23,6 @@ from gensim.simulation import simulate
 from .check import check
 from .judgement import Judgement
 from .machines import Machine, machines_in, revisions_reporting
-from .where import driver_runs
 
 # For each cause of a status, the check that finds it and a launch that has it.
 # Whether a driver answers with that status is simulated.

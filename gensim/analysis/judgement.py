@@ -10,12 +10,11 @@ from attrs import frozen
 from device_tables import Target
 from gensim.advice.cautions import Caution
 from gensim.advice.remedy import Remedy, remedy_for
+from gensim.advice.where import on_targets, where
 from gensim.launch import Launch
 from gensim.output.wording import counted, joined
 from gensim.readers import LaunchRecord
 from gensim.simulation import Case, Fate, Verdict
-
-from .where import on_targets, where
 
 Classes = list[tuple[Case, ...]]
 """Cases, in the groups in which they were simulated."""

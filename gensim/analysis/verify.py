@@ -15,12 +15,12 @@ from device_tables.revision_names import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
 from device_tables.target import target_for
 from gensim.advice.remedy import full_reason
+from gensim.advice.where import dispatch_command
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
 from gensim.simulation import Case, cases_of, simulate
 from gensim.system.progress import with_progress
 
 from .proof import PROPERTIES, Failures, Tried, sizes_to_try, symptom_of, try_size
-from .where import dispatch_command
 
 _Plan = Sequence[tuple[Case, bool]]
 _plan_of_this_worker: _Plan = ()

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from device_tables import Target
+from gensim.advice.where import scope
 from gensim.analysis.judgement import BuildFinding, Finding, Judgement
-from gensim.analysis.where import scope
 from gensim.compiler.errors import BuildError
 from gensim.output.blocks import Block, Code, Outline, Report, Table, marked
 from gensim.output.wording import counted, joined, listed, show

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from device_tables import Device, Revision
+from gensim.advice.where import device_list
 from gensim.analysis.diff import Difference
-from gensim.analysis.where import device_list
 from gensim.output.blocks import Block, Outline, Report, Table
 
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 
 from device_tables.errors import either
 from device_tables.revision_names import DEBIAN
+from gensim.advice.where import driver_runs, scope
 from gensim.analysis.explanation import Explanation
 from gensim.analysis.judgement import Judgement
 from gensim.analysis.machines import Machine
-from gensim.analysis.where import driver_runs, scope
 from gensim.output.blocks import Block, Code, Outline, Report, Table
 from gensim.output.wording import counted, listed
 from gensim.readers.messages import Message

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from device_tables import Target
+from gensim.advice.where import on_targets, scope
 from gensim.analysis.kernels import BuiltKernel, Survey
-from gensim.analysis.where import on_targets, scope
 from gensim.output.blocks import Block, Outline, Report, Table
 from gensim.output.wording import counted, joined, show
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gensim.analysis.where import on_targets, scope
+from gensim.advice.where import on_targets, scope
 from gensim.output.blocks import Block, Code, Outline, Report, marked
 from gensim.output.wording import counted, joined, listed
 from gensim.programs.findings import FailedBuild, RefusedCall

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from device_tables import Device, Target
 from gensim.advice.remedy import largest_clean_group
-from gensim.analysis.where import driver_runs
+from gensim.advice.where import driver_runs
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec
 from gensim.output.blocks import Report, Table

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from math import prod
 
+from gensim.advice.where import dispatch_command, scope, where
 from gensim.analysis.proof import PROPERTIES
 from gensim.analysis.verify import Proof
-from gensim.analysis.where import dispatch_command, scope, where
 from gensim.launch import Launch
 from gensim.output.blocks import Block, Code, Outline, Report
 from gensim.output.wording import counted, joined
