@@ -12,7 +12,6 @@ from .launch import Kernel, KernelSpec, Launch
 if TYPE_CHECKING:
     from .advice.dispatching import Dispatch, dispatch
     from .analysis.check import check
-    from .analysis.diff import diff
     from .analysis.explanation import explain
     from .analysis.suggest import suggest
     from .analysis.verify import verify
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from .priority_queue import PriorityQueue
     from .programs.running import run
     from .readers.launches import read_launches
+    from .tools.tables.diff import diff
 
 __all__ = [
     "BuildError",
@@ -55,7 +55,7 @@ _LAZY = {
     "check": ".analysis.check",
     "compile_kernels": ".compiler",
     "decode": ".hardware",
-    "diff": ".analysis.diff",
+    "diff": ".tools.tables.diff",
     "dispatch": ".advice.dispatching",
     "explain": ".analysis.explanation",
     "read_launches": ".readers.launches",

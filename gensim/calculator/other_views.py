@@ -10,7 +10,7 @@ from gensim.output.html import blocks_html
 from gensim.output.markup import Markup, markup_of, tag
 from gensim.readers.files import read_document
 from gensim.report.explain import explain_report
-from gensim.report.table import limits_report
+from gensim.tools.tables.limits import limits_report
 
 from .form import Form, address, arguments_of, size_fields, target_fields
 

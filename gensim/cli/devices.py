@@ -6,7 +6,7 @@ from device_tables import find_revision, revisions
 from device_tables.revision_names import DEBIAN, REFERENCE
 from device_tables.selection import select_targets
 from gensim.output.blocks import Report
-from gensim.report.devices import devices_report
+from gensim.tools.tables.devices import devices_report
 
 from . import choices, options
 

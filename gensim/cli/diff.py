@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables import find_device, find_revision
 from device_tables.selection import select_devices
-from gensim.analysis.diff import diff
 from gensim.output.blocks import Report
-from gensim.report.diff import diff_report
+from gensim.tools.tables.diff import diff
+from gensim.tools.tables.diff_report import diff_report
 
 from . import choices, options
 

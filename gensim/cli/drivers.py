@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables.selection import select_revisions
 from gensim.output.blocks import Report
-from gensim.report.drivers import drivers_report
+from gensim.tools.tables.drivers import drivers_report
 
 from . import choices, options
 

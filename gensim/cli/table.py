@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables.revision_names import REFERENCE
 from gensim.output.blocks import Report
-from gensim.report.table import limits_of, limits_report
+from gensim.tools.tables.limits import limits_of, limits_report
 
 from . import choices, options
 

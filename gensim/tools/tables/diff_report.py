@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from device_tables import Device, Revision
 from gensim.advice.where import device_list
-from gensim.analysis.diff import Difference
 from gensim.output.blocks import Block, Outline, Report, Table
+
+from .diff import Difference
 
 
 def diff_report(before: Revision, after: Revision, devices: Sequence[Device], differences: list[Difference]) -> Report:

@@ -1,0 +1,1 @@
+"""One folder a tool, with its logic, its result and its report."""

@@ -1,0 +1,1 @@
+"""The tools that describe the driver's tables: table, devices, drivers and diff."""
