@@ -25,7 +25,7 @@ import device_tables
 import gensim
 from gensim import Kernel, Launch, check, dispatch, explain, max_wg_size, read_launches, suggest
 from gensim.output.pictures.svg import svg_of
-from gensim.report.pictures.launch import launch_sheet
+from gensim.tools.dispatch.picture import launch_sheet
 
 MARK = [sys.executable, str(Path(__file__).with_name("mark_items.py"))]
 

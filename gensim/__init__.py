@@ -10,7 +10,6 @@ from .driver import max_wg_size, thread_n
 from .launch import Kernel, KernelSpec, Launch
 
 if TYPE_CHECKING:
-    from .advice.dispatching import Dispatch, dispatch
     from .analysis.check import check
     from .analysis.explanation import explain
     from .analysis.suggest import suggest
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from .priority_queue import PriorityQueue
     from .programs.running import run
     from .readers.launches import read_launches
+    from .tools.dispatch.dispatching import Dispatch, dispatch
     from .tools.tables.diff import diff
 
 __all__ = [
@@ -50,13 +50,13 @@ __all__ = [
 
 # Loaded on first use, so that a quick question starts quickly.
 _LAZY = {
-    "Dispatch": ".advice.dispatching",
+    "Dispatch": ".tools.dispatch.dispatching",
     "PriorityQueue": ".priority_queue",
     "check": ".analysis.check",
     "compile_kernels": ".compiler",
     "decode": ".hardware",
     "diff": ".tools.tables.diff",
-    "dispatch": ".advice.dispatching",
+    "dispatch": ".tools.dispatch.dispatching",
     "explain": ".analysis.explanation",
     "read_launches": ".readers.launches",
     "run": ".programs.running",

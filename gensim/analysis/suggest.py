@@ -14,7 +14,6 @@ from device_tables import Topology
 from device_tables.errors import whole_number
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
-from gensim.advice.dispatching import Dispatch
 from gensim.advice.remedy import largest_clean_group
 from gensim.advice.taste import Taste, taste_of
 from gensim.driver import choose_local_size, thread_n
@@ -22,6 +21,7 @@ from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
 from gensim.simulation import Case, CaseSet
+from gensim.tools.dispatch.dispatching import Dispatch
 from gensim.words import slm_bytes_of
 from gensim.words.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 

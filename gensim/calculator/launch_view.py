@@ -6,7 +6,6 @@ from itertools import groupby
 
 from device_tables import Target
 from device_tables.selection import select_targets
-from gensim.advice.dispatching import Dispatch
 from gensim.advice.remedy import FAIR_LANE_USE
 from gensim.analysis.check import check
 from gensim.analysis.judgement import Finding, Judgement
@@ -18,11 +17,12 @@ from gensim.output.markup import Markup, markup_of, tag
 from gensim.output.pictures.drawing import Drawing
 from gensim.output.pictures.svg import svg_of
 from gensim.output.wording import joined, percent, show
-from gensim.report.dispatch import dispatch_report
-from gensim.report.pictures.launch import launch_drawings
 from gensim.report.pictures.sizes import sizes_drawings
 from gensim.report.suggest import suggest_report
 from gensim.simulation import Fate, simulate
+from gensim.tools.dispatch.dispatching import Dispatch
+from gensim.tools.dispatch.picture import launch_drawings
+from gensim.tools.dispatch.report import dispatch_report
 
 from .form import Request, address, target_fields
 

@@ -7,7 +7,7 @@ from device_tables import InputError
 from gensim.hardware import decode
 from gensim.output.blocks import Report
 from gensim.readers.files import open_text, read_document
-from gensim.report.decode import decode_report
+from gensim.tools.dispatch.decode_report import decode_report
 
 from . import choices
 

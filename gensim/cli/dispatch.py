@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables import Target
 from device_tables.revision_names import REFERENCE
-from gensim.advice.dispatching import Dispatch, dispatch
 from gensim.launch import Kernel
 from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture
-from gensim.report.dispatch import dispatch_report, gist
+from gensim.tools.dispatch.dispatching import Dispatch, dispatch
+from gensim.tools.dispatch.report import dispatch_report, gist
 
 from . import choices, options
 from .writing import after_writing
@@ -35,7 +35,7 @@ def run(args: Namespace) -> Report:
         return dispatch(target.device, _kernel(args, target), *sizes, offset=launch.offset, driver=target.revision)
 
     def draw(path: str) -> None:
-        from gensim.report.pictures.launch import launch_sheet
+        from gensim.tools.dispatch.picture import launch_sheet
 
         save_picture(launch_sheet(result), path)
 

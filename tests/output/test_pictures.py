@@ -5,7 +5,7 @@ import pytest
 
 from gensim import Kernel, dispatch
 from gensim.output.pictures.drawing import COLOURS
-from gensim.report.pictures.launch import launch_sheet
+from gensim.tools.dispatch.picture import launch_sheet
 
 STRIPE = "--driver 1.3.2 --device hsw-gt2 --global 1920x1080 --local 16x16"
 

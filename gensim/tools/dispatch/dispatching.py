@@ -8,11 +8,10 @@ from device_tables import Device, Revision
 from device_tables.errors import must_be
 from device_tables.revision_names import REFERENCE
 from device_tables.target import target_of
+from gensim.advice.cautions import Caution, cautions_of
+from gensim.advice.remedy import full_reason
 from gensim.launch import Kernel, Launch, SizeLike
 from gensim.simulation import Simulation, simulate
-
-from .cautions import Caution, cautions_of
-from .remedy import full_reason
 
 
 @frozen(repr=False)

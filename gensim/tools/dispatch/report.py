@@ -3,13 +3,13 @@
 from itertools import groupby
 from math import prod
 
-from gensim.advice.dispatching import Dispatch
 from gensim.hardware import Execution, Thread
 from gensim.output.blocks import Block, Code, Outline, Report, Table
 from gensim.output.wording import counted, joined, percent, show
 from gensim.simulation import Region, Simulation
 from gensim.words.walker import hex_words
 
+from .dispatching import Dispatch
 from .walkers import field_table, group_ranges, mask_runs, reserved_lines
 
 _LANE_MARKS = {"live": "#", "masked": ".", "lost": "x"}

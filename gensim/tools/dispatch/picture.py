@@ -25,9 +25,10 @@ from gensim.output.pictures.drawing import (
     swatch,
 )
 from gensim.output.wording import counted, joined, listed
-from gensim.report.dispatch import is_misplaced
 from gensim.simulation import Region, Simulation, Span
 from gensim.words.shapes import triple
+
+from .report import is_misplaced
 
 _MEANINGS: dict[Ink, str] = {"once": "ran once", "twice": "ran twice or more", "never": "never ran"}
 _LANE_INKS: dict[Literal["live", "masked", "lost"], Ink] = {"live": "once", "masked": "idle", "lost": "never"}

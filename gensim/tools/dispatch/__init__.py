@@ -1,0 +1,1 @@
+"""Follows one launch, or one walker, down to its threads and lanes."""
