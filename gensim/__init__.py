@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from .analysis.check import check
     from .analysis.explanation import explain
     from .analysis.suggest import suggest
-    from .analysis.verify import verify
     from .compiler import compile_kernels
     from .hardware import decode
     from .priority_queue import PriorityQueue
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from .readers.launches import read_launches
     from .tools.dispatch.dispatching import Dispatch, dispatch
     from .tools.tables.diff import diff
+    from .tools.verify.proving import verify
 
 __all__ = [
     "BuildError",
@@ -61,7 +61,7 @@ _LAZY = {
     "read_launches": ".readers.launches",
     "run": ".programs.running",
     "suggest": ".analysis.suggest",
-    "verify": ".analysis.verify",
+    "verify": ".tools.verify.proving",
 }
 
 

@@ -4,9 +4,9 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from device_tables.revision_names import REFERENCE
-from gensim.analysis.verify import verify
 from gensim.output.blocks import Report
-from gensim.report.verify import verify_report
+from gensim.tools.verify.proving import verify
+from gensim.tools.verify.report import verify_report
 
 from . import choices, options
 

@@ -7,9 +7,9 @@ import pytest
 from attrs import evolve
 
 from gensim import GensimError, Kernel, KernelSpec, Launch, load_tables, verify
-from gensim.analysis.proof import dividing_launch, ragged_launches
 from gensim.driver import Stop, enqueue, gpgpu
 from gensim.simulation import simulate
+from gensim.tools.verify.properties import dividing_launch, ragged_launches
 from gensim.words.shapes import shapes, trimmed
 
 GEN7 = ("ivb-gt1", "ivb-gt2", "byt", "hsw-gt1", "hsw-gt2", "hsw-gt3")
@@ -167,7 +167,7 @@ def test_a_forks_failure_is_new_or_inherited(gensim, write):
 
 
 def test_a_worker_that_dies_ends_the_run(monkeypatch):
-    monkeypatch.setattr(import_module("gensim.analysis.verify"), "try_size", lambda *_: os._exit(1))
+    monkeypatch.setattr(import_module("gensim.tools.verify.proving"), "try_size", lambda *_: os._exit(1))
     with pytest.raises(GensimError, match="processes died"):
         verify("byt", jobs=2)
 

@@ -20,7 +20,7 @@ from gensim.launch import Kernel, KernelSpec, Launch, as_spec
 from gensim.simulation import Case, cases_of, simulate
 from gensim.system.progress import with_progress
 
-from .proof import PROPERTIES, Failures, Tried, sizes_to_try, symptom_of, try_size
+from .properties import PROPERTIES, Failures, Tried, sizes_to_try, symptom_of, try_size
 
 _Plan = Sequence[tuple[Case, bool]]
 _plan_of_this_worker: _Plan = ()

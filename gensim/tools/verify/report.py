@@ -4,11 +4,12 @@ from collections import defaultdict
 from math import prod
 
 from gensim.advice.where import dispatch_command, scope, where
-from gensim.analysis.proof import PROPERTIES
-from gensim.analysis.verify import Proof
 from gensim.launch import Launch
 from gensim.output.blocks import Block, Code, Outline, Report
 from gensim.output.wording import counted, joined
+
+from .properties import PROPERTIES
+from .proving import Proof
 
 
 def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:

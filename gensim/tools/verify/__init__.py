@@ -1,0 +1,1 @@
+"""Proves that no local size which a driver accepts loses a work-item."""
