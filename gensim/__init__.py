@@ -10,7 +10,6 @@ from .driver import max_wg_size, thread_n
 from .launch import Kernel, KernelSpec, Launch
 
 if TYPE_CHECKING:
-    from .analysis.check import check
     from .analysis.explanation import explain
     from .analysis.suggest import suggest
     from .compiler import compile_kernels
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from .priority_queue import PriorityQueue
     from .programs.running import run
     from .readers.launches import read_launches
+    from .tools.check.checking import check
     from .tools.dispatch.dispatching import Dispatch, dispatch
     from .tools.tables.diff import diff
     from .tools.verify.proving import verify
@@ -52,7 +52,7 @@ __all__ = [
 _LAZY = {
     "Dispatch": ".tools.dispatch.dispatching",
     "PriorityQueue": ".priority_queue",
-    "check": ".analysis.check",
+    "check": ".tools.check.checking",
     "compile_kernels": ".compiler",
     "decode": ".hardware",
     "diff": ".tools.tables.diff",

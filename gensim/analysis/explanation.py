@@ -19,9 +19,9 @@ from gensim.output.wording import counted
 from gensim.readers.messages import Message
 from gensim.readers.pasted import Pasted, Sighting, read_pasted
 from gensim.simulation import simulate
+from gensim.tools.check.checking import check
+from gensim.tools.check.judgement import Judgement
 
-from .check import check
-from .judgement import Judgement
 from .machines import Machine, machines_in, revisions_reporting
 
 # For each cause of a status, the check that finds it and a launch that has it.

@@ -13,8 +13,7 @@ from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.simulation import simulate
-
-from .kernel_facts import KernelFacts, SourceLike
+from gensim.tools.check.kernel_facts import KernelFacts, SourceLike
 
 
 class BuiltKernel(NamedTuple):

@@ -21,11 +21,10 @@ from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
 from gensim.simulation import Case, CaseSet
+from gensim.tools.check.kernel_facts import KernelFacts, SourceLike
 from gensim.tools.dispatch.dispatching import Dispatch
 from gensim.words import slm_bytes_of
 from gensim.words.shapes import Size, dividing_shapes, rounded_up, shapes, triple
-
-from .kernel_facts import KernelFacts, SourceLike
 
 TIE = Fraction(2, 100)
 """Scores this close to the best of their tier say nothing of which is faster."""

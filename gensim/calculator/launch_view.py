@@ -7,8 +7,6 @@ from itertools import groupby
 from device_tables import Target
 from device_tables.selection import select_targets
 from gensim.advice.remedy import FAIR_LANE_USE
-from gensim.analysis.check import check
-from gensim.analysis.judgement import Finding, Judgement
 from gensim.analysis.suggest import Candidate, suggest
 from gensim.launch import KernelSpec, Launch
 from gensim.output.blocks import Outline, Table
@@ -20,6 +18,8 @@ from gensim.output.wording import joined, percent, show
 from gensim.report.pictures.sizes import sizes_drawings
 from gensim.report.suggest import suggest_report
 from gensim.simulation import Fate, simulate
+from gensim.tools.check.checking import check
+from gensim.tools.check.judgement import Finding, Judgement
 from gensim.tools.dispatch.dispatching import Dispatch
 from gensim.tools.dispatch.picture import launch_drawings
 from gensim.tools.dispatch.report import dispatch_report

@@ -88,7 +88,7 @@ def _answer(args: argparse.Namespace) -> Report:
                 hints = [str(warning.message) for warning in caught if warning.category is LikelyCause]
                 error.args = (". ".join([str(error), *hints[:1]]),)
                 raise
-            from gensim.report.check import build_error_report
+            from gensim.tools.check.report import build_error_report
 
             report = build_error_report(error)
     return report._replace(notes=_notes(caught)).with_notes(*report.notes)

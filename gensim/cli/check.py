@@ -7,8 +7,6 @@ from typing import Any
 from device_tables import InputError, find_revision
 from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant
-from gensim.analysis.check import check
-from gensim.analysis.judgement import Judgement
 from gensim.output.blocks import Report
 from gensim.output.wording import counted, listed
 from gensim.programs.outcome import ProgramOutcome
@@ -17,6 +15,8 @@ from gensim.readers.launches import read_entries
 from gensim.readers.record import RunPart, merged
 from gensim.report.programs import program_report
 from gensim.system.progress import with_progress
+from gensim.tools.check.checking import check
+from gensim.tools.check.judgement import Judgement
 
 from . import choices, options
 

@@ -50,7 +50,7 @@ def _kernel(args: Namespace, target: Target) -> Kernel:
     flags, given = choices.kernel_of(args), choices.source_keywords(args)
     if given["source"] is None and given["local_args"] is None:
         return Kernel(**flags.known())
-    from gensim.analysis.kernel_facts import KernelFacts
+    from gensim.tools.check.kernel_facts import KernelFacts
 
     name = given.pop("name")
     return KernelFacts.of([target], flags, **given).cases_for(name)[-1].kernel

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from attrs import evolve
 
 from device_tables import Target
-from gensim.analysis.kernel_facts import KernelFacts
 from gensim.compiler.text_search import may_use_slm
 from gensim.driver import cl_curbe_fill
 from gensim.driver.arguments import cl_kernel_set_arg, cl_program_create_kernel
@@ -16,6 +15,7 @@ from gensim.driver.queries import cl_get_kernel_workgroup_info
 from gensim.driver.refusal import Refusal
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
+from gensim.tools.check.kernel_facts import KernelFacts
 
 from .builds import Builds, Program
 from .calls import Answer, NewKernel, SetArgument

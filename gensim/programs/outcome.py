@@ -12,13 +12,13 @@ from attrs import define, field
 from device_tables import InputError, Revision, Target, find_revision
 from device_tables.errors import whole_number
 from device_tables.target import target_of
-from gensim.analysis.check import check
-from gensim.analysis.judgement import Judgement
 from gensim.compiler.errors import BuildError
 from gensim.output.wording import counted
 from gensim.readers import LaunchRecord
 from gensim.readers.record import TRACE_FORMAT
 from gensim.system.saving import StrPath, save
+from gensim.tools.check.checking import check
+from gensim.tools.check.judgement import Judgement
 
 from .findings import FailedBuild, RefusedCall
 from .supervision import Ending

@@ -7,8 +7,7 @@ from gensim.advice.where import on_targets, scope
 from gensim.analysis.kernels import BuiltKernel, Survey
 from gensim.output.blocks import Block, Outline, Report, Table
 from gensim.output.wording import counted, joined, show
-
-from .check import log_blocks
+from gensim.tools.check.report import log_blocks
 
 
 def kernels_report(surveys: dict[str, Survey]) -> Report:

@@ -15,7 +15,7 @@ _MOST_CALLS = 20
 
 def program_report(outcome: ProgramOutcome, strict: bool, list_all: bool, allowed: Sequence[str] = ()) -> Report:
     if outcome.judgements:
-        from .check import check_report  # A program that launches nothing is answered without loading the analysis.
+        from gensim.tools.check.report import check_report
 
         report = check_report(outcome.judgements, outcome.targets, strict, list_all, allowed)
     else:

@@ -6,10 +6,11 @@ from typing import Any
 
 from device_tables import Target
 from gensim.advice.where import scope
-from gensim.analysis.judgement import BuildFinding, Finding, Judgement
 from gensim.compiler.errors import BuildError
 from gensim.output.blocks import Block, Code, Outline, Report, Table, marked
 from gensim.output.wording import counted, joined, listed, show
+
+from .judgement import BuildFinding, Finding, Judgement
 
 
 def check_report(

@@ -1,0 +1,1 @@
+"""Judges an application's launches on many GPUs."""
