@@ -11,7 +11,6 @@ from .launch import Kernel, KernelSpec, Launch
 
 if TYPE_CHECKING:
     from .analysis.explanation import explain
-    from .analysis.suggest import suggest
     from .compiler import compile_kernels
     from .hardware import decode
     from .priority_queue import PriorityQueue
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from .readers.launches import read_launches
     from .tools.check.checking import check
     from .tools.dispatch.dispatching import Dispatch, dispatch
+    from .tools.suggest.ranking import suggest
     from .tools.tables.diff import diff
     from .tools.verify.proving import verify
 
@@ -60,7 +60,7 @@ _LAZY = {
     "explain": ".analysis.explanation",
     "read_launches": ".readers.launches",
     "run": ".programs.running",
-    "suggest": ".analysis.suggest",
+    "suggest": ".tools.suggest.ranking",
     "verify": ".tools.verify.proving",
 }
 

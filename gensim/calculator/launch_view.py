@@ -7,7 +7,6 @@ from itertools import groupby
 from device_tables import Target
 from device_tables.selection import select_targets
 from gensim.advice.remedy import FAIR_LANE_USE
-from gensim.analysis.suggest import Candidate, suggest
 from gensim.launch import KernelSpec, Launch
 from gensim.output.blocks import Outline, Table
 from gensim.output.html import blocks_html, unbroken_flags, worded
@@ -15,14 +14,15 @@ from gensim.output.markup import Markup, markup_of, tag
 from gensim.output.pictures.drawing import Drawing
 from gensim.output.pictures.svg import svg_of
 from gensim.output.wording import joined, percent, show
-from gensim.report.pictures.sizes import sizes_drawings
-from gensim.report.suggest import suggest_report
 from gensim.simulation import Fate, simulate
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Finding, Judgement
 from gensim.tools.dispatch.dispatching import Dispatch
 from gensim.tools.dispatch.picture import launch_drawings
 from gensim.tools.dispatch.report import dispatch_report
+from gensim.tools.suggest.picture import sizes_drawings
+from gensim.tools.suggest.ranking import Candidate, suggest
+from gensim.tools.suggest.report import suggest_report
 
 from .form import Request, address, target_fields
 

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from device_tables.revision_names import LAST_RELEASE
-from gensim.analysis.suggest import suggest
 from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture
-from gensim.report.pictures.sizes import sizes_sheet
-from gensim.report.suggest import suggest_report
+from gensim.tools.suggest.picture import sizes_sheet
+from gensim.tools.suggest.ranking import suggest
+from gensim.tools.suggest.report import suggest_report
 
 from . import choices, options
 from .writing import after_writing

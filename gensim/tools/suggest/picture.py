@@ -4,7 +4,6 @@ from collections.abc import Callable
 from math import log2
 
 from gensim.advice.remedy import largest_clean_group
-from gensim.analysis.suggest import TIE, Candidate, Suggestions
 from gensim.output.pictures.drawing import (
     WIDTH,
     Dot,
@@ -18,7 +17,9 @@ from gensim.output.pictures.drawing import (
     stacked,
 )
 from gensim.output.wording import percent, show
-from gensim.report.suggest import title_of
+
+from .ranking import TIE, Candidate, Suggestions
+from .report import title_of
 
 _LEFT, _TOP, _HEIGHT = 42, 8, 130
 _AXIS = "work-items in a group"

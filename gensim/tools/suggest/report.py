@@ -3,9 +3,10 @@
 from gensim.advice.remedy import FAIR_LANE_USE
 from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.advice.where import scope
-from gensim.analysis.suggest import TIE, Candidate, Suggestions
 from gensim.output.blocks import Block, Code, Report, Table
 from gensim.output.wording import joined, listed, percent, show
+
+from .ranking import TIE, Candidate, Suggestions
 
 
 def title_of(found: Suggestions) -> str:

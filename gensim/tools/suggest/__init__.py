@@ -1,0 +1,1 @@
+"""Chooses a local size for a global size."""
