@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from device_tables.revision_names import LAST_RELEASE
-from gensim.analysis.kernels import survey_kernels
 from gensim.output.blocks import Report
-from gensim.report.kernels import kernels_report
 from gensim.system.progress import with_progress
+from gensim.tools.kernels.report import kernels_report
+from gensim.tools.kernels.survey import survey_kernels
 
 from . import choices, options
 

@@ -4,10 +4,11 @@ from collections import defaultdict
 
 from device_tables import Target
 from gensim.advice.where import on_targets, scope
-from gensim.analysis.kernels import BuiltKernel, Survey
 from gensim.output.blocks import Block, Outline, Report, Table
 from gensim.output.wording import counted, joined, show
 from gensim.tools.check.report import log_blocks
+
+from .survey import BuiltKernel, Survey
 
 
 def kernels_report(surveys: dict[str, Survey]) -> Report:

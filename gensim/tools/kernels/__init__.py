@@ -1,0 +1,1 @@
+"""Shows what Beignet's compiler makes of each kernel in a source."""
