@@ -10,7 +10,6 @@ from .driver import max_wg_size, thread_n
 from .launch import Kernel, KernelSpec, Launch
 
 if TYPE_CHECKING:
-    from .analysis.explanation import explain
     from .compiler import compile_kernels
     from .hardware import decode
     from .priority_queue import PriorityQueue
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from .readers.launches import read_launches
     from .tools.check.checking import check
     from .tools.dispatch.dispatching import Dispatch, dispatch
+    from .tools.explain.explanation import explain
     from .tools.suggest.ranking import suggest
     from .tools.tables.diff import diff
     from .tools.verify.proving import verify
@@ -57,7 +57,7 @@ _LAZY = {
     "decode": ".hardware",
     "diff": ".tools.tables.diff",
     "dispatch": ".tools.dispatch.dispatching",
-    "explain": ".analysis.explanation",
+    "explain": ".tools.explain.explanation",
     "read_launches": ".readers.launches",
     "run": ".programs.running",
     "suggest": ".tools.suggest.ranking",

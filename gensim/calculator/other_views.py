@@ -3,13 +3,13 @@
 import io
 
 from device_tables.errors import must_be
-from gensim.analysis.explanation import explain
 from gensim.cli import choices
 from gensim.output.blocks import Table
 from gensim.output.html import blocks_html
 from gensim.output.markup import Markup, markup_of, tag
 from gensim.readers.files import read_document
-from gensim.report.explain import explain_report
+from gensim.tools.explain.explanation import explain
+from gensim.tools.explain.report import explain_report
 from gensim.tools.tables.limits import limits_report
 
 from .form import Form, address, arguments_of, size_fields, target_fields

@@ -6,10 +6,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from device_tables import InputError
-from gensim.analysis.explanation import explain
 from gensim.output.blocks import Report
 from gensim.readers.files import open_text, read_document
-from gensim.report.explain import explain_report
+from gensim.tools.explain.explanation import explain
+from gensim.tools.explain.report import explain_report
 
 from . import choices, options
 

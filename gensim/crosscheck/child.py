@@ -12,8 +12,8 @@ from typing import Any
 
 from device_tables import GensimError
 from gensim.output.wording import joined
-from gensim.readers.messages import MESSAGES
 from gensim.system.children import child_command
+from gensim.tools.explain.messages import MESSAGES
 
 _ENDINGS = {-signal.SIGABRT: "abort", -signal.SIGFPE: "sigfpe", 255: "exit"}
 

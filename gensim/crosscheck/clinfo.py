@@ -12,8 +12,8 @@ from device_tables import InputError, identities, revisions
 from device_tables.errors import must_be
 from device_tables.spelling import normalized
 from gensim.readers.files import open_text, read_document
-from gensim.readers.pasted import Pasted, read_pasted
 from gensim.system.saving import StrPath
+from gensim.tools.explain.pasted import Pasted, read_pasted
 
 from .observations import VECTOR_TYPES, DeviceReport
 

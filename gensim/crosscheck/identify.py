@@ -11,7 +11,7 @@ from device_tables.errors import either, must_be
 from device_tables.models import MAX_EUS
 from device_tables.names import devices_named
 from device_tables.target import target_for
-from gensim.analysis.machines import real_parts, revisions_reporting
+from gensim.tools.explain.machines import real_parts, revisions_reporting
 
 from .observations import DeviceReport
 

@@ -68,14 +68,16 @@ def test_the_limits_are_those_of_table_and_each_leads_to_a_launch_of_that_size(g
 
 
 def test_explain_says_what_the_command_does_and_links_each_launch(gensim):
-    text = "HD 4600, beignet 1.3.1\n" + (ROOT / "tests/pasted/opencv-error.txt").read_text()
+    text = "HD 4600, beignet 1.3.1\n" + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
     part = shown({"view": "explain"}, text=text)
     assert all(line.strip(" -") in part.text for line in gensim("explain", text).out.splitlines())
     assert shown(*addresses(part)).text.startswith("refused global 640x480, local 32x32 under Beignet 1.3.1 on hsw-gt2")
 
 
 def test_a_pasted_name_of_a_file_is_only_text():
-    assert "no Intel GPU" in reply({"view": "explain"}, text=str(ROOT / "tests/pasted/clpeak.txt"))["error"]
+    assert (
+        "no Intel GPU" in reply({"view": "explain"}, text=str(ROOT / "tests/tools/explain/pasted/clpeak.txt"))["error"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 
 AXE = "axe-core@4.14.1"
 LOST_HALF = "?device=ivb-gt2&driver=0.9&global=2048&local=1024&simd=8&slm=no"
-REPORT = "HD 4600, beignet 1.3\n" + (ROOT / "tests/pasted/opencv-error.txt").read_text()
+REPORT = "HD 4600, beignet 1.3\n" + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
 
 
 @pytest.fixture(scope="module")

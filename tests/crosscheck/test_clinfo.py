@@ -168,7 +168,7 @@ def test_amds_label_for_the_multiple(gensim):
     ],
 )
 def test_half_read_text_gets_nothing_false(gensim, name, told):
-    answer = gensim("crosscheck --clinfo", ROOT / f"tests/pasted/{name}.txt")
+    answer = gensim("crosscheck --clinfo", ROOT / f"tests/tools/explain/pasted/{name}.txt")
     said = answer.out + answer.err
     assert told.replace("Intel(R) ", "") in said.replace("Intel(R) ", "")
     assert not any(false in said for false in ("not Beignet", "no version", "None", "found  "))

@@ -10,11 +10,11 @@ from device_tables.mentions import Mention, mentions_in
 from device_tables.models import MAX_EUS
 from device_tables.processors import Processor, processor_in
 from gensim.launch import Launch
+from gensim.readers.record import LaunchRecord
+from gensim.readers.sizes import parse_size
 
 from .failures import failures_in, is_about_opencl
 from .messages import Message
-from .record import LaunchRecord
-from .sizes import parse_size
 from .text import Text
 
 _BEIGNET = re.compile(r"beignet|intel gen ocl", re.IGNORECASE)

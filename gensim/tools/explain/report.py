@@ -6,13 +6,14 @@ from collections import defaultdict
 from device_tables.errors import either
 from device_tables.revision_names import DEBIAN
 from gensim.advice.where import driver_runs, scope
-from gensim.analysis.explanation import Explanation
-from gensim.analysis.machines import Machine
 from gensim.output.blocks import Block, Code, Outline, Report, Table
 from gensim.output.wording import counted, listed
-from gensim.readers.messages import Message
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.report import finding_blocks
+
+from .explanation import Explanation
+from .machines import Machine
+from .messages import Message
 
 _DEBIANS = f"{DEBIAN} (Debian's build)"
 _MOST_FINDINGS = 3

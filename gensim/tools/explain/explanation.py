@@ -16,13 +16,13 @@ from device_tables.selection import Devices, Drivers, select_devices, select_rev
 from gensim.advice.where import driver_runs
 from gensim.launch import Kernel, Launch
 from gensim.output.wording import counted
-from gensim.readers.messages import Message
-from gensim.readers.pasted import Pasted, Sighting, read_pasted
 from gensim.simulation import simulate
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
 
 from .machines import Machine, machines_in, revisions_reporting
+from .messages import Message
+from .pasted import Pasted, Sighting, read_pasted
 
 # For each cause of a status, the check that finds it and a launch that has it.
 # Whether a driver answers with that status is simulated.

@@ -4,11 +4,11 @@ import re
 import pytest
 
 from gensim import InputError, explain
-from gensim.readers.messages import MESSAGES
+from gensim.tools.explain.messages import MESSAGES
 from tests.conftest import ROOT
 
 SERIES_1_3 = ["1.3.0", "1.3.1", "1.3.2", "1.3.2-8"]
-PASTED = ROOT / "tests/pasted"
+PASTED = ROOT / "tests/tools/explain/pasted"
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from device_tables import Device, InputError, Revision, Target, find_revision, r
 from device_tables.revision_names import DEBIAN, LAST_RELEASE, revisions_named
 from device_tables.selection import real_devices
 from device_tables.target import target_for
-from gensim.readers.pasted import Sighting
+
+from .pasted import Sighting
 
 
 def revisions_reporting(version: str) -> list[Revision]:
