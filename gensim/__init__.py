@@ -12,10 +12,10 @@ from .launch import Kernel, KernelSpec, Launch
 if TYPE_CHECKING:
     from .compiler import compile_kernels
     from .hardware import decode
-    from .priority_queue import PriorityQueue
     from .programs.running import run
     from .readers.launches import read_launches
     from .tools.check.checking import check
+    from .tools.crosscheck.priority_queue import PriorityQueue
     from .tools.dispatch.dispatching import Dispatch, dispatch
     from .tools.explain.explanation import explain
     from .tools.suggest.ranking import suggest
@@ -51,7 +51,7 @@ __all__ = [
 # Loaded on first use, so that a quick question starts quickly.
 _LAZY = {
     "Dispatch": ".tools.dispatch.dispatching",
-    "PriorityQueue": ".priority_queue",
+    "PriorityQueue": ".tools.crosscheck.priority_queue",
     "check": ".tools.check.checking",
     "compile_kernels": ".compiler",
     "decode": ".hardware",

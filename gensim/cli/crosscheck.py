@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace
 from device_tables import InputError
 from device_tables.errors import whole_number
 from device_tables.models import MAX_SUBSLICES
-from gensim.crosscheck.clinfo import read_clinfo
-from gensim.crosscheck.comparison import compare
-from gensim.crosscheck.identify import Hints
-from gensim.crosscheck.observations import Observations, load_observations, save_observations
-from gensim.crosscheck.observe import observe
 from gensim.output.blocks import Report
-from gensim.report.crosscheck import crosscheck_report
 from gensim.system.saving import check_writable
+from gensim.tools.crosscheck.clinfo import read_clinfo
+from gensim.tools.crosscheck.comparison import compare
+from gensim.tools.crosscheck.identify import Hints
+from gensim.tools.crosscheck.observations import Observations, load_observations, save_observations
+from gensim.tools.crosscheck.observe import observe
+from gensim.tools.crosscheck.report import crosscheck_report
 
 from . import choices, options
 from .writing import after_writing

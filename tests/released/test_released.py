@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gensim import Kernel, KernelSpec, Launch, dispatch, load_tables, max_wg_size, read_launches
-from gensim.crosscheck.observations import load_observations, save_observations
+from gensim.tools.crosscheck.observations import load_observations, save_observations
 from tests.released import describe
 
 PINS = [json.loads(line) for line in (describe.FOLDER / "interface.jsonl").read_text().splitlines()]

@@ -11,8 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from device_tables import GensimError
 from device_tables.errors import must_be
-
-from .system.children import require_pyopencl
+from gensim.system.children import require_pyopencl
 
 _FILLER_ITEMS = 1024
 _FILLER = """kernel void keep_warm(global float *out) {

@@ -1,7 +1,7 @@
 import pytest
 
-from gensim.crosscheck.speed import speed_rows
-from gensim.crosscheck.timing import time_sizes
+from gensim.tools.crosscheck.speed import speed_rows
+from gensim.tools.crosscheck.timing import time_sizes
 
 
 class IdlingGpu:

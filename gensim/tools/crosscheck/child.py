@@ -28,7 +28,7 @@ class ProbeFailedError(GensimError):
 
 class Child:
     def __init__(self, platform: str | None, simd: int | None, seconds: float) -> None:
-        self.command = child_command("gensim.crosscheck.probe", platform or "")
+        self.command = child_command("gensim.tools.crosscheck.probe", platform or "")
         # pyopencl's cache would hand back a binary of the other SIMD width.
         self.environment = os.environ | {"PYOPENCL_NO_CACHE": "1"} | ({"OCL_SIMD_WIDTH": str(simd)} if simd else {})
         self.seconds = seconds

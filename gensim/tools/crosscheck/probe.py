@@ -16,11 +16,11 @@ import pyopencl as cl
 from attrs import asdict, evolve
 
 from device_tables import GensimError
-from gensim.priority_queue import PriorityQueue
 from gensim.words.shapes import triple
 
 from .observations import VECTOR_TYPES, DeviceReport, LaunchReport, Timing
 from .plan import PROBE_SLM_BYTES
+from .priority_queue import PriorityQueue
 from .timing import ITEMS, MADS_PER_LOOP, time_sizes
 
 

@@ -4,11 +4,12 @@ import shlex
 from collections import Counter
 
 from device_tables.errors import either
-from gensim.crosscheck.comparison import CrossCheck
-from gensim.crosscheck.observations import Timing
-from gensim.crosscheck.speed import SPEED_TOLERANCE, TIMED_SIMD, SpeedRow
 from gensim.output.blocks import Block, Code, Report, Table
 from gensim.output.wording import counted, joined, percent
+
+from .comparison import CrossCheck
+from .observations import Timing
+from .speed import SPEED_TOLERANCE, TIMED_SIMD, SpeedRow
 
 _MOST_DISAGREEMENTS = 20
 

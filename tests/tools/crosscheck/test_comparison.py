@@ -8,10 +8,16 @@ from attrs import evolve
 
 from device_tables import identities
 from gensim import InputError, Launch
-from gensim.crosscheck.comparison import compare
-from gensim.crosscheck.identify import Hints
-from gensim.crosscheck.observations import DeviceReport, KernelReport, LaunchReport, Observations, save_observations
-from gensim.crosscheck.plan import kind_of, planned_launches
+from gensim.tools.crosscheck.comparison import compare
+from gensim.tools.crosscheck.identify import Hints
+from gensim.tools.crosscheck.observations import (
+    DeviceReport,
+    KernelReport,
+    LaunchReport,
+    Observations,
+    save_observations,
+)
+from gensim.tools.crosscheck.plan import kind_of, planned_launches
 from tests import recorded
 
 

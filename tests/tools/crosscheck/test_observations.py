@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from gensim import InputError
-from gensim.crosscheck.observations import load_observations
+from gensim.tools.crosscheck.observations import load_observations
 
 FORMAT_1 = Path(__file__).parents[1] / "released" / "crosscheck-1.json"
 
