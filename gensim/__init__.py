@@ -12,12 +12,12 @@ from .launch import Kernel, KernelSpec, Launch
 if TYPE_CHECKING:
     from .compiler import compile_kernels
     from .hardware import decode
-    from .programs.running import run
     from .readers.launches import read_launches
     from .tools.check.checking import check
     from .tools.crosscheck.priority_queue import PriorityQueue
     from .tools.dispatch.dispatching import Dispatch, dispatch
     from .tools.explain.explanation import explain
+    from .tools.run.running import run
     from .tools.suggest.ranking import suggest
     from .tools.tables.diff import diff
     from .tools.verify.proving import verify
@@ -59,7 +59,7 @@ _LAZY = {
     "dispatch": ".tools.dispatch.dispatching",
     "explain": ".tools.explain.explanation",
     "read_launches": ".readers.launches",
-    "run": ".programs.running",
+    "run": ".tools.run.running",
     "suggest": ".tools.suggest.ranking",
     "verify": ".tools.verify.proving",
 }

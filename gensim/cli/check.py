@@ -9,14 +9,14 @@ from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant
 from gensim.output.blocks import Report
 from gensim.output.wording import counted, listed
-from gensim.programs.outcome import ProgramOutcome
 from gensim.readers import LaunchRecord
 from gensim.readers.launches import read_entries
 from gensim.readers.record import RunPart, merged
-from gensim.report.programs import program_report
 from gensim.system.progress import with_progress
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
+from gensim.tools.run.outcome import ProgramOutcome
+from gensim.tools.run.report import program_report
 
 from . import choices, options
 

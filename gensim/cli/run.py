@@ -6,10 +6,10 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from device_tables import InputError
 from device_tables.errors import must_be
 from gensim.output.blocks import Report
-from gensim.programs.running import run as run_program
-from gensim.report.programs import program_report
 from gensim.system.saving import check_writable
 from gensim.system.signals import holding_signals
+from gensim.tools.run.report import program_report
+from gensim.tools.run.running import run as run_program
 
 from . import choices, options
 from .writing import after_writing

@@ -150,7 +150,7 @@ def test_a_missing_npm_gets_a_message(build, monkeypatch, tmp_path, capsys):
     assert "this needs npm" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("module", ["gensim.compiler", "gensim.programs", "gensim.readers.launches"])
+@pytest.mark.parametrize("module", ["gensim.compiler", "gensim.tools.run", "gensim.readers.launches"])
 def test_the_first_verdict_does_not_wait_for_what_it_never_uses(module):
     code = f"import sys, gensim.calculator.answers as a; a.answer({urlencode(STRIPE)!r}, ''); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 
 from gensim.driver.opencl import QUERY_NAMES
-from gensim.programs import hosts_part
-from gensim.programs.queries import is_limit
+from gensim.tools.run import hosts_part
+from gensim.tools.run.session.queries import is_limit
 from tests.real_driver import questions
 
 CALLER = [sys.executable, str(Path(__file__).with_name("caller.py"))]

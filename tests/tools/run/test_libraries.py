@@ -7,7 +7,7 @@ import pytest
 
 from gensim import run
 from tests import recorded
-from tests.programs.conftest import PROGRAMS
+from tests.tools.run.conftest import PROGRAMS
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("compiler")]
 

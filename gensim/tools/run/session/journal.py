@@ -5,9 +5,8 @@ import signal
 from device_tables import Target
 from gensim.advice.refusals import explain_refusal
 from gensim.driver.refusal import Refusal
-
-from .calls import Answer
-from .findings import FailedBuild, RefusedCall
+from gensim.tools.run.calls import Answer
+from gensim.tools.run.findings import FailedBuild, RefusedCall
 
 
 class Journal:

@@ -7,16 +7,16 @@ from gensim.compiler import HOW_TO_GET, find_compiler
 from gensim.driver import buffers, images, queries, queues
 from gensim.driver.opencl import Status, named_status
 from gensim.driver.refusal import Refusal, cl_khr_icd_dispatch
+from gensim.tools.run import calls, hosts_part
+from gensim.tools.run.calls import Answer, Call
+from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
+from gensim.tools.run.settings import Settings
 
-from . import calls, hosts_part
 from .builds import FAILURES, Builds
-from .calls import Answer, Call
+from .created_kernels import Kernels
 from .journal import Journal
-from .kernels import Kernels
 from .launches import Launches
-from .outcome import GAVE_UP, ProgramOutcome
 from .queries import Queries
-from .settings import Settings
 
 # PoCL was seen to hand all 64 bits of a global offset to the kernel. A GPU's driver may keep only 32.
 _KEEPS_WHOLE_OFFSETS = "Portable Computing Language"

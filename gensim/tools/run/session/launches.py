@@ -13,13 +13,13 @@ from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.readers.record import MAX_DISTINCT_LAUNCHES, merged
 from gensim.simulation import Simulation, simulate
+from gensim.tools.run.calls import Answer, Enqueue, GetReplay
 
 from . import replay
 from .builds import Builds
-from .calls import Answer, Enqueue, GetReplay
+from .created_kernels import NO_KERNEL, Kernels, SeenKernel
 from .host_source import source_for_host
 from .journal import Journal
-from .kernels import NO_KERNEL, Kernels, SeenKernel
 
 _FUNCTION = "clEnqueueNDRangeKernel"
 _ENDINGS = {

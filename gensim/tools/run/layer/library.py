@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from device_tables import GensimError
-from gensim.programs.settings import NO_DEVICE
 from gensim.system.folders import cache_folder
+from gensim.tools.run.settings import NO_DEVICE
 
 from .protocol import c_header
 

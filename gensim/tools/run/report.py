@@ -7,8 +7,9 @@ from typing import Any
 from gensim.advice.where import on_targets, scope
 from gensim.output.blocks import Block, Code, Outline, Report, marked
 from gensim.output.wording import counted, joined, listed
-from gensim.programs.findings import FailedBuild, RefusedCall
-from gensim.programs.outcome import ProgramOutcome
+
+from .findings import FailedBuild, RefusedCall
+from .outcome import ProgramOutcome
 
 _MOST_CALLS = 20
 

@@ -21,7 +21,7 @@ from .layer.bypass import BypassWatch
 from .layer.library import layer_in, try_loader
 from .layer.server import LayerServer
 from .outcome import ProgramOutcome
-from .session import Session
+from .session.answering import Session
 from .settings import Settings
 from .supervision import supervise
 

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from gensim.programs.calls import Answer, Call
 from gensim.system.folders import plain_temporary_folder
+from gensim.tools.run.calls import Answer, Call
 
 from .protocol import COUNTERS, packed_answer, unpacked_call
 

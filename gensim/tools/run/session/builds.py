@@ -22,9 +22,9 @@ from gensim.launch import Kernel
 from gensim.output.wording import listed
 from gensim.system.folders import cache_folder, plain_temporary_folder
 from gensim.system.saving import save
+from gensim.tools.run.calls import Answer, Build, GiveBinary, HostReturned, LinkPrograms, LoadBinary, NewSource
+from gensim.tools.run.findings import FailedBuild
 
-from .calls import Answer, Build, GiveBinary, HostReturned, LinkPrograms, LoadBinary, NewSource
-from .findings import FailedBuild
 from .host_source import differences, options_for_host, source_for_host
 from .includes import self_contained
 from .journal import Journal

@@ -12,9 +12,9 @@ from device_tables.target import target_of
 from gensim import Kernel
 from gensim.driver import queries
 from gensim.driver.opencl import QUERY_NAMES, STATUS_NAMES
-from gensim.programs import hosts_part
-from gensim.programs.layer import library, protocol
-from tests.programs.conftest import PROGRAMS, python
+from gensim.tools.run import hosts_part
+from gensim.tools.run.layer import library, protocol
+from tests.tools.run.conftest import PROGRAMS, python
 
 HEADERS = Path("/usr/include/CL")
 NEWEST = target_of("skl-gt2", "1.4")

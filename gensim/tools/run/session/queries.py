@@ -11,11 +11,11 @@ from gensim.driver.images import cl_image_get_supported_fmt
 from gensim.driver.opencl import QUERY_NAMES, Status, answer_bytes, format_name
 from gensim.driver.queries import cl_get_device_info, cl_get_platform_info
 from gensim.output.wording import listed, show
+from gensim.tools.run import hosts_part
+from gensim.tools.run.calls import Answer, ChoosePlatform, GetFormats, GetFunction, Query
+from gensim.tools.run.settings import NO_DEVICE
 
-from . import hosts_part
-from .calls import Answer, ChoosePlatform, GetFormats, GetFunction, Query
 from .journal import Journal
-from .settings import NO_DEVICE
 
 _LIMITS = (
     "WORK_GROUP_SIZE WORK_ITEM_SIZES LOCAL_MEM_SIZE MAX_MEM_ALLOC_SIZE MAX_CONSTANT_BUFFER_SIZE MAX_CONSTANT_ARGS "

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from gensim import run
-from gensim.programs.outcome import ProgramOutcome
+from gensim.tools.run.outcome import ProgramOutcome
 from tests.processes import children_of, is_running
-from tests.programs.conftest import python
+from tests.tools.run.conftest import python
 
 
 @pytest.fixture

@@ -16,9 +16,9 @@ from gensim.driver.refusal import Refusal
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts
+from gensim.tools.run.calls import Answer, NewKernel, SetArgument
 
 from .builds import Builds, Program
-from .calls import Answer, NewKernel, SetArgument
 from .journal import Journal
 
 NO_KERNEL = Refusal("no-kernel", Status.INVALID_KERNEL)

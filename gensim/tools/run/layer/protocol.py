@@ -10,8 +10,8 @@ from array import array
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from gensim.programs import hosts_part
-from gensim.programs.calls import Answer, Call, Numbers, Texts
+from gensim.tools.run import hosts_part
+from gensim.tools.run.calls import Answer, Call, Numbers, Texts
 
 CALLS: tuple[Any, ...] = get_args(Call)
 COUNTERS = 2**18

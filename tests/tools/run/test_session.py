@@ -8,12 +8,13 @@ from device_tables.target import target_of
 from gensim import KernelSpec
 from gensim.driver.images import Image
 from gensim.driver.opencl import QUERY_NAMES
-from gensim.programs import calls, launches
-from gensim.programs.outcome import GAVE_UP, ProgramOutcome
-from gensim.programs.queries import packed, unpacked
-from gensim.programs.session import Session
-from gensim.programs.settings import Settings
-from tests.programs.conftest import PLAIN
+from gensim.tools.run import calls
+from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
+from gensim.tools.run.session import launches
+from gensim.tools.run.session.answering import Session
+from gensim.tools.run.session.queries import packed, unpacked
+from gensim.tools.run.settings import Settings
+from tests.tools.run.conftest import PLAIN
 
 CODES = {name: code for code, name in QUERY_NAMES.items()}
 BARRIER = PLAIN.replace("{", "{ barrier(1);")

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.programs.conftest import python
+from tests.tools.run.conftest import python
 
 pytestmark = pytest.mark.usefixtures("pocl", "c_program", "compiler")
 

@@ -7,9 +7,9 @@ import time
 import pytest
 
 from gensim.compiler import Source
-from gensim.programs.includes import self_contained
-from tests.programs.conftest import PLAIN, python
+from gensim.tools.run.session.includes import self_contained
 from tests.recorded import KERNELS_CL
+from tests.tools.run.conftest import PLAIN, python
 
 STRIPED = [2] * 4 + [1] * 12 + [0] * 4
 DOUBLE = "kernel void mark(global double *o) { o[get_global_id(0)] *= 3.0; }"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from gensim import Kernel, dispatch
 from gensim.words.shapes import triple
-from tests.programs.conftest import PLAIN, PROGRAMS
+from tests.tools.run.conftest import PLAIN, PROGRAMS
 
 # A work-item counts itself, and adds 1000 for each thing that it believes wrongly of its place.
 MARK = """

@@ -1,0 +1,1 @@
+"""Answers a program's calls as one GPU under one Beignet would."""
