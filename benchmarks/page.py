@@ -14,7 +14,7 @@ from statistics import median
 from measuring import Row, beside, in_bytes, seconds_each
 from playwright.sync_api import Browser, Page, sync_playwright
 
-CALCULATOR = Path(__file__).parents[1] / "docs/calculator"
+CALCULATOR = Path(__file__).parents[1] / "gensim/web/static"
 BARE_PAGE = """<script>
 new Worker("bare.js", {type: "module"}).onmessage = () => document.body.append(document.createElement("hr"));
 </script><body>"""

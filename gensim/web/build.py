@@ -17,9 +17,10 @@ from string import Template
 
 from device_tables import GensimError, gpus, identities, revisions
 from device_tables.revision_names import LAST_RELEASE
-from gensim.calculator.answers import LAUNCH_PARTS, answer
-from gensim.calculator.form import address
 from gensim.output.markup import Markup, markup_of, tag
+
+from .answers import LAUNCH_PARTS, answer
+from .form import address
 
 HERE = Path(__file__).resolve().parent
 PYODIDE = "pyodide@314.0.8"

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from tests.calculator.conftest import assert_says_what_check_does, sampled_launches
 from tests.conftest import ROOT, _needs
+from tests.web.conftest import assert_says_what_check_does, sampled_launches
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 

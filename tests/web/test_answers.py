@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gensim.calculator.answers import LAUNCH_PARTS, answer
-from gensim.calculator.form import FIELDS
 from gensim.output.html import GLOSSARY_WORDS
-from tests.calculator.conftest import Parsed, assert_says_what_check_does, sampled_launches
+from gensim.web.answers import LAUNCH_PARTS, answer
+from gensim.web.form import FIELDS
 from tests.conftest import ROOT
+from tests.web.conftest import Parsed, assert_says_what_check_does, sampled_launches
 
 STRIPE = {"device": "HD 4600", "global": "1920x1080", "local": "16x16"}
 

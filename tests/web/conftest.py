@@ -50,7 +50,7 @@ def assert_says_what_check_does(text, entry):
 
 @pytest.fixture(scope="session")
 def build():
-    spec = importlib.util.spec_from_file_location("build_site", ROOT / "docs/calculator/build.py")
+    spec = importlib.util.spec_from_file_location("build_site", ROOT / "gensim/web/build.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
