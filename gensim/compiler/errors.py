@@ -1,4 +1,4 @@
-"""A build that failed. It stands apart from the compiler, so that naming it does not load the compiler."""
+"""A build that failed."""
 
 from collections.abc import Sequence
 from typing import Any, Literal

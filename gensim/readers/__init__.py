@@ -1,4 +1,4 @@
-"""Users' files and pasted text: lists of launches, Intercept Layer logs, and bug reports."""
+"""Users' files of launches: tables, JSON, saved runs and Intercept Layer logs."""
 
 from .record import LaunchRecord
 

@@ -16,7 +16,7 @@ from tests.processes import children_of, is_running, wait_until
 
 pytestmark = pytest.mark.usefixtures("compiler")
 
-KERNELS = Path(__file__).parents[1] / "kernels"
+KERNELS = Path(__file__).with_name("kernels")
 SOUND = "kernel void k(global int *o) { o[0] = 1; }"
 OPTION = "-cl-single-precision-constant"
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from gensim.cli import COMMANDS, main
 
 FOLDER = Path(__file__).parent
-_IN_GENSIM = """max_wg_size thread_n find_device Kernel KernelSpec Launch compile_kernels dispatch decode verify diff check
-read_launches suggest explain run load_tables PriorityQueue driver.cl_curbe_fill"""
+_IN_GENSIM = """max_wg_size thread_n find_device Kernel KernelSpec Launch compile_kernels dispatch decode verify
+diff check read_launches suggest explain run load_tables PriorityQueue driver.cl_curbe_fill"""
 NAMES = [
     *(f"gensim.{name}" for name in _IN_GENSIM.split()),
     *(f"device_tables.{name}" for name in ("gpus", "identities", "revisions")),

@@ -20,9 +20,8 @@ from gensim.driver import choose_local_size, thread_n
 from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
-from gensim.simulation import Case, CaseSet
+from gensim.simulation import Case, CaseSet, Simulation
 from gensim.tools.check.kernel_facts import KernelFacts, SourceLike
-from gensim.tools.dispatch.dispatching import Dispatch
 from gensim.words import slm_bytes_of
 from gensim.words.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 
@@ -77,7 +76,7 @@ class Candidate(NamedTuple):
 class Suggestions:
     global_size: Size
     driver_choice: Candidate
-    driver_choice_run: Dispatch
+    driver_choice_run: Simulation
     """The launch with no local size, where it fares worst."""
     candidates: list[Candidate]
     best_by_group_size: dict[int, Candidate]
@@ -150,7 +149,7 @@ def suggest(
         if len(candidates) == count:
             break
 
-    worst_run = Dispatch.of(min((run for run, _ in case_set.simulate(launch)), key=lambda run: run.fate.badness))
+    worst_run = min((run for run, _ in case_set.simulate(launch)), key=lambda run: run.fate.badness)
     choice = scorer.candidate(choose_local_size(extent))
     return Suggestions(extent, choice, worst_run, candidates, best_by_items, cases, tied_for_best)
 

@@ -1,6 +1,6 @@
 """The answer of `gensim suggest`."""
 
-from gensim.advice.remedy import FAIR_LANE_USE
+from gensim.advice.remedy import FAIR_LANE_USE, full_reason
 from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.advice.where import scope
 from gensim.output.blocks import Block, Code, Report, Table
@@ -33,7 +33,7 @@ def suggest_report(found: Suggestions, pad: bool) -> Report:
     if len({case.kernel.uses_slm for case in found.cases}) > 1 and found.candidates:
         notes.append("These run with or without SLM or a barrier. For the figures with one, add --slm.")
     if not (run := found.driver_choice_run).clean:
-        notes.append(f"With no local size, {run.target} at {run.kernel}: {run.verdict}. {run.reason}")
+        notes.append(f"With no local size, {run.target} at {run.kernel}: {run.verdict}. {full_reason(run)}")
     if not found.candidates:
         blocks, notes = [title_of(found)], [advice, *notes]
     elif not pad and found.candidates[0].worst.lane_use < FAIR_LANE_USE:

@@ -5,7 +5,7 @@ import pytest
 from gensim import InputError
 from gensim.tools.crosscheck.observations import load_observations
 
-FORMAT_1 = Path(__file__).parents[1] / "released" / "crosscheck-1.json"
+FORMAT_1 = Path(__file__).parents[2] / "released" / "crosscheck-1.json"
 
 
 @pytest.mark.parametrize(
