@@ -9,7 +9,7 @@ from typing import Any
 from attrs import astuple, evolve, field, frozen
 
 from .errors import must_be, whole_number
-from .rules import Rules, as_rules
+from .rules import Rules
 
 MAX_EUS = 256
 MAX_SUBSLICES = 64
@@ -155,7 +155,7 @@ class Revision:
     parent: Revision | None = None
     changes: tuple[Change, ...] = ()
     rows: Mapping[str, Row] = field(factory=dict, converter=_read_only)
-    rules: Rules = field(factory=Rules, converter=as_rules)
+    rules: Rules = field(factory=Rules)
     vector_widths: Mapping[str, int] = field(factory=dict, converter=_read_only)
     gpus: Mapping[str, Gpu] = field(factory=dict, converter=_read_only)
     """Every GPU that can be named, whether or not it has a row yet."""
@@ -178,7 +178,7 @@ class Revision:
             self,
             changes=(*self.changes, change),
             rows={**self.rows, **change.rows},
-            rules={**self.rules, **change.rules},
+            rules=evolve(self.rules, **change.rules),
             vector_widths={**self.vector_widths, **change.vector_widths},
             gpus={**self.gpus, **change.gpus},
             added_identities=self.added_identities + change.identities,

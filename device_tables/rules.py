@@ -1,7 +1,6 @@
 """The behaviour that differs between revisions."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from attrs import fields_dict, frozen
 
@@ -9,11 +8,8 @@ from .errors import either, must_be
 
 
 @frozen(cache_hash=True)
-class Rules(Mapping[str, Any]):
-    """The defaults are Beignet 0.9, and revisions.toml says which commit changed what.
-
-    A rule can also be read by its name, as in `rules["splits_edges"]`.
-    """
+class Rules:
+    """One revision's behaviour. The defaults are 0.9's, and revisions.toml says which commit changed what."""
 
     limits_each_kernel: bool = False
     """cl_get_kernel_max_wg_sz exists. Without it a group is held against the device's limit."""
@@ -42,24 +38,6 @@ class Rules(Mapping[str, Any]):
     def __attrs_post_init__(self) -> None:
         for name, rule in fields_dict(Rules).items():
             choices = get_args(rule.type) or (False, True)
-            if not any(type(self[name]) is type(choice) and self[name] == choice for choice in choices):
-                raise must_be(f"the rule {name}", either(choices), self[name])
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in fields_dict(Rules):
-            raise KeyError(name)
-        return getattr(self, name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(fields_dict(Rules))
-
-    def __len__(self) -> int:
-        return len(fields_dict(Rules))
-
-
-def as_rules(values: Mapping[str, Any]) -> Rules:
-    if isinstance(values, Rules):
-        return values
-    for name in values.keys() - fields_dict(Rules):
-        raise must_be("a rule", either(fields_dict(Rules)), name)
-    return Rules(**values)
+            value = getattr(self, name)
+            if not any(type(value) is type(choice) and value == choice for choice in choices):
+                raise must_be(f"the rule {name}", either(choices), value)

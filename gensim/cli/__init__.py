@@ -65,13 +65,6 @@ def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
         if name == chosen:
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
-            command.add_argument(
-                "--tables",
-                action="append",
-                default=[],
-                metavar="FILE.toml",
-                help=getattr(module, "TABLES_HELP", "a file that describes a fork of Beignet"),
-            )
             command.add_argument("--format", choices=FORMATS, default="table", type=str.lower, help="(default: table)")
             command.set_defaults(run=module.run)
     return parser

@@ -9,8 +9,6 @@ from gensim.compiler.building import check_compiler
 from gensim.compiler.package import FILE, install
 from gensim.output.blocks import Report
 
-TABLES_HELP = "has no effect here"
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=["install"], help="unpack Debian's package into your data folder")

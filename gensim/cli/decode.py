@@ -9,10 +9,6 @@ from gensim.output.blocks import Report
 from gensim.readers.files import open_text, read_document
 from gensim.tools.dispatch.decode_report import decode_report
 
-from . import choices
-
-TABLES_HELP = "has no effect here: a walker's header tells its layout"
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -27,5 +23,4 @@ def run(args: Namespace) -> Report:
             text = read_document(file)
     if not text.strip():
         raise InputError("the words must be a walker's dwords in hexadecimal, not empty")
-    report = decode_report(decode(text))
-    return report.with_notes(f"--tables {TABLES_HELP}.") if choices.forks_of(args) else report
+    return decode_report(decode(text))

@@ -14,6 +14,7 @@ from . import choices, options
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("before", metavar="A", help="a revision of Beignet")
     parser.add_argument("after", metavar="B", help="another, or the name of a fork in --tables")
+    options.add_tables(parser)
     options.add_device(parser)
     options.add_kernel(parser, sized=())
 

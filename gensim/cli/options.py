@@ -16,6 +16,13 @@ def add_driver(parser: ArgumentParser, default: str, many: bool = True) -> None:
     several = "; repeat it, use commas, or give all" if many else ""
     parser.add_argument("--driver", action="append", help=f"a revision of Beignet (default: {default}){several}")
     parser.set_defaults(default_driver=default)
+    add_tables(parser)
+
+
+def add_tables(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--tables", action="append", default=[], metavar="FILE.toml", help="a file that describes a fork of Beignet"
+    )
 
 
 def add_device(parser: ArgumentParser, many: bool = True, required: bool = False) -> None:

@@ -67,7 +67,6 @@ def _parser() -> Parser:
     parser = Parser(prog="gensim check")
     options.add_sizes(parser, required=False)
     options.add_judging(parser)
-    parser.set_defaults(tables=[])
     return parser
 
 

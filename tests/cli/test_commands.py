@@ -7,7 +7,6 @@ import pytest
 
 from gensim import Kernel, dispatch, max_wg_size
 from gensim.cli import COMMANDS
-from tests.conftest import ROOT
 
 WALKER = "71050009 0 40000000 0 2 0 20 0 1 ffff ffffffff"
 LINES = [
@@ -41,7 +40,7 @@ def test_every_format(gensim, line):
 def test_help(gensim, command):
     answer = gensim(command, "--help")
     assert answer.status == 0
-    assert "--tables" in answer.out
+    assert ("--tables" in answer.out) == (command not in ("decode", "compiler"))
 
 
 def test_table_json_is_the_librarys(gensim):
@@ -119,10 +118,6 @@ def test_the_stripes_lanes_show_the_loss_and_words_wait_for_their_flag(gensim):
 )
 def test_decode_reads_a_c_array_or_a_code_fence(gensim, text):
     assert gensim("decode --format json", stdin=text.encode()).json == gensim(f"decode {WALKER} --format json").json
-
-
-def test_decode_says_that_tables_do_not_matter(gensim):
-    assert "no effect" in gensim(f"decode {WALKER} --tables", ROOT / "docs/examples/fork.toml").out
 
 
 @pytest.mark.parametrize("line", ["check - <&-", "decode <&-", "explain <&-", "table >&-"])
