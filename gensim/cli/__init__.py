@@ -81,9 +81,7 @@ def _answer(args: argparse.Namespace) -> Report:
                 hints = [str(warning.message) for warning in caught if warning.category is LikelyCause]
                 error.args = (". ".join([str(error), *hints[:1]]),)
                 raise
-            from gensim.tools.check.report import build_error_report
-
-            report = build_error_report(error)
+            report = error.report()
     return report._replace(notes=_notes(caught)).with_notes(*report.notes)
 
 

@@ -41,12 +41,10 @@ def run(args: Namespace) -> Report:
     records = (
         merged(_launches_in(args.files, saved_runs)) if args.files else [LaunchRecord("", choices.launch_of(args))]
     )
-    outcome, forks = ProgramOutcome(), choices.forks_of(args)
-    for part in saved_runs:
-        outcome.add(ProgramOutcome.from_saved(part.saved, forks))
+    outcome = ProgramOutcome.from_saved([part.saved for part in saved_runs], choices.forks_of(args))
     allowed, strict = choices.split(args.allow), args.strict or outcome.was_strict
     if saved_runs and not records:
-        return program_report(outcome, strict, args.all, allowed)
+        return program_report(outcome, strict=strict, list_all=args.all, allowed=allowed)
 
     if not args.device and all(record.made_for for record in records):
         made_for = {pair: None for record in records for pair in record.made_for}
@@ -55,7 +53,7 @@ def run(args: Namespace) -> Report:
     devices, drivers, targets = choices.selection_of(args, real_parts=True)
     outcome.judgements = check(records, devices, kernel, driver=drivers, progress=True, **source)
     outcome.targets = targets
-    report = program_report(outcome, strict, args.all, allowed)
+    report = program_report(outcome, strict=strict, list_all=args.all, allowed=allowed)
     return report.with_notes(*_on_debians_gpus(args, outcome.judgements, source))
 
 

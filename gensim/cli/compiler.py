@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from gensim.compiler import HOW_TO_GET, find_compiler
 from gensim.compiler.building import check_compiler
 from gensim.compiler.package import FILE, install
-from gensim.output.blocks import Report
+from gensim.output.blocks import Report, csv_columns
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,9 +31,13 @@ def run(args: Namespace) -> Report:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+    columns = csv_columns("folder origin debian")
     if (compiler := find_compiler()) is None:
-        data = {"folder": None, "origin": None, "debian": None}
-        return Report(data, blocks or [f"Beignet's compiler is not in use. To get it, {HOW_TO_GET}."], int(not blocks))
+        if args.action:
+            return Report(dict.fromkeys(columns), blocks, columns)
+        advice = f"Beignet's compiler is not in use. To get it, {HOW_TO_GET}."
+        return Report(dict.fromkeys(columns), [advice], columns, status=1)
     check_compiler(compiler)
     blocks.append(f"In use is {compiler.library}, {compiler.origin}. {compiler.whose_facts()}")
-    return Report({"folder": str(compiler.folder), "origin": compiler.origin, "debian": compiler.is_debians}, blocks)
+    data = {"folder": str(compiler.folder), "origin": compiler.origin, "debian": compiler.is_debians}
+    return Report(data, blocks, columns)

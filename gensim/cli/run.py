@@ -49,7 +49,7 @@ def run(args: Namespace) -> Report:
         keep_going=args.keep_going,
     )
     outcome.was_strict = args.strict
-    report = program_report(outcome, args.strict, args.all, choices.split(args.allow))
+    report = program_report(outcome, strict=args.strict, list_all=args.all, allowed=choices.split(args.allow))
     if command == args.program and any(word.startswith("--") for word in command[1:]):
         report = report.with_notes(f"The flags after {command[0]} went to the program. Put gensim's own before it.")
     return after_writing(report, args.save, outcome.save)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from device_tables import GensimError
+from gensim.output.blocks import Outline, Report, csv_columns, log_blocks
 
 MOST_QUOTED_LINES = 8
 
@@ -20,6 +21,15 @@ class BuildError(GensimError):
     @property
     def verdict(self) -> Literal["refused", "crashes"]:
         return "refused" if self.signal is None else "crashes"
+
+    def to_entry(self) -> dict[str, Any]:
+        """Gives what a command's JSON says of it."""
+        return {"verdict": self.verdict, "reason": self.reason, "log": self.log}
+
+    def report(self) -> Report:
+        """Gives the answer of a command that can say nothing more of a source which does not build."""
+        outline = Outline(f"{self.verdict}: {self.reason}", log_blocks(self.excerpt))
+        return Report(self.to_entry(), [outline], csv_columns("verdict reason log"), status=1)
 
     def to_dict(self) -> dict[str, Any]:
         """As its constructor takes it, with no more of the log than a line of a file can hold."""

@@ -1,6 +1,6 @@
 """A command's answer, before it is given a format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 
@@ -30,23 +30,35 @@ Block = str | Table | Code | Outline
 
 
 class Report(NamedTuple):
+    """A command's answer, for every format."""
+
     data: Any
     """For JSON. Where it is costly, a function that gives it."""
     blocks: Sequence[Block]
     """For people."""
+    columns: Sequence[str]
+    """The keys that CSV has, in their order, where a record has them. A new one is added at the end."""
     status: int = 0
     notes: Sequence[str] = ()
     """Shown in every format: after the blocks, or on stderr."""
     records: Any = None
-    """For CSV, where `data` does not serve. It too may be a function."""
+    """For CSV, where `data` does not serve."""
     asides: Sequence[str] = ()
     """What the blocks tell people and the data leaves out. With JSON or CSV it goes to stderr."""
-    last_columns: Sequence[str] = ()
-    """For CSV, those that a later release added, which must not move the others."""
 
     def with_notes(self, *notes: str) -> "Report":
         return self._replace(notes=list(dict.fromkeys([*self.notes, *notes])))
 
 
+def csv_columns(names: str, first_record: Collection[str] | None = None) -> list[str]:
+    """Declares a report's columns. Those that its first record lacks, such as `eus`, follow the others."""
+    return sorted(names.split(), key=lambda name: first_record is not None and name not in first_record)
+
+
 def marked(finding: Outline, is_excused: bool) -> Outline:
     return finding._replace(heading=f"{finding.heading} (excused by --allow)") if is_excused else finding
+
+
+def log_blocks(lines: Sequence[str]) -> list[Code]:
+    """Shows the lines of a log, if there are any."""
+    return [Code(lines)] if lines else []

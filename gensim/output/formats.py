@@ -34,7 +34,7 @@ def emit(report: Report, format_name: str) -> None:
         if format_name == "json":
             print(json.dumps(data, indent=2))
         else:
-            _write_csv([data] if isinstance(data, dict) else data, report.last_columns)
+            _write_csv([data] if isinstance(data, dict) else data, report.columns)
         for note in [*report.asides, *report.notes]:
             warn(note)
     sys.stdout.flush()
@@ -104,10 +104,12 @@ def _as_markdown(block: Block) -> str:
     return escaped(block)
 
 
-def _write_csv(records: Sequence[dict[str, Any]], last_columns: Sequence[str]) -> None:
+def _write_csv(records: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
     rows = [dict(_cells(record)) for record in records]
-    columns = sorted(dict.fromkeys(key for row in rows for key in row), key=last_columns.__contains__)
-    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
+    # A nested value has a column for each of its keys, as in kernel.simd.
+    present = dict.fromkeys(name for row in rows for name in row)
+    header = [name for column in dict.fromkeys(columns) for name in present if name.partition(".")[0] == column]
+    writer = csv.DictWriter(sys.stdout, header, extrasaction="ignore", lineterminator="\n")
     if rows:
         writer.writeheader()
         writer.writerows(rows)

@@ -1,62 +1,72 @@
 """The answer of `gensim check`, which `run` and `explain` give too."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from device_tables import Target
 from gensim.advice.where import scope
-from gensim.compiler.errors import BuildError
-from gensim.output.blocks import Block, Code, Outline, Report, Table, marked
-from gensim.output.wording import counted, joined, listed, show
+from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns, log_blocks, marked
+from gensim.output.wording import counted, listed, show
 
 from .judgement import BuildFinding, Finding, Judgement
+
+_COLUMNS = """kernel global local offset simd uses_slm slm_bytes curbe_bytes scratch_bytes
+required_local local_args static_slm_bytes simd_is_assumed count verdict reason hazards warnings
+cautions fails_on depends_on works sites drivers devices"""
 
 
 def check_report(
     judgements: list[Judgement],
     targets: Sequence[Target],
+    *,
     strict: bool = False,
     list_all: bool = False,
     allowed: Sequence[str] = (),
 ) -> Report:
-    """`allowed` names the kernels whose refusals are excused."""
-    failing = [j for j in judgements if j.fails(strict, allowed)]
-    excused = [j for j in judgements if j.is_excused(allowed)]
-    passing = [j for j in judgements if j.passes(strict)]
-
-    def launches(some: list[Judgement]) -> int:
-        return sum(judgement.record.count for judgement in some)
-
-    total = counted(launches(judgements), "launch")
-    total += f" ({len(judgements):,} distinct)" if launches(judgements) > len(judgements) else ""
-    is_certain = all(finding.fate.verdict != "runs" for j in failing for finding in j.findings)
-    fail = "may fail" if not is_certain else "fails" if launches(failing) == 1 else "fail"
-    hazardous = launches([j for j in passing if not j.clean])
-    cautioned = launches([j for j in passing if j.clean and j.cautions])
-    summary = joined(
-        f"Of {total}, {launches(failing):,} {fail}" if failing else f"Of {total}, none fails",
-        excused and f"{'' if failing else 'apart from '}{launches(excused):,} that --allow excuses",
-        failing and passing and f"{launches(passing):,} {'passes' if launches(passing) == 1 else 'pass'}",
-        by=", " if excused and not failing else "; ",
-    )
-    summary = joined(
-        summary,
-        hazardous and f"{hazardous:,} with a hazard, which --strict counts",
-        cautioned and f"{cautioned:,} with a caution",
-        by="; ",
-    )
+    """Reports on the launches. `allowed` names the kernels whose refusals are excused."""
+    summary = _summary(judgements, strict, allowed)
     blocks: list[Block] = [f"{summary}. {scope(targets)}.", *finding_blocks(judgements, allowed)]
     if list_all and (quiet := [j for j in judgements if j.clean and not j.cautions]):
         blocks.append(_passing_table(quiet))
+    return Report(
+        lambda: [judgement.to_dict() for judgement in judgements],
+        blocks,
+        csv_columns(_COLUMNS, judgements[0].to_dict()),
+        status=int(any(judgement.fails(strict, allowed) for judgement in judgements)),
+    )
 
-    def data() -> list[dict[str, Any]]:
-        return [judgement.to_dict() for judgement in judgements]
 
-    def records() -> list[dict[str, Any]]:
-        return [{key: value for key, value in entry.items() if key not in ("findings", "compiled")} for entry in data()]
+def _launches(judgements: Iterable[Judgement]) -> int:
+    return sum(judgement.record.count for judgement in judgements)
 
-    return Report(data, blocks, int(bool(failing)), records=records)
+
+def _summary(judgements: list[Judgement], strict: bool, allowed: Sequence[str]) -> str:
+    """Counts the launches that fail, are excused and pass, in one sentence."""
+    failing = [j for j in judgements if j.fails(strict, allowed)]
+    passing = [j for j in judgements if j.passes(strict)]
+    failed, passed = _launches(failing), _launches(passing)
+    excused = _launches(j for j in judgements if j.is_excused(allowed))
+    total = counted(_launches(judgements), "launch")
+    if _launches(judgements) > len(judgements):
+        total += f" ({len(judgements):,} distinct)"
+    if failing:
+        verb = "fails" if failed == 1 else "fail"
+        if any(finding.fate.verdict == "runs" for j in failing for finding in j.findings):
+            verb = "may fail"
+        clauses = [f"Of {total}, {failed:,} {verb}"]
+        if excused:
+            clauses.append(f"{excused:,} that --allow excuses")
+        if passed:
+            clauses.append(f"{passed:,} {'passes' if passed == 1 else 'pass'}")
+    elif excused:
+        clauses = [f"Of {total}, none fails, apart from {excused:,} that --allow excuses"]
+    else:
+        clauses = [f"Of {total}, none fails"]
+    if hazardous := _launches(j for j in passing if not j.clean):
+        clauses.append(f"{hazardous:,} with a hazard, which --strict counts")
+    if cautioned := _launches(j for j in passing if j.clean and j.cautions):
+        clauses.append(f"{cautioned:,} with a caution")
+    return "; ".join(clauses)
 
 
 def finding_blocks(judgements: list[Judgement], allowed: Sequence[str] = ()) -> list[Block]:
@@ -114,15 +124,6 @@ def _finding(finding: Finding | BuildFinding, is_only: bool) -> list[str | Table
     limits = finding.limits | ({max(finding.limits): "everywhere else"} if is_only else {})
     table = Table(["limit", "where"], [[f"{limit:,}", where] for limit, where in limits.items()])
     return [f"{finding.fate.label}: {finding.reason}", table]
-
-
-def log_blocks(excerpt: Sequence[str]) -> list[Code]:
-    return [Code(excerpt)] if excerpt else []
-
-
-def build_error_report(error: BuildError) -> Report:
-    data = {"verdict": error.verdict, "reason": error.reason, "log": error.log}
-    return Report(data, [Outline(f"{error.verdict}: {error.reason}", log_blocks(error.excerpt))], 1)
 
 
 def _passing_table(judgements: list[Judgement]) -> Table:

@@ -1,20 +1,15 @@
 """What a real machine answered, and the file in which a cross-check saves it."""
 
 import json
-from collections.abc import Callable
-from functools import cache
-from types import GenericAlias
-from typing import Any, TypeVar, cast, get_args
 
 from attrs import asdict, field, frozen
 
 from device_tables import InputError
-from device_tables.errors import must_be, whole_number
+from device_tables.errors import must_be
 from gensim.launch import Launch
 from gensim.readers.files import open_text, read_document
+from gensim.readers.structuring import structured
 from gensim.system.saving import StrPath, save
-
-Value = TypeVar("Value")
 
 FORMAT = 1
 VECTOR_TYPES = ("char", "short", "int", "long", "float", "double", "half")
@@ -134,47 +129,3 @@ def load_observations(path: StrPath) -> Observations:
         if not any(kernel.launches for kernel in observations.kernels):
             raise InputError("must have at least one launch, not none")
         return observations
-
-
-def structured(kind: type[Value], data: Any) -> Value:
-    """JSON as a value of the class `kind`, or an error that names the key."""
-    import cattrs
-
-    def describe(error: BaseException, _: Any) -> str:
-        if isinstance(error, InputError):
-            return str(error).strip()
-        return "must be given, not missing" if isinstance(error, KeyError) else "must be as gensim wrote it"
-
-    try:
-        return cast(Value, _converter().structure(data, kind))
-    except cattrs.BaseValidationError as error:
-        problem, _, key = cattrs.transform_error(error, "", describe)[0].rpartition(" @ ")
-        raise InputError(f"{key.lstrip('.')} {problem}") from None
-
-
-@cache
-def _converter() -> Any:
-    """By itself cattrs would take "3" for 3, and anything at all for text."""
-    import cattrs
-
-    def only(expected: str, *types: type) -> Callable[[Any, Any], Any]:
-        def checked(value: Any, _: Any) -> Any:
-            if type(value) not in types or (float in types and not abs(value) < 1e100):
-                raise must_be("", expected, value)
-            return value
-
-        return checked
-
-    converter = cattrs.Converter()
-    converter.register_structure_hook(int, lambda value, _: whole_number("", value, -(2**63), 2**64))
-    converter.register_structure_hook(float, only("a number", int, float))
-    converter.register_structure_hook(str, only("text", str))
-    converter.register_structure_hook(bool, only("true or false", bool))
-    is_list = only("a list", list)
-
-    def as_tuple(value: Any, kind: Any) -> tuple[Any, ...]:
-        as_list: Any = GenericAlias(list, get_args(kind)[0])
-        return tuple(converter.structure(is_list(value, kind), as_list))
-
-    converter.register_structure_hook_func(lambda kind: getattr(kind, "__origin__", None) is tuple, as_tuple)
-    return converter

@@ -8,6 +8,7 @@ from device_tables import GensimError, Target
 from gensim.driver import kernel_work_group_size
 from gensim.launch import SIMD_WIDTHS, Launch
 from gensim.output.wording import counted
+from gensim.readers.structuring import structured
 from gensim.simulation import Case, simulate
 from gensim.system.children import require_pyopencl
 from gensim.system.progress import with_progress
@@ -15,7 +16,7 @@ from gensim.system.progress import with_progress
 from .child import Child, ProbeFailedError
 from .comparison import possible_widths
 from .identify import Hints, possible_targets
-from .observations import DeviceReport, KernelReport, LaunchReport, Observations, Timing, structured
+from .observations import DeviceReport, KernelReport, LaunchReport, Observations, Timing
 from .plan import is_legal, planned_launches, probe_kernel
 from .speed import TIMED_SIMD
 

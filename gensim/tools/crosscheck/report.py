@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 
 from device_tables.errors import either
-from gensim.output.blocks import Block, Code, Report, Table
+from gensim.output.blocks import Block, Code, Report, Table, csv_columns
 from gensim.output.wording import counted, joined, percent
 
 from .comparison import CrossCheck
@@ -12,6 +12,10 @@ from .observations import Timing
 from .speed import SPEED_TOLERANCE, TIMED_SIMD, SpeedRow
 
 _MOST_DISAGREEMENTS = 20
+
+
+_COLUMNS = """device drivers name topic what predicted observed agrees local_size lane_use speed
+event_seconds host_seconds too_short"""
 
 
 def crosscheck_report(checks: list[CrossCheck]) -> Report:
@@ -22,7 +26,8 @@ def crosscheck_report(checks: list[CrossCheck]) -> Report:
     ]
     blocks = [block for check in checks for block in _blocks(check)]
     notes = [note for check in checks for note in check.notes]
-    return Report(data, blocks, int(not all(check.agrees for check in checks)), notes, records)
+    status = 0 if all(check.agrees for check in checks) else 1
+    return Report(data, blocks, csv_columns(_COLUMNS), status=status, notes=notes, records=records)
 
 
 def _blocks(check: CrossCheck) -> list[Block]:

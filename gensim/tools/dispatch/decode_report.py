@@ -2,12 +2,15 @@
 
 from gensim.hardware import Walk
 from gensim.hardware.hazards import walker_hazards
-from gensim.output.blocks import Outline, Report
+from gensim.output.blocks import Outline, Report, csv_columns
 from gensim.output.wording import INFERRED, counted
 from gensim.words import GEN7
 from gensim.words.walker import hex_words
 
 from .walkers import field_table, group_ranges, mask_runs, reserved_lines
+
+_COLUMNS = """walker layout fields reserved_bits simd threads_per_group live_lanes_per_group
+groups live_lanes hazards"""
 
 
 def decode_report(walk: Walk) -> Report:
@@ -48,4 +51,4 @@ def decode_report(walk: Walk) -> Report:
         "hazards": [hazard._asdict() for hazard in hazards],
     }
     heading = f"GPGPU_WALKER of {walk.layout.name}, SIMD{walker.simd}"
-    return Report(data, [Outline(heading, points), field_table([walk])])
+    return Report(data, [Outline(heading, points), field_table([walk])], csv_columns(_COLUMNS))

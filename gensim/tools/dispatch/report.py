@@ -4,7 +4,7 @@ from itertools import groupby
 from math import prod
 
 from gensim.hardware import Execution, Thread
-from gensim.output.blocks import Block, Code, Outline, Report, Table
+from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
 from gensim.output.wording import counted, joined, percent, show
 from gensim.simulation import Region, Simulation
 from gensim.words.walker import hex_words
@@ -19,6 +19,11 @@ _LIMITS = {
     "slm": "its local memory",
     "launch-size": "the size of the launch",
 }
+
+
+_COLUMNS = """driver device eus subslices kernel global local offset verdict reason
+kernel_wg_size preferred_multiple ending status warnings cautions work_items dropped_ranges
+duplicated_ranges hazards occupancy batches"""
 
 
 def dispatch_report(result: Dispatch, lanes: bool = False, words: bool = False) -> Report:
@@ -39,7 +44,7 @@ def dispatch_report(result: Dispatch, lanes: bool = False, words: bool = False) 
     if walks and lanes:
         blocks.append("Each mark is a lane: # runs a work-item, . has none, and x has one that never runs.")
         blocks += [_lanes(result, n) for n, walk in enumerate(walks) if walk.group_count]
-    return Report(result.to_dict(), blocks, int(result.verdict != "runs"))
+    return Report(result.to_dict(), blocks, csv_columns(_COLUMNS), status=int(result.verdict != "runs"))
 
 
 def gist(result: Dispatch) -> str:

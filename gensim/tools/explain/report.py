@@ -6,7 +6,7 @@ from collections import defaultdict
 from device_tables.errors import either
 from device_tables.revision_names import DEBIAN
 from gensim.advice.where import driver_runs, scope
-from gensim.output.blocks import Block, Code, Outline, Report, Table
+from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
 from gensim.output.wording import counted, listed
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.report import finding_blocks
@@ -23,6 +23,10 @@ _SIZING = {
     "perhaps": "The sizes of a launch can be the cause.",
     "no": "The sizes of a launch are not the cause.",
 }
+
+
+_COLUMNS = """beignet versions drivers gpus eus messages launches unknown not_understood
+other_driver"""
 
 
 def explain_report(found: Explanation) -> Report:
@@ -56,7 +60,7 @@ def explain_report(found: Explanation) -> Report:
         blocks.append(_driver(found))
     if found.unknown:
         blocks.append(Outline("What the text does not tell:", found.unknown))
-    return Report(found.to_dict, blocks, found.exit_status)
+    return Report(found.to_dict, blocks, csv_columns(_COLUMNS), status=found.exit_status)
 
 
 def _by_version(judgement: Judgement, others: list[Judgement], found: Explanation) -> Outline:

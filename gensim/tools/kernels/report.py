@@ -1,65 +1,68 @@
 """The answer of `gensim kernels`."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from device_tables import Target
 from gensim.advice.where import on_targets, scope
-from gensim.output.blocks import Block, Outline, Report, Table
-from gensim.output.wording import counted, joined, show
-from gensim.tools.check.report import log_blocks
+from gensim.output.blocks import Block, Outline, Report, Table, csv_columns, log_blocks
+from gensim.output.wording import counted, show
 
 from .survey import BuiltKernel, Survey
 
+_COLUMNS = """file kernel driver device eus subslices simd uses_slm slm_bytes curbe_bytes
+scratch_bytes required_local local_arguments max_wg_size never_runs verdict reason log"""
+
 
 def kernels_report(surveys: dict[str, Survey]) -> Report:
-    """The surveys are by the name of their file."""
+    """Reports on the surveys, which are given by the name of their file."""
     widths = {(file, built.name, built.kernel.simd) for file, survey in surveys.items() for built in survey.kernels}
     kernels, narrow = len({entry[:2] for entry in widths}), sum(simd == 8 for *_, simd in widths)
     targets = next(iter(surveys.values())).targets
-    summary = joined(f"{counted(kernels, 'kernel')}, {narrow:,} at SIMD8", narrow and targets[1:] and "on some GPU")
-    blocks: list[Block] = [f"{summary if kernels else 'No kernel was built'}. {scope(targets)}."]
-    reports = {file: _of_one_file(survey) for file, survey in surveys.items()}
-    for file, report in reports.items():
-        blocks += [f"In {file}:", *report.blocks] if len(reports) > 1 else report.blocks
-    data = [{"file": file} | entry for file, report in reports.items() for entry in report.data]
-    return Report(data, blocks, max(report.status for report in reports.values()) or (0 if kernels else 2))
+    summary = f"{counted(kernels, 'kernel')}, {narrow:,} at SIMD8" if kernels else "No kernel was built"
+    if narrow and len(targets) > 1:
+        summary += " on some GPU"
+    blocks: list[Block] = [f"{summary}. {scope(targets)}."]
+    for file, survey in surveys.items():
+        if len(surveys) > 1:
+            blocks.append(f"In {file}:")
+        blocks += _failures(survey)
+        if survey.kernels:
+            blocks.append(_table(survey))
+    data = [{"file": file} | entry for file, survey in surveys.items() for entry in survey.to_list()]
+    has_finding = any(survey.has_finding for survey in surveys.values())
+    status = 1 if has_finding else 0 if kernels else 2
+    return Report(data, blocks, csv_columns(_COLUMNS, data[0] if data else None), status=status)
 
 
-def _of_one_file(survey: Survey) -> Report:
-    blocks: list[Block] = []
-    data = [built.to_dict() for built in survey.kernels]
-
+def _failures(survey: Survey) -> Iterator[Block]:
+    """Tells where the source does not build, and which of its kernels can never run."""
     unbuilt, hopeless = defaultdict(list), defaultdict(list)
     for target, error in survey.unbuilt.items():
         unbuilt[error.verdict, error.reason].append(target)
-        data.append(
-            {"kernel": None, **target.to_dict(), "verdict": error.verdict, "reason": error.reason, "log": error.log}
-        )
     for (verdict, reason), targets in unbuilt.items():
         heading = f"{verdict} on {on_targets(targets, survey.targets)}: {reason}"
-        blocks.append(Outline(heading, log_blocks(survey.unbuilt[targets[0]].excerpt)))
-    for built, entry in zip(survey.kernels, data, strict=False):
-        if entry["never_runs"]:
-            hopeless[built.name, entry["never_runs"]].append(built.target)
+        yield Outline(heading, log_blocks(survey.unbuilt[targets[0]].excerpt))
+    for built in survey.kernels:
+        if reason := built.never_runs:
+            hopeless[built.name, reason].append(built.target)
     for (name, reason), targets in hopeless.items():
-        blocks.append(f"On {on_targets(targets, survey.targets)}, {name} can never run: {reason}")
-    if survey.kernels:
-        blocks.append(_table(survey))
-    return Report(data, blocks, int(bool(unbuilt or hopeless)))
+        yield f"On {on_targets(targets, survey.targets)}, {name} can never run: {reason}"
 
 
 def _slm(built: BuiltKernel) -> str:
-    kernel = built.kernel
-    arguments = built.local_arguments and counted(built.local_arguments, "argument")
-    return joined(kernel.slm_bytes and f"{kernel.slm_bytes:,} B", arguments, by=" + ") or (
-        "barrier" if kernel.uses_slm else "no"
-    )
+    parts = [f"{built.kernel.slm_bytes:,} B"] if built.kernel.slm_bytes else []
+    if built.local_arguments:
+        parts.append(counted(built.local_arguments, "argument"))
+    if parts:
+        return " + ".join(parts)
+    return "barrier" if built.kernel.uses_slm else "no"
 
 
 def _table(survey: Survey) -> Table:
     alike: dict[tuple[object, ...], list[Target]] = defaultdict(list)
     for built in survey.kernels:
-        required = built.kernel.required_local and show(built.kernel.required_local)
+        required = show(built.kernel.required_local) if built.kernel.required_local else None
         alike[built.name, built.kernel.simd, _slm(built), required, built.max_wg_size].append(built.target)
     headers = ["kernel", "SIMD", "SLM", "required\nsize", "max\ngroup"]
     if len(survey.targets) == 1:

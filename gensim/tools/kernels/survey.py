@@ -48,6 +48,15 @@ class Survey(NamedTuple):
     unbuilt: dict[Target, BuildError]
     targets: Sequence[Target]
 
+    @property
+    def has_finding(self) -> bool:
+        return bool(self.unbuilt) or any(built.never_runs for built in self.kernels)
+
+    def to_list(self) -> list[dict[str, Any]]:
+        """Gives the JSON: an entry for each kernel on each target, and one for each failed build."""
+        failures = [{"kernel": None} | target.to_dict() | error.to_entry() for target, error in self.unbuilt.items()]
+        return [*(built.to_dict() for built in self.kernels), *failures]
+
 
 def survey_kernels(
     source: SourceLike,

@@ -1,14 +1,19 @@
 """The failures of a running program that are no launch's verdict: failed builds and refused calls."""
 
 import shlex
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Hashable, Iterator
+from typing import Any
+
+from attrs import frozen
 
 from device_tables import Target
-from gensim.compiler.errors import BuildError
+from gensim.compiler import BuildError
+from gensim.output.blocks import Code, log_blocks
+from gensim.output.wording import listed
 
 
-class FailedBuild(NamedTuple):
+@frozen
+class FailedBuild:
     target: Target
     error: BuildError
     site: str | None
@@ -18,18 +23,49 @@ class FailedBuild(NamedTuple):
     """Where its source is kept, with the files that it included."""
     variables: tuple[str, ...] = ()
 
-    def is_excused(self, allowed: Collection[str]) -> bool:
-        return self.error.verdict == "refused" and any(name in allowed for name in ("build", *self.kernels))
+    @property
+    def verdict(self) -> str:
+        return self.error.verdict
+
+    @property
+    def reason(self) -> str:
+        return self.error.reason
+
+    @property
+    def subject(self) -> str:
+        return f"The build of {listed(self.kernels)}" if self.kernels else "A build"
+
+    @property
+    def identity(self) -> Hashable:
+        """What is equal for the same failure on another GPU, or from another site."""
+        return self.reason, self.error.excerpt, self.kernels, self.options, self.source_file
 
     @property
     def command(self) -> str | None:
-        """The one that fails in the same way."""
+        """The command that fails in the same way."""
         options = [f"--options={self.options}"] if self.options else []
-        words = [*self.variables, "gensim", "kernels", *self.target.flags(), *options, self.source_file or ""]
-        return shlex.join(words) if self.source_file else None
+        words = [*self.variables, "gensim", "kernels", *self.target.flags(), *options]
+        return shlex.join([*words, self.source_file]) if self.source_file else None
+
+    def is_excused(self, allowed: Collection[str]) -> bool:
+        return self.verdict == "refused" and any(name in allowed for name in ("build", *self.kernels))
+
+    def details(self) -> dict[str, Any]:
+        """Gives the keys that its JSON has besides those of every failure."""
+        about = {"log": self.error.log, "kernels": list(self.kernels), "options": self.options}
+        return about | {"source_file": self.source_file, "command": self.command}
+
+    def evidence(self) -> Iterator[str | Code]:
+        """Gives what the report shows below the reason."""
+        yield from log_blocks(self.error.excerpt)
+        yield f"Its options are: {self.options}" if self.options else "It has no options."
+        if self.command:
+            yield "Its source is kept, and this command fails in the same way:"
+            yield Code([self.command])
 
 
-class RefusedCall(NamedTuple):
+@frozen
+class RefusedCall:
     """A call that fails for another reason than a launch's sizes."""
 
     target: Target
@@ -44,5 +80,22 @@ class RefusedCall(NamedTuple):
     def verdict(self) -> str:
         return "crashes" if self.status is None else "refused"
 
+    @property
+    def subject(self) -> str:
+        return f"{self.function} for {self.kernel}" if self.kernel else self.function
+
+    @property
+    def identity(self) -> Hashable:
+        return self.function, self.kernel, self.reason
+
     def is_excused(self, allowed: Collection[str]) -> bool:
-        return self.status is not None and any(name and name in allowed for name in (self.function, self.kernel))
+        return self.verdict == "refused" and any(name and name in allowed for name in (self.function, self.kernel))
+
+    def details(self) -> dict[str, Any]:
+        return {"kernel": self.kernel or None, "call": self.function, "status": self.status}
+
+    def evidence(self) -> Iterator[str | Code]:
+        yield from ()
+
+
+Failure = FailedBuild | RefusedCall

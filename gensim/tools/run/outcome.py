@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-import json
 import signal
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from attrs import define, field
+from attrs import asdict, define, field, fields_dict
 
-from device_tables import InputError, Revision, Target, find_revision
-from device_tables.errors import whole_number
-from device_tables.target import target_of
-from gensim.compiler.errors import BuildError
+from device_tables import Revision, Target
 from gensim.output.wording import counted
 from gensim.readers import LaunchRecord
-from gensim.readers.record import TRACE_FORMAT
-from gensim.system.saving import StrPath, save
+from gensim.system.saving import StrPath
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
 
 from .findings import FailedBuild, RefusedCall
+from .saved_run import Summary, read_parts, write_run
 from .supervision import Ending
 
-_SUMMARY = ("gaps", "untested", "notes", "program_status", "was_strict")
 GAVE_UP = 125
 """The status with which a process is ended when one of its calls cannot be judged."""
 
@@ -98,44 +93,19 @@ class ProgramOutcome:
             self.judgements = check(self.launches, devices, driver=drivers, progress=True)
 
     def save(self, path: StrPath) -> None:
-        """As JSON Lines, on which `gensim check` ends as the run did.
-
-        All but the launches is under the key `run`: a summary on the first line, and each failure on a line of its own.
-        """
-
-        lines = [record.to_saved() for record in self.launches] or [{"gensim_trace": TRACE_FORMAT}]
-        lines[0]["run"] = {"targets": list(map(_named, self.targets))} | {key: getattr(self, key) for key in _SUMMARY}
-        failures = [
-            *(
-                {"failed_build": build._asdict() | {"target": _named(build.target), "error": build.error.to_dict()}}
-                for build in self.failed_builds
-            ),
-            *({"refused_call": call._asdict() | {"target": _named(call.target)}} for call in self.refused_calls),
-        ]
-        lines += [{"gensim_trace": TRACE_FORMAT, "run": failure} for failure in failures]
-        save(path, "".join(json.dumps(line) + "\n" for line in lines))
+        """Writes the file on which `gensim check` ends as the run did."""
+        summary = Summary(**{name: getattr(self, name) for name in fields_dict(Summary)})
+        write_run(path, summary, self.launches, [*self.failed_builds, *self.refused_calls])
 
     @classmethod
-    def from_saved(cls, part: Mapping[str, Any], forks: Sequence[Revision] = ()) -> ProgramOutcome:
-        """What one line has under the key `run`."""
-
-        def target(named: Sequence[str]) -> Target:
-            return target_of(named[0], find_revision(named[1], forks))
-
-        try:
-            if build := part.get("failed_build"):
-                own = {"target": target(build["target"]), "error": BuildError(**build["error"])}
-                return cls(failed_builds=[FailedBuild(**build | own | {"kernels": tuple(build["kernels"])})])
-            if call := part.get("refused_call"):
-                return cls(refused_calls=[RefusedCall(**call | {"target": target(call["target"])})])
-            texts: dict[str, Any] = {key: list(map(str, part[key])) for key in ("gaps", "untested", "notes")}
-            status = whole_number("program_status", part["program_status"], 0, 2**32)
-            return cls(
-                list(map(target, part["targets"])), **texts, program_status=status, was_strict=bool(part["was_strict"])
-            )
-        except (LookupError, TypeError, AttributeError):
-            raise InputError("the key run of a saved file must be as gensim wrote it, not changed") from None
-
-
-def _named(target: Target) -> list[str]:
-    return [str(target.device), target.driver]
+    def from_saved(cls, saved: Sequence[Mapping[str, Any]], forks: Sequence[Revision] = ()) -> ProgramOutcome:
+        """Gives all that saved runs have besides their launches."""
+        outcome = cls()
+        for part in read_parts(saved, forks):
+            if isinstance(part, FailedBuild):
+                outcome.failed_builds.append(part)
+            elif isinstance(part, RefusedCall):
+                outcome.refused_calls.append(part)
+            else:
+                outcome.add(cls(**asdict(part, recurse=False)))
+        return outcome

@@ -1,119 +1,93 @@
 """The answer of `gensim run` and `check`: the launches' verdicts, with what else became of the program."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from gensim.advice.where import on_targets, scope
-from gensim.output.blocks import Block, Code, Outline, Report, marked
-from gensim.output.wording import counted, joined, listed
+from gensim.output.blocks import Block, Outline, Report, csv_columns, marked
+from gensim.output.wording import counted, listed
+from gensim.tools.check.report import check_report
 
-from .findings import FailedBuild, RefusedCall
+from .findings import Failure
 from .outcome import ProgramOutcome
 
 _MOST_CALLS = 20
+_FAILURE_COLUMNS = csv_columns("kernel verdict reason log where fails_on sites")
+_DETAIL_COLUMNS = csv_columns("kernels options source_file command call status")
 
 
-def program_report(outcome: ProgramOutcome, strict: bool, list_all: bool, allowed: Sequence[str] = ()) -> Report:
+def program_report(outcome: ProgramOutcome, *, strict: bool, list_all: bool, allowed: Sequence[str] = ()) -> Report:
     if outcome.judgements:
-        from gensim.tools.check.report import check_report
-
-        report = check_report(outcome.judgements, outcome.targets, strict, list_all, allowed)
+        launches = check_report(outcome.judgements, outcome.targets, strict=strict, list_all=list_all, allowed=allowed)
     else:
-        report = Report(list, [f"No kernel was launched. {scope(outcome.targets)}."], records=list)
-    builds, calls = _alike_builds(outcome.failed_builds), _alike_calls(outcome.refused_calls)
-    build_entries = [
-        _entry(same, same[0].error.verdict, same[0].error.reason, outcome) | _of_build(same[0]) for same in builds
-    ]
-    call_entries = [_entry(same, same[0].verdict, same[0].reason, outcome) | _of_call(same[0]) for same in calls]
+        launches = Report(list, [f"No kernel was launched. {scope(outcome.targets)}."], columns=())
+    of_launches, *launch_blocks = launches.blocks
+    builds, calls = _alike(outcome.failed_builds), _alike(outcome.refused_calls)
 
-    of_launches, *findings = report.blocks
-    besides = [*_counts(builds, "failed build", allowed), *_counts(calls, "refused call", allowed)]
-    summary = joined(
-        besides and f"{listed(besides)}.",
-        of_launches,
-        outcome.gaps and outcome.judgements and "Not everything was seen.",
-        strict and outcome.untested and "Not everything was tested, which --strict counts.",
-    )
-    blocks: list[Block] = [
-        summary,
-        *map(marked, map(_build_outline, builds, build_entries), [same[0].is_excused(allowed) for same in builds]),
-        *map(marked, map(_call_outline, call_entries[:_MOST_CALLS]), [same[0].is_excused(allowed) for same in calls]),
-    ]
-    if call_entries[_MOST_CALLS:]:
-        blocks.append(f"{counted(len(call_entries) - _MOST_CALLS, 'more refused call')} are in --format json.")
+    sentences = [str(of_launches)]
+    if counts := [*_counts(builds, "failed build", allowed), *_counts(calls, "refused call", allowed)]:
+        sentences.insert(0, f"{listed(counts)}.")
+    if outcome.gaps and outcome.judgements:
+        sentences.append("Not everything was seen.")
+    if strict and outcome.untested:
+        sentences.append("Not everything was tested, which --strict counts.")
+
+    blocks: list[Block] = [" ".join(sentences)]
+    blocks += [_outline(same, outcome, allowed) for same in (*builds, *calls[:_MOST_CALLS])]
+    if len(calls) > _MOST_CALLS:
+        blocks.append(f"{counted(len(calls) - _MOST_CALLS, 'more refused call')} are in --format json.")
     unknown = {"Not seen:": outcome.gaps, "Not tested:": outcome.untested}
-    blocks += [*findings, *(Outline(heading, sentences) for heading, sentences in unknown.items() if sentences)]
+    blocks += [*launch_blocks, *(Outline(heading, told) for heading, told in unknown.items() if told)]
+
+    def data() -> list[dict[str, Any]]:
+        first, last = ([_entry(same, outcome) for same in groups] for groups in (builds, calls))
+        return [*first, *launches.data(), *last]
+
+    leading = _FAILURE_COLUMNS if builds else ()
     return Report(
-        lambda: build_entries + report.data() + call_entries,
+        data,
         blocks,
-        outcome.exit_status(strict, allowed),
-        outcome.notes,
-        lambda: build_entries + report.records() + call_entries,
-        [f"{heading} {sentence}" for heading, sentences in unknown.items() for sentence in sentences],
-        ("kernels", "options", "source_file", "command", "call", "status"),
+        [*leading, *launches.columns, *_FAILURE_COLUMNS, *_DETAIL_COLUMNS],
+        status=outcome.exit_status(strict, allowed),
+        notes=outcome.notes,
+        asides=[f"{heading} {sentence}" for heading, told in unknown.items() for sentence in told],
     )
 
 
-def _alike_builds(builds: list[FailedBuild]) -> list[list[FailedBuild]]:
-    alike = defaultdict(list)
-    for build in builds:
-        alike[build.error.reason, build.error.excerpt, build.kernels, build.options, build.source_file].append(build)
-    return list(alike.values())
+def _alike(failures: Sequence[Failure]) -> list[list[Failure]]:
+    """Groups the failures that differ only in their GPU and their site."""
+    groups = defaultdict(list)
+    for failure in failures:
+        groups[failure.identity].append(failure)
+    return list(groups.values())
 
 
-def _alike_calls(calls: list[RefusedCall]) -> list[list[RefusedCall]]:
-    alike = defaultdict(list)
-    for call in calls:
-        alike[call.function, call.kernel, call.reason].append(call)
-    return list(alike.values())
-
-
-def _counts(groups: Sequence[Sequence[FailedBuild | RefusedCall]], noun: str, allowed: Collection[str]) -> list[str]:
+def _counts(groups: list[list[Failure]], noun: str, allowed: Collection[str]) -> Iterator[str]:
     excused = sum(same[0].is_excused(allowed) for same in groups)
-    counts = {"": len(groups) - excused, "that --allow excuses": excused}
-    return [joined(counted(count, noun), which) for which, count in counts.items() if count]
+    if len(groups) > excused:
+        yield counted(len(groups) - excused, noun)
+    if excused:
+        yield f"{counted(excused, noun)} that --allow excuses"
 
 
-def _entry(
-    same: Sequence[FailedBuild | RefusedCall], verdict: str, reason: str, outcome: ProgramOutcome
-) -> dict[str, Any]:
+def _entry(same: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]:
     targets = list(dict.fromkeys(failure.target for failure in same))
-    return {
+    shared = {
         "kernel": None,
-        "verdict": verdict,
-        "reason": reason,
+        "verdict": same[0].verdict,
+        "reason": same[0].reason,
         "log": "",
         "where": on_targets(targets, dict.fromkeys([*outcome.targets, *targets])),
         "fails_on": [str(target.device) for target in targets],
         "sites": list(dict.fromkeys(failure.site for failure in same if failure.site)),
     }
+    return shared | same[0].details()
 
 
-def _of_build(build: FailedBuild) -> dict[str, Any]:
-    told = {"log": build.error.log, "kernels": list(build.kernels), "options": build.options}
-    return told | {"source_file": build.source_file, "command": build.command}
-
-
-def _of_call(call: RefusedCall) -> dict[str, Any]:
-    return {"kernel": call.kernel or None, "call": call.function, "status": call.status}
-
-
-def _outline(what: str, entry: dict[str, Any], *points: str | Code) -> Outline:
+def _outline(same: list[Failure], outcome: ProgramOutcome, allowed: Collection[str]) -> Outline:
+    first, entry = same[0], _entry(same, outcome)
     sites = [f"from {listed(entry['sites'])}"] if entry["sites"] else []
-    fate = "is refused" if entry["verdict"] == "refused" else "crashes"
-    return Outline(f"{what} {fate} on {entry['where']}", [*sites, entry["reason"], *points])
-
-
-def _build_outline(same: list[FailedBuild], entry: dict[str, Any]) -> Outline:
-    build = same[0]
-    points: list[str | Code] = [Code(build.error.excerpt)] if build.error.excerpt else []
-    points.append(f"Its options are: {build.options}" if build.options else "It has no options.")
-    points += (
-        ["Its source is kept, and this command fails in the same way:", Code([build.command])] if build.command else []
-    )
-    return _outline(f"The build of {listed(build.kernels)}" if build.kernels else "A build", entry, *points)
-
-
-def _call_outline(entry: dict[str, Any]) -> Outline:
-    return _outline(joined(entry["call"], entry["kernel"] and f"for {entry['kernel']}"), entry)
+    fate = "is refused" if first.verdict == "refused" else "crashes"
+    outline = Outline(f"{first.subject} {fate} on {entry['where']}", [*sites, first.reason, *first.evidence()])
+    return marked(outline, first.is_excused(allowed))

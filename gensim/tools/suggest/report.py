@@ -3,10 +3,12 @@
 from gensim.advice.remedy import FAIR_LANE_USE, full_reason
 from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.advice.where import scope
-from gensim.output.blocks import Block, Code, Report, Table
+from gensim.output.blocks import Block, Code, Report, Table, csv_columns
 from gensim.output.wording import joined, listed, percent, show
 
 from .ranking import TIE, Candidate, Suggestions
+
+_COLUMNS = """choice global local lane_use thread_use tier worst_on by_simd verdict"""
 
 
 def title_of(found: Suggestions) -> str:
@@ -42,7 +44,9 @@ def suggest_report(found: Suggestions, pad: bool) -> Report:
         notes.append("No multiple of 16 that divides the global size in x does as well; --pad may do better.")
     data = found.to_dict()
     entries = [{"choice": "driver"} | data["driver_choice"], *({"choice": "gensim"} | c for c in data["candidates"])]
-    return Report(data, blocks, int(not found.candidates), notes, entries)
+    return Report(
+        data, blocks, csv_columns(_COLUMNS), status=0 if found.candidates else 1, notes=notes, records=entries
+    )
 
 
 def _why_first(found: Suggestions) -> str:

@@ -8,8 +8,12 @@ from attrs import asdict
 from device_tables import Identity, Target
 from device_tables.spelling import identities_of
 from gensim.launch import SIMD_WIDTHS
-from gensim.output.blocks import Block, Report, Table
+from gensim.output.blocks import Block, Report, Table, csv_columns
 from gensim.output.wording import counted
+
+_COLUMNS = """driver device codename generation eus threads_per_eu max_work_group_size
+max_work_item_size local_mem_bytes scratch_bytes max_curbe_registers subslices kernel_wg_size_fixed
+part work_items_in_flight pci_ids products reported_names"""
 
 
 def devices_report(targets: Sequence[Target], in_full: bool) -> Report:
@@ -21,7 +25,8 @@ def devices_report(targets: Sequence[Target], in_full: bool) -> Report:
     blocks.append("In flight is how many work-items the real GPU holds at once, at SIMD8 / SIMD16.")
     if in_full and len({target.device for target in targets}) == 1:
         blocks += _details(targets[-1], names[targets[-1]])
-    return Report([_entry(target, names[target]) for target in targets], blocks)
+    data = [_entry(target, names[target]) for target in targets]
+    return Report(data, blocks, [*targets[0].to_dict(), *csv_columns(_COLUMNS)])
 
 
 _HEADERS = ["device", "gen", "EUs", "threads\nper EU", "sub-\nslices", "max\ngroup", "in flight", "products"]

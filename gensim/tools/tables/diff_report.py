@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from device_tables import Device, Revision
 from gensim.advice.where import device_list
-from gensim.output.blocks import Block, Outline, Report, Table
+from gensim.output.blocks import Block, Outline, Report, Table, csv_columns
 
 from .diff import Difference
+
+_COLUMNS = """from to topic device what before after commits"""
 
 
 def diff_report(before: Revision, after: Revision, devices: Sequence[Device], differences: list[Difference]) -> Report:
@@ -25,7 +27,8 @@ def diff_report(before: Revision, after: Revision, devices: Sequence[Device], di
         blocks.append(Outline("Commits", points))
     if not differences:
         blocks.append("No table entry, limit or behaviour differs.")
-    return Report([{"from": before.name, "to": after.name} | d.to_dict() for d in differences], blocks)
+    data = [{"from": before.name, "to": after.name} | d.to_dict() for d in differences]
+    return Report(data, blocks, csv_columns(_COLUMNS))
 
 
 def _merged(differences: list[Difference]) -> list[list[object]]:

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from device_tables import Revision, identities
-from gensim.output.blocks import Report, Table
+from gensim.output.blocks import Report, Table, csv_columns
 from gensim.output.wording import counted
+
+_COLUMNS = """driver alias commit date reported_version based_on max_clock_mhz vector_widths
+devices changes"""
 
 
 def drivers_report(chosen: Sequence[Revision]) -> Report:
@@ -19,6 +22,7 @@ def drivers_report(chosen: Sequence[Revision]) -> Report:
     return Report(
         list(map(_entry, chosen)),
         ["Commits are those of github.com/intel/beignet. Debian's changes are named by its uploads.", table],
+        csv_columns(_COLUMNS),
     )
 
 

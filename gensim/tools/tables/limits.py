@@ -8,10 +8,13 @@ from gensim.advice.remedy import largest_clean_group
 from gensim.advice.where import driver_runs
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec
-from gensim.output.blocks import Report, Table
+from gensim.output.blocks import Report, Table, csv_columns
 from gensim.simulation import cases_of
 
 _SAFE = "safe for all"
+
+
+_COLUMNS = """driver device eus subslices simd uses_slm max_wg_size"""
 
 
 def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
@@ -33,7 +36,7 @@ def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
         "SLM means that the kernel has __local memory or a barrier. A group that is safe for all runs with no "
         "hazard at either width, with or without SLM."
     )
-    return Report(data, [f"Maximum work-group size{title}", table, legend])
+    return Report(data, [f"Maximum work-group size{title}", table, legend], csv_columns(_COLUMNS, data[0]))
 
 
 def limits_of(target: Target, kernels: list[Kernel]) -> list[int]:

@@ -5,11 +5,14 @@ from math import prod
 
 from gensim.advice.where import dispatch_command, scope, where
 from gensim.launch import Launch
-from gensim.output.blocks import Block, Code, Outline, Report
+from gensim.output.blocks import Block, Code, Outline, Report, csv_columns
 from gensim.output.wording import counted, joined
 
 from .properties import PROPERTIES
 from .proving import Proof
+
+_COLUMNS = """driver device eus subslices simd uses_slm sizes shapes launches complete holds
+failures"""
 
 
 def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
@@ -34,7 +37,8 @@ def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
         held.clear()
     if held:
         blocks.append(Outline("For the launches that were tried:", held))
-    return Report([proof.to_dict() for proof in proofs], blocks, int(not (adds_none if allow_inherited else holds)))
+    data, passes = [proof.to_dict() for proof in proofs], adds_none if allow_inherited else holds
+    return Report(data, blocks, csv_columns(_COLUMNS, data[0]), status=0 if passes else 1)
 
 
 def _extent(proofs: list[Proof]) -> str:
