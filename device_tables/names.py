@@ -1,5 +1,6 @@
 """From what people type to devices."""
 
+import difflib
 import re
 from typing import Any
 
@@ -7,7 +8,9 @@ from attrs import evolve
 
 from .builtin import revisions
 from .errors import InputError, either, must_be
+from .mentions import mentions_in
 from .models import Device, Revision
+from .processors import processor_in
 from .revision_names import DEBIAN, find_revision
 from .spelling import devices_by_name, identities_of, normalized
 
@@ -46,8 +49,6 @@ def devices_named(name: str, revision: Revision) -> list[Device]:
     if exact := devices_by_name(revision).get(wanted):
         return exact
 
-    from .mentions import mentions_in  # It compiles many patterns, which a plain name does not need.
-
     return list(dict.fromkeys(d for mention in mentions_in(name, revision) for d in mention.devices))
 
 
@@ -84,10 +85,6 @@ def _only_device(name: object, revision: Revision) -> Device:
 
 
 def _unknown(name: str, revision: Revision) -> InputError:
-    import difflib
-
-    from .processors import processor_in
-
     if processor := processor_in(name):
         return must_be("device", "a GPU", name, f". {processor.advice}")
     spellings = {normalized(n): n for i in identities_of(revision) for n in i.products + i.reported_names}

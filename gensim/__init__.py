@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from device_tables import Device, GensimError, InputError, find_device, load_tables
 
-from .compiler.errors import BuildError
 from .driver import max_wg_size, thread_n
 from .launch import Kernel, KernelSpec, Launch
 
 if TYPE_CHECKING:
-    from .compiler import compile_kernels
+    from .compiler import BuildError, compile_kernels
     from .hardware import decode
     from .readers.launches import read_launches
     from .tools.check.checking import check
@@ -50,6 +49,7 @@ __all__ = [
 
 # Loaded on first use, so that a quick question starts quickly.
 _LAZY = {
+    "BuildError": ".compiler",
     "Dispatch": ".tools.dispatch.dispatching",
     "PriorityQueue": ".tools.crosscheck.priority_queue",
     "check": ".tools.check.checking",

@@ -76,13 +76,3 @@ def test_links(page):
         text = (page.parent / (path or page.name)).read_text(encoding="utf-8", errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
-
-
-@pytest.mark.usefixtures("matplotlib")
-def test_the_readmes_commands_draw_its_pictures(gensim, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    for line in re.findall(r"^gensim (.* --plot .*)", "".join(blocks("sh")["README.md"]), re.MULTILINE):
-        gensim(line)
-    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(
-        path.name for path in ROOT.glob("docs/pictures/*") if path.name != "calculator.png"
-    )

@@ -11,6 +11,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
+from importlib.metadata import version
 from typing import NoReturn
 
 from device_tables import GensimError, InputError
@@ -19,22 +20,29 @@ from gensim.compiler.errors import BuildError
 from gensim.output.blocks import Report
 from gensim.output.formats import FORMATS, emit, warn
 
-COMMANDS = {
-    "explain": "say what a pasted bug report, error message or lspci line means",
-    "run": "run any OpenCL program as if on a GPU under Beignet",
-    "check": "tell whether launches will run, from flags, a table, JSON or a call log",
-    "suggest": "choose a local size for a global size",
-    "kernels": "show the SIMD width, SLM and largest group of each kernel in a source file",
-    "compiler": "show or install Beignet's compiler",
-    "crosscheck": "hold the model against a real machine, or against its clinfo output",
-    "table": "show the largest work-group by GPU, SIMD width and SLM",
-    "devices": "list the GPUs, with their figures and names",
-    "drivers": "list Beignet's revisions, and what each changed",
-    "dispatch": "show what becomes of one launch, down to threads and lanes",
-    "decode": "show a GPGPU_WALKER's fields, and what it would run",
-    "verify": "prove that no accepted local size loses a work-item",
-    "diff": "show what changed between two revisions",
+_GROUPS = {
+    "to ship an application": {
+        "run": "run any OpenCL program as if on a GPU under Beignet",
+        "check": "tell whether launches will run, from flags, a table, JSON or a call log",
+        "suggest": "choose a local size for a global size",
+        "kernels": "show the SIMD width, SLM and largest group of each kernel in a source file",
+        "compiler": "show or install Beignet's compiler",
+    },
+    "to study or fork the driver": {
+        "table": "show the largest work-group by GPU, SIMD width and SLM",
+        "devices": "list the GPUs, with their figures and names",
+        "drivers": "list Beignet's revisions, and what each changed",
+        "dispatch": "show what becomes of one launch, down to threads and lanes",
+        "decode": "show a GPGPU_WALKER's fields, and what it would run",
+        "verify": "prove that no accepted local size loses a work-item",
+        "diff": "show what changed between two revisions",
+    },
+    "to understand a machine": {
+        "explain": "say what a pasted bug report, error message or lspci line means",
+        "crosscheck": "hold the model against a real machine, or against its clinfo output",
+    },
 }
+COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,26 +50,29 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"gensim {version('beignet-gensim')}")
-        parser.exit()
+def _overview() -> str:
+    sections = ["Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER."]
+    for purpose, group in _GROUPS.items():
+        lines = [f"  {name:<12}{summary}" for name, summary in group.items()]
+        sections.append("\n".join([f"{purpose}:", *lines]))
+    return "\n\n".join(sections)
 
 
 def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
+    """Makes the parser, with the flags of the chosen command alone."""
     parser = Parser(
         prog="gensim",
-        description="Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER.",
-        epilog="The exit status is 0 if all was seen and is well, 1 for a finding, and 2 for bad input or for "
-        "something that could not be judged.",
+        description=_overview(),
+        epilog="The exit status is 0 if all was seen and is well, 1 for a finding, and 2 for bad input\n"
+        "or for something that could not be judged.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name in [chosen] if chosen in COMMANDS else COMMANDS:
-        summary = COMMANDS[name]
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"gensim {version('beignet-gensim')}")
+    commands = parser.add_subparsers(
+        dest="command", metavar="COMMAND", help="one of those above; --help shows its flags"
+    )
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, description=summary, allow_abbrev=False)
         if name == chosen:
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
@@ -99,8 +110,6 @@ def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if argv is None:  # The process is ours, and Python's last search for garbage would add a tenth to a short command.
-        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

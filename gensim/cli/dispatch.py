@@ -7,7 +7,9 @@ from device_tables.revision_names import REFERENCE
 from gensim.launch import Kernel
 from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture
+from gensim.tools.check.kernel_facts import KernelFacts
 from gensim.tools.dispatch.dispatching import Dispatch, dispatch
+from gensim.tools.dispatch.picture import launch_sheet
 from gensim.tools.dispatch.report import dispatch_report, gist
 
 from . import choices, options
@@ -35,8 +37,6 @@ def run(args: Namespace) -> Report:
         return dispatch(target.device, _kernel(args, target), *sizes, offset=launch.offset, driver=target.revision)
 
     def draw(path: str) -> None:
-        from gensim.tools.dispatch.picture import launch_sheet
-
         save_picture(launch_sheet(result), path)
 
     result = on(target)
@@ -50,7 +50,5 @@ def _kernel(args: Namespace, target: Target) -> Kernel:
     flags, given = choices.kernel_of(args), choices.source_keywords(args)
     if given["source"] is None and given["local_args"] is None:
         return Kernel(**flags.known())
-    from gensim.tools.check.kernel_facts import KernelFacts
-
     name = given.pop("name")
     return KernelFacts.of([target], flags, **given).cases_for(name)[-1].kernel

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -30,7 +31,6 @@ def compile_kernels(source: str | os.PathLike[str], device: str | Device, option
 
 def build_for_each(source: Source, targets: Iterable[Target]) -> dict[Target, dict[str, Kernel] | BuildError]:
     """One compile for each GPU, on all cores."""
-    from concurrent.futures import ThreadPoolExecutor
 
     def compiled(gpu: Gpu) -> dict[str, Kernel] | BuildError:
         try:

@@ -1,7 +1,5 @@
 """How large a kernel's groups may be."""
 
-from functools import lru_cache
-
 from device_tables import Device, Revision, Target
 from device_tables.errors import whole_number
 from device_tables.revision_names import REFERENCE
@@ -52,16 +50,7 @@ def preferred_multiple(target: Target, kernel: Kernel) -> int:
 
 def max_wg_size(device: str | Device, simd: int, uses_slm: bool, driver: str | Revision = REFERENCE) -> int:
     """CL_KERNEL_WORK_GROUP_SIZE of a kernel of that SIMD width, with or without SLM or a barrier."""
-    if type(device) is str and type(simd) is int and type(uses_slm) is bool and type(driver) is str:
-        return _remembered_max_wg_size(device, simd, uses_slm, driver)
-    return _max_wg_size(device, simd, uses_slm, driver)
-
-
-def _max_wg_size(device: str | Device, simd: int, uses_slm: bool, driver: str | Revision) -> int:
     return kernel_work_group_size(target_of(device, driver), Kernel(simd, uses_slm))
-
-
-_remembered_max_wg_size = lru_cache(maxsize=4096)(_max_wg_size)
 
 
 def thread_n(local_size: int, simd: int) -> int:

@@ -9,6 +9,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tabulate import tabulate
+
 from .blocks import Block, Code, Outline, Report, Table
 from .wording import show
 
@@ -46,8 +48,6 @@ def printable(text: object) -> str:
 
 
 def _tabulated(headers: Sequence[str], rows: list[list[str]], style: str) -> str:
-    from tabulate import tabulate  # It takes a sixth of the time to start, and many answers have no table.
-
     numeric = [all(NUMERIC.fullmatch(cell) for cell in column if cell) for column in zip(*rows, strict=True)]
     align = ["right" if is_number and n else "left" for n, is_number in enumerate(numeric)]
     return tabulate(rows, list(headers), style, disable_numparse=True, colalign=align)

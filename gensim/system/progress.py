@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
+from tqdm import tqdm
+
 Item = TypeVar("Item")
 
 
@@ -12,8 +14,6 @@ def with_progress(items: Iterable[Item], label: str, wanted: bool, total: int | 
     """The bar is drawn on stderr, and only if that is a terminal."""
     if not (wanted and sys.stderr and sys.stderr.isatty()):
         return items
-    from tqdm import tqdm
-
     return tqdm(items, label, total, leave=False, delay=1)
 
 

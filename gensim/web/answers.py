@@ -11,7 +11,7 @@ from device_tables import GensimError
 from device_tables.errors import InputWarning
 from gensim.output.markup import Markup, markup_of, tag
 
-from . import launch_view
+from . import launch_view, other_views
 from .form import FieldError, Form, Request, request_of
 
 LAUNCH_PARTS: dict[str, Callable[[Request], Markup]] = {
@@ -55,6 +55,4 @@ def answer(query: str, text: str, part: str = "") -> str:
 def _html(part: str, form: Form, text: str) -> Markup:
     if part in LAUNCH_PARTS:
         return LAUNCH_PARTS[part](request_of(form))
-    from . import other_views  # The first answer does not wait for these to load.
-
     return other_views.explanation(text) if part == "explain" else other_views.limits(form)

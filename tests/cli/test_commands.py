@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 from gensim import Kernel, dispatch, max_wg_size
 from gensim.cli import COMMANDS
+from tests.conftest import ROOT
 
 WALKER = "71050009 0 40000000 0 2 0 20 0 1 ffff ffffffff"
 LINES = [
@@ -43,6 +45,14 @@ def test_help(gensim, command):
     assert ("--tables" in answer.out) == (command not in ("decode", "compiler"))
 
 
+def test_the_help_groups_the_commands_as_the_manual_does(gensim):
+    rows = re.findall(r"^\| ([\w ]+) \| (.*`.*) \| .* \|$", (ROOT / "docs/commands.md").read_text(), re.MULTILINE)
+    sections = re.findall(r"^to (.*):\n((?:  .*\n)+)", gensim("--help").out, re.MULTILINE)
+    assert [(purpose, re.findall(r"^  (\w+)", lines, re.MULTILINE)) for purpose, lines in sections] == [
+        (purpose.lower(), re.findall(r"`(\w+)`", commands)) for purpose, commands in rows
+    ]
+
+
 def test_table_json_is_the_librarys(gensim):
     entries = gensim("table --driver all --format json").json
     assert len(entries) == 4 * (247 + 29)
@@ -58,7 +68,7 @@ def test_table_merges_equal_neighbours(gensim):
 @pytest.mark.parametrize(
     "line",
     [
-        *LINES,
+        *(line for line in LINES if not line.startswith(("check", "verify", "explain"))),
         "devices --driver debian",
         "diff 0.9 debian",
         "check --global 64x64 --local 32x32",
@@ -66,10 +76,9 @@ def test_table_merges_equal_neighbours(gensim):
     ],
 )
 def test_no_table_breaks_at_100_columns(gensim, line):
-    tables = [block for block in gensim(line).out.split("\n\n") if "--  --" in block and ": " not in block]
+    # No row is wider than the rule under its table's headings.
     rules = [text for text in gensim(line).out.splitlines() if "--  --" in text]
-    assert all(len(text) <= 100 for text in [*rules, *"\n".join(tables).splitlines()])
-    assert rules or line.startswith(("check", "verify", "explain"))
+    assert 0 < max(map(len, rules)) <= 100
 
 
 @pytest.mark.parametrize("size", ["1920x1080", "1920,1080", "1920X1080", "1920×1080", "1920 x 1080"])

@@ -3,8 +3,6 @@
 import json
 import re
 import shlex
-import subprocess
-import sys
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
@@ -148,10 +146,3 @@ def test_a_missing_npm_gets_a_message(build, monkeypatch, tmp_path, capsys):
     monkeypatch.setenv("PATH", "")
     assert build.main([str(tmp_path)]) == 2
     assert "this needs npm" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("module", ["gensim.compiler", "gensim.tools.run", "gensim.readers.launches"])
-def test_the_first_verdict_does_not_wait_for_what_it_never_uses(module):
-    code = f"import sys, gensim.calculator.answers as a; a.answer({urlencode(STRIPE)!r}, ''); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert module not in loaded

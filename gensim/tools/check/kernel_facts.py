@@ -1,31 +1,27 @@
 """Settles which kernel a launch is on each target, from its file, the user's flags and the compiler."""
 
 import os
-from collections.abc import Sequence
-from functools import cached_property
-from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple, Union
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from attrs import evolve, field, frozen
 
 from device_tables import InputError, Target
 from device_tables.errors import either, must_be, point_out
 from gensim.advice.cautions import Caution
+from gensim.compiler import Source, build_for_each, source_of
 from gensim.compiler.errors import BuildError
+from gensim.compiler.installation import require_compiler
 from gensim.driver import cl_curbe_fill
 from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import Kernel, KernelSpec, Launch, argument_sizes, as_spec
 from gensim.output.wording import counted, listed
-from gensim.readers import LaunchRecord
+from gensim.readers.record import LaunchRecord, Origin
 from gensim.simulation import Case, CaseSet, cases_of
 
-if TYPE_CHECKING:  # The compiler is loaded only for a source, so that a question without one starts quickly.
-    from gensim.compiler import Source
-
-SourceLike = Union[str, os.PathLike[str], "Source"]
-
-_KERNEL_FIELDS = ("kernel", "local_args", "static_slm_bytes", "compiled", "made_for", "origin")
-_told_of_kernel = attrgetter(*_KERNEL_FIELDS)
+SourceLike = str | os.PathLike[str] | Source
+_ANY_LAUNCH = Launch(1)
 
 
 class Settled(NamedTuple):
@@ -42,9 +38,8 @@ class KernelFacts:
 
     targets: Sequence[Target]
     flags: KernelSpec = field(converter=as_spec)
-    source: "Source | None" = None
+    source: Source | None = None
     local_args: tuple[int, ...] | None = field(default=None, converter=argument_sizes)
-    _settled: dict[object, Settled] = field(factory=dict, init=False)
 
     @classmethod
     def of(
@@ -59,17 +54,12 @@ class KernelFacts:
             if options:
                 raise InputError("options must come with the source that they are for, not alone")
             return cls(targets, kernel, None, local_args)
-        from gensim.compiler import Source, source_of
-
         return cls(targets, kernel, source if isinstance(source, Source) else source_of(source, options), local_args)
 
     @cached_property
     def builds(self) -> dict[Target, dict[str, Kernel] | BuildError]:
         if self.source is None:
             return {}
-        from gensim.compiler import build_for_each
-        from gensim.compiler.installation import require_compiler
-
         point_out(require_compiler().whose_facts(self.targets))
         return build_for_each(self.source, self.targets)
 
@@ -104,15 +94,15 @@ class KernelFacts:
         return list(settled.cases.cases)
 
     def settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
-        told = _told_of_kernel(record)
-        key = record.name if self.source else "", told, () if targets is self.targets else targets
-        if key not in self._settled:
-            if len(self._settled) > 1000:
-                self._settled.clear()
-            # It is settled from the key alone, so that nothing outside the key can change what is remembered.
-            bare = LaunchRecord(key[0], Launch(1), **dict(zip(_KERNEL_FIELDS, told, strict=True)))
-            self._settled[key] = self._settle(bare, targets)
-        return self._settled[key]
+        """Gives the kernels that a launch may be on the targets. Launches of one kernel share the result."""
+        name = record.name if self.source else ""
+        kernel_alone = evolve(record, name=name, launch=_ANY_LAUNCH, count=1, site=None, status=None)
+        return self._remembered(kernel_alone, record.origin, targets)
+
+    @cached_property
+    def _remembered(self) -> Callable[[LaunchRecord, Origin, tuple[Target, ...]], Settled]:
+        # Records are equal whatever their origin, so it is a key of its own.
+        return lru_cache(maxsize=1024)(lambda record, _origin, targets: self._settle(record, targets))
 
     def _settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
         cases, unbuilt = [], {}

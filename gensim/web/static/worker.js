@@ -20,8 +20,6 @@ async function started() {
   const [python, archives] = await Promise.all([loading, wheels(), core]);
   const extractDir = python.runPython("import site; site.getsitepackages()[0]");
   for (const archive of archives) python.unpackArchive(archive, "zip", { extractDir });
-  // Python compiles each module of its zipped library twice: once to learn its name, and once to run it.
-  python.runPython("import functools, zipimport as z; z._compile_source = functools.lru_cache(1)(z._compile_source)");
   return python.pyimport("gensim.web.answers").answer;
 }
 

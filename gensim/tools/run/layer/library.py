@@ -12,6 +12,7 @@ from pathlib import Path
 
 from device_tables import GensimError
 from gensim.system.folders import cache_folder
+from gensim.system.saving import save
 from gensim.tools.run.settings import NO_DEVICE
 
 from .protocol import c_header
@@ -19,7 +20,6 @@ from .protocol import c_header
 FOLDER = Path(__file__).parent
 # A loader may unload its layers at exit, while other threads still call them.
 _FLAGS = ("-shared", "-fPIC", "-O2", "-pthread", "-fno-strict-aliasing", "-fvisibility=hidden", "-Wl,-z,nodelete")
-_LOADERS_VARIABLES = ("LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
 
 
 class OldLoaderError(GensimError):
@@ -50,8 +50,6 @@ def layer_in(folder: Path) -> Path:
                 return library
     compile_layer(library)
     with suppress(OSError, GensimError):
-        from gensim.system.saving import save
-
         cache_folder("layer").mkdir(parents=True, exist_ok=True, mode=0o700)
         save(kept := cache_folder("layer") / f"{stem}-{_digest(library.read_bytes())}.so", library.read_bytes())
         library.unlink()  # Code may not be allowed to run from among the temporary files.
@@ -88,11 +86,6 @@ def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
 
 def try_loader(library: Path) -> str | None:
     """Raises if the system's loader would let a program past the layer. If it serves none, gives what it lacks."""
-    passed = cache_folder("layer") / f"tried-{_digest(repr(_circumstances(library)).encode())}"
-    with suppress(OSError):
-        loader, _, identity = passed.read_text().rpartition("\n")
-        if identity == _identity(loader):
-            return None
     environment = {name: value for name, value in os.environ.items() if name != "GENSIM_SESSION"}
     command = [sys.executable, "-I", "-S", str(FOLDER / "probe.py"), str(library)]
     probe = subprocess.run(
@@ -111,21 +104,4 @@ def try_loader(library: Path) -> str | None:
     if finding != "fine":
         cause = detail if finding == "bad-layer" else f"the trial ended with status {probe.returncode}"
         raise GensimError(f"the OpenCL layer could not be loaded: {cause}")
-    with suppress(OSError):
-        passed.write_text(f"{detail}\n{_identity(detail)}")
     return None
-
-
-def _identity(path: str) -> str:
-    with suppress(OSError):
-        about = os.stat(path)
-        return f"{about.st_ino} {about.st_size} {about.st_mtime_ns}"
-    return "absent"
-
-
-def _circumstances(library: Path) -> list[object]:
-    """All that decides which loader a program gets, and which drivers that finds."""
-    variables = [os.environ.get(name, "") for name in _LOADERS_VARIABLES]
-    places = [f"{folder or '.'}/libOpenCL.so.1" for folder in variables[0].split(":")]
-    places += ["/etc/ld.so.cache", "/etc/OpenCL/vendors", *variables[1:]]
-    return [os.path.realpath(library), *variables, *map(_identity, places)]

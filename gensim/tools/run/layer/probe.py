@@ -19,9 +19,7 @@ def _finding(layer: str) -> str:
     loader.clGetPlatformIDs(0, None, ctypes.byref(count))
     if not count.value:
         return "no-platform"
-    with open("/proc/self/maps") as maps:
-        path = next((line.split(maxsplit=5)[5].strip() for line in maps if "libOpenCL" in line), "")
-    return f"fine {path}" if is_initialised.value else "no-layers"
+    return "fine" if is_initialised.value else "no-layers"
 
 
 if __name__ == "__main__":
