@@ -2,19 +2,19 @@
 
 import gzip
 import shutil
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from statistics import median
 
 from measuring import Row, beside, in_bytes, seconds_each
 from playwright.sync_api import Browser, Page, sync_playwright
 
-CALCULATOR = Path(__file__).parents[1] / "gensim/web/static"
+from gensim.web.build import build
+from gensim.web.serving import server_for
+
 BARE_PAGE = """<script>
 new Worker("bare.js", {type: "module"}).onmessage = () => document.body.append(document.createElement("hr"));
 </script><body>"""
@@ -22,8 +22,7 @@ BARE_WORKER = 'import {loadPyodide} from "./pyodide/pyodide.mjs"; postMessage((a
 LOAD_DIRECTLY = """async () => {
   window.python = await (await import("./pyodide/pyodide.mjs")).loadPyodide();
   const extractDir = python.runPython("import site; site.getsitepackages()[0]");
-  for (const name of await (await fetch("wheels/list.json")).json())
-    python.unpackArchive(await (await fetch(`wheels/${name}`)).arrayBuffer(), "zip", {extractDir});
+  python.unpackArchive(await (await fetch("packages.zip")).arrayBuffer(), "zip", {extractDir});
   python.runPython("from gensim import Launch, check");
 }"""
 ASK_DIRECTLY = """width => {
@@ -42,15 +41,13 @@ EDIT = """width => new Promise(resolve => {
 
 
 def against_bare_pyodide() -> Iterator[Row]:
-    sys.path.insert(0, str(CALCULATOR))  # In front, since the package `build` has the same name.
-    builder = import_module("build")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        builder.build(Path(folder))
+        build(Path(folder))
         size = sum(len(gzip.compress(path.read_bytes())) for path in Path(folder).rglob("*") if path.is_file())
         yield "page, gzipped", in_bytes(size), "", ""
         Path(folder, "bare.html").write_text(BARE_PAGE)
         Path(folder, "bare.js").write_text(BARE_WORKER)
-        with builder.server_for(Path(folder), 0) as server:
+        with server_for(Path(folder), 0) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             site = f"http://127.0.0.1:{server.server_port}/"
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -5,7 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from gensim.driver import thread_n
-from gensim.output.wording import joined, show
+from gensim.output.wording import show
 from gensim.simulation import Simulation
 from gensim.words.shapes import divides
 
@@ -21,13 +21,13 @@ def cautions_of(run: Simulation) -> Iterator[Caution]:
         return
     extent, items, simd = launch.global_size, prod(outcome.local), run.kernel.simd
     if launch.local_size is None and items % 8:
-        reason = joined(
+        reason = (
             f"With no local size Beignet picks {show(outcome.local[: len(extent)])}, which uses {items} of a "
-            f"group's {thread_n(items, simd) * simd} lanes at SIMD{simd}.",
-            "poor-local-size" in outcome.warnings and 'It warns "unable to find good values for local_work_size[i]".',
-            "`gensim suggest --pad` offers better sizes.",
+            f"group's {thread_n(items, simd) * simd} lanes at SIMD{simd}."
         )
-        yield Caution("poor-local-size", reason)
+        if "poor-local-size" in outcome.warnings:
+            reason += ' It warns "unable to find good values for local_work_size[i]".'
+        yield Caution("poor-local-size", f"{reason} `gensim suggest --pad` offers better sizes.")
     if "curbe-clamped" in outcome.warnings:
         yield Caution(
             "curbe-clamped",

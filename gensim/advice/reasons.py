@@ -4,7 +4,7 @@ from math import prod
 
 from gensim.driver import Stop, thread_n
 from gensim.driver.opencl import STATUS_NAMES, named_status
-from gensim.output.wording import INFERRED, counted, joined, show
+from gensim.output.wording import INFERRED, counted, show
 from gensim.simulation import Region, Simulation
 from gensim.words import GEN7, MAX_THREADS
 from gensim.words.shapes import triple
@@ -34,14 +34,16 @@ def what_happens(run: Simulation, with_limit: bool = True) -> str:
     if run.verdict == "runs":
         return "Each work-item runs exactly once." if items.requested else "The global size is zero: nothing runs."
     times = "twice" if items.most_runs == 2 else f"up to {items.most_runs} times"
-    faults = joined(
-        items.dropped
-        and f"{items.dropped:,} of {items.requested:,} work-items never run{_where(run, items.dropped_ranges)}",
-        items.duplicated and f"{items.duplicated:,} run {times}{_where(run, items.duplicated_ranges)}",
-        items.outside and f"{items.outside:,} run outside the global size",
-        by=", and ",
-    )
-    return f"Beignet reports success, but {faults}."
+    faults = []
+    if items.dropped:
+        faults.append(
+            f"{items.dropped:,} of {items.requested:,} work-items never run{_where(run, items.dropped_ranges)}"
+        )
+    if items.duplicated:
+        faults.append(f"{items.duplicated:,} run {times}{_where(run, items.duplicated_ranges)}")
+    if items.outside:
+        faults.append(f"{items.outside:,} run outside the global size")
+    return f"Beignet reports success, but {', and '.join(faults)}."
 
 
 def _failed_check(run: Simulation, stop: Stop, limit: str) -> str:

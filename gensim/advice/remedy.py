@@ -49,7 +49,8 @@ def _largest_clean_group(case: Case, limit: int) -> int:
 def full_reason(run: Simulation) -> str:
     if run.clean:
         return joined(what_happens(run), rule_behind(run))
-    hazards = run.verdict == "runs" and f"It has a hazard: {', '.join(hazard.code for hazard in run.hazards)}."
+    codes = ", ".join(hazard.code for hazard in run.hazards)
+    hazards = f"It has a hazard: {codes}." if run.verdict == "runs" else ""
     advice = remedy_for((Case(run.target, run.kernel),), run.launch).advice
     return joined(what_happens(run), rule_behind(run), hazards, advice)
 
@@ -72,13 +73,14 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
     def option(other: Launch) -> str:
         shape = other.local_size or ()
         lane_use = group_lane_use(prod(shape), widest)
-        return joined(
-            f"local size {show(shape)}",
-            required not in (None, triple(shape)) and "(change reqd_work_group_size to match)",
-            lane_use < FAIR_LANE_USE and f"(which uses only {percent(lane_use)} of its lanes)",
-            other.global_size != launch.global_size
-            and f"with the global size rounded up to {show(other.global_size)} and a bounds check",
-        )
+        words = f"local size {show(shape)}"
+        if required not in (None, triple(shape)):
+            words += " (change reqd_work_group_size to match)"
+        if lane_use < FAIR_LANE_USE:
+            words += f" (which uses only {percent(lane_use)} of its lanes)"
+        if other.global_size != launch.global_size:
+            words += f" with the global size rounded up to {show(other.global_size)} and a bounds check"
+        return words
 
     if working:
         size_advice = f"{'Also use' if memory_advice else 'Use'} {', or '.join(map(option, working))}."
@@ -94,11 +96,11 @@ def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
     too_little_slm = [t.row.local_mem_bytes for t, kernel in cases if kernel.slm_bytes > t.row.local_mem_bytes]
     reserves = max(reserved_slm_bytes(target) for target, _ in cases)
     reserved = f", counting the {reserves} that Beignet puts before any __local variable" if reserves else ""
-    advice = joined(
-        too_little_scratch
-        and f"Simplify the kernel until it spills at most {min(too_little_scratch):,} bytes a thread.",
-        too_little_slm and f"Use at most {min(too_little_slm):,} bytes of local memory{reserved}.",
-    )
+    advice = []
+    if too_little_scratch:
+        advice.append(f"Simplify the kernel until it spills at most {min(too_little_scratch):,} bytes a thread.")
+    if too_little_slm:
+        advice.append(f"Use at most {min(too_little_slm):,} bytes of local memory{reserved}.")
     mended = [
         Case(
             target,
@@ -111,7 +113,7 @@ def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
         )
         for target, kernel in cases
     ]
-    return CaseSet(mended), largest_clean_group(mended), advice
+    return CaseSet(mended), largest_clean_group(mended), " ".join(advice)
 
 
 def _alternatives(cases: Sequence[Case], launch: Launch, required: Size | None, ceiling: int) -> Iterator[Launch]:

@@ -1,8 +1,6 @@
 """The command line. Each command is a module with `add_arguments` and `run`, loaded only when chosen."""
 
 import argparse
-import atexit
-import gc
 import importlib
 import io
 import os

@@ -40,7 +40,7 @@ def run(args: Namespace) -> Report:
         save_picture(launch_sheet(result), path)
 
     result = on(target)
-    report = dispatch_report(result, args.lanes, args.words)
+    report = dispatch_report(result, lanes=args.lanes, words=args.words)
     if (release := choices.under_last_release(args, target)) and (other := gist(on(release))) != gist(result):
         report = report.with_notes(choices.release_note(f"answers differently ({other})"))
     return after_writing(report, args.plot, draw)

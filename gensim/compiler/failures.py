@@ -9,7 +9,7 @@ from gensim.output.wording import counted
 
 from .errors import MOST_QUOTED_LINES, BuildError
 from .process import Attempt
-from .source import Line, Link, Source, each_source, lines_of, sources_in
+from .source import Link, Source, SourceLine, each_source, lines_of, sources_in
 from .text_search import DOUBLE_LITERAL
 
 SINGLE_PRECISION = "-cl-single-precision-constant"
@@ -75,7 +75,7 @@ def explain_failure(program: Source | Link, failed: Attempt, builds: Callable[[S
     return BuildError(f"{reason} {cause}".strip(), log, failed.signal, excerpt)
 
 
-def _first_errors(log: str, lines: list[Line]) -> list[str]:
+def _first_errors(log: str, lines: list[SourceLine]) -> list[str]:
     errors = [said for said in log.splitlines() if re.search(r"\berror:", said, re.IGNORECASE)]
     text_at = {(line.file.removeprefix("./"), line.number): line.text for line in reversed(lines)}
     excerpt = []
@@ -87,7 +87,7 @@ def _first_errors(log: str, lines: list[Line]) -> list[str]:
     return [*excerpt, f"(and {counted(more, 'more error')})"] if more > 0 else excerpt
 
 
-def _lines_with(pattern: re.Pattern[str], what: str, lines: list[Line]) -> list[str]:
+def _lines_with(pattern: re.Pattern[str], what: str, lines: list[SourceLine]) -> list[str]:
     found = [f"  {line.file}:{line.number}: {_shortened(line.text)}" for line in lines if pattern.search(line.code)]
     if len(found) > MOST_QUOTED_LINES:
         found[MOST_QUOTED_LINES:] = [f"  (and {counted(len(found) - MOST_QUOTED_LINES, 'more line')})"]

@@ -10,7 +10,7 @@ from platformdirs import user_data_path
 
 from device_tables import GensimError, Target
 from device_tables.revision_names import DEBIAN
-from gensim.output.wording import joined, listed
+from gensim.output.wording import listed
 
 HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"
 DEBIANS_FOLDER = "usr/lib/x86_64-linux-gnu/beignet"
@@ -52,14 +52,16 @@ class Compiler(NamedTuple):
         )
 
     def whose_facts(self, targets: Iterable[Target] = ()) -> str:
+        """Says which compiler the kernels' facts come from, and how far they hold for the targets."""
         whose = f"of Debian's Beignet {DEBIAN}" if self.is_debians else f"in {self.folder}"
-        others = [target.driver for target in targets if not (self.is_debians and target.driver == DEBIAN)]
-        return joined(
-            f"The kernels' facts come from the compiler {whose}. They are exact for that build, and likely for others.",
-            others
-            and f"It also decided what builds; the compiler of {listed(others)} was not run, and may reject more.",
-            not self.is_debians and "Each __local argument is taken to be used.",
+        note = (
+            f"The kernels' facts come from the compiler {whose}. They are exact for that build, and likely for others."
         )
+        if others := [target.driver for target in targets if not (self.is_debians and target.driver == DEBIAN)]:
+            note += f" It also decided what builds; the compiler of {listed(others)} was not run, and may reject more."
+        if not self.is_debians:
+            note += " Each __local argument is taken to be used."
+        return note
 
     def as_installed_under(self, root: Path) -> "Compiler":
         """Debian's precompiled headers name the plain ones by their installed place, which -isysroot can move."""

@@ -54,7 +54,7 @@ def texts_of(program: Source | Link, included: Iterable[str]) -> Iterator[tuple[
             yield name, Path(sources[0].folder, name).read_text(encoding="utf-8", errors="replace")
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     file: str
     number: int
     text: str
@@ -62,13 +62,13 @@ class Line(NamedTuple):
     """The text without comments and strings."""
 
 
-def lines_of(program: Source | Link, included: Iterable[str]) -> list[Line]:
+def lines_of(program: Source | Link, included: Iterable[str]) -> list[SourceLine]:
     """Numbered as the compiler numbers them, which a #line directive changes."""
     lines = []
     for file, whole in texts_of(program, included):
         number, unix = 1, whole.replace("\r\n", "\n")
         for text, code in zip(unix.split("\n"), code_of(unix).split("\n"), strict=True):
-            lines.append(Line(file, number, text, code))
+            lines.append(SourceLine(file, number, text, code))
             moved = re.match(r'\s*#\s*line (\d{1,9})(?: "(.*)")?', text)
             number, file = (int(moved[1]), moved[2] or file) if moved else (number + 1, file)
     return lines

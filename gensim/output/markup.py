@@ -1,4 +1,4 @@
-"""Builds HTML and SVG so that whatever is not already markup stays text."""
+"""Builds SVG so that whatever is not already markup stays text."""
 
 from html import escape
 
@@ -7,6 +7,9 @@ from .formats import printable
 
 class Markup(str):
     """Text that is markup already."""
+
+    def __html__(self) -> str:  # A template engine then leaves it as it is.
+        return self
 
 
 def markup_of(*children: object) -> Markup:

@@ -1,6 +1,6 @@
 """How sizes, counts and degrees of certainty are written in every answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
 INFERRED = "inferred, not seen on hardware"
@@ -20,9 +20,14 @@ def percent(share: Fraction | float) -> str:
     return f"{int(share * 1000) / 10:.1f}%"
 
 
-def joined(*parts: object, by: str = " ") -> str:
-    """The parts that are there. One that is empty, None or False is left out."""
-    return by.join(str(part) for part in parts if part)
+def joined(*parts: str, by: str = " ") -> str:
+    """Joins the parts that are not empty."""
+    return by.join(filter(None, parts))
+
+
+def those_that_hold(phrases: Mapping[str, object]) -> list[str]:
+    """Gives the phrases whose condition is true."""
+    return [phrase for phrase, condition in phrases.items() if condition]
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

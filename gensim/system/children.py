@@ -1,15 +1,7 @@
-"""Starts gensim's own modules in other processes, and checks for what those need."""
+"""Starts gensim's own modules in other processes."""
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
-
-from device_tables import GensimError
-
-
-def require_pyopencl() -> None:
-    if find_spec("pyopencl") is None:
-        raise GensimError("this needs pyopencl: run pip install pyopencl, or pip install '.[opencl]' in the checkout")
 
 
 def child_command(module: str, *arguments: str) -> list[str]:

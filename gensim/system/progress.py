@@ -25,9 +25,8 @@ class StatusLine:
 
     def show(self, text: str) -> None:
         if text != self._shown and sys.stderr and sys.stderr.isatty():
-            line = "".join(filter(str.isprintable, text and f"gensim: {text}"))[
-                : shutil.get_terminal_size().columns - 1
-            ]
+            whole = "".join(filter(str.isprintable, f"gensim: {text}")) if text else ""
+            line = whole[: shutil.get_terminal_size().columns - 1]
             # The cursor goes back to the start, so that the program's own output writes over the line.
             print(f"\r{line}\x1b[K\r", end="", file=sys.stderr, flush=True)
         self._shown = text

@@ -9,12 +9,12 @@ from urllib.parse import parse_qsl
 
 from device_tables import GensimError
 from device_tables.errors import InputWarning
-from gensim.output.markup import Markup, markup_of, tag
 
 from . import launch_view, other_views
 from .form import FieldError, Form, Request, request_of
+from .rendering import render
 
-LAUNCH_PARTS: dict[str, Callable[[Request], Markup]] = {
+LAUNCH_PARTS: dict[str, Callable[[Request], str]] = {
     "verdict": launch_view.verdict,
     "pictures": launch_view.pictures,
     "sizes": launch_view.sizes,
@@ -24,7 +24,7 @@ LAUNCH_PARTS: dict[str, Callable[[Request], Markup]] = {
 
 
 def answer(query: str, text: str, part: str = "") -> str:
-    """One part of the answer to an address and a pasted text; without a `part`, the first.
+    """Gives one part of the answer to an address and a pasted text; without a `part`, the first.
 
     It is JSON: `part`, its `html` and the `next` part if there is one; or else a `field` and its `error`.
     """
@@ -36,15 +36,10 @@ def answer(query: str, text: str, part: str = "") -> str:
         warnings.simplefilter("always", InputWarning)
         try:
             html = _html(part, form, text)
-            notes = dict.fromkeys(
-                str(each.message) for each in caught if part == "verdict" and issubclass(each.category, InputWarning)
-            )
-            following = dict(pairwise(LAUNCH_PARTS)).get(part)
-            reply = {
-                "part": part,
-                "html": markup_of(html, *(tag("p", note, class_="note") for note in notes)),
-                "next": following,
-            }
+            notes = dict.fromkeys(str(each.message) for each in caught if issubclass(each.category, InputWarning))
+            if notes and part == "verdict":
+                html += render("notes.html", notes=notes)
+            reply = {"part": part, "html": html, "next": dict(pairwise(LAUNCH_PARTS)).get(part)}
         except FieldError as error:
             reply = {"field": error.field, "error": str(error)}
         except GensimError as error:
@@ -52,7 +47,7 @@ def answer(query: str, text: str, part: str = "") -> str:
     return json.dumps(reply)
 
 
-def _html(part: str, form: Form, text: str) -> Markup:
+def _html(part: str, form: Form, text: str) -> str:
     if part in LAUNCH_PARTS:
         return LAUNCH_PARTS[part](request_of(form))
     return other_views.explanation(text) if part == "explain" else other_views.limits(form)

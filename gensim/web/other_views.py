@@ -5,39 +5,32 @@ import io
 from device_tables.errors import must_be
 from gensim.cli import choices
 from gensim.output.blocks import Table
-from gensim.output.html import blocks_html
-from gensim.output.markup import Markup, markup_of, tag
 from gensim.readers.files import read_document
 from gensim.tools.explain.explanation import explain
 from gensim.tools.explain.report import explain_report
 from gensim.tools.tables.limits import limits_report
 
 from .form import Form, address, arguments_of, size_fields, target_fields
+from .rendering import Link, render
 
 _MOST_LINKS = 50
 
 
-def explanation(text: str) -> Markup:
+def explanation(text: str) -> str:
     if not text.strip():
-        return Markup()
+        return ""
     found = explain(read_document(io.StringIO(text)))
     known = [target for machine in found.machines for target in machine.likeliest]
     links = []
     for judgement in found.judgements[:_MOST_LINKS]:
         # With no GPU in the text, the link is for one on which the launch fares worst.
         target = known[0] if known else judgement.findings[0].targets[-1]
-        links.append(
-            tag(
-                "a",
-                f"Open {judgement.heading} on {target.device}",
-                href=address(target_fields(target) | size_fields(judgement.record.launch)),
-                class_="button",
-            )
-        )
-    return markup_of(tag("p", *links, class_="buttons") if links else None, blocks_html(explain_report(found).blocks))
+        fields = target_fields(target) | size_fields(judgement.record.launch)
+        links.append(Link(f"{judgement.heading} on {target.device}", address(fields)))
+    return render("explain.html", links=links, report=explain_report(found).blocks)
 
 
-def limits(form: Form) -> Markup:
+def limits(form: Form) -> str:
     args = arguments_of({"driver": form.get("driver", "").strip()})
     targets, kernels = choices.selection_of(args).targets, choices.kernel_of(args).variants()
     if len({target.driver for target in targets}) > 1:
@@ -46,18 +39,11 @@ def limits(form: Form) -> Markup:
     assert isinstance(table, Table)
     # The last column holds for every kernel.
     columns = [*({"simd": str(kernel.simd), "slm": "yes" if kernel.uses_slm else "no"} for kernel in kernels), {}]
-    rows = [
-        [
-            device,
-            *(
-                tag(
-                    "a",
-                    limit,
-                    href=address(target_fields(target) | fields | {"global": str(limit), "local": str(limit)}),
-                )
-                for fields, limit in zip(columns, cells, strict=True)
-            ),
+    rows = []
+    for target, (device, *cells) in zip(targets, table.rows, strict=True):
+        links = [
+            Link(limit, address(target_fields(target) | fields | {"global": str(limit), "local": str(limit)}))
+            for fields, limit in zip(columns, cells, strict=True)
         ]
-        for target, (device, *cells) in zip(targets, table.rows, strict=True)
-    ]
-    return markup_of(tag("h2", title), blocks_html([legend, table._replace(rows=rows)]))
+        rows.append([device, *links])
+    return render("limits.html", title=title, legend=legend, limits=table._replace(rows=rows))

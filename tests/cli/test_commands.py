@@ -214,7 +214,7 @@ def test_ctrl_c_is_quiet(gensim, monkeypatch):
 
 
 def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch):
-    monkeypatch.setattr("gensim.system.children.find_spec", lambda _: None)
+    monkeypatch.setattr("gensim.system.optional.find_spec", lambda _: None)
     answer = gensim("crosscheck")
     assert answer.status == 2
     assert "pip install pyopencl" in answer.err

@@ -1,11 +1,6 @@
-import importlib.util
 import random
 from html.parser import HTMLParser
 from urllib.parse import urlencode
-
-import pytest
-
-from tests.conftest import ROOT
 
 
 class Parsed(HTMLParser):
@@ -15,6 +10,7 @@ class Parsed(HTMLParser):
         super().__init__()
         self.text, self.tags, self.links = "", set(), []
         self.feed(html)
+        self.text = " ".join(self.text.split())
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
@@ -46,11 +42,3 @@ def assert_says_what_check_does(text, entry):
         assert told["reason"] in text
     remedy = entry["reason"].removeprefix(entry["findings"][0]["reason"]) if entry["findings"] else entry["reason"]
     assert remedy.strip() in text
-
-
-@pytest.fixture(scope="session")
-def build():
-    spec = importlib.util.spec_from_file_location("build_site", ROOT / "gensim/web/build.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module

@@ -9,9 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gensim.output.html import GLOSSARY_WORDS
+from gensim.web import build
+from gensim.web.__main__ import main
 from gensim.web.answers import LAUNCH_PARTS, answer
 from gensim.web.form import FIELDS
+from gensim.web.rendering import GLOSSARY_WORDS
 from tests.conftest import ROOT
 from tests.web.conftest import Parsed, assert_says_what_check_does, sampled_launches
 
@@ -134,7 +136,7 @@ def test_any_address_gets_an_answer_or_a_message(changes):
         assert "html" in answered or answered["field"] in FIELDS
 
 
-def test_the_first_page_is_whole_and_its_links_lead_somewhere(build):
+def test_the_first_page_is_whole_and_its_links_lead_somewhere():
     page = build.first_page()
     assert "15,360 of 2,073,600 work-items never run" in page
     assert set(FIELDS) == set(re.findall(r'id="([\w-]+)" name="\1"', page))
@@ -142,7 +144,7 @@ def test_the_first_page_is_whole_and_its_links_lead_somewhere(build):
     assert [shown(form).text.split()[0] for form in build.EXAMPLES.values()] == ["wrong", "wrong", "refused", "runs"]
 
 
-def test_a_missing_npm_gets_a_message(build, monkeypatch, tmp_path, capsys):
+def test_a_missing_npm_gets_a_message(monkeypatch, tmp_path, capsys):
     monkeypatch.setenv("PATH", "")
-    assert build.main([str(tmp_path)]) == 2
+    assert main([str(tmp_path)]) == 2
     assert "this needs npm" in capsys.readouterr().err

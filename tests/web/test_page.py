@@ -6,6 +6,8 @@ import threading
 
 import pytest
 
+from gensim.web import build
+from gensim.web.serving import server_for
 from tests.conftest import ROOT, _needs
 from tests.web.conftest import assert_says_what_check_does, sampled_launches
 
@@ -17,13 +19,13 @@ REPORT = "HD 4600, beignet 1.3\n" + (ROOT / "tests/tools/explain/pasted/opencv-e
 
 
 @pytest.fixture(scope="module")
-def site(build, tmp_path_factory):
+def site(tmp_path_factory):
     has_tools = shutil.which("npm") and shutil.which("chromium") and importlib.util.find_spec("playwright")
     _needs("npm, Chromium and Playwright", has_tools)
     root = tmp_path_factory.mktemp("site")
-    assert build.main([str(root / "tools/calculator")]) == 0
+    build.build(root / "tools/calculator")
     build.from_npm(AXE, ["axe.min.js"], root)
-    with build.server_for(root, 0) as server:
+    with server_for(root, 0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/tools/calculator/"
         server.shutdown()
@@ -48,7 +50,8 @@ class Tab:
 
     def text(self, part="verdict"):
         """Once it answers the latest edit."""
-        return self.page.wait_for_selector(f"#{part}[aria-busy=false]", state="attached").text_content()
+        element = self.page.wait_for_selector(f"#{part}[aria-busy=false]", state="attached")
+        return " ".join(element.text_content().split())
 
     def follow(self, address):
         """As a link of the page's own does, without loading it again."""
@@ -205,7 +208,7 @@ def test_the_first_answer_is_there_while_loading_until_it_is_edited(new_tab):
     assert not new_tab.page.is_visible("#verdict >> text=15,360 of")
 
 
-@pytest.mark.parametrize("file", ["pyodide.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "list.json", "worker.js"])
+@pytest.mark.parametrize("file", ["pyodide.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "packages.zip", "worker.js"])
 def test_it_says_so_if_the_simulator_cannot_load(new_tab, file):
     new_tab.context.route(f"**/{file}", lambda route: route.fulfill(status=404))
     new_tab.page.goto(new_tab.site)

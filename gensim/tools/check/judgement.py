@@ -52,8 +52,9 @@ class Finding(NamedTuple):
 
     @property
     def reason(self) -> str:
-        has_only_hazards = self.fate.verdict == "runs" and self.fate.hazards
-        return joined(not has_only_hazards and self.what_happens, *(h.reason for h in self.fate.hazards))
+        hazards = [hazard.reason for hazard in self.fate.hazards]
+        has_only_hazards = self.fate.verdict == "runs" and hazards
+        return " ".join(hazards if has_only_hazards else [self.what_happens, *hazards])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -161,21 +162,21 @@ class Judgement:
     def heading(self) -> str:
         record = self.record
         slm_bytes = max((kernel.slm_bytes for _, kernel in record.compiled), default=record.kernel.slm_bytes)
-        memory = slm_bytes and f", {slm_bytes:,} bytes of SLM"
-        times = record.count > 1 and f" ({counted(record.count, 'launch')})"
-        return joined(record.name and f"{record.name}: ", record.launch, memory, times, by="")
+        heading = f"{record.name}: {record.launch}" if record.name else str(record.launch)
+        if slm_bytes:
+            heading += f", {slm_bytes:,} bytes of SLM"
+        if record.count > 1:
+            heading += f" ({counted(record.count, 'launch')})"
+        return heading
 
     @property
     def advice(self) -> list[str]:
         """What follows the findings: what they depend on, the cautions, and the remedy."""
         unknown = {"simd": "the kernel's SIMD width", "slm": "whether the kernel uses SLM or a barrier"}
-        depends = " and on ".join(unknown[name] for name in self.depends_on)
-        lines = [
-            depends and f"This depends on {depends}, which --source would settle.",
-            *(caution.reason for caution in self.cautions),
-            self.remedy,
-        ]
-        return list(filter(None, lines))
+        lines = [caution.reason for caution in self.cautions]
+        if depends := " and on ".join(unknown[name] for name in self.depends_on):
+            lines.insert(0, f"This depends on {depends}, which --source would settle.")
+        return [*lines, self.remedy] if self.remedy else lines
 
     def explain(self) -> list[str]:
         """A heading, then a line for each fact."""

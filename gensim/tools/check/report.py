@@ -92,13 +92,11 @@ def _caution(given: list[tuple[Judgement, str]]) -> Outline:
     sites = [site for judgement, _ in given for site in judgement.sites]
     launches = counted(sum(record.count for record in others), "more launch")
     names = listed(record.name or f"global {show(record.launch.global_size)}" for record in others)
-    points = [
-        sites and f"from {listed(sites)}",
-        f"runs on {first.findings[0].where}",
-        reason,
-        others and f"This caution also holds for {launches}: {names}.",
-    ]
-    return Outline(first.heading, [point for point in points if isinstance(point, str)])
+    points = [f"from {listed(sites)}"] if sites else []
+    points += [f"runs on {first.findings[0].where}", reason]
+    if others:
+        points.append(f"This caution also holds for {launches}: {names}.")
+    return Outline(first.heading, points)
 
 
 def _outline(judgement: Judgement, others: list[Judgement]) -> Outline:
@@ -134,7 +132,7 @@ def _passing_table(judgements: list[Judgement]) -> Table:
             "kernel": [record.name for record in records],
             "global": [show(record.launch.global_size) for record in records],
             "local": [show(record.launch.local_size) for record in records],
-            "offset": [record.launch.offset and show(record.launch.offset) for record in records],
+            "offset": [show(record.launch.offset) if record.launch.offset else None for record in records],
             "SLM bytes": [record.kernel.slm_bytes or None for record in records],
             "count": [record.count for record in records],
             "from": [listed(judgement.sites) for judgement in judgements],

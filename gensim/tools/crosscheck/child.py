@@ -82,7 +82,8 @@ class Child:
         self.stderr.seek(0)
         lines = [line.strip() for line in self.stderr if any(re.search(m.pattern, line) for m in MESSAGES)]
         meanings = [m.meaning for m in MESSAGES if any(re.search(m.pattern, line) for line in lines)]
-        return joined(lines and f"The driver said: {' / '.join(dict.fromkeys(lines))}.", *meanings)
+        said = f"The driver said: {' / '.join(dict.fromkeys(lines))}." if lines else ""
+        return joined(said, *meanings)
 
     def _stop(self) -> None:
         if process := self.process:

@@ -12,7 +12,7 @@ from device_tables.revision_names import DEBIAN
 from gensim.driver import preferred_multiple
 from gensim.driver.queries import cl_get_device_info, cl_get_kernel_workgroup_info
 from gensim.launch import SIMD_WIDTHS, Kernel
-from gensim.output.wording import counted, joined, show
+from gensim.output.wording import counted, show
 from gensim.simulation import simulate
 
 from .identify import Hints, possible_targets
@@ -187,7 +187,9 @@ def _fate(report: LaunchReport, with_choice: bool) -> str:
         "with wrong ids": report.wrong_ids,
     }
     words = [f"{report.executed:,} run", *(f"{count:,} {fault}" for fault, count in faults.items() if count)]
-    return joined(*words, with_choice and f"local {show(report.local_seen)}", by=", ")
+    if with_choice:
+        words.append(f"local {show(report.local_seen)}")
+    return ", ".join(words)
 
 
 def _notes(observations: Observations, target: Target) -> Iterator[str]:

@@ -10,7 +10,7 @@ from gensim.launch import SIMD_WIDTHS, Launch
 from gensim.output.wording import counted
 from gensim.readers.structuring import structured
 from gensim.simulation import Case, simulate
-from gensim.system.children import require_pyopencl
+from gensim.system.optional import require
 from gensim.system.progress import with_progress
 
 from .child import Child, ProbeFailedError
@@ -31,7 +31,7 @@ def observe(
     progress: bool = False,
 ) -> Observations:
     """From the Beignet device, or the first of the platform that has `platform` in its name or version."""
-    require_pyopencl()
+    require("pyopencl", extra="opencl")
     with Child(platform, None, seconds) as child:
         device = structured(DeviceReport, child.ask("describe"))
     targets = possible_targets(device, hints or Hints()) if device.is_beignet else []

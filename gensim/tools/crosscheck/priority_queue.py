@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from device_tables import GensimError
 from device_tables.errors import must_be
-from gensim.system.children import require_pyopencl
+from gensim.system.optional import require
 
 _FILLER_ITEMS = 1024
 _FILLER = """kernel void keep_warm(global float *out) {
@@ -37,7 +37,7 @@ class PriorityQueue:
     """
 
     def __init__(self, context: Any, device: Any = None, *, keep_warm: bool = False) -> None:
-        require_pyopencl()
+        require("pyopencl", extra="opencl")
         import pyopencl as cl
 
         if not isinstance(context, cl.Context):

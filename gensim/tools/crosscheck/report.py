@@ -5,7 +5,7 @@ from collections import Counter
 
 from device_tables.errors import either
 from gensim.output.blocks import Block, Code, Report, Table, csv_columns
-from gensim.output.wording import counted, joined, percent
+from gensim.output.wording import counted, percent, those_that_hold
 
 from .comparison import CrossCheck
 from .observations import Timing
@@ -68,7 +68,7 @@ def _blocks(check: CrossCheck) -> list[Block]:
 def _speed(timing: Timing, rows: list[SpeedRow], is_beignet: bool) -> list[Block]:
     def remarks(row: SpeedRow) -> str:
         off = is_beignet and abs(row.speed - row.lane_use) > SPEED_TOLERANCE
-        return joined(off and "speed is not lane use", row.too_short and "timers differ", by=", ")
+        return ", ".join(those_that_hold({"speed is not lane use": off, "timers differ": row.too_short}))
 
     cells = [
         [

@@ -43,7 +43,7 @@ def launch_sheet(run: Simulation) -> Drawing:
     """All of them on one sheet, under the launch's story."""
     first, *others = launch_drawings(run)
     drawings = side_by_side(first, stacked(*others, gap=22))
-    story = joined(what_happens(run), run.verdict != "runs" and rule_behind(run))
+    story = joined(what_happens(run), "" if run.verdict == "runs" else rule_behind(run))
     return stacked(paragraph(f"{run.target}, {run.kernel}, {run.launch}\n{story}", drawings.width), drawings, gap=20)
 
 
@@ -67,14 +67,22 @@ def _visible(start: float, length: float, whole: int) -> Extent:
     return start, 1 - _LEAST_SHARE - start if 1e-15 < 1 - start - length < _LEAST_SHARE else length
 
 
+def _hidden_axis(run: Simulation) -> int:
+    """Chooses the axis that is not drawn: the last along which the faults do not vary, or else z."""
+    extent, items = run.launch.global_size, run.work_items
+    faults = items.duplicated_ranges + items.dropped_ranges
+    for axis in (2, 1, 0) if len(extent) == 3 else ():
+        if all(region[axis].length == extent[axis] for region in faults):
+            return axis
+    return 2
+
+
 def _range(run: Simulation) -> Drawing:
     rank, extent, origin = len(run.launch.global_size), triple(run.launch.global_size), run.launch.origin
     items = run.work_items
     faults: dict[Ink, tuple[Region, ...]] = {"twice": items.duplicated_ranges, "never": items.dropped_ranges}
-    # Of three dimensions the first plane is drawn, across an axis along which the faults do not vary, if there is one.
-    varies = [any(r[n].length < extent[n] for found in faults.values() for r in found) for n in range(3)]
-    across, down = sorted(sorted(range(3), key=lambda n: (n >= rank, not varies[n]))[:2])
-    hidden = 3 - across - down
+    hidden = _hidden_axis(run)
+    across, down = (axis for axis in range(3) if axis != hidden)
     columns, rows = max(extent[across], 1), max(extent[down], 1)
     left = (len(str(rows - 1)) * LETTER_WIDTH + 10) if rank > 1 else 1.0
     frame = Box(left, 1, WIDTH - left - 1, 200 if rank > 1 else 90, "once" if items.executed else "never")
@@ -123,10 +131,10 @@ def _range(run: Simulation) -> Drawing:
     if rank > 1:
         sides = ((frame.y + 6, "0"), (frame.y + frame.height / 2, "xyz"[down]), (bottom - 6, str(rows - 1)))
         marks += [Label(left - 6, y, text, "end") for y, text in sides]
-    plane = rank == 3 and f"the plane {'xyz'[hidden]} = {origin[hidden]}"
+    plane = f"the plane {'xyz'[hidden]} = {origin[hidden]}" if rank == 3 else ""
     told = joined(plane, *sorted(remarks), by="; ")
     return stacked(
-        paragraph(joined("The global range", told and f"({told})")),
+        paragraph(f"The global range ({told})" if told else "The global range"),
         Drawing(what_happens(run), WIDTH, bottom + 20, marks),
         legend([(swatch(ink), _MEANINGS[ink]) for ink in inks]),
     )

@@ -5,7 +5,7 @@ from math import prod
 
 from gensim.hardware import Execution, Thread
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
-from gensim.output.wording import counted, joined, percent, show
+from gensim.output.wording import counted, percent, show
 from gensim.simulation import Region, Simulation
 from gensim.words.walker import hex_words
 
@@ -26,52 +26,58 @@ kernel_wg_size preferred_multiple ending status warnings cautions work_items dro
 duplicated_ranges hazards occupancy batches"""
 
 
-def dispatch_report(result: Dispatch, lanes: bool = False, words: bool = False) -> Report:
+def dispatch_report(result: Dispatch, *, lanes: bool = False, words: bool = False) -> Report:
     blocks: list[Block] = [
         f"{result.verdict}: {result.reason}",
-        Outline(f"{result.target}, {result.kernel}, {result.launch}", _facts(result)),
+        Outline(f"{result.target}, {result.kernel}, {result.launch}", facts_of(result)),
+        *walker_blocks(result, words=words),
     ]
-    walks = [execution.walk for execution in result.executions]
-    if walks:
-        rows = [
-            [n, f"{walk.group_count:,}", group_ranges(walk), len(walk.masks), mask_runs(walk)]
-            for n, walk in enumerate(walks, start=1)
-        ]
-        blocks.append(Table(["walker", "groups", "group ids", "threads", "lane masks"], rows))
-    if walks and words:
-        blocks += [Code([hex_words(walk.words) for walk in walks]), field_table(walks, only_set=True)]
-        blocks += dict.fromkeys(line for walk in walks for line in reserved_lines(walk))
-    if walks and lanes:
+    if lanes and result.executions:
         blocks.append("Each mark is a lane: # runs a work-item, . has none, and x has one that never runs.")
-        blocks += [_lanes(result, n) for n, walk in enumerate(walks) if walk.group_count]
+        blocks += [_lanes(result, n) for n, execution in enumerate(result.executions) if execution.walk.group_count]
     return Report(result.to_dict(), blocks, csv_columns(_COLUMNS), status=int(result.verdict != "runs"))
 
 
+def walker_blocks(result: Dispatch, *, words: bool) -> list[Block]:
+    """Shows what each walker starts, and with `words` also its dwords and fields."""
+    if not (walks := [execution.walk for execution in result.executions]):
+        return []
+    rows = [
+        [n, f"{walk.group_count:,}", group_ranges(walk), len(walk.masks), mask_runs(walk)]
+        for n, walk in enumerate(walks, start=1)
+    ]
+    blocks: list[Block] = [Table(["walker", "groups", "group ids", "threads", "lane masks"], rows)]
+    if words:
+        blocks += [Code([hex_words(walk.words) for walk in walks]), field_table(walks, only_set=True)]
+        blocks += dict.fromkeys(line for walk in walks for line in reserved_lines(walk))
+    return blocks
+
+
 def gist(result: Dispatch) -> str:
-    """What sets one driver's answer apart from another's."""
-    stop = result.outcome.stop
-    return joined(
-        result.verdict,
-        result.status and f"status {result.status}",
-        stop and stop.check == "oversize" and f"limit {stop.limit}",
-        *(hazard.code for hazard in result.hazards),
-        *result.warnings,
-        by=", ",
-    )
+    """Gives in a few words what sets one driver's answer apart from another's."""
+    parts: list[str] = [result.verdict]
+    if result.status:
+        parts.append(f"status {result.status}")
+    if (stop := result.outcome.stop) and stop.check == "oversize":
+        parts.append(f"limit {stop.limit}")
+    return ", ".join([*parts, *(hazard.code for hazard in result.hazards), *result.warnings])
 
 
-def _facts(result: Dispatch) -> list[str]:
+def facts_of(result: Dispatch) -> list[str]:
     items, rank = result.work_items, len(result.launch.global_size)
 
     def ranges(label: str, regions: tuple[Region, ...]) -> list[str]:
         lines = [f"{label}: {region.describe(rank)} ({counted(region.items, 'work-item')})" for region in regions]
         return lines if len(lines) <= 8 else [*lines[:7], f"{label}: {len(lines) - 7} more ranges, in --format json"]
 
-    shape = joined(
-        rank > 1 and show(result.local[:rank]), not result.launch.local_size and "chosen by the driver", by=", "
-    )
+    group = counted(prod(result.local), "work-item")
+    remarks = [show(result.local[:rank])] if rank > 1 else []
+    if not result.launch.local_size:
+        remarks.append("chosen by the driver")
+    if remarks:
+        group += f" ({', '.join(remarks)})"
     facts = [
-        f"Group: {counted(prod(result.local), 'work-item')}{f' ({shape})' if shape else ''}. "
+        f"Group: {group}. "
         f"The kernel's maximum is {result.kernel_wg_size}, and its preferred multiple {result.preferred_multiple}.",
         f"Work-items: {items.requested:,} requested, {items.executed:,} executed, "
         f"{items.dropped:,} dropped, {items.duplicated:,} duplicated",

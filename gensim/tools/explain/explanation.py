@@ -173,7 +173,16 @@ def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None
     not_understood = _not_understood(pasted)
     machines = [] if other_driver and not all(machine.targets for machine in machines) else machines
     return Explanation(
-        pasted, drivers, bool(known), machines, targets, judgements, unknown, not_understood, other_driver, dated_by
+        pasted=pasted,
+        drivers=drivers,
+        version_is_known=bool(known),
+        machines=machines,
+        targets=targets,
+        judgements=judgements,
+        unknown=unknown,
+        not_understood=not_understood,
+        other_driver=other_driver,
+        dated_by=dated_by,
     )
 
 

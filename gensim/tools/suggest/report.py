@@ -4,7 +4,7 @@ from gensim.advice.remedy import FAIR_LANE_USE, full_reason
 from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.advice.where import scope
 from gensim.output.blocks import Block, Code, Report, Table, csv_columns
-from gensim.output.wording import joined, listed, percent, show
+from gensim.output.wording import listed, percent, show, those_that_hold
 
 from .ranking import TIE, Candidate, Suggestions
 
@@ -16,37 +16,47 @@ def title_of(found: Suggestions) -> str:
 
 
 def suggest_report(found: Suggestions, pad: bool) -> Report:
+    advice, notes = advice_for(found, pad), []
+    blocks: list[Block] = [title_of(found)]
+    if found.candidates:
+        blocks = [advice, title_of(found), *_ranking(found, pad)]
+        if len({case.kernel.uses_slm for case in found.cases}) > 1:
+            notes.append("These run with or without SLM or a barrier. For the figures with one, add --slm.")
+    else:
+        notes.append(advice)
+    if not (run := found.driver_choice_run).clean:
+        notes.append(f"With no local size, {run.target} at {run.kernel}: {run.verdict}. {full_reason(run)}")
+    if not pad and _fills_threads(found) and not found.taste(found.candidates[0]).lanes_side_by_side:
+        notes.append("No multiple of 16 that divides the global size in x does as well; --pad may do better.")
+    data = found.to_dict()
+    records = [{"choice": "driver"} | data["driver_choice"], *({"choice": "gensim"} | c for c in data["candidates"])]
+    status = 0 if found.candidates else 1
+    return Report(data, blocks, csv_columns(_COLUMNS), status=status, notes=notes, records=records)
+
+
+def advice_for(found: Suggestions, pad: bool) -> str:
+    """Says which size to use, and why."""
+    if not found.candidates:
+        return "No local size runs without a hazard on every GPU."
+    if pad or _fills_threads(found):
+        return _why_first(found)
+    return f"No size that divides this global size fills its threads, so try --pad. Without it: {_why_first(found)}"
+
+
+def _fills_threads(found: Suggestions) -> bool:
+    return bool(found.candidates) and found.candidates[0].worst.lane_use >= FAIR_LANE_USE
+
+
+def _ranking(found: Suggestions, pad: bool) -> list[Block]:
     is_padded = any(candidate.global_size != found.global_size for candidate in found.candidates)
-    advice = _why_first(found) if found.candidates else "No local size runs without a hazard on every GPU."
-    blocks: list[Block] = [
-        advice,
-        title_of(found),
-        _table(found, is_padded),
-        joined(
-            "The score is lane use x thread use, on the GPU and at the SIMD width where it is lowest.",
-            pad and "Padding counts as idle lanes.",
-        ),
-    ]
+    legend = "The score is lane use x thread use, on the GPU and at the SIMD width where it is lowest."
+    if pad:
+        legend += " Padding counts as idle lanes."
+    blocks: list[Block] = [_table(found, is_padded), legend]
     if is_padded:
         guard = "A rounded-up size needs this guard in the kernel. With a barrier, guard each access instead."
         blocks += [guard, _guard(found)]
-
-    notes = []
-    if len({case.kernel.uses_slm for case in found.cases}) > 1 and found.candidates:
-        notes.append("These run with or without SLM or a barrier. For the figures with one, add --slm.")
-    if not (run := found.driver_choice_run).clean:
-        notes.append(f"With no local size, {run.target} at {run.kernel}: {run.verdict}. {full_reason(run)}")
-    if not found.candidates:
-        blocks, notes = [title_of(found)], [advice, *notes]
-    elif not pad and found.candidates[0].worst.lane_use < FAIR_LANE_USE:
-        blocks[0] = f"No size that divides this global size fills its threads, so try --pad. Without it: {advice}"
-    elif not pad and not found.taste(found.candidates[0]).lanes_side_by_side:
-        notes.append("No multiple of 16 that divides the global size in x does as well; --pad may do better.")
-    data = found.to_dict()
-    entries = [{"choice": "driver"} | data["driver_choice"], *({"choice": "gensim"} | c for c in data["candidates"])]
-    return Report(
-        data, blocks, csv_columns(_COLUMNS), status=0 if found.candidates else 1, notes=notes, records=entries
-    )
+    return blocks
 
 
 def _why_first(found: Suggestions) -> str:
@@ -58,14 +68,14 @@ def _why_first(found: Suggestions) -> str:
         return f"{use}. No other size scores within {TIE * 100} points of it."
     taste, slm_bytes = found.taste(first), found.cases[0].kernel.slm_bytes
     usual = f"from {USUAL_GROUPS[0]} to {USUAL_GROUPS[-1]}"
-    reasons = [
-        taste.lanes_side_by_side and "its x is a multiple of 16 (so a thread's lanes lie side by side)",
-        least_group_for(slm_bytes) > least_group_for(0) and f"{slm_bytes:,} bytes of SLM call for a large group",
-        taste.usual_size and f"its {first.group_size} work-items are in the usual range {usual}",
-        taste.powers_of_two and "its sides are powers of two",
-        not taste.lanes_side_by_side and "few of its lanes are idle" if taste.lane_use > 0.9 else "",
-    ]
-    because = listed(filter(None, reasons)) or "it comes nearest to the usual sizes"
+    reasons = {
+        "its x is a multiple of 16 (so a thread's lanes lie side by side)": taste.lanes_side_by_side,
+        f"{slm_bytes:,} bytes of SLM call for a large group": least_group_for(slm_bytes) > least_group_for(0),
+        f"its {first.group_size} work-items are in the usual range {usual}": taste.usual_size,
+        "its sides are powers of two": taste.powers_of_two,
+        "few of its lanes are idle": taste.lane_use > 0.9 and not taste.lanes_side_by_side,
+    }
+    because = listed(those_that_hold(reasons)) or "it comes nearest to the usual sizes"
     return (
         f"{use}. It is one of {found.tied_for_best:,} sizes that tie, with scores within {TIE * 100} points of the "
         f"best. It comes first because {because}."
@@ -78,21 +88,24 @@ def _table(found: Suggestions, is_padded: bool) -> Table:
 
     def rank(candidate: Candidate) -> str:
         is_tie = tiers.count(candidate.tier) > 1 or (candidate.tier == 1 and found.tied_for_best > 1)
-        return joined(candidate.tier or "driver's pick", is_tie and "(tie)")
+        if not candidate.tier:
+            return "driver's pick"
+        return f"{candidate.tier} (tie)" if is_tie else str(candidate.tier)
 
     def lowest_on(candidate: Candidate) -> str:
         target, kernel = candidate.worst.case
-        return joined(
-            len({t.device for t, _ in found.cases}) > 1 and target.device,
-            len({t.driver for t, _ in found.cases}) > 1 and target.driver,
-            len({k.simd for _, k in found.cases}) > 1 and f"SIMD{kernel.simd}",
-        )
+        varies = {
+            str(target.device): len({t.device for t, _ in found.cases}) > 1,
+            target.driver: len({t.driver for t, _ in found.cases}) > 1,
+            f"SIMD{kernel.simd}": len({k.simd for _, k in found.cases}) > 1,
+        }
+        return " ".join(those_that_hold(varies))
 
     return Table.of_columns(
         {
             "rank": list(map(rank, entries)),
             "local": [show(entry.local_size) for entry in entries],
-            "global": [is_padded and show(entry.global_size) for entry in entries],
+            "global": [show(entry.global_size) if is_padded else None for entry in entries],
             "lane use": [percent(entry.worst.lane_use) for entry in entries],
             "thread use": [percent(entry.worst.thread_use) for entry in entries],
             "score": [percent(entry.score) for entry in entries],

@@ -49,7 +49,7 @@ def _extent(proofs: list[Proof]) -> str:
         return f"In {counted(len(some), 'case')}, {which} of each accepted group size: {counts}." if some else ""
 
     sampled = work(False, "it tried up to three shapes")
-    return joined(work(True, "it tried every shape"), sampled, sampled and "--full tries every shape.")
+    return joined(work(True, "it tried every shape"), sampled, "--full tries every shape." if sampled else "")
 
 
 def _items(launch: Launch) -> int:

@@ -1,4 +1,4 @@
-// Runs gensim's own wheel under Pyodide, and answers the page's questions one at a time.
+// Runs gensim's own package under Pyodide, and answers the page's questions one at a time.
 
 /** @param {string} path */
 async function fetched(path, method = "GET") {
@@ -7,19 +7,14 @@ async function fetched(path, method = "GET") {
   return response;
 }
 
-async function wheels() {
-  /** @type {string[]} */
-  const names = await (await fetched("wheels/list.json")).json();
-  return Promise.all(names.map(async (name) => (await fetched(`wheels/${name}`)).arrayBuffer()));
-}
-
 async function started() {
   const loading = import(new URL("pyodide/pyodide.mjs", location.href).href).then((module) => module.loadPyodide());
   // Pyodide waits for ever if this one file is missing.
   const core = fetched("pyodide/pyodide.asm.wasm", "HEAD");
-  const [python, archives] = await Promise.all([loading, wheels(), core]);
+  const packages = fetched("packages.zip").then((response) => response.arrayBuffer());
+  const [python, archive] = await Promise.all([loading, packages, core]);
   const extractDir = python.runPython("import site; site.getsitepackages()[0]");
-  for (const archive of archives) python.unpackArchive(archive, "zip", { extractDir });
+  python.unpackArchive(archive, "zip", { extractDir });
   return python.pyimport("gensim.web.answers").answer;
 }
 
