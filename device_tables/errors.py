@@ -40,7 +40,7 @@ def must_be(what: str, expected: str, value: object, hint: str = "") -> InputErr
 
 
 def whole_number(what: str, value: Any, least: int, most: int) -> int:
-    """`value` as a plain int, whatever integer type it came in."""
+    """Gives `value` as a plain int, whatever integer type it came in, if it is in range."""
     if not isinstance(value, bool):
         try:
             number = operator.index(value)

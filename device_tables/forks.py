@@ -76,7 +76,7 @@ def _fork(data: dict[str, Any], file: str) -> Revision:
 
 
 def _upstream() -> list[Revision]:
-    """Format 1 leaves the names and the GPUs of Debian's build free for a fork to define."""
+    """Gives the revisions whose names and GPUs a fork may not redefine: all but Debian's."""
     return [revision for revision in revisions() if revision.name != DEBIAN]
 
 

@@ -20,7 +20,7 @@ def _read_only(mapping: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _for_pickle(self: Any) -> tuple[Any, ...]:
-    """Read-only mappings cannot be pickled, so they travel as the dicts that they were made from."""
+    """Pickles a model with its read-only mappings as the dicts that they were made from."""
     values = astuple(self, recurse=False)
     return type(self), tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in values)
 

@@ -25,7 +25,7 @@ def identities_of(revision: Revision) -> tuple[Identity, ...]:
 
 @lru_cache(maxsize=64)
 def devices_by_name(revision: Revision) -> dict[str, list[Device]]:
-    """By normalized product, by normalized reported name, and by PCI id written as `0x0412`."""
+    """Indexes the devices by normalized product, by normalized reported name, and by PCI id written as `0x0412`."""
     index = defaultdict(list)
     for identity in identities_of(revision):
         device, other_eus = evolve(identity.device, pci_id=identity.pci_id), dict(identity.product_eus)

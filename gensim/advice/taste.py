@@ -19,7 +19,7 @@ def least_group_for(slm_bytes: int) -> int:
 
 
 class Taste(NamedTuple):
-    """Larger is better, and an earlier field outweighs all that follow."""
+    """How well a programmer would like a shape. Larger is better, and an earlier field outweighs all that follow."""
 
     lanes_side_by_side: bool
     """x is a multiple of 16, so that a thread's work-items are neighbours in memory."""

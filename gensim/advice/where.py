@@ -38,7 +38,7 @@ def where(some: tuple[Case, ...], judged: tuple[Case, ...]) -> str:
 
 
 def on_targets(some: Iterable[Target], judged: Iterable[Target]) -> str:
-    """`where`, for what happens whatever the kernel."""
+    """Says on which of the judged targets something happens, whatever the kernel."""
     return where(*(tuple(Case(target, Kernel()) for target in targets) for targets in (some, judged)))
 
 

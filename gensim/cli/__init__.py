@@ -95,7 +95,7 @@ def _answer(args: argparse.Namespace) -> Report:
 
 
 def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
-    """A file can have the same oddity on every line, so each kind is told only three times."""
+    """Turns warnings into notes, at most three of a kind, as every line of a file may have one."""
     by_kind: dict[str, list[str]] = {}
     for note in dict.fromkeys(str(warning.message) for warning in caught if issubclass(warning.category, InputWarning)):
         by_kind.setdefault(re.sub(r"\d[\dx,.E+]*", "", note), []).append(note)

@@ -27,7 +27,9 @@ class Selection(NamedTuple):
 
 
 def split(values: Sequence[str] | None) -> list[str]:
-    """At commas, but not at those of `bdw-gt2 (8 EUs, 3 subslices)` or of a pasted line of lspci."""
+    """Splits a flag's values at commas, but not at those of `bdw-gt2 (8 EUs, 3 subslices)` or of a pasted line of
+    lspci.
+    """
     names: list[str] = []
     for value in values or ():
         is_pasted = re.search(r"controller|corporation|: \w", value, re.IGNORECASE)
@@ -45,7 +47,7 @@ def forks_of(args: Namespace) -> list[Revision]:
 
 
 def revisions_of(args: Namespace) -> list[Revision]:
-    """Those of --driver; without it, the forks of --tables, or else the command's default."""
+    """Gives the revisions of --driver, or else the forks of --tables, or else the default."""
     forks = forks_of(args)
     return select_revisions(split(args.driver) or forks or args.default_driver, forks)
 

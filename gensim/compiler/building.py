@@ -53,14 +53,14 @@ def build_for_each(source: Source, targets: Iterable[Target]) -> dict[Target, di
 
 
 def build(program: Source | Link, target: Target, abandoned: threading.Event | None = None) -> dict[str, Kernel]:
-    """Setting `abandoned` stops the compiler."""
+    """Builds a program for a target, or raises BuildError. Setting `abandoned` stops the compiler."""
     if error := check_options(program, target):
         raise error
     return _as_of(target, _compiled(program, target.gpu, abandoned))
 
 
 def check_compiler(compiler: Compiler) -> None:
-    """Raises GensimError unless it is whole and builds a sound source. Only then can a source be blamed."""
+    """Checks that the compiler is whole and builds a sound source, before a source is blamed."""
     if cache.recall("compilers", compiler.identity):
         return
     compiler.check_library()
@@ -118,12 +118,14 @@ def _pci_id(gpu: Gpu) -> int:
 
 def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
     return Kernel(
-        facts["simd"],
-        facts["uses_slm"] or facts["slm_bytes"] > 0,
-        facts["slm_bytes"],
-        min(max(facts["curbe_bytes"], REGISTER_BYTES), MAX_CURBE_BYTES),
-        facts["scratch_bytes"],
-        facts["required_local"],
-        [LocalArgument(n, alignment or 1, used or not knows_unused) for n, alignment, used in facts["local_args"]],
-        [Argument(*argument) for argument in facts["arguments"]],
+        simd=facts["simd"],
+        uses_slm=facts["uses_slm"] or facts["slm_bytes"] > 0,
+        slm_bytes=facts["slm_bytes"],
+        curbe_bytes=min(max(facts["curbe_bytes"], REGISTER_BYTES), MAX_CURBE_BYTES),
+        scratch_bytes=facts["scratch_bytes"],
+        required_local=facts["required_local"],
+        local_args=[
+            LocalArgument(n, alignment or 1, used or not knows_unused) for n, alignment, used in facts["local_args"]
+        ],
+        arguments=[Argument(*argument) for argument in facts["arguments"]],
     )

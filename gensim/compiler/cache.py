@@ -26,7 +26,7 @@ def _digest(path: Path) -> str | None:
 
 
 def recall(shelf: str, key: object, folder: str = ".") -> Any:
-    """None if nothing is kept, or if a file that it depends on, as seen from `folder`, has changed."""
+    """Gives a kept value, unless a file that it depends on, as seen from `folder`, has changed."""
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         entry = json.loads(_file_for(shelf, key).read_bytes())
         if all(_digest(Path(folder, name)) == digest for name, digest in entry["files"].items()):
@@ -39,7 +39,7 @@ def digests(files: Iterable[str], folder: str = ".") -> dict[str, str | None]:
 
 
 def keep(shelf: str, key: object, value: object, files: Mapping[str, str | None] | None = None) -> None:
-    """`files` are the digests that it depends on. A cache that cannot be written only costs time."""
+    """Keeps a value, with the digests of the `files` that it depends on, if the cache can be written."""
     with suppress(OSError, InputError):
         cache_folder(shelf).mkdir(parents=True, exist_ok=True, mode=0o700)
         save(_file_for(shelf, key), json.dumps({"files": files or {}, "value": value}))

@@ -15,14 +15,14 @@ _CHUNK_BYTES = 2**16
 
 
 def own_mirrors() -> list[str]:
-    """Those that apt is set up with, if there is one. It is only asked, and runs none of its hooks."""
+    """Asks apt, if there is one, which mirrors it is set up with. That runs none of its hooks."""
     listing = ("apt-get", "indextargets", "--format", "$(REPO_URI)")
     unlabelled = [uri for uri in _words_of(*listing, "--no-release-info") if uri.rstrip("/").endswith("/debian")]
     return [uri for uri in dict.fromkeys(_words_of(*listing, "Label: Debian") or unlabelled) if uri.startswith("http")]
 
 
 def fetch(url: str, expected_bytes: int) -> bytes:
-    """It stops soon after `expected_bytes`. A failure is a GensimError whose words can follow "as"."""
+    """Downloads at most about `expected_bytes`. The words of its errors can follow "as"."""
     if not url.lower().startswith(("http://", "https://")):
         raise must_be("the address", "one that starts with http:// or https://", url)
     try:

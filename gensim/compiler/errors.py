@@ -32,5 +32,5 @@ class BuildError(GensimError):
         return Report(self.to_entry(), [outline], csv_columns("verdict reason log"), status=1)
 
     def to_dict(self) -> dict[str, Any]:
-        """As its constructor takes it, with no more of the log than a line of a file can hold."""
+        """Gives its constructor's arguments, with no more of the log than a line of a file can hold."""
         return {"reason": self.reason, "log": self.log[:100_000], "signal": self.signal, "excerpt": self.excerpt}

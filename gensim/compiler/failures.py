@@ -32,7 +32,7 @@ def check_options(program: Source | Link, target: Target) -> BuildError | None:
 
 
 def explain_failure(program: Source | Link, failed: Attempt, builds: Callable[[Source | Link], bool]) -> BuildError:
-    """`builds` tries another program, as an option is offered only after it has worked."""
+    """Finds why a build failed. `builds` tries a remedy, which is offered only if it works."""
     name = sources_in(program)[0].name
     log = failed.log.replace("stringInput.cl", name) if name else failed.log
     lines = lines_of(program, failed.included)

@@ -33,7 +33,7 @@ class Compiler(NamedTuple):
 
     @property
     def identity(self) -> list[object]:
-        """It changes when one of the compiler's files does."""
+        """A value that changes when one of the compiler's files does."""
         try:
             files = [self.library, self.folder / "beignet.bc", self.folder / "include/ocl.h"]
             files += sorted([*self.folder.glob("beignet*"), *self.folder.glob("include/*")])
@@ -64,7 +64,7 @@ class Compiler(NamedTuple):
         return note
 
     def as_installed_under(self, root: Path) -> "Compiler":
-        """Debian's precompiled headers name the plain ones by their installed place, which -isysroot can move."""
+        """Links the compiler into `root` at Debian's path, which its precompiled headers name."""
         folder = root / DEBIANS_FOLDER
         folder.parent.mkdir(parents=True)
         folder.symlink_to(self.folder)

@@ -40,7 +40,7 @@ class Attempt(NamedTuple):
 def attempt(
     compiler: Compiler, program: Source | Link, pci_id: int, precompiled: bool, abandoned: threading.Event | None
 ) -> Attempt:
-    """Raises GensimError if the run was cut short, which says nothing about the source."""
+    """Runs the compiler once. Raises GensimError if the run was cut short, which says nothing about the source."""
     sources = sources_in(program)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_")}
     environment |= dict(variable.split("=", 1) for variable in sources[0].variables or ())

@@ -29,7 +29,7 @@ class Source(NamedTuple):
 
 
 class Link(NamedTuple):
-    """clCompileProgram for each source, then clLinkProgram."""
+    """Sources that are each given to clCompileProgram, and then to clLinkProgram."""
 
     sources: tuple[Source, ...]
     options: str = ""
@@ -63,7 +63,9 @@ class SourceLine(NamedTuple):
 
 
 def lines_of(program: Source | Link, included: Iterable[str]) -> list[SourceLine]:
-    """Numbered as the compiler numbers them, which a #line directive changes."""
+    """Gives the lines of the sources and their includes, numbered as the compiler numbers them, which a #line directive
+    changes.
+    """
     lines = []
     for file, whole in texts_of(program, included):
         number, unix = 1, whole.replace("\r\n", "\n")
@@ -75,7 +77,7 @@ def lines_of(program: Source | Link, included: Iterable[str]) -> list[SourceLine
 
 
 def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
-    """From text, or from the file of a `Path`, whose folder is then searched for included files too."""
+    """Makes a source from text, or from the file of a `Path`, whose folder is then searched for included files too."""
     if not isinstance(options, str) or "\0" in options:
         raise must_be("options", "text such as '-DTILE=16'", options)
     if isinstance(source, str) and "\0" not in source:
@@ -91,5 +93,5 @@ def include_folders(options: str) -> list[str]:
 
 
 def steering(environment: Iterable[str]) -> Variables:
-    """Of these NAME=VALUE, those such as OCL_SIMD_WIDTH that steer the compiler."""
+    """Picks the variables that steer the compiler, such as OCL_SIMD_WIDTH=8."""
     return tuple(sorted(each for each in environment if re.match(r"OCL_(?!ICD)\w+=", each)))

@@ -17,17 +17,17 @@ _KERNEL = re.compile(rf"\b(?:__)?kernel\s+{_ATTRIBUTE}void\s+{_ATTRIBUTE}(\w+)\s
 
 
 def code_of(text: str) -> str:
-    """Without its comments and strings, and with as many lines."""
+    """Gives the text without its comments and strings, and with as many lines."""
     return STRING_OR_COMMENT.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
 
 
 def _joined_code(text: str) -> str:
-    """With each line that ends in a backslash joined to the next."""
+    """Gives the code with each line that ends in a backslash joined to the next."""
     return code_of(re.sub(r"\\\r?\n", "", text))
 
 
 def kernel_names(text: str) -> list[str]:
-    """Those that are spelled out, also under a condition that is false."""
+    """Finds the kernels that are spelled out, also under a condition that is false."""
     return list(dict.fromkeys(_KERNEL.findall(code_of(text))))
 
 
@@ -52,7 +52,7 @@ def may_have_program_variables(text: str) -> bool:
 
 @lru_cache(maxsize=64)
 def may_use_slm(source: str, options: str) -> bool:
-    """False only if it surely has no SLM and no barrier. OpenCL has no query for barriers."""
+    """Tells whether a source may have SLM or a barrier. OpenCL has no query for barriers."""
     spliced = re.sub(r"\\[ \t]*\r?\n", "", source).replace("\r", "\n")
     code = STRING_OR_COMMENT.sub(lambda found: " " if found[0].startswith("/") else found[0], spliced)
     without_folders = re.sub(r'(?<!\S)-I\s*(?:"[^"]*"|\S+)', " ", options)

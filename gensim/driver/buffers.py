@@ -57,7 +57,7 @@ def cl_mem_new_sub_buffer(
 
 
 def cl_mem_svm_allocate(target: Target, flags: int, size: int, alignment: int) -> Refusal | None:
-    """The call has no status. It returns NULL for each of these."""
+    """The checks of clSVMAlloc, which has no status and returns NULL for each refusal."""
     if alignment.bit_count() > 1:
         return Refusal("svm-alignment", Status.INVALID_VALUE, alignment)
     if size == 0:

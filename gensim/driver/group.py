@@ -56,7 +56,7 @@ def cl_kernel_work_group_sz(target: Target, kernel: Kernel, local_sz: int) -> St
 
 
 def cl_command_queue_ND_range(target: Target, kernel: Kernel, local_sz: int) -> GroupSetup | Stop:
-    """With cl_command_queue_ND_range_gen7, which serves every generation, for groups of `local_sz` items."""
+    """Sets up a group of `local_sz` items. Its second half, named for Gen7, serves every generation."""
     device, rules, simd_sz = target.row, target.rules, kernel.simd
     if stop := cl_kernel_work_group_sz(target, kernel, local_sz):
         return stop

@@ -49,7 +49,7 @@ class Image(NamedTuple):
 
 
 def cl_image_byte_per_pixel(image: Image) -> int:
-    """0 for a pair that is no format at all."""
+    """Gives the bytes of a pixel, or 0 for a pair that is no format at all."""
     order, channel_type = CHANNEL_ORDERS.get(image.order, ""), CHANNEL_TYPES.get(image.channel_type, "")
     size = _CHANNEL_BYTES.get(channel_type, 0)
     if order in ("RGB", "RGBx"):

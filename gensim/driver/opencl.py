@@ -4,7 +4,7 @@ from enum import IntFlag
 
 
 class Status:
-    """Plain numbers, so that they print and are saved as numbers."""
+    """The status codes, as plain numbers, so that they print and are saved as numbers."""
 
     DEVICE_NOT_FOUND = -1
     DEVICE_NOT_AVAILABLE = -2

@@ -6,7 +6,7 @@ from device_tables import Target
 
 
 def option_words(options: str) -> list[str]:
-    """Beignet parts them at spaces, except between double quotes."""
+    """Splits options as Beignet does: at spaces, except between double quotes."""
     return re.findall(r'(?:"[^"]*"|[^ ])+', options)
 
 

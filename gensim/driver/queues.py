@@ -42,7 +42,7 @@ def clCreateCommandQueue(target: Target, properties: int) -> Refusal | None:
 
 
 def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]) -> Refusal | None:
-    """`properties` are pairs of a name and a value, without the closing zero."""
+    """Checks a queue's properties: pairs of a name and a value, without the closing zero."""
     names, given = properties[::2], dict(zip(properties[::2], properties[1::2], strict=True))
     if given.keys() - {_CL_QUEUE_PROPERTIES, _CL_QUEUE_SIZE} or names.count(_CL_QUEUE_PROPERTIES) > 1:
         return Refusal("queue-property-names", Status.INVALID_VALUE, ", ".join(map(hex, names)))

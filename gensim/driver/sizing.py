@@ -49,7 +49,7 @@ def preferred_multiple(target: Target, kernel: Kernel) -> int:
 
 
 def max_wg_size(device: str | Device, simd: int, uses_slm: bool, driver: str | Revision = REFERENCE) -> int:
-    """CL_KERNEL_WORK_GROUP_SIZE of a kernel of that SIMD width, with or without SLM or a barrier."""
+    """Gives CL_KERNEL_WORK_GROUP_SIZE of a kernel of that SIMD width, with or without SLM or a barrier."""
     return kernel_work_group_size(target_of(device, driver), Kernel(simd, uses_slm))
 
 

@@ -13,7 +13,10 @@ from .walk import Walk, walk
 
 
 class Lane(NamedTuple):
-    """`live` runs its work-item; `masked` has none; `lost` has one in the payload that never runs."""
+    """One place in a thread.
+
+    `live` runs its work-item; `masked` has none; `lost` has one in the payload that never runs.
+    """
 
     state: Literal["live", "masked", "lost"]
     local_id: Triple | None
@@ -60,7 +63,7 @@ class Execution(NamedTuple):
 
     @property
     def live_lanes(self) -> int:
-        """Of one group."""
+        """How many work-items one group runs."""
         return sum(map(volume, self.local_boxes))
 
     def groups(self) -> Iterator[Group]:
@@ -74,7 +77,7 @@ def execute(batch: Batch) -> Execution:
 
 @lru_cache(maxsize=64)
 def enabled_lanes(masks: tuple[int, ...], simd: int) -> tuple[bool, ...]:
-    """For each lane, thread after thread, whether it runs: it does if its bit in its thread's mask is set."""
+    """Tells for each lane, thread after thread, whether its bit in its thread's mask is set."""
     return tuple([mask >> lane & 1 == 1 for mask in masks for lane in range(simd)])
 
 

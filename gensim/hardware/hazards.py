@@ -17,7 +17,7 @@ class Hazard(NamedTuple):
 
 
 def walker_hazards(walk: Walk, payload: Payload | None = None) -> Iterator[Hazard]:
-    """Those that the words alone show. The payload can only add their cause."""
+    """Finds the hazards that the words alone show. The payload can only add their cause."""
     walker = walk.walker
     if not walk.group_boxes and not walker.indirect_parameters:
         yield Hazard(
@@ -46,7 +46,7 @@ def _why_no_groups(payload: Payload | None) -> str:
 
 
 def state_hazards(state: State, threads: int, topology: Topology) -> Iterator[Hazard]:
-    """Those of a group that starts `threads` threads."""
+    """Finds the hazards of a group that starts `threads` threads."""
     loaded = state.curbe_load_bytes // REGISTER_BYTES
     payloads = min(loaded, state.vfe_curbe_registers) // state.curbe_read_registers
     if threads > payloads:

@@ -34,7 +34,10 @@ class Occupancy(NamedTuple):
 
 
 def residency(topology: Topology, groups: int, group_threads: int, barrier: bool, slm_bytes: int) -> Residency:
-    """For a walker of `groups` groups. `slm_bytes` is the size that the descriptor's code stands for."""
+    """Counts what the GPU holds at once for a walker of `groups` groups.
+
+    `slm_bytes` is the size that the descriptor's code stands for.
+    """
     launched = groups * group_threads
     if not barrier:
         # Threads come and go singly, so groups and subslices set no limit.

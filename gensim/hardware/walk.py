@@ -26,7 +26,7 @@ class Walk(NamedTuple):
 
     @property
     def enabled_lanes(self) -> int:
-        """Of one group."""
+        """How many lanes of one group the masks enable."""
         return sum(map(int.bit_count, self.masks))
 
     def group_ids(self) -> Iterator[Triple]:

@@ -13,7 +13,7 @@ class Markup(str):
 
 
 def markup_of(*children: object) -> Markup:
-    """None and False are left out."""
+    """Joins markup and escaped text. None and False are left out."""
     return Markup(
         "".join(
             each if isinstance(each, Markup) else escape(printable(each))
@@ -24,7 +24,7 @@ def markup_of(*children: object) -> Markup:
 
 
 def tag(name: str, *children: object, **attributes: object) -> Markup:
-    """In an attribute's name, an underscore stands for a hyphen, and a last one is dropped."""
+    """Makes an element. In an attribute's name, an underscore stands for a hyphen, and a last one is dropped."""
     given = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items() if value is not None}
     written = "".join(
         f' {key}="{escape(f"{value:.1f}" if isinstance(value, float) else str(value))}"' for key, value in given.items()

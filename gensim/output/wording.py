@@ -16,7 +16,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def percent(share: Fraction | float) -> str:
-    """Rounded down, so that only all of it is 100."""
+    """Writes a share in percent, rounded down, so that only all of it is 100."""
     return f"{int(share * 1000) / 10:.1f}%"
 
 

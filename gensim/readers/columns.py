@@ -68,7 +68,7 @@ def keys_of(headings: Sequence[str], noun: str) -> list[str | None]:
 
 
 def record_from(values: Mapping[str, Any]) -> LaunchRecord:
-    """From values by key. JSON's are read as their text, so that 16, 16.0 and "16" are alike."""
+    """Makes a launch from values by key. They are read as text, so 16, 16.0 and "16" are alike."""
     given = {key: _parsed(key, value) for key, value in values.items() if key != "kernel"}
     if given.get("global") is None:
         raise InputError("global must be a size such as 1024 or 1920x1080, not empty")

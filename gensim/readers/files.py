@@ -39,7 +39,7 @@ def open_text(path: StrPath) -> Iterator[TextIO]:
 
 
 def without_stray_nuls(text: str) -> str:
-    """A crash can leave NUL bytes between a log's lines. Between its letters, they are another encoding."""
+    """Drops the NUL bytes that a crash leaves between lines, and refuses those of UTF-16."""
     if "\0" not in text:
         return text
     if re.search(r"(?:[^\0]\0{1,3}){4}", text):

@@ -81,7 +81,7 @@ Entry = LaunchRecord | RunPart
 
 
 def merged(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:
-    """Equal records of one origin as one, with their counts added up."""
+    """Merges equal records of one origin, and adds up their counts."""
     counts: Counter[tuple[LaunchRecord, Origin]] = Counter()
     for record in records:
         counts[record if record.count == 1 else evolve(record, count=1), record.origin] += record.count

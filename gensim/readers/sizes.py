@@ -33,7 +33,7 @@ def parse_count(what: str, text: str) -> int:
 
 
 def parse_size(what: str, text: str) -> Size | None:
-    """`1920x1080`, `(1920, 1080)` and the like; None for `NULL`, `None` or nothing."""
+    """Reads `1920x1080`, `(1920, 1080)` and the like; None for `NULL`, `None` or nothing."""
     bare = text.strip().strip("()[]{}<>").strip()
     if is_nothing(bare):
         return None
@@ -44,7 +44,7 @@ def parse_size(what: str, text: str) -> Size | None:
 
 
 def point_out_odd_global_size(text: str, size: Size, has_local_size: bool) -> None:
-    """For a size that may be one number, or an array of which the program uses only the start."""
+    """Warns of a size that may be one number, or an array of which only the start is used."""
     text = text.strip()
     has_separators = not has_local_size and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
     if re.fullmatch(r"0[xX]\d+", text) or has_separators:

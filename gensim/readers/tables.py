@@ -26,7 +26,7 @@ class Header(NamedTuple):
 
 
 def _unquoted(line: str) -> str:
-    """Without the marks of a quotation in a mail or in Markdown."""
+    """Gives a line without the marks of a quotation in a mail or in Markdown."""
     return re.sub(r"^(?:> ?)+", "", line)
 
 

@@ -65,7 +65,7 @@ class CaseSet:
         return list(map(tuple, classes.values()))
 
     def _number_setups(self, number: int, items: int) -> list[int]:
-        """For each case a number, which is equal where what the driver makes of the group is."""
+        """Gives each case a number, which is equal where the driver makes the same of the group."""
         numbers: dict[Hashable, int] = {}
         _, cases = self._planned_alike[number]
         return [numbers.setdefault(_setup(case, items), len(numbers)) for case in cases]

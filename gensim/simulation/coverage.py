@@ -51,7 +51,7 @@ class Region(NamedTuple):
 
 
 class Coverage(NamedTuple):
-    """Each count is of distinct work-items."""
+    """What ran, against what was requested. Each count is of distinct work-items."""
 
     requested: int
     executed: int = 0
@@ -102,12 +102,12 @@ def cover(executions: Sequence[Execution], global_size: Triple, offset: Triple) 
     return Coverage(
         requested,
         executed,
-        sum(map(volume, dropped)),
-        sum(map(volume, duplicated)),
-        outside,
-        most_runs,
-        _regions(dropped, stride, origin),
-        _regions(duplicated, stride, origin),
+        dropped=sum(map(volume, dropped)),
+        duplicated=sum(map(volume, duplicated)),
+        outside=outside,
+        most_runs=most_runs,
+        dropped_ranges=_regions(dropped, stride, origin),
+        duplicated_ranges=_regions(duplicated, stride, origin),
     )
 
 

@@ -26,12 +26,12 @@ class Fate(NamedTuple):
 
     @property
     def clean(self) -> bool:
-        """It runs, with no hazard."""
+        """Whether it runs, with no hazard."""
         return self.verdict == "runs" and not self.hazards
 
     @property
     def badness(self) -> tuple[int, bool]:
-        """Smaller is worse."""
+        """A key that sorts the worst fate first."""
         return VERDICTS.index(self.verdict), self.clean
 
     @property
@@ -110,7 +110,7 @@ class Simulation:
         return occupancy_of(self.executions, self.target.topology, self.target.gpu.generation)
 
     def groups(self) -> Iterator[Group]:
-        """Lazily, each group in the order of dispatch; from there its threads and their lanes."""
+        """Gives each group lazily, in the order of dispatch. A group leads to its threads and lanes."""
         for execution in self.executions:
             yield from execution.groups()
 
@@ -121,7 +121,7 @@ def simulate(
     """The driver always runs. `counted` remembers counts by all that they read: the batches and the request."""
     outcome = driver.clEnqueueNDRangeKernel(target, kernel, launch)
     if outcome.stop:
-        return Simulation(target, kernel, launch, outcome, (), Coverage(prod(launch.global_size)))
+        return Simulation(target, kernel, launch, outcome, executions=(), work_items=Coverage(prod(launch.global_size)))
     executions = tuple(map(execute, outcome.batches))
     if counted is None:
         coverage = cover(executions, triple(launch.global_size), launch.origin)

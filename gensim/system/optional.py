@@ -6,7 +6,7 @@ from device_tables import GensimError
 
 
 def require(package: str, extra: str) -> None:
-    """Raises a GensimError that says how to get the package, if it is missing."""
+    """Checks that a package is installed, and raises an error that says how to get it if not."""
     if find_spec(package) is None:
         raise GensimError(
             f"this needs {package}: run pip install {package}, or pip install '.[{extra}]' in gensim's checkout"

@@ -71,7 +71,7 @@ def _parser() -> Parser:
 
 
 def request_of(given: Form) -> Request:
-    """Raises FieldError for the first field that spoils an otherwise sound request."""
+    """Reads the form, or raises FieldError for the first field that spoils a sound request."""
     form = {name: given.get(name, "").strip() for name in FIELDS}
     try:
         return _request(form)

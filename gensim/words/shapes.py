@@ -12,7 +12,7 @@ def triple(size: Sequence[int], fill: int = 1) -> Triple:
 
 
 def trimmed(size: Size) -> Size:
-    """`size` without its trailing ones."""
+    """Gives `size` without its trailing ones."""
     return trimmed(size[:-1]) if len(size) > 1 and size[-1] == 1 else size
 
 

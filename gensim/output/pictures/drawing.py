@@ -82,7 +82,7 @@ def paragraph(text: str, width: float = WIDTH) -> Drawing:
 
 
 def legend(entries: Sequence[tuple[Mark, str]]) -> Drawing:
-    """Each sample is drawn within 16 by 12 pixels."""
+    """Lays out samples, each within 16 by 12 pixels, beside their meanings."""
     marks: list[Mark] = []
     x = y = 0.0
     for sample, text in entries:
@@ -109,7 +109,7 @@ def side_by_side(left: Drawing, right: Drawing, gap: float = 36) -> Drawing:
 
 
 def framed(drawing: Drawing, margin: float = 14) -> Drawing:
-    """On paper of its own, as a file needs it."""
+    """Puts a drawing on paper of its own, as a file needs it."""
     width, height = drawing.width + 2 * margin, drawing.height + 2 * margin
     return Drawing(drawing.description, width, height, [Box(0, 0, width, height, "paper"), *drawing.at(margin, margin)])
 

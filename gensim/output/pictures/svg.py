@@ -6,7 +6,7 @@ from .drawing import COLOURS, HATCHES, TEXT_SIZE, Box, Dot, Drawing, Label, Line
 
 
 def svg_of(drawing: Drawing, name: str = "picture") -> Markup:
-    """`name` keeps its patterns apart from those of other drawings in the same page."""
+    """Writes a drawing as SVG. `name` keeps its patterns apart from others in the same page."""
     hatches = [
         tag(
             "pattern",

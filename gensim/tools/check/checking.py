@@ -58,7 +58,14 @@ def check(
                 findings = sorted([*_unbuilt(settled, own_targets), *findings], key=lambda f: f.fate.badness)
             shown = evolve(record, compiled=settled.compiled) if settled.compiled else facts.completed(record)
             judgements.append(
-                Judgement(shown, own_sites, findings, settled.cases.cases, warnings, cautions + settled.cautions)
+                Judgement(
+                    record=shown,
+                    sites=own_sites,
+                    findings=findings,
+                    cases=settled.cases.cases,
+                    warnings=warnings,
+                    cautions=cautions + settled.cautions,
+                )
             )
     if any(judgement.record.from_log and not judgement.clean for judgement in judgements):
         point_out(
@@ -112,7 +119,9 @@ def _unbuilt(settled: Settled, judged: tuple[Target, ...]) -> Iterator[BuildFind
         alike[error.verdict, error.reason].append(target)
     for (verdict, reason), targets in alike.items():
         error = settled.unbuilt[targets[0]]
-        yield BuildFinding(Fate(verdict), reason, error.log, error.excerpt, targets, judged)
+        yield BuildFinding(
+            fate=Fate(verdict), reason=reason, log=error.log, excerpt=error.excerpt, targets=targets, judged=judged
+        )
 
 
 class _Judged(NamedTuple):

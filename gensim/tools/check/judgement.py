@@ -116,7 +116,7 @@ class Judgement:
         return self.clean if strict else self.verdict == "runs"
 
     def is_excused(self, allowed: Collection[str]) -> bool:
-        """`allowed` names the kernels whose refusals are provoked on purpose, or the step: `build`, or the function."""
+        """Whether `allowed` names its kernel, or the step that refuses it: `build` or the function."""
         failures = [finding for finding in self.findings if finding.fate.verdict != "runs"]
         steps = {"build" if isinstance(finding, BuildFinding) else "clEnqueueNDRangeKernel" for finding in failures}
         names = [self.record.name, *(steps if len(steps) == 1 else ())]

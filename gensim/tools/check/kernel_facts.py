@@ -69,7 +69,7 @@ class KernelFacts:
         return list(dict.fromkeys(name for kernels in built for name in kernels))
 
     def name_in_source(self, name: str | None) -> str:
-        """`name`, or the source's only kernel. With nothing built, any name will do."""
+        """Gives `name`, or the source's only kernel. With nothing built, any name will do."""
         names = self.kernel_names
         if name in names or all(isinstance(built, BuildError) for built in self.builds.values()):
             return name or ""
@@ -80,7 +80,7 @@ class KernelFacts:
         return names[0]
 
     def cases_for(self, name: str | None) -> list[Case]:
-        """For a command about one kernel. Raises BuildError."""
+        """Gives the cases of a command about one kernel, or raises BuildError."""
         settled = self.settle(LaunchRecord(self.name_in_source(name), Launch(1)), tuple(self.targets))
         for error in settled.unbuilt.values():
             raise BuildError(

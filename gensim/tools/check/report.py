@@ -87,7 +87,7 @@ def finding_blocks(judgements: list[Judgement], allowed: Sequence[str] = ()) -> 
 
 
 def _caution(given: list[tuple[Judgement, str]]) -> Outline:
-    """Said once, in the words for the first launch that has it."""
+    """Tells a caution once, in the words for the first launch that has it."""
     (first, reason), others = given[0], [judgement.record for judgement, _ in given[1:]]
     sites = [site for judgement, _ in given for site in judgement.sites]
     launches = counted(sum(record.count for record in others), "more launch")

@@ -80,13 +80,13 @@ def read_clinfo(path: StrPath) -> list[DeviceReport]:
 
 
 def _bare(line: str) -> str:
-    """Without a log's timestamp, a quote's marks or Markdown's emphasis."""
+    """Gives a line without a log's timestamp, a quote's marks or Markdown's emphasis."""
     line = " ".join(re.sub(r"[*`]|</?[a-z]{1,6}>|\[/?[bi]\]", "", line).split())
     return _TIMESTAMP.sub("", line.lstrip("> |")).strip("> |")
 
 
 def _completed(report: DeviceReport, pasted: Pasted) -> DeviceReport:
-    """Other programs print the same facts under other labels."""
+    """Fills a report's gaps from the facts that other programs print under other labels."""
     named = [seen for seen in pasted.sightings if seen.mention and seen.mention.kind == "reported-name"]
     names, eus = {s.mention.text for s in named if s.mention}, {seen.eus for seen in named} - {None}
     versions = pasted.versions

@@ -75,7 +75,7 @@ class CrossCheck:
 
 
 def compare(observations: Observations, hints: Hints | None = None) -> CrossCheck:
-    """Judged by the GPU, revision and subslice count that explain the most."""
+    """Compares a machine with the GPU, revision and subslice count that explain the most."""
     report, hints = observations.device, hints or Hints()
     if not report.is_beignet:
         return _compare_with_opencl(observations)
@@ -221,7 +221,9 @@ def _notes(observations: Observations, target: Target) -> Iterator[str]:
 def _compare_with_opencl(observations: Observations) -> CrossCheck:
     def row(kernel: KernelReport, observed: LaunchReport) -> Comparison:
         launch = observed.launch
-        predicted = LaunchReport((), None, None, "returned", 0, prod(launch.global_size))
+        predicted = LaunchReport(
+            global_size=(), local_size=None, offset=None, ending="returned", status=0, executed=prod(launch.global_size)
+        )
         return _launch_row(f"{'SLM' if kernel.uses_slm else 'no SLM'}: {launch}", predicted, observed, False)
 
     rows = [

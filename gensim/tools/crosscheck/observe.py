@@ -30,7 +30,7 @@ def observe(
     seconds: float = 60,
     progress: bool = False,
 ) -> Observations:
-    """From the Beignet device, or the first of the platform that has `platform` in its name or version."""
+    """Probes the Beignet device, or the first of the platform with `platform` in its name or version."""
     require("pyopencl", extra="opencl")
     with Child(platform, None, seconds) as child:
         device = structured(DeviceReport, child.ask("describe"))

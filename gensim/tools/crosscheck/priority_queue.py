@@ -30,10 +30,11 @@ class _Submitted(NamedTuple):
 
 
 class PriorityQueue:
-    """Use it in a `with` block, on a pyopencl context. Leaving the block waits for all that was submitted.
+    """A queue on a pyopencl context in which urgent launches come first.
 
-    Launches of low priority run one at a time, in order, and start only while no urgent launch is left. Urgent
-    launches may run in any order. With `keep_warm`, short kernels fill the time in which there is no work.
+    Use it in a `with` block, on a pyopencl context. Leaving the block waits for all that was submitted. Launches of low
+    priority run one at a time, in order, and start only while no urgent launch is left. Urgent launches may run in any
+    order. With `keep_warm`, short kernels fill the time in which there is no work.
     """
 
     def __init__(self, context: Any, device: Any = None, *, keep_warm: bool = False) -> None:

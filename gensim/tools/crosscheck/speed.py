@@ -32,12 +32,12 @@ def speed_rows(timing: Timing) -> list[SpeedRow]:
     ]
     return [
         SpeedRow(
-            size.local_size,
-            group_lane_use(size.local_size, TIMED_SIMD),
-            rate / max(rates),
-            size.event_seconds,
-            size.host_seconds,
-            abs(size.host_seconds - size.event_seconds) > TIMER_TOLERANCE * size.host_seconds,
+            local_size=size.local_size,
+            lane_use=group_lane_use(size.local_size, TIMED_SIMD),
+            speed=rate / max(rates),
+            event_seconds=size.event_seconds,
+            host_seconds=size.host_seconds,
+            too_short=abs(size.host_seconds - size.event_seconds) > TIMER_TOLERANCE * size.host_seconds,
         )
         for size, rate in zip(timing.sizes, rates, strict=True)
     ]

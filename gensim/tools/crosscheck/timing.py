@@ -25,7 +25,10 @@ _MOST_WARM_UP_SECONDS = 5
 def time_sizes(
     measure: Measure, kernel_limit: int, keeping_warm: AbstractContextManager[object] | None = None
 ) -> Timing:
-    """`keeping_warm` fills the gaps between the warm-up's launches, and ends before anything is timed."""
+    """Times each local size.
+
+    `keeping_warm` fills the gaps between the warm-up's launches, and ends before anything is timed.
+    """
     sizes = [size for size in _LOCAL_SIZES if size <= kernel_limit]
 
     def filler(loops: int) -> float:

@@ -53,14 +53,17 @@ def launch_drawings(run: Simulation) -> list[Drawing]:
 
 
 def _stripes(span: Span, origin: int) -> list[Extent]:
-    """Too many to see are drawn as fewer, which cover the same share."""
+    """Places a span's stripes. Too many to see are drawn as fewer, which cover the same share."""
     count = min(span.repeats, _MOST_STRIPES)
     scale = span.repeats / count
     return [(span.start - origin + n * span.stride * scale, span.length * scale) for n in range(count)]
 
 
 def _visible(start: float, length: float, whole: int) -> Extent:
-    """As shares of the whole. A sliver is widened, and a part that would leave only a sliver makes room for it."""
+    """Gives an extent as shares of the whole.
+
+    A sliver is widened, and a part that would leave only a sliver makes room for it.
+    """
     start, length = start / whole, length / whole
     if length < _LEAST_SHARE:
         return min(start, 1 - _LEAST_SHARE), _LEAST_SHARE
@@ -93,12 +96,12 @@ def _range(run: Simulation) -> Drawing:
         if not is_outline and min(xs[1] / columns, ys[1] / rows) < _LEAST_SHARE:
             remarks.add("thin stripes are drawn thicker")
         return Box(
-            frame.x + x * frame.width,
-            frame.y + y * frame.height,
-            wide * frame.width,
-            high * frame.height,
-            ink,
-            is_outline,
+            x=frame.x + x * frame.width,
+            y=frame.y + y * frame.height,
+            width=wide * frame.width,
+            height=high * frame.height,
+            ink=ink,
+            is_outline=is_outline,
         )
 
     marks: list[Mark] = [frame]

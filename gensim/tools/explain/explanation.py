@@ -83,7 +83,7 @@ class Explanation:
         return 1 if self.has_finding else 2 if self.not_understood or self.other_driver else 0
 
     def causes_of(self, message: Message) -> list[str] | None:
-        """For a status code, each cause for which these drivers return it from a launch."""
+        """Gives each cause for which these drivers return a status code from a launch."""
         if message.status is None or message.sizing == "no":
             return None
         drivers_by_cause = defaultdict(list)
@@ -130,7 +130,10 @@ class Explanation:
 
 
 def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None = None) -> Explanation:
-    """`devices` and `driver` supply or overrule what the text says. Text with nothing known is an InputError."""
+    """Says what a pasted text means.
+
+    `devices` and `driver` supply or overrule what the text says. Text with nothing known is an InputError.
+    """
     if not isinstance(text, str):
         raise must_be("text", "a string", text)
     given = [] if driver is None else select_revisions(driver)

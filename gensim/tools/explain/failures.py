@@ -57,7 +57,7 @@ def is_about_opencl(text: Text) -> bool:
 
 
 def failures_in(text: Text, has_context: bool) -> Failures:
-    """`has_context` says that the text is about OpenCL or an Intel GPU."""
+    """Finds a text's failures. `has_context` says that the text is about OpenCL or an Intel GPU."""
     found: dict[str, Message] = {}
     dates: dict[str, str] = {}
     lines = dict.fromkeys(_failure_lines(text), frozenset[str]())

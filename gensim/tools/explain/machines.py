@@ -16,7 +16,7 @@ from .pasted import Sighting
 
 
 def revisions_reporting(version: str) -> list[Revision]:
-    """Those that may call themselves so. Debian's build reports 1.3, and its package says 1.3.2-N."""
+    """Gives the revisions that may call themselves so. Debian's reports 1.3, and its package 1.3.2-N."""
     if found := [known for known in revisions() if version in (known.reported_version, known.name)]:
         exact = [known for known in found if known.reported_version == version]
         return exact or found + (revisions_named(DEBIAN) if version == LAST_RELEASE else [])
@@ -29,7 +29,7 @@ def revisions_reporting(version: str) -> list[Revision]:
 
 
 def _debian_upload(number: int) -> Revision:
-    """Debian's build with only the GPUs that it had by that upload."""
+    """Makes Debian's build with only the GPUs that it had by that upload."""
     release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
     changes = [change for change in debian.changes if int(change.commit.partition("-")[2]) <= number]
     if len(changes) in (0, len(debian.changes)):
@@ -87,7 +87,7 @@ class Machine(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        """They select all that it may be, in a command that takes several devices."""
+        """The flags that select all that it may be, in a command that takes several devices."""
         if len(targets := self.likeliest) <= 1:
             return targets[0].flags() if targets else []
         widest = max(targets, key=lambda target: len(target.revision.rows)).flags()

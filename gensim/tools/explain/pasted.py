@@ -74,7 +74,7 @@ class Pasted(NamedTuple):
 
 
 def read_pasted(given: str, revision: Revision) -> Pasted:
-    """`revision` supplies the GPUs' names."""
+    """Picks the facts out of a text. `revision` supplies the GPUs' names."""
     text = Text(given)
 
     def lines_with(*words: str) -> str:
@@ -100,15 +100,17 @@ def read_pasted(given: str, revision: Revision) -> Pasted:
     with_launch = {number for call in calls for number in text.lines_of(call)}
     return Pasted(
         is_beignet,
-        list(dict.fromkeys(_VERSION.findall(about_beignet) + (driver_versions if is_beignet else []))),
-        sightings,
-        processor_in(lines_with(*_PROCESSOR_WORDS) if text.lines[1:] else text.whole),
-        failures.messages,
-        list(dict.fromkeys(filter(None, launches))),
-        launches.count(None),
-        other[0] if other else "",
-        failures.dates,
-        [(text.lines[n], codes | ({"launch"} if n in with_launch else set())) for n, codes in failures.lines.items()],
+        versions=list(dict.fromkeys(_VERSION.findall(about_beignet) + (driver_versions if is_beignet else []))),
+        sightings=sightings,
+        processor=processor_in(lines_with(*_PROCESSOR_WORDS) if text.lines[1:] else text.whole),
+        messages=failures.messages,
+        launches=list(dict.fromkeys(filter(None, launches))),
+        cut_launches=launches.count(None),
+        other_driver=other[0] if other else "",
+        dates=failures.dates,
+        failure_lines=[
+            (text.lines[n], codes | ({"launch"} if n in with_launch else set())) for n, codes in failures.lines.items()
+        ],
     )
 
 
@@ -146,7 +148,7 @@ def _mentions(line: str, following: str, revision: Revision) -> list[Mention]:
 
 
 def _launch(call: str) -> LaunchRecord | None:
-    """None if it is cut short."""
+    """Reads the launch of OpenCV's error line, or gives None if that is cut short."""
     if found := _OPENCV_LAUNCH.match(call):
         with suppress(InputError):
             extent, local = (parse_size("a size", size) for size in found.groups()[2:])

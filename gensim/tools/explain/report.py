@@ -30,7 +30,7 @@ other_driver"""
 
 
 def explain_report(found: Explanation) -> Report:
-    """The answer comes first: whose driver it is if not Beignet's, then the failures, and then the machine."""
+    """Reports whose driver it is if not Beignet's, then the failures, and then the machine."""
     blocks: list[Block] = []
     if found.other_driver:
         blocks.append(
@@ -64,7 +64,7 @@ def explain_report(found: Explanation) -> Report:
 
 
 def _by_version(judgement: Judgement, others: list[Judgement], found: Explanation) -> Outline:
-    """With neither the GPU nor the version known, every finding would be too many: each version gets its worst."""
+    """Gives each version's worst finding, where all of them would be too many."""
     findings = [(finding, {target.driver for target in finding.targets}) for finding in judgement.findings]
     alike = defaultdict(list)
     for driver in dict.fromkeys(target.driver for target in found.targets):

@@ -34,7 +34,7 @@ class Text:
         return sorted(numbers)
 
     def matches(self, pattern: re.Pattern[str], words: Iterable[str], reach: int = 0) -> Iterator[re.Match[str]]:
-        """In the lines that have one of the words, and `reach` lines around them."""
+        """Finds a pattern in the lines that have one of the words, and `reach` lines around them."""
         spans: list[list[int]] = []
         for number in self.lines_with(words):
             first, end = max(number - reach, 0), min(number + reach + 1, len(self.lines))

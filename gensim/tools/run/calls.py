@@ -42,7 +42,7 @@ class GetFunction(NamedTuple):
 
 
 class Enter(NamedTuple):
-    """Before a call whose other checks are left to the host."""
+    """The question before a call whose other checks are left to the host."""
 
     function: str
     wait_list: WaitList = "sound"
@@ -50,7 +50,7 @@ class Enter(NamedTuple):
 
 
 class HostReturned(NamedTuple):
-    """After a call that the host failed, and after each of its builds."""
+    """The news of a call that the host failed, or of the end of one of its builds."""
 
     function: str
     status: int
@@ -146,7 +146,7 @@ class Enqueue(NamedTuple):
 
 
 class GetReplay(NamedTuple):
-    """The answer's texts are pairs of a source and its options, to be linked if there are several."""
+    """Asks for a replay's program: pairs of a source and its options, to be linked if there are several."""
 
     replay: int
 

@@ -91,7 +91,7 @@ def _send(number: int, pids: set[int]) -> None:
 
 
 def _end_leftovers(mark: str) -> dict[int, bool]:
-    """For each, whether it had OpenCL loaded. Helpers often end a moment after their program, so they get that."""
+    """Ends the processes that outlive a program by over a moment, and tells which had OpenCL loaded."""
     ended: dict[int, bool] = {}
     for name in ("SIGTERM", "SIGKILL", "SIGKILL"):
         deadline = time.monotonic() + _SECONDS_FOR_LEFTOVERS

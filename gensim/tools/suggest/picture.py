@@ -33,7 +33,7 @@ def sizes_sheet(found: Suggestions) -> Drawing:
 
 
 def sizes_drawings(found: Suggestions, link: Callable[[Candidate], str] | None = None) -> list[Drawing]:
-    """`link` gives the address that a size's point leads to."""
+    """Draws lane use and thread use. `link` gives the address that a size's point leads to."""
     best = list(found.best_by_group_size.values())
     uses = {
         name: [
@@ -73,10 +73,12 @@ def _panel(
     marks += [Label(x_of(2**n), y_of(0) + 13, str(2**n), "middle") for n in range(0, last_power + 1, 2)]
     marks.append(Label((_LEFT + WIDTH) / 2, y_of(0) + 30, _AXIS, "middle"))
     rules = [(f"the limit, {limit:,}", limit, Line(8, -1, 8, 13, "never"))]
-    rules.append((f"the driver's pick, {show(own.local_size)}", own.group_size, Line(8, -1, 8, 13, "text", 2)))
+    rules.append((f"the driver's pick, {show(own.local_size)}", own.group_size, Line(8, -1, 8, 13, ink="text", dash=2)))
     for first in found.candidates[:1]:
         tie = f" (one of {found.tied_for_best:,} that tie)" if found.tied_for_best > 1 else ""
-        rules.append((f"suggested, {show(first.local_size)}{tie}", first.group_size, Line(8, -1, 8, 13, "text", 5)))
+        rules.append(
+            (f"suggested, {show(first.local_size)}{tie}", first.group_size, Line(8, -1, 8, 13, ink="text", dash=5))
+        )
     marks += [line._replace(x=x_of(items), y=0, end_x=x_of(items), end_y=y_of(0)) for _, items, line in rules]
 
     dots = {simd: Dot(8, 6, "accent", simd == 8) for simd in sorted(own.worst_by_simd)}

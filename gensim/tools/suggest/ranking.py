@@ -30,7 +30,7 @@ TIE = Fraction(2, 100)
 
 
 class Use(NamedTuple):
-    """Padding counts as lanes that are not used."""
+    """How much of a GPU a launch keeps busy. Padding counts as lanes that are not used."""
 
     lane_use: Fraction
     thread_use: Fraction
@@ -151,7 +151,15 @@ def suggest(
 
     worst_run = min((run for run, _ in case_set.simulate(launch)), key=lambda run: run.fate.badness)
     choice = scorer.candidate(choose_local_size(extent))
-    return Suggestions(extent, choice, worst_run, candidates, best_by_items, cases, tied_for_best)
+    return Suggestions(
+        global_size=extent,
+        driver_choice=choice,
+        driver_choice_run=worst_run,
+        candidates=candidates,
+        best_by_group_size=best_by_items,
+        cases=cases,
+        tied_for_best=tied_for_best,
+    )
 
 
 def _taste(candidate: Candidate, cases: list[Case]) -> Taste:
@@ -179,7 +187,7 @@ def _shapes_to_try(launch: Launch, most_items: int, required: Size | None, pad: 
 
 
 class _Scorer:
-    """Lane and thread use of a uniform launch, on one case of each kind."""
+    """Works out the lane and thread use of a uniform launch, on one case of each kind."""
 
     def __init__(self, extent: Size, cases: list[Case]) -> None:
         self.extent = extent

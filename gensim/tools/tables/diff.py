@@ -53,7 +53,14 @@ def diff(
         if old.get(fact) != new.get(fact) and not on_one_side:
             behind = tuple(dict.fromkeys(commits.get(fact, ())))
             differences.append(
-                Difference(topic, str(device) if device else None, what, old.get(fact), new.get(fact), behind)
+                Difference(
+                    topic,
+                    device=str(device) if device else None,
+                    what=what,
+                    before=old.get(fact),
+                    after=new.get(fact),
+                    commits=behind,
+                )
             )
     return differences
 

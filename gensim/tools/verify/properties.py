@@ -60,7 +60,7 @@ class Tried(NamedTuple):
 
 
 def sizes_to_try(case: Case) -> range:
-    """Past every limit that the driver might apply, so that it is the driver which says where to stop."""
+    """Gives the group sizes up to one past every limit, so that the driver says where to stop."""
     if required := case.kernel.required_local:
         return range(prod(required), prod(required) + 1)
     limits = (kernel_work_group_size(*case), case.target.row.max_work_group_size, MAX_THREADS * case.kernel.simd)
@@ -68,7 +68,7 @@ def sizes_to_try(case: Case) -> range:
 
 
 def shapes_of(items: int) -> list[Size]:
-    """Widest first, and in no more dimensions than each needs."""
+    """Gives every shape of that many work-items, widest first, and in no more dimensions than each needs."""
     divisors = [n for n in range(items, 0, -1) if items % n == 0]
     return [trimmed((x, y, items // (x * y))) for x in divisors for y in divisors if items % (x * y) == 0]
 
@@ -80,12 +80,14 @@ def sample_of(shapes: list[Size]) -> list[Size]:
 
 
 def dividing_launch(shape: Size) -> Launch:
-    """Two, three and four groups in x, y and z, so that the walker wraps and no two axes can be mixed up."""
+    """Makes a launch of two, three and four groups in x, y and z, so that the walker wraps and no two axes can be mixed
+    up.
+    """
     return Launch([groups * n for groups, n in enumerate(shape, start=2)], shape)
 
 
 def ragged_launches(shape: Size) -> list[Launch]:
-    """With the narrowest edge, of one work-item, and with the widest."""
+    """Makes the launches with the narrowest edge, of one work-item, and with the widest."""
     whole = dividing_launch(shape).global_size
     remainders = dict.fromkeys([tuple(min(1, n - 1) for n in shape), tuple(n - 1 for n in shape)])
     return [Launch(list(map(sum, zip(whole, extra, strict=True))), shape) for extra in remainders if any(extra)]
@@ -105,7 +107,10 @@ def symptom_of(run: Simulation, name: str) -> str:
 
 
 def try_size(cases: Sequence[tuple[Case, bool]], items: int) -> list[Tried | None]:
-    """Each case comes with whether to try every shape. The result is None where this size is not the case's."""
+    """Tries one group size in each case.
+
+    Each case comes with whether to try every shape. The result is None where this size is not the case's.
+    """
     counted: dict[Hashable, Coverage] = {}
     every_shape = shapes_of(items)
     sample = sample_of(every_shape)

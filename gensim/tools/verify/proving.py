@@ -135,7 +135,14 @@ def _proof(case: Case, complete: bool, by_size: list[Tried]) -> Proof:
             name = "covers" if admitted else "admits"
             symptoms.setdefault((name, symptom_of(simulate(*case, tried.refusal), name)), tried.refusal)
     shapes, launches = sum(tried.shapes for tried in by_size), sum(tried.launches for tried in by_size)
-    return Proof(case, complete or bool(case.kernel.required_local), len(admitted), shapes, launches, symptoms)
+    return Proof(
+        case,
+        complete=complete or bool(case.kernel.required_local),
+        sizes=len(admitted),
+        shapes=shapes,
+        launches=launches,
+        symptoms=symptoms,
+    )
 
 
 def _try_sizes(plan: _Plan, sizes: list[int], jobs: int, progress: bool) -> Iterator[list[Tried | None]]:

@@ -37,7 +37,7 @@ def _digest(data: bytes) -> str:
 
 
 def layer_in(folder: Path) -> Path:
-    """Under a name that a loader can read, whatever the cache's is. It is compiled there if no cache can be written."""
+    """Puts the layer into `folder`, whose name a loader can read, from the cache or by compiling it."""
     if sys.platform != "linux":
         raise GensimError(f"`gensim run` needs Linux, not {sys.platform}")
     sources = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))) + c_header().encode()
@@ -85,7 +85,7 @@ def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
 
 
 def try_loader(library: Path) -> str | None:
-    """Raises if the system's loader would let a program past the layer. If it serves none, gives what it lacks."""
+    """Tries the system's loader, and gives what it lacks. It raises if programs would get past the layer."""
     environment = {name: value for name, value in os.environ.items() if name != "GENSIM_SESSION"}
     command = [sys.executable, "-I", "-S", str(FOLDER / "probe.py"), str(library)]
     probe = subprocess.run(

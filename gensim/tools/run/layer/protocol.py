@@ -76,7 +76,9 @@ def packed_answer(answer: Answer) -> bytes:
 
 
 def c_header() -> str:
-    """protocol.h: a struct and a function for each call, the answer's struct, and the functions that are forwarded."""
+    """Writes protocol.h: a struct and a function for each call, the answer's struct, and the functions that are
+    forwarded.
+    """
 
     def members(kind: Any) -> list[tuple[str, str, str]]:
         return [(name, *_IN_C.get(each, _TEXT)) for name, each in kind.__annotations__.items()]

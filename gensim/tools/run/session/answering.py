@@ -47,7 +47,7 @@ class Session:
         self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels)
 
     def answer(self, call: Call, site: str | None = None) -> Answer:
-        """`site` is the line or the test that made the call. Whatever goes wrong here is a gap."""
+        """Answers a call from `site`, a line or a test. Whatever goes wrong here is a gap."""
         try:
             answer = self._answer(call, site)
         except Exception as error:
@@ -70,13 +70,13 @@ class Session:
             raise self.error
         journal, launches = self._journal, self._launches.records(repeats or {})
         outcome = ProgramOutcome(
-            [self.target],
-            launches,
-            [],
-            list(journal.failed_builds),
-            list(journal.refused_calls),
-            list(journal.gaps),
-            list(journal.untested),
+            targets=[self.target],
+            launches=launches,
+            judgements=[],
+            failed_builds=list(journal.failed_builds),
+            refused_calls=list(journal.refused_calls),
+            gaps=list(journal.gaps),
+            untested=list(journal.untested),
         )
         outcome.gaps += [
             f"A process ended while it was building {what}." for what, _ in list(self.builds.under_way.values())
@@ -177,7 +177,7 @@ class Session:
         return Answer(is_empty=call.is_for_no_bytes)
 
     def _host_returned(self, call: calls.HostReturned, site: str | None) -> None:
-        """The host is blamed only where Beignet's checks have passed, and Beignet only where any driver refuses."""
+        """Decides whose fault a host's failure is. Beignet is blamed only where any driver refuses."""
         seen, status = self._kernels.seen.get(call.kernel), named_status(call.status)
         is_misuse = call.status in (*_ANY_DRIVERS, Status.INVALID_VALUE, Status.INVALID_OPERATION)
         if call.function in FAILURES:

@@ -169,7 +169,15 @@ class Builds:
         first, *others = program.sources
         kept = None if others else _kept_in_a_file(first.text)
         names = tuple(program.kernel_names)
-        failed = FailedBuild(self._target, error, site, names, first.options.strip(), kept, first.variables or ())
+        failed = FailedBuild(
+            target=self._target,
+            error=error,
+            site=site,
+            kernels=names,
+            options=first.options.strip(),
+            source_file=kept,
+            variables=first.variables or (),
+        )
         self._journal.failed_builds.append(failed)
         dies_of = 0 if error.signal is None or self._keep_going else error.signal or signal.SIGTRAP
         token = self._token_of(program._replace(has_failed=True))
@@ -194,7 +202,7 @@ class Builds:
 
 
 def _kept_in_a_file(text: str) -> str | None:
-    """In the cache, or else among the temporary files."""
+    """Keeps a source in the cache, or else among the temporary files."""
     name = f"{hashlib.sha256(os.fsencode(text)).hexdigest()[:12]}.cl"
     with suppress(OSError, GensimError):
         cache_folder("failed").mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -82,7 +82,7 @@ class Kernels:
     def record(
         self, seen: SeenKernel, launch: Launch, sizes: Mapping[int, int], site: str | None = None
     ) -> LaunchRecord:
-        """`sizes` are by the position of each argument that is, or may be, `__local`."""
+        """Describes a launch. `sizes` are by the position of each argument that is, or may be, `__local`."""
         compiled, sources, static = seen.compiled, seen.program.sources, seen.hosts.local_bytes
         positions = [argument.position for argument in compiled.local_args] if compiled else sorted(sizes)
         local_args = tuple(sizes.get(position, 0) for position in positions)
@@ -96,14 +96,14 @@ class Kernels:
         )
         filled = ((self._target.device.key, cl_curbe_fill(compiled, local_args)),) if compiled else ()
         return LaunchRecord(
-            seen.name,
-            launch,
-            spec,
-            1,
-            site,
-            local_args or None,
-            static if slm_bytes else None,
-            filled,
+            name=seen.name,
+            launch=launch,
+            kernel=spec,
+            count=1,
+            site=site,
+            local_args=local_args or None,
+            static_slm_bytes=static if slm_bytes else None,
+            compiled=filled,
             origin="measured",
         )
 

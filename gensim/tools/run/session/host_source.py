@@ -55,7 +55,10 @@ def source_for_host(text: str, hosts_extensions: str) -> str:
 
 
 def options_for_host(source: Source, plain_name: Callable[[str], str]) -> str:
-    """Without those that change no result and that hosts refuse. `plain_name` renames a folder that has spaces."""
+    """Gives the options without those that change no result and that hosts refuse.
+
+    `plain_name` renames a folder that has spaces.
+    """
     joined = re.sub(r"(?<!\S)(-[DUI]) +", r"\1", source.options)
     defines: dict[str, str] = {}
     others = []

@@ -20,7 +20,10 @@ _MOST_CHARACTERS = 2**24
 
 
 def self_contained(source: Source, embedded: Mapping[str, str]) -> Source:
-    """`embedded` are the headers given to clCompileProgram. A file that is named by a macro, or not found, is left."""
+    """Puts a source's included files into it.
+
+    `embedded` are the headers given to clCompileProgram. A file that is named by a macro, or not found, is left.
+    """
     searched = [Path(source.folder, folder) for folder in include_folders(source.options)]
     numbers: dict[str, int] = {}
     room = _MOST_CHARACTERS

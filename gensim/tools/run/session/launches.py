@@ -41,7 +41,7 @@ class Launches:
         self._lock = threading.Lock()
 
     def records(self, repeats: Mapping[int, int]) -> list[LaunchRecord]:
-        """`repeats` are those that the layer answered from its memory, by counter."""
+        """Gives each distinct launch, counting the `repeats` that the layer answered from its memory."""
         with self._lock:
             return merged(
                 evolve(record, count=self._asked[n] + repeats.get(n, 0)) for record, n in self._counters.items()
@@ -86,7 +86,7 @@ class Launches:
             return self._counters.setdefault(record, len(self._counters) + 1)
 
     def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
-        """With the kernel's facts as they were settled, so that `check` comes to the same verdict."""
+        """Gives the record with the kernel's facts as they were settled, so that `check` comes to the same verdict."""
         flags, made_for = self._flags, ((str(self._target.device), self._target.driver),)
         record = evolve(record, made_for=made_for, status=run.status, origin="run")
         if record.compiled:

@@ -66,7 +66,10 @@ class Queries:
         return Answer(token=call.names.index(self.host_platform))
 
     def answer(self, call: Query, own: Mapping[str, Any] | None = None) -> Answer:
-        """`own` are Beignet's answers about the call's kernel. An error is no finding: the program only asked."""
+        """Answers a query. `own` are Beignet's answers about the call's kernel.
+
+        An error is no finding: the program only asked.
+        """
         name = QUERY_NAMES.get(call.code, "")
         if name.startswith(hosts_part.QUERIES):
             if name in _DIFFERING:
@@ -77,7 +80,7 @@ class Queries:
         return Answer(value=packed(self._within_host(name, beignets, unpacked(call.hosts, beignets)), name))
 
     def _within_host(self, name: str, beignets: Any, hosts: Any) -> Any:
-        """The host still has to build and run what the program chooses."""
+        """Lowers Beignet's answer to the host's, which has to build and run what the program chooses."""
         if name == "CL_DEVICE_EXTENSIONS":
             shown = [each for each in beignets.split() if each in (*hosts.split(), "cl_khr_icd")]
             if denied := [each for each in beignets.split() if each not in shown]:
@@ -108,7 +111,7 @@ class Queries:
         return Answer(numbers=tuple(number for name in own for number in hosts.get(name, ())))
 
     def function(self, call: GetFunction) -> Answer:
-        """Only the loader's own are found, as they lead back through the layer."""
+        """Looks up an extension's function. Only the loader's own are found, as they lead back through the layer."""
         if call.name in hosts_part.LOADERS_FUNCTIONS:
             return Answer(is_hosts=True)
         if call.name in capabilities_of(self._target).extension_functions:

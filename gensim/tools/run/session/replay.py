@@ -40,12 +40,15 @@ _MENTION = re.compile(rf"{STRING_OR_COMMENT.pattern}|\b(?P<name>{'|'.join(_REPLA
 
 
 def needs_replay(run: Simulation) -> bool:
-    """Otherwise the host runs the same work-items when it is given the launch as it is."""
+    """Tells whether the host would run other work-items than the GPU, if given the launch as it is."""
     return run.verdict != "runs" or len(run.executions) > 1
 
 
 def as_it_is(run: Simulation) -> list[HostLaunch]:
-    """With Beignet's choice of local size. One that the host may refuse, as it does not divide, is left to it."""
+    """Gives the launch with Beignet's choice of local size.
+
+    One that the host may refuse, as it does not divide, is left to it.
+    """
     launch, local = run.launch, run.local if len(run.executions) == 1 else (0, 0, 0)
     whole = HostLaunch(len(launch.global_size), launch.origin, triple(launch.global_size), local)
     return [whole] if run.work_items.requested else []
@@ -84,7 +87,7 @@ def _code(name: str) -> str:
 
 
 def _through_offsets(run: Simulation) -> list[HostLaunch] | None:
-    """None if a group loses lanes, or a size does not fit its field."""
+    """Packs the sizes into the host's offsets, unless a group loses lanes or a size does not fit."""
     payload, launches = run.batches[0].payload, []
     for part, execution in zip(run.outcome.parts, run.executions, strict=True):
         if execution.walk.group_count and sum(map(volume, execution.local_boxes)) != prod(part.local):
