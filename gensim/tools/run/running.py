@@ -14,6 +14,7 @@ from gensim.compiler import find_compiler
 from gensim.launch import Kernel, KernelSpec, as_spec
 from gensim.output.wording import counted, listed
 from gensim.system.folders import plain_temporary_folder
+from gensim.system.optional import require
 from gensim.system.progress import StatusLine
 from gensim.system.signals import holding_signals
 
@@ -53,6 +54,7 @@ def run(
         raise must_be("command", "a list of words, such as ['./app', 'image.png']", command)
     settings = Settings(as_spec(kernel), platform, keep_going, stdout_to_stderr)
     targets = select_targets(devices, driver, real_parts=True)
+    require("psutil", extra="run")
     outcome = ProgramOutcome()
     with holding_signals(then_deliver=True) as received, plain_temporary_folder() as folder:
         library = layer_in(Path(folder))

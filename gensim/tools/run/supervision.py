@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from device_tables import InputError
 
-_SECONDS_TO_START = 0.005
+from .processes import libraries_of, marked_by
+
+_SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_FOR_CTRL_C = 2
 _SECONDS_TO_END = 10
 _SECONDS_FOR_LEFTOVERS = 1
@@ -44,13 +46,12 @@ def supervise(
     waiter = threading.Thread(target=program.wait)
     waiter.start()
     passed_on = 0
-    waiter.join(_SECONDS_TO_START)
     while waiter.is_alive():
         meanwhile(program.pid)
         for number in received[passed_on:]:
             passed_on += 1
             _pass_on(number, program.pid, mark, waiter)
-        waiter.join(0.05)
+        waiter.join(_SECONDS_BETWEEN_LOOKS)
     leftovers = list(_end_leftovers(mark).values())
     status = program.returncode if program.returncode >= 0 else 128 - program.returncode
     return Ending(status, leftovers.count(True), leftovers.count(False))
@@ -60,7 +61,7 @@ def _pass_on(number: int, pid: int, mark: str, waiter: threading.Thread) -> None
     if number == signal.SIGINT and _is_in_foreground():  # The terminal has probably sent it to the program too.
         waiter.join(_SECONDS_FOR_CTRL_C)
     if waiter.is_alive():
-        _send(number, {pid, *_marked(mark)})
+        _send(number, {pid, *marked_by(mark)})
     if number != signal.SIGINT:
         waiter.join(_SECONDS_TO_END)
         if waiter.is_alive():
@@ -71,17 +72,6 @@ def _is_in_foreground() -> bool:
     with suppress(OSError), open("/dev/tty", "rb") as terminal:
         return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     return False
-
-
-def _has(pid: int, file: str, text: str) -> bool:
-    with suppress(OSError), open(f"/proc/{pid}/{file}", "rb") as opened:
-        return text.encode() in opened.read()
-    return False
-
-
-def _marked(mark: str) -> set[int]:
-    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()] if os.path.isdir("/proc") else []
-    return {pid for pid in pids if _has(pid, "environ", mark)}
 
 
 def _send(number: int, pids: set[int]) -> None:
@@ -95,10 +85,10 @@ def _end_leftovers(mark: str) -> dict[int, bool]:
     ended: dict[int, bool] = {}
     for name in ("SIGTERM", "SIGKILL", "SIGKILL"):
         deadline = time.monotonic() + _SECONDS_FOR_LEFTOVERS
-        while (left := _marked(mark)) and time.monotonic() < deadline:
+        while (left := marked_by(mark)) and time.monotonic() < deadline:
             time.sleep(0.02)
         if not left:
             break
-        ended = {pid: _has(pid, "maps", "libOpenCL") for pid in left} | ended
+        ended = {pid: any("libOpenCL" in path for path in libraries_of(pid)) for pid in left} | ended
         _send(signal.Signals[name], left)
     return ended
