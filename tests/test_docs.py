@@ -1,6 +1,7 @@
 """The examples in the README and the manual do what they show."""
 
 import doctest
+import pkgutil
 import re
 from pathlib import Path
 
@@ -68,6 +69,11 @@ def test_each_tabled_defect_shows(gensim):
         ("refused", -54, 0),
         ("wrong", 0, 1),
     ]
+
+
+def test_the_layout_names_every_package_and_module_at_the_top():
+    names = [f"`gensim.{module.name}`" for module in pkgutil.iter_modules([ROOT / "gensim"])]
+    assert [name for name in names if name not in (ROOT / "docs/development.md").read_text()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

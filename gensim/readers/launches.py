@@ -33,7 +33,7 @@ _OTHER_TEXTS = {
 
 
 def read_launches(path: StrPath) -> Iterator[LaunchRecord]:
-    """Reads launches from CSV, a Markdown table, JSON or an Intercept Layer log, gzipped or not; `-` is standard input."""
+    """Reads CSV, a Markdown table, JSON or an Intercept Layer log, gzipped or not; `-` is standard input."""
     for entry in read_entries(path):
         if isinstance(entry, LaunchRecord):
             yield entry

@@ -25,7 +25,7 @@ def check_writable(path: StrPath) -> None:
 
 
 def save(path: StrPath, content: str | bytes) -> None:
-    """Writes a file. A symlink is followed, a pipe or a device is written to, and a plain file keeps its permissions."""
+    """Writes a file. A symlink is followed, a pipe or a device is written to, and a file keeps its mode."""
     check_writable(path)
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:

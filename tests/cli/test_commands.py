@@ -220,7 +220,5 @@ def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch):
     assert "pip install pyopencl" in answer.err
 
 
-def test_no_command_loads_pyopencl_or_matplotlib_by_being_imported():
-    imports = "; ".join(f"import gensim.cli.{name}" for name in COMMANDS)
-    code = f"import sys; {imports}; sys.exit(bool({{'pyopencl', 'matplotlib', 'numpy'}} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_no_command_loads_an_optional_package_by_being_imported():
+    assert subprocess.check_output([sys.executable, ROOT / "tests/cli/import_commands.py"], text=True) == "[]\n"

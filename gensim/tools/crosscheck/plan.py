@@ -31,7 +31,7 @@ def probe_kernel(simd: int, uses_slm: bool) -> Kernel:
 
 
 def planned_launches(limits: Iterable[int], every_multiple: bool) -> list[Launch]:
-    """Plans launches around each limit and SIMD multiple. Other drivers compile anew for each size, so they get fewer."""
+    """Plans launches around each limit and SIMD multiple. Other drivers compile anew for each size, so get fewer."""
     limits = sorted({limit for limit in limits if 0 < limit <= 8192})
     multiples = range(8, max(limits, default=0), 8) if every_multiple else (8, 16)
     sizes = sorted({1, *(size + step for size in (*multiples, *limits) for step in (-1, 0, 1))} - {0})

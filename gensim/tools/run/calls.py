@@ -151,10 +151,18 @@ class GetReplay(NamedTuple):
     replay: int
 
 
+class Locate(NamedTuple):
+    """Tells where a Python program was when it made the call that has a finding."""
+
+    finding: int
+    frames: Texts
+    """Each is FILE:LINE, and the innermost is first."""
+
+
 Call = (
     ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | Enter | HostReturned | NewContext | NewQueue
     | NewBuffer | NewSubBuffer | NewSvm | Image | NewSource | GiveBinary | LoadBinary | Build | LinkPrograms
-    | NewKernel | SetArgument | Enqueue | GetReplay
+    | NewKernel | SetArgument | Enqueue | GetReplay | Locate
 )  # fmt: skip
 
 
@@ -180,3 +188,5 @@ class Answer(NamedTuple):
     """The same call will get the same answer, so it need not be sent again."""
     counter: int = 0
     """Where its repeats are then to be counted."""
+    finding: int = 0
+    """If the call is a finding, its number for `Locate`."""

@@ -1,6 +1,7 @@
 import threading
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -8,11 +9,7 @@ from gensim import GensimError, PriorityQueue
 
 pytestmark = pytest.mark.usefixtures("pocl")
 
-SOURCE = """kernel void take_turn(global int *turns, int who, int loops) {
-  volatile float value = 0;
-  turns[1 + atomic_inc(turns)] = who;
-  for (int n = 0; n < loops; n++) value += 1;
-}"""
+SOURCE = Path(__file__).with_name("take_turn.cl").read_text()
 
 
 class Bench:

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.tools.run.conftest import python
+from tests.tools.run.conftest import PROGRAMS, python
 
 pytestmark = pytest.mark.usefixtures("pocl", "c_program", "compiler")
 
@@ -42,3 +42,25 @@ def test_pyopencls_algorithms_pass(gensim, device):
     answer = gensim(f"run --device {device} --all --", *python("algorithms.py"))
     assert answer.status == 0
     assert all(kind in answer.out for kind in ("arange", "reduce_kernel_stage1", "scan_lev1"))
+
+
+def test_a_finding_names_the_users_own_lines_in_any_thread(gensim, monkeypatch):
+    def site(mark):
+        lines = (PROGRAMS / "sites.py").read_text().splitlines()
+        return next(f"sites.py:{n} in a_test" for n, line in enumerate(lines, start=1) if line.endswith(mark))
+
+    monkeypatch.chdir(PROGRAMS)
+    monkeypatch.setenv("PYTEST_CURRENT_TEST", "a_test (call)")
+    entries = gensim("run --device hsw-gt2 --format json --", *python("sites.py")).json
+    assert {(entry.get("call"), entry["verdict"], entry.get("count")): entry["sites"] for entry in entries} == {
+        (None, "wrong", 3): [site("first line"), site("second line")],
+        (None, "refused", 1): [site("thread's line")],
+        (None, "runs", 1): ["a_test"],
+        ("clEnqueueReadBuffer", "refused", None): [site("helper's line")],
+    }
+
+
+def test_a_c_programs_finding_has_no_line(gensim, marks, monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")
+    (entry,) = gensim("run --device hsw-gt2 --format json", *marks([20], [16], repeats=3)).json
+    assert (entry["verdict"], entry["count"], entry["sites"]) == ("wrong", 3, [])

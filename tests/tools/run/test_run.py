@@ -14,18 +14,7 @@ from gensim import Kernel, dispatch
 from gensim.words.shapes import triple
 from tests.tools.run.conftest import PLAIN, PROGRAMS
 
-# A work-item counts itself, and adds 1000 for each thing that it believes wrongly of its place.
-MARK = """
-#define PLACE(d) (get_global_id(d) - get_global_offset(d))
-kernel void mark(global uint *marks) {
-  size_t local_size[] = {LOCAL}, offset[] = {OFFSET};
-  uint wrong = get_work_dim() != RANK;
-  for (int d = 0; d < 3; d++)
-    wrong += (get_group_id(d) != PLACE(d) / local_size[d]) + (get_local_id(d) != PLACE(d) % local_size[d])
-      + (get_num_groups(d) != (get_global_size(d) + local_size[d] - 1) / local_size[d])
-      + (get_global_offset(d) != offset[d]) + (get_local_id(d) >= get_local_size(d));
-  atomic_add(marks + PLACE(0) + get_global_size(0) * (PLACE(1) + get_global_size(1) * PLACE(2)), 1 + 1000 * wrong);
-}"""
+MARK = (PROGRAMS / "mark_with_ids.cl").read_text()
 
 axes = st.lists(st.tuples(st.integers(1, 30), st.integers(1, 6), st.integers(0, 9)), min_size=1, max_size=3)
 wide_groups = st.tuples(st.integers(1, 3), st.integers(513, 1024)).map(

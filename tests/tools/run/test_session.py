@@ -10,7 +10,7 @@ from gensim.driver.images import Image
 from gensim.driver.opencl import QUERY_NAMES
 from gensim.tools.run import calls
 from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
-from gensim.tools.run.session import launches
+from gensim.tools.run.session import launches, sites
 from gensim.tools.run.session.answering import Session
 from gensim.tools.run.session.queries import packed, unpacked
 from gensim.tools.run.settings import Settings
@@ -175,7 +175,7 @@ def test_a_fault_of_our_own_is_a_gap(monkeypatch):
 
 
 def test_the_limit_on_launches_is_a_gap(monkeypatch):
-    monkeypatch.setattr(launches, "MAX_DISTINCT_LAUNCHES", 2)
+    monkeypatch.setattr(sites, "MAX_DISTINCT_LAUNCHES", 2)
     program = Program()
     kernel = program.kernel()
     assert [program.launch(kernel, extent).exit_status for extent in (64, 8, 16)] == [0, 0, GAVE_UP]

@@ -102,7 +102,7 @@ static exchange **bucket_of(const message *question) {
   return &memory[hash >> (64 - BUCKET_BITS)];
 }
 
-const Answer *ask(const message *question) {
+static const Answer *recalled_or_sent(const message *question) {
   exchange **bucket = bucket_of(question);
   for (exchange *it = __atomic_load_n(bucket, __ATOMIC_ACQUIRE); it; it = it->next) {
     if (it->question.size == question->size && !memcmp(it->question.data, question->data, question->size)) {
@@ -112,13 +112,24 @@ const Answer *ask(const message *question) {
     }
   }
   exchange *it = sent(question);
-  end_if_told(&it->answer);
   if (it->answer.may_remember && __atomic_fetch_add(&remembered, 1, __ATOMIC_RELAXED) < MOST_REMEMBERED) {
     it->is_remembered = true;
     it->question = (span){copy_of(question->data, question->size), question->size};
     PUSH(bucket, it);
   }
   return &it->answer;
+}
+
+const Answer *ask(const message *question) {
+  const Answer *answer = recalled_or_sent(question);
+  if (answer->finding) {
+    MESSAGE(frames);
+    append_python_stack(&frames);
+    if (frames.size)
+      STATUS_OF(Locate, .finding = answer->finding, .frames = {frames.data, frames.size});
+  }
+  end_if_told(answer);
+  return answer;
 }
 
 void release(const Answer **answer) {

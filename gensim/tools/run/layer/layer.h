@@ -105,6 +105,9 @@ void note_svm(const void *start, size_t size);
 void forget_svm(const void *start);
 bool is_svm(const void *pointer);
 
+// python_stack.c
+void append_python_stack(message *frames);
+
 // devices.c
 cl_device_id the_device(void);
 

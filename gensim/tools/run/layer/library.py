@@ -70,6 +70,7 @@ def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
         *map(str, sorted(FOLDER.glob("*.c"))),
         "-o",
         str(library),
+        "-ldl",
     ]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", start_new_session=True)
     if not done.returncode:

@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 
+from attrs import evolve
+
 from device_tables import GensimError, Target
 from gensim.compiler import HOW_TO_GET, find_compiler
 from gensim.driver import buffers, images, queries, queues
 from gensim.driver.opencl import Status, named_status
 from gensim.driver.refusal import Refusal, cl_khr_icd_dispatch
+from gensim.readers.record import LaunchRecord, merged
 from gensim.tools.run import calls, hosts_part
 from gensim.tools.run.calls import Answer, Call
+from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
 from gensim.tools.run.settings import Settings
 
@@ -68,13 +72,13 @@ class Session:
         """
         if self.error:
             raise self.error
-        journal, launches = self._journal, self._launches.records(repeats or {})
+        journal, tally, repeats = self._journal, self._journal.tally, repeats or {}
+        launches = merged(evolve(record, count=count) for record, count in tally.counted(LaunchRecord, repeats))
         outcome = ProgramOutcome(
             targets=[self.target],
             launches=launches,
-            judgements=[],
-            failed_builds=list(journal.failed_builds),
-            refused_calls=list(journal.refused_calls),
+            failed_builds=[build for build, _ in tally.counted(FailedBuild, repeats)],
+            refused_calls=[call for call, _ in tally.counted(RefusedCall, repeats)],
             gaps=list(journal.gaps),
             untested=list(journal.untested),
         )
@@ -140,8 +144,9 @@ class Session:
                 answer = checked(call.function, _check_entry(call))
                 return answer if answer.status or answer.signal else self._entered(call)
             case calls.HostReturned():
-                self._host_returned(call, site)
-                return Answer(may_remember=not call.program)
+                return self._host_returned(call, site)._replace(may_remember=not call.program)
+            case calls.Locate():
+                return self._journal.tally.locate(call)
 
     def _query(self, call: calls.Query) -> Answer:
         if not (seen := self._kernels.seen.get(call.kernel)):
@@ -176,14 +181,14 @@ class Session:
             )
         return Answer(is_empty=call.is_for_no_bytes)
 
-    def _host_returned(self, call: calls.HostReturned, site: str | None) -> None:
+    def _host_returned(self, call: calls.HostReturned, site: str | None) -> Answer:
         """Decides whose fault a host's failure is. Beignet is blamed only where any driver refuses."""
         seen, status = self._kernels.seen.get(call.kernel), named_status(call.status)
         is_misuse = call.status in (*_ANY_DRIVERS, Status.INVALID_VALUE, Status.INVALID_OPERATION)
         if call.function in FAILURES:
             self.builds.host_returned(call._replace(status=0) if is_misuse else call)
             if not is_misuse:
-                return
+                return Answer()
         is_hosts_check = call.function in (*hosts_part.FORWARDED_FUNCTIONS, *FAILURES, *_CHECKED_BY_HOST) or (
             call.function.startswith("clSetKernelArg") and not (seen and seen.compiled)
         )
@@ -194,13 +199,15 @@ class Session:
             )
         elif call.status in _ANY_DRIVERS or (is_hosts_check and call.status not in _SHORTAGES):
             reason = f"The call is not valid OpenCL, so it returns {status}. The host made this check for Beignet."
-            self._journal.add_refused(call.function, seen.name if seen else "", call.status, reason, site)
+            kernel = seen.name if seen else ""
+            return self._journal.add_failure(RefusedCall(self.target, call.function, kernel, call.status, reason, site))
         else:
             self._journal.add_gap(
                 f"The host's own OpenCL driver returned {status} from {call.function}"
                 f"{f' for {seen.name}' if seen else ''}, which Beignet accepts. So that was not computed, and what "
                 "followed may differ."
             )
+        return Answer()
 
 
 def _check_entry(call: calls.Enter) -> Refusal | None:

@@ -178,11 +178,10 @@ class Builds:
             source_file=kept,
             variables=first.variables or (),
         )
-        self._journal.failed_builds.append(failed)
         dies_of = 0 if error.signal is None or self._keep_going else error.signal or signal.SIGTRAP
         token = self._token_of(program._replace(has_failed=True))
-        return Answer(
-            FAILURES[function], signal=dies_of, token=token, text=error.log or error.reason, may_remember=False
+        return self._journal.add_failure(failed)._replace(
+            status=FAILURES[function], signal=dies_of, token=token, text=error.log or error.reason, may_remember=False
         )
 
     def host_returned(self, call: HostReturned) -> None:

@@ -6,15 +6,16 @@ from device_tables import Target
 from gensim.advice.refusals import explain_refusal
 from gensim.driver.refusal import Refusal
 from gensim.tools.run.calls import Answer
-from gensim.tools.run.findings import FailedBuild, RefusedCall
+from gensim.tools.run.findings import Failure, RefusedCall
+
+from .sites import Tally
 
 
 class Journal:
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.failed_builds: list[FailedBuild] = []
+        self.tally = Tally()
         # Dicts, as ordered sets that several threads may add to.
-        self.refused_calls: dict[RefusedCall, None] = {}
         self.gaps: dict[str, None] = {}
         self.untested: dict[str, None] = {}
 
@@ -24,12 +25,17 @@ class Journal:
     def add_untested(self, sentence: str) -> None:
         self.untested[sentence] = None
 
-    def add_refused(self, function: str, kernel: str, status: int | None, reason: str, site: str | None) -> None:
-        self.refused_calls[RefusedCall(self.target, function, kernel, status, reason, site)] = None
+    def add_failure(self, failure: Failure) -> Answer:
+        """Writes a failure down, and gives the answer that asks the layer where it came from."""
+        number = self.tally.count(failure)
+        return Answer(finding=number, counter=number)
 
     def answer_to(self, function: str, refusal: Refusal | None, site: str | None, kernel: str = "") -> Answer:
         """Lets the call go ahead, or writes its refusal down and hands that to the program."""
         if refusal is None:
             return Answer()
-        self.add_refused(function, kernel, refusal.status, explain_refusal(function, refusal), site)
-        return Answer(signal=signal.SIGSEGV) if refusal.status is None else Answer(refusal.status)
+        reason = explain_refusal(function, refusal)
+        answer = self.add_failure(RefusedCall(self.target, function, kernel, refusal.status, reason, site))
+        if refusal.status is None:
+            return answer._replace(signal=signal.SIGSEGV)
+        return answer._replace(status=refusal.status)

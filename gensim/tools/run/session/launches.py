@@ -2,8 +2,6 @@
 
 import signal
 import threading
-from collections import Counter
-from collections.abc import Mapping
 
 from attrs import evolve
 
@@ -11,7 +9,6 @@ from device_tables import InputError, Target
 from gensim.driver.enqueue import check_besides_sizes, check_request
 from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
-from gensim.readers.record import MAX_DISTINCT_LAUNCHES, merged
 from gensim.simulation import Simulation, simulate
 from gensim.tools.run.calls import Answer, Enqueue, GetReplay
 
@@ -33,28 +30,11 @@ class Launches:
     def __init__(self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels) -> None:
         self._target, self._flags = target, flags
         self._journal, self._builds, self._kernels = journal, builds, kernels
-        self._counters: dict[LaunchRecord, int] = {}
-        self._answers: dict[tuple[Enqueue, str | None], Answer] = {}
-        self._asked: Counter[int] = Counter()
         self._replays: dict[tuple[int, str], int] = {}
         """The token of each, by its program's token and the definitions that go before that program's source."""
         self._lock = threading.Lock()
 
-    def records(self, repeats: Mapping[int, int]) -> list[LaunchRecord]:
-        """Gives each distinct launch, counting the `repeats` that the layer answered from its memory."""
-        with self._lock:
-            return merged(
-                evolve(record, count=self._asked[n] + repeats.get(n, 0)) for record, n in self._counters.items()
-            )
-
     def enqueue(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
-        answer = self._answers.get((call, site)) or self._judged(call, site, offsets_are_whole)
-        with self._lock:
-            self._answers[call, site] = answer
-            self._asked[answer.counter] += 1
-        return answer
-
-    def _judged(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
         if not (seen := self._kernels.seen.get(call.kernel)):
             return self._journal.answer_to(_FUNCTION, NO_KERNEL, site)
         if refusal := check_request(call.dimensions, bool(call.global_size)):
@@ -69,21 +49,17 @@ class Launches:
         if refusal := check_besides_sizes(run.outcome, call.wait_list, call.unset):
             return self._journal.answer_to(_FUNCTION, refusal, site, seen.name)
 
-        counter = self._counter_of(self._as_run(record, run))
+        counter = self._journal.tally.count(self._as_run(record, run))
         if not seen.program.sources:
             self._journal.add_gap(
                 f"The source of {seen.name} is unknown, as it comes from a binary that was made without gensim. So its "
                 "build and its width are assumed, and the host ran each work-item once. Clear the program's cache."
             )
-        if run.status != 0:
-            return (_ENDINGS[run.ending] if run.status is None else Answer(run.status))._replace(counter=counter)
-        return self._for_the_host(run, seen, offsets_are_whole)._replace(counter=counter)
-
-    def _counter_of(self, record: LaunchRecord) -> int:
-        with self._lock:
-            if record not in self._counters and len(self._counters) == MAX_DISTINCT_LAUNCHES:
-                raise InputError(f"the program must make at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more")
-            return self._counters.setdefault(record, len(self._counters) + 1)
+        if run.status == 0:
+            answer = self._for_the_host(run, seen, offsets_are_whole)
+        else:
+            answer = _ENDINGS[run.ending] if run.status is None else Answer(run.status)
+        return answer._replace(counter=counter, finding=0 if run.clean else counter)
 
     def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
         """Gives the record with the kernel's facts as they were settled, so that `check` comes to the same verdict."""

@@ -1,0 +1,10 @@
+"""Imports every command, and prints the optional packages that were loaded by that."""
+
+import importlib
+import sys
+
+from gensim.cli import COMMANDS
+
+for name in COMMANDS:
+    importlib.import_module(f"gensim.cli.{name}")
+print(sorted({"pyopencl", "matplotlib", "numpy", "psutil", "jinja2", "hypothesis"} & set(sys.modules)))
