@@ -18,17 +18,10 @@ def select_revisions(drivers: Drivers, forks: Sequence[Revision] = ()) -> list[R
     return list(dict.fromkeys(r for name in _listed("drivers", drivers) for r in revisions_named(name, forks)))
 
 
-def select_targets(
-    devices: Devices,
-    drivers: Drivers,
-    *,
-    real_parts: bool = False,
-    eus: int | None = None,
-    subslices: int | None = None,
-) -> list[Target]:
+def select_targets(devices: Devices, drivers: Drivers, *, real_parts: bool = False) -> list[Target]:
     """Each device under each driver that knows it. With `real_parts`, a family is products and not rows."""
     chosen = select_revisions(drivers)
-    wanted = [find_device(device, eus, subslices) for device in select_devices(devices, chosen, real_parts)]
+    wanted = select_devices(devices, chosen, real_parts)
     return list(dict.fromkeys(target_for(d, known) for known in chosen for d in wanted if known.knows(d)))
 
 

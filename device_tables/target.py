@@ -1,6 +1,5 @@
 """A revision on a device: everything that a launch's fate depends on, besides the launch."""
 
-from functools import lru_cache
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -46,16 +45,8 @@ class Target:
 
 def target_of(device: str | Device, driver: str | Revision) -> Target:
     """The target that a user's two names stand for."""
-    if isinstance(device, str) and isinstance(driver, str | Revision):
-        return _named_target(device, driver)
     revision = find_revision(driver)
     return target_for(find_device(device, driver=revision), revision)
-
-
-@lru_cache(maxsize=1024)
-def _named_target(name: str, driver: str | Revision) -> Target:
-    revision = find_revision(driver)
-    return target_for(find_device(name, driver=revision), revision)
 
 
 def target_for(device: Device, revision: Revision) -> Target:

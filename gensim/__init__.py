@@ -22,30 +22,11 @@ if TYPE_CHECKING:
     from .tools.verify.proving import verify
 
 __all__ = [
-    "BuildError",
-    "Device",
-    "Dispatch",
-    "GensimError",
-    "InputError",
-    "Kernel",
-    "KernelSpec",
-    "Launch",
-    "PriorityQueue",
-    "check",
-    "compile_kernels",
-    "decode",
-    "diff",
-    "dispatch",
-    "explain",
-    "find_device",
-    "load_tables",
-    "max_wg_size",
-    "read_launches",
-    "run",
-    "suggest",
-    "thread_n",
+    "BuildError", "Device", "Dispatch", "GensimError", "InputError", "Kernel", "KernelSpec",
+    "Launch", "PriorityQueue", "check", "compile_kernels", "decode", "diff", "dispatch", "explain",
+    "find_device", "load_tables", "max_wg_size", "read_launches", "run", "suggest", "thread_n",
     "verify",
-]
+]  # fmt: skip
 
 # Loaded on first use, so that a quick question starts quickly.
 _LAZY = {

@@ -4,15 +4,3 @@ from .building import build, build_for_each, compile_kernels
 from .errors import BuildError
 from .installation import HOW_TO_GET, Compiler, find_compiler
 from .source import Source, source_of
-
-__all__ = [
-    "HOW_TO_GET",
-    "BuildError",
-    "Compiler",
-    "Source",
-    "build",
-    "build_for_each",
-    "compile_kernels",
-    "find_compiler",
-    "source_of",
-]

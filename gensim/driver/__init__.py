@@ -12,19 +12,4 @@ from .sizing import (
     thread_n,
 )
 
-__all__ = [
-    "GroupSetup",
-    "Outcome",
-    "Stop",
-    "choose_local_size",
-    "clEnqueueNDRangeKernel",
-    "cl_command_queue_ND_range",
-    "cl_curbe_fill",
-    "cl_get_kernel_max_wg_sz",
-    "group_lane_use",
-    "kernel_work_group_size",
-    "max_wg_size",
-    "plan_launch",
-    "preferred_multiple",
-    "thread_n",
-]
+__all__ = ["cl_curbe_fill"]  # The manual shows this one.

@@ -4,20 +4,3 @@ from .execution import Execution, Group, Lane, Thread, execute
 from .hazards import Hazard, batch_hazards, state_hazards
 from .occupancy import Occupancy, Residency, occupancy_of, residency
 from .walk import Walk, decode
-
-__all__ = [
-    "Execution",
-    "Group",
-    "Hazard",
-    "Lane",
-    "Occupancy",
-    "Residency",
-    "Thread",
-    "Walk",
-    "batch_hazards",
-    "decode",
-    "execute",
-    "occupancy_of",
-    "residency",
-    "state_hazards",
-]

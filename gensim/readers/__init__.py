@@ -1,5 +1,3 @@
 """Users' files of launches: tables, JSON, saved runs and Intercept Layer logs."""
 
 from .record import LaunchRecord
-
-__all__ = ["LaunchRecord"]

@@ -58,13 +58,10 @@ class LaunchRecord:
         return {"kernel": self.name, **self.launch.to_dict(), **known, **given, "count": self.count}
 
     def to_saved(self) -> dict[str, Any]:
-        """A line of a saved trace."""
+        """Gives its line of a saved run."""
         line = {"gensim_trace": TRACE_FORMAT, **self.to_dict(), "site": self.site}
-        line |= {"status": self.status} if self.origin == "run" else {}
-        if len(self.made_for) == 1:
-            ((device, driver),) = self.made_for
-            return line | {"device": device, "driver": driver}
-        return line | {"made_for": list(map(list, self.made_for))} if self.made_for else line
+        ((device, driver),) = self.made_for
+        return line | {"status": self.status, "device": device, "driver": driver}
 
 
 class RunPart(NamedTuple):

@@ -3,17 +3,3 @@
 from .cases import Case, CaseSet, cases_of
 from .coverage import Coverage, Region, Span
 from .result import VERDICTS, Fate, Simulation, Verdict, simulate
-
-__all__ = [
-    "VERDICTS",
-    "Case",
-    "CaseSet",
-    "Coverage",
-    "Fate",
-    "Region",
-    "Simulation",
-    "Span",
-    "Verdict",
-    "cases_of",
-    "simulate",
-]

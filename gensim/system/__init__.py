@@ -1,1 +1,1 @@
-"""Files, folders, child processes and progress."""
+"""Files, folders, signals, progress and optional packages."""

@@ -11,10 +11,8 @@ Item = TypeVar("Item")
 
 
 def with_progress(items: Iterable[Item], label: str, wanted: bool, total: int | None = None) -> Iterable[Item]:
-    """The bar is drawn on stderr, and only if that is a terminal."""
-    if not (wanted and sys.stderr and sys.stderr.isatty()):
-        return items
-    return tqdm(items, label, total, leave=False, delay=1)
+    """Draws a bar on stderr while the items are taken, if that is a terminal."""
+    return tqdm(items, label, total, leave=False, delay=1) if wanted and sys.stderr and sys.stderr.isatty() else items
 
 
 class StatusLine:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gensim.output.formats import NUMERIC, printable
 from gensim.output.pictures.svg import svg_of
-from gensim.output.wording import percent
 from gensim.system.optional import require
 
 if TYPE_CHECKING:
@@ -72,7 +71,6 @@ def _environment() -> "jinja2.Environment":
         "glossary_pieces": _glossary_pieces,
         "flag_pieces": re.compile(r"(?<!\S)(--[\w-]{1,20})").split,
         "numeric_columns": _numeric_columns,
-        "percent": percent,
         "svg": svg_of,
     }
     environment.tests["a"] = lambda value, kind: type(value).__name__ == kind

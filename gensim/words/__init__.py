@@ -2,20 +2,4 @@
 
 from .batch import REGISTER_BYTES, Batch, LocalIds, Payload, State
 from .slm import slm_bytes_of, slm_code_for
-from .walker import GEN7, GEN8, MAX_THREADS, Layout, Walker, layout_for
-
-__all__ = [
-    "GEN7",
-    "GEN8",
-    "MAX_THREADS",
-    "REGISTER_BYTES",
-    "Batch",
-    "Layout",
-    "LocalIds",
-    "Payload",
-    "State",
-    "Walker",
-    "layout_for",
-    "slm_bytes_of",
-    "slm_code_for",
-]
+from .walker import GEN7, GEN8, MAX_THREADS, Layout, Walker

@@ -126,10 +126,6 @@ GEN8 = Layout("Gen8 and 9", 0x7105000D, 15, _fields(1, {}))
 _BY_HEADER = {layout.header: layout for layout in (GEN7, GEN8)}
 
 
-def layout_for(generation: float) -> Layout:
-    return GEN7 if generation < 8 else GEN8
-
-
 def layout_of(words: Sequence[int]) -> Layout:
     """The layout that the header announces."""
     layout = _BY_HEADER.get(words[0] & _OPCODE_AND_LENGTH) if words else None

@@ -1,6 +1,7 @@
 """A drawing in the formats that matplotlib writes."""
 
 import io
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -22,19 +23,13 @@ def painted(drawing: Drawing, format_name: str) -> bytes:
         if isinstance(mark, Box):
             hatch = HATCHES.get(mark.ink, "")
             edge = COLOURS["paper" if hatch == "/" else "text"] + "8c" if hatch else colour
-            panel.add_patch(
-                Rectangle(
-                    place,
-                    mark.width,
-                    mark.height,
-                    fill=not mark.is_outline,
-                    facecolor=colour,
-                    edgecolor=edge,
-                    linewidth=int(mark.is_outline),
-                    hatch=hatch * 2,
-                    zorder=order,
-                )
-            )
+            style: dict[str, Any] = {
+                "facecolor": colour,
+                "edgecolor": edge,
+                "linewidth": int(mark.is_outline),
+                "hatch": hatch * 2,
+            }
+            panel.add_patch(Rectangle(place, mark.width, mark.height, fill=not mark.is_outline, zorder=order, **style))
         elif isinstance(mark, Line):
             line = Line2D([mark.x, mark.end_x], [mark.y, mark.end_y], color=colour, linewidth=1, zorder=order)
             line.set_dashes([mark.dash, mark.dash] if mark.dash else (None, None))

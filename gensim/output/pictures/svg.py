@@ -1,56 +1,57 @@
 """A drawing as SVG. Each mark has its colour, and a class by which a page can give it another."""
 
-from gensim.output.markup import Markup, markup_of, tag
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from gensim.output.formats import printable
 
 from .drawing import COLOURS, HATCHES, TEXT_SIZE, Box, Dot, Drawing, Label, Line, Mark
 
 
-def svg_of(drawing: Drawing, name: str = "picture") -> Markup:
+def svg_of(drawing: Drawing, name: str = "picture") -> str:
     """Writes a drawing as SVG. `name` keeps its patterns apart from others in the same page."""
-    hatches = [
-        tag(
-            "pattern",
-            tag("line", x1=3, x2=3, y2=6, stroke=COLOURS["paper" if hatch == "/" else "text"], stroke_opacity="0.55"),
-            id=f"{name}-{ink}",
-            width=6,
-            height=6,
-            patternUnits="userSpaceOnUse",
-            patternTransform="rotate(45)" if hatch == "/" else None,
-        )
-        for ink, hatch in HATCHES.items()
-    ]
     has_links = any(isinstance(mark, Dot) and mark.link for mark in drawing.marks)
-    return tag(
-        "svg",
-        tag("defs", *hatches),
-        *(_element(mark, name) for mark in drawing.marks),
-        xmlns="http://www.w3.org/2000/svg",
-        viewBox=f"0 0 {drawing.width:.0f} {drawing.height:.0f}",
-        width=round(drawing.width),
-        role="group" if has_links else "img",
-        aria_label=drawing.description,
-        font_family="sans-serif",
-        font_size=TEXT_SIZE,
-    )
+    frame = {"viewBox": f"0 0 {drawing.width:.0f} {drawing.height:.0f}", "width": round(drawing.width)}
+    label = {"role": "group" if has_links else "img", "aria_label": drawing.description}
+    font = {"font_family": "sans-serif", "font_size": TEXT_SIZE}
+    svg = _add(Element("page"), "svg", xmlns="http://www.w3.org/2000/svg", **frame, **label, **font)
+    definitions = _add(svg, "defs")
+    for ink, hatch in HATCHES.items():
+        turn, colour = ("rotate(45)", COLOURS["paper"]) if hatch == "/" else (None, COLOURS["text"])
+        tile = {"width": 6, "height": 6, "patternUnits": "userSpaceOnUse", "patternTransform": turn}
+        pattern = _add(definitions, "pattern", id=f"{name}-{ink}", **tile)
+        _add(pattern, "line", x1=3, x2=3, y2=6, stroke=colour, stroke_opacity="0.55")
+    for mark in drawing.marks:
+        _draw(svg, mark, name)
+    return tostring(svg, "unicode", short_empty_elements=False)
 
 
-def _element(mark: Mark, name: str) -> Markup:
-    filled = {"class_": f"fill-{mark.ink}", "fill": COLOURS[mark.ink]}
-    stroked = {"class_": f"stroke-{mark.ink}", "stroke": COLOURS[mark.ink], "fill": "none"}
+def _add(parent: Element, tag: str, /, **attributes: object) -> Element:
+    """Adds an element. An underscore in an attribute's name stands for a hyphen."""
+    element = SubElement(parent, tag)
+    for key, value in attributes.items():
+        if value is not None:
+            element.set(key.replace("_", "-"), f"{value:.1f}" if isinstance(value, float) else printable(value))
+    return element
+
+
+def _draw(svg: Element, mark: Mark, name: str) -> None:
+    filled = {"class": f"fill-{mark.ink}", "fill": COLOURS[mark.ink]}
+    stroked = {"class": f"stroke-{mark.ink}", "stroke": COLOURS[mark.ink], "fill": "none"}
     if isinstance(mark, Box):
         place = {"x": mark.x, "y": mark.y, "width": mark.width, "height": mark.height}
-        hatch = mark.ink in HATCHES and tag("rect", **place, fill=f"url(#{name}-{mark.ink})")
-        return markup_of(tag("rect", **place, **(stroked if mark.is_outline else filled)), hatch)
-    if isinstance(mark, Line):
-        return tag(
-            "line", x1=mark.x, y1=mark.y, x2=mark.end_x, y2=mark.end_y, stroke_dasharray=mark.dash or None, **stroked
+        _add(svg, "rect", **place, **(stroked if mark.is_outline else filled))
+        if mark.ink in HATCHES:
+            _add(svg, "rect", **place, fill=f"url(#{name}-{mark.ink})")
+    elif isinstance(mark, Line):
+        ends = {"x1": mark.x, "y1": mark.y, "x2": mark.end_x, "y2": mark.end_y}
+        _add(svg, "line", **ends, stroke_dasharray=mark.dash or None, **stroked)
+    elif isinstance(mark, Label):
+        _add(svg, "text", x=mark.x, y=mark.y, dy="0.35em", text_anchor=mark.anchor, **filled).text = printable(
+            mark.text
         )
-    if isinstance(mark, Label):
-        return tag("text", mark.text, x=mark.x, y=mark.y, dy="0.35em", text_anchor=mark.anchor, **filled)
-    dot = tag("circle", cx=mark.x, cy=mark.y, r=4.5 if mark.is_ring else 2.6, **(stroked if mark.is_ring else filled))
-    # There are too many to tab through, and the best are in a table too.
-    return (
-        tag("a", tag("title", mark.meaning), dot, href=mark.link, tabindex=-1, aria_label=mark.meaning)
-        if mark.link
-        else dot
-    )
+    else:
+        if mark.link:  # There are too many to tab through, and the best are in a table too.
+            svg = _add(svg, "a", href=mark.link, tabindex=-1, aria_label=mark.meaning)
+            _add(svg, "title").text = mark.meaning
+        radius, style = (4.5, stroked) if mark.is_ring else (2.6, filled)
+        _add(svg, "circle", cx=mark.x, cy=mark.y, r=radius, **style)

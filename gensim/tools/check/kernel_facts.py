@@ -83,12 +83,8 @@ class KernelFacts:
         """Gives the cases of a command about one kernel, or raises BuildError."""
         settled = self.settle(LaunchRecord(self.name_in_source(name), Launch(1)), tuple(self.targets))
         for error in settled.unbuilt.values():
-            raise BuildError(
-                f"On {listed(t.device for t in settled.unbuilt)}: {error.reason}",
-                error.log,
-                error.signal,
-                error.excerpt,
-            )
+            reason = f"On {listed(target.device for target in settled.unbuilt)}: {error.reason}"
+            raise BuildError(reason, error.log, error.signal, error.excerpt)
         for caution in settled.cautions:
             point_out(caution.reason)
         return list(settled.cases.cases)

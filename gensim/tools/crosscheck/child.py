@@ -5,16 +5,19 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from device_tables import GensimError
 from gensim.output.wording import joined
-from gensim.system.children import child_command
 from gensim.tools.explain.messages import MESSAGES
 
+# It imports this gensim, and nothing from the current folder.
+_START = "import sys; sys.path[0] = sys.argv[1]; from gensim.tools.crosscheck.probe import main; main(sys.argv[2])"
 _ENDINGS = {-signal.SIGABRT: "abort", -signal.SIGFPE: "sigfpe", 255: "exit"}
 
 
@@ -28,7 +31,7 @@ class ProbeFailedError(GensimError):
 
 class Child:
     def __init__(self, platform: str | None, simd: int | None, seconds: float) -> None:
-        self.command = child_command("gensim.tools.crosscheck.probe", platform or "")
+        self.command = [sys.executable, "-c", _START, str(Path(__file__).parents[3]), platform or ""]
         # pyopencl's cache would hand back a binary of the other SIMD width.
         self.environment = os.environ | {"PYOPENCL_NO_CACHE": "1"} | ({"OCL_SIMD_WIDTH": str(simd)} if simd else {})
         self.seconds = seconds

@@ -22,17 +22,7 @@ _FAILURE = re.compile(
 _NUMBERS = {name.removeprefix("CL_"): number for number, name in STATUS_NAMES.items()}
 # Other libraries have an INVALID_VALUE and the like too, so a name without CL_ needs a line about OpenCL.
 _STATUS_NAME = re.compile(rf"(CL_|\b)({'|'.join(_NUMBERS)})\b")
-_NAME_WORDS = (
-    "invalid_",
-    "_failure",
-    "_not_",
-    "out_of_",
-    "misaligned_",
-    "_mismatch",
-    "_overlap",
-    "_error_for",
-    "_failed",
-)
+_NAME_WORDS = "invalid_ _failure _not_ out_of_ misaligned_ _mismatch _overlap _error_for _failed".split()
 _STATUS_NUMBER = re.compile(r"(?<![\w.-])[-\u2212](\d{1,4})(?![\w-]|[.,]\d)")
 _LEAD = re.compile(
     r"(?:(?:err|status|code|fail|return|result|could ?n[o']t|cannot|unable)[^\d-]{0,40}"

@@ -1,7 +1,5 @@
 """What came of running a program, and the exit status that follows from it."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -56,7 +54,7 @@ class ProgramOutcome:
         is_incomplete = self.gaps or not self.judgements or (strict and self.untested)
         return self.program_status or (1 if findings else 2 if is_incomplete else 0)
 
-    def add(self, other: ProgramOutcome, name_target: bool = False) -> None:
+    def add(self, other: "ProgramOutcome", name_target: bool = False) -> None:
         """Takes in another run's outcome. With `name_target`, its gaps and notes say which GPU they are about."""
         prefix = f"On {other.targets[0].device}: " if name_target else ""
         self.targets += [target for target in other.targets if target not in self.targets]
@@ -98,7 +96,7 @@ class ProgramOutcome:
         write_run(path, summary, self.launches, [*self.failed_builds, *self.refused_calls])
 
     @classmethod
-    def from_saved(cls, saved: Sequence[Mapping[str, Any]], forks: Sequence[Revision] = ()) -> ProgramOutcome:
+    def from_saved(cls, saved: Sequence[Mapping[str, Any]], forks: Sequence[Revision] = ()) -> "ProgramOutcome":
         """Gives all that saved runs have besides their launches."""
         outcome = cls()
         for part in read_parts(saved, forks):

@@ -30,12 +30,7 @@ def test_it_compiles_without_a_warning(tmp_path):
 def test_every_entry_point_is_beignets_or_is_declared_to_be_the_hosts():
     table = (HEADERS / "cl_icd.h").read_text().partition("struct _cl_icd_dispatch {")[2]
     on_linux = {name for name in re.findall(r"\s(cl[A-Z]\w+);", table) if not re.search("D3D|DX9", name)}
-    sources = "".join(path.read_text() for path in library.FOLDER.glob("*.c"))
-    own = [
-        *re.findall(r"layer->(cl\w+) =", sources),
-        *re.findall(r"X\((cl\w+),", sources),
-        *protocol.ANSWERED_FUNCTIONS,
-    ]
+    own = [*protocol.OWN_FUNCTIONS, *protocol.ANSWERED_FUNCTIONS]
     declared = [*hosts_part.SILENT_FUNCTIONS, *hosts_part.FORWARDED_FUNCTIONS, *hosts_part.UNTESTABLE_FUNCTIONS]
     assert sorted(own + declared) == sorted(on_linux)
 

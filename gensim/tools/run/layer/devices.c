@@ -31,7 +31,7 @@ cl_device_id the_device(void) {
   return chosen_device;
 }
 
-static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+cl_int layer_clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
   the_device();
   if (platforms ? !room : !count)
     return CL_INVALID_VALUE;
@@ -42,8 +42,8 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *co
   return CL_SUCCESS;
 }
 
-static cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *devices,
-                          cl_uint *count) {
+cl_int layer_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *devices,
+                            cl_uint *count) {
   (void)platform;
   cl_device_id device = the_device();
   if (devices ? !room : !count)
@@ -65,7 +65,7 @@ static span pairs_of(const void *properties) {
   return (span){words, count * sizeof *words};
 }
 
-static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
+cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
                                  context_notify notify, void *data, cl_int *errcode_ret) {
   cl_int status = STATUS_OF(NewContext, .properties = pairs_of(properties));
   if (status)
@@ -74,15 +74,16 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
   return made(context, host_returned("clCreateContext", status, 0), errcode_ret);
 }
 
-static cl_context create_context_from_type(const cl_context_properties *properties, cl_device_type type,
-                                           context_notify notify, void *data, cl_int *errcode_ret) {
+cl_context layer_clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
+                                         context_notify notify, void *data, cl_int *errcode_ret) {
   cl_device_id device;
-  cl_int status = get_devices(NULL, type, 1, &device, NULL);
-  return status ? made(NULL, status, errcode_ret) : create_context(properties, 1, &device, notify, data, errcode_ret);
+  cl_int status = layer_clGetDeviceIDs(NULL, type, 1, &device, NULL);
+  return status ? made(NULL, status, errcode_ret)
+                : layer_clCreateContext(properties, 1, &device, notify, data, errcode_ret);
 }
 
-static cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
-                                     cl_int *errcode_ret) {
+cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id device,
+                                            cl_command_queue_properties properties, cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueue";
   uint64_t pair[] = {CL_QUEUE_PROPERTIES, properties};
   cl_int status = STATUS_OF(NewQueue, .function = function, .properties = {pair, sizeof pair});
@@ -92,8 +93,8 @@ static cl_command_queue create_queue(cl_context context, cl_device_id device, cl
   return made(queue, host_returned(function, status, 0), errcode_ret);
 }
 
-static cl_command_queue create_queue_with_properties(cl_context context, cl_device_id device,
-                                                     const cl_queue_properties *properties, cl_int *errcode_ret) {
+cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                          const cl_queue_properties *properties, cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueueWithProperties";
   cl_int status = STATUS_OF(NewQueue, .function = function, .properties = pairs_of(properties));
   if (status)
@@ -102,24 +103,13 @@ static cl_command_queue create_queue_with_properties(cl_context context, cl_devi
   return made(queue, host_returned(function, status, 0), errcode_ret);
 }
 
-static void *function_for_platform(cl_platform_id platform, const char *name) {
+void *layer_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
   STATUS_OF(Enter, .function = "clGetExtensionFunctionAddressForPlatform", .wait_list = "sound");
   ANSWER answer = ASK(GetFunction, .name = name);
   return answer->is_hosts ? host.clGetExtensionFunctionAddressForPlatform(platform, name) : NULL;
 }
 
-static void *function_by_name(const char *name) {
+void *layer_clGetExtensionFunctionAddress(const char *name) {
   ANSWER answer = ASK(GetFunction, .name = name);
   return answer->is_hosts ? host.clGetExtensionFunctionAddress(name) : NULL;
-}
-
-void install_devices(cl_icd_dispatch *layer) {
-  layer->clGetPlatformIDs = get_platforms;
-  layer->clGetDeviceIDs = get_devices;
-  layer->clCreateContext = create_context;
-  layer->clCreateContextFromType = create_context_from_type;
-  layer->clCreateCommandQueue = create_queue;
-  layer->clCreateCommandQueueWithProperties = create_queue_with_properties;
-  layer->clGetExtensionFunctionAddressForPlatform = function_for_platform;
-  layer->clGetExtensionFunctionAddress = function_by_name;
 }

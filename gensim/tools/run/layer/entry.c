@@ -29,13 +29,8 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
   if (folder && !*folder) // The probe only tries the loader.
     return CL_SUCCESS;
   join_session(folder ? folder : "/nonexistent");
-  install_devices(&layer);
-  install_queries(&layer);
-  install_memory(&layer);
-  install_programs(&layer);
-  install_kernels(&layer);
-  install_launches(&layer);
-  install_forwarding(&layer);
+#define INSTALL(name, ...) layer.name = (void *)layer_##name;
+  OWN_FUNCTIONS(INSTALL) FORWARDED_FUNCTIONS(INSTALL) ANSWERED_FUNCTIONS(INSTALL);
   return CL_SUCCESS;
 }
 

@@ -5,9 +5,6 @@
 #define WORDS                                                                                                          \
   word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l, word m, word n
 
-typedef uintptr_t word;
-typedef word (*any_function)(WORDS);
-
 typedef struct {
   const char *name;
   int argument_count;
@@ -36,7 +33,7 @@ static bool is_for_no_bytes(forwarding it, const word *w) {
   return region ? !(region[0] && region[1] && region[2]) : it.size_at >= 0 && !w[it.size_at];
 }
 
-static word forwarded(forwarding it, any_function hosts, word *w) {
+static word forwarded(forwarding it, any_function *hosts, word *w) {
   // A function that makes something ends with its status. Before that, a command ends with its wait list and event.
   int end = it.argument_count - (*it.makes != '\0');
   cl_int *errcode_ret = *it.makes ? (cl_int *)w[end] : NULL;
@@ -64,28 +61,20 @@ static word forwarded(forwarding it, any_function hosts, word *w) {
 }
 
 #define DEFINE_FORWARDED(name, argument_count, makes, size_at, region_at)                                              \
-  static word forward_##name(WORDS) {                                                                                  \
+  word layer_##name(WORDS) {                                                                                           \
     word words[] = {a, b, c, d, e, f, g, h, i, j, k, l, m, n};                                                         \
-    return forwarded((forwarding){#name, argument_count, makes, size_at, region_at}, (any_function)(void *)host.name,  \
-                     words);                                                                                           \
+    return forwarded((forwarding){#name, argument_count, makes, size_at, region_at},                                   \
+                     (any_function *)(void *)host.name, words);                                                        \
   }
 FORWARDED_FUNCTIONS(DEFINE_FORWARDED)
 
 #define DEFINE_ANSWERED(name)                                                                                          \
-  static cl_int answer_##name(void) {                                                                                  \
+  cl_int layer_##name(void) {                                                                                          \
     return STATUS_OF(Enter, .function = #name, .wait_list = "sound");                                                  \
   }
 ANSWERED_FUNCTIONS(DEFINE_ANSWERED)
 
 // Beignet simply waits. PoCL would end the program.
-static cl_int enqueue_wait_for_events(cl_command_queue queue, cl_uint count, const cl_event *events) {
+cl_int layer_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events) {
   return queue ? host.clWaitForEvents(count, events) : CL_INVALID_COMMAND_QUEUE;
-}
-
-void install_forwarding(cl_icd_dispatch *layer) {
-#define INSTALL_FORWARDED(name, ...) layer->name = (void *)forward_##name;
-  FORWARDED_FUNCTIONS(INSTALL_FORWARDED)
-#define INSTALL_ANSWERED(name) layer->name = (void *)answer_##name;
-  ANSWERED_FUNCTIONS(INSTALL_ANSWERED)
-  layer->clEnqueueWaitForEvents = enqueue_wait_for_events;
 }

@@ -25,14 +25,14 @@ static cl_int introduced(cl_kernel kernel, cl_int hosts_status, cl_program progr
   return answer->status;
 }
 
-static cl_kernel create_kernel(cl_program program, const char *name, cl_int *errcode_ret) {
+cl_kernel layer_clCreateKernel(cl_program program, const char *name, cl_int *errcode_ret) {
   cl_int status;
   cl_kernel kernel = host.clCreateKernel(program, name, &status);
   status = introduced(kernel, status, program, name);
   return made(status ? NULL : kernel, status, errcode_ret);
 }
 
-static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count_out) {
+cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count_out) {
   cl_uint count = 0;
   cl_uint kept = 0;
   cl_int status = host.clCreateKernelsInProgram(program, room, kernels, &count);
@@ -79,7 +79,7 @@ static void keep(object *kernel, cl_uint position, size_t size, const void *valu
   it->has_value = value != NULL;
 }
 
-static cl_int set_argument(cl_kernel kernel, cl_uint position, size_t size, const void *value) {
+cl_int layer_clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const void *value) {
   object *it = object_of(kernel);
   cl_int status =
       STATUS_OF(SetArgument, .kernel = it->token, .position = position, .size = size, .holds = holding(size, value));
@@ -90,7 +90,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint position, size_t size, cons
   return status;
 }
 
-static cl_int set_svm_argument(cl_kernel kernel, cl_uint position, const void *pointer) {
+cl_int layer_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint position, const void *pointer) {
   const char *function = "clSetKernelArgSVMPointer";
   object *it = object_of(kernel);
   STATUS_OF(Enter, .function = function, .wait_list = "sound");
@@ -101,11 +101,4 @@ static cl_int set_svm_argument(cl_kernel kernel, cl_uint position, const void *p
   if (!status)
     keep(it, position, sizeof pointer, &pointer, true);
   return status;
-}
-
-void install_kernels(cl_icd_dispatch *layer) {
-  layer->clCreateKernel = create_kernel;
-  layer->clCreateKernelsInProgram = create_kernels;
-  layer->clSetKernelArg = set_argument;
-  layer->clSetKernelArgSVMPointer = set_svm_argument;
 }

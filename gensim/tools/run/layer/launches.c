@@ -91,9 +91,9 @@ static span sizes_of(const size_t *sizes, cl_uint dimensions) {
   return (span){sizes, sizes && dimensions <= 3 ? dimensions * sizeof *sizes : 0};
 }
 
-static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                             const size_t *global, const size_t *local, cl_uint wait_count, const cl_event *wait_list,
-                             cl_event *event) {
+cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                                    const size_t *global, const size_t *local, cl_uint wait_count,
+                                    const cl_event *wait_list, cl_event *event) {
   const char *function = "clEnqueueNDRangeKernel";
   const object *it = object_of(kernel);
   if (!queue)
@@ -123,13 +123,8 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
   return host_returned(function, status, it->token);
 }
 
-static cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count, const cl_event *wait_list,
+cl_int layer_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count, const cl_event *wait_list,
                            cl_event *event) {
   size_t one = 1;
-  return enqueue_kernel(queue, kernel, 1, NULL, &one, &one, wait_count, wait_list, event);
-}
-
-void install_launches(cl_icd_dispatch *layer) {
-  layer->clEnqueueNDRangeKernel = enqueue_kernel;
-  layer->clEnqueueTask = enqueue_task;
+  return layer_clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, wait_count, wait_list, event);
 }

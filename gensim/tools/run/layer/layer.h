@@ -18,13 +18,6 @@
 
 // entry.c: the next layer's functions, or else the loader's.
 extern cl_icd_dispatch host;
-void install_devices(cl_icd_dispatch *layer);
-void install_queries(cl_icd_dispatch *layer);
-void install_memory(cl_icd_dispatch *layer);
-void install_programs(cl_icd_dispatch *layer);
-void install_kernels(cl_icd_dispatch *layer);
-void install_launches(cl_icd_dispatch *layer);
-void install_forwarding(cl_icd_dispatch *layer);
 
 // messages.c
 typedef struct {
@@ -55,6 +48,16 @@ span take_span(message *m);
 
 #include "protocol.h"
 
+// What the layer has in place of each of OpenCL's functions. The forwarded ones share a signature.
+typedef uintptr_t word;
+typedef word any_function(word, word, word, word, word, word, word, word, word, word, word, word, word, word);
+#define DECLARE_OWN(name) __typeof__(name) layer_##name;
+#define DECLARE_FORWARDED(name, ...) any_function layer_##name;
+#define DECLARE_ANSWERED(name) cl_int layer_##name(void);
+OWN_FUNCTIONS(DECLARE_OWN)
+FORWARDED_FUNCTIONS(DECLARE_FORWARDED)
+ANSWERED_FUNCTIONS(DECLARE_ANSWERED)
+
 // These two declare a variable that is cleaned up at the end of its block.
 #define MESSAGE(name)                                                                                                  \
   __attribute__((cleanup(end_message))) message name;                                                                  \
@@ -73,8 +76,8 @@ span take_span(message *m);
     (cl_int) asked->status;                                                                                            \
   })
 
-// asking.c
-extern const char *session_folder;
+    // asking.c
+    extern const char *session_folder;
 void join_session(const char *folder);
 const Answer *ask(const message *question);
 void release(const Answer **answer);

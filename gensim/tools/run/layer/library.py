@@ -62,16 +62,8 @@ def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
     if not shutil.which(compiler[0]):
         raise GensimError("`gensim run` needs a C compiler, once: install one, such as Debian's gcc")
     library.with_name("protocol.h").write_text(c_header())
-    command = [
-        *compiler,
-        *_FLAGS,
-        *more_flags,
-        f"-I{library.parent}",
-        *map(str, sorted(FOLDER.glob("*.c"))),
-        "-o",
-        str(library),
-        "-ldl",
-    ]
+    sources = map(str, sorted(FOLDER.glob("*.c")))
+    command = [*compiler, *_FLAGS, *more_flags, f"-I{library.parent}", *sources, "-o", str(library), "-ldl"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", start_new_session=True)
     if not done.returncode:
         return

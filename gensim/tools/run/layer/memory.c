@@ -10,7 +10,7 @@ static uint64_t number_of(cl_mem memory, cl_mem_info name) {
   return number;
 }
 
-static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *pointer, cl_int *errcode_ret) {
+cl_mem layer_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *pointer, cl_int *errcode_ret) {
   cl_int status = STATUS_OF(NewBuffer, .flags = flags, .size = size, .has_host_pointer = pointer != NULL);
   if (status)
     return made(NULL, status, errcode_ret);
@@ -19,8 +19,8 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
   return made(buffer, host_returned("clCreateBuffer", status, 0), errcode_ret);
 }
 
-static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void *info,
-                                cl_int *errcode_ret) {
+cl_mem layer_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void *info,
+                               cl_int *errcode_ret) {
   const cl_buffer_region *region = info;
   cl_int status = CL_SUCCESS;
   if (parent && region)
@@ -54,21 +54,21 @@ static cl_mem image_by(const char *function, cl_context context, cl_mem_flags fl
   return made(image, status, errcode_ret);
 }
 
-static cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+cl_mem layer_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                            const cl_image_desc *description, void *pointer, cl_int *errcode_ret) {
   return image_by("clCreateImage", context, flags, format, description, pointer, errcode_ret);
 }
 
-static cl_mem create_image_2d(cl_context context, cl_mem_flags flags, const cl_image_format *format, size_t width,
-                              size_t height, size_t row_pitch, void *pointer, cl_int *errcode_ret) {
+cl_mem layer_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format, size_t width,
+                             size_t height, size_t row_pitch, void *pointer, cl_int *errcode_ret) {
   cl_image_desc description = {
       .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height, .image_row_pitch = row_pitch};
   return image_by("clCreateImage2D", context, flags, format, &description, pointer, errcode_ret);
 }
 
-static cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_image_format *format, size_t width,
-                              size_t height, size_t depth, size_t row_pitch, size_t slice_pitch, void *pointer,
-                              cl_int *errcode_ret) {
+cl_mem layer_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format *format, size_t width,
+                             size_t height, size_t depth, size_t row_pitch, size_t slice_pitch, void *pointer,
+                             cl_int *errcode_ret) {
   cl_image_desc description = {.image_type = CL_MEM_OBJECT_IMAGE3D,
                                .image_width = width,
                                .image_height = height,
@@ -78,8 +78,8 @@ static cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_i
   return image_by("clCreateImage3D", context, flags, format, &description, pointer, errcode_ret);
 }
 
-static cl_int get_formats(cl_context context, cl_mem_flags flags, cl_mem_object_type type, cl_uint room,
-                          cl_image_format *formats, cl_uint *count_out) {
+cl_int layer_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type type, cl_uint room,
+                                        cl_image_format *formats, cl_uint *count_out) {
   cl_image_format own[MOST_FORMATS];
   cl_uint count = 0;
   cl_int status = formats && !room ? CL_INVALID_VALUE
@@ -99,7 +99,7 @@ static cl_int get_formats(cl_context context, cl_mem_flags flags, cl_mem_object_
   return CL_SUCCESS;
 }
 
-static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+void *layer_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   if (STATUS_OF(NewSvm, .flags = flags, .size = size, .alignment = alignment))
     return NULL;
   void *pointer = host.clSVMAlloc(context, flags, size, alignment);
@@ -110,19 +110,8 @@ static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t siz
   return pointer;
 }
 
-static void free_svm(cl_context context, void *pointer) {
+void layer_clSVMFree(cl_context context, void *pointer) {
   STATUS_OF(Enter, .function = "clSVMFree", .wait_list = "sound");
   forget_svm(pointer);
   host.clSVMFree(context, pointer);
-}
-
-void install_memory(cl_icd_dispatch *layer) {
-  layer->clCreateBuffer = create_buffer;
-  layer->clCreateSubBuffer = create_sub_buffer;
-  layer->clCreateImage = create_image;
-  layer->clCreateImage2D = create_image_2d;
-  layer->clCreateImage3D = create_image_3d;
-  layer->clGetSupportedImageFormats = get_formats;
-  layer->clSVMAlloc = allocate_svm;
-  layer->clSVMFree = free_svm;
 }

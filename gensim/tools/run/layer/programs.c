@@ -11,8 +11,8 @@ static void replace_text(char **place, const char *text) {
   *place = text ? copy_of(text, strlen(text) + 1) : NULL;
 }
 
-static cl_program create_program(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
-                                 cl_int *errcode_ret) {
+cl_program layer_clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                           const size_t *lengths, cl_int *errcode_ret) {
   MESSAGE(text);
   cl_int status = count && strings ? CL_SUCCESS : CL_INVALID_VALUE;
   for (cl_uint n = 0; !status && n < count; n++) {
@@ -34,9 +34,9 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
   return made(program, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
 }
 
-static cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id *devices,
-                                     const size_t *lengths, const unsigned char **binaries, cl_int *statuses,
-                                     cl_int *errcode_ret) {
+cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                           const size_t *lengths, const unsigned char **binaries, cl_int *statuses,
+                                           cl_int *errcode_ret) {
   cl_int status;
   cl_program program = host.clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, &status);
   if (program) {
@@ -85,7 +85,7 @@ static cl_int notified(cl_int status, cl_program program, program_notify notify,
   return status;
 }
 
-static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+cl_int layer_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                             program_notify notify, void *data) {
   const char *function = "clBuildProgram";
   ANSWER answer = ask_compiler((Build){.function = function, .options = options}, program);
@@ -95,7 +95,7 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
   return notified(host_built(function, program, answer->token, status), program, notify, data);
 }
 
-static cl_int compile_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                               cl_uint header_count, const cl_program *headers, const char **names,
                               program_notify notify, void *data) {
   const char *function = "clCompileProgram";
@@ -117,7 +117,7 @@ static cl_int compile_program(cl_program program, cl_uint count, const cl_device
   return notified(host_built(function, program, answer->token, status), program, notify, data);
 }
 
-static cl_program link_program(cl_context context, cl_uint count, const cl_device_id *devices, const char *options,
+cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices, const char *options,
                                cl_uint input_count, const cl_program *inputs, program_notify notify, void *data,
                                cl_int *errcode_ret) {
   MESSAGE(tokens);
@@ -139,8 +139,8 @@ static cl_program link_program(cl_context context, cl_uint count, const cl_devic
   return made(program, status, errcode_ret);
 }
 
-static cl_int get_build_info(cl_program program, cl_device_id device, cl_program_build_info name, size_t room,
-                             void *value, size_t *size_out) {
+cl_int layer_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name, size_t room,
+                                   void *value, size_t *size_out) {
   const object *it = object_of(program);
   cl_build_status failed = CL_BUILD_ERROR;
   cl_int status = STATUS_OF(Query, .function = "clGetProgramBuildInfo", .code = name);
@@ -155,7 +155,7 @@ static cl_int get_build_info(cl_program program, cl_device_id device, cl_program
   return host.clGetProgramBuildInfo(program, device, name, room, value, size_out);
 }
 
-static cl_int get_program_info(cl_program program, cl_program_info name, size_t room, void *value, size_t *size_out) {
+cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value, size_t *size_out) {
   const object *it = object_of(program);
   cl_int status = STATUS_OF(Query, .function = "clGetProgramInfo", .code = name);
   if (status)
@@ -168,14 +168,4 @@ static cl_int get_program_info(cl_program program, cl_program_info name, size_t 
   if (gave_binary && !host.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL))
     STATUS_OF(GiveBinary, .program = it->token, .binary = {*(void **)value, size});
   return status;
-}
-
-void install_programs(cl_icd_dispatch *layer) {
-  layer->clCreateProgramWithSource = create_program;
-  layer->clCreateProgramWithBinary = create_from_binary;
-  layer->clBuildProgram = build_program;
-  layer->clCompileProgram = compile_program;
-  layer->clLinkProgram = link_program;
-  layer->clGetProgramBuildInfo = get_build_info;
-  layer->clGetProgramInfo = get_program_info;
 }

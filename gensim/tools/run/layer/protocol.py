@@ -15,6 +15,19 @@ from gensim.tools.run.calls import Answer, Call, Numbers, Texts
 
 CALLS: tuple[Any, ...] = get_args(Call)
 COUNTERS = 2**18
+# Each of these has code of its own in the layer, as layer_NAME.
+OWN_FUNCTIONS = """clGetPlatformIDs clGetDeviceIDs clCreateContext
+clCreateContextFromType clCreateCommandQueue clCreateCommandQueueWithProperties
+clGetExtensionFunctionAddressForPlatform clGetExtensionFunctionAddress
+clEnqueueWaitForEvents clCreateKernel clCreateKernelsInProgram clSetKernelArg
+clSetKernelArgSVMPointer clEnqueueNDRangeKernel clEnqueueTask clCreateBuffer
+clCreateSubBuffer clCreateImage clCreateImage2D clCreateImage3D clGetSupportedImageFormats
+clSVMAlloc clSVMFree clCreateProgramWithSource clCreateProgramWithBinary clBuildProgram
+clCompileProgram clLinkProgram clGetProgramBuildInfo clGetProgramInfo clGetPlatformInfo
+clGetDeviceInfo clGetKernelWorkGroupInfo clGetKernelArgInfo clGetContextInfo
+clGetCommandQueueInfo clGetMemObjectInfo clGetImageInfo clGetPipeInfo clGetSamplerInfo
+clGetKernelInfo clGetEventInfo clGetEventProfilingInfo""".split()
+
 # The session's answer ends each of these, as no Beignet has them or lets them succeed.
 # So the layer needs only their names.
 ANSWERED_FUNCTIONS = """clCreateSubDevices clSetCommandQueueProperty clCreateSubDevicesEXT clRetainDeviceEXT
@@ -98,5 +111,6 @@ def c_header() -> str:
         for name, each in forwarded.items()
     ]
     lines.append(f"#define FORWARDED_FUNCTIONS(X) {' '.join(entries)}")
-    lines.append(f"#define ANSWERED_FUNCTIONS(X) {' '.join(f'X({name})' for name in ANSWERED_FUNCTIONS)}")
+    for macro, names in {"OWN_FUNCTIONS": OWN_FUNCTIONS, "ANSWERED_FUNCTIONS": ANSWERED_FUNCTIONS}.items():
+        lines.append(f"#define {macro}(X) {' '.join(f'X({name})' for name in names)}")
     return "\n".join(lines) + "\n"

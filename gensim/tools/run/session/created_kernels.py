@@ -99,7 +99,6 @@ class Kernels:
             name=seen.name,
             launch=launch,
             kernel=spec,
-            count=1,
             site=site,
             local_args=local_args or None,
             static_slm_bytes=static if slm_bytes else None,

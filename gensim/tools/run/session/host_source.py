@@ -30,7 +30,6 @@ _FOREIGN_MACROS = [
     *_each("{}", "CL_VERSION_3_0 HUGE_VAL FP_FAST_FMA FP_FAST_FMAF _LP64 __ARM_NEON __NV_CL_C_VERSION CLANG_MAJOR"),
     *_each("{}", "cl_khr_fp64 cl_khr_int64 cl_khr_depth_images cl_amd_fp64 POCL_DEVICE_ADDRESS_BITS"),
 ]
-_HIDDEN = " ".join(_FOREIGN_MACROS).split()
 # A kernel needs nothing of the host to use these, so they can be defined for it.
 _HARMLESS_MACROS = ("cl_khr_icd", "cl_khr_gl_sharing", "cl_khr_spir")
 _HOSTS_VALUES = ("__SIZEOF_POINTER__", "__SIZEOF_SIZE_T__", "__clang_major__", "__clang_minor__")
@@ -46,7 +45,9 @@ _VERSION_MACROS = """#if __OPENCL_C_VERSION__ > 200
 
 def source_for_host(text: str, hosts_extensions: str) -> str:
     """The options come later than the source, so each macro is hidden only unless they ask to keep it."""
-    hidden = dict.fromkeys([*_HIDDEN, *(name for name in hosts_extensions.split() if name not in EXTENSION_MACROS)])
+    hidden = dict.fromkeys(
+        [*_FOREIGN_MACROS, *(name for name in hosts_extensions.split() if name not in EXTENSION_MACROS)]
+    )
     hiding = "".join(f"#ifndef GENSIM_KEEPS_{name}\n#undef {name}\n#endif\n" for name in hidden)
     adding = "".join(f"#ifndef {name}\n#define {name}\n#endif\n" for name in _HARMLESS_MACROS)
     # A header that is given to clCompileProgram has this too, and must not undo what its includer defined.
@@ -65,7 +66,9 @@ def options_for_host(source: Source, plain_name: Callable[[str], str]) -> str:
     for word in option_words(joined):
         name = re.split(r"[=(]", word[2:])[0]
         if word.startswith("-D"):
-            defines[name] = f"{word} -DGENSIM_KEEPS_{name}" if name in _HIDDEN or name.startswith("cl_") else word
+            defines[name] = (
+                f"{word} -DGENSIM_KEEPS_{name}" if name in _FOREIGN_MACROS or name.startswith("cl_") else word
+            )
         elif word.startswith("-U"):
             defines.pop(name, None)
         elif word.startswith("-I"):
