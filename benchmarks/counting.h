@@ -1,4 +1,5 @@
-// What the benchmark's programs share: a kernel in which each work-item counts its runs, ready to launch.
+// What the benchmark's programs share: a kernel in which each work-item counts its runs, ready to
+// launch.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdlib.h>
@@ -13,7 +14,8 @@ static counting start_counting(cl_int *counts, size_t bytes) {
   const char *source = "kernel void count(global int *counts) { counts[get_global_id(0)]++; }";
   cl_platform_id platform;
   cl_device_id device;
-  if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
+  if (clGetPlatformIDs(1, &platform, NULL) ||
+      clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
     exit(1);
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);

@@ -1,4 +1,7 @@
-"""The peer: really runs 1920x1080 at 16x8, marking each item. Arguments: a platform, and the rounds."""
+"""The peer: really runs 1920x1080 at 16x8, marking each item.
+
+Arguments: a platform, and the rounds.
+"""
 
 import sys
 import time

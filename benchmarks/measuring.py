@@ -30,7 +30,9 @@ def peak_bytes(work: Work) -> int:
 
 
 def duration(seconds: float) -> str:
-    scale, unit = next(u for u in ((1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns")) if seconds >= u[0])
+    scale, unit = next(
+        u for u in ((1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns")) if seconds >= u[0]
+    )
     return f"{seconds / scale:.3g} {unit}"
 
 

@@ -16,9 +16,13 @@ from gensim.web.build import build
 from gensim.web.serving import server_for
 
 BARE_PAGE = """<script>
-new Worker("bare.js", {type: "module"}).onmessage = () => document.body.append(document.createElement("hr"));
+new Worker("bare.js", {type: "module"}).onmessage = () =>
+  document.body.append(document.createElement("hr"));
 </script><body>"""
-BARE_WORKER = 'import {loadPyodide} from "./pyodide/pyodide.mjs"; postMessage((await loadPyodide()).runPython("1"));'
+BARE_WORKER = (
+    'import {loadPyodide} from "./pyodide/pyodide.mjs"; postMessage((await '
+    'loadPyodide()).runPython("1"));'
+)
 LOAD_DIRECTLY = """async () => {
   window.python = await (await import("./pyodide/pyodide.mjs")).loadPyodide();
   const extractDir = python.runPython("import site; site.getsitepackages()[0]");
@@ -33,7 +37,8 @@ ASK_DIRECTLY = """width => {
 EDIT = """width => new Promise(resolve => {
   const [field, verdict] = ["global", "verdict"].map(id => document.getElementById(id));
   const start = performance.now();
-  const answered = () => verdict.textContent.includes(`${width}x1080`) && resolve((performance.now() - start) / 1000);
+  const answered = () =>
+    verdict.textContent.includes(`${width}x1080`) && resolve((performance.now() - start) / 1000);
   new MutationObserver(answered).observe(verdict, {childList: true});
   field.value = `${width}x1080`;
   field.dispatchEvent(new Event("input", {bubbles: true}));
@@ -43,7 +48,11 @@ EDIT = """width => new Promise(resolve => {
 def against_bare_pyodide() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         build(Path(folder))
-        size = sum(len(gzip.compress(path.read_bytes())) for path in Path(folder).rglob("*") if path.is_file())
+        size = sum(
+            len(gzip.compress(path.read_bytes()))
+            for path in Path(folder).rglob("*")
+            if path.is_file()
+        )
         yield "page, gzipped", in_bytes(size), "", ""
         Path(folder, "bare.html").write_text(BARE_PAGE)
         Path(folder, "bare.js").write_text(BARE_WORKER)
@@ -53,8 +62,14 @@ def against_bare_pyodide() -> Iterator[Row]:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             ours = partial(visit, browser, site, "#verdict[aria-busy=false]")
             bare = partial(visit, browser, f"{site}bare.html", "hr")
-            yield beside("page, first live answer / a bare Pyodide start", *seconds_each(ours, bare, rounds=7))
-            yield beside("page, an edit's verdict / asking Pyodide directly", *edits(browser.new_page(), site))
+            yield beside(
+                "page, first live answer / a bare Pyodide start",
+                *seconds_each(ours, bare, rounds=7),
+            )
+            yield beside(
+                "page, an edit's verdict / asking Pyodide directly",
+                *edits(browser.new_page(), site),
+            )
             server.shutdown()
 
 

@@ -26,7 +26,11 @@ def against_plain_programs() -> Iterator[Row]:
 
 
 def compiled(name: str, folder: str) -> str:
-    subprocess.run(["cc", "-O2", Path(__file__).with_name(f"{name}.c"), "-o", name, "-lOpenCL"], check=True, cwd=folder)
+    subprocess.run(
+        ["cc", "-O2", Path(__file__).with_name(f"{name}.c"), "-o", name, "-lOpenCL"],
+        check=True,
+        cwd=folder,
+    )
     return f"{folder}/{name}"
 
 
@@ -38,13 +42,16 @@ def repeated_launches(program: str) -> Iterator[Row]:
         yield beside(f"run, 200,000 launches{label} / the plain program", *times)
     if shutil.which("oclgrind"):
         times = seconds_each(
-            partial(under_gensim, "200000"), partial(output_of, "oclgrind", program, "200000"), rounds=1
+            partial(under_gensim, "200000"),
+            partial(output_of, "oclgrind", program, "200000"),
+            rounds=1,
         )
         yield beside("run, 200,000 launches / Oclgrind", *times)
     many, few = (1024 * int(under_gensim(count).split()[0]) for count in ("200000", "2000"))
     yield beside("run, 200,000 / 2,000 launches, the program's memory", many, few, show=in_bytes)
     many, few = (
-        peak_bytes(partial(gensim.run, [program, n], "HD 4600", stdout_to_stderr=True)) for n in ("200000", "2000")
+        peak_bytes(partial(gensim.run, [program, n], "HD 4600", stdout_to_stderr=True))
+        for n in ("200000", "2000")
     )
     yield beside("run, 200,000 / 2,000 launches, gensim's memory", many, few, show=in_bytes)
 
@@ -53,7 +60,9 @@ def uneven_sizes(program: str, folder: str) -> Iterator[Row]:
     """On Skylake, where they run as they should, so that the program can check its result."""
 
     def run(count: str, is_cached: bool) -> None:
-        with patch.dict(os.environ, POCL_CACHE_DIR=folder if is_cached else tempfile.mkdtemp(dir=folder)):
+        with patch.dict(
+            os.environ, POCL_CACHE_DIR=folder if is_cached else tempfile.mkdtemp(dir=folder)
+        ):
             output_of(GENSIM, "run", "--device", "HD 520", "--", program, count)
 
     run("50", is_cached=True)

@@ -1,5 +1,5 @@
-// Makes argv[1] small launches, waiting after each thousand, and prints the most memory that it held, in KiB.
-// With a second word, it sets the kernel's argument before each launch.
+// Makes argv[1] small launches, waiting after each thousand, and prints the most memory that it
+// held, in KiB. With a second word, it sets the kernel's argument before each launch.
 #include "counting.h"
 #include <stdio.h>
 #include <sys/resource.h>

@@ -1,4 +1,5 @@
-// Launches argv[1] distinct global sizes in groups of 64, which divides none, and checks that each item ran once.
+// Launches argv[1] distinct global sizes in groups of 64, which divides none, and checks that each
+// item ran once.
 #include "counting.h"
 
 #define FIRST_SIZE 1025

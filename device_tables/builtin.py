@@ -28,10 +28,16 @@ def read_table(name: str) -> dict[str, Any]:
 
 @cache
 def gpus() -> Mapping[str, Gpu]:
-    def gpu(key: str, codename: str, generation: float, source: str, eus: list[int], **rest: int) -> Gpu:
-        return Gpu(key, codename, generation, tuple(Topology(count, **rest) for count in eus), source)
+    def gpu(
+        key: str, codename: str, generation: float, source: str, eus: list[int], **rest: int
+    ) -> Gpu:
+        return Gpu(
+            key, codename, generation, tuple(Topology(count, **rest) for count in eus), source
+        )
 
-    return MappingProxyType({key: gpu(key, **entry) for key, entry in read_table("gpus.toml").items()})
+    return MappingProxyType(
+        {key: gpu(key, **entry) for key, entry in read_table("gpus.toml").items()}
+    )
 
 
 @cache
@@ -61,7 +67,9 @@ def revisions() -> tuple[Revision, ...]:
         about.pop("based_on", None)
         revision = parents[-1].child(**about) if parents else Revision(**about, gpus=gpus())
         for change in changes:
-            rows = _changed_rows(revision, change.pop("rows", {}), change.pop("drops", ()), data["new_row"])
+            rows = _changed_rows(
+                revision, change.pop("rows", {}), change.pop("drops", ()), data["new_row"]
+            )
             revision = revision.after(Change(**change, rows=rows))
         history.append(revision)
     return tuple(history)

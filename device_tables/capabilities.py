@@ -1,4 +1,6 @@
-"""What a revision offers a program on a GPU: answers to queries, extensions, image formats and functions."""
+"""What a revision offers a program on a GPU: answers to queries, extensions, image formats and
+functions.
+"""
 
 from collections.abc import Mapping
 from functools import cache, lru_cache
@@ -29,7 +31,10 @@ def _table() -> dict[str, Any]:
 
 @lru_cache(maxsize=1024)
 def capabilities_of(target: Target) -> Capabilities:
-    ancestors, generation = {revision.name for revision in target.revision.lineage}, target.gpu.generation
+    ancestors, generation = (
+        {revision.name for revision in target.revision.lineage},
+        target.gpu.generation,
+    )
     changes = [
         change
         for change in _table()["change"]
@@ -37,7 +42,9 @@ def capabilities_of(target: Target) -> Capabilities:
     ]
 
     def answers(key: str) -> Mapping[str, Any]:
-        return MappingProxyType({name: value for change in changes for name, value in change.get(key, {}).items()})
+        return MappingProxyType(
+            {name: value for change in changes for name, value in change.get(key, {}).items()}
+        )
 
     def names(key: str) -> tuple[str, ...]:
         return tuple(name for change in changes for name in change.get(key, "").split())

@@ -31,7 +31,9 @@ class LikelyCause(InputWarning):
 
 
 def point_out(message: str, kind: type[InputWarning] = InputWarning) -> None:
-    """Tells the user how input was read: as a note on the command line, and as a warning in the library."""
+    """Tells the user how input was read: as a note on the command line, and as a warning in the
+    library.
+    """
     warnings.warn(message, kind, stacklevel=2)
 
 

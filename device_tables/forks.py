@@ -61,7 +61,10 @@ def _fork(data: dict[str, Any], file: str) -> Revision:
     name = data.get("name", "fork")
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
         raise must_be("name", "letters, digits and . + - _", name)
-    if name.lower() in ("all", *(word for r in _upstream() for word in (r.name, r.alias, r.commit))):
+    if name.lower() in (
+        "all",
+        *(word for r in _upstream() for word in (r.name, r.alias, r.commit)),
+    ):
         raise must_be("name", "different from those of Beignet's revisions", name)
 
     fork = base.child(name, file=file)
@@ -100,7 +103,9 @@ def _device_change(fork: Revision, key: str, entry: Any) -> Change:
         raise must_be(where, f"a table, [{where}]", entry)
     is_new_row = key not in fork.rows
     is_new_gpu = is_new_row and not any(key in revision.rows for revision in _upstream())
-    figures = [n for n in ROW_RANGES if n != "kernel_wg_size_fixed" or not fork.rules.limits_each_kernel]
+    figures = [
+        n for n in ROW_RANGES if n != "kernel_wg_size_fixed" or not fork.rules.limits_each_kernel
+    ]
     allowed = [*figures, *_NAME_LISTS]
     if is_new_row:
         allowed.append("like")
@@ -114,14 +119,18 @@ def _device_change(fork: Revision, key: str, entry: Any) -> Change:
     like = entry.get("like", key)
     if not isinstance(like, str) or like not in fork.rows:
         raise must_be(f"{where}.like", either(fork.rows), like)
-    edits = {n: whole_number(f"{where}.{n}", entry[n], *ROW_RANGES[n]) for n in figures if n in entry}
+    edits = {
+        n: whole_number(f"{where}.{n}", entry[n], *ROW_RANGES[n]) for n in figures if n in entry
+    }
 
     gpus = {key: _new_gpu(key, fork.gpus[like], entry, edits)} if is_new_gpu else {}
     identities = _identities(key, entry)
     if is_new_row and not is_new_gpu:
         # A row brought back from a later revision brings its PCI ids along.
         known = [identity for identity in identities_of(fork) if identity.device.key == key]
-        identities += [evolve(identity, device=evolve(identity.device, since=None)) for identity in known]
+        identities += [
+            evolve(identity, device=evolve(identity.device, since=None)) for identity in known
+        ]
     return Change(
         commit=fork.name,
         summary=f"{'Adds' if is_new_row else 'Changes'} {key}",
@@ -134,14 +143,24 @@ def _device_change(fork: Revision, key: str, entry: Any) -> Change:
 def _new_gpu(key: str, like: Gpu, entry: dict[str, Any], edits: dict[str, int]) -> Gpu:
     where = f"devices.{key}"
     if not re.fullmatch(r"[a-z][a-z0-9.-]*", key) or key == "all":
-        raise must_be("a new device's key", "lower-case letters, digits, . and -, as in cml-gt2", key)
+        raise must_be(
+            "a new device's key", "lower-case letters, digits, . and -, as in cml-gt2", key
+        )
     generation = entry.get("generation", like.generation)
     if generation not in _GENERATIONS:
         raise must_be(f"{where}.generation", either(_GENERATIONS), generation)
-    counts: dict[str, int] = {name: edits[name] for name in ("eus", "threads_per_eu", "subslices") if name in edits}
+    counts: dict[str, int] = {
+        name: edits[name] for name in ("eus", "threads_per_eu", "subslices") if name in edits
+    }
     if (name := "barriers_per_subslice") in entry:
         counts[name] = whole_number(f"{where}.{name}", entry[name], 1, 64)
-    return Gpu(key, key.partition("-")[0], generation, (evolve(like.parts[0], **counts),), "the fork's tables")
+    return Gpu(
+        key,
+        key.partition("-")[0],
+        generation,
+        (evolve(like.parts[0], **counts),),
+        "the fork's tables",
+    )
 
 
 def _identities(key: str, entry: dict[str, Any]) -> list[Identity]:
@@ -152,4 +171,7 @@ def _identities(key: str, entry: dict[str, Any]) -> list[Identity]:
             raise must_be(f"devices.{key}.{name}", f"a list such as {example}", values)
     numbers = [whole_number(f"devices.{key}.pci_ids", number, 0, 0xFFFF) for number in pci_ids]
     nameless = [None] if products or reported else []
-    return [Identity(number, Device(key), tuple(products), tuple(reported)) for number in numbers or nameless]
+    return [
+        Identity(number, Device(key), tuple(products), tuple(reported))
+        for number in numbers or nameless
+    ]

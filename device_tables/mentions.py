@@ -18,7 +18,9 @@ _OTHER_FAMILY_NAMES = {
     "cfl": r"whiskey ?lake|whl",
 }
 _ABOUT_A_GPU = re.compile(r"graphics|vga|display|mesa|\bgpu\b|gt\d")
-_INTEL_ID = re.compile(r"(?:8086[: ](?:0x)?|intel corporation device |ven_8086&dev_)([0-9a-f]{4})\b")
+_INTEL_ID = re.compile(
+    r"(?:8086[: ](?:0x)?|intel corporation device |ven_8086&dev_)([0-9a-f]{4})\b"
+)
 _REFUSED_ID = re.compile(r"unknown device: ?(?:0x)?([0-9a-f]{3,4})\b")
 _LOOSE_ID = re.compile(r"(?:[\[(]|\b(?:device|id|pci|chip)\b\W{0,9})0x([0-9a-f]{3,4})\b")
 _NAME_START = re.compile(r"(?<![a-z])(?<!radeon )(?<!radeon\(tm\) )(?:u?hd|iris)")
@@ -36,7 +38,9 @@ class Mention(NamedTuple):
 def mentions_in(line: str, revision: Revision) -> list[Mention]:
     """The GPUs of one line, by the most exact kind of name that the line has."""
     line = " ".join(line.split())
-    if line.lower().startswith("subsystem:"):  # lspci's next line has the id of the board, and not of the GPU.
+    if line.lower().startswith(
+        "subsystem:"
+    ):  # lspci's next line has the id of the board, and not of the GPU.
         return []
     if found := list(_pci_ids(line.lower(), revision)):
         return found
@@ -47,7 +51,9 @@ def mentions_in(line: str, revision: Revision) -> list[Mention]:
 
 def _pci_ids(line: str, revision: Revision) -> Iterator[Mention]:
     index = devices_by_name(revision)
-    surely_a_gpu = _REFUSED_ID.findall(line) + (_INTEL_ID.findall(line) if _ABOUT_A_GPU.search(line) else [])
+    surely_a_gpu = _REFUSED_ID.findall(line) + (
+        _INTEL_ID.findall(line) if _ABOUT_A_GPU.search(line) else []
+    )
     for digits in dict.fromkeys(surely_a_gpu + _INTEL_ID.findall(line) + _LOOSE_ID.findall(line)):
         pci_id = f"0x{int(digits, 16):04x}"
         if pci_id in index or digits in surely_a_gpu:
@@ -68,21 +74,36 @@ def _names(line: str, revision: Revision) -> Iterator[Mention]:
             name = normalized(text)
             # "HD Graphics" alone is every generation's name, and says nothing.
             if name in reported or (name in index and name[-1].isdigit()):
-                longest = Mention("reported-name" if name in reported else "product", text, index[name])
-            elif len(name) >= len("hdbay") + 2 and (whole := sorted(n for n in reported if n.startswith(name))):
+                longest = Mention(
+                    "reported-name" if name in reported else "product", text, index[name]
+                )
+            elif len(name) >= len("hdbay") + 2 and (
+                whole := sorted(n for n in reported if n.startswith(name))
+            ):
                 devices = list(dict.fromkeys(device for n in whole for device in index[n]))
-                # A product followed by a codename is one of Beignet's names; a cut number is not a name.
-                longest = Mention("reported-name", text, devices) if not name[-2:].isdigit() else longest
+                # A product followed by a codename is one of Beignet's names; a cut number is not a
+                # name.
+                longest = (
+                    Mention("reported-name", text, devices) if not name[-2:].isdigit() else longest
+                )
         if longest:
             yield longest
 
 
 def _family(line: str, revision: Revision) -> Mention | None:
-    if not _ABOUT_A_GPU.search(line) or "pthread-" in line:  # PoCL names a processor by its codename.
+    if (
+        not _ABOUT_A_GPU.search(line) or "pthread-" in line
+    ):  # PoCL names a processor by its codename.
         return None
     for family, codename in {gpu.family: gpu.codename for gpu in revision.gpus.values()}.items():
-        spellings = [family, re.escape(codename.lower()).replace(r"\ ", " ?"), _OTHER_FAMILY_NAMES.get(family)]
-        if match := re.search(rf"\b(?:{'|'.join(filter(None, spellings))})\b(?:.{{0,24}}?\b(gt[\d.]*\d))?", line):
+        spellings = [
+            family,
+            re.escape(codename.lower()).replace(r"\ ", " ?"),
+            _OTHER_FAMILY_NAMES.get(family),
+        ]
+        if match := re.search(
+            rf"\b(?:{'|'.join(filter(None, spellings))})\b(?:.{{0,24}}?\b(gt[\d.]*\d))?", line
+        ):
             keys = [key for key, gpu in revision.gpus.items() if gpu.family == family]
             keys = [key for key in keys if not match[1] or key == f"{family}-{match[1]}"]
             return Mention("family", match[0], list(map(Device, keys))) if keys else None
@@ -90,6 +111,11 @@ def _family(line: str, revision: Revision) -> Mention | None:
 
 
 def _within(family: Mention | None, mention: Mention) -> Mention:
-    """Narrows a product that several families share. Mesa's GT number is not always Beignet's, and is unused."""
+    """Narrows a product that several families share.
+
+    Mesa's GT number is not always Beignet's, and is unused.
+    """
     prefix = family.devices[0].key.partition("-")[0] if family else ""
-    return mention._replace(devices=[d for d in mention.devices if d.key.startswith(prefix)] or mention.devices)
+    return mention._replace(
+        devices=[d for d in mention.devices if d.key.startswith(prefix)] or mention.devices
+    )

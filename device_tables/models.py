@@ -106,10 +106,16 @@ class Device:
     @property
     def counts(self) -> dict[str, int]:
         """Those of `eus` and `subslices` that are set."""
-        return {name: count for name, count in (("eus", self.eus), ("subslices", self.subslices)) if count}
+        return {
+            name: count
+            for name, count in (("eus", self.eus), ("subslices", self.subslices))
+            if count
+        }
 
     def __str__(self) -> str:
-        counts = [f"{n} {unit}" for n, unit in ((self.eus, "EUs"), (self.subslices, "subslices")) if n]
+        counts = [
+            f"{n} {unit}" for n, unit in ((self.eus, "EUs"), (self.subslices, "subslices")) if n
+        ]
         return f"{self.key} ({', '.join(counts)})" if counts else self.key
 
 
@@ -199,4 +205,6 @@ class Revision:
         return {self.backports_ids_of, *(revision.name for revision in self.lineage)}
 
     def knows(self, device: Device) -> bool:
-        return device.key in self.rows and (device.since is None or device.since in self.pci_id_sources)
+        return device.key in self.rows and (
+            device.since is None or device.since in self.pci_id_sources
+        )

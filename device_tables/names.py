@@ -23,17 +23,23 @@ def is_key(name: str, revision: Revision) -> bool:
 
 
 def family_keys(name: str, revision: Revision) -> list[str]:
-    """The GPUs that `all`, `hsw`, `hsw-*`, `Haswell` or `gen7.5` stands for; none for any other name."""
+    """The GPUs that `all`, `hsw`, `hsw-*`, `Haswell` or `gen7.5` stands for; none for any other
+    name.
+    """
     wanted = normalized(name).replace(".", "").removesuffix("*")
     return [
         gpu.key
         for gpu in revision.gpus.values()
-        if wanted in ("all", gpu.family, normalized(gpu.codename), f"gen{gpu.generation:g}".replace(".", ""))
+        if wanted
+        in ("all", gpu.family, normalized(gpu.codename), f"gen{gpu.generation:g}".replace(".", ""))
     ]
 
 
 def devices_named(name: str, revision: Revision) -> list[Device]:
-    """Every device that `name` may mean. It may stand inside other text, such as a line of lspci."""
+    """Every device that `name` may mean.
+
+    It may stand inside other text, such as a line of lspci.
+    """
     wanted = normalized(name)
     for gpu in revision.gpus.values():
         model = gpu.key.removeprefix(gpu.family)
@@ -49,15 +55,22 @@ def devices_named(name: str, revision: Revision) -> list[Device]:
     if exact := devices_by_name(revision).get(wanted):
         return exact
 
-    return list(dict.fromkeys(d for mention in mentions_in(name, revision) for d in mention.devices))
+    return list(
+        dict.fromkeys(d for mention in mentions_in(name, revision) for d in mention.devices)
+    )
 
 
 def find_device(
-    name: str | Device, eus: int | None = None, subslices: int | None = None, *, driver: str | Revision | None = None
+    name: str | Device,
+    eus: int | None = None,
+    subslices: int | None = None,
+    *,
+    driver: str | Revision | None = None,
 ) -> Device:
     """The device with that key, product name, PCI id or reported name.
 
-    `eus` and `subslices` are what Linux reports. `driver` is needed only for the names that a fork adds.
+    `eus` and `subslices` are what Linux reports. `driver` is needed only for the names that a fork
+    adds.
     """
     revision = revisions()[-1] if driver is None else find_revision(driver)
     device = name if isinstance(name, Device) else _only_device(name, revision)
@@ -74,7 +87,8 @@ def _only_device(name: object, revision: Revision) -> Device:
     if not found:
         raise _unknown(name, revision)
 
-    # Comet Lake reuses Coffee Lake's product names, which is no ambiguity while their figures are the same.
+    # Comet Lake reuses Coffee Lake's product names, which is no ambiguity while their figures are
+    # the same.
     def differs(device: Device) -> bool:
         same_row = revision.rows.get(device.key) == revision.rows.get(found[0].key)
         return device.since != DEBIAN or (revision.knows(device) and not same_row)
@@ -87,8 +101,14 @@ def _only_device(name: object, revision: Revision) -> Device:
 def _unknown(name: str, revision: Revision) -> InputError:
     if processor := processor_in(name):
         return must_be("device", "a GPU", name, f". {processor.advice}")
-    spellings = {normalized(n): n for i in identities_of(revision) for n in i.products + i.reported_names}
+    spellings = {
+        normalized(n): n for i in identities_of(revision) for n in i.products + i.reported_names
+    }
     spellings |= {normalized(key): key for key in revision.gpus}
     near = difflib.get_close_matches(normalized(name)[:100], spellings, cutoff=0.6)
-    hint = f"nearest: {', '.join(spellings[n] for n in near)}" if near else "`gensim devices` lists them"
+    hint = (
+        f"nearest: {', '.join(spellings[n] for n in near)}"
+        if near
+        else "`gensim devices` lists them"
+    )
     return must_be("device", "a known key, product or PCI id", name, f"; {hint}")

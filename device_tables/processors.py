@@ -39,12 +39,19 @@ class Processor(NamedTuple):
             if self.families
             else "Its model number does not name one of Beignet's GPU families."
         )
-        return f"{self.name} is a processor. {family} `lspci -nn | grep -E 'VGA|Display'` shows the GPU's PCI id."
+        return (
+            f"{self.name} is a processor. {family} `lspci -nn | grep -E 'VGA|Display'` shows the "
+            "GPU's PCI id."
+        )
 
 
 def processor_in(text: str) -> Processor | None:
     match = _PROCESSOR.search(text)
     if not match:
         return None
-    fitting = (families for model, families in _FAMILIES_BY_MODEL.items() if re.search(model, match[0].lower()))
+    fitting = (
+        families
+        for model, families in _FAMILIES_BY_MODEL.items()
+        if re.search(model, match[0].lower())
+    )
     return Processor(match[0], next(fitting, ()))

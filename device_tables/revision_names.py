@@ -21,7 +21,9 @@ def find_revision(name: str | Revision, forks: Iterable[Revision] = ()) -> Revis
 
 
 def revisions_named(name: str | Revision, forks: Iterable[Revision] = ()) -> list[Revision]:
-    """Every revision that `name` stands for: one, a series such as `1.3`, `1.0.0 to 1.2.1`, or `all`."""
+    """Every revision that `name` stands for: one, a series such as `1.3`, `1.0.0 to 1.2.1`, or
+    `all`.
+    """
     if isinstance(name, Revision):
         return [name]
     if not isinstance(name, str):
@@ -47,8 +49,12 @@ def _nearest_debian_build(wanted: str) -> list[Revision]:
     build = re.fullmatch(r"1\.3\.2-(\d{1,4})[\w.+~]*", wanted)
     if not build:
         return []
-    caution = "Builds before it lack Comet and Amber Lake, and those before 1.3.2-3 Coffee Lake too."
-    point_out(f"Beignet {wanted} is taken as Debian's {DEBIAN}, the nearest that was recorded. {caution}")
+    caution = (
+        "Builds before it lack Comet and Amber Lake, and those before 1.3.2-3 Coffee Lake too."
+    )
+    point_out(
+        f"Beignet {wanted} is taken as Debian's {DEBIAN}, the nearest that was recorded. {caution}"
+    )
     return revisions_named(DEBIAN)
 
 
@@ -59,7 +65,10 @@ def _with_commit(wanted: str) -> list[Revision]:
         if (revision.commit or "").startswith(wanted[:8]):
             return [revision]
         if any(change.commit.startswith(wanted[:8]) for change in revision.changes):
-            point_out(f"Commit {wanted} is taken as {revision.name}, the first recorded revision that has it.")
+            point_out(
+                f"Commit {wanted} is taken as {revision.name}, the first recorded revision that "
+                "has it."
+            )
             return [revision]
     return []
 

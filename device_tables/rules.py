@@ -9,7 +9,10 @@ from .errors import either, must_be
 
 @frozen(cache_hash=True)
 class Rules:
-    """One revision's behaviour. The defaults are 0.9's, and revisions.toml says which commit changed what."""
+    """One revision's behaviour.
+
+    The defaults are 0.9's, and revisions.toml says which commit changed what.
+    """
 
     limits_each_kernel: bool = False
     """cl_get_kernel_max_wg_sz exists. Without it a group is held against the device's limit."""
@@ -28,9 +31,14 @@ class Rules:
     """A kernel's __local variables start at byte 4, so that none has the address 0."""
     opencl_2_on_gen9: bool = False
     plain_call_gives_out_of_order_queue: bool = False
-    """The call is clCreateCommandQueue. From 1.3.0, clCreateCommandQueueWithProperties always gives one."""
+    """The call is clCreateCommandQueue.
+
+    From 1.3.0, clCreateCommandQueueWithProperties always gives one.
+    """
     keeps_queues_in_order: bool = True
-    """Otherwise, once a command of an in-order queue waits for an unfinished event, later ones overtake it."""
+    """Otherwise, once a command of an in-order queue waits for an unfinished event, later ones
+    overtake it.
+    """
     takes_cl2_option: bool = False
     """The build option -cl-std=CL2.0, on Gen9."""
     takes_g_option: bool = False

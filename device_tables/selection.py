@@ -15,18 +15,32 @@ Drivers = str | Revision | Iterable[str | Revision]
 
 def select_revisions(drivers: Drivers, forks: Sequence[Revision] = ()) -> list[Revision]:
     """The revisions named, in the order given."""
-    return list(dict.fromkeys(r for name in _listed("drivers", drivers) for r in revisions_named(name, forks)))
+    return list(
+        dict.fromkeys(
+            r for name in _listed("drivers", drivers) for r in revisions_named(name, forks)
+        )
+    )
 
 
 def select_targets(devices: Devices, drivers: Drivers, *, real_parts: bool = False) -> list[Target]:
-    """Each device under each driver that knows it. With `real_parts`, a family is products and not rows."""
+    """Each device under each driver that knows it.
+
+    With `real_parts`, a family is products and not rows.
+    """
     chosen = select_revisions(drivers)
     wanted = select_devices(devices, chosen, real_parts)
-    return list(dict.fromkeys(target_for(d, known) for known in chosen for d in wanted if known.knows(d)))
+    return list(
+        dict.fromkeys(target_for(d, known) for known in chosen for d in wanted if known.knows(d))
+    )
 
 
-def select_devices(devices: Devices, chosen: Sequence[Revision], real_parts: bool = False) -> list[Device]:
-    """The devices that the names stand for. Each name must mean something to one of the revisions."""
+def select_devices(
+    devices: Devices, chosen: Sequence[Revision], real_parts: bool = False
+) -> list[Device]:
+    """The devices that the names stand for.
+
+    Each name must mean something to one of the revisions.
+    """
     wanted: list[Device] = []
     for name in _listed("devices", devices):
         meant = devices_meant(name, chosen, real_parts)
@@ -38,12 +52,16 @@ def select_devices(devices: Devices, chosen: Sequence[Revision], real_parts: boo
     return list({(device, device.since): device for device in wanted}.values())
 
 
-def devices_meant(name: str | Device, chosen: Sequence[Revision], real_parts: bool = False) -> list[Device]:
+def devices_meant(
+    name: str | Device, chosen: Sequence[Revision], real_parts: bool = False
+) -> list[Device]:
     """All that one name may stand for, whether or not the revisions know them."""
     if not isinstance(name, str):
         return [find_device(name)]
     # A name that a fork adds is unknown to the other revisions, so the forks read the names.
-    readers = [revision for revision in chosen if revision.file] or [max(chosen, key=lambda r: len(r.lineage))]
+    readers = [revision for revision in chosen if revision.file] or [
+        max(chosen, key=lambda r: len(r.lineage))
+    ]
     meant = []
     for revision in readers:
         if real_parts and not is_key(name, revision) and (family := family_keys(name, revision)):

@@ -25,19 +25,29 @@ def identities_of(revision: Revision) -> tuple[Identity, ...]:
 
 @lru_cache(maxsize=64)
 def devices_by_name(revision: Revision) -> dict[str, list[Device]]:
-    """Indexes the devices by normalized product, by normalized reported name, and by PCI id written as `0x0412`."""
+    """Indexes the devices by normalized product, by normalized reported name, and by PCI id written
+    as `0x0412`.
+    """
     index = defaultdict(list)
     for identity in identities_of(revision):
-        device, other_eus = evolve(identity.device, pci_id=identity.pci_id), dict(identity.product_eus)
+        device, other_eus = (
+            evolve(identity.device, pci_id=identity.pci_id),
+            dict(identity.product_eus),
+        )
         if identity.pci_id is not None:
             index[f"0x{identity.pci_id:04x}"].append(device)
         for name in identity.products + identity.reported_names:
             index[normalized(name)].append(evolve(device, eus=other_eus.get(name, device.eus)))
 
     # Of the ids that share a name and a part, the one that most revisions know speaks for it.
-    known_by = {known.name: sum(known.name in r.pci_id_sources for r in revisions()) for known in revisions()}
+    known_by = {
+        known.name: sum(known.name in r.pci_id_sources for r in revisions())
+        for known in revisions()
+    }
 
     def rarity(device: Device) -> int:
         return -known_by[device.since or revisions()[0].name]
 
-    return {name: list(dict.fromkeys(sorted(devices, key=rarity))) for name, devices in index.items()}
+    return {
+        name: list(dict.fromkeys(sorted(devices, key=rarity))) for name, devices in index.items()
+    }

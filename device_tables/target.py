@@ -59,7 +59,12 @@ def target_for(device: Device, revision: Revision) -> Target:
     for counts in (row, topology):
         if (counts.subslices or 0) > counts.eus:
             hint = "; a subslice has at least one EU, so give both counts"
-            raise must_be(f"the subslices of {device.key}", f"at most its {counts.eus} EUs", counts.subslices, hint)
+            raise must_be(
+                f"the subslices of {device.key}",
+                f"at most its {counts.eus} EUs",
+                counts.subslices,
+                hint,
+            )
     return Target(revision, device, gpu, revision.rules, row, topology)
 
 

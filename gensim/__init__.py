@@ -48,5 +48,7 @@ _LAZY = {
 
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
-        raise AttributeError(f"module 'gensim' (beignet-gensim, not the NLP library) has no attribute {name!r}")
+        raise AttributeError(
+            f"module 'gensim' (beignet-gensim, not the NLP library) has no attribute {name!r}"
+        )
     return getattr(importlib.import_module(_LAZY[name], __name__), name)

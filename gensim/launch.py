@@ -75,7 +75,10 @@ class Argument(NamedTuple):
 
 @frozen(init=False)
 class Kernel:
-    """What the compiler tells the runtime. `uses_slm` also covers a kernel that only calls barrier()."""
+    """What the compiler tells the runtime.
+
+    `uses_slm` also covers a kernel that only calls barrier().
+    """
 
     simd: int
     uses_slm: bool
@@ -115,7 +118,14 @@ class Kernel:
         scratch_bytes = whole_number("scratch_bytes", scratch_bytes, 0, MAX_GLOBAL)
         required = _required_local(required_local)
         self.__attrs_init__(
-            simd, bool(uses_slm), slm_bytes, curbe_bytes, scratch_bytes, required, tuple(local_args), tuple(arguments)
+            simd,
+            bool(uses_slm),
+            slm_bytes,
+            curbe_bytes,
+            scratch_bytes,
+            required,
+            tuple(local_args),
+            tuple(arguments),
         )
 
     def __str__(self) -> str:
@@ -144,7 +154,9 @@ class KernelSpec:
             object.__setattr__(self, name, getattr(checked, name))
 
     def known(self) -> dict[str, Any]:
-        return {name: value for name in KERNEL_PROPERTIES if (value := getattr(self, name)) is not None}
+        return {
+            name: value for name in KERNEL_PROPERTIES if (value := getattr(self, name)) is not None
+        }
 
     def filled_from(self, defaults: "KernelSpec") -> "KernelSpec":
         if not (extra := defaults.known()):
@@ -157,10 +169,14 @@ class KernelSpec:
 
     def variants(self) -> list[Kernel]:
         """Each kernel that this may be: both SIMD widths, with and without SLM, unless known."""
-        rest = {name: value for name, value in self.known().items() if name not in ("simd", "uses_slm")}
+        rest = {
+            name: value for name, value in self.known().items() if name not in ("simd", "uses_slm")
+        }
         slm = (False, True) if self.uses_slm is None and not self.slm_bytes else (self.uses_slm,)
         return [
-            Kernel(simd, uses_slm, **rest) for uses_slm in slm for simd in ((self.simd,) if self.simd else SIMD_WIDTHS)
+            Kernel(simd, uses_slm, **rest)
+            for uses_slm in slm
+            for simd in ((self.simd,) if self.simd else SIMD_WIDTHS)
         ]
 
 
@@ -184,14 +200,21 @@ class Launch:
     offset: Size | None
 
     def __init__(
-        self, global_size: SizeLike, local_size: SizeLike | None = None, offset: SizeLike | None = None
+        self,
+        global_size: SizeLike,
+        local_size: SizeLike | None = None,
+        offset: SizeLike | None = None,
     ) -> None:
         extent = as_size("global size", global_size, MAX_GLOBAL)
         local = None if local_size is None else as_size("local size", local_size, MAX_LOCAL)
         start = None if offset is None else as_size("offset", offset, MAX_GLOBAL)
         for what, size in (("local size", local), ("offset", start)):
             if size and len(size) != len(extent):
-                raise must_be(what, f"{len(extent)}-dimensional like the global size {show(extent)}", show(size))
+                raise must_be(
+                    what,
+                    f"{len(extent)}-dimensional like the global size {show(extent)}",
+                    show(size),
+                )
         self.__attrs_init__(extent, local, start if start and any(start) else None)
 
     @property

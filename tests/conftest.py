@@ -115,7 +115,9 @@ def _own_cache_and_no_compiler(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("GENSIM_COMPILER", "none")
-        patch.setenv("POCL_WORK_GROUP_SPECIALIZATION", "0")  # One compilation serves all local sizes.
+        patch.setenv(
+            "POCL_WORK_GROUP_SPECIALIZATION", "0"
+        )  # One compilation serves all local sizes.
         yield
 
 
@@ -145,5 +147,12 @@ def c_program(tmp_path_factory):
 @pytest.fixture
 def real_driver(compiler, c_program, tmp_path):
     _needs("libdrm-dev", Path("/usr/include/libdrm/intel_bufmgr.h").exists())
-    stand_in = c_program("tests/real_driver/libdrm_stand_in.c", "-shared", "-fPIC", "-I/usr/include/libdrm")
-    return RealDriver(compiler, stand_in, c_program("tests/real_driver/launch_logger.c", "-shared", "-fPIC"), tmp_path)
+    stand_in = c_program(
+        "tests/real_driver/libdrm_stand_in.c", "-shared", "-fPIC", "-I/usr/include/libdrm"
+    )
+    return RealDriver(
+        compiler,
+        stand_in,
+        c_program("tests/real_driver/launch_logger.c", "-shared", "-fPIC"),
+        tmp_path,
+    )

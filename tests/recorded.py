@@ -14,7 +14,9 @@ KERNELS_CL = FOLDER / "debian" / "kernels.cl"
 
 @cache
 def launches(name="launches.jsonl.gz"):
-    with (gzip.open if name.endswith(".gz") else open)(FOLDER / name, "rt", encoding="utf-8") as lines:
+    with (gzip.open if name.endswith(".gz") else open)(
+        FOLDER / name, "rt", encoding="utf-8"
+    ) as lines:
         return [json.loads(line) for line in lines]
 
 
@@ -26,4 +28,6 @@ def table(name):
 def replay(line, kernel=None):
     device = find_device(line["device"], eus=line.get("eus"), subslices=line.get("subslices"))
     kernel = kernel or Kernel(**line["kernel"])
-    return dispatch(device, kernel, line["global"], line["local"], offset=line["offset"], driver=line["driver"])
+    return dispatch(
+        device, kernel, line["global"], line["local"], offset=line["offset"], driver=line["driver"]
+    )

@@ -36,7 +36,9 @@ def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
         request.getfixturevalue("compiler")
     if line.startswith("run "):
         for name, flags in (("stripe", []), ("mended", ["-DMENDED"])):
-            (tmp_path / name).symlink_to(request.getfixturevalue("c_program")("docs/examples/stripe.c", *flags))
+            (tmp_path / name).symlink_to(
+                request.getfixturevalue("c_program")("docs/examples/stripe.c", *flags)
+            )
         monkeypatch.chdir(tmp_path)
         monkeypatch.setenv("PYTEST_CURRENT_TEST", "")
     printed = gensim(line).out
@@ -49,17 +51,23 @@ def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
     "example_text", [pytest.param("".join(b), id=page) for page, b in blocks("pycon").items() if b]
 )
 def test_python_examples(example_text):
-    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(example_text, {}, "docs", None, 0))
+    result = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(example_text, {}, "docs", None, 0)
+    )
     assert result.failed == 0
     assert result.attempted > 0
 
 
 def test_the_tables_shown_are_the_example_files():
-    assert set(blocks("toml")["forks.md"]) == {path.read_text() for path in ROOT.glob("docs/examples/*.toml")}
+    assert set(blocks("toml")["forks.md"]) == {
+        path.read_text() for path in ROOT.glob("docs/examples/*.toml")
+    }
 
 
 def test_each_tabled_defect_shows(gensim):
-    commands = re.findall(r"\| `(--driver [^`]*)` \|", (ROOT / "docs/defects.md").read_text(encoding="utf-8"))
+    commands = re.findall(
+        r"\| `(--driver [^`]*)` \|", (ROOT / "docs/defects.md").read_text(encoding="utf-8")
+    )
     runs = [gensim(f"dispatch --device byt --format json {flags}").json for flags in commands]
     assert [(run["verdict"], run["status"], len(run["hazards"])) for run in runs] == [
         ("crashes", None, 0),
@@ -78,7 +86,9 @@ def test_the_layout_names_every_package_and_module_at_the_top():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for path, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
         text = (page.parent / (path or page.name)).read_text(encoding="utf-8", errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]

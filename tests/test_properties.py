@@ -1,4 +1,6 @@
-"""No legal local size drops a work-item, except where Beignet is known to, and there Hypothesis finds it."""
+"""No legal local size drops a work-item, except where Beignet is known to, and there Hypothesis
+finds it.
+"""
 
 from math import prod
 
@@ -16,7 +18,9 @@ FAULTY = ("0.9", "4a60269c")
 def legal_launches(draw, driver, widths=(8, 16), most_dimensions=3, dividing=True):
     device = draw(st.sampled_from(sorted(find_revision(driver).rows)))
     if find_revision(driver).gpus[device].generation >= 8 and draw(st.booleans()):
-        device = find_device(device, eus=draw(st.integers(9, 72)), subslices=draw(st.integers(1, 9)))
+        device = find_device(
+            device, eus=draw(st.integers(9, 72)), subslices=draw(st.integers(1, 9))
+        )
     kernel = Kernel(draw(st.sampled_from(widths)), draw(st.booleans()))
     room, local = max_wg_size(device, kernel.simd, kernel.uses_slm, driver), []
     for _ in range(draw(st.integers(1, most_dimensions))):
@@ -27,7 +31,8 @@ def legal_launches(draw, driver, widths=(8, 16), most_dimensions=3, dividing=Tru
     extent = [n * draw(st.integers(1, 10_000)) for n in local]
     if not dividing:
         extent = [
-            draw(st.sampled_from([whole, 0])) + draw(st.integers(1, n)) for whole, n in zip(extent, local, strict=True)
+            draw(st.sampled_from([whole, 0])) + draw(st.integers(1, n))
+            for whole, n in zip(extent, local, strict=True)
         ]
     offset = [draw(st.integers(0, 1000)) for _ in local]
     return dispatch(device, kernel, extent, local, offset=offset, driver=driver)
@@ -35,10 +40,14 @@ def legal_launches(draw, driver, widths=(8, 16), most_dimensions=3, dividing=Tru
 
 def loses_work(run):
     items = run.work_items
-    return run.ending == "abort" or (run.status == 0 and (items.executed, items.duplicated) != (items.requested, 0))
+    return run.ending == "abort" or (
+        run.status == 0 and (items.executed, items.duplicated) != (items.requested, 0)
+    )
 
 
-@pytest.mark.parametrize("driver", [revision.name for revision in revisions() if revision.name not in FAULTY])
+@pytest.mark.parametrize(
+    "driver", [revision.name for revision in revisions() if revision.name not in FAULTY]
+)
 @given(data=st.data())
 def test_no_legal_local_size_loses_work(driver, data):
     run = data.draw(legal_launches(driver))
@@ -55,7 +64,9 @@ def test_hypothesis_finds_the_fault(driver, verdict):
     assert run.verdict == verdict
 
 
-@pytest.mark.parametrize("driver", [revision.name for revision in revisions() if revision.name not in FAULTY])
+@pytest.mark.parametrize(
+    "driver", [revision.name for revision in revisions() if revision.name not in FAULTY]
+)
 @given(data=st.data())
 def test_any_other_global_size_is_refused_or_runs_or_loses_just_its_edges(driver, data):
     run = data.draw(legal_launches(driver, dividing=False))

@@ -5,14 +5,16 @@
 
 enum { WIDTH = 1920, HEIGHT = 1080 };
 static unsigned char image[HEIGHT][WIDTH];
-static const char *source = "kernel void paint(global uchar *image) {\n"
-                            "  if (get_global_id(1) < 1080) image[get_global_id(1) * 1920 + get_global_id(0)] = 255;\n"
-                            "}\n";
+static const char *source =
+    "kernel void paint(global uchar *image) {\n"
+    "  if (get_global_id(1) < 1080) image[get_global_id(1) * 1920 + get_global_id(0)] = 255;\n"
+    "}\n";
 
 int main(void) {
   cl_platform_id platform;
   cl_device_id device;
-  if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
+  if (clGetPlatformIDs(1, &platform, NULL) ||
+      clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
     return 2;
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);

@@ -22,8 +22,8 @@ def cautions_of(run: Simulation) -> Iterator[Caution]:
     extent, items, simd = launch.global_size, prod(outcome.local), run.kernel.simd
     if launch.local_size is None and items % 8:
         reason = (
-            f"With no local size Beignet picks {show(outcome.local[: len(extent)])}, which uses {items} of a "
-            f"group's {thread_n(items, simd) * simd} lanes at SIMD{simd}."
+            f"With no local size Beignet picks {show(outcome.local[: len(extent)])}, which uses "
+            f"{items} of a group's {thread_n(items, simd) * simd} lanes at SIMD{simd}."
         )
         if "poor-local-size" in outcome.warnings:
             reason += ' It warns "unable to find good values for local_work_size[i]".'
@@ -31,12 +31,14 @@ def cautions_of(run: Simulation) -> Iterator[Caution]:
     if "curbe-clamped" in outcome.warnings:
         yield Caution(
             "curbe-clamped",
-            'Beignet warns "curbe size exceed limitation", because the payloads of 64 threads would not fit. '
+            'Beignet warns "curbe size exceed limitation", because the payloads of 64 threads '
+            "would not fit. "
             "That does harm only where the hazard stale-payload is reported.",
         )
     if run.work_items.exact and not divides(outcome.local, extent):
         yield Caution(
             "does-not-divide",
-            "The local size does not divide the global size. OpenCL 1.2 forbids that, and 2.0 allows it only with "
-            "-cl-std=CL2.0, so other drivers and Beignet before 1.3.0 return -54.",
+            "The local size does not divide the global size. OpenCL 1.2 forbids that, and 2.0 "
+            "allows it only with -cl-std=CL2.0, so other drivers and Beignet before 1.3.0 return "
+            "-54.",
         )

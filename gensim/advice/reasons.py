@@ -32,12 +32,17 @@ def what_happens(run: Simulation, with_limit: bool = True) -> str:
         return f"{_failed_check(run, stop, limit)}, so Beignet {describe_stop(stop)}."
     items = run.work_items
     if run.verdict == "runs":
-        return "Each work-item runs exactly once." if items.requested else "The global size is zero: nothing runs."
+        return (
+            "Each work-item runs exactly once."
+            if items.requested
+            else "The global size is zero: nothing runs."
+        )
     times = "twice" if items.most_runs == 2 else f"up to {items.most_runs} times"
     faults = []
     if items.dropped:
         faults.append(
-            f"{items.dropped:,} of {items.requested:,} work-items never run{_where(run, items.dropped_ranges)}"
+            f"{items.dropped:,} of {items.requested:,} work-items never "
+            f"run{_where(run, items.dropped_ranges)}"
         )
     if items.duplicated:
         faults.append(f"{items.duplicated:,} run {times}{_where(run, items.duplicated_ranges)}")
@@ -49,16 +54,24 @@ def what_happens(run: Simulation, with_limit: bool = True) -> str:
 def _failed_check(run: Simulation, stop: Stop, limit: str) -> str:
     extent = run.launch.global_size
     shape = show(run.local[: len(extent)])
-    local = f"The local size {shape}" if run.launch.local_size else f"The driver's own local size {shape}"
+    local = (
+        f"The local size {shape}"
+        if run.launch.local_size
+        else f"The driver's own local size {shape}"
+    )
     group = local if len(extent) == 1 else f"{local} ({stop.amount:,} work-items)"
     return {
         "zero-local": f"{local} has a zero",
         "divides": f"{local} does not divide the global size {show(extent)}",
-        "required-local": f"{local} is not the kernel's reqd_work_group_size {show(run.kernel.required_local)}",
+        "required-local": (
+            f"{local} is not the kernel's reqd_work_group_size {show(run.kernel.required_local)}"
+        ),
         "oversize": f"{group} is over {limit}",
         "half-slice": f"{group} is over {limit} for SLM at SIMD8",
         "scratch": f"Each thread spills {stop.amount:,} bytes of registers, which is over {limit}",
-        "local-memory": f"The kernel uses {stop.amount:,} bytes of local memory, which is over {limit}",
+        "local-memory": (
+            f"The kernel uses {stop.amount:,} bytes of local memory, which is over {limit}"
+        ),
         "assertion": f"{local} is within the kernel's maximum but takes {stop.amount} threads",
     }[stop.check]
 
@@ -73,35 +86,45 @@ def _where(run: Simulation, regions: tuple[Region, ...]) -> str:
     if len(partial) == 1 and region[axis := partial[0]].repeats == 1:
         span = region[axis]
         unit = ("column" if rank > 1 else "id", "row", "plane")[axis]
-        for end, start in (("first", offset[axis]), ("last", offset[axis] + extent[axis] - span.length)):
+        for end, start in (
+            ("first", offset[axis]),
+            ("last", offset[axis] + extent[axis] - span.length),
+        ):
             if span.start == start:
                 return f" (the {end} {counted(span.length, unit)}, {'xyz'[axis]} {span})"
     return f": {region.describe(rank)}"
 
 
 def causes_of_loss(run: Simulation) -> dict[str, str]:
-    """Each mistake that the walkers show, when held against what they were meant to run, by a short name."""
+    """Each mistake that the walkers show, when held against what they were meant to run, by a short
+    name.
+    """
     causes = {}
     for part, execution in zip(run.outcome.parts, run.executions, strict=True):
         walker = execution.walk.walker
         needed = thread_n(prod(part.local), walker.simd)
         if needed > MAX_THREADS and walker.threads == (needed - 1) % MAX_THREADS + 1:
             causes["thread-count"] = (
-                f"A group takes {needed} threads, but the walker's count has six bits: {needed - 1} is written, "
-                f"{walker.width_max} is read, and {walker.threads} threads start ({INFERRED})."
+                f"A group takes {needed} threads, but the walker's count has six bits: "
+                f"{needed - 1} is written, {walker.width_max} is read, and {walker.threads} "
+                f"threads start ({INFERRED})."
             )
         starts = walker.start_x, walker.start_y, walker.start_z
         ends = walker.dimension_x, walker.dimension_y, walker.dimension_z
-        for first, groups, start, end in zip(part.first_group, part.groups, starts, ends, strict=True):
+        for first, groups, start, end in zip(
+            part.first_group, part.groups, starts, ends, strict=True
+        ):
             if execution.walk.layout is GEN7 and first and start == 0 and all(part.groups):
                 causes["misplaced-edge"] = (
-                    "The local size does not divide the global size, and before Broadwell the driver starts the "
-                    "remainder at group 0 (recorded from the driver; the loss has not been seen on hardware)."
+                    "The local size does not divide the global size, and before Broadwell the "
+                    "driver starts the remainder at group 0 (recorded from the driver; the loss "
+                    "has not been seen on hardware)."
                 )
             meant = groups if execution.walk.layout is GEN7 else first + groups
             if meant >= 2**32 and end == meant % 2**32:
                 causes["group-count"] = (
-                    f"The walker counts groups in 32 bits: {meant:,} is written, and {end:,} is read."
+                    f"The walker counts groups in 32 bits: {meant:,} is written, and {end:,} is "
+                    "read."
                 )
     return causes
 
@@ -112,7 +135,10 @@ def rule_behind(run: Simulation) -> str:
         limit = {"oversize": stop.limit, "assertion": run.kernel_wg_size}.get(stop.check)
         return "" if limit is None else _origin_of_limit(run, limit)
     if run.verdict == "wrong":
-        return " ".join(causes_of_loss(run).values()) or "The cause is unknown: it is none of Beignet's known mistakes."
+        return (
+            " ".join(causes_of_loss(run).values())
+            or "The cause is unknown: it is none of Beignet's known mistakes."
+        )
     groups = sum(execution.walk.group_count for execution in run.executions)
     threads = counted(thread_n(prod(run.local), run.kernel.simd), f"SIMD{run.kernel.simd} thread")
     size = f"up to {threads}" if len(run.executions) > 1 else threads
@@ -120,14 +146,28 @@ def rule_behind(run: Simulation) -> str:
 
 
 def _origin_of_limit(run: Simulation, limit: int) -> str:
-    """Names the figure that the limit equals. The driver's arithmetic is not repeated to decide anything."""
+    """Names the figure that the limit equals.
+
+    The driver's arithmetic is not repeated to decide anything.
+    """
     row, simd = run.target.row, run.kernel.simd
     figures = {"the device's maximum": row.max_work_group_size}
     if run.kernel.uses_slm and run.target.rules.slm_limit == "device":
-        figures["half the device's maximum, for SLM or a barrier at SIMD8"] = row.max_work_group_size // 2
+        figures["half the device's maximum, for SLM or a barrier at SIMD8"] = (
+            row.max_work_group_size // 2
+        )
     elif run.kernel.uses_slm and row.subslices:
         threads = row.threads // row.subslices
-        figures[f"a subslice's {threads} threads x {simd} lanes, for SLM or a barrier"] = threads * simd
+        figures[f"a subslice's {threads} threads x {simd} lanes, for SLM or a barrier"] = (
+            threads * simd
+        )
     figures[f"the walker's {MAX_THREADS} threads x {simd} lanes"] = MAX_THREADS * simd
     figures[f"the GPU's {row.threads} threads x {simd} lanes"] = row.threads * simd
-    return next((f"The limit {limit:,} is {words}." for words, figure in figures.items() if figure == limit), "")
+    return next(
+        (
+            f"The limit {limit:,} is {words}."
+            for words, figure in figures.items()
+            if figure == limit
+        ),
+        "",
+    )

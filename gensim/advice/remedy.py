@@ -28,7 +28,9 @@ class Remedy(NamedTuple):
 
 
 def largest_clean_group(cases: Sequence[Case]) -> int:
-    """The most work-items, within the advertised limits, that a group runs cleanly in every case."""
+    """The most work-items, within the advertised limits, that a group runs cleanly
+    in every case.
+    """
     ceiling = min(kernel_work_group_size(*case) for case in cases)
     for case in cases:
         ceiling = _largest_clean_group(case, ceiling)
@@ -56,7 +58,9 @@ def full_reason(run: Simulation) -> str:
 
 
 def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
-    """A sentence for every cause: the driver stops at the first, and mending that would only show the next."""
+    """A sentence for every cause: the driver stops at the first, and mending that would only show
+    the next.
+    """
     if 0 in launch.global_size:
         return Remedy([], "Skip the launch when its global size is zero.")
     mended, ceiling, memory_advice = _with_memory_that_fits(cases)
@@ -67,7 +71,11 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
     if memory_advice and required in (None, triple(local)) and mended.runs_cleanly(launch):
         return Remedy([], memory_advice)
 
-    working = [other for other in _alternatives(mended.cases, launch, required, ceiling) if mended.runs_cleanly(other)]
+    working = [
+        other
+        for other in _alternatives(mended.cases, launch, required, ceiling)
+        if mended.runs_cleanly(other)
+    ]
     widest = max(case.kernel.simd for case in cases)
 
     def option(other: Launch) -> str:
@@ -79,26 +87,45 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
         if lane_use < FAIR_LANE_USE:
             words += f" (which uses only {percent(lane_use)} of its lanes)"
         if other.global_size != launch.global_size:
-            words += f" with the global size rounded up to {show(other.global_size)} and a bounds check"
+            words += (
+                f" with the global size rounded up to {show(other.global_size)} and a bounds check"
+            )
         return words
 
     if working:
-        size_advice = f"{'Also use' if memory_advice else 'Use'} {', or '.join(map(option, working))}."
+        size_advice = (
+            f"{'Also use' if memory_advice else 'Use'} {', or '.join(map(option, working))}."
+        )
     else:
-        size_advice = "Split the launch, so that global size plus offset stays below 2^32 in each dimension."
+        size_advice = (
+            "Split the launch, so that global size plus offset stays below 2^32 in each dimension."
+        )
     return Remedy([] if memory_advice else working, joined(memory_advice, size_advice))
 
 
 @lru_cache(maxsize=256)
 def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
-    """The cases with no required size and no more memory than there is; their largest group; what was cut."""
-    too_little_scratch = [t.row.scratch_bytes for t, kernel in cases if kernel.scratch_bytes > t.row.scratch_bytes]
-    too_little_slm = [t.row.local_mem_bytes for t, kernel in cases if kernel.slm_bytes > t.row.local_mem_bytes]
+    """The cases with no required size and no more memory than there is; their largest group; what
+    was cut.
+    """
+    too_little_scratch = [
+        t.row.scratch_bytes for t, kernel in cases if kernel.scratch_bytes > t.row.scratch_bytes
+    ]
+    too_little_slm = [
+        t.row.local_mem_bytes for t, kernel in cases if kernel.slm_bytes > t.row.local_mem_bytes
+    ]
     reserves = max(reserved_slm_bytes(target) for target, _ in cases)
-    reserved = f", counting the {reserves} that Beignet puts before any __local variable" if reserves else ""
+    reserved = (
+        f", counting the {reserves} that Beignet puts before any __local variable"
+        if reserves
+        else ""
+    )
     advice = []
     if too_little_scratch:
-        advice.append(f"Simplify the kernel until it spills at most {min(too_little_scratch):,} bytes a thread.")
+        advice.append(
+            f"Simplify the kernel until it spills at most {min(too_little_scratch):,} bytes a "
+            "thread."
+        )
     if too_little_slm:
         advice.append(f"Use at most {min(too_little_slm):,} bytes of local memory{reserved}.")
     mended = [
@@ -116,8 +143,12 @@ def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
     return CaseSet(mended), largest_clean_group(mended), " ".join(advice)
 
 
-def _alternatives(cases: Sequence[Case], launch: Launch, required: Size | None, ceiling: int) -> Iterator[Launch]:
-    """A local size that divides the global size; then the user's own, cut to fit, with the global size rounded up."""
+def _alternatives(
+    cases: Sequence[Case], launch: Launch, required: Size | None, ceiling: int
+) -> Iterator[Launch]:
+    """A local size that divides the global size; then the user's own, cut to fit, with the global
+    size rounded up.
+    """
     extent = launch.global_size
     wanted = tuple(n or 1 for n in launch.local_size or choose_local_size(extent))
     if required and len(trimmed(required)) <= len(extent):

@@ -14,12 +14,19 @@ _LEAST_GROUP_BY_SLM_KIB = {32: 512, 16: 256, 8: 128, 4: 64}
 
 
 def least_group_for(slm_bytes: int) -> int:
-    """Each group takes its own SLM, rounded up to a power of two, so fewer and larger ones fill the GPU."""
-    return next((items for kib, items in _LEAST_GROUP_BY_SLM_KIB.items() if slm_bytes > kib * 512), 16)
+    """Each group takes its own SLM, rounded up to a power of two, so fewer and larger ones fill the
+    GPU.
+    """
+    return next(
+        (items for kib, items in _LEAST_GROUP_BY_SLM_KIB.items() if slm_bytes > kib * 512), 16
+    )
 
 
 class Taste(NamedTuple):
-    """How well a programmer would like a shape. Larger is better, and an earlier field outweighs all that follow."""
+    """How well a programmer would like a shape.
+
+    Larger is better, and an earlier field outweighs all that follow.
+    """
 
     lanes_side_by_side: bool
     """x is a multiple of 16, so that a thread's work-items are neighbours in memory."""

@@ -1,4 +1,6 @@
-"""Says briefly on which kernels, devices and drivers something happens, and gives commands to paste."""
+"""Says briefly on which kernels, devices and drivers something happens, and gives commands to
+paste.
+"""
 
 import shlex
 from collections import defaultdict
@@ -18,34 +20,46 @@ def where(some: tuple[Case, ...], judged: tuple[Case, ...]) -> str:
     chosen, kernels_on = _kernels_by_target(some), _kernels_by_target(judged)
     drivers_of = defaultdict(list)
     for target in filter(chosen.__contains__, kernels_on):
-        drivers_of[target.device, kernel_condition(chosen[target], kernels_on[target])].append(target.driver)
+        drivers_of[target.device, kernel_condition(chosen[target], kernels_on[target])].append(
+            target.driver
+        )
     devices_of = defaultdict(list)
     for (device, condition), drivers in drivers_of.items():
         knowing = [target.driver for target in kernels_on if target.device == device]
-        devices_of[condition, "" if drivers == knowing else f"under {driver_runs(drivers)}"].append(device)
+        devices_of[condition, "" if drivers == knowing else f"under {driver_runs(drivers)}"].append(
+            device
+        )
 
     everyone = [target.device for target in kernels_on]
     always = "for any kernel" if any(condition for condition, _ in devices_of) else ""
 
     def names(devices: list[Device]) -> str:
         return (
-            "all these GPUs" if set(devices) == set(everyone) and len(devices) > 3 else device_list(devices, everyone)
+            "all these GPUs"
+            if set(devices) == set(everyone) and len(devices) > 3
+            else device_list(devices, everyone)
         )
 
     return "; ".join(
-        joined(names(devices), condition or always, under) for (condition, under), devices in devices_of.items()
+        joined(names(devices), condition or always, under)
+        for (condition, under), devices in devices_of.items()
     )
 
 
 def on_targets(some: Iterable[Target], judged: Iterable[Target]) -> str:
     """Says on which of the judged targets something happens, whatever the kernel."""
-    return where(*(tuple(Case(target, Kernel()) for target in targets) for targets in (some, judged)))
+    return where(
+        *(tuple(Case(target, Kernel()) for target in targets) for targets in (some, judged))
+    )
 
 
 def scope(targets: Sequence[Target]) -> str:
     """The drivers and devices that an answer holds for."""
     devices = [target.device for target in targets]
-    return f"Beignet {driver_runs([target.driver for target in targets])} on {device_list(devices, devices)}"
+    return (
+        f"Beignet {driver_runs([target.driver for target in targets])} on "
+        f"{device_list(devices, devices)}"
+    )
 
 
 def _kernels_by_target(cases: Iterable[Case]) -> dict[Target, list[Kernel]]:
@@ -56,7 +70,9 @@ def _kernels_by_target(cases: Iterable[Case]) -> dict[Target, list[Kernel]]:
 
 
 def kernel_condition(some: Collection[Kernel], judged: Collection[Kernel]) -> str:
-    """What sets `some` kernels apart from the others judged, as in "at SIMD8 with SLM"; empty if nothing."""
+    """What sets `some` kernels apart from the others judged, as in "at SIMD8 with SLM"; empty if
+    nothing.
+    """
 
     def phrase(simd: int | None, uses_slm: bool | None) -> str:
         slm = {None: "", True: "with SLM", False: "without SLM"}[uses_slm]
@@ -73,7 +89,10 @@ def kernel_condition(some: Collection[Kernel], judged: Collection[Kernel]) -> st
 
 
 def device_list(some: Iterable[Device], judged: Iterable[Device]) -> str:
-    """The devices by name, in the order judged. In a long list a family that is all there is `hsw-*`."""
+    """The devices by name, in the order judged.
+
+    In a long list a family that is all there is `hsw-*`.
+    """
     chosen, names = set(some), []
     families = defaultdict(list)
     for device in dict.fromkeys(judged):

@@ -1,4 +1,7 @@
-"""The command line. Each command is a module with `add_arguments` and `run`, loaded only when chosen."""
+"""The command line.
+
+Each command is a module with `add_arguments` and `run`, loaded only when chosen.
+"""
 
 import argparse
 import importlib
@@ -49,7 +52,9 @@ class Parser(argparse.ArgumentParser):
 
 
 def _overview() -> str:
-    sections = ["Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER."]
+    sections = [
+        "Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER."
+    ]
     for purpose, group in _GROUPS.items():
         lines = [f"  {name:<12}{summary}" for name, summary in group.items()]
         sections.append("\n".join([f"{purpose}:", *lines]))
@@ -61,11 +66,15 @@ def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
     parser = Parser(
         prog="gensim",
         description=_overview(),
-        epilog="The exit status is 0 if all was seen and is well, 1 for a finding, and 2 for bad input\n"
-        "or for something that could not be judged.",
+        epilog=(
+            "The exit status is 0 if all was seen and is well, 1 for a finding, and 2 for bad "
+            "input\nor for something that could not be judged."
+        ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"gensim {version('beignet-gensim')}")
+    parser.add_argument(
+        "--version", action="version", version=f"gensim {version('beignet-gensim')}"
+    )
     commands = parser.add_subparsers(
         dest="command", metavar="COMMAND", help="one of those above; --help shows its flags"
     )
@@ -74,7 +83,13 @@ def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
         if name == chosen:
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
-            command.add_argument("--format", choices=FORMATS, default="table", type=str.lower, help="(default: table)")
+            command.add_argument(
+                "--format",
+                choices=FORMATS,
+                default="table",
+                type=str.lower,
+                help="(default: table)",
+            )
             command.set_defaults(run=module.run)
     return parser
 
@@ -87,7 +102,9 @@ def _answer(args: argparse.Namespace) -> Report:
             report: Report = args.run(args)
         except GensimError as error:
             if not isinstance(error, BuildError):
-                hints = [str(warning.message) for warning in caught if warning.category is LikelyCause]
+                hints = [
+                    str(warning.message) for warning in caught if warning.category is LikelyCause
+                ]
                 error.args = (". ".join([str(error), *hints[:1]]),)
                 raise
             report = error.report()
@@ -97,12 +114,18 @@ def _answer(args: argparse.Namespace) -> Report:
 def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
     """Turns warnings into notes, at most three of a kind, as every line of a file may have one."""
     by_kind: dict[str, list[str]] = {}
-    for note in dict.fromkeys(str(warning.message) for warning in caught if issubclass(warning.category, InputWarning)):
+    for note in dict.fromkeys(
+        str(warning.message) for warning in caught if issubclass(warning.category, InputWarning)
+    ):
         by_kind.setdefault(re.sub(r"\d[\dx,.E+]*", "", note), []).append(note)
     return [
         note
         for same in by_kind.values()
-        for note in (same if len(same) <= 3 else [*same[:2], f"{same[2]} There are {len(same) - 3:,} more like it."])
+        for note in (
+            same
+            if len(same) <= 3
+            else [*same[:2], f"{same[2]} There are {len(same) - 3:,} more like it."]
+        )
     ]
 
 

@@ -6,20 +6,35 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from device_tables import Device, InputError, Revision, Target, find_device, find_revision, load_tables
+from device_tables import (
+    Device,
+    InputError,
+    Revision,
+    Target,
+    find_device,
+    find_revision,
+    load_tables,
+)
 from device_tables.errors import must_be, point_out
 from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant, select_devices, select_revisions, select_targets
 from device_tables.target import target_for
 from gensim.launch import KernelSpec, Launch
 from gensim.output.wording import listed
-from gensim.readers.sizes import parse_byte_counts, parse_bytes, parse_size, point_out_odd_global_size
+from gensim.readers.sizes import (
+    parse_byte_counts,
+    parse_bytes,
+    parse_size,
+    point_out_odd_global_size,
+)
 
 from .options import BYTES_HELP
 
 
 class Selection(NamedTuple):
-    """The `devices` and the `driver` to hand to a public function, and the targets that they make."""
+    """The `devices` and the `driver` to hand to a public function, and the targets
+    that they make.
+    """
 
     devices: list[Device]
     drivers: list[Revision]
@@ -27,13 +42,15 @@ class Selection(NamedTuple):
 
 
 def split(values: Sequence[str] | None) -> list[str]:
-    """Splits a flag's values at commas, but not at those of `bdw-gt2 (8 EUs, 3 subslices)` or of a pasted line of
-    lspci.
+    """Splits a flag's values at commas, but not at those of `bdw-gt2 (8 EUs, 3 subslices)` or of a
+    pasted line of lspci.
     """
     names: list[str] = []
     for value in values or ():
         is_pasted = re.search(r"controller|corporation|: \w", value, re.IGNORECASE)
-        names += [value] if is_pasted else [name.strip() for name in re.split(r",(?![^()]*\))", value)]
+        names += (
+            [value] if is_pasted else [name.strip() for name in re.split(r",(?![^()]*\))", value)]
+        )
     return [name for name in names if name] or names
 
 
@@ -65,7 +82,10 @@ def _revisions_for_devices(args: Namespace) -> list[Revision]:
     for name in device_names(args):
         meant = devices_meant(name, chosen)
         if not any(map(default.knows, meant)) and any(map(debian.knows, meant)):
-            point_out(f"Beignet {default.name} does not know {name}, so this is for Debian's build, --driver {DEBIAN}.")
+            point_out(
+                f"Beignet {default.name} does not know {name}, so this is for Debian's build, "
+                f"--driver {DEBIAN}."
+            )
             return [debian]
     return chosen
 
@@ -73,7 +93,8 @@ def _revisions_for_devices(args: Namespace) -> list[Revision]:
 def selection_of(args: Namespace, real_parts: bool = False) -> Selection:
     drivers = _revisions_for_devices(args)
     devices = [
-        find_device(d, args.eus, args.subslices) for d in select_devices(device_names(args), drivers, real_parts)
+        find_device(d, args.eus, args.subslices)
+        for d in select_devices(device_names(args), drivers, real_parts)
     ]
     targets = select_targets(devices, drivers)
     _point_out_counts(args, targets, real_parts)
@@ -86,7 +107,9 @@ def only_target(args: Namespace) -> Target:
         raise must_be("--driver", "one revision here", [revision.name for revision in revisions])
     if len(names) > 1:
         raise must_be("--device", "one device here", names)
-    target = target_for(find_device(names[0], args.eus, args.subslices, driver=revisions[0]), revisions[0])
+    target = target_for(
+        find_device(names[0], args.eus, args.subslices, driver=revisions[0]), revisions[0]
+    )
     _point_out_counts(args, [target])
     return target
 
@@ -106,7 +129,9 @@ def source_keywords(args: Namespace) -> dict[str, Any]:
 
 
 def build_keywords(args: Namespace) -> dict[str, Any]:
-    local_args = None if args.local_args is None else parse_byte_counts("--local-args", args.local_args)
+    local_args = (
+        None if args.local_args is None else parse_byte_counts("--local-args", args.local_args)
+    )
     return {"options": args.options, "name": args.kernel, "local_args": local_args}
 
 
@@ -120,7 +145,9 @@ def launch_of(args: Namespace) -> Launch:
 
 
 def under_last_release(args: Namespace, target: Target) -> Target | None:
-    """The same device under the last release, if the user has not chosen a driver and it knows the device."""
+    """The same device under the last release, if the user has not chosen a driver and it knows the
+    device.
+    """
     release = find_revision(LAST_RELEASE)
     is_open = not (args.driver or args.tables) and release.knows(target.device)
     return target_for(target.device, release) if is_open else None
@@ -133,8 +160,13 @@ def release_note(difference: str) -> str:
 def _point_out_counts(args: Namespace, targets: Sequence[Target], real_parts: bool = False) -> None:
     """Where the EU count that was used may not be the one that the user has in mind."""
     if args.eus or args.subslices:
-        if never_ask := [target.driver for target in targets if not target.rules.asks_linux_for_eus]:
-            point_out(f"Beignet {listed(never_ask)} sizes groups by its own table, not by --eus or --subslices.")
+        if never_ask := [
+            target.driver for target in targets if not target.rules.asks_linux_for_eus
+        ]:
+            point_out(
+                f"Beignet {listed(never_ask)} sizes groups by its own table, not by --eus or "
+                "--subslices."
+            )
         if len({target.device.key for target in targets}) > 1:
             point_out("--eus and --subslices were applied to every one of these devices.")
     for target in targets if real_parts else ():
@@ -142,5 +174,6 @@ def _point_out_counts(args: Namespace, targets: Sequence[Target], real_parts: bo
         if target.rules.asks_linux_for_eus and not target.device.eus and target.row.eus not in real:
             flags = " or ".join(f"--eus {eus}" for eus in real)
             point_out(
-                f"Beignet's entry for {target.device.key} is a fallback that matches no product; for one, add {flags}."
+                f"Beignet's entry for {target.device.key} is a fallback that matches no product; "
+                f"for one, add {flags}."
             )

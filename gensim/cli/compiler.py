@@ -11,12 +11,20 @@ from gensim.output.blocks import Report, csv_columns
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=["install"], help="unpack Debian's package into your data folder")
+    parser.add_argument(
+        "action",
+        nargs="?",
+        choices=["install"],
+        help="unpack Debian's package into your data folder",
+    )
     parser.add_argument(
         "deb",
         nargs="?",
         metavar="FILE.deb|ADDRESS",
-        help=f"{FILE}, or the address of that file or of a Debian mirror or archive (default: this machine's mirror)",
+        help=(
+            f"{FILE}, or the address of that file or of a Debian mirror or archive (default: this "
+            "machine's mirror)"
+        ),
     )
 
 
@@ -25,7 +33,10 @@ def run(args: Namespace) -> Report:
     if args.action:
         # Ending by an exception lets the install remove its draft.
         numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
-        before = {number: signal.signal(number, lambda number, _: sys.exit(128 + number)) for number in numbers}
+        before = {
+            number: signal.signal(number, lambda number, _: sys.exit(128 + number))
+            for number in numbers
+        }
         try:
             blocks.append(f"The compiler is installed in {install(args.deb).folder}.")
         finally:
@@ -39,5 +50,9 @@ def run(args: Namespace) -> Report:
         return Report(dict.fromkeys(columns), [advice], columns, status=1)
     check_compiler(compiler)
     blocks.append(f"In use is {compiler.library}, {compiler.origin}. {compiler.whose_facts()}")
-    data = {"folder": str(compiler.folder), "origin": compiler.origin, "debian": compiler.is_debians}
+    data = {
+        "folder": str(compiler.folder),
+        "origin": compiler.origin,
+        "debian": compiler.is_debians,
+    }
     return Report(data, blocks, columns)

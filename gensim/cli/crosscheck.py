@@ -20,22 +20,38 @@ from .writing import after_writing
 
 def add_arguments(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--platform", metavar="TEXT", help="try another OpenCL platform, named by part of its name")
-    source.add_argument("--clinfo", metavar="FILE", help="judge clinfo's output instead; - is standard input")
+    source.add_argument(
+        "--platform", metavar="TEXT", help="try another OpenCL platform, named by part of its name"
+    )
+    source.add_argument(
+        "--clinfo", metavar="FILE", help="judge clinfo's output instead; - is standard input"
+    )
     source.add_argument("--replay", metavar="FILE", help="judge a file that --save wrote instead")
     parser.add_argument("--save", metavar="FILE", help="write the observations as JSON")
-    parser.add_argument("--hazards", action="store_true", help="also run launches that could hang the GPU")
-    parser.add_argument("--time", action="store_true", help="hold predicted lane use against measured speed")
-    parser.add_argument("--timeout", type=int, default=60, metavar="SECONDS", help="for one launch (default: 60)")
+    parser.add_argument(
+        "--hazards", action="store_true", help="also run launches that could hang the GPU"
+    )
+    parser.add_argument(
+        "--time", action="store_true", help="hold predicted lane use against measured speed"
+    )
+    parser.add_argument(
+        "--timeout", type=int, default=60, metavar="SECONDS", help="for one launch (default: 60)"
+    )
     options.add_driver(parser, "those that report the machine's version")
     parser.add_argument("--device", help="the GPU, where the reported name does not tell")
-    parser.add_argument("--subslices", type=int, metavar="N", help="the subslice count, which OpenCL does not show")
+    parser.add_argument(
+        "--subslices", type=int, metavar="N", help="the subslice count, which OpenCL does not show"
+    )
 
 
 def run(args: Namespace) -> Report:
     if args.subslices is not None:
         whole_number("--subslices", args.subslices, 1, MAX_SUBSLICES)
-    hints = Hints(choices.revisions_of(args) if args.driver or args.tables else (), args.device, args.subslices)
+    hints = Hints(
+        choices.revisions_of(args) if args.driver or args.tables else (),
+        args.device,
+        args.subslices,
+    )
     seen = _observations(args, hints)
     report = crosscheck_report([compare(observations, hints) for observations in seen])
     return after_writing(report, args.save, lambda path: save_observations(seen[0], path))
@@ -44,11 +60,22 @@ def run(args: Namespace) -> Report:
 def _observations(args: Namespace, hints: Hints) -> list[Observations]:
     if args.clinfo is not None or args.replay is not None:
         if live := [flag for flag in ("save", "hazards", "time") if getattr(args, flag)]:
-            raise InputError(f"--{live[0]} must be used on a live device, not with --clinfo or --replay")
+            raise InputError(
+                f"--{live[0]} must be used on a live device, not with --clinfo or --replay"
+            )
         if args.replay is not None:
             return [load_observations(args.replay)]
         return [Observations(device) for device in read_clinfo(args.clinfo)]
     if args.save is not None:
         check_writable(args.save)
     seconds = whole_number("--timeout", args.timeout, 1, 86400)
-    return [observe(args.platform, hints, hazards=args.hazards, time=args.time, seconds=seconds, progress=True)]
+    return [
+        observe(
+            args.platform,
+            hints,
+            hazards=args.hazards,
+            time=args.time,
+            seconds=seconds,
+            progress=True,
+        )
+    ]

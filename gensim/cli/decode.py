@@ -12,7 +12,10 @@ from gensim.tools.dispatch.decode_report import decode_report
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "words", nargs="*", metavar="WORD", help="the dwords in hexadecimal, or a C array; or give them on stdin"
+        "words",
+        nargs="*",
+        metavar="WORD",
+        help="the dwords in hexadecimal, or a C array; or give them on stdin",
     )
 
 

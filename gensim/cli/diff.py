@@ -22,5 +22,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     forks = choices.forks_of(args)
     ends = before, after = [find_revision(name, forks) for name in (args.before, args.after)]
-    devices = [find_device(d, args.eus, args.subslices) for d in select_devices(choices.device_names(args), ends)]
-    return diff_report(before, after, devices, diff(before, after, devices, choices.kernel_of(args)))
+    devices = [
+        find_device(d, args.eus, args.subslices)
+        for d in select_devices(choices.device_names(args), ends)
+    ]
+    return diff_report(
+        before, after, devices, diff(before, after, devices, choices.kernel_of(args))
+    )

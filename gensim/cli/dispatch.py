@@ -22,9 +22,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_sizes(parser)
     options.add_kernel(parser, both=False)
     options.add_source(parser)
-    parser.add_argument("--lanes", action="store_true", help="show the threads and lanes of each walker's first group")
+    parser.add_argument(
+        "--lanes",
+        action="store_true",
+        help="show the threads and lanes of each walker's first group",
+    )
     parser.add_argument("--words", action="store_true", help="show each walker's dwords and fields")
-    parser.add_argument("--plot", metavar="FILE", help="draw the launch as a picture (.png, .svg or .pdf)")
+    parser.add_argument(
+        "--plot", metavar="FILE", help="draw the launch as a picture (.png, .svg or .pdf)"
+    )
 
 
 def run(args: Namespace) -> Report:
@@ -34,14 +40,22 @@ def run(args: Namespace) -> Report:
 
     def on(target: Target) -> Dispatch:
         sizes = launch.global_size, launch.local_size
-        return dispatch(target.device, _kernel(args, target), *sizes, offset=launch.offset, driver=target.revision)
+        return dispatch(
+            target.device,
+            _kernel(args, target),
+            *sizes,
+            offset=launch.offset,
+            driver=target.revision,
+        )
 
     def draw(path: str) -> None:
         save_picture(launch_sheet(result), path)
 
     result = on(target)
     report = dispatch_report(result, lanes=args.lanes, words=args.words)
-    if (release := choices.under_last_release(args, target)) and (other := gist(on(release))) != gist(result):
+    if (release := choices.under_last_release(args, target)) and (
+        other := gist(on(release))
+    ) != gist(result):
         report = report.with_notes(choices.release_note(f"answers differently ({other})"))
     return after_writing(report, args.plot, draw)
 

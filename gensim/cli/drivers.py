@@ -14,4 +14,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
-    return drivers_report(select_revisions(choices.split(args.driver) or "all", choices.forks_of(args)))
+    return drivers_report(
+        select_revisions(choices.split(args.driver) or "all", choices.forks_of(args))
+    )

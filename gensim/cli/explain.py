@@ -15,9 +15,16 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("text", nargs="*", metavar="FILE|TEXT", help="a file, the text itself, or - for standard input")
+    parser.add_argument(
+        "text",
+        nargs="*",
+        metavar="FILE|TEXT",
+        help="a file, the text itself, or - for standard input",
+    )
     options.add_driver(parser, "what the text says")
-    parser.add_argument("--device", action="append", help="the GPU, where the text does not name it")
+    parser.add_argument(
+        "--device", action="append", help="the GPU, where the text does not name it"
+    )
 
 
 def run(args: Namespace) -> Report:
@@ -25,7 +32,9 @@ def run(args: Namespace) -> Report:
         raise InputError("give a file or some text, or - to paste it and end with Ctrl-D")
     words = args.text or ["-"]
     if all(
-        word == "-" or os.path.exists(word) or re.fullmatch(r"[\w./~-]*\.(?:txt|log|json|md|gz)", word)
+        word == "-"
+        or os.path.exists(word)
+        or re.fullmatch(r"[\w./~-]*\.(?:txt|log|json|md|gz)", word)
         for word in words
     ):
         text = "\n".join(map(_read, words))

@@ -13,7 +13,9 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE.cl", help="OpenCL C source; - is standard input")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE.cl", help="OpenCL C source; - is standard input"
+    )
     options.add_source(parser, as_flag=False)
     options.add_driver(parser, LAST_RELEASE)
     options.add_device(parser)
@@ -24,4 +26,9 @@ def run(args: Namespace) -> Report:
     devices, drivers, _ = choices.selection_of(args, real_parts=True)
     flags, given = choices.kernel_of(args), choices.build_keywords(args)
     files = with_progress(args.files, "kernels", True)
-    return kernels_report({file: survey_kernels(Path(file), devices, flags, driver=drivers, **given) for file in files})
+    return kernels_report(
+        {
+            file: survey_kernels(Path(file), devices, flags, driver=drivers, **given)
+            for file in files
+        }
+    )

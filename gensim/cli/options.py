@@ -7,27 +7,37 @@ from device_tables.revision_names import LAST_RELEASE
 
 BYTES_HELP = {
     "slm_bytes": "the kernel's __local variables plus its __local arguments, as in 4096 or 32K",
-    "curbe_bytes": "the payload of one thread: its local ids and the kernel's arguments (default: 16 x SIMD)",
+    "curbe_bytes": (
+        "the payload of one thread: its local ids and the kernel's arguments (default: 16 x SIMD)"
+    ),
     "scratch_bytes": "the memory into which one thread spills registers",
 }
 
 
 def add_driver(parser: ArgumentParser, default: str, many: bool = True) -> None:
     several = "; repeat it, use commas, or give all" if many else ""
-    parser.add_argument("--driver", action="append", help=f"a revision of Beignet (default: {default}){several}")
+    parser.add_argument(
+        "--driver", action="append", help=f"a revision of Beignet (default: {default}){several}"
+    )
     parser.set_defaults(default_driver=default)
     add_tables(parser)
 
 
 def add_tables(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--tables", action="append", default=[], metavar="FILE.toml", help="a file that describes a fork of Beignet"
+        "--tables",
+        action="append",
+        default=[],
+        metavar="FILE.toml",
+        help="a file that describes a fork of Beignet",
     )
 
 
 def add_device(parser: ArgumentParser, many: bool = True, required: bool = False) -> None:
     default = "" if required else ", the default"
-    several = f"; repeat it, use commas, or give a family (hsw, gen7) or all{default}" if many else ""
+    several = (
+        f"; repeat it, use commas, or give a family (hsw, gen7) or all{default}" if many else ""
+    )
     parser.add_argument(
         "--device",
         action="append",
@@ -35,14 +45,20 @@ def add_device(parser: ArgumentParser, many: bool = True, required: bool = False
         help=f"a GPU, as in hsw-gt2, 'HD 4600', 0x0412 or the name that Beignet reports{several}",
     )
     parser.add_argument("--eus", type=int, metavar="N", help="the EU count that Linux reports")
-    parser.add_argument("--subslices", type=int, metavar="N", help="the subslice count that Linux reports")
+    parser.add_argument(
+        "--subslices", type=int, metavar="N", help="the subslice count that Linux reports"
+    )
 
 
 def add_kernel(
-    parser: ArgumentParser, sized: Sequence[str] = (*BYTES_HELP, "required_local"), both: bool = True
+    parser: ArgumentParser,
+    sized: Sequence[str] = (*BYTES_HELP, "required_local"),
+    both: bool = True,
 ) -> None:
     simd, slm = ("both", "both ways") if both else ("16", "no")
-    parser.add_argument("--simd", type=int, metavar="8|16", help=f"the kernel's SIMD width (default: {simd})")
+    parser.add_argument(
+        "--simd", type=int, metavar="8|16", help=f"the kernel's SIMD width (default: {simd})"
+    )
     parser.add_argument(
         "--slm",
         action=BooleanOptionalAction,
@@ -50,38 +66,60 @@ def add_kernel(
     )
     for name in sized:
         about = BYTES_HELP.get(name, "the kernel's reqd_work_group_size")
-        parser.add_argument(f"--{name.replace('_', '-')}", metavar="N" if name in BYTES_HELP else "SIZE", help=about)
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", metavar="N" if name in BYTES_HELP else "SIZE", help=about
+        )
 
 
 def add_sizes(parser: ArgumentParser, required: bool = True, local: bool = True) -> None:
     parser.add_argument(
-        "--global", dest="extent", metavar="SIZE", required=required, help="the global size, as in 1024 or 1920x1080"
+        "--global",
+        dest="extent",
+        metavar="SIZE",
+        required=required,
+        help="the global size, as in 1024 or 1920x1080",
     )
     if local:
-        parser.add_argument("--local", metavar="SIZE", help="the local size; without it, the driver picks one")
+        parser.add_argument(
+            "--local", metavar="SIZE", help="the local size; without it, the driver picks one"
+        )
     parser.add_argument("--offset", metavar="SIZE", help="the global offset")
 
 
 def add_source(parser: ArgumentParser, as_flag: bool = True) -> None:
     if as_flag:
-        parser.add_argument("--source", metavar="FILE.cl", help="take the kernel's facts from Beignet's compiler")
-    parser.add_argument("--kernel", metavar="NAME", help="which kernel of the source, if it has several")
-    parser.add_argument("--options", default="", metavar="TEXT", help="build options, as in --options=-DTILE=16")
-    parser.add_argument("--local-args", metavar="N,N", help="the bytes of each of the kernel's __local arguments")
+        parser.add_argument(
+            "--source", metavar="FILE.cl", help="take the kernel's facts from Beignet's compiler"
+        )
+    parser.add_argument(
+        "--kernel", metavar="NAME", help="which kernel of the source, if it has several"
+    )
+    parser.add_argument(
+        "--options", default="", metavar="TEXT", help="build options, as in --options=-DTILE=16"
+    )
+    parser.add_argument(
+        "--local-args", metavar="N,N", help="the bytes of each of the kernel's __local arguments"
+    )
 
 
-def add_judging(parser: ArgumentParser, default_driver: str = LAST_RELEASE, device_is_required: bool = False) -> None:
+def add_judging(
+    parser: ArgumentParser, default_driver: str = LAST_RELEASE, device_is_required: bool = False
+) -> None:
     add_driver(parser, default_driver)
     add_device(parser, required=device_is_required)
     add_kernel(parser)
     parser.add_argument(
-        "--strict", action="store_true", help="also fail for a hazard, and for what a run could not test"
+        "--strict",
+        action="store_true",
+        help="also fail for a hazard, and for what a run could not test",
     )
     parser.add_argument(
         "--allow",
         action="append",
         metavar="NAME",
-        help="excuse the refusals of this kernel or OpenCL function, which the program provokes on purpose; a kernel "
-        "also excuses its build, and `build` every refused build",
+        help=(
+            "excuse the refusals of this kernel or OpenCL function, which the program provokes "
+            "on purpose; a kernel also excuses its build, and `build` every refused build"
+        ),
     )
     parser.add_argument("--all", action="store_true", help="list the launches that pass, too")

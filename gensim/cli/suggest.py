@@ -19,9 +19,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_device(parser)
     options.add_kernel(parser)
     options.add_source(parser)
-    parser.add_argument("--pad", action="store_true", help="also offer global sizes that are rounded up")
-    parser.add_argument("--count", type=int, default=10, metavar="N", help="how many to list (default: 10)")
-    parser.add_argument("--plot", metavar="FILE", help="draw the figures against the group size (.png, .svg or .pdf)")
+    parser.add_argument(
+        "--pad", action="store_true", help="also offer global sizes that are rounded up"
+    )
+    parser.add_argument(
+        "--count", type=int, default=10, metavar="N", help="how many to list (default: 10)"
+    )
+    parser.add_argument(
+        "--plot",
+        metavar="FILE",
+        help="draw the figures against the group size (.png, .svg or .pdf)",
+    )
 
 
 def run(args: Namespace) -> Report:
@@ -32,5 +40,7 @@ def run(args: Namespace) -> Report:
     how = {"driver": drivers, "offset": launch.offset, "pad": args.pad, "count": args.count}
     found = suggest(launch.global_size, devices, kernel, **how, **choices.source_keywords(args))
     return after_writing(
-        suggest_report(found, args.pad), args.plot, lambda path: save_picture(sizes_sheet(found), path)
+        suggest_report(found, args.pad),
+        args.plot,
+        lambda path: save_picture(sizes_sheet(found), path),
     )

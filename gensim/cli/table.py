@@ -19,6 +19,9 @@ def run(args: Namespace) -> Report:
     targets, kernels = choices.selection_of(args).targets, choices.kernel_of(args).variants()
     report = limits_report(targets, kernels)
     released = [(target, choices.under_last_release(args, target)) for target in targets]
-    if any(other and limits_of(other, kernels) != limits_of(target, kernels) for target, other in released):
+    if any(
+        other and limits_of(other, kernels) != limits_of(target, kernels)
+        for target, other in released
+    ):
         return report.with_notes(choices.release_note("has other limits"))
     return report

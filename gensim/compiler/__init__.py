@@ -1,4 +1,7 @@
-"""Beignet's own compiler, in a child process: source in, kernels out. It is optional, and holds no rule."""
+"""Beignet's own compiler, in a child process: source in, kernels out.
+
+It is optional, and holds no rule.
+"""
 
 from .building import build, build_for_each, compile_kernels
 from .errors import BuildError

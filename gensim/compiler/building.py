@@ -19,17 +19,35 @@ from . import cache, process
 from .errors import BuildError
 from .failures import check_options, explain_failure
 from .installation import Compiler, require_compiler
-from .source import Link, Source, each_source, include_folders, source_of, sources_in, steering, texts_of
+from .source import (
+    Link,
+    Source,
+    each_source,
+    include_folders,
+    source_of,
+    sources_in,
+    steering,
+    texts_of,
+)
 
-_SOUND_SOURCE = Source("kernel void sound(global float *out) { out[get_global_id(0)] = sin(out[0]); }", variables=())
+_SOUND_SOURCE = Source(
+    "kernel void sound(global float *out) { out[get_global_id(0)] = sin(out[0]); }", variables=()
+)
 
 
-def compile_kernels(source: str | os.PathLike[str], device: str | Device, options: str = "") -> dict[str, Kernel]:
-    """Each kernel of the source by name, as Beignet's compiler builds it for the device. Raises BuildError."""
+def compile_kernels(
+    source: str | os.PathLike[str], device: str | Device, options: str = ""
+) -> dict[str, Kernel]:
+    """Each kernel of the source by name, as Beignet's compiler builds it for the device.
+
+    Raises BuildError.
+    """
     return build(source_of(source, options), target_of(device, DEBIAN))
 
 
-def build_for_each(source: Source, targets: Iterable[Target]) -> dict[Target, dict[str, Kernel] | BuildError]:
+def build_for_each(
+    source: Source, targets: Iterable[Target]
+) -> dict[Target, dict[str, Kernel] | BuildError]:
     """One compile for each GPU, on all cores."""
 
     def compiled(gpu: Gpu) -> dict[str, Kernel] | BuildError:
@@ -43,7 +61,9 @@ def build_for_each(source: Source, targets: Iterable[Target]) -> dict[Target, di
         return found if isinstance(found, BuildError) else _as_of(target, found)
 
     targets, abandoned = list(targets), threading.Event()
-    wanted = list(dict.fromkeys(target.gpu for target in targets if not check_options(source, target)))
+    wanted = list(
+        dict.fromkeys(target.gpu for target in targets if not check_options(source, target))
+    )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         try:
             results = dict(zip(wanted, pool.map(compiled, wanted), strict=True))
@@ -52,8 +72,13 @@ def build_for_each(source: Source, targets: Iterable[Target]) -> dict[Target, di
     return {target: under(target) for target in targets}
 
 
-def build(program: Source | Link, target: Target, abandoned: threading.Event | None = None) -> dict[str, Kernel]:
-    """Builds a program for a target, or raises BuildError. Setting `abandoned` stops the compiler."""
+def build(
+    program: Source | Link, target: Target, abandoned: threading.Event | None = None
+) -> dict[str, Kernel]:
+    """Builds a program for a target, or raises BuildError.
+
+    Setting `abandoned` stops the compiler.
+    """
     if error := check_options(program, target):
         raise error
     return _as_of(target, _compiled(program, target.gpu, abandoned))
@@ -64,7 +89,9 @@ def check_compiler(compiler: Compiler) -> None:
     if cache.recall("compilers", compiler.identity):
         return
     compiler.check_library()
-    if not process.attempt(compiler, _SOUND_SOURCE, _pci_id(gpus()["ivb-gt2"]), False, None).kernels:
+    if not process.attempt(
+        compiler, _SOUND_SOURCE, _pci_id(gpus()["ivb-gt2"]), False, None
+    ).kernels:
         raise compiler.damaged("it fails on a sound source")
     cache.keep("compilers", compiler.identity, True)
 
@@ -73,7 +100,9 @@ def _as_of(target: Target, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
     return {name: as_compiled_by(target, kernel) for name, kernel in kernels.items()}
 
 
-def _compiled(program: Source | Link, gpu: Gpu, abandoned: threading.Event | None) -> dict[str, Kernel]:
+def _compiled(
+    program: Source | Link, gpu: Gpu, abandoned: threading.Event | None
+) -> dict[str, Kernel]:
     compiler = require_compiler()
     if sources_in(program)[0].variables is None:
         variables = steering(map("=".join, os.environ.items()))
@@ -81,7 +110,9 @@ def _compiled(program: Source | Link, gpu: Gpu, abandoned: threading.Event | Non
     attempted = partial(_attempted, compiler, _pci_id(gpu), abandoned)
     result = attempted(program)
     if result.kernels is None:
-        raise explain_failure(program, result, builds=lambda other: attempted(other).kernels is not None)
+        raise explain_failure(
+            program, result, builds=lambda other: attempted(other).kernels is not None
+        )
     return {entry["name"]: _kernel(entry, compiler.is_debians) for entry in result.kernels}
 
 
@@ -89,20 +120,33 @@ def _attempted(
     compiler: Compiler, pci_id: int, abandoned: threading.Event | None, program: Source | Link
 ) -> process.Attempt:
     first = sources_in(program)[0]
-    key = [compiler.identity, pci_id, each_source(program, lambda source: source._replace(folder="", name=""))]
+    key = [
+        compiler.identity,
+        pci_id,
+        each_source(program, lambda source: source._replace(folder="", name="")),
+    ]
     if (kernels := cache.recall("kernels", key, first.folder)) is not None:
         return process.Attempt(kernels, set())
     began = time.time_ns()
     result = process.attempt(compiler, program, pci_id, False, abandoned)
     if result.kernels is None and result.signal is None and compiler.is_debians:
-        # The recordings were made with the plain headers. But -Werror or a -D can break those, and does not
-        # touch the precompiled one that an installed Beignet reads.
+        # The recordings were made with the plain headers. But -Werror or a -D can break those, and
+        # does not touch the precompiled one that an installed Beignet reads.
         result = process.attempt(compiler, program, pci_id, True, abandoned)
     if not result.kernels:
         check_compiler(compiler)
-    texts = [*(text for _, text in texts_of(program, result.included)), *(s.options for s in sources_in(program))]
-    if result.kernels is not None and not any("__has_include" in text for text in texts):  # It reads unlisted files.
-        searched = [folder for s in sources_in(program) for folder in (*include_folders(s.options), s.beside)]
+    texts = [
+        *(text for _, text in texts_of(program, result.included)),
+        *(s.options for s in sources_in(program)),
+    ]
+    if result.kernels is not None and not any(
+        "__has_include" in text for text in texts
+    ):  # It reads unlisted files.
+        searched = [
+            folder
+            for s in sources_in(program)
+            for folder in (*include_folders(s.options), s.beside)
+        ]
         files = cache.digests(cache.files_that_decide(result.included, searched), first.folder)
         if cache.are_as_read(files, result.included, first.folder, began):
             cache.keep("kernels", key, result.kernels, files)
@@ -112,8 +156,16 @@ def _attempted(
 def _pci_id(gpu: Gpu) -> int:
     """A GPU that only a fork has is compiled for as the first of its generation."""
     is_known = gpu.key in gpus() and gpus()[gpu.key].generation == gpu.generation
-    key = gpu.key if is_known else next(k for k, known in gpus().items() if known.generation == gpu.generation)
-    return next(identity.pci_id for identity in identities() if identity.device.key == key and identity.pci_id)
+    key = (
+        gpu.key
+        if is_known
+        else next(k for k, known in gpus().items() if known.generation == gpu.generation)
+    )
+    return next(
+        identity.pci_id
+        for identity in identities()
+        if identity.device.key == key and identity.pci_id
+    )
 
 
 def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
@@ -125,7 +177,8 @@ def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
         scratch_bytes=facts["scratch_bytes"],
         required_local=facts["required_local"],
         local_args=[
-            LocalArgument(n, alignment or 1, used or not knows_unused) for n, alignment, used in facts["local_args"]
+            LocalArgument(n, alignment or 1, used or not knows_unused)
+            for n, alignment, used in facts["local_args"]
         ],
         arguments=[Argument(*argument) for argument in facts["arguments"]],
     )

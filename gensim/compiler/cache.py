@@ -1,4 +1,6 @@
-"""Keeps results on disk, under all that decided them: the request, and the content of the included files."""
+"""Keeps results on disk, under all that decided them: the request, and the content of the included
+files.
+"""
 
 import hashlib
 import json
@@ -16,7 +18,10 @@ _FORMAT = 1
 
 
 def _file_for(shelf: str, key: object) -> Path:
-    return cache_folder(shelf) / f"{hashlib.sha256(json.dumps([_FORMAT, key]).encode()).hexdigest()}.json"
+    return (
+        cache_folder(shelf)
+        / f"{hashlib.sha256(json.dumps([_FORMAT, key]).encode()).hexdigest()}.json"
+    )
 
 
 def _digest(path: Path) -> str | None:
@@ -38,23 +43,41 @@ def digests(files: Iterable[str], folder: str = ".") -> dict[str, str | None]:
     return {name: _digest(Path(folder, name)) for name in files}
 
 
-def keep(shelf: str, key: object, value: object, files: Mapping[str, str | None] | None = None) -> None:
-    """Keeps a value, with the digests of the `files` that it depends on, if the cache can be written."""
+def keep(
+    shelf: str, key: object, value: object, files: Mapping[str, str | None] | None = None
+) -> None:
+    """Keeps a value, with the digests of the `files` that it depends on, if the cache can be
+    written.
+    """
     with suppress(OSError, InputError):
         cache_folder(shelf).mkdir(parents=True, exist_ok=True, mode=0o700)
         save(_file_for(shelf, key), json.dumps({"files": files or {}, "value": value}))
 
 
-def are_as_read(files: Mapping[str, str | None], included: Iterable[str], folder: str, began_ns: int) -> bool:
-    """Whether the digests are of what a compile read: no file has gone, or been saved, since it began."""
+def are_as_read(
+    files: Mapping[str, str | None], included: Iterable[str], folder: str, began_ns: int
+) -> bool:
+    """Whether the digests are of what a compile read: no file has gone, or been saved, since it
+    began.
+    """
     with suppress(OSError):
         present = {*included, *(name for name, digest in files.items() if digest)}
-        return all(files[name] and Path(folder, name).stat().st_ctime_ns < began_ns for name in present)
+        return all(
+            files[name] and Path(folder, name).stat().st_ctime_ns < began_ns for name in present
+        )
     return False
 
 
 def files_that_decide(included: set[str], searched: Iterable[str]) -> set[str]:
     """The included files, and each place where a new one would be found instead."""
     folders = {".", *searched, *map(os.path.dirname, included)}
-    spellings = {Path(n).relative_to(folder) for n in included for folder in folders if Path(n).is_relative_to(folder)}
-    return {*included, *(str(Path(folder, spelling)) for folder in folders for spelling in spellings)}
+    spellings = {
+        Path(n).relative_to(folder)
+        for n in included
+        for folder in folders
+        if Path(n).is_relative_to(folder)
+    }
+    return {
+        *included,
+        *(str(Path(folder, spelling)) for folder in folders for spelling in spellings),
+    }

@@ -1,6 +1,7 @@
-"""The process that loads libgbe.so, which kills it on some sources. It runs as a script, to start quickly.
+"""The process that loads libgbe.so, which kills it on some sources.
 
-The interface is Beignet's backend/src/backend/program.h. The request comes as JSON on standard input.
+It runs as a script, to start quickly. The interface is Beignet's backend/src/backend/program.h. The
+request comes as JSON on standard input.
 """
 
 import json
@@ -29,7 +30,9 @@ _GBE_CURBE_KERNEL_ARGUMENT = 20
 _MOST_LOG_BYTES = 2**20
 
 
-def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_options: str | None) -> dict[str, Any]:
+def compile_source(
+    library: CDLL, pci_id: int, sources: list[list[bytes]], link_options: str | None
+) -> dict[str, Any]:
     def call(name: str, result: Any, *arguments: Any) -> Any:
         # Each exported symbol is a variable that holds a function's address.
         address = c_void_p.in_dll(library, f"gbe_{name}").value
@@ -39,7 +42,9 @@ def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_
         required = (c_size_t * 3)()
         call("kernel_get_compile_wg_size", None, kernel, required)
         count = call("kernel_get_arg_num", c_uint32, kernel)
-        kinds = [_ARGUMENT_KINDS[call("kernel_get_arg_type", c_int32, kernel, n)] for n in range(count)]
+        kinds = [
+            _ARGUMENT_KINDS[call("kernel_get_arg_type", c_int32, kernel, n)] for n in range(count)
+        ]
         return {
             "name": call("kernel_get_name", c_char_p, kernel).decode(),
             "simd": call("kernel_get_simd_width", c_uint32, kernel),
@@ -52,7 +57,8 @@ def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_
                 (
                     n,
                     call("kernel_get_arg_align", c_uint32, kernel, n),
-                    call("kernel_get_curbe_offset", c_int32, kernel, _GBE_CURBE_KERNEL_ARGUMENT, n) >= 0,
+                    call("kernel_get_curbe_offset", c_int32, kernel, _GBE_CURBE_KERNEL_ARGUMENT, n)
+                    >= 0,
                 )
                 for n, kind in enumerate(kinds)
                 if kind == "local"
@@ -61,7 +67,9 @@ def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_
                 (
                     kind,
                     call("kernel_get_arg_size", c_uint32, kernel, n),
-                    call("kernel_get_arg_info", c_char_p, kernel, n, _GBE_GET_ARG_INFO_TYPE).decode(errors="replace"),
+                    call("kernel_get_arg_info", c_char_p, kernel, n, _GBE_GET_ARG_INFO_TYPE).decode(
+                        errors="replace"
+                    ),
                 )
                 for n, kind in enumerate(kinds)
             ],
@@ -75,26 +83,54 @@ def compile_source(library: CDLL, pci_id: int, sources: list[list[bytes]], link_
 
     if link_options is None:
         ((text, options),) = sources
-        program = c_void_p(call("program_new_from_source", c_void_p, pci_id, text, room, options, log, byref(length)))
+        program = c_void_p(
+            call(
+                "program_new_from_source", c_void_p, pci_id, text, room, options, log, byref(length)
+            )
+        )
         if not program:
             return failure("clBuildProgram")
     else:  # As cl_program_compile and cl_program_link do, in src/cl_program.c.
         program = c_void_p(call("program_new_gen_program", c_void_p, pci_id, None, None, None))
         for text, options in sources:
             memset(log, 0, len(log))
-            part = call("program_compile_from_source", c_void_p, pci_id, text, None, room, options, log, byref(length))
+            part = call(
+                "program_compile_from_source",
+                c_void_p,
+                pci_id,
+                text,
+                None,
+                room,
+                options,
+                log,
+                byref(length),
+            )
             if not part:
                 return failure("clCompileProgram")
-            if call("program_link_program", c_bool, program, c_void_p(part), room, log, byref(length)):
+            if call(
+                "program_link_program", c_bool, program, c_void_p(part), room, log, byref(length)
+            ):
                 return failure("clLinkProgram")
         if "-create-library" in link_options:
             return {"kernels": []}
         memset(log, 0, len(log))
-        call("program_build_from_llvm", None, program, room, log, byref(length), os.fsencode(link_options))
+        call(
+            "program_build_from_llvm",
+            None,
+            program,
+            room,
+            log,
+            byref(length),
+            os.fsencode(link_options),
+        )
         if log.value and not call("program_get_kernel_num", c_uint32, program):
             return failure("clLinkProgram")
     count = call("program_get_kernel_num", c_uint32, program)
-    return {"kernels": [facts(c_void_p(call("program_get_kernel", c_void_p, program, n))) for n in range(count)]}
+    return {
+        "kernels": [
+            facts(c_void_p(call("program_get_kernel", c_void_p, program, n))) for n in range(count)
+        ]
+    }
 
 
 def main() -> None:
@@ -113,7 +149,9 @@ def main() -> None:
             json.dump({"cannot_load": str(error)}, answers)
             return
         sources = [list(map(os.fsencode, source)) for source in request["sources"]]
-        json.dump(compile_source(library, request["pci_id"], sources, request["link_options"]), answers)
+        json.dump(
+            compile_source(library, request["pci_id"], sources, request["link_options"]), answers
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Downloads a file from a Debian mirror. What is trusted is its checksum, so any address will do."""
+"""Downloads a file from a Debian mirror.
+
+What is trusted is its checksum, so any address will do.
+"""
 
 import http.client
 import shutil
@@ -17,8 +20,16 @@ _CHUNK_BYTES = 2**16
 def own_mirrors() -> list[str]:
     """Asks apt, if there is one, which mirrors it is set up with. That runs none of its hooks."""
     listing = ("apt-get", "indextargets", "--format", "$(REPO_URI)")
-    unlabelled = [uri for uri in _words_of(*listing, "--no-release-info") if uri.rstrip("/").endswith("/debian")]
-    return [uri for uri in dict.fromkeys(_words_of(*listing, "Label: Debian") or unlabelled) if uri.startswith("http")]
+    unlabelled = [
+        uri
+        for uri in _words_of(*listing, "--no-release-info")
+        if uri.rstrip("/").endswith("/debian")
+    ]
+    return [
+        uri
+        for uri in dict.fromkeys(_words_of(*listing, "Label: Debian") or unlabelled)
+        if uri.startswith("http")
+    ]
 
 
 def fetch(url: str, expected_bytes: int) -> bytes:

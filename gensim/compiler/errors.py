@@ -12,7 +12,9 @@ MOST_QUOTED_LINES = 8
 class BuildError(GensimError):
     """Beignet's compiler rejected the source, or died of it. It is a finding, and not bad input."""
 
-    def __init__(self, reason: str, log: str = "", signal: int | None = None, excerpt: Sequence[str] = ()) -> None:
+    def __init__(
+        self, reason: str, log: str = "", signal: int | None = None, excerpt: Sequence[str] = ()
+    ) -> None:
         super().__init__(f"{reason}\n{log}".strip())
         self.reason, self.log, self.signal = reason, log, signal
         self.excerpt = tuple(excerpt or log.splitlines()[:MOST_QUOTED_LINES])
@@ -27,10 +29,19 @@ class BuildError(GensimError):
         return {"verdict": self.verdict, "reason": self.reason, "log": self.log}
 
     def report(self) -> Report:
-        """Gives the answer of a command that can say nothing more of a source which does not build."""
+        """Gives the answer of a command that can say nothing more of a source which
+        does not build.
+        """
         outline = Outline(f"{self.verdict}: {self.reason}", log_blocks(self.excerpt))
         return Report(self.to_entry(), [outline], csv_columns("verdict reason log"), status=1)
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives its constructor's arguments, with no more of the log than a line of a file can hold."""
-        return {"reason": self.reason, "log": self.log[:100_000], "signal": self.signal, "excerpt": self.excerpt}
+        """Gives its constructor's arguments, with no more of the log than a line of a file can
+        hold.
+        """
+        return {
+            "reason": self.reason,
+            "log": self.log[:100_000],
+            "signal": self.signal,
+            "excerpt": self.excerpt,
+        }

@@ -14,7 +14,12 @@ from gensim.output.wording import listed
 
 HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"
 DEBIANS_FOLDER = "usr/lib/x86_64-linux-gnu/beignet"
-SYSTEM_FOLDERS = (f"/{DEBIANS_FOLDER}", "/usr/lib64/beignet", "/usr/lib/beignet", "/usr/local/lib/beignet")
+SYSTEM_FOLDERS = (
+    f"/{DEBIANS_FOLDER}",
+    "/usr/lib64/beignet",
+    "/usr/lib/beignet",
+    "/usr/local/lib/beignet",
+)
 _DEBIANS_LIBRARY_BYTES = 47_502_104
 _DEBIANS_LIBRARY_SHA256 = "98b03465ff08d1e06aa695f38bd540f2c7f2440e57f49fabb7878db79122ef84"
 
@@ -37,12 +42,18 @@ class Compiler(NamedTuple):
         try:
             files = [self.library, self.folder / "beignet.bc", self.folder / "include/ocl.h"]
             files += sorted([*self.folder.glob("beignet*"), *self.folder.glob("include/*")])
-            return [(str(file), (about := file.stat()).st_size, about.st_mtime_ns, about.st_ctime_ns) for file in files]
+            return [
+                (str(file), (about := file.stat()).st_size, about.st_mtime_ns, about.st_ctime_ns)
+                for file in files
+            ]
         except OSError as error:
             raise self.damaged(f"{error.filename} cannot be read") from None
 
     def check_library(self) -> None:
-        if self.is_debians and hashlib.sha256(self.library.read_bytes()).hexdigest() != _DEBIANS_LIBRARY_SHA256:
+        if (
+            self.is_debians
+            and hashlib.sha256(self.library.read_bytes()).hexdigest() != _DEBIANS_LIBRARY_SHA256
+        ):
             raise self.damaged("its libgbe.so is not the one that Debian built")
 
     def damaged(self, sign: str) -> GensimError:
@@ -52,13 +63,21 @@ class Compiler(NamedTuple):
         )
 
     def whose_facts(self, targets: Iterable[Target] = ()) -> str:
-        """Says which compiler the kernels' facts come from, and how far they hold for the targets."""
+        """Says which compiler the kernels' facts come from, and how far they hold
+        for the targets.
+        """
         whose = f"of Debian's Beignet {DEBIAN}" if self.is_debians else f"in {self.folder}"
         note = (
-            f"The kernels' facts come from the compiler {whose}. They are exact for that build, and likely for others."
+            f"The kernels' facts come from the compiler {whose}. They are exact for that build, "
+            "and likely for others."
         )
-        if others := [target.driver for target in targets if not (self.is_debians and target.driver == DEBIAN)]:
-            note += f" It also decided what builds; the compiler of {listed(others)} was not run, and may reject more."
+        if others := [
+            target.driver for target in targets if not (self.is_debians and target.driver == DEBIAN)
+        ]:
+            note += (
+                f" It also decided what builds; the compiler of {listed(others)} was not run, and "
+                "may reject more."
+            )
         if not self.is_debians:
             note += " Each __local argument is taken to be used."
         return note
@@ -87,11 +106,16 @@ def own_folder() -> Path:
 
 
 def find_compiler() -> Compiler | None:
-    """The one that GENSIM_COMPILER names, or else gensim's own, or else the system's. `none` turns it off."""
+    """The one that GENSIM_COMPILER names, or else gensim's own, or else the system's.
+
+    `none` turns it off.
+    """
     if chosen := os.environ.get("GENSIM_COMPILER"):
         compiler = Compiler(Path(chosen).absolute(), "chosen by GENSIM_COMPILER")
         if chosen != "none" and not compiler.library.is_file():
-            raise GensimError(f"GENSIM_COMPILER must be none or a folder that has libgbe.so, not {chosen!r}")
+            raise GensimError(
+                f"GENSIM_COMPILER must be none or a folder that has libgbe.so, not {chosen!r}"
+            )
         return None if chosen == "none" else compiler
     candidates = [Compiler(own_folder(), "installed by gensim")]
     candidates += [Compiler(Path(folder), "installed on this system") for folder in SYSTEM_FOLDERS]

@@ -32,7 +32,10 @@ def install(deb: StrPath | None = None) -> Compiler:
     Without it, this machine's own mirror is tried.
     """
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise GensimError(f"Debian's compiler runs on x86_64 Linux, not on {platform.machine()} {platform.system()}")
+        raise GensimError(
+            f"Debian's compiler runs on x86_64 Linux, not on {platform.machine()} "
+            f"{platform.system()}"
+        )
     compiler = Compiler(own_folder(), "installed by gensim")
     if deb is None and compiler.library.is_file():
         with suppress(GensimError):
@@ -41,7 +44,9 @@ def install(deb: StrPath | None = None) -> Compiler:
     try:
         package = _package(None if deb is None else file_name("the package", deb))
         compiler.folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=compiler.folder.parent, prefix=".installing-") as draft:
+        with tempfile.TemporaryDirectory(
+            dir=compiler.folder.parent, prefix=".installing-"
+        ) as draft:
             _unpack(package, Path(draft, "new"))
             if compiler.folder.exists():
                 compiler.folder.rename(Path(draft, "old"))
@@ -60,7 +65,11 @@ def _package(place: str | None) -> bytes:
         return package
     cause = "this machine has no Debian mirror of its own"
     for address in [place] if place else download.own_mirrors():
-        url = address if address.partition("?")[0].endswith(".deb") else f"{address.rstrip('/')}/{_POOL}/{FILE}"
+        url = (
+            address
+            if address.partition("?")[0].endswith(".deb")
+            else f"{address.rstrip('/')}/{_POOL}/{FILE}"
+        )
         try:
             if _is_debians(package := download.fetch(url, _PACKAGE_BYTES)):
                 return package
@@ -70,9 +79,10 @@ def _package(place: str | None) -> bytes:
         except GensimError as error:
             cause = str(error)
     raise GensimError(
-        f"could not fetch the package, as {cause}. Debian 11 (bullseye) is retired, so the file has moved from the "
-        f"ordinary mirrors to Debian's archive of old releases, as {_POOL}/{FILE}. Run `gensim compiler install "
-        "ADDRESS` with that archive's address, up to its folder `debian`, or with the file itself"
+        f"could not fetch the package, as {cause}. Debian 11 (bullseye) is retired, so the file "
+        "has moved from the ordinary mirrors to Debian's archive of old releases, as "
+        f"{_POOL}/{FILE}. Run `gensim compiler install ADDRESS` with that archive's address, up "
+        "to its folder `debian`, or with the file itself"
     )
 
 
@@ -81,12 +91,17 @@ def _is_debians(package: bytes) -> bool:
 
 
 def _unpack(package: bytes, folder: Path) -> None:
-    # A .deb is an ar archive that ends with the files' tarball. The checksum vouches for its layout and paths.
+    # A .deb is an ar archive that ends with the files' tarball. The checksum vouches for its layout
+    # and paths.
     tarball = package[package.index(b"data.tar.xz") + _AR_HEADER_BYTES :]
     with tarfile.open(fileobj=io.BytesIO(tarball), mode="r|xz") as members:
         for member in members:
             path = PurePosixPath(member.name)
-            if member.isfile() and path.is_relative_to(DEBIANS_FOLDER) and (content := members.extractfile(member)):
+            if (
+                member.isfile()
+                and path.is_relative_to(DEBIANS_FOLDER)
+                and (content := members.extractfile(member))
+            ):
                 file = folder / path.relative_to(DEBIANS_FOLDER)
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content.read())

@@ -22,8 +22,11 @@ from .source import Link, Source, sources_in
 SECONDS = 300
 # A source can only make the compiler fault or give up. Any other signal was sent to it.
 _OWN_SIGNALS = ("SIGTRAP", "SIGABRT", "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE")
-# Without the precompiled header, every log would begin with these warnings about the compiler's own header.
-_HEADER_WARNING = re.compile(r"In file included from <built-in>.*\n.*ocl\.h.*warning.*macro redefined\n.*\n")
+# Without the precompiled header, every log would begin with these warnings about the compiler's own
+# header.
+_HEADER_WARNING = re.compile(
+    r"In file included from <built-in>.*\n.*ocl\.h.*warning.*macro redefined\n.*\n"
+)
 
 
 class Attempt(NamedTuple):
@@ -38,15 +41,23 @@ class Attempt(NamedTuple):
 
 
 def attempt(
-    compiler: Compiler, program: Source | Link, pci_id: int, precompiled: bool, abandoned: threading.Event | None
+    compiler: Compiler,
+    program: Source | Link,
+    pci_id: int,
+    precompiled: bool,
+    abandoned: threading.Event | None,
 ) -> Attempt:
-    """Runs the compiler once. Raises GensimError if the run was cut short, which says nothing about the source."""
+    """Runs the compiler once.
+
+    Raises GensimError if the run was cut short, which says nothing about the source.
+    """
     sources = sources_in(program)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_")}
     environment |= dict(variable.split("=", 1) for variable in sources[0].variables or ())
     with plain_temporary_folder() as root:
         installed, beside = compiler.as_installed_under(Path(root)), Path(root, "beside")
-        # Beignet's options cannot spell every name, so the source's own folder is searched under another.
+        # Beignet's options cannot spell every name, so the source's own folder is searched under
+        # another.
         beside.symlink_to(os.path.abspath(sources[0].beside))
         rules = [Path(root, str(n)) for n in range(len(sources))]
         request = {
@@ -54,12 +65,13 @@ def attempt(
             "parent": os.getpid(),
             "pci_id": pci_id,
             "link_options": program.options if isinstance(program, Link) else None,
-            # Clang itself lists what it includes, so macros and conditions cannot hide a file from the cache.
+            # Clang itself lists what it includes, so macros and conditions cannot hide a file from
+            # the cache.
             "sources": [
                 (
                     source.text,
-                    f"-isysroot {root} -dependency-file {rule} -MT kernels -sys-header-deps {source.options}"
-                    + (f" -I {beside}" if source.beside else ""),
+                    f"-isysroot {root} -dependency-file {rule} -MT kernels -sys-header-deps "
+                    f"{source.options}" + (f" -I {beside}" if source.beside else ""),
                 )
                 for rule, source in zip(rules, sources, strict=True)
             ],
@@ -68,14 +80,26 @@ def attempt(
             request, environment | installed.environment(precompiled), sources[0].folder, abandoned
         )
         # Clang writes no rule if an included file is missing.
-        names = [name for rule in rules if rule.exists() for name in _prerequisites(os.fsdecode(rule.read_bytes()))]
+        names = [
+            name
+            for rule in rules
+            if rule.exists()
+            for name in _prerequisites(os.fsdecode(rule.read_bytes()))
+        ]
 
     def as_given(text: str) -> str:
-        return text.replace(f"{installed.folder}/include/", "").replace(str(beside), sources[0].beside)
+        return text.replace(f"{installed.folder}/include/", "").replace(
+            str(beside), sources[0].beside
+        )
 
     included = {as_given(name) for name in names if not Path(name).is_relative_to(installed.folder)}
-    if code < 0 and (name := signal.strsignal(-code) and signal.Signals(-code).name) not in _OWN_SIGNALS:
-        raise GensimError(f"Beignet's compiler was stopped from outside, by {name}, before it had an answer")
+    if (
+        code < 0
+        and (name := signal.strsignal(-code) and signal.Signals(-code).name) not in _OWN_SIGNALS
+    ):
+        raise GensimError(
+            f"Beignet's compiler was stopped from outside, by {name}, before it had an answer"
+        )
     if code:
         return Attempt(None, included, as_given(errors).strip(), signal=max(-code, 0))
     answer = json.loads(out)
@@ -87,7 +111,10 @@ def attempt(
 
 
 def _run(
-    request: dict[str, Any], environment: dict[str, str], folder: str, abandoned: threading.Event | None
+    request: dict[str, Any],
+    environment: dict[str, str],
+    folder: str,
+    abandoned: threading.Event | None,
 ) -> tuple[int, str, str]:
     command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))]
     deadline, pipe = time.monotonic() + SECONDS, subprocess.PIPE
@@ -117,7 +144,9 @@ def _run(
                     return child.returncode, out, errors
         finally:
             child.kill()
-    raise GensimError(f"Beignet's compiler did not finish within {SECONDS} seconds, and was stopped")
+    raise GensimError(
+        f"Beignet's compiler did not finish within {SECONDS} seconds, and was stopped"
+    )
 
 
 def _prerequisites(make_rule: str) -> list[str]:

@@ -41,7 +41,9 @@ def sources_in(program: Source | Link) -> tuple[Source, ...]:
 
 def each_source(program: Source | Link, change: Callable[[Source], Source]) -> Source | Link:
     return (
-        program._replace(sources=tuple(map(change, program.sources))) if isinstance(program, Link) else change(program)
+        program._replace(sources=tuple(map(change, program.sources)))
+        if isinstance(program, Link)
+        else change(program)
     )
 
 
@@ -63,8 +65,8 @@ class SourceLine(NamedTuple):
 
 
 def lines_of(program: Source | Link, included: Iterable[str]) -> list[SourceLine]:
-    """Gives the lines of the sources and their includes, numbered as the compiler numbers them, which a #line directive
-    changes.
+    """Gives the lines of the sources and their includes, numbered as the compiler numbers them,
+    which a #line directive changes.
     """
     lines = []
     for file, whole in texts_of(program, included):
@@ -77,7 +79,9 @@ def lines_of(program: Source | Link, included: Iterable[str]) -> list[SourceLine
 
 
 def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
-    """Makes a source from text, or from the file of a `Path`, whose folder is then searched for included files too."""
+    """Makes a source from text, or from the file of a `Path`, whose folder is then searched for
+    included files too.
+    """
     if not isinstance(options, str) or "\0" in options:
         raise must_be("options", "text such as '-DTILE=16'", options)
     if isinstance(source, str) and "\0" not in source:
@@ -85,11 +89,15 @@ def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
     if not isinstance(source, os.PathLike):
         raise must_be("source", "OpenCL C text, or the Path of a file", source)
     with open_text("-" if str(source) == "-" else source) as file:
-        return Source(read_document(file), options, name=str(source), beside=str(Path(source).parent))
+        return Source(
+            read_document(file), options, name=str(source), beside=str(Path(source).parent)
+        )
 
 
 def include_folders(options: str) -> list[str]:
-    return [quoted or bare for quoted, bare in re.findall(r'(?<!\S)-I\s*(?:"([^"]*)"|(\S+))', options)]
+    return [
+        quoted or bare for quoted, bare in re.findall(r'(?<!\S)-I\s*(?:"([^"]*)"|(\S+))', options)
+    ]
 
 
 def steering(environment: Iterable[str]) -> Variables:

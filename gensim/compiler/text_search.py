@@ -3,8 +3,11 @@
 import re
 from functools import lru_cache
 
-STRING_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//[^\n]*|/\*.*?\*/""", re.DOTALL)
-# Besides the words themselves, whatever can bring in text that is not seen: includes, pasting and trigraphs.
+STRING_OR_COMMENT = re.compile(
+    r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//[^\n]*|/\*.*?\*/""", re.DOTALL
+)
+# Besides the words themselves, whatever can bring in text that is not seen: includes, pasting and
+# trigraphs.
 _MAY_USE_SLM = re.compile(
     r"barrier|(?:\b|-D)_{0,2}local\b|(?<!reqd_)work_group_(?!size_hint)|wait_group_events|address_space"
     r"|(?:#|%:)\s*(?:include|import)|-include|-imacros|##|%:%:|\?\?[=/]"
@@ -42,10 +45,17 @@ def may_have_program_variables(text: str) -> bool:
     statements = re.findall(r"\bstatic\b[^;(){=]*[;=]", code)
     while (flatter := re.sub(r"\{[^{}]*\}", "@", code)) != code:
         code = flatter
-    # A function's body ends a statement, as a semicolon does. A prototype has a parenthesis before any value.
-    statements += [each for each in re.split(r";|(?<=\))\s*@", code)[:-1] if re.match(r"[^(=]*[\w\]]\s*(?:=|$)", each)]
+    # A function's body ends a statement, as a semicolon does. A prototype has a parenthesis before
+    # any value.
+    statements += [
+        each
+        for each in re.split(r";|(?<=\))\s*@", code)[:-1]
+        if re.match(r"[^(=]*[\w\]]\s*(?:=|$)", each)
+    ]
     return any(
-        not re.search(r"\b(?:typedef|(?:__)?constant|sampler_t)\b|^\s*(?:struct|union|enum)\s+\w+\s*$", each)
+        not re.search(
+            r"\b(?:typedef|(?:__)?constant|sampler_t)\b|^\s*(?:struct|union|enum)\s+\w+\s*$", each
+        )
         for each in statements
     )
 
@@ -54,6 +64,8 @@ def may_have_program_variables(text: str) -> bool:
 def may_use_slm(source: str, options: str) -> bool:
     """Tells whether a source may have SLM or a barrier. OpenCL has no query for barriers."""
     spliced = re.sub(r"\\[ \t]*\r?\n", "", source).replace("\r", "\n")
-    code = STRING_OR_COMMENT.sub(lambda found: " " if found[0].startswith("/") else found[0], spliced)
+    code = STRING_OR_COMMENT.sub(
+        lambda found: " " if found[0].startswith("/") else found[0], spliced
+    )
     without_folders = re.sub(r'(?<!\S)-I\s*(?:"[^"]*"|\S+)', " ", options)
     return not source or "??/" in source or bool(_MAY_USE_SLM.search(f"{code} {without_folders}"))

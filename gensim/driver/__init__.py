@@ -1,4 +1,7 @@
-"""What Beignet does with a launch, under the names of its C functions. It writes batches and runs none."""
+"""What Beignet does with a launch, under the names of its C functions.
+
+It writes batches and runs none.
+"""
 
 from .enqueue import Outcome, choose_local_size, clEnqueueNDRangeKernel, plan_launch
 from .group import GroupSetup, Stop, cl_command_queue_ND_range

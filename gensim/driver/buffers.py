@@ -26,7 +26,9 @@ def _check_size(target: Target, size: int) -> Refusal | None:
     return Refusal("buffer-size", Status.INVALID_BUFFER_SIZE, size, most) if size > most else None
 
 
-def cl_mem_new_buffer(target: Target, flags: int, size: int, has_host_pointer: bool) -> Refusal | None:
+def cl_mem_new_buffer(
+    target: Target, flags: int, size: int, has_host_pointer: bool
+) -> Refusal | None:
     if size == 0:
         return Refusal("empty-buffer", Status.INVALID_BUFFER_SIZE)
     if (
@@ -44,7 +46,11 @@ def cl_mem_new_buffer(target: Target, flags: int, size: int, has_host_pointer: b
 def cl_mem_new_sub_buffer(
     target: Target, flags: int, origin: int, size: int, parent_flags: int, parent_size: int
 ) -> Refusal | None:
-    if widens_access(flags, parent_flags) or flags & HOST_POINTER or _has_several(flags, HOST_ACCESS):
+    if (
+        widens_access(flags, parent_flags)
+        or flags & HOST_POINTER
+        or _has_several(flags, HOST_ACCESS)
+    ):
         return Refusal("memory-flags", Status.INVALID_VALUE, flags)
     if size == 0:
         return Refusal("empty-buffer", Status.INVALID_BUFFER_SIZE)
@@ -70,6 +76,9 @@ def cl_mem_svm_allocate(target: Target, flags: int, size: int, alignment: int) -
 
 
 def check_empty_transfer(function: str) -> Refusal | None:
-    """Each transfer begins by refusing no bytes, or a region with a zero in it. Only these two do not."""
+    """Each transfer begins by refusing no bytes, or a region with a zero in it.
+
+    Only these two do not.
+    """
     is_allowed = function in ("clEnqueueCopyBuffer", "clEnqueueFillBuffer")
     return None if is_allowed else Refusal("empty-transfer", Status.INVALID_VALUE)

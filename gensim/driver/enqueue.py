@@ -1,4 +1,6 @@
-"""clEnqueueNDRangeKernel, from src/cl_api_kernel.c (src/cl_api.c before 1.3.0), in the order of its checks."""
+"""clEnqueueNDRangeKernel, from src/cl_api_kernel.c (src/cl_api.c before 1.3.0), in the order of its
+checks.
+"""
 
 from collections.abc import Sequence
 from math import prod
@@ -33,8 +35,12 @@ def check_request(work_dim: int, has_global_size: bool) -> Refusal | None:
     return None if has_global_size else Refusal("no-global-size", Status.INVALID_GLOBAL_WORK_SIZE)
 
 
-def check_besides_sizes(outcome: Outcome, wait_list: WaitList, unset: Sequence[int]) -> Refusal | None:
-    """The checks of the wait list and the arguments, unless the one that stopped the sizes comes before them."""
+def check_besides_sizes(
+    outcome: Outcome, wait_list: WaitList, unset: Sequence[int]
+) -> Refusal | None:
+    """The checks of the wait list and the arguments, unless the one that stopped the sizes comes
+    before them.
+    """
     stop = outcome.stop
     if stop and stop.status == Status.INVALID_WORK_GROUP_SIZE:
         return None
@@ -58,17 +64,25 @@ def clEnqueueNDRangeKernel(target: Target, kernel: Kernel, launch: Launch) -> Ou
         if isinstance(group, Stop):
             # The first part is the largest, so a launch never stops after it has submitted a batch.
             return Outcome(local, warnings, group)
-        payload = Payload(cl_set_varying_payload(part.local, group.threads.simd_sz), local, offset, extent)
+        payload = Payload(
+            cl_set_varying_payload(part.local, group.threads.simd_sz), local, offset, extent
+        )
         batches.append(Batch(group.walker(group.threads, part), group.state, payload))
     return Outcome(local, warnings, None, tuple(batches), parts)
 
 
 def plan_launch(rules: Rules, required_local: Triple | None, launch: Launch) -> Outcome:
-    """The first half of the call, which sees no device: it settles the local size and cuts the range up."""
+    """The first half of the call, which sees no device: it settles the local size and cuts the
+    range up.
+    """
     extent = triple(launch.global_size)
     local = triple(launch.local_size or choose_local_size(launch.global_size))
     if not rules.splits_edges and not divides(local, extent):
-        return Outcome(local, (), Stop("zero-local" if 0 in local else "divides", Status.INVALID_WORK_GROUP_SIZE))
+        return Outcome(
+            local,
+            (),
+            Stop("zero-local" if 0 in local else "divides", Status.INVALID_WORK_GROUP_SIZE),
+        )
     is_poor = launch.local_size is None and rules.warns_of_poor_local_size and prod(local) % 8
     warnings = ("poor-local-size",) if is_poor else ()
     if required_local not in (None, local):
@@ -87,7 +101,10 @@ def plan_launch(rules: Rules, required_local: Triple | None, launch: Launch) -> 
 
 
 def choose_local_size(global_size: Size) -> Size:
-    """What Beignet picks when given none. It consults neither the kernel's limit nor its required size."""
+    """What Beignet picks when given none.
+
+    It consults neither the kernel's limit nor its required size.
+    """
     budget, chosen = 256, []
     for extent in global_size:
         chosen.append(next(n for n in range(min(64, budget), 0, -1) if extent % n == 0))

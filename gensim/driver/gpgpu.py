@@ -27,7 +27,9 @@ class Threads(NamedTuple):
 
 
 def intel_gpgpu_get_curbe_size(target: Target, kernel: Kernel) -> tuple[int, int, bool]:
-    """The payload registers that are allocated, those that are loaded, and whether they were clamped."""
+    """The payload registers that are allocated, those that are loaded, and whether they were
+    clamped.
+    """
     registers, device = kernel.curbe_bytes // REGISTER_BYTES, target.row
     if target.rules.curbe_load == "64-threads":
         return 480, 64 * registers, False
@@ -38,7 +40,9 @@ def intel_gpgpu_get_curbe_size(target: Target, kernel: Kernel) -> tuple[int, int
 
 
 def intel_gpgpu_states_setup(target: Target, kernel: Kernel, thread_n: int) -> State:
-    """What intel_gpgpu_load_vfe_state, intel_gpgpu_load_curbe_buffer and intel_gpgpu_build_idrt set."""
+    """What intel_gpgpu_load_vfe_state, intel_gpgpu_load_curbe_buffer and intel_gpgpu_build_idrt
+    set.
+    """
     allocated, loaded, _ = intel_gpgpu_get_curbe_size(target, kernel)
     generation = target.gpu.generation
     if generation < 8:

@@ -1,4 +1,6 @@
-"""The steps that see one group and no global size, from src/cl_command_queue.c and cl_command_queue_gen7.c."""
+"""The steps that see one group and no global size, from src/cl_command_queue.c and
+cl_command_queue_gen7.c.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -14,7 +16,14 @@ from .opencl import Status
 from .sizing import cl_get_kernel_max_wg_sz
 
 Check = Literal[
-    "zero-local", "divides", "required-local", "oversize", "half-slice", "scratch", "local-memory", "assertion"
+    "zero-local",
+    "divides",
+    "required-local",
+    "oversize",
+    "half-slice",
+    "scratch",
+    "local-memory",
+    "assertion",
 ]
 
 
@@ -52,31 +61,57 @@ def cl_kernel_work_group_sz(target: Target, kernel: Kernel, local_sz: int) -> St
         limit = cl_get_kernel_max_wg_sz(target, kernel)
     else:
         limit = target.row.max_work_group_size
-    return OVERSIZE[target.rules.oversize]._replace(amount=local_sz, limit=limit) if local_sz > limit else None
+    return (
+        OVERSIZE[target.rules.oversize]._replace(amount=local_sz, limit=limit)
+        if local_sz > limit
+        else None
+    )
 
 
 def cl_command_queue_ND_range(target: Target, kernel: Kernel, local_sz: int) -> GroupSetup | Stop:
-    """Sets up a group of `local_sz` items. Its second half, named for Gen7, serves every generation."""
+    """Sets up a group of `local_sz` items.
+
+    Its second half, named for Gen7, serves every generation.
+    """
     device, rules, simd_sz = target.row, target.rules, kernel.simd
     if stop := cl_kernel_work_group_sz(target, kernel, local_sz):
         return stop
     if not rules.limits_each_kernel and kernel.uses_slm and simd_sz == 8 and local_sz > 512:
         return Stop("half-slice", Status.OUT_OF_RESOURCES, amount=local_sz, limit=512)
     if kernel.scratch_bytes > device.scratch_bytes:
-        return Stop("scratch", Status.OUT_OF_RESOURCES, amount=kernel.scratch_bytes, limit=device.scratch_bytes)
+        return Stop(
+            "scratch",
+            Status.OUT_OF_RESOURCES,
+            amount=kernel.scratch_bytes,
+            limit=device.scratch_bytes,
+        )
     if kernel.slm_bytes > device.local_mem_bytes:
-        return Stop("local-memory", Status.OUT_OF_RESOURCES, amount=kernel.slm_bytes, limit=device.local_mem_bytes)
+        return Stop(
+            "local-memory",
+            Status.OUT_OF_RESOURCES,
+            amount=kernel.slm_bytes,
+            limit=device.local_mem_bytes,
+        )
 
     thread_n = (local_sz + simd_sz - 1) // simd_sz
     *_, curbe_clamped = gpgpu.intel_gpgpu_get_curbe_size(target, kernel)
     warnings = ("curbe-clamped",) if curbe_clamped else ()
     if rules.asserts_thread_limit and thread_n > MAX_THREADS:
-        return Stop("assertion", ending="abort", amount=thread_n, limit=MAX_THREADS, warnings=warnings)
+        return Stop(
+            "assertion", ending="abort", amount=thread_n, limit=MAX_THREADS, warnings=warnings
+        )
     return GroupSetup(
         gpgpu.intel_gpgpu_states_setup(target, kernel, thread_n),
         warnings,
-        gpgpu.Threads(simd_sz, thread_n, gpgpu.right_mask_for(local_sz, simd_sz), not rules.asserts_thread_limit),
-        gpgpu.intel_gpgpu_walker_gen7 if target.gpu.generation < 8 else gpgpu.intel_gpgpu_walker_gen8,
+        gpgpu.Threads(
+            simd_sz,
+            thread_n,
+            gpgpu.right_mask_for(local_sz, simd_sz),
+            not rules.asserts_thread_limit,
+        ),
+        gpgpu.intel_gpgpu_walker_gen7
+        if target.gpu.generation < 8
+        else gpgpu.intel_gpgpu_walker_gen8,
     )
 
 

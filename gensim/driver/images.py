@@ -12,11 +12,16 @@ from .refusal import Refusal
 _PACKED_BYTES = {"UNORM_SHORT_565": 2, "UNORM_SHORT_555": 2, "UNORM_INT_101010": 4}
 _CHANNEL_BYTES = {
     **dict.fromkeys(("SNORM_INT8", "UNORM_INT8", "SIGNED_INT8", "UNSIGNED_INT8"), 1),
-    **dict.fromkeys(("SNORM_INT16", "UNORM_INT16", "SIGNED_INT16", "UNSIGNED_INT16", "HALF_FLOAT"), 2),
+    **dict.fromkeys(
+        ("SNORM_INT16", "UNORM_INT16", "SIGNED_INT16", "UNSIGNED_INT16", "HALF_FLOAT"), 2
+    ),
     **dict.fromkeys(("SIGNED_INT32", "UNSIGNED_INT32", "FLOAT"), 4),
 }
 _CHANNELS = {"R": 1, "Rx": 1, "A": 1, "RA": 2, "RG": 2, "RGBA": 4}
-_KNOWN_ORDERS, _KNOWN_TYPES = range(0x10B0, 0x10C3), range(0x10D0, 0x10DF)  # Up to CL_sBGRA and to CL_FLOAT.
+_KNOWN_ORDERS, _KNOWN_TYPES = (
+    range(0x10B0, 0x10C3),
+    range(0x10D0, 0x10DF),
+)  # Up to CL_sBGRA and to CL_FLOAT.
 
 
 class Image(NamedTuple):
@@ -50,7 +55,10 @@ class Image(NamedTuple):
 
 def cl_image_byte_per_pixel(image: Image) -> int:
     """Gives the bytes of a pixel, or 0 for a pair that is no format at all."""
-    order, channel_type = CHANNEL_ORDERS.get(image.order, ""), CHANNEL_TYPES.get(image.channel_type, "")
+    order, channel_type = (
+        CHANNEL_ORDERS.get(image.order, ""),
+        CHANNEL_TYPES.get(image.channel_type, ""),
+    )
     size = _CHANNEL_BYTES.get(channel_type, 0)
     if order in ("RGB", "RGBx"):
         return _PACKED_BYTES.get(channel_type, 0)
@@ -65,7 +73,11 @@ def cl_image_byte_per_pixel(image: Image) -> int:
 
 def cl_image_get_supported_fmt(target: Target, flags: int) -> list[str]:
     is_written = flags & (Memory.WRITE_ONLY | Memory.READ_WRITE | Memory.KERNEL_READ_AND_WRITE)
-    return [name for name in capabilities_of(target).formats if not (is_written and name.startswith("s"))]
+    return [
+        name
+        for name in capabilities_of(target).formats
+        if not (is_written and name.startswith("s"))
+    ]
 
 
 def clCreateImage(target: Target, image: Image) -> Refusal | None:
@@ -73,7 +85,8 @@ def clCreateImage(target: Target, image: Image) -> Refusal | None:
     if image.order not in _KNOWN_ORDERS or image.channel_type not in _KNOWN_TYPES:
         return no_format
     takes_buffer = image.kind == "IMAGE1D_BUFFER" or (
-        image.kind == "IMAGE2D" and "cl_khr_image2d_from_buffer" in capabilities_of(target).extensions
+        image.kind == "IMAGE2D"
+        and "cl_khr_image2d_from_buffer" in capabilities_of(target).extensions
     )
     if not image.kind or image.has_levels_or_samples or (image.buffer_size and not takes_buffer):
         return Refusal("image-description", Status.INVALID_IMAGE_DESCRIPTOR)
@@ -87,22 +100,33 @@ def clCreateImage(target: Target, image: Image) -> Refusal | None:
 
 def _unsupported(target: Target, image: Image, status: int) -> Refusal | None:
     formats = capabilities_of(target).formats
-    return None if image.format in formats else Refusal("image-format", status, image.format, formats)
+    return (
+        None if image.format in formats else Refusal("image-format", status, image.format, formats)
+    )
 
 
 def _cl_mem_new_image_from_buffer(target: Target, image: Image) -> Refusal | None:
-    pixel, most = cl_image_byte_per_pixel(image), capabilities_of(target).device["IMAGE_MAX_BUFFER_SIZE"]
+    pixel, most = (
+        cl_image_byte_per_pixel(image),
+        capabilities_of(target).device["IMAGE_MAX_BUFFER_SIZE"],
+    )
     if refusal := _unsupported(target, image, Status.INVALID_IMAGE_FORMAT_DESCRIPTOR):
         return refusal
     if not image.buffer_size or image.flags & HOST_POINTER:
         return Refusal("image-description", Status.INVALID_IMAGE_DESCRIPTOR)
-    widens_host_access = image.flags & (Memory.HOST_READ_ONLY | Memory.HOST_WRITE_ONLY) & ~image.buffer_flags
-    if widens_access(image.flags, image.buffer_flags) or (image.buffer_flags & HOST_ACCESS and widens_host_access):
+    widens_host_access = (
+        image.flags & (Memory.HOST_READ_ONLY | Memory.HOST_WRITE_ONLY) & ~image.buffer_flags
+    )
+    if widens_access(image.flags, image.buffer_flags) or (
+        image.buffer_flags & HOST_ACCESS and widens_host_access
+    ):
         return Refusal("memory-flags", Status.INVALID_VALUE, image.flags)
     if image.width > most:
         return Refusal("image-size", Status.INVALID_IMAGE_DESCRIPTOR, ("width", image.width), most)
     if image.width * pixel > image.buffer_size:
-        return Refusal("beyond-buffer", Status.INVALID_IMAGE_DESCRIPTOR, image.width * pixel, image.buffer_size)
+        return Refusal(
+            "beyond-buffer", Status.INVALID_IMAGE_DESCRIPTOR, image.width * pixel, image.buffer_size
+        )
     if image.kind == "IMAGE2D":
         return _cl_mem_new_image(target, image._replace(has_host_pointer=False))
     # Beignet makes this image as wide as the whole buffer, whatever width was asked for.
@@ -133,13 +157,21 @@ def _cl_mem_new_image(target: Target, image: Image) -> Refusal | None:
     if image.buffer_size:
         needed = max(row, image.row_pitch) * height
         fits = needed <= image.buffer_size
-        return None if fits else Refusal("beyond-buffer", Status.INVALID_IMAGE_SIZE, needed, image.buffer_size)
+        return (
+            None
+            if fits
+            else Refusal("beyond-buffer", Status.INVALID_IMAGE_SIZE, needed, image.buffer_size)
+        )
     pitch, slice_pitch = image.row_pitch or row, 0 if image.kind == "IMAGE2D" else image.slice_pitch
     if not image.has_host_pointer:
         is_wrong = bool(image.row_pitch or slice_pitch)
     else:
-        is_wrong = pitch < row or (0 < slice_pitch < pitch * height if has_slices else slice_pitch % pitch != 0)
+        is_wrong = pitch < row or (
+            0 < slice_pitch < pitch * height if has_slices else slice_pitch % pitch != 0
+        )
     if is_wrong:
-        return Refusal("image-pitch", Status.INVALID_IMAGE_SIZE, (image.row_pitch, image.slice_pitch), row)
+        return Refusal(
+            "image-pitch", Status.INVALID_IMAGE_SIZE, (image.row_pitch, image.slice_pitch), row
+        )
     # With no slices it allocates nothing, and then sets the tiling of that.
     return Refusal("no-slices", None, sides[-1][0]) if sides[-1][1] == 0 else None

@@ -18,16 +18,24 @@ def reserved_slm_bytes(target: Target) -> int:
 
 
 def as_compiled_by(target: Target, debians: Kernel) -> Kernel:
-    """The kernel under this revision. Debian's compiler, which made it, counts the reserved word."""
+    """The kernel under this revision.
+
+    Debian's compiler, which made it, counts the reserved word.
+    """
     return evolve(
-        debians, slm_bytes=debians.slm_bytes and max(debians.slm_bytes - _WORD + reserved_slm_bytes(target), 0)
+        debians,
+        slm_bytes=debians.slm_bytes
+        and max(debians.slm_bytes - _WORD + reserved_slm_bytes(target), 0),
     )
 
 
 def cl_curbe_fill(kernel: Kernel, local_sizes: Sequence[int]) -> Kernel:
     """The compiled kernel with its `__local` arguments laid out after its variables."""
     if len(local_sizes) != len(kernel.local_args):
-        expected = f"{counted(len(kernel.local_args), 'size')}, one for each __local argument of the kernel"
+        expected = (
+            f"{counted(len(kernel.local_args), 'size')}, one for each __local argument of the "
+            "kernel"
+        )
         raise must_be("local_args", expected, list(local_sizes))
     slm_offset = kernel.slm_bytes
     for argument, local_sz in zip(kernel.local_args, local_sizes, strict=True):

@@ -1,4 +1,6 @@
-"""The build options that a revision refuses, and the macros that it defines, from cl_program.c and program.cpp."""
+"""The build options that a revision refuses, and the macros that it defines, from cl_program.c and
+program.cpp.
+"""
 
 import re
 
@@ -11,7 +13,10 @@ def option_words(options: str) -> list[str]:
 
 
 def refused_option(target: Target, options: str) -> str | None:
-    """The first that is known to fail the build, whatever the source. Other options are the compiler's to judge."""
+    """The first that is known to fail the build, whatever the source.
+
+    Other options are the compiler's to judge.
+    """
     has_opencl_2 = target.rules.takes_cl2_option and target.gpu.generation >= 9
     standards = ["CL1.1", "CL1.2", *(["CL2.0"] if has_opencl_2 else [])]
     for word in option_words(options):
@@ -37,4 +42,7 @@ EXTENSION_MACROS = [
     "cl_intel_subgroups_short",
     "cl_intel_required_subgroup_size",
 ]
-"""Its ocl.h defines these for every kernel, whatever extensions the GPU has. They are those of Debian's build."""
+"""Its ocl.h defines these for every kernel, whatever extensions the GPU has.
+
+They are those of Debian's build.
+"""

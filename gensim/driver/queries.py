@@ -40,7 +40,10 @@ def cl_get_device_info(target: Target) -> Answers:
         "CL_DEVICE_MAX_WORK_GROUP_SIZE": row.max_work_group_size,
         "CL_DEVICE_MAX_WORK_ITEM_SIZES": [row.max_work_item_size] * 3,
         "CL_DEVICE_LOCAL_MEM_SIZE": row.local_mem_bytes,
-        **{f"CL_DEVICE_PREFERRED_VECTOR_WIDTH_{name.upper()}": n for name, n in revision.vector_widths.items()},
+        **{
+            f"CL_DEVICE_PREFERRED_VECTOR_WIDTH_{name.upper()}": n
+            for name, n in revision.vector_widths.items()
+        },
     }
 
 
@@ -54,12 +57,25 @@ def cl_get_kernel_workgroup_info(target: Target, kernel: Kernel) -> dict[str, in
 
 
 def reported_name(target: Target) -> str:
-    """The name of the PCI id that the device was chosen by; for a key, that of its row's first id."""
-    named = [i for i in identities_of(target.revision) if i.device.key == target.device.key and i.reported_names]
+    """The name of the PCI id that the device was chosen by; for a key, that of its
+    row's first id.
+    """
+    named = [
+        i
+        for i in identities_of(target.revision)
+        if i.device.key == target.device.key and i.reported_names
+    ]
     named.sort(key=lambda identity: identity.pci_id != target.device.pci_id)
     return named[0].reported_names[-1] if named else f"Intel(R) HD Graphics {target.device.key}"
 
 
 def clGetKernelArgInfo(options: Sequence[str]) -> int:
-    """The status, by the options of each of the program's sources. The answers themselves are any driver's."""
-    return 0 if all("-cl-kernel-arg-info" in each for each in options) else Status.KERNEL_ARG_INFO_NOT_AVAILABLE
+    """The status, by the options of each of the program's sources.
+
+    The answers themselves are any driver's.
+    """
+    return (
+        0
+        if all("-cl-kernel-arg-info" in each for each in options)
+        else Status.KERNEL_ARG_INFO_NOT_AVAILABLE
+    )

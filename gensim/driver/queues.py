@@ -1,4 +1,6 @@
-"""The checks of devices, contexts, queues and wait lists, from src/cl_api_*.c, cl_context.c and cl_event.c."""
+"""The checks of devices, contexts, queues and wait lists, from src/cl_api_*.c, cl_context.c and
+cl_event.c.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -15,7 +17,10 @@ WaitList = Literal["sound", "malformed", "has-own-event", "has-failed-event"]
 _DEFAULT, _GPU, _EVERY_TYPE = 1, 4, 31
 _OUT_OF_ORDER, _PROFILING, _ON_DEVICE, _ON_DEVICE_DEFAULT = 1, 2, 4, 8
 _CL_QUEUE_PROPERTIES, _CL_QUEUE_SIZE = 0x1093, 0x1094
-_CONTEXT_PROPERTIES = (0x1084, *range(0x2008, 0x200D))  # The platform, and those for sharing with OpenGL.
+_CONTEXT_PROPERTIES = (
+    0x1084,
+    *range(0x2008, 0x200D),
+)  # The platform, and those for sharing with OpenGL.
 
 
 def clGetDeviceIDs(device_type: int) -> int:
@@ -38,13 +43,20 @@ def clCreateCommandQueue(target: Target, properties: int) -> Refusal | None:
         return clCreateCommandQueueWithProperties(target, (_CL_QUEUE_PROPERTIES, properties))
     if properties & ~(_OUT_OF_ORDER | _PROFILING):
         return Refusal("queue-properties", Status.INVALID_VALUE, properties)
-    return Refusal("out-of-order-queue", Status.INVALID_QUEUE_PROPERTIES) if properties & _OUT_OF_ORDER else None
+    return (
+        Refusal("out-of-order-queue", Status.INVALID_QUEUE_PROPERTIES)
+        if properties & _OUT_OF_ORDER
+        else None
+    )
 
 
 def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]) -> Refusal | None:
     """Checks a queue's properties: pairs of a name and a value, without the closing zero."""
     names, given = properties[::2], dict(zip(properties[::2], properties[1::2], strict=True))
-    if given.keys() - {_CL_QUEUE_PROPERTIES, _CL_QUEUE_SIZE} or names.count(_CL_QUEUE_PROPERTIES) > 1:
+    if (
+        given.keys() - {_CL_QUEUE_PROPERTIES, _CL_QUEUE_SIZE}
+        or names.count(_CL_QUEUE_PROPERTIES) > 1
+    ):
         return Refusal("queue-property-names", Status.INVALID_VALUE, ", ".join(map(hex, names)))
     flags, on_device = given.get(_CL_QUEUE_PROPERTIES, 0), _OUT_OF_ORDER | _ON_DEVICE
     if flags & ~_PROFILING not in (0, _OUT_OF_ORDER, on_device, on_device | _ON_DEVICE_DEFAULT):
@@ -56,7 +68,10 @@ def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]
 
 
 def is_on_device(properties: Sequence[int]) -> bool:
-    return bool(dict(zip(properties[::2], properties[1::2], strict=True)).get(_CL_QUEUE_PROPERTIES, 0) & _ON_DEVICE)
+    return bool(
+        dict(zip(properties[::2], properties[1::2], strict=True)).get(_CL_QUEUE_PROPERTIES, 0)
+        & _ON_DEVICE
+    )
 
 
 def cl_event_check_waitlist(wait_list: WaitList) -> Refusal | None:
@@ -66,4 +81,8 @@ def cl_event_check_waitlist(wait_list: WaitList) -> Refusal | None:
 
 def cl_event_is_ready(wait_list: WaitList) -> Refusal | None:
     has_failed = wait_list == "has-failed-event"
-    return Refusal("failed-event", Status.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) if has_failed else None
+    return (
+        Refusal("failed-event", Status.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        if has_failed
+        else None
+    )

@@ -1,4 +1,6 @@
-"""How a check of Beignet's ends a call that is no launch, or a launch before its sizes are looked at."""
+"""How a check of Beignet's ends a call that is no launch, or a launch before its sizes are looked
+at.
+"""
 
 from typing import NamedTuple
 
@@ -16,5 +18,7 @@ class Refusal(NamedTuple):
 
 
 def cl_khr_icd_dispatch(target: Target, function: str) -> Refusal | None:
-    """The loader calls through this table of src/cl_khr_icd.c, even where it holds NULL or has ended."""
+    """The loader calls through this table of src/cl_khr_icd.c, even where it holds NULL or has
+    ended.
+    """
     return None if function in capabilities_of(target).functions else Refusal("no-function", None)

@@ -48,8 +48,12 @@ def preferred_multiple(target: Target, kernel: Kernel) -> int:
     return kernel.simd if target.rules.multiple_is_simd else 16
 
 
-def max_wg_size(device: str | Device, simd: int, uses_slm: bool, driver: str | Revision = REFERENCE) -> int:
-    """Gives CL_KERNEL_WORK_GROUP_SIZE of a kernel of that SIMD width, with or without SLM or a barrier."""
+def max_wg_size(
+    device: str | Device, simd: int, uses_slm: bool, driver: str | Revision = REFERENCE
+) -> int:
+    """Gives CL_KERNEL_WORK_GROUP_SIZE of a kernel of that SIMD width, with or without SLM or a
+    barrier.
+    """
     return kernel_work_group_size(target_of(device, driver), Kernel(simd, uses_slm))
 
 

@@ -29,7 +29,9 @@ def coalesce(boxes: Iterable[Box], axes: Iterable[int]) -> list[Box]:
                 line[-1] = range(line[-1].start, box[axis].stop)
             else:
                 line.append(box[axis])
-        result = [(*rest[:axis], span, *rest[axis:]) for rest, line in lines.items() for span in line]
+        result = [
+            (*rest[:axis], span, *rest[axis:]) for rest, line in lines.items() for span in line
+        ]
     return result
 
 
@@ -37,7 +39,11 @@ def boxes_of(ids: list[Triple]) -> list[Box]:
     """Boxes that hold each id as often as it occurs."""
     if ids:
         # Nearly always the ids fill one box in order, and a comparison is far quicker than joining.
-        xs, ys, zs = whole = tuple(range(low, high + 1) for low, high in zip(ids[0], ids[-1], strict=True))
+        xs, ys, zs = whole = tuple(
+            range(low, high + 1) for low, high in zip(ids[0], ids[-1], strict=True)
+        )
         if volume(whole) == len(ids) and ids == [(x, y, z) for z in zs for y in ys for x in xs]:
             return [whole]
-    return coalesce(((range(x, x + 1), range(y, y + 1), range(z, z + 1)) for x, y, z in ids), range(3))
+    return coalesce(
+        ((range(x, x + 1), range(y, y + 1), range(z, z + 1)) for x, y, z in ids), range(3)
+    )

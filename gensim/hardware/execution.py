@@ -1,4 +1,6 @@
-"""A batch, run: the walker supplies group ids and masks, and thread i reads its local ids from payload i."""
+"""A batch, run: the walker supplies group ids and masks, and thread i reads its local ids from
+payload i.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -72,7 +74,9 @@ class Execution(NamedTuple):
 
 def execute(batch: Batch) -> Execution:
     decoded = walk(batch.words)
-    return Execution(batch, decoded, _live_boxes(batch.payload.local_ids, decoded.masks, decoded.walker.simd))
+    return Execution(
+        batch, decoded, _live_boxes(batch.payload.local_ids, decoded.masks, decoded.walker.simd)
+    )
 
 
 @lru_cache(maxsize=64)

@@ -22,25 +22,33 @@ def walker_hazards(walk: Walk, payload: Payload | None = None) -> Iterator[Hazar
     if not walk.group_boxes and not walker.indirect_parameters:
         yield Hazard(
             "empty-walker",
-            f"{_why_no_groups(payload)}. What the GPU does with such a command is unknown; it is counted as "
-            "running nothing.",
+            f"{_why_no_groups(payload)}. What the GPU does with such a command is unknown; it is "
+            "counted as running nothing.",
         )
     most = MAX_THREADS // 2 if walker.simd == 32 else MAX_THREADS
     if walker.threads > most:
         yield Hazard(
             "too-many-threads",
-            f"A group has {walker.threads} threads, but at SIMD{walker.simd} the manuals allow {most}.",
+            f"A group has {walker.threads} threads, but at SIMD{walker.simd} the manuals allow "
+            f"{most}.",
         )
 
 
 def _why_no_groups(payload: Payload | None) -> str:
-    axes = list(zip("xyz", payload.global_size, payload.enqueued_local, strict=True)) if payload else []
+    axes = (
+        list(zip("xyz", payload.global_size, payload.enqueued_local, strict=True))
+        if payload
+        else []
+    )
     if empty := [axis for axis, extent, _ in axes if extent == 0]:
-        return f"The global size is zero in {listed(empty)}, so the driver sends a command with no groups"
+        return (
+            f"The global size is zero in {listed(empty)}, so the driver sends a command with no "
+            "groups"
+        )
     if short := [axis for axis, extent, local in axes if local > extent]:
         return (
-            f"The local size is larger than the global size in {listed(short)}, so the driver sends a command "
-            "with no groups; the remainder still runs"
+            f"The local size is larger than the global size in {listed(short)}, so the driver "
+            "sends a command with no groups; the remainder still runs"
         )
     return "A command has no groups, because in one dimension it ends where it starts, or sooner"
 
@@ -60,8 +68,9 @@ def state_hazards(state: State, threads: int, topology: Topology) -> Iterator[Ha
     if state.barrier and threads > topology.subslice_threads:
         yield Hazard(
             "group-exceeds-subslice",
-            f"A group with SLM or a barrier must fit in one subslice, but it has {threads} threads and the "
-            f"subslice holds {topology.subslice_threads}. The manuals do not say what happens then.",
+            f"A group with SLM or a barrier must fit in one subslice, but it has {threads} "
+            f"threads and the subslice holds {topology.subslice_threads}. The manuals do not say "
+            "what happens then.",
         )
 
 
@@ -74,6 +83,6 @@ def batch_hazards(execution: Execution, topology: Topology) -> Iterator[Hazard]:
     if reach >= 2**32:
         yield Hazard(
             "id-overflow",
-            f"The global size plus the offset reaches {reach:,}, but the kernel gets both in 32 bits. The ids "
-            "are counted as if they did not wrap around.",
+            f"The global size plus the offset reaches {reach:,}, but the kernel gets both in 32 "
+            "bits. The ids are counted as if they did not wrap around.",
         )

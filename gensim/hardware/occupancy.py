@@ -33,7 +33,9 @@ class Occupancy(NamedTuple):
         return self._asdict() | uses | {"limited_by": list(self.limited_by)}
 
 
-def residency(topology: Topology, groups: int, group_threads: int, barrier: bool, slm_bytes: int) -> Residency:
+def residency(
+    topology: Topology, groups: int, group_threads: int, barrier: bool, slm_bytes: int
+) -> Residency:
     """Counts what the GPU holds at once for a walker of `groups` groups.
 
     `slm_bytes` is the size that the descriptor's code stands for.
@@ -43,7 +45,9 @@ def residency(topology: Topology, groups: int, group_threads: int, barrier: bool
         # Threads come and go singly, so groups and subslices set no limit.
         limits = {"threads": topology.threads, "launch-size": launched}
         threads = min(limits.values())
-        return Residency(max(1, threads // group_threads), threads, -(-launched // threads), _least(limits))
+        return Residency(
+            max(1, threads // group_threads), threads, -(-launched // threads), _least(limits)
+        )
 
     per_subslice = {
         # A group that cannot fit is a hazard; it is counted as filling its subslice.
@@ -52,7 +56,9 @@ def residency(topology: Topology, groups: int, group_threads: int, barrier: bool
     }
     if slm_bytes:
         per_subslice["slm"] = SUBSLICE_SLM_BYTES // slm_bytes
-    limits = {name: count * topology.subslices for name, count in per_subslice.items()} | {"launch-size": groups}
+    limits = {name: count * topology.subslices for name, count in per_subslice.items()} | {
+        "launch-size": groups
+    }
     resident = min(limits.values())
     threads = resident * min(group_threads, topology.subslice_threads)
     return Residency(resident, threads, -(-groups // resident), _least(limits))
@@ -63,8 +69,12 @@ def _least(limits: dict[str, int]) -> tuple[str, ...]:
     return tuple([name for name, limit in limits.items() if limit == least])
 
 
-def occupancy_of(executions: Sequence[Execution], topology: Topology, generation: float) -> Occupancy | None:
-    """Lanes and waves are summed over the batches; the rest is that of the one with the most work-items."""
+def occupancy_of(
+    executions: Sequence[Execution], topology: Topology, generation: float
+) -> Occupancy | None:
+    """Lanes and waves are summed over the batches; the rest is that of the one with the most
+    work-items.
+    """
     lanes = 0
     batches: list[tuple[int, Residency]] = []
     for execution in executions:

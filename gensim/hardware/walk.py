@@ -1,4 +1,6 @@
-"""What a walker's words make the GPU do, with no payload in sight: groups, threads and lane masks."""
+"""What a walker's words make the GPU do, with no payload in sight: groups, threads
+and lane masks.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -48,7 +50,11 @@ def walk(words: tuple[int, ...]) -> Walk:
 
 
 def _group_boxes(w: Walker, restarts_at_zero: bool) -> list[Box]:
-    xs, ys, zs = (range(w.start_x, w.dimension_x), range(w.start_y, w.dimension_y), range(w.start_z, w.dimension_z))
+    xs, ys, zs = (
+        range(w.start_x, w.dimension_x),
+        range(w.start_y, w.dimension_y),
+        range(w.start_z, w.dimension_z),
+    )
     if not (xs and ys and zs):
         return []
     if not (restarts_at_zero and (w.start_x or w.start_y)):
@@ -60,7 +66,9 @@ def _group_boxes(w: Walker, restarts_at_zero: bool) -> list[Box]:
 
 
 @lru_cache(maxsize=256)
-def _masks(simd: int, width_max: int, height_max: int, depth_max: int, right: int, bottom: int) -> tuple[int, ...]:
+def _masks(
+    simd: int, width_max: int, height_max: int, depth_max: int, right: int, bottom: int
+) -> tuple[int, ...]:
     full = (1 << simd) - 1
     row = [full] * width_max + [full & right]
     plane = row * height_max + [mask & bottom for mask in row]

@@ -37,7 +37,10 @@ class Report(NamedTuple):
     blocks: Sequence[Block]
     """For people."""
     columns: Sequence[str]
-    """The keys that CSV has, in their order, where a record has them. A new one is added at the end."""
+    """The keys that CSV has, in their order, where a record has them.
+
+    A new one is added at the end.
+    """
     status: int = 0
     notes: Sequence[str] = ()
     """Shown in every format: after the blocks, or on stderr."""
@@ -51,12 +54,21 @@ class Report(NamedTuple):
 
 
 def csv_columns(names: str, first_record: Collection[str] | None = None) -> list[str]:
-    """Declares a report's columns. Those that its first record lacks, such as `eus`, follow the others."""
-    return sorted(names.split(), key=lambda name: first_record is not None and name not in first_record)
+    """Declares a report's columns.
+
+    Those that its first record lacks, such as `eus`, follow the others.
+    """
+    return sorted(
+        names.split(), key=lambda name: first_record is not None and name not in first_record
+    )
 
 
 def marked(finding: Outline, is_excused: bool) -> Outline:
-    return finding._replace(heading=f"{finding.heading} (excused by --allow)") if is_excused else finding
+    return (
+        finding._replace(heading=f"{finding.heading} (excused by --allow)")
+        if is_excused
+        else finding
+    )
 
 
 def log_blocks(lines: Sequence[str]) -> list[Code]:

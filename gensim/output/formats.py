@@ -1,4 +1,7 @@
-"""Prints a report in one of its four formats. Whatever comes from users' files stays text in each."""
+"""Prints a report in one of its four formats.
+
+Whatever comes from users' files stays text in each.
+"""
 
 import csv
 import json
@@ -17,13 +20,17 @@ from .wording import show
 FORMATS = ("table", "markdown", "csv", "json")
 WIDTH = 100
 
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//)|^[-+]|(?<=^\d)[.)](?= )")
+_MARKDOWN_SYNTAX = re.compile(
+    r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//)|^[-+]|(?<=^\d)[.)](?= )"
+)
 NUMERIC = re.compile(r"-|[\d,.]+%?")
 
 
 def warn(message: str, commands: Sequence[str] = ()) -> None:
     if sys.stderr:
-        print(f"gensim: {printable(message)}", *map(printable, commands), sep="\n  ", file=sys.stderr)
+        print(
+            f"gensim: {printable(message)}", *map(printable, commands), sep="\n  ", file=sys.stderr
+        )
 
 
 def emit(report: Report, format_name: str) -> None:
@@ -44,11 +51,18 @@ def emit(report: Report, format_name: str) -> None:
 
 def printable(text: object) -> str:
     text = "-" if text is None else str(text)
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    )
 
 
 def _tabulated(headers: Sequence[str], rows: list[list[str]], style: str) -> str:
-    numeric = [all(NUMERIC.fullmatch(cell) for cell in column if cell) for column in zip(*rows, strict=True)]
+    numeric = [
+        all(NUMERIC.fullmatch(cell) for cell in column if cell)
+        for column in zip(*rows, strict=True)
+    ]
     align = ["right" if is_number and n else "left" for n, is_number in enumerate(numeric)]
     return tabulate(rows, list(headers), style, disable_numparse=True, colalign=align)
 
@@ -63,7 +77,10 @@ def _fitted(table: Table, width: int) -> str:
     for _ in range(excess):
         room[room.index(max(room))] -= 1
     wrapped = [
-        [textwrap.fill(cell, max(most, 12), break_on_hyphens=False) for cell, most in zip(row, room, strict=True)]
+        [
+            textwrap.fill(cell, max(most, 12), break_on_hyphens=False)
+            for cell, most in zip(row, room, strict=True)
+        ]
         for row in cells
     ]
     return _tabulated(table.headers, wrapped, "simple")
@@ -74,7 +91,11 @@ def _wrapped(text: str, indent: str = "") -> str:
         return indent + printable(text)
     width = min(shutil.get_terminal_size().columns, WIDTH)
     return textwrap.fill(
-        printable(text), width, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False
+        printable(text),
+        width,
+        initial_indent=indent,
+        subsequent_indent=2 * indent,
+        break_on_hyphens=False,
     )
 
 
@@ -84,7 +105,9 @@ def _as_text(block: Block, indent: str = "") -> str:
     if isinstance(block, Code):
         return "\n".join(f"{indent}  {printable(line.expandtabs())}" for line in block.lines)
     if isinstance(block, Outline):
-        return "\n".join([_wrapped(block.heading), *(_as_text(point, "  ") for point in block.points)])
+        return "\n".join(
+            [_wrapped(block.heading), *(_as_text(point, "  ") for point in block.points)]
+        )
     return _wrapped(block, indent)
 
 
@@ -96,10 +119,15 @@ def _as_markdown(block: Block) -> str:
         headers = [header.replace("\n", " ") for header in block.headers]
         return _tabulated(headers, [list(map(escaped, row)) for row in block.rows], "pipe")
     if isinstance(block, Code):
-        fence = "`" * max([3, *(len(run) + 1 for line in block.lines for run in re.findall("`+", line))])
+        fence = "`" * max(
+            [3, *(len(run) + 1 for line in block.lines for run in re.findall("`+", line))]
+        )
         return "\n".join([fence, *map(printable, block.lines), fence])
     if isinstance(block, Outline):
-        points = [f"- {escaped(p)}" if isinstance(p, str) else f"\n{_as_markdown(p)}\n" for p in block.points]
+        points = [
+            f"- {escaped(p)}" if isinstance(p, str) else f"\n{_as_markdown(p)}\n"
+            for p in block.points
+        ]
         return "\n".join([f"**{escaped(block.heading)}**", "", *points])
     return escaped(block)
 
@@ -108,7 +136,12 @@ def _write_csv(records: Sequence[dict[str, Any]], columns: Sequence[str]) -> Non
     rows = [dict(_cells(record)) for record in records]
     # A nested value has a column for each of its keys, as in kernel.simd.
     present = dict.fromkeys(name for row in rows for name in row)
-    header = [name for column in dict.fromkeys(columns) for name in present if name.partition(".")[0] == column]
+    header = [
+        name
+        for column in dict.fromkeys(columns)
+        for name in present
+        if name.partition(".")[0] == column
+    ]
     writer = csv.DictWriter(sys.stdout, header, extrasaction="ignore", lineterminator="\n")
     if rows:
         writer.writeheader()
@@ -121,10 +154,20 @@ def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, obje
             yield from _cells(value, f"{prefix}{key}.")
             continue
         if isinstance(value, list):
-            value = list(map(str, value)) if key == "local_args" else value  # They are no dimensions.
+            value = (
+                list(map(str, value)) if key == "local_args" else value
+            )  # They are no dimensions.
             kinds = set(map(type, value))
-            value = "; ".join(value) if kinds <= {str} else show(value) if kinds == {int} else json.dumps(value)
+            value = (
+                "; ".join(value)
+                if kinds <= {str}
+                else show(value)
+                if kinds == {int}
+                else json.dumps(value)
+            )
         if isinstance(value, str):
-            is_formula = value.lstrip().startswith(("=", "+", "-", "@"))  # A spreadsheet would run it.
+            is_formula = value.lstrip().startswith(
+                ("=", "+", "-", "@")
+            )  # A spreadsheet would run it.
             value = printable(f"'{value}" if is_formula else value)
         yield prefix + key, value

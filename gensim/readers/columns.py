@@ -13,7 +13,14 @@ from gensim.launch import KERNEL_PROPERTIES, Kernel, KernelSpec, Launch, argumen
 from gensim.output.wording import listed
 
 from .record import TRACE_FORMAT, LaunchRecord, Origin
-from .sizes import is_nothing, parse_byte_counts, parse_bytes, parse_count, parse_size, point_out_odd_global_size
+from .sizes import (
+    is_nothing,
+    parse_byte_counts,
+    parse_bytes,
+    parse_count,
+    parse_size,
+    point_out_odd_global_size,
+)
 
 _OTHER_SPELLINGS = {
     "kernel": "kernelname",
@@ -24,14 +31,25 @@ _OTHER_SPELLINGS = {
     "slm_bytes": "slmsize localmemsize",
     "required_local": "reqdworkgroupsize requiredworkgroupsize",
 }
-_KEYS = ("kernel", "global", "local", "offset", "count", *KERNEL_PROPERTIES, "local_args", "static_slm_bytes")
+_KEYS = (
+    "kernel",
+    "global",
+    "local",
+    "offset",
+    "count",
+    *KERNEL_PROPERTIES,
+    "local_args",
+    "static_slm_bytes",
+)
 _SPELLINGS = {
     spelling: key
     for key in (*_KEYS, "simd_is_assumed")
     for spelling in (key.replace("_", ""), *_OTHER_SPELLINGS.get(key, "").split())
 }
 _ONE_DIMENSION = re.compile(r"(global|local|offset)(?:work)?(?:size)?[xyz012]")
-_TRUTH = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
+_TRUTH = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", "0.0"), False
+)
 SAVED_KEYS = ("gensim_trace", "site", "device", "driver", "made_for", "status")
 
 
@@ -48,8 +66,8 @@ def one_dimension_error(headings: Iterable[str]) -> InputError | None:
     for heading in headings:
         if size := _ONE_DIMENSION.fullmatch(_letters(heading)):
             return InputError(
-                f"{heading.strip()!r} holds one dimension, but a size must be whole in one column or key: "
-                f"write {size[1]} as in 1920x1080"
+                f"{heading.strip()!r} holds one dimension, but a size must be whole in one column "
+                f"or key: write {size[1]} as in 1920x1080"
             )
     return None
 
@@ -61,9 +79,14 @@ def keys_of(headings: Sequence[str], noun: str) -> list[str | None]:
         raise InputError(f"{repeated} must be given once, not twice")
     if error := one_dimension_error(headings):
         raise error
-    if ignored := [repr(heading.strip()) for heading in headings if heading.strip() and not key_for(heading)]:
+    if ignored := [
+        repr(heading.strip()) for heading in headings if heading.strip() and not key_for(heading)
+    ]:
         were = "was" if len(ignored) == 1 else "were"
-        point_out(f"The {noun if len(ignored) == 1 else f'{noun}s'} {listed(ignored, 100)} {were} ignored.")
+        point_out(
+            f"The {noun if len(ignored) == 1 else f'{noun}s'} {listed(ignored, 100)} {were} "
+            "ignored."
+        )
     return keys
 
 
@@ -72,10 +95,15 @@ def record_from(values: Mapping[str, Any]) -> LaunchRecord:
     given = {key: _parsed(key, value) for key, value in values.items() if key != "kernel"}
     if given.get("global") is None:
         raise InputError("global must be a size such as 1024 or 1920x1080, not empty")
-    point_out_odd_global_size(str(values["global"]), given["global"], given.get("local") is not None)
+    point_out_odd_global_size(
+        str(values["global"]), given["global"], given.get("local") is not None
+    )
     launch = Launch(given["global"], given.get("local"), given.get("offset"))
     if "local" not in values:
-        point_out("A launch has no local key or cell, and was judged with no local size. Write NULL to mean that.")
+        point_out(
+            "A launch has no local key or cell, and was judged with no local size. Write NULL to "
+            "mean that."
+        )
     name, count = values.get("kernel"), given.get("count")
     return LaunchRecord(
         "" if name is None else str(name).strip(),
@@ -90,7 +118,11 @@ def record_from(values: Mapping[str, Any]) -> LaunchRecord:
 
 def check_trace_format(line: Mapping[str, Any]) -> None:
     if line.get("gensim_trace", TRACE_FORMAT) not in range(1, TRACE_FORMAT + 1):
-        raise must_be("gensim_trace", f"1 to {TRACE_FORMAT}, the formats that this gensim reads", line["gensim_trace"])
+        raise must_be(
+            "gensim_trace",
+            f"1 to {TRACE_FORMAT}, the formats that this gensim reads",
+            line["gensim_trace"],
+        )
 
 
 def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchRecord:
@@ -105,15 +137,27 @@ def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchReco
             for key in entry["devices"]
         )
     except (KeyError, TypeError, ValueError):
-        raise InputError("device, driver, made_for and compiled must be as gensim wrote them, not changed") from None
+        raise InputError(
+            "device, driver, made_for and compiled must be as gensim wrote them, not changed"
+        ) from None
     status = None if status is None else whole_number("status", status, -9999, 1)
-    origin: Origin = "run" if "status" in line and (status is not None or line["gensim_trace"] > 1) else "measured"
+    origin: Origin = (
+        "run"
+        if "status" in line and (status is not None or line["gensim_trace"] > 1)
+        else "measured"
+    )
     site = None if site is None else str(site)
-    return evolve(record, site=site, made_for=made_for, compiled=compiled, status=status, origin=origin)
+    return evolve(
+        record, site=site, made_for=made_for, compiled=compiled, status=status, origin=origin
+    )
 
 
 def _parsed(key: str, given: Any) -> Any:
-    value = ("," if key == "local_args" else "x").join(map(str, given)) if isinstance(given, list) else str(given)
+    value = (
+        ("," if key == "local_args" else "x").join(map(str, given))
+        if isinstance(given, list)
+        else str(given)
+    )
     if key in ("global", "local", "offset", "required_local"):
         return parse_size(key, value)
     word = value.strip().lower()

@@ -19,13 +19,20 @@ MAX_DOCUMENT = 10_000_000
 
 @contextmanager
 def open_text(path: StrPath) -> Iterator[TextIO]:
-    """The file, gzipped or not, or standard input for `-`. An InputError inside gains the file's name."""
+    """The file, gzipped or not, or standard input for `-`.
+
+    An InputError inside gains the file's name.
+    """
     name = "standard input" if path == "-" else file_name("path", path)
     try:
         if path == "-" and sys.stdin is None:
             raise InputError("it is closed, so there is nothing to read")
         with ExitStack() as stack:
-            raw = cast(io.BufferedReader, sys.stdin.buffer) if path == "-" else stack.enter_context(open(path, "rb"))
+            raw = (
+                cast(io.BufferedReader, sys.stdin.buffer)
+                if path == "-"
+                else stack.enter_context(open(path, "rb"))
+            )
             data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
             text = io.TextIOWrapper(data, encoding="utf-8-sig", errors="backslashreplace")
             stack.callback(text.detach)
@@ -43,7 +50,9 @@ def without_stray_nuls(text: str) -> str:
     if "\0" not in text:
         return text
     if re.search(r"(?:[^\0]\0{1,3}){4}", text):
-        raise InputError("must be UTF-8 text, not UTF-16 or binary (it is full of NUL bytes); save it as UTF-8")
+        raise InputError(
+            "must be UTF-8 text, not UTF-16 or binary (it is full of NUL bytes); save it as UTF-8"
+        )
     return re.sub(r"(?m)^\0+|(?<!\0)\0+$", "", text)
 
 

@@ -26,7 +26,9 @@ _LAUNCH = re.compile(
     r"(?(task)|, (?:global_work_offset = <(?P<offset>[^<>]*)>, )?"
     r"global_work_size = <(?P<global>[^<>]*)>, local_work_size = <(?P<local>[^<>]*)>)"
 )
-_OTHER_LAUNCH = re.compile(r"cl(?:CommandNDRange\w*|EnqueueNativeKernel|EnqueueCommandBuffer\w*|EnqueueND\w+Kernel\w+)")
+_OTHER_LAUNCH = re.compile(
+    r"cl(?:CommandNDRange\w*|EnqueueNativeKernel|EnqueueCommandBuffer\w*|EnqueueND\w+Kernel\w+)"
+)
 _CREATED = re.compile(r"cl(Create|Clone)Kernel\w*:? .*?(?:returned (\w+)|kernels = \[([^\]]*)\])")
 _RELEASED = re.compile(r"clReleaseKernel: \[ ref count = 1 \] kernel = (\w+)")
 
@@ -51,13 +53,17 @@ class _Builds:
     by_name: dict[str, list[_Build]] = field(factory=lambda: defaultdict(list))
     awaiting_info: list[str] = field(factory=list)
     latest: _Build | None = None
-    """The last block. A figure that it has already, or one before any block, is the program's own output."""
+    """The last block. A figure that it has already, or one before any block, is the program's own
+    output.
+    """
 
     def read(self, line: str) -> None:
         if "Kernel Info for: " in line:
             self.latest = _Build()
             namesakes = self.by_name[line.partition("Kernel Info for: ")[2].strip()]
-            namesakes[:] = [build for n, build in enumerate(namesakes) if build not in namesakes[:n]]
+            namesakes[:] = [
+                build for n, build in enumerate(namesakes) if build not in namesakes[:n]
+            ]
             namesakes.append(self.latest)
             # With several kernels, the blocks follow in the reverse order of the handles.
             if self.awaiting_info:
@@ -65,7 +71,9 @@ class _Builds:
         elif self.latest and not self.latest.required_local and "Required Work Group Size:" in line:
             self.latest.required_local = line.partition("Size:")[2].strip()
         elif self.latest and self.latest.slm_bytes is None and "Local Mem Size:" in line:
-            self.latest.slm_bytes = parse_bytes("Local Mem Size", line.partition("Size:")[2].strip())
+            self.latest.slm_bytes = parse_bytes(
+                "Local Mem Size", line.partition("Size:")[2].strip()
+            )
         elif created := _CREATED.search(line):
             handles = re.findall(r"\w+", created[2] or created[3])
             for handle in handles:
@@ -81,8 +89,8 @@ class _Builds:
         if all(other == first for other in others):
             return first
         point_out(
-            f"The log does not say which build of {name} a launch used, so that launch was judged without its "
-            "required size, and with the least local memory of any build."
+            f"The log does not say which build of {name} a launch used, so that launch was judged "
+            "without its required size, and with the least local memory of any build."
         )
         return _Build(slm_bytes=min(build.slm_bytes or 0 for build in (first, *others)))
 
@@ -94,14 +102,22 @@ def read_log(lines: Lines) -> Iterator[LaunchRecord]:
             with at_line(number):
                 records = list(_launches(" ".join(line.split()), builds))
             yield from records
-        elif "Size:" in line or "Kernel Info" in line or ("Kernel" in line and "SetKernelArg" not in line):
+        elif (
+            "Size:" in line
+            or "Kernel Info" in line
+            or ("Kernel" in line and "SetKernelArg" not in line)
+        ):
             with at_line(number):
                 builds.read(line)
 
 
 def _launches(line: str, builds: _Builds) -> Iterator[LaunchRecord]:
     if other := _OTHER_LAUNCH.search(line):
-        point_out(f"The log has {other[0]}, which Beignet does not launch as a kernel. It was not judged.", LikelyCause)
+        point_out(
+            f"The log has {other[0]}, which Beignet does not launch as a kernel. It was not "
+            "judged.",
+            LikelyCause,
+        )
         return
     # Threads that share stderr can put several calls on one line.
     calls = list(_LAUNCH.finditer(line))
@@ -110,12 +126,17 @@ def _launches(line: str, builds: _Builds) -> Iterator[LaunchRecord]:
     for call in calls:
         name = call["name"] or ""
         build = builds.of(call["handle"], name)
-        sizes = ("1", "1", "") if call["task"] else (call["global"], call["local"], call["offset"] or "")
+        sizes = (
+            ("1", "1", "")
+            if call["task"]
+            else (call["global"], call["local"], call["offset"] or "")
+        )
         if record := _record(name, *sizes, build.required_local, build.slm_bytes):
             yield record
         else:
             point_out(
-                f"A launch of {name} has no global size (NULL), and was not judged. Beignet returns -63 for it.",
+                f"A launch of {name} has no global size (NULL), and was not judged. Beignet "
+                "returns -63 for it.",
                 LikelyCause,
             )
 
@@ -126,7 +147,11 @@ def _record(
 ) -> LaunchRecord | None:
     if (global_size := parse_size("global_work_size", extent)) is None:
         return None
-    launch = Launch(global_size, parse_size("local_work_size", local), parse_size("global_work_offset", offset))
+    launch = Launch(
+        global_size, parse_size("local_work_size", local), parse_size("global_work_offset", offset)
+    )
     # No static local memory settles nothing: the log shows neither barriers nor __local arguments.
-    kernel = KernelSpec(slm_bytes=slm_bytes or None, required_local=parse_size("Required Work Group Size", required))
+    kernel = KernelSpec(
+        slm_bytes=slm_bytes or None, required_local=parse_size("Required Work Group Size", required)
+    )
     return LaunchRecord(name, launch, kernel, static_slm_bytes=slm_bytes or None, origin="log")

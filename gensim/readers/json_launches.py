@@ -22,7 +22,9 @@ def read_json_lines(lines: Lines) -> Iterator[Entry]:
     for number, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
         if line.strip() and not line.lstrip().startswith("#"):
             with at_line(number):
-                entries = _entries(_parsed(line.lstrip("\ufeff"), "one whole JSON object"), keys_for)
+                entries = _entries(
+                    _parsed(line.lstrip("\ufeff"), "one whole JSON object"), keys_for
+                )
             yield from entries
 
 
@@ -31,7 +33,9 @@ def read_json_document(lines: Lines) -> Iterator[Entry]:
     for _, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
         texts.append(line)
         if (length := length + len(line)) > MAX_ARRAY:
-            raise InputError("a JSON array must be at most 100 MB, not larger; `jq -c '.[]'` makes it JSON Lines")
+            raise InputError(
+                "a JSON array must be at most 100 MB, not larger; `jq -c '.[]'` makes it JSON Lines"
+            )
     document = _parsed("".join(texts), "one whole JSON array, or one object a line")
     keys_for = lru_cache(maxsize=64)(keys_of)
     for number, entry in enumerate(document if isinstance(document, list) else [document], start=1):
@@ -75,9 +79,13 @@ def _record(entry: dict[str, Any], keys_for: Any) -> LaunchRecord:
     saved = {key: entry.pop(key) for key in own_keys if key in entry}
     keys = keys_for(tuple(entry), "key")
     if entry and "global" not in keys:
-        raise InputError(f"global must be a key of each launch, not missing beside {next(iter(entry))!r}")
+        raise InputError(
+            f"global must be a key of each launch, not missing beside {next(iter(entry))!r}"
+        )
     if "local" not in keys and None in keys:
         other = list(entry)[keys.index(None)]
         raise InputError(f"local must be given (null for none), not missing beside {other!r}")
-    record = record_from({key: value for key, value in zip(keys, entry.values(), strict=True) if key})
+    record = record_from(
+        {key: value for key, value in zip(keys, entry.values(), strict=True) if key}
+    )
     return with_saved_keys(record, saved) if saved else record

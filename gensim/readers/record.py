@@ -13,7 +13,9 @@ TRACE_FORMAT = 2
 MAX_DISTINCT_LAUNCHES = 200_000
 
 Origin = Literal["user", "log", "measured", "run"]
-"""Who stated a kernel's facts: the user; a call log; gensim, from a host or a compiler; or a run that acted on them."""
+"""Who stated a kernel's facts: the user; a call log; gensim, from a host or a compiler; or a run
+that acted on them.
+"""
 
 
 @frozen(cache_hash=True)
@@ -27,7 +29,10 @@ class LaunchRecord:
     local_args: tuple[int, ...] | None = None
     """The size of each `__local` argument, if known."""
     static_slm_bytes: int | None = None
-    """The `__local` variables, by another driver's compiler. With it, `kernel.slm_bytes` has the arguments too."""
+    """The `__local` variables, by another driver's compiler.
+
+    With it, `kernel.slm_bytes` has the arguments too.
+    """
     compiled: tuple[tuple[str, Kernel], ...] = ()
     """By GPU, what Beignet's compiler made of the kernel, with the `__local` arguments added."""
     made_for: tuple[tuple[str, str], ...] = ()
@@ -52,9 +57,15 @@ class LaunchRecord:
             "local_args": as_list(self.local_args),
             "static_slm_bytes": self.static_slm_bytes,
             "simd_is_assumed": self.simd_is_assumed,
-            "compiled": [{"devices": keys} | kernel.to_dict() for kernel, keys in gpus_by_kernel.items()],
+            "compiled": [
+                {"devices": keys} | kernel.to_dict() for kernel, keys in gpus_by_kernel.items()
+            ],
         }
-        given = {key: value for key, value in extras.items() if value or (key == "static_slm_bytes" and value == 0)}
+        given = {
+            key: value
+            for key, value in extras.items()
+            if value or (key == "static_slm_bytes" and value == 0)
+        }
         return {"kernel": self.name, **self.launch.to_dict(), **known, **given, "count": self.count}
 
     def to_saved(self) -> dict[str, Any]:
@@ -71,7 +82,10 @@ class RunPart(NamedTuple):
 
     @property
     def is_failure(self) -> bool:
-        return any(self.saved.get(key) for key in ("failed_build", "refused_call", "gaps", "program_status"))
+        return any(
+            self.saved.get(key)
+            for key in ("failed_build", "refused_call", "gaps", "program_status")
+        )
 
 
 Entry = LaunchRecord | RunPart
@@ -81,9 +95,15 @@ def merged(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:
     """Merges equal records of one origin, and adds up their counts."""
     counts: Counter[tuple[LaunchRecord, Origin]] = Counter()
     for record in records:
-        counts[record if record.count == 1 else evolve(record, count=1), record.origin] += record.count
+        counts[record if record.count == 1 else evolve(record, count=1), record.origin] += (
+            record.count
+        )
         if len(counts) > MAX_DISTINCT_LAUNCHES:
             raise InputError(
-                f"there must be at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more; split the file"
+                f"there must be at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more; "
+                "split the file"
             )
-    return [record if count == 1 else evolve(record, count=count) for (record, _), count in counts.items()]
+    return [
+        record if count == 1 else evolve(record, count=count)
+        for (record, _), count in counts.items()
+    ]

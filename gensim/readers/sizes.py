@@ -7,7 +7,8 @@ from device_tables.errors import LikelyCause, must_be, point_out
 from gensim.output.wording import show
 from gensim.words.shapes import Size
 
-# No leading zeros, so that a thousands separator ("1,024") is refused and not read as two dimensions.
+# No leading zeros, so that a thousands separator ("1,024") is refused and not read as two
+# dimensions.
 _NUMBER = re.compile(r"(0|[1-9][0-9]{0,29})(?:\.00?)?")
 _SCIENTIFIC = re.compile(r"[1-9](?:\.[0-9]{1,15})?e\+?[01]?[0-9]", re.IGNORECASE)
 _BYTES = re.compile(r"(.+?)\s*(?:([km])i?)?b?", re.IGNORECASE)
@@ -21,7 +22,10 @@ def _number(text: str) -> int | None:
     if plain := _NUMBER.fullmatch(text):
         return int(plain[1])
     if _SCIENTIFIC.fullmatch(text) and (value := Decimal(text)) == int(value):
-        point_out(f"{text} was read as {int(value):,}. If a spreadsheet rounded it, write out the true number.")
+        point_out(
+            f"{text} was read as {int(value):,}. If a spreadsheet rounded it, write out the true "
+            "number."
+        )
         return int(value)
     return None
 
@@ -39,7 +43,9 @@ def parse_size(what: str, text: str) -> Size | None:
         return None
     numbers = [_number(part.strip()) for part in re.split("[xX×,*]", bare.removesuffix(","))]
     if None in numbers:
-        raise must_be(what, "whole numbers with no thousands separators, as in 1024 or 1920x1080", text)
+        raise must_be(
+            what, "whole numbers with no thousands separators, as in 1024 or 1920x1080", text
+        )
     return tuple(number or 0 for number in numbers)
 
 
@@ -48,13 +54,16 @@ def point_out_odd_global_size(text: str, size: Size, has_local_size: bool) -> No
     text = text.strip()
     has_separators = not has_local_size and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
     if re.fullmatch(r"0[xX]\d+", text) or has_separators:
-        point_out(f"The global size {text!r} was read as dimensions. Write one number in plain decimal.")
+        point_out(
+            f"The global size {text!r} was read as dimensions. Write one number in plain decimal."
+        )
     elif size[0] and not size[-1]:
         used = size[: size.index(0)]
         rank = "one dimension" if len(used) == 1 else "two dimensions"
         point_out(
-            f"The global size {show(size)} ends in zero. If the launch has {rank} (work_dim = {len(used)}), "
-            f"OpenCL does not read the rest: give {show(used)}, and cut the local size likewise.",
+            f"The global size {show(size)} ends in zero. If the launch has {rank} (work_dim = "
+            f"{len(used)}), OpenCL does not read the rest: give {show(used)}, and cut the local "
+            "size likewise.",
             LikelyCause,
         )
 
@@ -67,4 +76,6 @@ def parse_bytes(what: str, text: str) -> int:
 
 
 def parse_byte_counts(what: str, text: str) -> tuple[int, ...]:
-    return tuple(parse_bytes(what, part) for part in re.split("[,;]", text.strip("[]() ")) if part.strip())
+    return tuple(
+        parse_bytes(what, part) for part in re.split("[,;]", text.strip("[]() ")) if part.strip()
+    )

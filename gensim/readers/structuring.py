@@ -16,7 +16,10 @@ def _is_tuple(kind: object) -> bool:
 
 
 def strict_converter() -> cattrs.Converter:
-    """Makes a converter that checks types. By itself cattrs would take "3" for 3, and anything at all for text."""
+    """Makes a converter that checks types.
+
+    By itself cattrs would take "3" for 3, and anything at all for text.
+    """
 
     def only(expected: str, *types: type) -> Callable[[Any, Any], Any]:
         def checked(value: Any, _: Any) -> Any:
@@ -31,7 +34,9 @@ def strict_converter() -> cattrs.Converter:
         return tuple(converter.structure(only("a list", list)(value, kind), as_list))
 
     converter = cattrs.Converter()
-    converter.register_structure_hook(int, lambda value, _: whole_number("", value, -(2**63), 2**64))
+    converter.register_structure_hook(
+        int, lambda value, _: whole_number("", value, -(2**63), 2**64)
+    )
     converter.register_structure_hook(float, only("a number", int, float))
     converter.register_structure_hook(str, only("text", str))
     converter.register_structure_hook(bool, only("true or false", bool))
@@ -48,7 +53,11 @@ def structured(kind: type[Value], data: Any, converter: cattrs.Converter = _PLAI
     def describe(error: BaseException, _: Any) -> str:
         if isinstance(error, InputError):
             return str(error).strip()
-        return "must be given, not missing" if isinstance(error, KeyError) else "must be as gensim wrote it"
+        return (
+            "must be given, not missing"
+            if isinstance(error, KeyError)
+            else "must be as gensim wrote it"
+        )
 
     try:
         return converter.structure(data, kind)

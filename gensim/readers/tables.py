@@ -33,7 +33,10 @@ def _unquoted(line: str) -> str:
 def header_of(line: str) -> Header:
     """The line as a header, under the delimiter that finds the most of our columns in it."""
     sample = _unquoted(line)[: csv.field_size_limit()].replace("\0", "")
-    headers = [Header(mark, next(csv.reader([sample], delimiter=mark, skipinitialspace=True), [])) for mark in ",;\t|"]
+    headers = [
+        Header(mark, next(csv.reader([sample], delimiter=mark, skipinitialspace=True), []))
+        for mark in ",;\t|"
+    ]
     return max(headers, key=lambda header: len(header.keys))
 
 
@@ -49,7 +52,9 @@ def read_table(header: Header, header_line: int, lines: Lines) -> Iterator[Launc
         for number, quoted in lines:
             line = _unquoted(quoted)
             starts_entry = not numbers  # Otherwise it continues a quoted cell.
-            if starts_entry and (is_fence(line) or (has_outer_bars and line.strip() and "|" not in line)):
+            if starts_entry and (
+                is_fence(line) or (has_outer_bars and line.strip() and "|" not in line)
+            ):
                 return
             if starts_entry and line.lstrip().startswith("#"):
                 if SIZE_CELL.search(line):
@@ -59,7 +64,9 @@ def read_table(header: Header, header_line: int, lines: Lines) -> Iterator[Launc
                 yield line
 
     escape = "\\" if is_markdown else None
-    entries = csv.reader(texts(), delimiter=header.delimiter, skipinitialspace=True, strict=True, escapechar=escape)
+    entries = csv.reader(
+        texts(), delimiter=header.delimiter, skipinitialspace=True, strict=True, escapechar=escape
+    )
     try:
         for cells in entries:
             if is_markdown:

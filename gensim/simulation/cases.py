@@ -35,7 +35,10 @@ def cases_of(targets: Iterable[Target], kernels: Sequence[Kernel]) -> list[Case]
 
 class CaseSet:
     """A case reaches a launch only through the arguments of `plan_launch` and the result of
-    `cl_command_queue_ND_range`. So each case runs the second for itself, and equal results share the rest."""
+    `cl_command_queue_ND_range`.
+
+    So each case runs the second for itself, and equal results share the rest.
+    """
 
     def __init__(self, cases: Iterable[Case]) -> None:
         self.cases = tuple(cases)
@@ -47,10 +50,15 @@ class CaseSet:
         self._classes = lru_cache(maxsize=2048)(self._classify)
 
     def simulate(self, launch: Launch) -> Iterator[tuple[Simulation, tuple[Case, ...]]]:
-        """A result for each class of cases. Only its occupancy and its state are those of the first alone."""
+        """A result for each class of cases.
+
+        Only its occupancy and its state are those of the first alone.
+        """
         counted: dict[Hashable, Coverage] = {}
         for number, ((rules, required_local), _) in enumerate(self._planned_alike):
-            sizes = tuple([prod(part.local) for part in plan_launch(rules, required_local, launch).parts])
+            sizes = tuple(
+                [prod(part.local) for part in plan_launch(rules, required_local, launch).parts]
+            )
             for alike in self._classes(number, sizes):
                 yield simulate(*alike[0], launch, counted), alike
 
@@ -60,7 +68,9 @@ class CaseSet:
     def _classify(self, number: int, sizes: tuple[int, ...]) -> list[tuple[Case, ...]]:
         classes = defaultdict(list)
         _, cases = self._planned_alike[number]
-        for case, *setups in zip(cases, *(self._setups(number, items) for items in sizes), strict=True):
+        for case, *setups in zip(
+            cases, *(self._setups(number, items) for items in sizes), strict=True
+        ):
             classes[tuple(setups)].append(case)
         return list(map(tuple, classes.values()))
 
@@ -76,6 +86,8 @@ def _setup(case: Case, items: int) -> Hashable:
     if isinstance(group, Stop):
         return group
     _, *rest = group
-    if group.threads.thread_n > MAX_THREADS:  # Fewer threads start, and only the hardware knows how many.
+    if (
+        group.threads.thread_n > MAX_THREADS
+    ):  # Fewer threads start, and only the hardware knows how many.
         return case
     return *rest, *state_hazards(group.state, group.threads.thread_n, case.target.topology)

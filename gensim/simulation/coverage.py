@@ -1,8 +1,8 @@
 """Counts the work-items that ran, exactly, in time that does not depend on how many there are.
 
-An id is group id x local size + local id, so a batch's ids are boxes in six dimensions: group and local id
-for each of x, y and z. Cutting each dimension at every box's ends leaves a few cells, and all the ids of
-one cell run equally often.
+An id is group id x local size + local id, so a batch's ids are boxes in six dimensions: group and
+local id for each of x, y and z. Cutting each dimension at every box's ends leaves a few cells, and
+all the ids of one cell run equally often.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,11 +25,19 @@ class Span(NamedTuple):
 
     def ids(self) -> Iterator[int]:
         for repeat in range(self.repeats):
-            yield from range(self.start + repeat * self.stride, self.start + repeat * self.stride + self.length)
+            yield from range(
+                self.start + repeat * self.stride, self.start + repeat * self.stride + self.length
+            )
 
     def __str__(self) -> str:
-        first = str(self.start) if self.length == 1 else f"{self.start}..{self.start + self.length - 1}"
-        return first if self.repeats == 1 else f"{first} (and every {self.stride}, {self.repeats:,} times in all)"
+        first = (
+            str(self.start) if self.length == 1 else f"{self.start}..{self.start + self.length - 1}"
+        )
+        return (
+            first
+            if self.repeats == 1
+            else f"{first} (and every {self.stride}, {self.repeats:,} times in all)"
+        )
 
 
 class Region(NamedTuple):
@@ -47,7 +55,9 @@ class Region(NamedTuple):
         return ", ".join(f"{axis} {span}" for axis, span in zip("xyz"[:rank], self, strict=False))
 
     def to_dict(self) -> dict[str, Any]:
-        return {axis: span._asdict() for axis, span in self._asdict().items()} | {"items": self.items}
+        return {axis: span._asdict() for axis, span in self._asdict().items()} | {
+            "items": self.items
+        }
 
 
 class Coverage(NamedTuple):
@@ -85,7 +95,9 @@ def cover(executions: Sequence[Execution], global_size: Triple, offset: Triple) 
     ]
     if ran == asked:
         return Coverage(requested, requested, most_runs=min(requested, 1))
-    assert all(box[2 * n + 1].stop <= stride[n] for box in ran for n in range(3)), "local id beyond its group"
+    assert all(box[2 * n + 1].stop <= stride[n] for box in ran for n in range(3)), (
+        "local id beyond its group"
+    )
 
     dropped, duplicated, executed, outside, most_runs = [], [], 0, 0, 0
     for cell, members in _cells(asked + ran):
@@ -124,7 +136,9 @@ def _as_groups(start: int, length: int, stride: int) -> list[Box]:
 
 
 def _cells(boxes: list[Box]) -> list[tuple[Box, int]]:
-    """The pieces that the boxes cut each other into, each with a bit set for every box that it is in."""
+    """The pieces that the boxes cut each other into, each with a bit set for every box that it is
+    in.
+    """
     cells: list[tuple[Box, int]] = [((), -1)]
     for spans in zip(*boxes, strict=True):
         cuts = sorted({end for span in spans for end in (span.start, span.stop)})
@@ -132,7 +146,12 @@ def _cells(boxes: list[Box]) -> list[tuple[Box, int]]:
             (range(low, high), sum([1 << n for n, span in enumerate(spans) if low in span]))
             for low, high in pairwise(cuts)
         ]
-        cells = [((*cell, piece), both) for cell, bits in cells for piece, inside in slices if (both := bits & inside)]
+        cells = [
+            ((*cell, piece), both)
+            for cell, bits in cells
+            for piece, inside in slices
+            if (both := bits & inside)
+        ]
     return cells
 
 
@@ -142,14 +161,20 @@ def _regions(cells: list[Box], stride: Triple, origin: Triple) -> tuple[Region, 
         group_axis, local_axis = 2 * n, 2 * n + 1
         boxes = coalesce(boxes, (local_axis, group_axis))
         flattened = [
-            (*box[:group_axis], *_flatten(box[group_axis], box[local_axis], step), *box[local_axis + 1 :])
+            (
+                *box[:group_axis],
+                *_flatten(box[group_axis], box[local_axis], step),
+                *box[local_axis + 1 :],
+            )
             for box in boxes
         ]
         boxes = coalesce(flattened, (local_axis,))
 
     def span(box: Box, n: int) -> Span:
         groups, ids = box[2 * n : 2 * n + 2]
-        return Span(origin[n] + groups.start * stride[n] + ids.start, len(ids), len(groups), stride[n])
+        return Span(
+            origin[n] + groups.start * stride[n] + ids.start, len(ids), len(groups), stride[n]
+        )
 
     regions = [Region(span(box, 0), span(box, 1), span(box, 2)) for box in boxes]
     return tuple(sorted(regions, key=lambda region: region[::-1]))

@@ -8,7 +8,15 @@ from attrs import frozen
 
 from device_tables import Target
 from gensim import driver
-from gensim.hardware import Execution, Group, Hazard, Occupancy, batch_hazards, execute, occupancy_of
+from gensim.hardware import (
+    Execution,
+    Group,
+    Hazard,
+    Occupancy,
+    batch_hazards,
+    execute,
+    occupancy_of,
+)
 from gensim.launch import Kernel, Launch
 from gensim.words import Batch
 from gensim.words.shapes import Triple, triple
@@ -110,7 +118,10 @@ class Simulation:
         return occupancy_of(self.executions, self.target.topology, self.target.gpu.generation)
 
     def groups(self) -> Iterator[Group]:
-        """Gives each group lazily, in the order of dispatch. A group leads to its threads and lanes."""
+        """Gives each group lazily, in the order of dispatch.
+
+        A group leads to its threads and lanes.
+        """
         for execution in self.executions:
             yield from execution.groups()
 
@@ -118,14 +129,26 @@ class Simulation:
 def simulate(
     target: Target, kernel: Kernel, launch: Launch, counted: dict[Hashable, Coverage] | None = None
 ) -> Simulation:
-    """The driver always runs. `counted` remembers counts by all that they read: the batches and the request."""
+    """The driver always runs.
+
+    `counted` remembers counts by all that they read: the batches and the request.
+    """
     outcome = driver.clEnqueueNDRangeKernel(target, kernel, launch)
     if outcome.stop:
-        return Simulation(target, kernel, launch, outcome, executions=(), work_items=Coverage(prod(launch.global_size)))
+        return Simulation(
+            target,
+            kernel,
+            launch,
+            outcome,
+            executions=(),
+            work_items=Coverage(prod(launch.global_size)),
+        )
     executions = tuple(map(execute, outcome.batches))
     if counted is None:
         coverage = cover(executions, triple(launch.global_size), launch.origin)
     else:
         key = launch, *[(batch.words, batch.payload) for batch in outcome.batches]
-        coverage = counted[key] = counted.get(key) or cover(executions, triple(launch.global_size), launch.origin)
+        coverage = counted[key] = counted.get(key) or cover(
+            executions, triple(launch.global_size), launch.origin
+        )
     return Simulation(target, kernel, launch, outcome, executions, coverage)

@@ -13,6 +13,10 @@ def cache_folder(name: str) -> Path:
 
 
 def plain_temporary_folder() -> "tempfile.TemporaryDirectory[str]":
-    """Makes a temporary folder whose path can stand in build options, lists and a socket's address."""
-    is_plain = os.name != "posix" or re.fullmatch(r"[\w./+-]{1,70}", tempfile.gettempdir(), re.ASCII)
+    """Makes a temporary folder whose path can stand in build options, lists and
+    a socket's address.
+    """
+    is_plain = os.name != "posix" or re.fullmatch(
+        r"[\w./+-]{1,70}", tempfile.gettempdir(), re.ASCII
+    )
     return tempfile.TemporaryDirectory(prefix="gensim-", dir=None if is_plain else "/tmp")

@@ -14,7 +14,9 @@ def check_writable(path: StrPath) -> None:
     """Fails before long work, rather than after it."""
     name = file_name("path", path)
     if name == "-":
-        raise InputError("a file to write must have a name, not -; for standard output, give /dev/stdout")
+        raise InputError(
+            "a file to write must have a name, not -; for standard output, give /dev/stdout"
+        )
     file = Path(os.path.realpath(name))
     if not name or name.endswith(os.sep) or file.is_dir():
         raise InputError(f"{name or 'the file to write'}: must be a file, not a folder")
@@ -25,7 +27,9 @@ def check_writable(path: StrPath) -> None:
 
 
 def save(path: StrPath, content: str | bytes) -> None:
-    """Writes a file. A symlink is followed, a pipe or a device is written to, and a file keeps its mode."""
+    """Writes a file. A symlink is followed, a pipe or a device is written to, and a file keeps its
+    mode.
+    """
     check_writable(path)
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:

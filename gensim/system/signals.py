@@ -20,9 +20,12 @@ def holding_signals(then_deliver: bool) -> Iterator[list[int]]:
     numbers = [
         number
         for number in signal.Signals
-        if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and signal.getsignal(number) not in (signal.SIG_IGN, None)
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+        and signal.getsignal(number) not in (signal.SIG_IGN, None)
     ]
-    before = [signal.signal(number, lambda number, _: received.append(number)) for number in numbers]
+    before = [
+        signal.signal(number, lambda number, _: received.append(number)) for number in numbers
+    ]
     _held.append(received)
     try:
         yield received

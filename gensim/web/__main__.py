@@ -1,4 +1,6 @@
-"""Builds the calculator's static site into a folder, and with --serve also serves it on this machine."""
+"""Builds the calculator's static site into a folder, and with --serve also serves it on this
+machine.
+"""
 
 import argparse
 import sys
@@ -14,7 +16,12 @@ from .serving import server_for
 
 def main(words: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m gensim.web", description=__doc__)
-    parser.add_argument("folder", type=Path, metavar="FOLDER", help="it is made if need be; its other files are left")
+    parser.add_argument(
+        "folder",
+        type=Path,
+        metavar="FOLDER",
+        help="it is made if need be; its other files are left",
+    )
     parser.add_argument("--serve", action="store_true", help="serve it on 127.0.0.1 until Ctrl-C")
     parser.add_argument("--port", type=int, default=8000, help="0 for any free one (default: 8000)")
     args = parser.parse_args(words)
@@ -23,7 +30,10 @@ def main(words: Sequence[str] | None = None) -> int:
         print(f"The site is in {args.folder}.")
         if args.serve:
             with server_for(args.folder, args.port) as server, suppress(KeyboardInterrupt):
-                print(f"Open http://127.0.0.1:{server.server_port}/ in a browser. Ctrl-C ends this.", flush=True)
+                print(
+                    f"Open http://127.0.0.1:{server.server_port}/ in a browser. Ctrl-C ends this.",
+                    flush=True,
+                )
                 server.serve_forever()
     except (GensimError, OSError, OverflowError) as error:
         print(f"gensim: error: {error}", file=sys.stderr)

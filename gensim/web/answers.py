@@ -26,7 +26,8 @@ LAUNCH_PARTS: dict[str, Callable[[Request], str]] = {
 def answer(query: str, text: str, part: str = "") -> str:
     """Gives one part of the answer to an address and a pasted text; without a `part`, the first.
 
-    It is JSON: `part`, its `html` and the `next` part if there is one; or else a `field` and its `error`.
+    It is JSON: `part`, its `html` and the `next` part if there is one; or else a `field` and its
+    `error`.
     """
     form = dict(parse_qsl(query.removeprefix("?")))
     view = form.get("view", "launch")
@@ -36,14 +37,19 @@ def answer(query: str, text: str, part: str = "") -> str:
         warnings.simplefilter("always", InputWarning)
         try:
             html = _html(part, form, text)
-            notes = dict.fromkeys(str(each.message) for each in caught if issubclass(each.category, InputWarning))
+            notes = dict.fromkeys(
+                str(each.message) for each in caught if issubclass(each.category, InputWarning)
+            )
             if notes and part == "verdict":
                 html += render("notes.html", notes=notes)
             reply = {"part": part, "html": html, "next": dict(pairwise(LAUNCH_PARTS)).get(part)}
         except FieldError as error:
             reply = {"field": error.field, "error": str(error)}
         except GensimError as error:
-            reply = {"field": {"explain": "text", "limits": "driver"}.get(part, "global"), "error": str(error)}
+            reply = {
+                "field": {"explain": "text", "limits": "driver"}.get(part, "global"),
+                "error": str(error),
+            }
     return json.dumps(reply)
 
 

@@ -22,7 +22,13 @@ from .rendering import render
 
 HERE = Path(__file__).resolve().parent
 PYODIDE = "pyodide@314.0.8"
-PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json")
+PYODIDE_FILES = (
+    "pyodide.mjs",
+    "pyodide.asm.mjs",
+    "pyodide.asm.wasm",
+    "python_stdlib.zip",
+    "pyodide-lock.json",
+)
 DEPENDENCIES = ("attrs", "jinja2", "markupsafe", "platformdirs", "tabulate", "tqdm")
 """Those that the views import."""
 FIRST = {"device": "HD 4600", "global": "1920x1080", "local": "16x16"}
@@ -44,11 +50,15 @@ EXAMPLES = {
 def from_npm(package: str, names: Sequence[str], folder: Path) -> None:
     """Fetches those files of an npm package into the folder. Nothing of it is run."""
     if not (npm := shutil.which("npm")):
-        raise GensimError(f"this needs npm, to fetch {package}: install Node.js, such as Debian's package npm")
+        raise GensimError(
+            f"this needs npm, to fetch {package}: install Node.js, such as Debian's package npm"
+        )
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         command = [npm, "pack", "--ignore-scripts", package]
-        done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(
+            command, cwd=scratch, capture_output=True, text=True, errors="replace"
+        )
         if done.returncode:
             raise GensimError(f"`npm pack {package}` failed:\n{done.stderr.strip()[-1500:]}")
         with tarfile.open(Path(scratch, done.stdout.split()[-1])) as members:
@@ -68,10 +78,17 @@ def _installed_files() -> Iterator[tuple[Path, Path]]:
 
 
 def pack_python(archive: Path) -> None:
-    """Zips the Python that the page runs, with its licences. What is compiled is for this machine, and is left out."""
+    """Zips the Python that the page runs, with its licences.
+
+    What is compiled is for this machine, and is left out.
+    """
     with ZipFile(archive, "w", ZIP_DEFLATED, strict_timestamps=False) as packed:
         for path, name in _installed_files():
-            if path.is_file() and path.suffix not in (".pyc", ".so", ".pyd") and ".." not in name.parts:
+            if (
+                path.is_file()
+                and path.suffix not in (".pyc", ".so", ".pyd")
+                and ".." not in name.parts
+            ):
                 packed.write(path, name)
 
 
@@ -83,7 +100,9 @@ def _glossary() -> list[tuple[str, str]]:
 
 
 def first_page() -> str:
-    """Gives index.html, with the first example's answer in it to be read while the simulator loads."""
+    """Gives index.html, with the first example's answer in it to be read while
+    the simulator loads.
+    """
     products = sorted({product for identity in identities() for product in identity.products})
     return render(
         "index.html",

@@ -14,8 +14,8 @@ from gensim.output.wording import show
 
 Form = Mapping[str, str]
 FIELDS = (
-    "driver", "device", "eus", "subslices", "simd", "slm", "slm-bytes", "curbe-bytes", "scratch-bytes",
-    "required-local", "global", "local", "offset",
+    "driver", "device", "eus", "subslices", "simd", "slm", "slm-bytes", "curbe-bytes",
+    "scratch-bytes", "required-local", "global", "local", "offset",
 )  # fmt: skip
 """Named as the flags are. No flag that reads a file is among them."""
 _SLM_FLAGS = {"yes": "--slm", "no": "--no-slm"}
@@ -50,7 +50,9 @@ def address(form: Form) -> str:
 
 
 def target_fields(target: Target) -> dict[str, str]:
-    return {"eus": "", "subslices": ""} | {name: str(value) for name, value in target.to_dict().items()}
+    return {"eus": "", "subslices": ""} | {
+        name: str(value) for name, value in target.to_dict().items()
+    }
 
 
 def size_fields(launch: Launch) -> dict[str, str]:
@@ -63,7 +65,10 @@ def arguments_of(form: Form) -> Namespace:
 
 @cache
 def _parser() -> Parser:
-    """The flags of `check` for one launch. The command itself would also load the readers of files."""
+    """The flags of `check` for one launch.
+
+    The command itself would also load the readers of files.
+    """
     parser = Parser(prog="gensim check")
     options.add_sizes(parser, required=False)
     options.add_judging(parser)
@@ -87,7 +92,11 @@ def request_of(given: Form) -> Request:
 def _flags(form: Form) -> list[str]:
     if (slm := form.get("slm")) and slm not in _SLM_FLAGS:
         raise must_be("slm", "yes or no", slm)
-    return [_SLM_FLAGS[value] if name == "slm" else f"--{name}={value}" for name in FIELDS if (value := form.get(name))]
+    return [
+        _SLM_FLAGS[value] if name == "slm" else f"--{name}={value}"
+        for name in FIELDS
+        if (value := form.get(name))
+    ]
 
 
 def _request(form: Form) -> Request:
@@ -99,5 +108,7 @@ def _request(form: Form) -> Request:
     if others and others[-1].driver != first.driver:
         raise must_be("the driver", "one revision here", form["driver"])
     if others:
-        raise must_be("the GPU", f"one here, such as {first.device} or {others[0].device}", form["device"])
+        raise must_be(
+            "the GPU", f"one here, such as {first.device} or {others[0].device}", form["device"]
+        )
     return Request(form, first, choices.kernel_of(args), choices.launch_of(args))

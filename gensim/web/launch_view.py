@@ -28,7 +28,9 @@ _MOST_SUGGESTED = 6
 
 @lru_cache(maxsize=4)
 def _judged(targets: tuple[Target, ...], kernel: KernelSpec, launch: Launch) -> Judgement:
-    return check([launch], [target.device for target in targets], kernel, driver=targets[0].revision)[0]
+    return check(
+        [launch], [target.device for target in targets], kernel, driver=targets[0].revision
+    )[0]
 
 
 def _findings(request: Request) -> tuple[Judgement, list[Finding]]:
@@ -37,8 +39,12 @@ def _findings(request: Request) -> tuple[Judgement, list[Finding]]:
 
 
 def _worst_run(request: Request) -> Dispatch:
-    """Simulates the most usual of the kernels that fare worst: at SIMD16 if it can be, and without SLM."""
-    case = min(_findings(request)[1][0].cases, key=lambda case: (-case.kernel.simd, case.kernel.uses_slm))
+    """Simulates the most usual of the kernels that fare worst: at SIMD16 if it can be, and without
+    SLM.
+    """
+    case = min(
+        _findings(request)[1][0].cases, key=lambda case: (-case.kernel.simd, case.kernel.uses_slm)
+    )
     return Dispatch.of(simulate(*case, request.launch))
 
 
@@ -88,13 +94,18 @@ def sizes(request: Request) -> str:
     )
     found = ranked()
     # Rounding up in three dimensions has too many shapes to try between two keystrokes.
-    if pads := len(launch.global_size) < 3 and not any(c.worst.lane_use >= FAIR_LANE_USE for c in found.candidates):
+    if pads := len(launch.global_size) < 3 and not any(
+        c.worst.lane_use >= FAIR_LANE_USE for c in found.candidates
+    ):
         found = ranked(pad=True)
 
     def link_to(candidate: Candidate) -> Link:
         return _link_to(Launch(candidate.global_size, candidate.local_size, launch.offset), request)
 
-    rows = [[link_to(c), percent(c.worst.lane_use), percent(c.worst.thread_use)] for c in found.candidates]
+    rows = [
+        [link_to(c), percent(c.worst.lane_use), percent(c.worst.thread_use)]
+        for c in found.candidates
+    ]
     return render(
         "sizes.html",
         advice=advice_for(found, pads),
@@ -106,7 +117,11 @@ def sizes(request: Request) -> str:
 def gpus(request: Request) -> str:
     targets = tuple(select_targets("all", request.target.revision, real_parts=True))
     judgement = _judged(targets, request.kernel, request.launch)
-    worst = {target: finding.fate for finding in reversed(judgement.findings) for target in finding.targets}
+    worst = {
+        target: finding.fate
+        for finding in reversed(judgement.findings)
+        for target in finding.targets
+    }
     families = defaultdict(list)
     for target in targets:
         link = Link(target.device, address({**request.form, **target_fields(target)}))

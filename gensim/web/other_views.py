@@ -38,11 +38,22 @@ def limits(form: Form) -> str:
     title, table, legend = limits_report(targets, kernels).blocks
     assert isinstance(table, Table)
     # The last column holds for every kernel.
-    columns = [*({"simd": str(kernel.simd), "slm": "yes" if kernel.uses_slm else "no"} for kernel in kernels), {}]
+    columns = [
+        *(
+            {"simd": str(kernel.simd), "slm": "yes" if kernel.uses_slm else "no"}
+            for kernel in kernels
+        ),
+        {},
+    ]
     rows = []
     for target, (device, *cells) in zip(targets, table.rows, strict=True):
         links = [
-            Link(limit, address(target_fields(target) | fields | {"global": str(limit), "local": str(limit)}))
+            Link(
+                limit,
+                address(
+                    target_fields(target) | fields | {"global": str(limit), "local": str(limit)}
+                ),
+            )
             for fields, limit in zip(columns, cells, strict=True)
         ]
         rows.append([device, *links])

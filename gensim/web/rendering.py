@@ -24,7 +24,9 @@ GLOSSARY_WORDS = {
     "payload": "payloads?",
     "thread": "threads?",
 }
-_WORD = re.compile("|".join(rf"(?<![\w-])(?P<{entry}>{words})(?![\w-])" for entry, words in GLOSSARY_WORDS.items()))
+_WORD = re.compile(
+    "|".join(rf"(?<![\w-])(?P<{entry}>{words})(?![\w-])" for entry, words in GLOSSARY_WORDS.items())
+)
 
 
 class Link(NamedTuple):
@@ -51,7 +53,10 @@ def _glossary_pieces(text: str) -> Iterator[tuple[str, str | None]]:
 
 def _numeric_columns(rows: Sequence[Sequence[object]]) -> list[bool]:
     columns = enumerate(zip(*rows, strict=True))
-    return [n > 0 and all(NUMERIC.fullmatch(printable(cell)) for cell in column) for n, column in columns]
+    return [
+        n > 0 and all(NUMERIC.fullmatch(printable(cell)) for cell in column)
+        for n, column in columns
+    ]
 
 
 @cache

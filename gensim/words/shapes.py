@@ -17,15 +17,21 @@ def trimmed(size: Size) -> Size:
 
 
 def rounded_up(global_size: Size, local_size: Size) -> Size:
-    return tuple([-(-extent // step) * step for extent, step in zip(global_size, local_size, strict=True)])
+    return tuple(
+        [-(-extent // step) * step for extent, step in zip(global_size, local_size, strict=True)]
+    )
 
 
 def divides(local_size: Sequence[int], global_size: Sequence[int]) -> bool:
-    return all(step and extent % step == 0 for extent, step in zip(global_size, local_size, strict=False))
+    return all(
+        step and extent % step == 0 for extent, step in zip(global_size, local_size, strict=False)
+    )
 
 
 def shapes(choices: Sequence[Sequence[int]], most_items: int) -> Iterator[Size]:
-    """Every shape of at most `most_items`, with each extent from its dimension's ascending `choices`."""
+    """Every shape of at most `most_items`, with each extent from its dimension's ascending
+    `choices`.
+    """
     for extent in choices[0]:
         if extent > most_items:
             return
@@ -37,4 +43,6 @@ def shapes(choices: Sequence[Sequence[int]], most_items: int) -> Iterator[Size]:
 
 
 def dividing_shapes(global_size: Size, most_items: int) -> Iterator[Size]:
-    return shapes([[n for n in range(1, most_items + 1) if g % n == 0] for g in global_size], most_items)
+    return shapes(
+        [[n for n in range(1, most_items + 1) if g % n == 0] for g in global_size], most_items
+    )

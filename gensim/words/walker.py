@@ -26,7 +26,9 @@ class Field(NamedTuple):
 
 
 class Walker(NamedTuple):
-    """The command's fields as stored: a maximum is a count less one, and a dimension an exclusive end."""
+    """The command's fields as stored: a maximum is a count less one, and a dimension an exclusive
+    end.
+    """
 
     indirect_parameters: int = 0
     predicate: int = 0
@@ -81,7 +83,10 @@ _OPCODE_AND_LENGTH = 0xFFFF00FF
 
 @frozen
 class Layout:
-    """Where one generation keeps each field. `fields` is in `Walker`'s order; an absent one has no bits."""
+    """Where one generation keeps each field.
+
+    `fields` is in `Walker`'s order; an absent one has no bits.
+    """
 
     name: str
     header: int
@@ -89,7 +94,9 @@ class Layout:
     fields: tuple[Field, ...] = field(eq=False, repr=False)
 
     def pack(self, walker: Walker, *, let_width_overflow: bool = False) -> tuple[int, ...]:
-        """The dwords. `let_width_overflow` is Beignet 0.9's mistake: the width spills into its neighbours."""
+        """The dwords. `let_width_overflow` is Beignet 0.9's mistake: the width spills into its
+        neighbours.
+        """
         words = [self.header] + [0] * (self.length - 1)
         for (name, dword, low, mask), value in zip(self.fields, walker, strict=True):
             if value:
@@ -116,7 +123,11 @@ def _fields(column: int, high_bits: dict[str, int]) -> tuple[Field, ...]:
     def place(name: str) -> Field:
         high, low, *dwords = _FIELDS[name]
         dword, high = dwords[column], high_bits.get(name, high)
-        return Field(name, 0, 0, 0) if dword is None else Field(name, dword, low, (2 << high - low) - 1)
+        return (
+            Field(name, 0, 0, 0)
+            if dword is None
+            else Field(name, dword, low, (2 << high - low) - 1)
+        )
 
     return tuple(map(place, Walker._fields))
 
@@ -138,7 +149,9 @@ def layout_of(words: Sequence[int]) -> Layout:
 
 
 def as_words(words: str | Iterable[int]) -> tuple[int, ...]:
-    """Dwords from numbers, or from hexadecimal text: bare, with `0x` and commas, or as a C array."""
+    """Dwords from numbers, or from hexadecimal text: bare, with `0x` and commas, or as
+    a C array.
+    """
     if not isinstance(words, Iterable):
         raise must_be("the words", "a walker's dwords, as numbers or hexadecimal text", words)
     if not isinstance(words, str):

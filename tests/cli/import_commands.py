@@ -7,4 +7,6 @@ from gensim.cli import COMMANDS
 
 for name in COMMANDS:
     importlib.import_module(f"gensim.cli.{name}")
-print(sorted({"pyopencl", "matplotlib", "numpy", "psutil", "jinja2", "hypothesis"} & set(sys.modules)))
+print(
+    sorted({"pyopencl", "matplotlib", "numpy", "psutil", "jinja2", "hypothesis"} & set(sys.modules))
+)

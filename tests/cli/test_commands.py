@@ -28,7 +28,9 @@ LINES = [
 
 @pytest.mark.parametrize("line", LINES)
 def test_every_format(gensim, line):
-    table, markdown, as_csv, as_json = (gensim(line, "--format", f) for f in ("table", "markdown", "csv", "json"))
+    table, markdown, as_csv, as_json = (
+        gensim(line, "--format", f) for f in ("table", "markdown", "csv", "json")
+    )
     assert table.status == markdown.status == as_csv.status == as_json.status < 2
     assert table.out.isascii()
     assert markdown.out not in ("", table.out)
@@ -46,11 +48,13 @@ def test_help(gensim, command):
 
 
 def test_the_help_groups_the_commands_as_the_manual_does(gensim):
-    rows = re.findall(r"^\| ([\w ]+) \| (.*`.*) \| .* \|$", (ROOT / "docs/commands.md").read_text(), re.MULTILINE)
+    rows = re.findall(
+        r"^\| ([\w ]+) \| (.*`.*) \| .* \|$", (ROOT / "docs/commands.md").read_text(), re.MULTILINE
+    )
     sections = re.findall(r"^to (.*):\n((?:  .*\n)+)", gensim("--help").out, re.MULTILINE)
-    assert [(purpose, re.findall(r"^  (\w+)", lines, re.MULTILINE)) for purpose, lines in sections] == [
-        (purpose.lower(), re.findall(r"`(\w+)`", commands)) for purpose, commands in rows
-    ]
+    assert [
+        (purpose, re.findall(r"^  (\w+)", lines, re.MULTILINE)) for purpose, lines in sections
+    ] == [(purpose.lower(), re.findall(r"`(\w+)`", commands)) for purpose, commands in rows]
 
 
 def test_table_json_is_the_librarys(gensim):
@@ -60,9 +64,21 @@ def test_table_json_is_the_librarys(gensim):
 
 
 def test_table_merges_equal_neighbours(gensim):
-    lines = gensim("table --device hsw-gt2 --driver 0.9,patch --driver 0.9.1,0.9.2,1.4").out.splitlines()
+    lines = gensim(
+        "table --device hsw-gt2 --driver 0.9,patch --driver 0.9.1,0.9.2,1.4"
+    ).out.splitlines()
     assert " to " not in gensim("table --device hsw-gt2 --driver 0.9.2,0.9.3,1.0.0").out
-    assert lines[6].split() == ["hsw-gt2", "a1ebbf7d", "to", "0.9.2", "512", "1024", "512", "1024", "512"]
+    assert lines[6].split() == [
+        "hsw-gt2",
+        "a1ebbf7d",
+        "to",
+        "0.9.2",
+        "512",
+        "1024",
+        "512",
+        "1024",
+        "512",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -81,10 +97,16 @@ def test_no_table_breaks_at_100_columns(gensim, line):
     assert 0 < max(map(len, rules)) <= 100
 
 
-@pytest.mark.parametrize("size", ["1920x1080", "1920,1080", "1920X1080", "1920×1080", "1920 x 1080"])
+@pytest.mark.parametrize(
+    "size", ["1920x1080", "1920,1080", "1920X1080", "1920×1080", "1920 x 1080"]
+)
 def test_dispatch_json_is_the_librarys(gensim, size):
-    answer = gensim("dispatch --device hsw-gt2 --local 16x8 --slm-bytes 32K --format json --global", size)
-    assert answer.json == dispatch("hsw-gt2", Kernel(slm_bytes=32768), (1920, 1080), (16, 8)).to_dict()
+    answer = gensim(
+        "dispatch --device hsw-gt2 --local 16x8 --slm-bytes 32K --format json --global", size
+    )
+    assert (
+        answer.json == dispatch("hsw-gt2", Kernel(slm_bytes=32768), (1920, 1080), (16, 8)).to_dict()
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,9 +125,16 @@ def test_the_default_driver_does_not_mislead(gensim, line, noted):
 
 
 def test_equal_threads_are_folded(gensim):
-    out = gensim("dispatch --driver 0.9 --device hsw-gt2 --simd 8 --global 601 --local 601 --lanes").out
+    out = gensim(
+        "dispatch --driver 0.9 --device hsw-gt2 --simd 8 --global 601 --local 601 --lanes"
+    ).out
     marks = [line.split()[1:3] for line in out.splitlines() if line.startswith("    thread")]
-    assert marks == [["0..10", "########"], ["11", "#xxxxxxx"], ["12..74", "xxxxxxxx"], ["75", "x......."]]
+    assert marks == [
+        ["0..10", "########"],
+        ["11", "#xxxxxxx"],
+        ["12..74", "xxxxxxxx"],
+        ["75", "x......."],
+    ]
 
 
 def test_the_stripes_lanes_show_the_loss_and_words_wait_for_their_flag(gensim):
@@ -126,19 +155,26 @@ def test_the_stripes_lanes_show_the_loss_and_words_wait_for_their_flag(gensim):
     ],
 )
 def test_decode_reads_a_c_array_or_a_code_fence(gensim, text):
-    assert gensim("decode --format json", stdin=text.encode()).json == gensim(f"decode {WALKER} --format json").json
+    assert (
+        gensim("decode --format json", stdin=text.encode()).json
+        == gensim(f"decode {WALKER} --format json").json
+    )
 
 
 @pytest.mark.parametrize("line", ["check - <&-", "decode <&-", "explain <&-", "table >&-"])
 def test_a_closed_stream_gets_one_line(line):
-    done = subprocess.run(f"{sys.executable} -m gensim {line}", shell=True, capture_output=True, text=True)
+    done = subprocess.run(
+        f"{sys.executable} -m gensim {line}", shell=True, capture_output=True, text=True
+    )
     assert done.returncode == 2
     assert done.stderr.count("\n") == 1
     assert "closed" in done.stderr
 
 
 def test_decode_reads_stdin_and_shows_reserved_bits(gensim):
-    answer = gensim("decode --format json", stdin=b"0x71050209,0,8001017f,\r\n0,1,0,1,0,1,1,ffffffff\n").json
+    answer = gensim(
+        "decode --format json", stdin=b"0x71050209,0,8001017f,\r\n0,1,0,1,0,1,1,ffffffff\n"
+    ).json
     assert answer["simd"] == 32
     assert answer["threads_per_group"] == 64 * 2 * 2
     assert answer["reserved_bits"] == {"0": "00000200", "2": "00000040"}
@@ -188,8 +224,12 @@ def test_bad_input_gets_one_line_and_status_2(gensim, line):
 
 
 def test_a_kernels_name_stays_text(gensim, write):
-    path = write('kernel,global,local\n"=1+1",8,8\n"a|b <i>*c*</i>\x1b[2J\nd",8,8\n1e5,8,8\n"[x](y)",8,0\n')
-    table, markdown, as_csv = (gensim("check --all --format", f, path).out for f in ("table", "markdown", "csv"))
+    path = write(
+        'kernel,global,local\n"=1+1",8,8\n"a|b <i>*c*</i>\x1b[2J\nd",8,8\n1e5,8,8\n"[x](y)",8,0\n'
+    )
+    table, markdown, as_csv = (
+        gensim("check --all --format", f, path).out for f in ("table", "markdown", "csv")
+    )
     assert r"a|b <i>*c*</i>\x1b[2J\nd" in table
     assert " 1e5 " in table
     assert r"a\|b \<i\>\*c\*\</i\>" in markdown
@@ -221,4 +261,7 @@ def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch):
 
 
 def test_no_command_loads_an_optional_package_by_being_imported():
-    assert subprocess.check_output([sys.executable, ROOT / "tests/cli/import_commands.py"], text=True) == "[]\n"
+    assert (
+        subprocess.check_output([sys.executable, ROOT / "tests/cli/import_commands.py"], text=True)
+        == "[]\n"
+    )

@@ -15,7 +15,9 @@ kernel void k(global int *o) { local int t[TILE]; t[o[0]] = 1; barrier(1); o[1] 
 DOUBLE = "kernel void k(global double *o) { o[get_global_id(0)] *= 3.0; }"
 
 
-@pytest.mark.parametrize("device", sorted({line["device"] for line in recorded.launches("debian/kernels.jsonl")}))
+@pytest.mark.parametrize(
+    "device", sorted({line["device"] for line in recorded.launches("debian/kernels.jsonl")})
+)
 def test_every_recorded_kernel(device):
     lines = [line for line in recorded.launches("debian/kernels.jsonl") if line["device"] == device]
     expected = {
@@ -25,7 +27,9 @@ def test_every_recorded_kernel(device):
         )
         for line in lines
     }
-    assert {name: (k, list(k.local_args)) for name, k in compile_kernels(KERNELS_CL, device).items()} == expected
+    assert {
+        name: (k, list(k.local_args)) for name, k in compile_kernels(KERNELS_CL, device).items()
+    } == expected
 
 
 def test_the_cache_follows_all_that_decides_the_result(write, tmp_path, monkeypatch):
@@ -39,7 +43,11 @@ def test_the_cache_follows_all_that_decides_the_result(write, tmp_path, monkeypa
         return kernel.slm_bytes, kernel.simd, len(compiles)
 
     write("#define TILE (4 MORE)", "tile.h")
-    assert [facts("-DMORE=+0"), facts("-DMORE=+0"), facts("-DMORE=+4")] == [(20, 16, 1), (20, 16, 1), (36, 16, 2)]
+    assert [facts("-DMORE=+0"), facts("-DMORE=+0"), facts("-DMORE=+4")] == [
+        (20, 16, 1),
+        (20, 16, 1),
+        (36, 16, 2),
+    ]
     write("#define TILE 16", "tile.h")
     assert facts("-DMORE=+0") == (68, 16, 3)
     write("#define TILE 32", "first one/tile.h")
@@ -69,12 +77,20 @@ def test_a_compile_has_a_time_limit(monkeypatch):
 
 
 def test_the_library_raises_for_a_source_that_does_not_build():
-    with pytest.raises(BuildError, match=r"fails.\nstringInput.cl:1:19: error: use of undeclared identifier 'x'"):
+    with pytest.raises(
+        BuildError, match=r"fails.\nstringInput.cl:1:19: error: use of undeclared identifier 'x'"
+    ):
         compile_kernels("kernel void k() { x = 1; }", "byt")
 
 
 @pytest.mark.parametrize(
-    "command", ["kernels", "check --global 8 --source", "dispatch --global 8 --source", "suggest --global 8 --source"]
+    "command",
+    [
+        "kernels",
+        "check --global 8 --source",
+        "dispatch --global 8 --source",
+        "suggest --global 8 --source",
+    ],
 )
 @pytest.mark.parametrize(
     ("source", "words"),
@@ -92,7 +108,9 @@ def test_a_failed_build_is_a_finding(gensim, write, command, source, words):
 
 def test_a_build_that_fails_on_one_gpu_is_judged_on_the_others(gensim, write):
     source = write(DOUBLE)
-    (entry,) = gensim("check --device hsw-gt2,skl-gt2 --global 8 --local 8 --format json --source", source).json
+    (entry,) = gensim(
+        "check --device hsw-gt2,skl-gt2 --global 8 --local 8 --format json --source", source
+    ).json
     assert entry["fails_on"] == ["hsw-gt2"]
     assert len(entry["devices"]) == 2
 
@@ -131,7 +149,10 @@ def test_kernels_merges_the_gpus_that_agree(gensim):
 )
 def test_a_launch_of_a_compiled_kernel(gensim, command, flags, status):
     driver = "" if "--driver" in flags else "--driver 1.3.2"
-    answer = gensim(f"{command} --device skl-gt2 {driver} --global 1024 --local 512 {flags} --source", KERNELS_CL)
+    answer = gensim(
+        f"{command} --device skl-gt2 {driver} --global 1024 --local 512 {flags} --source",
+        KERNELS_CL,
+    )
     assert answer.status == status
     assert "depends on" not in answer.out
 
@@ -141,7 +162,9 @@ def test_launches_are_matched_by_name(gensim, write):
         "kernel,global,local,local_args\nbox,512,512,\nfixed,512,512,\none_local,8,8,\nother,8,8,\none_local,8,8,70000\n"
     )
     answer = gensim("check --device skl-gt2 --format json", path, "--source", KERNELS_CL).json
-    assert [(e["kernel"], e["verdict"], [caution["code"] for caution in e["cautions"]]) for e in answer] == [
+    assert [
+        (e["kernel"], e["verdict"], [caution["code"] for caution in e["cautions"]]) for e in answer
+    ] == [
         ("fixed", "refused", []),
         ("one_local", "refused", []),
         ("box", "runs", []),
@@ -151,8 +174,12 @@ def test_launches_are_matched_by_name(gensim, write):
 
 
 def test_suggest_keeps_to_the_compiled_kernel(gensim):
-    answer = gensim("suggest --device skl-gt2 --global 64x64 --kernel fixed --format json --source", KERNELS_CL)
-    assert [(c["local"], list(c["by_simd"])) for c in answer.json["candidates"]] == [([16, 16], ["16"])]
+    answer = gensim(
+        "suggest --device skl-gt2 --global 64x64 --kernel fixed --format json --source", KERNELS_CL
+    )
+    assert [(c["local"], list(c["by_simd"])) for c in answer.json["candidates"]] == [
+        ([16, 16], ["16"])
+    ]
 
 
 def test_the_order_of_a_files_lines_does_not_change_their_verdicts(gensim, write):
@@ -160,7 +187,12 @@ def test_the_order_of_a_files_lines_does_not_change_their_verdicts(gensim, write
     lines = [json.dumps(line | {"site": "app.py:1"}), json.dumps(line | {"global": [1024]})]
 
     def verdicts(ordered):
-        answer = gensim("check --device skl-gt2 --format json", write("\n".join(ordered)), "--source", KERNELS_CL)
+        answer = gensim(
+            "check --device skl-gt2 --format json",
+            write("\n".join(ordered)),
+            "--source",
+            KERNELS_CL,
+        )
         return {entry["global"][0]: entry["verdict"] for entry in answer.json}
 
     assert verdicts(lines) == verdicts(lines[::-1]) == {512: "runs", 1024: "runs"}

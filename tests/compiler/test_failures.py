@@ -32,7 +32,10 @@ def test_a_double_literal_gets_its_lines_and_the_option(gensim):
     assert answer.status == 1
     assert f"Add the f, or build with {OPTION}" in answer.out
     assert "double-literal.cl:3: v[i] = v[i] * 0.3 + 0.1;" in answer.out
-    assert gensim(f"kernels --device hsw-gt2 --options={OPTION}", KERNELS / "double-literal.cl").status == 0
+    assert (
+        gensim(f"kernels --device hsw-gt2 --options={OPTION}", KERNELS / "double-literal.cl").status
+        == 0
+    )
     assert gensim("kernels --device bdw-gt2", KERNELS / "double-literal.cl").status == 0
 
 
@@ -43,7 +46,9 @@ def test_guarded_half_is_told_that_the_macro_is_always_defined(gensim):
     assert "half-guarded.cl:1: #ifdef cl_khr_fp16" in answer.out
 
 
-@pytest.mark.parametrize(("driver", "is_told"), [("1.1.1", True), ("1.3.2", True), ("debian", False)])
+@pytest.mark.parametrize(
+    ("driver", "is_told"), [("1.1.1", True), ("1.3.2", True), ("debian", False)]
+)
 def test_it_says_whose_compiler_decided_that_a_source_builds(gensim, driver, is_told):
     out = gensim(f"kernels --device hsw-gt2 --driver {driver}", KERNELS / "block-read.cl").out
     assert (f"the compiler of {driver} was not run" in out) == is_told
@@ -56,16 +61,21 @@ def test_the_option_is_not_offered_where_it_does_not_help():
 
 
 @pytest.mark.parametrize("kind", ["double", "half"])
-@pytest.mark.parametrize("body", ["o[0] /= o[1]", "f[0] = o[0]", "o[0] *= o[1]", "f[0] = (T)f[1] * (T)f[2] + (T)f[3]"])
+@pytest.mark.parametrize(
+    "body", ["o[0] /= o[1]", "f[0] = o[0]", "o[0] *= o[1]", "f[0] = (T)f[1] * (T)f[2] + (T)f[3]"]
+)
 def test_each_way_in_which_a_type_kills_it_is_known(kind, body):
     head = f"#pragma OPENCL EXTENSION cl_khr_fp16 : enable\ntypedef {kind} T;\n"
     assert (
-        f"It uses the type {kind}" in failure(f"{head}kernel void k(global T *o, global float *f) {{ {body}; }}").reason
+        f"It uses the type {kind}"
+        in failure(f"{head}kernel void k(global T *o, global float *f) {{ {body}; }}").reason
     )
 
 
 def test_a_word_in_the_source_is_no_cause():
-    error = failure("// double half\nkernel void k(global int *o) { o[0] = work_group_reduce_add(o[1]); }")
+    error = failure(
+        "// double half\nkernel void k(global int *o) { o[0] = work_group_reduce_add(o[1]); }"
+    )
     assert error.verdict == "crashes"
     assert "double" not in error.reason
     assert "half" not in error.reason
@@ -73,7 +83,12 @@ def test_a_word_in_the_source_is_no_cause():
 
 def test_the_first_errors_come_with_their_lines_and_without_notes(write):
     write("\nfloat f(void) { return exp(1.5); }", "f.h")
-    error = failure(write('#include "f.h"\n' + "".join(f"int g{n}(void) {{ return x; }}\n" for n in range(5)), "k.cl"))
+    error = failure(
+        write(
+            '#include "f.h"\n' + "".join(f"int g{n}(void) {{ return x; }}\n" for n in range(5)),
+            "k.cl",
+        )
+    )
     assert "candidate function" in error.log
     assert [line.strip() for line in error.excerpt[1::2]] == [
         "float f(void) { return exp(1.5); }",
@@ -132,11 +147,17 @@ def test_a_damaged_compiler_is_blamed_and_no_earlier_result_hides_it(copy, name,
 
 def test_a_header_that_is_saved_during_a_compile_leaves_no_wrong_entry(write, monkeypatch):
     source = write(
-        '#include "n.h"\nkernel void k(global int *o) { local int t[N]; t[o[0]] = 1; o[1] = t[o[2]]; }', "k.cl"
+        '#include "n.h"\nkernel void k(global int *o) { local int t[N]; t[o[0]] = 1; o[1] = '
+        "t[o[2]]; }",
+        "k.cl",
     )
     header, real = write("#define N 4", "n.h"), process.attempt
     with monkeypatch.context() as patch:
-        patch.setattr(process, "attempt", lambda *request: (real(*request), header.write_text("#define N 8"))[0])
+        patch.setattr(
+            process,
+            "attempt",
+            lambda *request: (real(*request), header.write_text("#define N 8"))[0],
+        )
         assert compile_kernels(source, "byt")["k"].slm_bytes == 20
     assert compile_kernels(source, "byt")["k"].slm_bytes == 36
 
@@ -154,7 +175,9 @@ def compiling(write):
         "byt",
         write(f"kernel void k(global float *o) {{{body}}}"),
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as parent:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as parent:
         (child,) = wait_until(lambda: children_of(parent.pid))
         time.sleep(0.3)
         yield parent, child

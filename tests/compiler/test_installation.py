@@ -36,7 +36,12 @@ def deb(write, monkeypatch):
 def test_it_unpacks_the_compilers_folder_alone(data_folder, deb):
     for _ in range(2):
         folder = package.install(deb).folder
-    assert sorted(path.name for path in data_folder.rglob("*")) == [folder.name, "include", "libgbe.so", "ocl.h"]
+    assert sorted(path.name for path in data_folder.rglob("*")) == [
+        folder.name,
+        "include",
+        "libgbe.so",
+        "ocl.h",
+    ]
     assert find_compiler().folder == folder
 
 
@@ -63,7 +68,10 @@ def test_without_a_mirror_it_says_where_the_file_lives_and_what_to_run(gensim, m
     monkeypatch.setenv("PATH", "")
     answer = gensim("compiler install")
     assert answer.status == 2
-    assert "archive of old releases, as pool/main/b/beignet/beignet-opencl-icd_1.3.2-8_amd64.deb" in answer.err
+    assert (
+        "archive of old releases, as pool/main/b/beignet/beignet-opencl-icd_1.3.2-8_amd64.deb"
+        in answer.err
+    )
     assert "gensim compiler install ADDRESS" in answer.err
 
 
@@ -91,23 +99,32 @@ def server(deb):
         serving.shutdown()
 
 
-@pytest.mark.parametrize("path", ["debian", "debian/", "moved", f"debian/pool/main/b/beignet/{package.FILE}"])
-def test_it_downloads_from_a_mirror_or_the_files_own_address(data_folder, server, monkeypatch, path):
+@pytest.mark.parametrize(
+    "path", ["debian", "debian/", "moved", f"debian/pool/main/b/beignet/{package.FILE}"]
+)
+def test_it_downloads_from_a_mirror_or_the_files_own_address(
+    data_folder, server, monkeypatch, path
+):
     monkeypatch.setenv("PATH", "")
     assert package.install(f"{server}/{path}").library.is_file()
 
 
 @pytest.mark.parametrize(
-    ("path", "cause"), [("wrong", "has other bytes"), ("cut", "was cut after 99 bytes"), ("empty", "answered 404")]
+    ("path", "cause"),
+    [("wrong", "has other bytes"), ("cut", "was cut after 99 bytes"), ("empty", "answered 404")],
 )
-def test_a_failed_download_names_its_cause_and_leaves_nothing(gensim, data_folder, server, path, cause):
+def test_a_failed_download_names_its_cause_and_leaves_nothing(
+    gensim, data_folder, server, path, cause
+):
     answer = gensim("compiler install", f"{server}/{path}")
     assert answer.status == 2
     assert cause in answer.err
     assert not data_folder.exists()
 
 
-def test_a_damaged_installation_is_fetched_again_from_the_machines_mirrors(data_folder, deb, server, monkeypatch):
+def test_a_damaged_installation_is_fetched_again_from_the_machines_mirrors(
+    data_folder, deb, server, monkeypatch
+):
     monkeypatch.setattr(download, "own_mirrors", lambda: [f"{server}/empty", f"{server}/debian"])
     header = package.install(deb).folder / "include/ocl.h"
     header.unlink()

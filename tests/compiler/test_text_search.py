@@ -42,16 +42,23 @@ def test_what_it_can_clear(source, options):
         ("int counts[4] = {1, 2};", True),
         ("struct pair { int a; } first;", True),
         ("void f() { static global int calls = 0; }", True),
-        ("constant int table[] = {1, 2}; typedef int whole; struct pair { int a; }; enum { A };", False),
+        (
+            "constant int table[] = {1, 2}; typedef int whole; struct pair { int a; }; enum { A };",
+            False,
+        ),
         ("int f(global int *p); static int g(int x) { int y = x; return y; }", False),
     ],
 )
 def test_program_scope_variables(text, has_one):
-    assert may_have_program_variables(f"{text}\nkernel void k(global int *o) {{ int n = 1; }}") == has_one
+    assert (
+        may_have_program_variables(f"{text}\nkernel void k(global int *o) {{ int n = 1; }}")
+        == has_one
+    )
 
 
 def test_kernels_are_named_around_attributes_and_not_in_comments():
     text = (
-        "// kernel void no()\n__kernel __attribute__((reqd_work_group_size(8, 1, 1))) void one() {} kernel void two ()"
+        "// kernel void no()\n__kernel __attribute__((reqd_work_group_size(8, 1, 1))) void one() "
+        "{} kernel void two ()"
     )
     assert kernel_names(text) == ["one", "two"]

@@ -9,11 +9,16 @@ ROW = HEAD + "[devices.hsw-gt2]\n"
 def test_a_fork_changes_its_own_rows_only(write):
     fork = load_tables(write(ROW + "max_work_group_size = 128"))
     assert max_wg_size("HD 4600", 16, False, fork) == 128
-    assert max_wg_size("hsw-gt3", 16, False, fork) == max_wg_size("hsw-gt2", 16, False, "1.3.2") == 512
+    assert (
+        max_wg_size("hsw-gt3", 16, False, fork) == max_wg_size("hsw-gt2", 16, False, "1.3.2") == 512
+    )
 
 
 def test_a_fork_adds_a_gpu(write):
-    added = '[devices.new-gt1]\nlike = "kbl-gt2"\neus = 9\npci_ids = [0x9b41]\nproducts = ["UHD Graphics 999"]'
+    added = (
+        '[devices.new-gt1]\nlike = "kbl-gt2"\neus = 9\npci_ids = [0x9b41]\nproducts = ["UHD '
+        'Graphics 999"]'
+    )
     fork = load_tables(write(HEAD + added))
     for name in ("new-gt1", "0x9b41", "uhd 999"):
         assert max_wg_size(name, 8, True, fork) == 9 * 7 // 3 * 8
@@ -40,7 +45,10 @@ def test_a_file_saved_on_windows_reads_the_same(write):
         ("format = 1\nbased_on = 1.4", "based_on: .*in quotes"),
         ('format = 1\nbased_on = "2.0"', "based_on: driver must be 0.9, "),
         (HEAD.replace("mine", "patch"), "name must be different"),
-        (HEAD + "device = 1", "a top-level key must be format, name, based_on or devices, not 'device'"),
+        (
+            HEAD + "device = 1",
+            "a top-level key must be format, name, based_on or devices, not 'device'",
+        ),
         (ROW + "eu = 3", r"a key of \[devices.hsw-gt2\] must be eus, .*not 'eu'"),
         (ROW + "eus = 0", "devices.hsw-gt2.eus must be a whole number from 1 to 256, not 0"),
         (ROW + 'eus = "20"', "devices.hsw-gt2.eus must be a whole number"),

@@ -20,7 +20,13 @@ def test_each_row_is_the_recorded_one():
 
 def test_each_revision_is_the_recorded_one():
     for revision, line in zip(UPSTREAM, recorded.table("drivers.csv"), strict=True):
-        about = [revision.name, revision.commit, revision.date, revision.reported_version, revision.max_clock_mhz]
+        about = [
+            revision.name,
+            revision.commit,
+            revision.date,
+            revision.reported_version,
+            revision.max_clock_mhz,
+        ]
         assert list(map(str, [*about, *revision.vector_widths.values()])) == list(line.values())
 
 
@@ -30,13 +36,25 @@ def test_each_pci_id_is_the_recorded_one():
     for line in recorded.table("pci-ids.csv"):
         device, identity = find_device(line["pci_id"]), by_id[int(line["pci_id"], 16)]
         names = ["|".join(identity.reported_names), "|".join(identity.products)]
-        found = [device.key, device.since, *names, str(device.eus or ""), str(device.subslices or "")]
+        found = [
+            device.key,
+            device.since,
+            *names,
+            str(device.eus or ""),
+            str(device.subslices or ""),
+        ]
         assert found == list(line.values())[1:]
 
 
 def test_each_part_is_the_documented_one():
-    parts = [(gpu.key, f"{gpu.generation:g}", *attrs.astuple(part)) for gpu in gpus().values() for part in gpu.parts]
-    assert [list(map(str, part)) for part in parts] == [list(line.values())[:6] for line in recorded.table("gpus.csv")]
+    parts = [
+        (gpu.key, f"{gpu.generation:g}", *attrs.astuple(part))
+        for gpu in gpus().values()
+        for part in gpu.parts
+    ]
+    assert [list(map(str, part)) for part in parts] == [
+        list(line.values())[:6] for line in recorded.table("gpus.csv")
+    ]
 
 
 def test_the_rows_keep_to_the_ranges_that_forks_must():
@@ -76,7 +94,10 @@ def test_tables_cannot_be_changed():
             "Haswell-ULT Integrated Graphics Controller [8086:0a16] (rev 0b)",
             Device("hsw-gt2"),
         ),
-        ("00:02.0 VGA compatible controller: Intel Corporation HD Graphics 5500 (rev 09)", Device("bdw-gt2")),
+        (
+            "00:02.0 VGA compatible controller: Intel Corporation HD Graphics 5500 (rev 09)",
+            Device("bdw-gt2"),
+        ),
         ("Mesa Intel(R) HD Graphics 520 (SKL GT2)", Device("skl-gt2")),
         ("Intel(R) HD Graphics 530 [0x1912]", Device("skl-gt2")),
         ("Intel(R) HD Graphics Haswell Ultrabook GT2 Mo", Device("hsw-gt2")),
@@ -112,14 +133,20 @@ def test_a_bad_name_says_what_would_do(device, driver, message):
 
 def test_whatever_is_printed_is_accepted_back(gensim):
     def judged(devices, driver):
-        (entry,) = gensim("check --global 64 --local 64 --format json --device", devices, "--driver", driver).json
+        (entry,) = gensim(
+            "check --global 64 --local 64 --format json --device", devices, "--driver", driver
+        ).json
         return entry["devices"], entry["drivers"]
 
     heading = gensim("check --global 64 --local 64 --driver all").out.splitlines()[0]
     drivers, devices = heading.removesuffix(".").split("Beignet ")[1].split(" on ")
-    assert [set(names) for names in judged(devices, drivers)] == [set(names) for names in judged("all", "all")]
+    assert [set(names) for names in judged(devices, drivers)] == [
+        set(names) for names in judged("all", "all")
+    ]
     for entry in gensim("drivers --format json").json:
-        for commit in filter(None, [entry["commit"], *(change["commit"] for change in entry["changes"])]):
+        for commit in filter(
+            None, [entry["commit"], *(change["commit"] for change in entry["changes"])]
+        ):
             assert judged("byt", commit)[1] == [entry["driver"]]
 
 

@@ -35,7 +35,9 @@ def test_every_launch_on_debians_build_replays_from_the_compilers_facts():
     compiled = {}
     for line in recorded.launches("debian/kernels.jsonl"):
         arguments = [LocalArgument(*argument.values()) for argument in line["local_args"]]
-        compiled[line["device"], line["name"]] = Kernel(*(line[name] for name in KERNEL_PROPERTIES), arguments)
+        compiled[line["device"], line["name"]] = Kernel(
+            *(line[name] for name in KERNEL_PROPERTIES), arguments
+        )
     for line in recorded.launches("debian/launches.jsonl.gz"):
         kernel = cl_curbe_fill(compiled[line["device"], line["name"]], line["local_args"])
         assert kernel == Kernel(**line["kernel"])
@@ -65,11 +67,20 @@ def test_the_queries_are_answered_as_debians_build_does():
     for key, own in printed.items():
         target, theirs = target_of(key, "debian"), common | own
         ours = cl_get_platform_info(target) | cl_get_device_info(target)
-        assert len(ours.keys() & theirs.keys()) > 70  # clinfo does not ask for the rest, and tests/real_driver does.
-        # These follow the aperture, which was 2 GiB in the recording. tests/real_driver gives later GPUs their 4 GiB.
-        memory = {"CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_MEM_ALLOC_SIZE"} if target.gpu.generation >= 8 else set()
+        assert (
+            len(ours.keys() & theirs.keys()) > 70
+        )  # clinfo does not ask for the rest, and tests/real_driver does.
+        # These follow the aperture, which was 2 GiB in the recording. tests/real_driver gives later
+        # GPUs their 4 GiB.
+        memory = (
+            {"CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_MEM_ALLOC_SIZE"}
+            if target.gpu.generation >= 8
+            else set()
+        )
         for name in ours.keys() & theirs.keys() - memory:
-            value = " ".join(map(str, ours[name])) if isinstance(ours[name], list) else str(ours[name])
+            value = (
+                " ".join(map(str, ours[name])) if isinstance(ours[name], list) else str(ours[name])
+            )
             assert value == str(words.get(theirs[name], theirs[name])), (key, name)
 
 
@@ -92,4 +103,6 @@ def test_every_id_of_debians_build_has_its_name_and_limits():
 def test_a_gpu_chosen_by_key_reports_one_of_its_own_names():
     lines = [list(line.values()) for line in recorded.table("debian/pci-ids.csv")]
     for key in {key for _, key, *_ in lines}:
-        assert reported_name(target_of(key, "debian")) in [name for _, own, name, *_ in lines if own == key]
+        assert reported_name(target_of(key, "debian")) in [
+            name for _, own, name, *_ in lines if own == key
+        ]

@@ -7,7 +7,10 @@ from gensim import find_device, max_wg_size, thread_n
     ("device", "limits"),
     [
         ("ivb-gt1", [512, 1024, 256, 512]),
-        *((device, [512, 1024, 512, 1024]) for device in ("ivb-gt2", "hsw-gt1", "hsw-gt2", "hsw-gt3")),
+        *(
+            (device, [512, 1024, 512, 1024])
+            for device in ("ivb-gt2", "hsw-gt1", "hsw-gt2", "hsw-gt3")
+        ),
         ("byt", [256, 1024, 256, 512]),
     ],
 )

@@ -16,7 +16,9 @@ def test_intels_notebook_without_a_barrier(groups, per_mille):
     assert int(occupancy("skl-gt2", Kernel(), 128 * groups, 128).thread_use * 1000) == per_mille
 
 
-@pytest.mark.parametrize(("threads", "groups", "percent"), [(4, 16, 100), (12, 5, 93.75), (20, 3, 93.75), (24, 2, 75)])
+@pytest.mark.parametrize(
+    ("threads", "groups", "percent"), [(4, 16, 100), (12, 5, 93.75), (20, 3, 93.75), (24, 2, 75)]
+)
 def test_intels_notebook_with_a_barrier(threads, groups, percent):
     resident = residency(Topology(8, 8, 1, 32), 1000, threads, True, 0)
     assert resident.groups == groups
@@ -38,11 +40,19 @@ def test_small_groups_run_out_of_barriers(device, groups):
 
 
 def test_hd_4600_holds_2240_work_items(gensim):
-    assert gensim("devices 'HD 4600' --format json").json[0]["work_items_in_flight"]["simd16"] == 2240
+    assert (
+        gensim("devices 'HD 4600' --format json").json[0]["work_items_in_flight"]["simd16"] == 2240
+    )
 
 
 def test_one_work_item_on_hd_4000():
-    assert occupancy("HD 4000", Kernel(), 1, 1) == (Fraction(1, 16), Fraction(1, 128), 1, 1, ("launch-size",))
+    assert occupancy("HD 4000", Kernel(), 1, 1) == (
+        Fraction(1, 16),
+        Fraction(1, 128),
+        1,
+        1,
+        ("launch-size",),
+    )
 
 
 def test_lanes_and_waves_are_summed_over_batches():
@@ -62,7 +72,10 @@ def test_the_hardware_has_the_eus_and_subslices_that_were_given():
         return occupancy(find_device("skl-gt2", **counts), kernel, 2**20, 16).resident_groups
 
     assert [resident(Kernel(), **counts) for counts in ({}, {"eus": 12})] == [168, 84]
-    assert [resident(Kernel(slm_bytes=32768), **counts) for counts in ({}, {"subslices": 2})] == [6, 4]
+    assert [resident(Kernel(slm_bytes=32768), **counts) for counts in ({}, {"subslices": 2})] == [
+        6,
+        4,
+    ]
 
 
 @pytest.mark.parametrize(("groups", "waves"), [(168, 1), (169, 2), (336, 2), (337, 3)])

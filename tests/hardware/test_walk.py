@@ -23,13 +23,22 @@ def test_the_offset_walker_of_igt():
 
 
 def test_the_masks_of_the_ivy_bridge_manual():
-    walker = Walker(simd_size=2, width_max=2, height_max=1, right_mask=0x3F3F3F3F, bottom_mask=0xFFFF, **ONE_GROUP)
+    walker = Walker(
+        simd_size=2,
+        width_max=2,
+        height_max=1,
+        right_mask=0x3F3F3F3F,
+        bottom_mask=0xFFFF,
+        **ONE_GROUP,
+    )
     walk = decode(GEN7.pack(walker))
     assert walk.enabled_lanes == 132
     assert walk.walker.threads * 32 == 192
 
 
-@pytest.mark.parametrize(("layout", "ids"), [(GEN7, [(1, 0), (0, 1), (1, 1)]), (GEN8, [(1, 0), (1, 1)])])
+@pytest.mark.parametrize(
+    ("layout", "ids"), [(GEN7, [(1, 0), (0, 1), (1, 1)]), (GEN8, [(1, 0), (1, 1)])]
+)
 def test_where_x_restarts(layout, ids):
     walk = decode(layout.pack(Walker(start_x=1, dimension_x=2, dimension_y=2, dimension_z=1)))
     assert [group[:2] for group in walk.group_ids()] == ids
@@ -74,7 +83,7 @@ def test_boxes_hold_each_id_as_often_as_it_occurs(ids):
 
 
 def test_the_descriptor_offset_has_five_bits_on_gen7():
-    assert [next(f.bits for f in layout.fields if f.name == "descriptor_offset") for layout in (GEN7, GEN8)] == [
-        "4:0",
-        "5:0",
-    ]
+    assert [
+        next(f.bits for f in layout.fields if f.name == "descriptor_offset")
+        for layout in (GEN7, GEN8)
+    ] == ["4:0", "5:0"]

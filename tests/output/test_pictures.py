@@ -37,8 +37,14 @@ def test_the_lost_and_the_repeated_rows_are_visible(gensim, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ("--driver 0.9 --device ivb-gt2 --simd 8 --global 2048 --local 1024", "127 written into six bits reads as 63"),
-        ("--driver 1.3.2 --device byt --global 4294967301 --local 1", "written into 32 bits reads as 5"),
+        (
+            "--driver 0.9 --device ivb-gt2 --simd 8 --global 2048 --local 1024",
+            "127 written into six bits reads as 63",
+        ),
+        (
+            "--driver 1.3.2 --device byt --global 4294967301 --local 1",
+            "written into 32 bits reads as 5",
+        ),
         (STRIPE, "walker 2 is meant for here"),
         ("--driver 1.3.2 --device byt --global 8x8x10 --local 4x4x4", "the plane y = 0"),
         ("--device byt --global 4096 --local 4096", "No thread starts"),
@@ -50,7 +56,9 @@ def test_the_picture_tells_the_cause(svg, flags, words):
 
 
 def test_the_drawing_does_not_grow_with_the_launch():
-    small, large = (launch_sheet(dispatch("ivb-gt2", Kernel(8), 2**n, 1024, driver="0.9")) for n in (15, 30))
+    small, large = (
+        launch_sheet(dispatch("ivb-gt2", Kernel(8), 2**n, 1024, driver="0.9")) for n in (15, 30)
+    )
     assert len(large.marks) <= len(small.marks) + 1
 
 

@@ -1,9 +1,11 @@
-"""Makes the OpenCL call of each line of standard input, and prints its status and its answer, or how it died.
+"""Makes the OpenCL call of each line of standard input, and prints its status and its answer, or
+how it died.
 
-A line is a function's name and its arguments, as JSON. An argument is a number, a name below, or one of these:
-{"call": [...]} for what another call returns, {"ref": ARGUMENT} for its address, {"text": ...}, {"zeros": COUNT},
-{"words": [...]} and {"ints": [...]} for 64-bit and 32-bit arrays, {"kernel": SOURCE} for a new kernel `k`, and
-{"then": [FIRST, ...]} for the first after the others, in which it is called "last".
+A line is a function's name and its arguments, as JSON. An argument is a number, a name below, or
+one of these: {"call": [...]} for what another call returns, {"ref": ARGUMENT} for its address,
+{"text": ...}, {"zeros": COUNT}, {"words": [...]} and {"ints": [...]} for 64-bit and 32-bit arrays,
+{"kernel": SOURCE} for a new kernel `k`, and {"then": [FIRST, ...]} for the first after the others,
+in which it is called "last".
 """
 
 import ctypes as c
@@ -16,7 +18,11 @@ from functools import cache
 def serve(out):
     loader, alive = c.CDLL("libOpenCL.so.1"), []
     status, size, answer = c.c_int(), c.c_size_t(), c.create_string_buffer(2**16)
-    names = {"status": c.addressof(status), "size": c.addressof(size), "answer": c.addressof(answer)}
+    names = {
+        "status": c.addressof(status),
+        "size": c.addressof(size),
+        "answer": c.addressof(answer),
+    }
 
     def address(data):
         alive.append(data)
@@ -40,7 +46,9 @@ def serve(out):
             "words": lambda: address((c.c_uint64 * len(content))(*map(value, content))),
             "ints": lambda: address((c.c_uint32 * len(content))(*content)),
             "kernel": lambda: call("clCreateKernel", program(content), {"text": "k"}, 0),
-            "then": lambda: [names.update(last=value(content[0])), *map(value, content[1:])] and names["last"],
+            "then": lambda: (
+                [names.update(last=value(content[0])), *map(value, content[1:])] and names["last"]
+            ),
         }[kind]()
 
     def call(function, *arguments):
@@ -65,7 +73,11 @@ def serve(out):
             code = 0 if result else "null"
         else:
             code = c.c_int(result).value
-        print(json.dumps([code, answer.raw[: size.value].hex() if code == 0 else ""]), file=out, flush=True)
+        print(
+            json.dumps([code, answer.raw[: size.value].hex() if code == 0 else ""]),
+            file=out,
+            flush=True,
+        )
         if result and function.startswith(("clCreateImage", "clCreateBuffer")):
             call("clReleaseMemObject", result)
 
@@ -79,4 +91,8 @@ if __name__ == "__main__":
             os._exit(0)
         if not (ending := os.wait()[1]):
             break
-        print(json.dumps(["dies" if os.WIFSIGNALED(ending) else f"exits {ending >> 8}", ""]), file=answers, flush=True)
+        print(
+            json.dumps(["dies" if os.WIFSIGNALED(ending) else f"exits {ending >> 8}", ""]),
+            file=answers,
+            flush=True,
+        )

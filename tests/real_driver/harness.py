@@ -38,7 +38,9 @@ class RealDriver(NamedTuple):
     def run(self, command, pci_id, **more):
         environment = os.environ | self.variables(pci_id) | more
         environment.pop("PYOPENCL_CTX", None)
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=1200)
+        return subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=1200
+        )
 
     def launches_of(self, command, pci_id):
         log = self.folder / "launches.jsonl"

@@ -1,4 +1,5 @@
-// An OpenCL layer that adds each launch, and what the driver said of it, to the JSON Lines file LAUNCH_LOG.
+// An OpenCL layer that adds each launch, and what the driver said of it, to the JSON Lines file
+// LAUNCH_LOG.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <stdio.h>
@@ -13,15 +14,16 @@ static void print_size(FILE *file, const char *key, cl_uint dimensions, const si
     fprintf(file, "%zu%s", size[n], n + 1 < dimensions ? ", " : "]");
 }
 
-static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                      const size_t *global, const size_t *local, cl_uint wait_count, const cl_event *wait_list,
-                      cl_event *event) {
-  cl_int status =
-      driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event);
+static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                      const size_t *offset, const size_t *global, const size_t *local,
+                      cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
+  cl_int status = driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                                wait_count, wait_list, event);
   char name[512];
   size_t simd;
   driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
-  driver.clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof simd, &simd, NULL);
+  driver.clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+                                  sizeof simd, &simd, NULL);
   if (!strcmp(name, "self_test"))
     return status;
   FILE *file = fopen(getenv("LAUNCH_LOG"), "a");
@@ -43,7 +45,8 @@ cl_int clGetLayerInfo(cl_uint name, size_t room, void *value, size_t *size) {
   return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *next, cl_uint *count_out, const cl_icd_dispatch **own) {
+cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *next, cl_uint *count_out,
+                   const cl_icd_dispatch **own) {
   *count_out = count < sizeof layer / sizeof(void *) ? count : sizeof layer / sizeof(void *);
   memcpy(&driver, next, *count_out * sizeof(void *));
   layer = driver;

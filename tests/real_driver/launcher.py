@@ -1,4 +1,6 @@
-"""A child that launches kernels of the source in argv[1], one for each line of JSON, and may die of any."""
+"""A child that launches kernels of the source in argv[1], one for each line of JSON, and may die of
+any.
+"""
 
 import json
 import os
@@ -22,7 +24,9 @@ for line in sys.stdin:
     name, local_args, extent, local, offset = json.loads(line)
     kernel = cl.Kernel(program, name)
     scalar = np.zeros(16, np.float32) if name == "wide_arguments" else np.int32(1)
-    kernel.set_args(out, *(list(map(cl.LocalMemory, local_args)) or [scalar] * (kernel.num_args - 1)))
+    kernel.set_args(
+        out, *(list(map(cl.LocalMemory, local_args)) or [scalar] * (kernel.num_args - 1))
+    )
     queries = info.WORK_GROUP_SIZE, info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE
     limits = [kernel.get_work_group_info(query, queue.device) for query in queries]
     try:

@@ -1,7 +1,8 @@
-// Stands in for libdrm, so that Beignet's own driver runs with no GPU. Buffers are plain memory, and nothing executes.
-// STAND_IN_PCI_ID is the GPU. STAND_IN_EUS and STAND_IN_SUBSLICES are what Linux would report, if set.
-// STAND_IN_APERTURE_GIB is the memory that the GPU can address, and is 2 unless set.
-// Each batch that is submitted is added to the file STAND_IN_BATCHES as a line of dwords.
+// Stands in for libdrm, so that Beignet's own driver runs with no GPU. Buffers are plain memory,
+// and nothing executes. STAND_IN_PCI_ID is the GPU. STAND_IN_EUS and STAND_IN_SUBSLICES are what
+// Linux would report, if set. STAND_IN_APERTURE_GIB is the memory that the GPU can address, and is
+// 2 unless set. Each batch that is submitted is added to the file STAND_IN_BATCHES as a line of
+// dwords.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -92,7 +93,8 @@ int drm_intel_get_min_eu_in_pool(int fd) {
   return 0;
 }
 int drm_intel_get_aperture_sizes(int fd, size_t *mappable, size_t *total) {
-  *mappable = *total = (getenv("STAND_IN_APERTURE_GIB") ? atol(getenv("STAND_IN_APERTURE_GIB")) : 2ul) << 30;
+  *mappable = *total =
+      (getenv("STAND_IN_APERTURE_GIB") ? atol(getenv("STAND_IN_APERTURE_GIB")) : 2ul) << 30;
   return 0;
 }
 int drm_intel_reg_read(drm_intel_bufmgr *manager, uint32_t offset, uint64_t *value) {
@@ -105,13 +107,16 @@ static drm_intel_bo *wrapping(void *memory, unsigned long size, int owns_memory)
   return &it->bo;
 }
 
-drm_intel_bo *drm_intel_bo_alloc(drm_intel_bufmgr *manager, const char *name, unsigned long size, unsigned alignment) {
-  return wrapping(mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+drm_intel_bo *drm_intel_bo_alloc(drm_intel_bufmgr *manager, const char *name, unsigned long size,
+                                 unsigned alignment) {
+  return wrapping(mmap(NULL, size + 4096, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
                   size, 1);
 }
 
-drm_intel_bo *drm_intel_bo_alloc_userptr(drm_intel_bufmgr *manager, const char *name, void *memory, uint32_t tiling,
-                                         uint32_t stride, unsigned long size, unsigned long flags) {
+drm_intel_bo *drm_intel_bo_alloc_userptr(drm_intel_bufmgr *manager, const char *name, void *memory,
+                                         uint32_t tiling, uint32_t stride, unsigned long size,
+                                         unsigned long flags) {
   return wrapping(memory, size, 0);
 }
 
@@ -139,8 +144,8 @@ int drm_intel_bo_set_tiling(drm_intel_bo *bo, uint32_t *tiling, uint32_t stride)
 int drm_intel_bo_get_tiling(drm_intel_bo *bo, uint32_t *tiling, uint32_t *swizzle) {
   return *tiling = ((buffer *)bo)->tiling, *swizzle = 0;
 }
-int drm_intel_bo_emit_reloc(drm_intel_bo *bo, uint32_t at, drm_intel_bo *target, uint32_t offset, uint32_t read,
-                            uint32_t write) {
+int drm_intel_bo_emit_reloc(drm_intel_bo *bo, uint32_t at, drm_intel_bo *target, uint32_t offset,
+                            uint32_t read, uint32_t write) {
   return 0;
 }
 int drm_intel_bo_map(drm_intel_bo *bo, int writable) {
@@ -173,7 +178,8 @@ int drm_intel_bo_use_48b_address_range(drm_intel_bo *bo, uint32_t enable) {
 void drm_intel_bo_wait_rendering(drm_intel_bo *bo) {
 }
 
-int drm_intel_gem_bo_context_exec(drm_intel_bo *bo, drm_intel_context *context, int used, unsigned flags) {
+int drm_intel_gem_bo_context_exec(drm_intel_bo *bo, drm_intel_context *context, int used,
+                                  unsigned flags) {
   FILE *file = used && getenv("STAND_IN_BATCHES") ? fopen(getenv("STAND_IN_BATCHES"), "a") : NULL;
   if (!file)
     return 0;

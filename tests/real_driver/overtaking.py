@@ -10,7 +10,8 @@ context = cl.Context(next(p for p in cl.get_platforms() if "beignet" in p.versio
 kernel = cl.Kernel(cl.Program(context, "kernel void k(global int *o) { o[0] = 1; }").build(), "k")
 out = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
 
-# Nothing executes here, so a launch takes no time. Until all are submitted, the first is made to seem slow.
+# Nothing executes here, so a launch takes no time. Until all are submitted, the first is made to
+# seem slow.
 first_has_run, all_submitted, real_wait = threading.Event(), threading.Event(), cl.Event.wait
 cl.Event.wait = lambda event: (real_wait(event), first_has_run.set(), all_submitted.wait())
 

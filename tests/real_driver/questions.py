@@ -8,11 +8,21 @@ PLAIN = {"kernel": "kernel void k(global int *a) { a[0] = 1; }"}
 RGBA = {"ints": [0x10B5, 0x10D2]}
 SVM = {"call": ["clSVMAlloc", "context", 1, 4096, 0]}
 SAMPLER = {"call": ["clCreateSampler", "context", 0, 0x1130, 0x1140, 0]}
-PROGRAM = {"call": ["clCreateProgramWithSource", "context", 1, {"ref": {"text": PLAIN["kernel"]}}, 0, 0]}
-FAILED = {
-    "then": [{"call": ["clCreateUserEvent", "context", 0]}, {"call": ["clSetUserEventStatus", "last", 2**32 - 1]}]
+PROGRAM = {
+    "call": ["clCreateProgramWithSource", "context", 1, {"ref": {"text": PLAIN["kernel"]}}, 0, 0]
 }
-DONE = {"then": [{"call": ["clCreateUserEvent", "context", 0]}, {"call": ["clSetUserEventStatus", "last", 0]}]}
+FAILED = {
+    "then": [
+        {"call": ["clCreateUserEvent", "context", 0]},
+        {"call": ["clSetUserEventStatus", "last", 2**32 - 1]},
+    ]
+}
+DONE = {
+    "then": [
+        {"call": ["clCreateUserEvent", "context", 0]},
+        {"call": ["clSetUserEventStatus", "last", 0]},
+    ]
+}
 
 
 def buffer(size=4096, flags=1):
@@ -43,12 +53,24 @@ def _queries():
         (("clGetKernelArgInfo", PLAIN, 0), range(0x1196, 0x119B)),
         (("clGetKernelWorkGroupInfo", PLAIN, "device"), [*range(0x11B0, 0x11B7), 0x4109]),
     ]
-    return [[*start, code, 2**16, "answer", "size"] for start, codes in [*asked, *more] for code in codes]
+    return [
+        [*start, code, 2**16, "answer", "size"]
+        for start, codes in [*asked, *more]
+        for code in codes
+    ]
 
 
 def _launch(kernel, dimensions, extent, local, *wait_list):
     sizes = [{"words": size} if size else 0 for size in (extent, local)]
-    return ["clEnqueueNDRangeKernel", "queue", kernel, dimensions, 0, *sizes, *(wait_list or (0, 0, 0))]
+    return [
+        "clEnqueueNDRangeKernel",
+        "queue",
+        kernel,
+        dimensions,
+        0,
+        *sizes,
+        *(wait_list or (0, 0, 0)),
+    ]
 
 
 _WAIT_LISTS = [
@@ -59,19 +81,35 @@ _WAIT_LISTS = [
     (1, {"then": [{"ref": DONE}]}, "last"),
 ]
 _LACKED = (
-    "clCloneKernel", "clCreateProgramWithIL", "clCreateBufferWithProperties", "clCreateImageWithProperties",
-    "clGetHostTimer", "clGetKernelSubGroupInfo", "clSetProgramReleaseCallback", "clSetContextDestructorCallback",
-    "clEnqueueSVMMigrateMem", "clSetCommandQueueProperty", "clCreateFromGLBuffer",
+    "clCloneKernel", "clCreateProgramWithIL", "clCreateBufferWithProperties",
+    "clCreateImageWithProperties", "clGetHostTimer", "clGetKernelSubGroupInfo",
+    "clSetProgramReleaseCallback", "clSetContextDestructorCallback", "clEnqueueSVMMigrateMem",
+    "clSetCommandQueueProperty", "clCreateFromGLBuffer",
 )  # fmt: skip
-_FIRST_ARGUMENTS = {"Kernel": PLAIN, "Timer": "device", "ProgramRelease": PROGRAM, "Queue": "queue", "Enqueue": "queue"}
+_FIRST_ARGUMENTS = {
+    "Kernel": PLAIN,
+    "Timer": "device",
+    "ProgramRelease": PROGRAM,
+    "Queue": "queue",
+    "Enqueue": "queue",
+}
 
 FIXED = [
     *_queries(),
     *(["clGetDeviceIDs", "platform", kind, 1, "answer", 0] for kind in (0, 1, 2, 4, 8, 16, 256)),
-    *(["clCreateContext", {"words": [name, 1, 0]}, 1, {"ref": "device"}, 0, 0, "status"] for name in (0x1085, 7)),
+    *(
+        ["clCreateContext", {"words": [name, 1, 0]}, 1, {"ref": "device"}, 0, 0, "status"]
+        for name in (0x1085, 7)
+    ),
     *(["clCreateCommandQueue", "context", "device", flags, "status"] for flags in (*range(16), 64)),
     *(
-        ["clCreateCommandQueueWithProperties", "context", "device", {"words": [*pairs, 0]}, "status"]
+        [
+            "clCreateCommandQueueWithProperties",
+            "context",
+            "device",
+            {"words": [*pairs, 0]},
+            "status",
+        ]
         for pairs in [
             *([0x1093, n] for n in range(16)),
             [0x1094, 64],
@@ -99,16 +137,45 @@ FIXED = [
     ),
     *(
         ["clSVMAlloc", "context", *rest]
-        for rest in ((1, 64, 0), (1025, 64, 0), (3073, 64, 0), (3, 64, 0), (1, 0, 0), (1, 64, 3), (1, 2**33, 0))
+        for rest in (
+            (1, 64, 0),
+            (1025, 64, 0),
+            (3073, 64, 0),
+            (3, 64, 0),
+            (1, 0, 0),
+            (1, 64, 3),
+            (1, 2**33, 0),
+        )
     ),
-    *(["clSetKernelArgSVMPointer", PLAIN, n, pointer] for n in (0, 1) for pointer in (SVM, 0, {"zeros": 64})),
     *(
-        [f"clEnqueue{verb}Buffer", "queue", buffer(flags=flags), 1, offset, size, {"zeros": 64}, 0, 0, 0]
+        ["clSetKernelArgSVMPointer", PLAIN, n, pointer]
+        for n in (0, 1)
+        for pointer in (SVM, 0, {"zeros": 64})
+    ),
+    *(
+        [
+            f"clEnqueue{verb}Buffer",
+            "queue",
+            buffer(flags=flags),
+            1,
+            offset,
+            size,
+            {"zeros": 64},
+            0,
+            0,
+            0,
+        ]
         for verb in ("Read", "Write")
         for flags, offset, size in ((1, 0, 0), (1, 0, 64), (1, 4090, 64), (513, 0, 64))
     ),
-    *(["clEnqueueMapBuffer", "queue", buffer(), 1, 1, 0, size, 0, 0, 0, "status"] for size in (0, 64, 8192)),
-    *(["clEnqueueCopyBuffer", "queue", buffer(), buffer(), 0, 0, size, 0, 0, 0] for size in (0, 64, 8192)),
+    *(
+        ["clEnqueueMapBuffer", "queue", buffer(), 1, 1, 0, size, 0, 0, 0, "status"]
+        for size in (0, 64, 8192)
+    ),
+    *(
+        ["clEnqueueCopyBuffer", "queue", buffer(), buffer(), 0, 0, size, 0, 0, 0]
+        for size in (0, 64, 8192)
+    ),
     *(
         ["clEnqueueFillBuffer", "queue", buffer(), {"zeros": 8}, unit, 0, size, 0, 0, 0]
         for unit, size in ((4, 0), (4, 64), (3, 63), (4, 6))
@@ -130,7 +197,10 @@ FIXED = [
         ]
         for region in ([4, 4, 1], [0, 4, 1], [5, 4, 1], [4, 4, 0])
     ),
-    *(["clEnqueueReadBuffer", "queue", buffer(), 1, 0, 64, {"zeros": 64}, *wait_list] for wait_list in _WAIT_LISTS),
+    *(
+        ["clEnqueueReadBuffer", "queue", buffer(), 1, 0, 64, {"zeros": 64}, *wait_list]
+        for wait_list in _WAIT_LISTS
+    ),
     ["clEnqueueWaitForEvents", "queue", 1, {"ref": DONE}],
     *(
         _launch(kernel, 1, [extent], [local])
@@ -171,38 +241,54 @@ FIXED = [
     ),
     *(
         ["clGetExtensionFunctionAddressForPlatform", "platform", {"text": name}]
-        for name in ("clCreateCommandBufferKHR", "clSetContentSizeBufferPoCL", "clGetKernelSubGroupInfoKHR")
+        for name in (
+            "clCreateCommandBufferKHR",
+            "clSetContentSizeBufferPoCL",
+            "clGetKernelSubGroupInfoKHR",
+        )
     ),
     *(
-        [name, next((first for word, first in _FIRST_ARGUMENTS.items() if word in name), "context"), *[0] * 8]
+        [
+            name,
+            next((first for word, first in _FIRST_ARGUMENTS.items() if word in name), "context"),
+            *[0] * 8,
+        ]
         for name in _LACKED
     ),
 ]
 
 _TYPES = (
-    "char", "short3", "int", "real", "float3", "long", "uint16", "Ragged", "Even", "global int *", "constant int *",
-    "local int *", "read_only image2d_t", "sampler_t",
+    "char", "short3", "int", "real", "float3", "long", "uint16", "Ragged", "Even", "global int *",
+    "constant int *", "local int *", "read_only image2d_t", "sampler_t",
 )  # fmt: skip
 _TAKES_ALL = {
-    "kernel": "typedef float real; typedef struct { int a; char b; } Ragged; typedef struct { long a, b, c; } Even;"
-    f"kernel void k({', '.join(f'{kind} a{n}' for n, kind in enumerate(_TYPES))}) {{}}"
+    "kernel": (
+        f"typedef float real; typedef struct {{ int a; char b; }} Ragged; typedef struct "
+        f"{{ long a, b, c; }} Even;kernel void "
+        f"k({', '.join(f'{kind} a{n}' for n, kind in enumerate(_TYPES))}) {{}}"
+    )
 }
 arguments = st.builds(
     lambda *rest: ["clSetKernelArg", _TAKES_ALL, *rest],
     st.integers(0, len(_TYPES)),
     st.sampled_from([0, 1, 4, 5, 6, 8, 8, 8, 12, 16, 24, 64]),
-    st.sampled_from([0, {"zeros": 64}, *({"words": [made, *[0] * 7]} for made in (buffer(), IMAGE, SAMPLER))]),
+    st.sampled_from(
+        [0, {"zeros": 64}, *({"words": [made, *[0] * 7]} for made in (buffer(), IMAGE, SAMPLER))]
+    ),
 )
 
 _sides = st.sampled_from([1, 2, 2, 7, 7, 64, 0, 2048, 2049, 8192, 8193, 65536, 65537])
-_formats = st.tuples(st.sampled_from(list(CHANNEL_ORDERS)), st.sampled_from(list(CHANNEL_TYPES))) | st.tuples(
-    st.sampled_from([0x10B0, 0x10B5]), st.sampled_from([0x10D2, 0x10DC, 0x10DE])
-)
+_formats = st.tuples(
+    st.sampled_from(list(CHANNEL_ORDERS)), st.sampled_from(list(CHANNEL_TYPES))
+) | st.tuples(st.sampled_from([0x10B0, 0x10B5]), st.sampled_from([0x10D2, 0x10DC, 0x10DE]))
 
 
 @st.composite
 def images(draw):
-    kind, sides = draw(st.sampled_from(list(IMAGE_TYPES))), [draw(st.sampled_from([1, 2, 7])) for _ in range(4)]
+    kind, sides = (
+        draw(st.sampled_from(list(IMAGE_TYPES))),
+        [draw(st.sampled_from([1, 2, 7])) for _ in range(4)],
+    )
     sides[draw(st.integers(0, 3))] = draw(_sides)
     sometimes = lambda *values: draw(st.sampled_from([0, 0, 0, *values]))  # noqa: E731
     over = sometimes(buffer(2**16), buffer(2**21), buffer(2**16, flags=4)) or (
@@ -212,4 +298,12 @@ def images(draw):
     pointer = sometimes({"zeros": 2**22}) if max(sides) <= 64 else 0
     flags = 33 if pointer else draw(st.sampled_from([1, 1, 2, 4, 33]))
     described = description(kind, *sides, *pitches, draw(st.sampled_from([0] * 9 + [1])), over)
-    return ["clCreateImage", "context", flags, {"ints": list(draw(_formats))}, described, pointer, "status"]
+    return [
+        "clCreateImage",
+        "context",
+        flags,
+        {"ints": list(draw(_formats))},
+        described,
+        pointer,
+        "status",
+    ]

@@ -1,4 +1,7 @@
-"""The same calls go to Debian's driver and to `gensim run`. What the driver refuses, `run` refuses alike."""
+"""The same calls go to Debian's driver and to `gensim run`.
+
+What the driver refuses, `run` refuses alike.
+"""
 
 import json
 import os
@@ -23,11 +26,36 @@ GPUS = [("0x0166", 2), ("0x0412", 2), ("0x1616", 4), ("0x1912", 4)]
 @pytest.fixture(params=GPUS, ids=["gen7", "gen7.5", "gen8", "gen9"])
 def ask_both(request, real_driver):
     pci_id, aperture = request.param
-    theirs = CALLER, os.environ | real_driver.variables(pci_id) | {"STAND_IN_APERTURE_GIB": str(aperture)}
-    ours = [sys.executable, "-m", "gensim", "run", "--device", pci_id, "--driver", "debian", "--", *CALLER], os.environ
+    theirs = (
+        CALLER,
+        os.environ | real_driver.variables(pci_id) | {"STAND_IN_APERTURE_GIB": str(aperture)},
+    )
+    ours = (
+        [
+            sys.executable,
+            "-m",
+            "gensim",
+            "run",
+            "--device",
+            pci_id,
+            "--driver",
+            "debian",
+            "--",
+            *CALLER,
+        ],
+        os.environ,
+    )
     with ExitStack() as stack:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-        children = [stack.enter_context(subprocess.Popen(words, env=env, **pipes)) for words, env in (theirs, ours)]
+        pipes = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.DEVNULL,
+            "text": True,
+        }
+        children = [
+            stack.enter_context(subprocess.Popen(words, env=env, **pipes))
+            for words, env in (theirs, ours)
+        ]
 
         def ask(call):
             for child in children:
@@ -42,9 +70,13 @@ def is_declared(call, theirs, ours):
     if call[0].endswith("Info"):
         name = QUERY_NAMES[call[-4]]
         if name.endswith("_EXTENSIONS"):
-            return set(bytes.fromhex(ours[1])[:-1].split()) <= set(bytes.fromhex(theirs[1])[:-1].split())
+            return set(bytes.fromhex(ours[1])[:-1].split()) <= set(
+                bytes.fromhex(theirs[1])[:-1].split()
+            )
         numbers = [int.from_bytes(bytes.fromhex(answer), "little") for _, answer in (ours, theirs)]
-        return name.startswith(hosts_part.QUERIES) or (is_limit(name) and 0 < numbers[0] < numbers[1])
+        return name.startswith(hosts_part.QUERIES) or (
+            is_limit(name) and 0 < numbers[0] < numbers[1]
+        )
     return call[0] in hosts_part.OPTIONAL_FUNCTIONS and isinstance(ours[0], int)
 
 
@@ -61,7 +93,10 @@ def test_the_fixed_calls(ask_both, record_property):
 
 @pytest.mark.parametrize(
     ("calls", "statuses"),
-    [(questions.arguments, {0, -38, -41, -49, -50, -51}), (questions.images(), {0, -10, -37, -39, -40, -65})],
+    [
+        (questions.arguments, {0, -38, -41, -49, -50, -51}),
+        (questions.images(), {0, -10, -37, -39, -40, -65}),
+    ],
     ids=["arguments", "images"],
 )
 def test_drawn_calls(ask_both, calls, statuses):

@@ -27,8 +27,16 @@ MACHINES = [
     ("0x5a85", None, None),
     ("0x9b41", None, None),
 ]
-extents = st.sampled_from([1, 7, 16, 64, 100, 1080, 4096]) | st.integers(1, 5000) | st.integers(2**31, 2**34)
-sides = st.sampled_from([1, 2, 8, 16, 256, 257, 288, 448, 512]) | st.integers(1, 24) | st.integers(1, 600)
+extents = (
+    st.sampled_from([1, 7, 16, 64, 100, 1080, 4096])
+    | st.integers(1, 5000)
+    | st.integers(2**31, 2**34)
+)
+sides = (
+    st.sampled_from([1, 2, 8, 16, 256, 257, 288, 448, 512])
+    | st.integers(1, 24)
+    | st.integers(1, 600)
+)
 local_bytes = st.sampled_from([4, 1000, 32768, 65400, 65536, 70000])
 
 
@@ -40,7 +48,9 @@ def launcher(real_driver):
         command = [sys.executable, Path(__file__).with_name("launcher.py"), KERNELS_CL]
         environment = os.environ | real_driver.variables(*machine)
         pipe = subprocess.PIPE
-        children.append(child := subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True))
+        children.append(
+            child := subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True)
+        )
         assert child.stdout.readline() == "ready\n"
         real_driver.take_walkers()
 
@@ -62,7 +72,8 @@ def test_drawn_launches_of_real_kernels(real_driver, launcher, machine):
 
     @settings(max_examples=300)
     @given(
-        st.sampled_from(sorted(kernels)) | st.sampled_from(["mixed_locals", "one_local", "unused_local"]),
+        st.sampled_from(sorted(kernels))
+        | st.sampled_from(["mixed_locals", "one_local", "unused_local"]),
         st.integers(1, 3),
         st.data(),
     )
@@ -70,7 +81,10 @@ def test_drawn_launches_of_real_kernels(real_driver, launcher, machine):
         def sizes(of, count=rank):
             return st.lists(of, min_size=count, max_size=count)
 
-        extent, local = (data.draw(sizes(extents)), data.draw(st.none() | sizes(sides) | sizes(st.integers(1, 16))))
+        extent, local = (
+            data.draw(sizes(extents)),
+            data.draw(st.none() | sizes(sides) | sizes(st.integers(1, 16))),
+        )
         offset = data.draw(st.none() | sizes(st.integers(0, 99)))
         local_args = data.draw(sizes(local_bytes, len(kernels[name].local_args)))
         kernel = cl_curbe_fill(kernels[name], local_args)
@@ -104,7 +118,9 @@ def test_the_live_crosscheck_says_that_nothing_ran(gensim, tmp_path):
     assert "speed" not in text.out
     (entry,) = gensim("crosscheck --format json --replay", tmp_path / "seen.json").json
     assert [row["topic"] for row in entry["comparisons"] if not row["agrees"]] == ["execution"]
-    assert {"returns 0", "returns 1", "dies: sigfpe"} <= {row["observed"] for row in entry["comparisons"]}
+    assert {"returns 0", "returns 1", "dies: sigfpe"} <= {
+        row["observed"] for row in entry["comparisons"]
+    }
 
 
 @pytest.mark.usefixtures("on_haswell")

@@ -1,4 +1,7 @@
-"""Describes the interface that the manual shows. Run under a release, it prints the pin of that release."""
+"""Describes the interface that the manual shows.
+
+Run under a release, it prints the pin of that release.
+"""
 
 import contextlib
 import inspect
@@ -12,8 +15,9 @@ from pathlib import Path
 from gensim.cli import COMMANDS, main
 
 FOLDER = Path(__file__).parent
-_IN_GENSIM = """max_wg_size thread_n find_device Kernel KernelSpec Launch compile_kernels dispatch decode verify
-diff check read_launches suggest explain run load_tables PriorityQueue driver.cl_curbe_fill"""
+_IN_GENSIM = """max_wg_size thread_n find_device Kernel KernelSpec Launch compile_kernels dispatch
+decode verify diff check read_launches suggest explain run load_tables PriorityQueue
+driver.cl_curbe_fill"""
 NAMES = [
     *(f"gensim.{name}" for name in _IN_GENSIM.split()),
     *(f"device_tables.{name}" for name in ("gpus", "identities", "revisions")),
@@ -32,12 +36,16 @@ JSON_COMMANDS = [
     "crosscheck --replay {folder}/crosscheck-1.json",
     "check {folder}/run-1.jsonl",
     "check {folder}/run-2.jsonl",
-    "explain 'HD 4600, beignet 1.3: clEnqueueNDRangeKernel(blur, dims=1, globalsize=9x1x1, localsize=2x1x1) (-54)'",
+    "explain 'HD 4600, beignet 1.3: clEnqueueNDRangeKernel(blur, dims=1, globalsize=9x1x1, "
+    "localsize=2x1x1) (-54)'",
 ]
 
 
 def printed(words):
-    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()):
+    with (
+        contextlib.redirect_stdout(io.StringIO()) as out,
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
         main(words)
     return out.getvalue()
 
@@ -47,7 +55,8 @@ def arguments(name):
     return [
         [p.name, p.kind.name, "required" if p.default is p.empty else repr(p.default)]
         for p in parameters
-        if name != "gensim.Kernel" or p.name not in ("local_args", "arguments")  # Only the compiler gives these.
+        if name != "gensim.Kernel"
+        or p.name not in ("local_args", "arguments")  # Only the compiler gives these.
     ]
 
 
@@ -56,7 +65,11 @@ def key_paths(value, prefix=""):
         return {path for item in value for path in key_paths(item, prefix)}
     if not isinstance(value, dict):
         return set()
-    return {path for key, item in value.items() for path in (prefix + key, *key_paths(item, f"{prefix}{key}."))}
+    return {
+        path
+        for key, item in value.items()
+        for path in (prefix + key, *key_paths(item, f"{prefix}{key}."))
+    }
 
 
 def flags(command):
@@ -65,7 +78,9 @@ def flags(command):
 
 
 def answer(line, format_name):
-    return printed([*(word.format(folder=FOLDER) for word in shlex.split(line)), "--format", format_name])
+    return printed(
+        [*(word.format(folder=FOLDER) for word in shlex.split(line)), "--format", format_name]
+    )
 
 
 def json_keys(line):

@@ -1,4 +1,6 @@
-"""What a release offered still works. interface.jsonl is what describe.py printed under the last one."""
+"""What a release offered still works. interface.jsonl is what describe.py printed under the last
+one.
+"""
 
 import json
 
@@ -64,7 +66,13 @@ def test_a_trace_of_format_1_opens():
     records = read_launches(describe.FOLDER / "trace-1.jsonl")
     assert [(r.name, r.launch, r.kernel, r.count, r.site) for r in records] == [
         ("plain", Launch(1024, 1024, 5), KernelSpec(uses_slm=False), 3, "app.py:5"),
-        ("tiled", Launch((64, 8), (8, 4)), KernelSpec(None, True, 400, required_local=(8, 4)), 1, "app.py:6"),
+        (
+            "tiled",
+            Launch((64, 8), (8, 4)),
+            KernelSpec(None, True, 400, required_local=(8, 4)),
+            1,
+            "app.py:6",
+        ),
     ]
 
 
@@ -79,4 +87,7 @@ def test_a_cross_check_of_format_1_opens_whole(tmp_path):
 def test_a_file_of_format_2_opens_with_all_its_findings(gensim, name):
     answer = gensim("check", describe.FOLDER / name)
     assert answer.status == 1
-    assert all(words in answer.out for words in ("build of bad", "clCreateBuffer is refused", "the last 4 ids"))
+    assert all(
+        words in answer.out
+        for words in ("build of bad", "clCreateBuffer is refused", "the last 4 ids")
+    )

@@ -18,14 +18,27 @@ KERNELS = [
     Kernel(required_local=(8, 8)),
 ]
 CASES = CaseSet(
-    cases_of(select_targets("all", ["0.9", "patch", "4a60269c", "1.2.1", "debian"], real_parts=True), KERNELS)
+    cases_of(
+        select_targets("all", ["0.9", "patch", "4a60269c", "1.2.1", "debian"], real_parts=True),
+        KERNELS,
+    )
 )
-axes = st.tuples(st.integers(0, 3000), st.sampled_from([0, 1, 8, 16, 289, 449, 513, 1024]) | st.integers(1, 40))
+axes = st.tuples(
+    st.integers(0, 3000), st.sampled_from([0, 1, 8, 16, 289, 449, 513, 1024]) | st.integers(1, 40)
+)
 
 
 def told(run):
     words = [batch.words for batch in run.batches]
-    return run.fate, run.status, run.warnings, list(cautions_of(run)), run.work_items, what_happens(run), words
+    return (
+        run.fate,
+        run.status,
+        run.warnings,
+        list(cautions_of(run)),
+        run.work_items,
+        what_happens(run),
+        words,
+    )
 
 
 @given(st.lists(axes, min_size=1, max_size=2), st.booleans())
@@ -43,4 +56,7 @@ def test_each_case_fares_as_it_would_alone(sizes, has_local_size):
 
 def test_a_launch_runs_cleanly_only_if_it_does_in_every_case():
     cases = CaseSet(cases_of(select_targets(["hsw-gt2", "skl-gt2"], "1.3.2"), [Kernel()]))
-    assert [cases.runs_cleanly(Launch((1920, 1080), (16, rows))) for rows in (8, 16)] == [True, False]
+    assert [cases.runs_cleanly(Launch((1920, 1080), (16, rows))) for rows in (8, 16)] == [
+        True,
+        False,
+    ]

@@ -48,17 +48,28 @@ def stepped_ids(layout, w, payload):
 
 
 def ids_in(regions):
-    return sorted(point for region in regions for point in product(*(span.ids() for span in region)))
+    return sorted(
+        point for region in regions for point in product(*(span.ids() for span in region))
+    )
 
 
 def live_ids(groups):
-    return [lane.global_id for g in groups for t in g.threads() for lane in t.lanes if lane.state == "live"]
+    return [
+        lane.global_id
+        for g in groups
+        for t in g.threads()
+        for lane in t.lanes
+        if lane.state == "live"
+    ]
 
 
 def assert_counts(coverage, ran, extent, offset):
     asked = set(product(*(range(o, o + n) for o, n in zip(offset, extent, strict=True))))
     runs = Counter(ran)
-    dropped, again = sorted(asked - runs.keys()), sorted(point for point in asked if runs[point] > 1)
+    dropped, again = (
+        sorted(asked - runs.keys()),
+        sorted(point for point in asked if runs[point] > 1),
+    )
     assert coverage.requested == len(asked)
     assert coverage.executed == len(asked) - len(dropped)
     assert coverage.dropped == len(dropped)
@@ -72,27 +83,45 @@ masks = st.just(2**32 - 1) | st.integers(0, 2**32 - 1)
 walkers = st.builds(
     lambda **fields: Walker(**fields),
     **dict.fromkeys(("simd_size", "width_max"), st.integers(0, 2)),
-    **dict.fromkeys(("height_max", "depth_max", "start_x", "start_y", "start_z"), st.integers(0, 1)),
+    **dict.fromkeys(
+        ("height_max", "depth_max", "start_x", "start_y", "start_z"), st.integers(0, 1)
+    ),
     **dict.fromkeys(("dimension_x", "dimension_y", "dimension_z"), st.integers(1, 3)),
     **dict.fromkeys(("right_mask", "bottom_mask"), masks),
 )
 
 
 @settings(max_examples=200)
-@given(st.data(), st.sampled_from([GEN7, GEN8]), triples(1, 4), triples(0, 9), triples(0, 2), triples(0, 2))
+@given(
+    st.data(),
+    st.sampled_from([GEN7, GEN8]),
+    triples(1, 4),
+    triples(0, 9),
+    triples(0, 2),
+    triples(0, 2),
+)
 def test_arbitrary_walkers_and_payloads(data, layout, local, extent, offset, payload_offset):
     in_order = [point[::-1] for point in product(*map(range, local[::-1]))]
     executions, ran = [], []
     for walker in data.draw(st.lists(walkers, min_size=1, max_size=3)):
-        lanes = data.draw(st.just(in_order) | st.lists(st.sampled_from([None, *in_order]), max_size=40))
-        payload = Payload(LocalIds((*lanes, *[None] * (-len(lanes) % 32))), local, payload_offset, extent)
+        lanes = data.draw(
+            st.just(in_order) | st.lists(st.sampled_from([None, *in_order]), max_size=40)
+        )
+        payload = Payload(
+            LocalIds((*lanes, *[None] * (-len(lanes) % 32))), local, payload_offset, extent
+        )
         executions.append(execute(Batch(layout.pack(walker), STATE, payload)))
         ran += stepped_ids(layout, walker, payload)
     assert_counts(cover(executions, extent, offset), ran, extent, offset)
     assert live_ids(group for execution in executions for group in execution.groups()) == ran
 
 
-@given(st.sampled_from([("1.3.2", "hsw-gt2"), ("1.3.2", "skl-gt2")]), triples(0, 12), triples(1, 6), triples(0, 50))
+@given(
+    st.sampled_from([("1.3.2", "hsw-gt2"), ("1.3.2", "skl-gt2")]),
+    triples(0, 12),
+    triples(1, 6),
+    triples(0, 50),
+)
 @example(("0.9", "hsw-gt2"), (20, 42, 6), (10, 21, 3), (0, 0, 0))
 @example(("0.9", "hsw-gt2"), (1202, 1, 1), (601, 1, 1), (7, 0, 0))
 def test_real_launches(where, extent, local, offset):

@@ -29,7 +29,13 @@ def sampled_launches(count):
             "device": draw(["ivb-gt2", "byt", "HD 4600", "0x0416"]),
             "driver": draw(["0.9", "patch", "4a60269c", "1.2.1", "1.3.2", "1.3.2", "debian"]),
             "global": "x".join(str(draw([7, 64, 100, 1024, 1080])) for _ in range(rank)),
-            "local": draw(["", *["x".join(str(draw([1, 4, 8, 16, 32, 1024][: 7 - rank])) for _ in range(rank))] * 5]),
+            "local": draw(
+                [
+                    "",
+                    *["x".join(str(draw([1, 4, 8, 16, 32, 1024][: 7 - rank])) for _ in range(rank))]
+                    * 5,
+                ]
+            ),
             "simd": draw(["", "8", "16"]),
             "slm-bytes": draw(["", "", "4K", "65K"]),
         }
@@ -40,5 +46,9 @@ def assert_says_what_check_does(text, entry):
     assert text.startswith(entry["verdict"])
     for told in (*entry["findings"], *entry["cautions"]):
         assert told["reason"] in text
-    remedy = entry["reason"].removeprefix(entry["findings"][0]["reason"]) if entry["findings"] else entry["reason"]
+    remedy = (
+        entry["reason"].removeprefix(entry["findings"][0]["reason"])
+        if entry["findings"]
+        else entry["reason"]
+    )
     assert remedy.strip() in text

@@ -41,7 +41,12 @@ def test_the_verdict_is_that_of_check_and_so_is_the_command(gensim, address, fla
 
 
 def test_the_parts_follow_each_other():
-    assert [reply(STRIPE, part)["next"] for part in LAUNCH_PARTS] == ["pictures", "sizes", "gpus", None]
+    assert [reply(STRIPE, part)["next"] for part in LAUNCH_PARTS] == [
+        "pictures",
+        "sizes",
+        "gpus",
+        None,
+    ]
 
 
 @pytest.mark.parametrize("part", ["verdict", "sizes"])
@@ -61,22 +66,39 @@ def test_each_gpu_leads_to_the_verdict_that_it_shows():
 
 
 def test_the_limits_are_those_of_table_and_each_leads_to_a_launch_of_that_size(gensim):
-    forms = [dict(parse_qsl(link[1:])) for link in addresses(shown({"view": "limits", "driver": "1.0.0"}))]
-    cells = [(f["device"], int(f["simd"]), f["slm"] == "yes", int(f["local"])) for f in forms if "simd" in f]
+    forms = [
+        dict(parse_qsl(link[1:]))
+        for link in addresses(shown({"view": "limits", "driver": "1.0.0"}))
+    ]
+    cells = [
+        (f["device"], int(f["simd"]), f["slm"] == "yes", int(f["local"]))
+        for f in forms
+        if "simd" in f
+    ]
     table = gensim("table --driver 1.0.0 --format json").json
-    assert cells == [(entry["device"], entry["simd"], entry["uses_slm"], entry["max_wg_size"]) for entry in table]
+    assert cells == [
+        (entry["device"], entry["simd"], entry["uses_slm"], entry["max_wg_size"]) for entry in table
+    ]
 
 
 def test_explain_says_what_the_command_does_and_links_each_launch(gensim):
-    text = "HD 4600, beignet 1.3.1\n" + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
+    text = (
+        "HD 4600, beignet 1.3.1\n"
+        + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
+    )
     part = shown({"view": "explain"}, text=text)
     assert all(line.strip(" -") in part.text for line in gensim("explain", text).out.splitlines())
-    assert shown(*addresses(part)).text.startswith("refused global 640x480, local 32x32 under Beignet 1.3.1 on hsw-gt2")
+    assert shown(*addresses(part)).text.startswith(
+        "refused global 640x480, local 32x32 under Beignet 1.3.1 on hsw-gt2"
+    )
 
 
 def test_a_pasted_name_of_a_file_is_only_text():
     assert (
-        "no Intel GPU" in reply({"view": "explain"}, text=str(ROOT / "tests/tools/explain/pasted/clpeak.txt"))["error"]
+        "no Intel GPU"
+        in reply({"view": "explain"}, text=str(ROOT / "tests/tools/explain/pasted/clpeak.txt"))[
+            "error"
+        ]
     )
 
 
@@ -110,7 +132,10 @@ def test_a_gpu_that_the_default_lacks_is_answered_for_debians_build():
 
 def test_users_text_stays_text():
     name = "<img src=x onerror=alert(1)>"
-    text = f"clEnqueueNDRangeKernel('{name}', dims=1, globalsize=9x1x1, localsize=2x1x1)\nOpenCL failed: <script>"
+    text = (
+        f"clEnqueueNDRangeKernel('{name}', dims=1, globalsize=9x1x1, localsize=2x1x1)\nOpenCL "
+        "failed: <script>"
+    )
     part = shown({"view": "explain"}, text=text)
     assert name in part.text
     assert not part.tags & {"img", "script"}
@@ -118,14 +143,30 @@ def test_users_text_stays_text():
 
 def test_a_command_is_quoted_for_the_shell():
     pasted = "00:02.0 VGA controller: Intel Corporation [8086:0412] ; rm -rf $HOME"
-    assert pasted in shlex.split(re.search(r"gensim check .*(?=Copy)", shown(STRIPE | {"device": pasted}).text)[0])
+    assert pasted in shlex.split(
+        re.search(r"gensim check .*(?=Copy)", shown(STRIPE | {"device": pasted}).text)[0]
+    )
 
 
 @settings(max_examples=150)
 @given(
     st.dictionaries(
         st.sampled_from([*FIELDS, "view", "tables"]),
-        st.sampled_from(["0", "1", "8", "3x3", "0x0", "281474976710656", "1048576x1", "--help", "all", "limits", "yes"])
+        st.sampled_from(
+            [
+                "0",
+                "1",
+                "8",
+                "3x3",
+                "0x0",
+                "281474976710656",
+                "1048576x1",
+                "--help",
+                "all",
+                "limits",
+                "yes",
+            ]
+        )
         | st.text(max_size=5),
         max_size=3,
     )
@@ -141,7 +182,12 @@ def test_the_first_page_is_whole_and_its_links_lead_somewhere():
     assert "15,360 of 2,073,600 work-items never run" in page
     assert set(FIELDS) == set(re.findall(r'id="([\w-]+)" name="\1"', page))
     assert all(f'id="word-{word}"' in page for word in GLOSSARY_WORDS)
-    assert [shown(form).text.split()[0] for form in build.EXAMPLES.values()] == ["wrong", "wrong", "refused", "runs"]
+    assert [shown(form).text.split()[0] for form in build.EXAMPLES.values()] == [
+        "wrong",
+        "wrong",
+        "refused",
+        "runs",
+    ]
 
 
 def test_a_missing_npm_gets_a_message(monkeypatch, tmp_path, capsys):

@@ -15,12 +15,16 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 
 AXE = "axe-core@4.14.1"
 LOST_HALF = "?device=ivb-gt2&driver=0.9&global=2048&local=1024&simd=8&slm=no"
-REPORT = "HD 4600, beignet 1.3\n" + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
+REPORT = (
+    "HD 4600, beignet 1.3\n" + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
+)
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    has_tools = shutil.which("npm") and shutil.which("chromium") and importlib.util.find_spec("playwright")
+    has_tools = (
+        shutil.which("npm") and shutil.which("chromium") and importlib.util.find_spec("playwright")
+    )
     _needs("npm, Chromium and Playwright", has_tools)
     root = tmp_path_factory.mktemp("site")
     build.build(root / "tools/calculator")
@@ -42,7 +46,10 @@ def browser(site):
 
 class Tab:
     def __init__(self, browser, site):
-        self.context, self.site = browser.new_context(permissions=["clipboard-read", "clipboard-write"]), site
+        self.context, self.site = (
+            browser.new_context(permissions=["clipboard-read", "clipboard-write"]),
+            site,
+        )
         self.context.set_default_timeout(90_000)
         self.page, self.requests, self.faults = self.context.new_page(), [], []
         self.context.on("request", lambda request: self.requests.append(request.url))
@@ -166,8 +173,13 @@ def test_bad_input_is_told_beside_its_field_and_the_answer_is_marked(tab):
 def test_a_question_that_takes_too_long_gives_way_to_the_next(tab):
     tab.page.click("nav >> text=Explain")
     line = "clEnqueueNDRangeKernel('k', dims=2, globalsize={}x480x1, localsize={}x3x1)\n"
-    paste = "(field, text) => { field.value = text; field.dispatchEvent(new Event('input', {bubbles: true})); }"
-    tab.page.locator("#text").evaluate(paste, "".join(line.format(600 + n, n % 99) for n in range(3000)))
+    paste = (
+        "(field, text) => { field.value = text; field.dispatchEvent(new Event('input', {bubbles: "
+        "true})); }"
+    )
+    tab.page.locator("#text").evaluate(
+        paste, "".join(line.format(600 + n, n % 99) for n in range(3000))
+    )
     tab.page.fill("#text", "HD 520")
     assert "The GPU is skl-gt2" in tab.text("explain")
     assert any(url.endswith("worker.js") for url in tab.requests)
@@ -179,15 +191,25 @@ def test_each_view_fits_and_axe_finds_no_serious_fault(tab, scheme, width):
     tab.page.set_viewport_size({"width": width, "height": 800})
     tab.page.emulate_media(color_scheme=scheme)
     tab.page.add_script_tag(url="/axe.min.js")
-    for address, part in ((LOST_HALF, "gpus"), ("?view=explain", "explain"), ("?view=limits", "limits")):
+    for address, part in (
+        (LOST_HALF, "gpus"),
+        ("?view=explain", "explain"),
+        ("?view=limits", "limits"),
+    ):
         tab.follow(address)
         if part == "explain":
             tab.page.fill("#text", REPORT)
         tab.text(part)
-        tab.page.evaluate("document.querySelectorAll('details').forEach(each => { each.open = true; })")
+        tab.page.evaluate(
+            "document.querySelectorAll('details').forEach(each => { each.open = true; })"
+        )
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= width
         faults = tab.page.evaluate("axe.run()")["violations"]
-        assert [(f["id"], f["nodes"][0]["html"]) for f in faults if f["impact"] in ("serious", "critical")] == []
+        assert [
+            (f["id"], f["nodes"][0]["html"])
+            for f in faults
+            if f["impact"] in ("serious", "critical")
+        ] == []
 
 
 def test_a_copied_link_and_a_reload_never_show_the_first_answer_and_ask_no_other_host(new_tab):
@@ -208,8 +230,12 @@ def test_the_first_answer_is_there_while_loading_until_it_is_edited(new_tab):
     assert not new_tab.page.is_visible("#verdict >> text=15,360 of")
 
 
-@pytest.mark.parametrize("file", ["pyodide.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "packages.zip", "worker.js"])
+@pytest.mark.parametrize(
+    "file", ["pyodide.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "packages.zip", "worker.js"]
+)
 def test_it_says_so_if_the_simulator_cannot_load(new_tab, file):
     new_tab.context.route(f"**/{file}", lambda route: route.fulfill(status=404))
     new_tab.page.goto(new_tab.site)
-    assert new_tab.page.wait_for_selector("text=The simulator could not load", timeout=30_000).is_visible()
+    assert new_tab.page.wait_for_selector(
+        "text=The simulator could not load", timeout=30_000
+    ).is_visible()

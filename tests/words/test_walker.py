@@ -10,7 +10,10 @@ layouts = st.sampled_from([GEN7, GEN8])
 
 @given(layouts, st.data())
 def test_unpacking_undoes_packing(layout, data):
-    values = {f.name: data.draw(st.integers(0, 2 if f.name == "simd_size" else f.mask)) for f in layout.fields}
+    values = {
+        f.name: data.draw(st.integers(0, 2 if f.name == "simd_size" else f.mask))
+        for f in layout.fields
+    }
     words = layout.pack(Walker(**values))
     assert layout.unpack(words) == Walker(**values)
     assert layout.reserved_bits(words) == {}
@@ -20,10 +23,15 @@ def test_unpacking_undoes_packing(layout, data):
 def test_fields_and_reserved_bits_together_are_the_words(layout, body):
     words = (layout.header, *body[: layout.length - 1])
     reserved = layout.reserved_bits(words)
-    assert tuple(w | reserved.get(n, 0) for n, w in enumerate(layout.pack(layout.unpack(words)))) == words
+    assert (
+        tuple(w | reserved.get(n, 0) for n, w in enumerate(layout.pack(layout.unpack(words))))
+        == words
+    )
 
 
-@pytest.mark.parametrize("values", [{"width_max": 64}, {"start_x": -1}, {"indirect_data_length": 1}])
+@pytest.mark.parametrize(
+    "values", [{"width_max": 64}, {"start_x": -1}, {"indirect_data_length": 1}]
+)
 def test_packing_refuses_what_does_not_fit(values):
     with pytest.raises(InputError, match="must be from 0 to"):
         GEN7.pack(Walker(**values))
@@ -35,7 +43,9 @@ def test_the_overflow_of_0_9_lands_in_reserved_bits():
     assert GEN7.reserved_bits(words) == {2: 0x40}
 
 
-@pytest.mark.parametrize(("generation", "codes"), [(8, [0, 1, 1, 1, 2, 4, 8, 16]), (9, [0, 1, 2, 3, 4, 5, 6, 7])])
+@pytest.mark.parametrize(
+    ("generation", "codes"), [(8, [0, 1, 1, 1, 2, 4, 8, 16]), (9, [0, 1, 2, 3, 4, 5, 6, 7])]
+)
 def test_slm_codes(generation, codes):
     assert [slm_code_for(kib * 1024, generation) for kib in (0, 1, 2, 4, 8, 16, 32, 64)] == codes
     assert slm_bytes_of(slm_code_for(8193, generation), generation) == 16384

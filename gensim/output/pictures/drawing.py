@@ -76,7 +76,11 @@ class Drawing(NamedTuple):
 
 
 def paragraph(text: str, width: float = WIDTH) -> Drawing:
-    lines = [line for part in text.splitlines() for line in textwrap.wrap(part, int(width / LETTER_WIDTH))]
+    lines = [
+        line
+        for part in text.splitlines()
+        for line in textwrap.wrap(part, int(width / LETTER_WIDTH))
+    ]
     labels = [Label(0, (n + 0.5) * LINE_HEIGHT, line) for n, line in enumerate(lines)]
     return Drawing(" ".join(text.splitlines()), width, len(lines) * LINE_HEIGHT, labels)
 
@@ -99,19 +103,33 @@ def swatch(ink: Ink) -> Box:
 
 def stacked(*drawings: Drawing, gap: float = 6) -> Drawing:
     tops = [sum(above.height + gap for above in drawings[:n]) for n in range(len(drawings) + 1)]
-    marks = [mark for drawing, top in zip(drawings, tops, strict=False) for mark in drawing.at(0, top)]
-    return Drawing(_described(drawings), max(each.width for each in drawings), tops[-1] - gap, marks)
+    marks = [
+        mark for drawing, top in zip(drawings, tops, strict=False) for mark in drawing.at(0, top)
+    ]
+    return Drawing(
+        _described(drawings), max(each.width for each in drawings), tops[-1] - gap, marks
+    )
 
 
 def side_by_side(left: Drawing, right: Drawing, gap: float = 36) -> Drawing:
     marks = [*left.marks, *right.at(left.width + gap, 0)]
-    return Drawing(_described([left, right]), left.width + gap + right.width, max(left.height, right.height), marks)
+    return Drawing(
+        _described([left, right]),
+        left.width + gap + right.width,
+        max(left.height, right.height),
+        marks,
+    )
 
 
 def framed(drawing: Drawing, margin: float = 14) -> Drawing:
     """Puts a drawing on paper of its own, as a file needs it."""
     width, height = drawing.width + 2 * margin, drawing.height + 2 * margin
-    return Drawing(drawing.description, width, height, [Box(0, 0, width, height, "paper"), *drawing.at(margin, margin)])
+    return Drawing(
+        drawing.description,
+        width,
+        height,
+        [Box(0, 0, width, height, "paper"), *drawing.at(margin, margin)],
+    )
 
 
 def _described(drawings: Sequence[Drawing]) -> str:

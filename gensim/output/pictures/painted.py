@@ -29,9 +29,15 @@ def painted(drawing: Drawing, format_name: str) -> bytes:
                 "linewidth": int(mark.is_outline),
                 "hatch": hatch * 2,
             }
-            panel.add_patch(Rectangle(place, mark.width, mark.height, fill=not mark.is_outline, zorder=order, **style))
+            panel.add_patch(
+                Rectangle(
+                    place, mark.width, mark.height, fill=not mark.is_outline, zorder=order, **style
+                )
+            )
         elif isinstance(mark, Line):
-            line = Line2D([mark.x, mark.end_x], [mark.y, mark.end_y], color=colour, linewidth=1, zorder=order)
+            line = Line2D(
+                [mark.x, mark.end_x], [mark.y, mark.end_y], color=colour, linewidth=1, zorder=order
+            )
             line.set_dashes([mark.dash, mark.dash] if mark.dash else (None, None))
             panel.add_line(line)
         elif isinstance(mark, Label):
@@ -47,7 +53,13 @@ def painted(drawing: Drawing, format_name: str) -> bytes:
             )
         else:
             panel.add_patch(
-                Circle(place, 4.5 if mark.is_ring else 2.6, fill=not mark.is_ring, color=colour, zorder=order)
+                Circle(
+                    place,
+                    4.5 if mark.is_ring else 2.6,
+                    fill=not mark.is_ring,
+                    color=colour,
+                    zorder=order,
+                )
             )
     picture = io.BytesIO()
     figure.savefig(picture, format=format_name, dpi=96)

@@ -10,7 +10,10 @@ from .drawing import COLOURS, HATCHES, TEXT_SIZE, Box, Dot, Drawing, Label, Line
 def svg_of(drawing: Drawing, name: str = "picture") -> str:
     """Writes a drawing as SVG. `name` keeps its patterns apart from others in the same page."""
     has_links = any(isinstance(mark, Dot) and mark.link for mark in drawing.marks)
-    frame = {"viewBox": f"0 0 {drawing.width:.0f} {drawing.height:.0f}", "width": round(drawing.width)}
+    frame = {
+        "viewBox": f"0 0 {drawing.width:.0f} {drawing.height:.0f}",
+        "width": round(drawing.width),
+    }
     label = {"role": "group" if has_links else "img", "aria_label": drawing.description}
     font = {"font_family": "sans-serif", "font_size": TEXT_SIZE}
     svg = _add(Element("page"), "svg", xmlns="http://www.w3.org/2000/svg", **frame, **label, **font)
@@ -30,7 +33,10 @@ def _add(parent: Element, tag: str, /, **attributes: object) -> Element:
     element = SubElement(parent, tag)
     for key, value in attributes.items():
         if value is not None:
-            element.set(key.replace("_", "-"), f"{value:.1f}" if isinstance(value, float) else printable(value))
+            element.set(
+                key.replace("_", "-"),
+                f"{value:.1f}" if isinstance(value, float) else printable(value),
+            )
     return element
 
 
@@ -46,9 +52,9 @@ def _draw(svg: Element, mark: Mark, name: str) -> None:
         ends = {"x1": mark.x, "y1": mark.y, "x2": mark.end_x, "y2": mark.end_y}
         _add(svg, "line", **ends, stroke_dasharray=mark.dash or None, **stroked)
     elif isinstance(mark, Label):
-        _add(svg, "text", x=mark.x, y=mark.y, dy="0.35em", text_anchor=mark.anchor, **filled).text = printable(
-            mark.text
-        )
+        _add(
+            svg, "text", x=mark.x, y=mark.y, dy="0.35em", text_anchor=mark.anchor, **filled
+        ).text = printable(mark.text)
     else:
         if mark.link:  # There are too many to tab through, and the best are in a table too.
             svg = _add(svg, "a", href=mark.link, tabindex=-1, aria_label=mark.meaning)

@@ -37,7 +37,8 @@ def check(
 ) -> list[Judgement]:
     """Each distinct launch, worst first. `kernel` supplies what a record does not say.
 
-    With a `source`, each launch is matched to its kernel by name, and `name` is for those that have none.
+    With a `source`, each launch is matched to its kernel by name, and `name` is for those that have
+    none.
     """
     if isinstance(launches, str) or not isinstance(launches, Iterable):
         raise must_be("launches", "a list of Launch, or read_launches(path)", launches)
@@ -53,10 +54,18 @@ def check(
             record = evolve(record, name=facts.name_in_source(name))
         if own_targets := targets_for[record.made_for]:
             settled = facts.settle(record, own_targets)
-            findings, warnings, cautions = judge(settled.cases, record.launch, record.simd_is_assumed)
+            findings, warnings, cautions = judge(
+                settled.cases, record.launch, record.simd_is_assumed
+            )
             if settled.unbuilt:
-                findings = sorted([*_unbuilt(settled, own_targets), *findings], key=lambda f: f.fate.badness)
-            shown = evolve(record, compiled=settled.compiled) if settled.compiled else facts.completed(record)
+                findings = sorted(
+                    [*_unbuilt(settled, own_targets), *findings], key=lambda f: f.fate.badness
+                )
+            shown = (
+                evolve(record, compiled=settled.compiled)
+                if settled.compiled
+                else facts.completed(record)
+            )
             judgements.append(
                 Judgement(
                     record=shown,
@@ -69,8 +78,9 @@ def check(
             )
     if any(judgement.record.from_log and not judgement.clean for judgement in judgements):
         point_out(
-            "The program in this log sized its launches for the device that it ran on, and may choose others under "
-            "Beignet. `gensim run --device NAME -- PROGRAM` shows the ones that it would make there."
+            "The program in this log sized its launches for the device that it ran on, and may "
+            "choose others under Beignet. `gensim run --device NAME -- PROGRAM` shows the ones "
+            "that it would make there."
         )
     return sorted(judgements, key=lambda judgement: judgement.findings[0].fate.badness)
 
@@ -90,7 +100,10 @@ def _with_sites(records: list[LaunchRecord]) -> list[tuple[LaunchRecord, list[st
         bare = evolve(record, site=None, count=1) if record.site or record.count > 1 else record
         alike[bare, record.origin].append(record)
     return [
-        (evolve(same[0], count=sum(r.count for r in same)) if same[1:] else same[0], [r.site for r in same if r.site])
+        (
+            evolve(same[0], count=sum(r.count for r in same)) if same[1:] else same[0],
+            [r.site for r in same if r.site],
+        )
         for same in alike.values()
     ]
 
@@ -98,17 +111,23 @@ def _with_sites(records: list[LaunchRecord]) -> list[tuple[LaunchRecord, list[st
 def _targets_by_audience(
     records: Iterable[LaunchRecord], targets: tuple[Target, ...]
 ) -> dict[tuple[tuple[str, str], ...], tuple[Target, ...]]:
-    """A target for which the program chose its own sizes is not held to those that it chose for others."""
+    """A target for which the program chose its own sizes is not held to those that it chose for
+    others.
+    """
     audiences = {record.made_for for record in records}
     named = {target: (str(target.device), target.driver) for target in targets}
-    strangers = [target for target in targets if not any(named[target] in audience for audience in audiences)]
+    strangers = [
+        target for target in targets if not any(named[target] in audience for audience in audiences)
+    ]
     if strangers and any(audiences):
         point_out(
-            "These launches were sized for another GPU or driver, and the program may choose others on these. "
-            "`gensim run` shows the ones that it would make."
+            "These launches were sized for another GPU or driver, and the program may choose "
+            "others on these. `gensim run` shows the ones that it would make."
         )
     return {
-        audience: tuple(t for t in targets if t in strangers or named[t] in audience) if audience else targets
+        audience: tuple(t for t in targets if t in strangers or named[t] in audience)
+        if audience
+        else targets
         for audience in audiences
     }
 
@@ -120,7 +139,12 @@ def _unbuilt(settled: Settled, judged: tuple[Target, ...]) -> Iterator[BuildFind
     for (verdict, reason), targets in alike.items():
         error = settled.unbuilt[targets[0]]
         yield BuildFinding(
-            fate=Fate(verdict), reason=reason, log=error.log, excerpt=error.excerpt, targets=targets, judged=judged
+            fate=Fate(verdict),
+            reason=reason,
+            log=error.log,
+            excerpt=error.excerpt,
+            targets=targets,
+            judged=judged,
         )
 
 
@@ -137,7 +161,9 @@ def _judge(cases: CaseSet, launch: Launch, simd_is_assumed: bool) -> _Judged:
     cautions: dict[str, Caution] = {}
     for run, members in cases.simulate(launch):
         # A limit differs from device to device, and would keep equal fates apart.
-        words = what_happens(run, with_limit=False) + (f" {rule_behind(run)}" if run.verdict == "wrong" else "")
+        words = what_happens(run, with_limit=False) + (
+            f" {rule_behind(run)}" if run.verdict == "wrong" else ""
+        )
         key = run.fate, _cause(run), words
         alike[key][run.outcome.stop.limit if run.outcome.stop else 0].append(members)
         examples[key] = run
@@ -148,7 +174,11 @@ def _judge(cases: CaseSet, launch: Launch, simd_is_assumed: bool) -> _Judged:
     for key, by_limit in alike.items():
         (fate, cause, words), run = key, examples[key]
         has_one_limit = run.outcome.stop and len(by_limit) == 1
-        findings.append(Finding(fate, cause, what_happens(run) if has_one_limit else words, by_limit, cases.cases))
+        findings.append(
+            Finding(
+                fate, cause, what_happens(run) if has_one_limit else words, by_limit, cases.cases
+            )
+        )
     findings.sort(key=lambda finding: finding.fate.badness)
     at_simd8 = _if_simd8(cases, launch, findings[0].fate) if simd_is_assumed else ()
     return _Judged(findings, tuple(warnings), (*cautions.values(), *at_simd8))
@@ -161,8 +191,15 @@ def _cause(run: Simulation) -> str:
 
 
 def _if_simd8(cases: CaseSet, launch: Launch, fate: Fate) -> tuple[Caution, ...]:
-    narrow = CaseSet(Case(target, evolve(kernel, simd=8, curbe_bytes=None)) for target, kernel in cases.cases)
+    narrow = CaseSet(
+        Case(target, evolve(kernel, simd=8, curbe_bytes=None)) for target, kernel in cases.cases
+    )
     worst = min((run for run, _ in narrow.simulate(launch)), key=lambda run: run.fate.badness)
     if worst.fate.badness >= fate.badness:
         return ()
-    return (Caution("simd8", f"SIMD16 is assumed. At SIMD8 it would be {worst.fate.label}: {what_happens(worst)}"),)
+    return (
+        Caution(
+            "simd8",
+            f"SIMD16 is assumed. At SIMD8 it would be {worst.fate.label}: {what_happens(worst)}",
+        ),
+    )

@@ -33,7 +33,9 @@ class Finding(NamedTuple):
 
     @property
     def cases(self) -> list[Case]:
-        own = {id(case) for classes in self.by_limit.values() for alike in classes for case in alike}
+        own = {
+            id(case) for classes in self.by_limit.values() for alike in classes for case in alike
+        }
         return [case for case in self.judged if id(case) in own]
 
     @property
@@ -60,7 +62,9 @@ class Finding(NamedTuple):
         return {
             "verdict": self.fate.verdict,
             "hazards": [hazard.code for hazard in self.fate.hazards],
-            "reason": joined(self.reason, *(f"The limit is {n:,} on {on}." for n, on in self.limits.items())),
+            "reason": joined(
+                self.reason, *(f"The limit is {n:,} on {on}." for n, on in self.limits.items())
+            ),
             "where": self.where,
             "limits": [limit for limit in sorted(self.by_limit) if limit],
             "cases": [case.to_dict() for case in self.cases],
@@ -116,9 +120,14 @@ class Judgement:
         return self.clean if strict else self.verdict == "runs"
 
     def is_excused(self, allowed: Collection[str]) -> bool:
-        """Whether `allowed` names its kernel, or the step that refuses it: `build` or the function."""
+        """Whether `allowed` names its kernel, or the step that refuses it: `build`
+        or the function.
+        """
         failures = [finding for finding in self.findings if finding.fate.verdict != "runs"]
-        steps = {"build" if isinstance(finding, BuildFinding) else "clEnqueueNDRangeKernel" for finding in failures}
+        steps = {
+            "build" if isinstance(finding, BuildFinding) else "clEnqueueNDRangeKernel"
+            for finding in failures
+        }
         names = [self.record.name, *(steps if len(steps) == 1 else ())]
         return self.verdict == "refused" and any(name and name in allowed for name in names)
 
@@ -127,7 +136,9 @@ class Judgement:
 
     @property
     def fails_on(self) -> list[Target]:
-        return list(dict.fromkeys(t for f in self.findings if f.fate.verdict != "runs" for t in f.targets))
+        return list(
+            dict.fromkeys(t for f in self.findings if f.fate.verdict != "runs" for t in f.targets)
+        )
 
     @cached_property
     def _remedy(self) -> Remedy:
@@ -161,7 +172,9 @@ class Judgement:
     @property
     def heading(self) -> str:
         record = self.record
-        slm_bytes = max((kernel.slm_bytes for _, kernel in record.compiled), default=record.kernel.slm_bytes)
+        slm_bytes = max(
+            (kernel.slm_bytes for _, kernel in record.compiled), default=record.kernel.slm_bytes
+        )
         heading = f"{record.name}: {record.launch}" if record.name else str(record.launch)
         if slm_bytes:
             heading += f", {slm_bytes:,} bytes of SLM"
@@ -172,7 +185,10 @@ class Judgement:
     @property
     def advice(self) -> list[str]:
         """What follows the findings: what they depend on, the cautions, and the remedy."""
-        unknown = {"simd": "the kernel's SIMD width", "slm": "whether the kernel uses SLM or a barrier"}
+        unknown = {
+            "simd": "the kernel's SIMD width",
+            "slm": "whether the kernel uses SLM or a barrier",
+        }
         lines = [caution.reason for caution in self.cautions]
         if depends := " and on ".join(unknown[name] for name in self.depends_on):
             lines.insert(0, f"This depends on {depends}, which --source would settle.")
@@ -191,8 +207,12 @@ class Judgement:
         findings = [finding.to_dict() for finding in self.findings if not finding.fate.clean]
         return self.record.to_dict() | {
             "verdict": self.verdict,
-            "reason": joined(findings[0]["reason"] if findings else self.findings[0].reason, self.remedy),
-            "hazards": list(dict.fromkeys(h.code for finding in self.findings for h in finding.fate.hazards)),
+            "reason": joined(
+                findings[0]["reason"] if findings else self.findings[0].reason, self.remedy
+            ),
+            "hazards": list(
+                dict.fromkeys(h.code for finding in self.findings for h in finding.fate.hazards)
+            ),
             "warnings": list(self.warnings),
             "cautions": [caution._asdict() for caution in self.cautions],
             "fails_on": list(dict.fromkeys(str(target.device) for target in self.fails_on)),

@@ -1,4 +1,6 @@
-"""Settles which kernel a launch is on each target, from its file, the user's flags and the compiler."""
+"""Settles which kernel a launch is on each target, from its file, the user's flags and the
+compiler.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -54,7 +56,12 @@ class KernelFacts:
             if options:
                 raise InputError("options must come with the source that they are for, not alone")
             return cls(targets, kernel, None, local_args)
-        return cls(targets, kernel, source if isinstance(source, Source) else source_of(source, options), local_args)
+        return cls(
+            targets,
+            kernel,
+            source if isinstance(source, Source) else source_of(source, options),
+            local_args,
+        )
 
     @cached_property
     def builds(self) -> dict[Target, dict[str, Kernel] | BuildError]:
@@ -74,14 +81,20 @@ class KernelFacts:
         if name in names or all(isinstance(built, BuildError) for built in self.builds.values()):
             return name or ""
         if not names:
-            raise InputError("the source must have a kernel, not none; is a -D missing from the options?")
+            raise InputError(
+                "the source must have a kernel, not none; is a -D missing from the options?"
+            )
         if name or len(names) > 1:
-            raise must_be("the kernel's name", f"one of the source's, {either(names)}", name or None)
+            raise must_be(
+                "the kernel's name", f"one of the source's, {either(names)}", name or None
+            )
         return names[0]
 
     def cases_for(self, name: str | None) -> list[Case]:
         """Gives the cases of a command about one kernel, or raises BuildError."""
-        settled = self.settle(LaunchRecord(self.name_in_source(name), Launch(1)), tuple(self.targets))
+        settled = self.settle(
+            LaunchRecord(self.name_in_source(name), Launch(1)), tuple(self.targets)
+        )
         for error in settled.unbuilt.values():
             reason = f"On {listed(target.device for target in settled.unbuilt)}: {error.reason}"
             raise BuildError(reason, error.log, error.signal, error.excerpt)
@@ -90,15 +103,22 @@ class KernelFacts:
         return list(settled.cases.cases)
 
     def settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
-        """Gives the kernels that a launch may be on the targets. Launches of one kernel share the result."""
+        """Gives the kernels that a launch may be on the targets.
+
+        Launches of one kernel share the result.
+        """
         name = record.name if self.source else ""
-        kernel_alone = evolve(record, name=name, launch=_ANY_LAUNCH, count=1, site=None, status=None)
+        kernel_alone = evolve(
+            record, name=name, launch=_ANY_LAUNCH, count=1, site=None, status=None
+        )
         return self._remembered(kernel_alone, record.origin, targets)
 
     @cached_property
     def _remembered(self) -> Callable[[LaunchRecord, Origin, tuple[Target, ...]], Settled]:
         # Records are equal whatever their origin, so it is a key of its own.
-        return lru_cache(maxsize=1024)(lambda record, _origin, targets: self._settle(record, targets))
+        return lru_cache(maxsize=1024)(
+            lambda record, _origin, targets: self._settle(record, targets)
+        )
 
     def _settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
         cases, unbuilt = [], {}
@@ -109,17 +129,28 @@ class KernelFacts:
                 unbuilt[target] = built
                 continue
             if record.name in self.kernel_names and record.name not in built:
-                unbuilt[target] = BuildError("The source has no such kernel when it is built for this GPU.")
+                unbuilt[target] = BuildError(
+                    "The source has no such kernel when it is built for this GPU."
+                )
                 continue
             compiled = built.get(record.name) or dict(record.compiled).get(target.device.key)
-            spec, caution = self._with_compiler(record, compiled) if compiled else self._without(record, target)
+            spec, caution = (
+                self._with_compiler(record, compiled) if compiled else self._without(record, target)
+            )
             cases += cases_of([target], spec.variants())
             cautions |= {caution.code: caution} if caution else {}
-        by_gpu = {target.device.key: kernel for target, kernel in cases if record.name in self.kernel_names}
+        by_gpu = {
+            target.device.key: kernel
+            for target, kernel in cases
+            if record.name in self.kernel_names
+        }
         return Settled(CaseSet(cases), unbuilt, tuple(cautions.values()), tuple(by_gpu.items()))
 
-    def _with_compiler(self, record: LaunchRecord, kernel: Kernel) -> tuple[KernelSpec, Caution | None]:
-        # What another driver measured, or an earlier compile, gives way. What the user wrote does not.
+    def _with_compiler(
+        self, record: LaunchRecord, kernel: Kernel
+    ) -> tuple[KernelSpec, Caution | None]:
+        # What another driver measured, or an earlier compile, gives way. What the user wrote does
+        # not.
         stated = record.kernel.filled_from(self.flags) if record.origin == "user" else self.flags
         sizes = record.local_args if record.local_args is not None else self.local_args
         caution = None
@@ -132,17 +163,25 @@ class KernelFacts:
             stated = evolve(stated, slm_bytes=kernel.slm_bytes + stated.slm_bytes)
         elif stated.slm_bytes is None and any(argument.used for argument in kernel.local_args):
             arguments = counted(len(kernel.local_args), "__local argument")
-            reason = f"The kernel has {arguments} of unknown size, counted as empty. Give --local-args."
+            reason = (
+                f"The kernel has {arguments} of unknown size, counted as empty. Give --local-args."
+            )
             caution = Caution("unsized-local-arguments", reason)
         return stated.filled_from(as_spec(kernel)), caution
 
     def completed(self, record: LaunchRecord) -> LaunchRecord:
-        """The record with what the flags add to it, so that it gives the same verdict when it is read back."""
+        """The record with what the flags add to it, so that it gives the same verdict when it is
+        read back.
+        """
         sizes = self.local_args if record.local_args is None else record.local_args
         spec, static = record.kernel, record.static_slm_bytes
         if record.from_log and (sizes or self.flags.slm_bytes):  # A log has the variables alone.
             static = static or 0
-            spec = evolve(spec, uses_slm=None, slm_bytes=static + (self.flags.slm_bytes or 0) + sum(sizes or ()))
+            spec = evolve(
+                spec,
+                uses_slm=None,
+                slm_bytes=static + (self.flags.slm_bytes or 0) + sum(sizes or ()),
+            )
         elif static is not None and (total := static + sum(sizes or ())) > (spec.slm_bytes or 0):
             spec = evolve(spec, uses_slm=None, slm_bytes=total)
         spec = spec.filled_from(self.flags)
@@ -153,7 +192,10 @@ class KernelFacts:
     def _without(self, record: LaunchRecord, target: Target) -> tuple[KernelSpec, Caution | None]:
         if record.made_for and (str(target.device), target.driver) not in record.made_for:
             # These were another GPU's.
-            record = evolve(record, kernel=evolve(record.kernel, simd=None, curbe_bytes=None, scratch_bytes=None))
+            record = evolve(
+                record,
+                kernel=evolve(record.kernel, simd=None, curbe_bytes=None, scratch_bytes=None),
+            )
         record, caution = self.completed(record), None
         spec, extra, reserved = record.kernel, 0, reserved_slm_bytes(target)
         if record.static_slm_bytes is None:
@@ -164,13 +206,19 @@ class KernelFacts:
             spec = evolve(spec, uses_slm=True, slm_bytes=(spec.slm_bytes or 0) + extra)
 
         room = target.row.local_mem_bytes - (spec.slm_bytes or 0)
-        is_open = record.static_slm_bytes is None and record.kernel.slm_bytes and record.origin != "run"
+        is_open = (
+            record.static_slm_bytes is None and record.kernel.slm_bytes and record.origin != "run"
+        )
         if is_open and 0 <= room < reserved:
             caution = Caution(
                 "reserved-local-memory",
-                f"It fits only if all its local memory is __local arguments. From 1.3.0 Beignet puts "
-                f"{reserved} bytes before any __local variable, and then returns -5. --source settles it.",
+                "It fits only if all its local memory is __local arguments. From 1.3.0 Beignet "
+                f"puts {reserved} bytes before any __local variable, and then returns -5. "
+                "--source settles it.",
             )
         if self.source:
-            caution = Caution("not-in-source", "The source has no kernel of this name, so it was judged without it.")
+            caution = Caution(
+                "not-in-source",
+                "The source has no kernel of this name, so it was judged without it.",
+            )
         return spec, caution

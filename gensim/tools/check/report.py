@@ -5,7 +5,16 @@ from collections.abc import Iterable, Sequence
 
 from device_tables import Target
 from gensim.advice.where import scope
-from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns, log_blocks, marked
+from gensim.output.blocks import (
+    Block,
+    Code,
+    Outline,
+    Report,
+    Table,
+    csv_columns,
+    log_blocks,
+    marked,
+)
 from gensim.output.wording import counted, listed, show
 
 from .judgement import BuildFinding, Finding, Judgement
@@ -70,7 +79,9 @@ def _summary(judgements: list[Judgement], strict: bool, allowed: Sequence[str]) 
 
 
 def finding_blocks(judgements: list[Judgement], allowed: Sequence[str] = ()) -> list[Block]:
-    """Launches that differ only in their global size, and meet the same fate for the same cause, are told once."""
+    """Launches that differ only in their global size, and meet the same fate for the same cause,
+    are told once.
+    """
     alike, cautioned = defaultdict(list), defaultdict(list)
     for judgement in judgements:
         if judgement.clean:
@@ -82,7 +93,10 @@ def finding_blocks(judgements: list[Judgement], allowed: Sequence[str] = ()) -> 
             cautions = [caution.code for caution in judgement.cautions]
             key = record.name, record.launch.local_size, record.kernel, *fates, *cautions
             alike[key].append(judgement)
-    outlines = [marked(_outline(first, others), first.is_excused(allowed)) for first, *others in alike.values()]
+    outlines = [
+        marked(_outline(first, others), first.is_excused(allowed))
+        for first, *others in alike.values()
+    ]
     return [*outlines, *map(_caution, cautioned.values())]
 
 
@@ -114,9 +128,16 @@ def _outline(judgement: Judgement, others: list[Judgement]) -> Outline:
 
 def _finding(finding: Finding | BuildFinding, is_only: bool) -> list[str | Table | Code]:
     if finding.fate.clean:
-        return [f"runs on {finding.where}" if is_only or len(finding.where) < 60 else "runs everywhere else"]
+        return [
+            f"runs on {finding.where}"
+            if is_only or len(finding.where) < 60
+            else "runs everywhere else"
+        ]
     if isinstance(finding, BuildFinding):
-        return [f"{finding.fate.label} on {finding.where}: {finding.reason}", *log_blocks(finding.excerpt)]
+        return [
+            f"{finding.fate.label} on {finding.where}: {finding.reason}",
+            *log_blocks(finding.excerpt),
+        ]
     if not finding.limits:
         return [f"{finding.fate.label} on {finding.where}: {finding.reason}"]
     limits = finding.limits | ({max(finding.limits): "everywhere else"} if is_only else {})
@@ -132,7 +153,9 @@ def _passing_table(judgements: list[Judgement]) -> Table:
             "kernel": [record.name for record in records],
             "global": [show(record.launch.global_size) for record in records],
             "local": [show(record.launch.local_size) for record in records],
-            "offset": [show(record.launch.offset) if record.launch.offset else None for record in records],
+            "offset": [
+                show(record.launch.offset) if record.launch.offset else None for record in records
+            ],
             "SLM bytes": [record.kernel.slm_bytes or None for record in records],
             "count": [record.count for record in records],
             "from": [listed(judgement.sites) for judgement in judgements],

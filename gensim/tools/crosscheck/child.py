@@ -17,7 +17,10 @@ from gensim.output.wording import joined
 from gensim.tools.explain.messages import MESSAGES
 
 # It imports this gensim, and nothing from the current folder.
-_START = "import sys; sys.path[0] = sys.argv[1]; from gensim.tools.crosscheck.probe import main; main(sys.argv[2])"
+_START = (
+    "import sys; sys.path[0] = sys.argv[1]; from gensim.tools.crosscheck.probe import main; "
+    "main(sys.argv[2])"
+)
 _ENDINGS = {-signal.SIGABRT: "abort", -signal.SIGFPE: "sigfpe", 255: "exit"}
 
 
@@ -25,15 +28,27 @@ class ProbeFailedError(GensimError):
     """The child gave no answer. `ending` says how, in words that name no path or host."""
 
     def __init__(self, ending: str, last_words: str = "") -> None:
-        super().__init__(f"the OpenCL probe failed ({ending}){': ' if last_words else ''}{last_words}")
+        super().__init__(
+            f"the OpenCL probe failed ({ending}){': ' if last_words else ''}{last_words}"
+        )
         self.ending = ending
 
 
 class Child:
     def __init__(self, platform: str | None, simd: int | None, seconds: float) -> None:
-        self.command = [sys.executable, "-c", _START, str(Path(__file__).parents[3]), platform or ""]
+        self.command = [
+            sys.executable,
+            "-c",
+            _START,
+            str(Path(__file__).parents[3]),
+            platform or "",
+        ]
         # pyopencl's cache would hand back a binary of the other SIMD width.
-        self.environment = os.environ | {"PYOPENCL_NO_CACHE": "1"} | ({"OCL_SIMD_WIDTH": str(simd)} if simd else {})
+        self.environment = (
+            os.environ
+            | {"PYOPENCL_NO_CACHE": "1"}
+            | ({"OCL_SIMD_WIDTH": str(simd)} if simd else {})
+        )
         self.seconds = seconds
         self.process: subprocess.Popen[str] | None = None
 
@@ -48,7 +63,12 @@ class Child:
     def ask(self, method: str, *arguments: object, patience: float = 1) -> Any:
         pipe = subprocess.PIPE
         process = self.process = self.process or subprocess.Popen(
-            self.command, stdin=pipe, stdout=pipe, stderr=self.stderr, env=self.environment, text=True
+            self.command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=self.stderr,
+            env=self.environment,
+            text=True,
         )
         assert process.stdin
         assert process.stdout
@@ -83,8 +103,14 @@ class Child:
 
     def _drivers_words(self) -> str:
         self.stderr.seek(0)
-        lines = [line.strip() for line in self.stderr if any(re.search(m.pattern, line) for m in MESSAGES)]
-        meanings = [m.meaning for m in MESSAGES if any(re.search(m.pattern, line) for line in lines)]
+        lines = [
+            line.strip()
+            for line in self.stderr
+            if any(re.search(m.pattern, line) for m in MESSAGES)
+        ]
+        meanings = [
+            m.meaning for m in MESSAGES if any(re.search(m.pattern, line) for line in lines)
+        ]
         said = f"The driver said: {' / '.join(dict.fromkeys(lines))}." if lines else ""
         return joined(said, *meanings)
 

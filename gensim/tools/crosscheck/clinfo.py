@@ -1,4 +1,6 @@
-"""clinfo's plain, --raw and --json output, as people paste it: quoted, wrapped, cut, with stderr mixed in."""
+"""clinfo's plain, --raw and --json output, as people paste it: quoted, wrapped, cut, with stderr
+mixed in.
+"""
 
 import json
 import re
@@ -34,11 +36,20 @@ _LABELS = {
         "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
     ),
     **{
-        name: (rf"{name}(?= \d+ ?/)|Preferred vector width {name}", f"CL_DEVICE_PREFERRED_VECTOR_WIDTH_{name.upper()}")
+        name: (
+            rf"{name}(?= \d+ ?/)|Preferred vector width {name}",
+            f"CL_DEVICE_PREFERRED_VECTOR_WIDTH_{name.upper()}",
+        )
         for name in VECTOR_TYPES
     },
     # Old versions give each dimension a line. AMD's does too, and names a device after its limits.
-    **{f"items_{n}": (rf"Max work item(?:s| size)\[{n}\]", rf"CL_DEVICE_MAX_WORK_ITEM_SIZES\[{n}\]") for n in range(3)},
+    **{
+        f"items_{n}": (
+            rf"Max work item(?:s| size)\[{n}\]",
+            rf"CL_DEVICE_MAX_WORK_ITEM_SIZES\[{n}\]",
+        )
+        for n in range(3)
+    },
     "late_name": ("Name:", "Name:"),
     "dump_start": ("Number of platforms", "#PLATFORMS"),
     "dump_end": ("NULL platform behaviou?r", "CL_ICDL_NAME"),
@@ -55,7 +66,9 @@ _TIMESTAMP = re.compile(
     r"(?: \S+ [^\s\[:]+\[\d+\]:)?(?: \[?(?:INFO|DEBUG|stdout)\]?:?)?[ :|]*"
 )
 # Beignet prints its self-test to stdout, where it lands in the middle of clinfo's JSON.
-_SELF_TEST = re.compile(r"(?mi)(?:Beignet: |^See README|^This can usually be fixed|^see /usr/share/doc/beignet).*$")
+_SELF_TEST = re.compile(
+    r"(?mi)(?:Beignet: |^See README|^This can usually be fixed|^see /usr/share/doc/beignet).*$"
+)
 _TEXTS = ("name", "version", "driver_version")
 
 
@@ -70,7 +83,9 @@ def read_clinfo(path: StrPath) -> list[DeviceReport]:
         lines = list(map(_bare, read_document(file).splitlines()))
         text = "\n".join(lines)
         start = _JSON_START.search(text)
-        dump = _collect(_json_pairs(_SELF_TEST.sub("", text[start.start() :])) if start else _text_pairs(lines))
+        dump = _collect(
+            _json_pairs(_SELF_TEST.sub("", text[start.start() :])) if start else _text_pairs(lines)
+        )
         pasted = read_pasted(text, revisions()[-1])
         if not (found := [device for device in dump.devices if device.is_beignet]):
             raise InputError(_why_none(dump, pasted))
@@ -87,7 +102,9 @@ def _bare(line: str) -> str:
 
 def _completed(report: DeviceReport, pasted: Pasted) -> DeviceReport:
     """Fills a report's gaps from the facts that other programs print under other labels."""
-    named = [seen for seen in pasted.sightings if seen.mention and seen.mention.kind == "reported-name"]
+    named = [
+        seen for seen in pasted.sightings if seen.mention and seen.mention.kind == "reported-name"
+    ]
     names, eus = {s.mention.text for s in named if s.mention}, {seen.eus for seen in named} - {None}
     versions = pasted.versions
     return evolve(
@@ -100,23 +117,43 @@ def _completed(report: DeviceReport, pasted: Pasted) -> DeviceReport:
 
 def _why_none(dump: Dump, pasted: Pasted) -> str:
     elsewhere = "`gensim explain` says what can be told from this text"
-    names = [seen.mention.text for seen in pasted.sightings if seen.mention and seen.mention.kind == "reported-name"]
+    names = [
+        seen.mention.text
+        for seen in pasted.sightings
+        if seen.mention and seen.mention.kind == "reported-name"
+    ]
     if names:
-        return f"too little to compare: found {names[0]}, but no limits of it in clinfo's words. {elsewhere}"
-    devices = "; ".join(f"{d.name} on {d.platform}" if d.platform else d.name for d in dump.devices[:8] if d.name)
+        return (
+            f"too little to compare: found {names[0]}, but no limits of it in clinfo's words. "
+            f"{elsewhere}"
+        )
+    devices = "; ".join(
+        f"{d.name} on {d.platform}" if d.platform else d.name for d in dump.devices[:8] if d.name
+    )
     found = f"Found {devices or 'no device'}"
     if any(DeviceReport(platform).is_beignet for platform in dump.platforms):
-        return f"Beignet is installed but has no device in this dump, unless it was cut short. {found}. {elsewhere}"
+        return (
+            "Beignet is installed but has no device in this dump, unless it was cut short. "
+            f"{found}. {elsewhere}"
+        )
     if dump.platforms and not pasted.is_beignet:
-        return f"no Beignet device: the driver is not Beignet ({', '.join(dump.platforms[:8])}). {found}"
-    return f"must be the output of clinfo, with a Beignet device and its limits, not other text. {elsewhere}"
+        return (
+            f"no Beignet device: the driver is not Beignet ({', '.join(dump.platforms[:8])}). "
+            f"{found}"
+        )
+    return (
+        "must be the output of clinfo, with a Beignet device and its limits, not other text. "
+        f"{elsewhere}"
+    )
 
 
 def _text_pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(lines):
         if (label := _LABEL.match(line)) and label.lastgroup:
             value = line[label.end() :].strip(" |=")
-            following = [later for later in lines[number + 1 : number + 2] if not _LABEL.match(later)]
+            following = [
+                later for later in lines[number + 1 : number + 2] if not _LABEL.match(later)
+            ]
             if label.lastgroup == "name":
                 value = _whole_name(value, "".join(following))
             # A narrow page wraps a value onto a line of its own.
@@ -125,7 +162,9 @@ def _text_pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
 
 def _whole_name(value: str, next_line: str) -> str:
     """Mends a name that a forum wrapped or the driver's stderr interrupted."""
-    known = {normalized(name): name for identity in identities() for name in identity.reported_names}
+    known = {
+        normalized(name): name for identity in identities() for name in identity.reported_names
+    }
     return known.get(normalized(value + next_line)) or known.get(normalized(next_line)) or value
 
 
@@ -137,10 +176,15 @@ def _json_pairs(text: str) -> Iterator[tuple[str, str]]:
             sections += [dict(platform or {}), *map(dict, (devices or {}).get("online", []))]
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
-            f"clinfo's JSON is cut short or damaged ({error}); give the output of plain `clinfo` instead"
+            f"clinfo's JSON is cut short or damaged ({error}); give the output of plain `clinfo` "
+            "instead"
         ) from None
     for section in sections:
-        yield from ((name, _as_printed(section[raw])) for name, (_, raw) in _LABELS.items() if raw in section)
+        yield from (
+            (name, _as_printed(section[raw]))
+            for name, (_, raw) in _LABELS.items()
+            if raw in section
+        )
 
 
 def _as_printed(value: object) -> str:
@@ -178,8 +222,12 @@ def _report(found: dict[str, str], platform_version: str) -> DeviceReport:
     values: dict[str, Any] = {"platform": found.pop("platform"), "vector_widths": {}}
     for key, text in found.items():
         # clinfo prints an error in place of a figure that it cannot get; that is no figure.
-        digits = re.sub(r"\b\d{1,2}(?:[,.']\d{3}\b)+", lambda n: re.sub(r"\D", "", n[0]), text).lstrip("_[(")
-        numbers = re.match(r"(\d{1,18})(?:[x×,/ ]+(\d{1,18})[x×,/ ]+(\d{1,18}))?(?![\d,.]?\d)", digits)
+        digits = re.sub(
+            r"\b\d{1,2}(?:[,.']\d{3}\b)+", lambda n: re.sub(r"\D", "", n[0]), text
+        ).lstrip("_[(")
+        numbers = re.match(
+            r"(\d{1,18})(?:[x×,/ ]+(\d{1,18})[x×,/ ]+(\d{1,18}))?(?![\d,.]?\d)", digits
+        )
         if key == "local_mem_bytes" and (kib := re.match(r"(\d{1,9}) ?Ki?B", text, re.IGNORECASE)):
             values[key] = int(kib[1]) * 1024
         elif key in _TEXTS:

@@ -81,28 +81,41 @@ def compare(observations: Observations, hints: Hints | None = None) -> CrossChec
         return _compare_with_opencl(observations)
     if not report.has_limits:
         raise InputError(
-            f"too little to compare: found {report.name or 'a Beignet device'}, but no work-group limit in "
-            "clinfo's words. `gensim explain` says what can be told from this text"
+            f"too little to compare: found {report.name or 'a Beignet device'}, but no work-group "
+            "limit in clinfo's words. `gensim explain` says what can be told from this text"
         )
     targets = possible_targets(report, hints)
 
     def comparisons(target: Target) -> list[Comparison]:
-        kernels = (_best_fit(target, kernel, observations.nothing_ran) for kernel in observations.kernels)
+        kernels = (
+            _best_fit(target, kernel, observations.nothing_ran) for kernel in observations.kernels
+        )
         return [*_device_rows(report, target), *(row for rows in kernels for row in rows)]
 
     judged = {target: comparisons(target) for target in targets}
     misses = {target: _misses(rows) for target, rows in judged.items()}
     best = min(targets, key=misses.__getitem__)
-    fitting = [target for target in targets if target.device == best.device and misses[target] == misses[best]]
+    fitting = [
+        target
+        for target in targets
+        if target.device == best.device and misses[target] == misses[best]
+    ]
     return CrossCheck(
-        observations, fitting, [*judged[best], *_execution(observations)], list(_notes(observations, best))
+        observations,
+        fitting,
+        [*judged[best], *_execution(observations)],
+        list(_notes(observations, best)),
     )
 
 
 def _execution(observations: Observations) -> Iterator[Comparison]:
     if observations.nothing_ran:
-        accepted = sum(launch.status == 0 for kernel in observations.kernels for launch in kernel.launches)
-        yield _equal("execution", counted(accepted, "accepted launch"), "their work-items run", "nothing ran")
+        accepted = sum(
+            launch.status == 0 for kernel in observations.kernels for launch in kernel.launches
+        )
+        yield _equal(
+            "execution", counted(accepted, "accepted launch"), "their work-items run", "nothing ran"
+        )
 
 
 def _misses(rows: list[Comparison]) -> int:
@@ -118,7 +131,11 @@ def _device_rows(report: DeviceReport, target: Target) -> Iterator[Comparison]:
     item_sizes: Any = answers["CL_DEVICE_MAX_WORK_ITEM_SIZES"]
     sizes = report.max_work_item_sizes
     for what, predicted, observed in [
-        ("max work-group size", answers["CL_DEVICE_MAX_WORK_GROUP_SIZE"], report.max_work_group_size),
+        (
+            "max work-group size",
+            answers["CL_DEVICE_MAX_WORK_GROUP_SIZE"],
+            report.max_work_group_size,
+        ),
         ("max work-item sizes", show(item_sizes), sizes and show(sizes)),
         ("local memory", answers["CL_DEVICE_LOCAL_MEM_SIZE"], report.local_mem_bytes),
         ("clock (MHz)", answers["CL_DEVICE_MAX_CLOCK_FREQUENCY"], report.max_clock_mhz),
@@ -131,10 +148,13 @@ def _device_rows(report: DeviceReport, target: Target) -> Iterator[Comparison]:
     if (multiple := report.preferred_multiple) is not None:
         allowed = sorted({preferred_multiple(target, Kernel(simd)) for simd in SIMD_WIDTHS})
         what = "multiple of clinfo's kernel"
-        yield Comparison("device", what, " or ".join(map(str, allowed)), str(multiple), multiple in allowed)
+        yield Comparison(
+            "device", what, " or ".join(map(str, allowed)), str(multiple), multiple in allowed
+        )
     if seen := [name for name in revision.vector_widths if name in report.vector_widths]:
         widths = (
-            " ".join(str(table[name]) for name in seen) for table in (revision.vector_widths, report.vector_widths)
+            " ".join(str(table[name]) for name in seen)
+            for table in (revision.vector_widths, report.vector_widths)
         )
         yield _equal("device", "preferred vector widths", *widths)
 
@@ -149,14 +169,18 @@ def possible_widths(target: Target, kernel: KernelReport) -> list[int]:
 def _best_fit(target: Target, report: KernelReport, nothing_ran: bool) -> list[Comparison]:
     def rows(kernel: Kernel) -> Iterator[Comparison]:
         answers = cl_get_kernel_workgroup_info(target, kernel)
-        yield _equal("kernel", f"{kernel}: maximum", answers["CL_KERNEL_WORK_GROUP_SIZE"], report.max_wg_size)
+        yield _equal(
+            "kernel", f"{kernel}: maximum", answers["CL_KERNEL_WORK_GROUP_SIZE"], report.max_wg_size
+        )
         multiple = answers["CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE"]
         yield _equal("kernel", f"{kernel}: multiple", multiple, report.preferred_multiple)
         for observed in report.launches:
             run = simulate(target, kernel, observed.launch)
             items, chosen = run.work_items, run.local if run.work_items.executed else None
             counts = items.executed, items.dropped, items.duplicated, items.outside
-            predicted = LaunchReport((), None, None, run.ending, run.status, *counts, local_seen=chosen)
+            predicted = LaunchReport(
+                (), None, None, run.ending, run.status, *counts, local_seen=chosen
+            )
             hazards = "".join(f", hazard {hazard.code}" for hazard in run.hazards)
             what = f"{kernel}: {observed.launch}{hazards}"
             if nothing_ran:  # The statuses can still be compared.
@@ -165,12 +189,20 @@ def _best_fit(target: Target, report: KernelReport, nothing_ran: bool) -> list[C
                 yield _launch_row(what, predicted, observed, observed.local_size is None)
 
     return min(
-        (list(rows(probe_kernel(simd, report.uses_slm))) for simd in possible_widths(target, report)), key=_misses
+        (
+            list(rows(probe_kernel(simd, report.uses_slm)))
+            for simd in possible_widths(target, report)
+        ),
+        key=_misses,
     )
 
 
-def _launch_row(what: str, predicted: LaunchReport, observed: LaunchReport, with_choice: bool) -> Comparison:
-    return _equal(kind_of(observed.launch), what, _fate(predicted, with_choice), _fate(observed, with_choice))
+def _launch_row(
+    what: str, predicted: LaunchReport, observed: LaunchReport, with_choice: bool
+) -> Comparison:
+    return _equal(
+        kind_of(observed.launch), what, _fate(predicted, with_choice), _fate(observed, with_choice)
+    )
 
 
 def _ending(report: LaunchReport) -> str:
@@ -186,7 +218,10 @@ def _fate(report: LaunchReport, with_choice: bool) -> str:
         "outside the range": report.outside,
         "with wrong ids": report.wrong_ids,
     }
-    words = [f"{report.executed:,} run", *(f"{count:,} {fault}" for fault, count in faults.items() if count)]
+    words = [
+        f"{report.executed:,} run",
+        *(f"{count:,} {fault}" for fault, count in faults.items() if count),
+    ]
     if with_choice:
         words.append(f"local {show(report.local_seen)}")
     return ", ".join(words)
@@ -195,12 +230,16 @@ def _fate(report: LaunchReport, with_choice: bool) -> str:
 def _notes(observations: Observations, target: Target) -> Iterator[str]:
     if observations.nothing_ran:
         yield (
-            "Nothing ran: the driver accepted launches, but no work-item of any left its mark. Only the limits and "
-            "the statuses were compared. Look for Beignet's messages in `clinfo`, and for a GPU hang in `dmesg`."
+            "Nothing ran: the driver accepted launches, but no work-item of any left its mark. "
+            "Only the limits and the statuses were compared. Look for Beignet's messages in "
+            "`clinfo`, and for a GPU hang in `dmesg`."
         )
     if observations.device.compute_units is None and target.device.eus:
         real = either(dict.fromkeys([target.device.eus, *(part.eus for part in target.gpu.parts)]))
-        yield f"The text has no EU count. The real part has {real} EUs, and the flags are for {target.device.eus}."
+        yield (
+            f"The text has no EU count. The real part has {real} EUs, and the flags are for "
+            f"{target.device.eus}."
+        )
     if target.rules.asks_linux_for_eus:
         fit = (
             "that fits best, which is an inference"
@@ -209,12 +248,18 @@ def _notes(observations: Observations, target: Target) -> Iterator[str]:
         )
         yield f"Subslices cannot be seen through OpenCL: {target.row.subslices} is the count {fit}."
     if observations.kernels and not target.rules.multiple_is_simd:
-        yield "This revision's multiple is always 16 and says nothing: each SIMD width is inferred as the best fit."
+        yield (
+            "This revision's multiple is always 16 and says nothing: each SIMD width is inferred "
+            "as the best fit."
+        )
     widths = {simd for kernel in observations.kernels for simd in possible_widths(target, kernel)}
     if len(widths) == 1:
         yield f"The compiler gave only SIMD{widths.pop()} kernels, so the other width is unchecked."
     if not observations.kernels:
-        yield "Only the device's limits were compared; `gensim crosscheck` on that machine also runs kernels."
+        yield (
+            "Only the device's limits were compared; `gensim crosscheck` on that machine also "
+            "runs kernels."
+        )
     yield from observations.left_out
 
 
@@ -222,9 +267,16 @@ def _compare_with_opencl(observations: Observations) -> CrossCheck:
     def row(kernel: KernelReport, observed: LaunchReport) -> Comparison:
         launch = observed.launch
         predicted = LaunchReport(
-            global_size=(), local_size=None, offset=None, ending="returned", status=0, executed=prod(launch.global_size)
+            global_size=(),
+            local_size=None,
+            offset=None,
+            ending="returned",
+            status=0,
+            executed=prod(launch.global_size),
         )
-        return _launch_row(f"{'SLM' if kernel.uses_slm else 'no SLM'}: {launch}", predicted, observed, False)
+        return _launch_row(
+            f"{'SLM' if kernel.uses_slm else 'no SLM'}: {launch}", predicted, observed, False
+        )
 
     rows = [
         row(kernel, observed)
@@ -233,6 +285,9 @@ def _compare_with_opencl(observations: Observations) -> CrossCheck:
         if is_legal(observed.launch, kernel.max_wg_size, observations.device)
     ]
     if not rows:
-        raise InputError(f"too little to compare: {observations.device.name} is not Beignet, and ran no legal launch")
+        raise InputError(
+            f"too little to compare: {observations.device.name} is not Beignet, and ran no legal "
+            "launch"
+        )
     note = "Only what OpenCL itself fixes was compared. That says nothing of Beignet's limits."
     return CrossCheck(observations, [], rows, [note, *observations.left_out])

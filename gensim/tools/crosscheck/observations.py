@@ -104,7 +104,9 @@ class Observations:
     @property
     def nothing_ran(self) -> bool:
         """Launches were accepted, and not one work-item of any ran."""
-        accepted = [launch for kernel in self.kernels for launch in kernel.launches if launch.status == 0]
+        accepted = [
+            launch for kernel in self.kernels for launch in kernel.launches if launch.status == 0
+        ]
         return bool(accepted) and not any(launch.executed or launch.outside for launch in accepted)
 
 
@@ -118,12 +120,18 @@ def load_observations(path: StrPath) -> Observations:
         try:
             data = json.loads(text)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"must be a file of `crosscheck --save`, not broken JSON ({error})") from None
+            raise InputError(
+                f"must be a file of `crosscheck --save`, not broken JSON ({error})"
+            ) from None
         if not isinstance(data, dict) or "gensim_crosscheck" not in data:
-            raise InputError("must be a file of `crosscheck --save`, not other JSON; clinfo's goes to --clinfo")
+            raise InputError(
+                "must be a file of `crosscheck --save`, not other JSON; clinfo's goes to --clinfo"
+            )
         if data["gensim_crosscheck"] != FORMAT:
             raise must_be(
-                "gensim_crosscheck", f"{FORMAT}, the format that this gensim reads", data["gensim_crosscheck"]
+                "gensim_crosscheck",
+                f"{FORMAT}, the format that this gensim reads",
+                data["gensim_crosscheck"],
             )
         observations = structured(Observations, data)
         if not any(kernel.launches for kernel in observations.kernels):

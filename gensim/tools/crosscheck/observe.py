@@ -30,7 +30,9 @@ def observe(
     seconds: float = 60,
     progress: bool = False,
 ) -> Observations:
-    """Probes the Beignet device, or the first of the platform with `platform` in its name or version."""
+    """Probes the Beignet device, or the first of the platform with `platform` in its name or
+    version.
+    """
     require("pyopencl", extra="opencl")
     with Child(platform, None, seconds) as child:
         device = structured(DeviceReport, child.ask("describe"))
@@ -45,7 +47,9 @@ def observe(
         raise GensimError(f"no kernel could be built on {device.name}. {prober.left_out[0]}")
     if prober.hazardous:
         skipped = counted(prober.hazardous, "launch")
-        prober.left_out.append(f"Left out {skipped} with a hazard, which could hang the GPU; --hazards runs them.")
+        prober.left_out.append(
+            f"Left out {skipped} with a hazard, which could hang the GPU; --hazards runs them."
+        )
 
     timing = None
     if time and Observations(device, tuple(kernels)).nothing_ran:
@@ -85,14 +89,18 @@ class _Prober:
                 launches.append(_try_launch(child, name, launch))
                 if launches[-1].ending == "timeout":
                     self.hung = True
-                    self.left_out.append("A launch did not finish in time, so nothing after it was run.")
+                    self.left_out.append(
+                        "A launch did not finish in time, so nothing after it was run."
+                    )
                     break
             yield evolve(report, launches=tuple(launches))
 
     def _plan(self, report: KernelReport) -> list[Launch]:
         if not self.targets:
             launches = planned_launches([report.max_wg_size], every_multiple=False)
-            return [launch for launch in launches if is_legal(launch, report.max_wg_size, self.device)]
+            return [
+                launch for launch in launches if is_legal(launch, report.max_wg_size, self.device)
+            ]
         cases = [
             Case(target, probe_kernel(simd, report.uses_slm))
             for target in self.targets
@@ -105,8 +113,14 @@ class _Prober:
         ]
         launches = planned_launches(limits, every_multiple=True)
         # A subslice count that the kernel's own limit rules out must not bar a launch.
-        likely = [case for case in cases if kernel_work_group_size(*case) == report.max_wg_size] or cases
-        chosen = [n for n in launches if self.run_hazards or not any(simulate(*case, n).hazards for case in likely)]
+        likely = [
+            case for case in cases if kernel_work_group_size(*case) == report.max_wg_size
+        ] or cases
+        chosen = [
+            n
+            for n in launches
+            if self.run_hazards or not any(simulate(*case, n).hazards for case in likely)
+        ]
         self.hazardous += len(launches) - len(chosen)
         return chosen
 

@@ -12,7 +12,10 @@ PROBE_SLM_BYTES = 256
 _ARGUMENT_BYTES = 160
 
 _ALWAYS = [
-    *(Launch([3 * n for n in shape], shape) for shape in [(8, 8), (5, 3), (1, 17), (4, 4, 4), (3, 5, 7), (1, 1, 9)]),
+    *(
+        Launch([3 * n for n in shape], shape)
+        for shape in [(8, 8), (5, 3), (1, 17), (4, 4, 4), (3, 5, 7), (1, 1, 9)]
+    ),
     *(Launch(extent) for extent in [(1000,), (97,), (60, 50), (12, 10, 7)]),
     Launch(96, 32, offset=5),
     Launch((16, 24), (8, 8), offset=(1000, 3)),
@@ -26,18 +29,31 @@ _ALWAYS = [
 
 
 def probe_kernel(simd: int, uses_slm: bool) -> Kernel:
-    """The marking kernel. Its payload cannot be seen; the guess is high, so as to miss no hazard."""
-    return Kernel(simd, uses_slm, PROBE_SLM_BYTES if uses_slm else 0, curbe_bytes=16 * simd + _ARGUMENT_BYTES)
+    """The marking kernel.
+
+    Its payload cannot be seen; the guess is high, so as to miss no hazard.
+    """
+    return Kernel(
+        simd, uses_slm, PROBE_SLM_BYTES if uses_slm else 0, curbe_bytes=16 * simd + _ARGUMENT_BYTES
+    )
 
 
 def planned_launches(limits: Iterable[int], every_multiple: bool) -> list[Launch]:
-    """Plans launches around each limit and SIMD multiple. Other drivers compile anew for each size, so get fewer."""
+    """Plans launches around each limit and SIMD multiple.
+
+    Other drivers compile anew for each size, so get fewer.
+    """
     limits = sorted({limit for limit in limits if 0 < limit <= 8192})
     multiples = range(8, max(limits, default=0), 8) if every_multiple else (8, 16)
-    sizes = sorted({1, *(size + step for size in (*multiples, *limits) for step in (-1, 0, 1))} - {0})
+    sizes = sorted(
+        {1, *(size + step for size in (*multiples, *limits) for step in (-1, 0, 1))} - {0}
+    )
     shapes = [(16, limit // 16 + over) for limit in limits for over in (0, 1)]
     shapes_3d = [(4, 4, limit // 16 + over) for limit in limits for over in (0, 1)]
-    around = [Launch([3 * n for n in shape], shape) for shape in [*((n,) for n in sizes), *shapes, *shapes_3d]]
+    around = [
+        Launch([3 * n for n in shape], shape)
+        for shape in [*((n,) for n in sizes), *shapes, *shapes_3d]
+    ]
     return list(dict.fromkeys(around + _ALWAYS))
 
 

@@ -1,7 +1,8 @@
 """A queue in which urgent launches overtake the rest, and which can keep an idle GPU busy.
 
-It works as Intel's engineers advise for OpenCL: urgent work is enqueued at once, and the rest waits behind user
-events until none is left. It never calls clFlush, which in Beignet blocks while a launch waits for one.
+It works as Intel's engineers advise for OpenCL: urgent work is enqueued at once, and the rest waits
+behind user events until none is left. It never calls clFlush, which in Beignet blocks while a
+launch waits for one.
 """
 
 import threading
@@ -32,9 +33,10 @@ class _Submitted(NamedTuple):
 class PriorityQueue:
     """A queue on a pyopencl context in which urgent launches come first.
 
-    Use it in a `with` block, on a pyopencl context. Leaving the block waits for all that was submitted. Launches of low
-    priority run one at a time, in order, and start only while no urgent launch is left. Urgent launches may run in any
-    order. With `keep_warm`, short kernels fill the time in which there is no work.
+    Use it in a `with` block, on a pyopencl context. Leaving the block waits for all that was
+    submitted. Launches of low priority run one at a time, in order, and start only while no urgent
+    launch is left. Urgent launches may run in any order. With `keep_warm`, short kernels fill the
+    time in which there is no work.
     """
 
     def __init__(self, context: Any, device: Any = None, *, keep_warm: bool = False) -> None:
@@ -61,7 +63,10 @@ class PriorityQueue:
 
     @property
     def out_of_order(self) -> bool:
-        """Whether it is one out-of-order queue. Where the driver has none, it is two in-order queues."""
+        """Whether it is one out-of-order queue.
+
+        Where the driver has none, it is two in-order queues.
+        """
         return self._urgent_queue is self._low_queue
 
     def __enter__(self) -> "PriorityQueue":
@@ -97,7 +102,11 @@ class PriorityQueue:
             self._raise_any_error()
             if priority == "high":
                 self._urgent.append(
-                    _Submitted(event := kernel(self._urgent_queue, global_size, local_size, *args), None, args)
+                    _Submitted(
+                        event := kernel(self._urgent_queue, global_size, local_size, *args),
+                        None,
+                        args,
+                    )
                 )
             else:
                 gate = self._new_gate()
@@ -127,7 +136,9 @@ class PriorityQueue:
     def _start_next(self) -> _Submitted | None:
         """What to wait for next; None once the block is left and all is done."""
         with self._changed:
-            self._changed.wait_for(lambda: self._urgent or self._held or self._filler or not self._worker)
+            self._changed.wait_for(
+                lambda: self._urgent or self._held or self._filler or not self._worker
+            )
             if self._urgent:
                 return self._urgent.popleft()
             if self._held:

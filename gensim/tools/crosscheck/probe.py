@@ -1,4 +1,6 @@
-"""The child process of a cross-check: it answers one JSON request a line, and may die at any of them."""
+"""The child process of a cross-check: it answers one JSON request a line, and may die at any of
+them.
+"""
 
 import json
 import os
@@ -29,7 +31,9 @@ def find_device(wanted: str | None) -> cl.Device:
         platforms = cl.get_platforms()
     except cl.Error:
         platforms = []
-    matching = [p for p in platforms if (wanted or "beignet").lower() in f"{p.name} {p.version}".lower()]
+    matching = [
+        p for p in platforms if (wanted or "beignet").lower() in f"{p.name} {p.version}".lower()
+    ]
     for platform in matching:
         try:
             return platform.get_devices()[0]
@@ -39,20 +43,27 @@ def find_device(wanted: str | None) -> cl.Device:
         raise GensimError(f"{matching[0].name} is installed but has no device")
     missing = f"no OpenCL platform matches {wanted!r}" if wanted else "found no Beignet platform"
     others = ", ".join(platform.name for platform in platforms)
-    hint = f"choose one of {others} with --platform" if others else "install Debian's pocl-opencl-icd to try a CPU"
+    hint = (
+        f"choose one of {others} with --platform"
+        if others
+        else "install Debian's pocl-opencl-icd to try a CPU"
+    )
     raise GensimError(f"{missing}: install Beignet (Debian's beignet-opencl-icd), or {hint}")
 
 
 class Probe:
     def __init__(self, platform: str | None) -> None:
         self.device = find_device(platform)
-        # PoCL, if it is installed too, catches SIGFPE, which would hide that Beignet divides by zero.
+        # PoCL, if it is installed too, catches SIGFPE, which would hide that Beignet divides by
+        # zero.
         signal.signal(signal.SIGFPE, signal.SIG_DFL)
         self.kernel = cache(lambda name: cl.Kernel(self.program, name))
 
     @cached_property
     def queue(self) -> cl.CommandQueue:
-        return cl.CommandQueue(cl.Context([self.device]), properties=cl.command_queue_properties.PROFILING_ENABLE)
+        return cl.CommandQueue(
+            cl.Context([self.device]), properties=cl.command_queue_properties.PROFILING_ENABLE
+        )
 
     @cached_property
     def program(self) -> cl.Program:
@@ -74,7 +85,9 @@ class Probe:
             max_work_group_size=device.max_work_group_size,
             max_work_item_sizes=tuple(device.max_work_item_sizes),
             local_mem_bytes=device.local_mem_size,
-            vector_widths={name: getattr(device, f"preferred_vector_width_{name}") for name in VECTOR_TYPES},
+            vector_widths={
+                name: getattr(device, f"preferred_vector_width_{name}") for name in VECTOR_TYPES
+            },
         )
 
     def limits(self, kernel: str) -> list[object]:
@@ -86,10 +99,15 @@ class Probe:
         extent, local, offset = (None if size is None else tuple(size) for size in sizes)
         assert extent is not None
         report = LaunchReport(extent, local, offset, "returned", 0)
-        counts, ids = np.zeros(prod(extent) + 1, np.uint32), np.zeros((prod(extent), 3, 3), np.uint32)
+        counts, ids = (
+            np.zeros(prod(extent) + 1, np.uint32),
+            np.zeros((prod(extent), 3, 3), np.uint32),
+        )
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         buffers = [cl.Buffer(self.queue.context, flags, hostbuf=array) for array in (counts, ids)]
-        vectors = [np.array([*size, 0], np.uint32) for size in (triple(extent), triple(offset or (0,), 0))]
+        vectors = [
+            np.array([*size, 0], np.uint32) for size in (triple(extent), triple(offset or (0,), 0))
+        ]
         marker = self.kernel(kernel)
         marker.set_args(*buffers, *vectors)
         try:
@@ -131,7 +149,9 @@ def tally(report: LaunchReport, counts: Any, ids: Any) -> LaunchReport:
     local_ids, group_ids, local_sizes = ids[ran].transpose(1, 0, 2)
     seen = tuple(int(n) for n in local_sizes.max(axis=0))
     stride = np.maximum(triple(report.local_size or seen), 1)
-    place = np.stack(np.unravel_index(np.flatnonzero(ran), triple(report.global_size), order="F"), axis=1)
+    place = np.stack(
+        np.unravel_index(np.flatnonzero(ran), triple(report.global_size), order="F"), axis=1
+    )
     wrong = ((group_ids != place // stride) | (local_ids != place % stride)).any(axis=1)
     return evolve(report, wrong_ids=int(wrong.sum()), local_seen=seen)
 

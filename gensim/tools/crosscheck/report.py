@@ -22,7 +22,9 @@ def crosscheck_report(checks: list[CrossCheck]) -> Report:
     data = [check.to_dict() for check in checks]
     about = ("device", "drivers", "name")
     records = [
-        {key: entry[key] for key in about} | row for entry in data for row in entry["comparisons"] + entry["timing"]
+        {key: entry[key] for key in about} | row
+        for entry in data
+        for row in entry["comparisons"] + entry["timing"]
     ]
     blocks = [block for check in checks for block in _blocks(check)]
     notes = [note for check in checks for note in check.notes]
@@ -33,7 +35,11 @@ def crosscheck_report(checks: list[CrossCheck]) -> Report:
 def _blocks(check: CrossCheck) -> list[Block]:
     report, rows = check.observations.device, check.comparisons
     wrong = [row for row in rows if not row.agrees]
-    outcome = f"{len(wrong)} of {len(rows)} comparisons DISAGREE" if wrong else f"all {len(rows)} comparisons agree"
+    outcome = (
+        f"{len(wrong)} of {len(rows)} comparisons DISAGREE"
+        if wrong
+        else f"all {len(rows)} comparisons agree"
+    )
     if len(rows) == 1 and not wrong:
         outcome = "the only comparison agrees"
     if check.nothing_ran:
@@ -41,34 +47,51 @@ def _blocks(check: CrossCheck) -> list[Block]:
     if check.target:
         drivers = either(target.driver for target in check.targets)
         blocks: list[Block] = [
-            f"{report.name or 'The device'} is {check.target.device} under Beignet {drivers}: {outcome}."
+            f"{report.name or 'The device'} is {check.target.device} under Beignet {drivers}: "
+            f"{outcome}."
         ]
     else:
-        blocks = [f"{report.name} on {report.platform} is not Beignet: {outcome} with OpenCL's own rules."]
+        blocks = [
+            f"{report.name} on {report.platform} is not Beignet: {outcome} with OpenCL's own rules."
+        ]
 
     launches = [row for row in rows if row.topic not in ("device", "kernel", "execution")]
     listed = [row for row in rows if row.topic in ("device", "kernel", "execution")]
     listed += [row for row in launches if not row.agrees][:_MOST_DISAGREEMENTS]
     if listed:
-        cells = [[row.what, row.predicted, row.observed, "agrees" if row.agrees else "DISAGREES"] for row in listed]
+        cells = [
+            [row.what, row.predicted, row.observed, "agrees" if row.agrees else "DISAGREES"]
+            for row in listed
+        ]
         blocks.append(Table(["", "predicted", "observed", ""], cells))
     if launches:
-        tried, agreed = (Counter(row.topic for row in launches), Counter(row.topic for row in launches if row.agrees))
+        tried, agreed = (
+            Counter(row.topic for row in launches),
+            Counter(row.topic for row in launches if row.agrees),
+        )
         blocks.append(
-            Table(["launches", "tried", "as predicted"], [[kind, n, agreed[kind]] for kind, n in tried.items()])
+            Table(
+                ["launches", "tried", "as predicted"],
+                [[kind, n, agreed[kind]] for kind, n in tried.items()],
+            )
         )
         blocks.append("--format csv lists every launch, predicted beside observed.")
     if check.observations.timing and check.speed:
         blocks += _speed(check.observations.timing, check.speed, report.is_beignet)
     if check.target:
-        blocks += ["These flags select this machine in the other commands:", Code([shlex.join(check.target.flags())])]
+        blocks += [
+            "These flags select this machine in the other commands:",
+            Code([shlex.join(check.target.flags())]),
+        ]
     return blocks
 
 
 def _speed(timing: Timing, rows: list[SpeedRow], is_beignet: bool) -> list[Block]:
     def remarks(row: SpeedRow) -> str:
         off = is_beignet and abs(row.speed - row.lane_use) > SPEED_TOLERANCE
-        return ", ".join(those_that_hold({"speed is not lane use": off, "timers differ": row.too_short}))
+        return ", ".join(
+            those_that_hold({"speed is not lane use": off, "timers differ": row.too_short})
+        )
 
     cells = [
         [
@@ -83,12 +106,24 @@ def _speed(timing: Timing, rows: list[SpeedRow], is_beignet: bool) -> list[Block
     ]
     warm_up = "settled after" if timing.settled else "had NOT settled after"
     blocks: list[Block] = [
-        f"{timing.mads_per_item:,} chained mads a work-item, medians of {timing.rounds} interleaved rounds. "
-        f"Times {warm_up} {counted(timing.warm_up_launches, 'filler launch')}.",
-        Table(["local", f"lane use\nat SIMD{TIMED_SIMD}", "speed,\nof the best", "event\nms", "host\nms", ""], cells),
+        f"{timing.mads_per_item:,} chained mads a work-item, medians of {timing.rounds} "
+        f"interleaved rounds. Times {warm_up} {counted(timing.warm_up_launches, 'filler launch')}.",
+        Table(
+            [
+                "local",
+                f"lane use\nat SIMD{TIMED_SIMD}",
+                "speed,\nof the best",
+                "event\nms",
+                "host\nms",
+                "",
+            ],
+            cells,
+        ),
     ]
     if any(row.too_short for row in rows):
-        blocks.append("Where the timers differ, the kernel is too short beside its launch for them to agree.")
+        blocks.append(
+            "Where the timers differ, the kernel is too short beside its launch for them to agree."
+        )
     if not is_beignet:
         blocks.append("The lane use is a Gen GPU's, and predicts nothing for this device.")
     return blocks

@@ -28,7 +28,8 @@ def speed_rows(timing: Timing) -> list[SpeedRow]:
         raise InputError("timing must have sizes and host times above zero, not zero or less")
     # A driver whose profiling is broken reports no time at all; the host's then has to serve.
     rates = [
-        size.items / (size.event_seconds if size.event_seconds > 0 else size.host_seconds) for size in timing.sizes
+        size.items / (size.event_seconds if size.event_seconds > 0 else size.host_seconds)
+        for size in timing.sizes
     ]
     return [
         SpeedRow(
@@ -37,7 +38,8 @@ def speed_rows(timing: Timing) -> list[SpeedRow]:
             speed=rate / max(rates),
             event_seconds=size.event_seconds,
             host_seconds=size.host_seconds,
-            too_short=abs(size.host_seconds - size.event_seconds) > TIMER_TOLERANCE * size.host_seconds,
+            too_short=abs(size.host_seconds - size.event_seconds)
+            > TIMER_TOLERANCE * size.host_seconds,
         )
         for size, rate in zip(timing.sizes, rates, strict=True)
     ]

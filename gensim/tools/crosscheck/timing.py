@@ -39,10 +39,15 @@ def time_sizes(
         launches, settled = _warm_up(lambda: filler(loops))
     loops = _enough_loops(filler, loops)
 
-    # Sizes take turns, so that a drifting clock touches all alike. Round one may compile, and is dropped.
-    rounds = [[measure(ITEMS - ITEMS % size, size, loops) for size in sizes] for _ in range(1 + ROUNDS)][1:]
+    # Sizes take turns, so that a drifting clock touches all alike. Round one may compile, and is
+    # dropped.
+    rounds = [
+        [measure(ITEMS - ITEMS % size, size, loops) for size in sizes] for _ in range(1 + ROUNDS)
+    ][1:]
     timings = [
-        SizeTiming(size, ITEMS - ITEMS % size, median(e for e, _ in samples), median(h for _, h in samples))
+        SizeTiming(
+            size, ITEMS - ITEMS % size, median(e for e, _ in samples), median(h for _, h in samples)
+        )
         for size, samples in zip(sizes, zip(*rounds, strict=True), strict=True)
     ]
     return Timing(loops * MADS_PER_LOOP, ROUNDS, launches, settled, tuple(timings))
@@ -55,7 +60,9 @@ def _enough_loops(filler: Callable[[int], float], loops: int) -> int:
 
 
 def _warm_up(filler: Callable[[], float]) -> tuple[int, bool]:
-    """Launches until two windows of times agree; gives how many it took, and whether they ever did."""
+    """Launches until two windows of times agree; gives how many it took, and whether
+    they ever did.
+    """
     times: list[float] = []
     while sum(times) < _MOST_WARM_UP_SECONDS:
         times.append(filler())

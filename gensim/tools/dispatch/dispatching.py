@@ -22,7 +22,9 @@ class Dispatch(Simulation):
 
     @property
     def cautions(self) -> tuple[Caution, ...]:
-        """What is worth knowing though it does not change the verdict, such as the driver's warnings."""
+        """What is worth knowing though it does not change the verdict, such as the driver's
+        warnings.
+        """
         return tuple(cautions_of(self))
 
     @property
@@ -45,7 +47,10 @@ class Dispatch(Simulation):
             "status": self.status,
             "warnings": list(self.warnings),
             "cautions": [caution._asdict() for caution in self.cautions],
-            "work_items": {key: getattr(items, key) for key in ("requested", "executed", "dropped", "duplicated")},
+            "work_items": {
+                key: getattr(items, key)
+                for key in ("requested", "executed", "dropped", "duplicated")
+            },
             "dropped_ranges": [region.to_dict() for region in items.dropped_ranges],
             "duplicated_ranges": [region.to_dict() for region in items.duplicated_ranges],
             "hazards": [hazard._asdict() for hazard in self.hazards],
@@ -63,7 +68,12 @@ def dispatch(
     offset: SizeLike | None = None,
     driver: str | Revision = REFERENCE,
 ) -> Dispatch:
-    """What Beignet and the GPU do with a launch. A refusal or a crash is a result, not an exception."""
+    """What Beignet and the GPU do with a launch.
+
+    A refusal or a crash is a result, not an exception.
+    """
     if not isinstance(kernel, Kernel):
         raise must_be("kernel", "a Kernel", kernel)
-    return Dispatch.of(simulate(target_of(device, driver), kernel, Launch(global_size, local_size, offset)))
+    return Dispatch.of(
+        simulate(target_of(device, driver), kernel, Launch(global_size, local_size, offset))
+    )

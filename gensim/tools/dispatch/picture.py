@@ -31,7 +31,11 @@ from gensim.words.shapes import triple
 from .report import is_misplaced
 
 _MEANINGS: dict[Ink, str] = {"once": "ran once", "twice": "ran twice or more", "never": "never ran"}
-_LANE_INKS: dict[Literal["live", "masked", "lost"], Ink] = {"live": "once", "masked": "idle", "lost": "never"}
+_LANE_INKS: dict[Literal["live", "masked", "lost"], Ink] = {
+    "live": "once",
+    "masked": "idle",
+    "lost": "never",
+}
 _LEAST_SHARE = 0.04
 _MOST_STRIPES = 12
 Value = TypeVar("Value")
@@ -44,7 +48,11 @@ def launch_sheet(run: Simulation) -> Drawing:
     first, *others = launch_drawings(run)
     drawings = side_by_side(first, stacked(*others, gap=22))
     story = joined(what_happens(run), "" if run.verdict == "runs" else rule_behind(run))
-    return stacked(paragraph(f"{run.target}, {run.kernel}, {run.launch}\n{story}", drawings.width), drawings, gap=20)
+    return stacked(
+        paragraph(f"{run.target}, {run.kernel}, {run.launch}\n{story}", drawings.width),
+        drawings,
+        gap=20,
+    )
 
 
 def launch_drawings(run: Simulation) -> list[Drawing]:
@@ -56,7 +64,9 @@ def _stripes(span: Span, origin: int) -> list[Extent]:
     """Places a span's stripes. Too many to see are drawn as fewer, which cover the same share."""
     count = min(span.repeats, _MOST_STRIPES)
     scale = span.repeats / count
-    return [(span.start - origin + n * span.stride * scale, span.length * scale) for n in range(count)]
+    return [
+        (span.start - origin + n * span.stride * scale, span.length * scale) for n in range(count)
+    ]
 
 
 def _visible(start: float, length: float, whole: int) -> Extent:
@@ -71,7 +81,9 @@ def _visible(start: float, length: float, whole: int) -> Extent:
 
 
 def _hidden_axis(run: Simulation) -> int:
-    """Chooses the axis that is not drawn: the last along which the faults do not vary, or else z."""
+    """Chooses the axis that is not drawn: the last along which the faults do not vary,
+    or else z.
+    """
     extent, items = run.launch.global_size, run.work_items
     faults = items.duplicated_ranges + items.dropped_ranges
     for axis in (2, 1, 0) if len(extent) == 3 else ():
@@ -81,14 +93,23 @@ def _hidden_axis(run: Simulation) -> int:
 
 
 def _range(run: Simulation) -> Drawing:
-    rank, extent, origin = len(run.launch.global_size), triple(run.launch.global_size), run.launch.origin
+    rank, extent, origin = (
+        len(run.launch.global_size),
+        triple(run.launch.global_size),
+        run.launch.origin,
+    )
     items = run.work_items
-    faults: dict[Ink, tuple[Region, ...]] = {"twice": items.duplicated_ranges, "never": items.dropped_ranges}
+    faults: dict[Ink, tuple[Region, ...]] = {
+        "twice": items.duplicated_ranges,
+        "never": items.dropped_ranges,
+    }
     hidden = _hidden_axis(run)
     across, down = (axis for axis in range(3) if axis != hidden)
     columns, rows = max(extent[across], 1), max(extent[down], 1)
     left = (len(str(rows - 1)) * LETTER_WIDTH + 10) if rank > 1 else 1.0
-    frame = Box(left, 1, WIDTH - left - 1, 200 if rank > 1 else 90, "once" if items.executed else "never")
+    frame = Box(
+        left, 1, WIDTH - left - 1, 200 if rank > 1 else 90, "once" if items.executed else "never"
+    )
     remarks = set()
 
     def box(xs: Extent, ys: Extent, ink: Ink, is_outline: bool = False) -> Box:
@@ -109,19 +130,28 @@ def _range(run: Simulation) -> Drawing:
         for region in (each for each in found if each[hidden].start == origin[hidden]):
             if max(region[across].repeats, region[down].repeats) > _MOST_STRIPES:
                 remarks.add("many stripes are drawn as fewer")
-            stripes = product(_stripes(region[across], origin[across]), _stripes(region[down], origin[down]))
+            stripes = product(
+                _stripes(region[across], origin[across]), _stripes(region[down], origin[down])
+            )
             marks += [box(xs, ys, ink) for xs, ys in stripes]
     inks = dict.fromkeys(mark.ink for mark in marks)
 
     parts = {}
     for number, part in enumerate(run.outcome.parts):
         if all(part.groups) and not part.first_group[hidden]:
-            xs, ys = ((part.first_group[n] * run.local[n], part.groups[n] * part.local[n]) for n in (across, down))
+            xs, ys = (
+                (part.first_group[n] * run.local[n], part.groups[n] * part.local[n])
+                for n in (across, down)
+            )
             parts[number] = box(xs, ys, "text", is_outline=True)
     marks += parts.values()
     for place, (number, outline) in enumerate(parts.items()):
-        text = f"walker {number + 1}" + (" is meant for here, but starts at 0" if is_misplaced(run, number) else "")
-        marks += _pointing_at(outline, text, frame.y + frame.height * (place + 1) / (len(parts) + 1), frame)
+        text = f"walker {number + 1}" + (
+            " is meant for here, but starts at 0" if is_misplaced(run, number) else ""
+        )
+        marks += _pointing_at(
+            outline, text, frame.y + frame.height * (place + 1) / (len(parts) + 1), frame
+        )
 
     bottom = frame.y + frame.height
     marks += _ends(
@@ -132,7 +162,11 @@ def _range(run: Simulation) -> Drawing:
         f"{'xyz'[across]}{' from the offset' if any(origin) else ''}",
     )
     if rank > 1:
-        sides = ((frame.y + 6, "0"), (frame.y + frame.height / 2, "xyz"[down]), (bottom - 6, str(rows - 1)))
+        sides = (
+            (frame.y + 6, "0"),
+            (frame.y + frame.height / 2, "xyz"[down]),
+            (bottom - 6, str(rows - 1)),
+        )
         marks += [Label(left - 6, y, text, "end") for y, text in sides]
     plane = f"the plane {'xyz'[hidden]} = {origin[hidden]}" if rank == 3 else ""
     told = joined(plane, *sorted(remarks), by="; ")
@@ -144,11 +178,17 @@ def _range(run: Simulation) -> Drawing:
 
 
 def _ends(left: float, right: float, y: float, last: int, name: str) -> list[Mark]:
-    return [Label(left, y, "0"), Label((left + right) / 2, y, name, "middle"), Label(right, y, str(last), "end")]
+    return [
+        Label(left, y, "0"),
+        Label((left + right) / 2, y, name, "middle"),
+        Label(right, y, str(last), "end"),
+    ]
 
 
 def _pointing_at(part: Box, text: str, y: float, frame: Box) -> list[Mark]:
-    """An edge is too thin for a label, so each label has a line of its own in the frame, and points at its part."""
+    """An edge is too thin for a label, so each label has a line of its own in the frame, and points
+    at its part.
+    """
     width, x = len(text) * LETTER_WIDTH + 8, frame.x + frame.width / 2 - 8
     target_x, target_y = part.x + part.width / 2, part.y + part.height / 2
     is_inside = part.x < x < part.x + part.width and part.y < y < part.y + part.height
@@ -177,9 +217,14 @@ def _lanes(run: Simulation) -> Drawing:
             for top, length, state in _runs(lanes)
         ]
     marks += [Line(left, n * high, right, n * high, "paper") for n in range(1, simd)]
-    marks += [Line(left + n * wide, 0, left + n * wide, height, "paper") for n in range(1, len(states)) if wide > 5]
     marks += [
-        Label(left - 6, y, text, "end") for y, text in ((5, "0"), (height / 2, "lane"), (height - 5, str(simd - 1)))
+        Line(left + n * wide, 0, left + n * wide, height, "paper")
+        for n in range(1, len(states))
+        if wide > 5
+    ]
+    marks += [
+        Label(left - 6, y, text, "end")
+        for y, text in ((5, "0"), (height / 2, "lane"), (height - 5, str(simd - 1)))
     ]
     marks += (
         _ends(left, right, height + 11, len(states) - 1, "thread")
@@ -190,8 +235,19 @@ def _lanes(run: Simulation) -> Drawing:
     counts = Counter(state for thread in states for state in thread)
     return stacked(
         paragraph(f"{which}: {counted(len(states), 'thread')} of {simd} lanes"),
-        Drawing(listed(f"{count:,} {state}" for state, count in counts.items()), WIDTH, height + 20, marks),
-        legend([(swatch(ink), f"{counts[state]:,} {state}") for state, ink in _LANE_INKS.items() if counts[state]]),
+        Drawing(
+            listed(f"{count:,} {state}" for state, count in counts.items()),
+            WIDTH,
+            height + 20,
+            marks,
+        ),
+        legend(
+            [
+                (swatch(ink), f"{counts[state]:,} {state}")
+                for state, ink in _LANE_INKS.items()
+                if counts[state]
+            ]
+        ),
     )
 
 
@@ -206,12 +262,32 @@ def _overflow(run: Simulation) -> tuple[int, int, str] | None:
     """The value that was written, the bits of its field, and what comes of it."""
     causes = causes_of_loss(run) if run.verdict == "wrong" else {}
     if "thread-count" in causes:
-        written, started = thread_n(prod(run.local), run.kernel.simd) - 1, len(run.executions[0].walk.masks)
-        meaning = f"{written} written into six bits reads as {started - 1}, so {started} of {written + 1} threads start"
+        written, started = (
+            thread_n(prod(run.local), run.kernel.simd) - 1,
+            len(run.executions[0].walk.masks),
+        )
+        meaning = (
+            f"{written} written into six bits reads as {started - 1}, so {started} of "
+            f"{written + 1} threads start"
+        )
         return written, 6, f"The walker's thread count, less one:\n{meaning}"
     if "group-count" in causes:
-        written = max(map(sum, (pair for p in run.outcome.parts for pair in zip(p.first_group, p.groups, strict=True))))
-        return (written, 32, f"The walker's group count: {written:,} written into 32 bits reads as {written % 2**32:,}")
+        written = max(
+            map(
+                sum,
+                (
+                    pair
+                    for p in run.outcome.parts
+                    for pair in zip(p.first_group, p.groups, strict=True)
+                ),
+            )
+        )
+        return (
+            written,
+            32,
+            f"The walker's group count: {written:,} written into 32 bits reads as "
+            f"{written % 2**32:,}",
+        )
     return None
 
 

@@ -33,9 +33,17 @@ def dispatch_report(result: Dispatch, *, lanes: bool = False, words: bool = Fals
         *walker_blocks(result, words=words),
     ]
     if lanes and result.executions:
-        blocks.append("Each mark is a lane: # runs a work-item, . has none, and x has one that never runs.")
-        blocks += [_lanes(result, n) for n, execution in enumerate(result.executions) if execution.walk.group_count]
-    return Report(result.to_dict(), blocks, csv_columns(_COLUMNS), status=int(result.verdict != "runs"))
+        blocks.append(
+            "Each mark is a lane: # runs a work-item, . has none, and x has one that never runs."
+        )
+        blocks += [
+            _lanes(result, n)
+            for n, execution in enumerate(result.executions)
+            if execution.walk.group_count
+        ]
+    return Report(
+        result.to_dict(), blocks, csv_columns(_COLUMNS), status=int(result.verdict != "runs")
+    )
 
 
 def walker_blocks(result: Dispatch, *, words: bool) -> list[Block]:
@@ -48,7 +56,10 @@ def walker_blocks(result: Dispatch, *, words: bool) -> list[Block]:
     ]
     blocks: list[Block] = [Table(["walker", "groups", "group ids", "threads", "lane masks"], rows)]
     if words:
-        blocks += [Code([hex_words(walk.words) for walk in walks]), field_table(walks, only_set=True)]
+        blocks += [
+            Code([hex_words(walk.words) for walk in walks]),
+            field_table(walks, only_set=True),
+        ]
         blocks += dict.fromkeys(line for walk in walks for line in reserved_lines(walk))
     return blocks
 
@@ -67,8 +78,15 @@ def facts_of(result: Dispatch) -> list[str]:
     items, rank = result.work_items, len(result.launch.global_size)
 
     def ranges(label: str, regions: tuple[Region, ...]) -> list[str]:
-        lines = [f"{label}: {region.describe(rank)} ({counted(region.items, 'work-item')})" for region in regions]
-        return lines if len(lines) <= 8 else [*lines[:7], f"{label}: {len(lines) - 7} more ranges, in --format json"]
+        lines = [
+            f"{label}: {region.describe(rank)} ({counted(region.items, 'work-item')})"
+            for region in regions
+        ]
+        return (
+            lines
+            if len(lines) <= 8
+            else [*lines[:7], f"{label}: {len(lines) - 7} more ranges, in --format json"]
+        )
 
     group = counted(prod(result.local), "work-item")
     remarks = [show(result.local[:rank])] if rank > 1 else []
@@ -77,8 +95,8 @@ def facts_of(result: Dispatch) -> list[str]:
     if remarks:
         group += f" ({', '.join(remarks)})"
     facts = [
-        f"Group: {group}. "
-        f"The kernel's maximum is {result.kernel_wg_size}, and its preferred multiple {result.preferred_multiple}.",
+        f"Group: {group}. The kernel's maximum is {result.kernel_wg_size}, and its preferred "
+        f"multiple {result.preferred_multiple}.",
         f"Work-items: {items.requested:,} requested, {items.executed:,} executed, "
         f"{items.dropped:,} dropped, {items.duplicated:,} duplicated",
         *ranges("Never run", items.dropped_ranges),
@@ -86,9 +104,10 @@ def facts_of(result: Dispatch) -> list[str]:
     ]
     if use := result.occupancy:
         facts.append(
-            f"Occupancy: lane use {percent(use.lane_use)}, thread use {percent(use.thread_use)}. The GPU holds "
-            f"{counted(use.resident_groups, 'group')} at once, limited by "
-            f"{' and '.join(_LIMITS[name] for name in use.limited_by)}, and takes {counted(use.waves, 'wave')}."
+            f"Occupancy: lane use {percent(use.lane_use)}, thread use {percent(use.thread_use)}. "
+            f"The GPU holds {counted(use.resident_groups, 'group')} at once, limited by "
+            f"{' and '.join(_LIMITS[name] for name in use.limited_by)}, and takes "
+            f"{counted(use.waves, 'wave')}."
         )
     facts += [f"Hazard {hazard.code}: {hazard.reason}" for hazard in result.hazards]
     return facts + [f"Caution: {caution.reason}" for caution in result.cautions]
@@ -132,8 +151,17 @@ def _folded(execution: Execution, rank: int, is_lost: bool) -> list[str]:
     lines = []
     for (marks, never_starts), same in groupby(next(execution.groups()).threads(), look):
         threads = list(same)
-        ids = [",".join(map(str, lane.local_id[:rank])) for t in threads for lane in t.lanes if lane.local_id]
-        numbers = f"threads {threads[0].number}..{threads[-1].number}" if threads[1:] else f"thread {threads[0].number}"
+        ids = [
+            ",".join(map(str, lane.local_id[:rank]))
+            for t in threads
+            for lane in t.lanes
+            if lane.local_id
+        ]
+        numbers = (
+            f"threads {threads[0].number}..{threads[-1].number}"
+            if threads[1:]
+            else f"thread {threads[0].number}"
+        )
         held = f"local ids ({ids[0]}) to ({ids[-1]})" if ids else "no payload"
         lines.append(f"{numbers:<16} {marks}  {held}{', never started' if never_starts else ''}")
     return lines

@@ -11,9 +11,15 @@ from gensim.output.wording import INFERRED, counted
 def field_table(walks: Sequence[Walk], only_set: bool = False) -> Table:
     """A column for each walker; they must share a layout."""
     rows: list[list[object]] = []
-    for field, *values in zip(walks[0].layout.fields, *(walk.walker for walk in walks), strict=True):
-        if field.mask and (any(values) or not only_set or field.name.endswith(("width_max", "simd_size", "_x"))):
-            shown = [f"0x{value:08x}" if field.name.endswith("_mask") else value for value in values]
+    for field, *values in zip(
+        walks[0].layout.fields, *(walk.walker for walk in walks), strict=True
+    ):
+        if field.mask and (
+            any(values) or not only_set or field.name.endswith(("width_max", "simd_size", "_x"))
+        ):
+            shown = [
+                f"0x{value:08x}" if field.name.endswith("_mask") else value for value in values
+            ]
             rows.append([field.name, field.dword, field.bits, *shown])
     names = ["value"] if len(walks) == 1 else [f"walker {n}" for n in range(1, len(walks) + 1)]
     return Table(["field", "dword", "bits", *names], rows)
@@ -21,7 +27,8 @@ def field_table(walks: Sequence[Walk], only_set: bool = False) -> Table:
 
 def reserved_lines(walk: Walk) -> list[str]:
     return [
-        f"Dword {dword} has reserved bits set, 0x{bits:08x}; they are taken as ignored ({INFERRED})."
+        f"Dword {dword} has reserved bits set, 0x{bits:08x}; they are taken as ignored "
+        f"({INFERRED})."
         for dword, bits in walk.layout.reserved_bits(walk.words).items()
     ]
 
@@ -31,11 +38,17 @@ def group_ranges(walk: Walk) -> str:
         return str(span.start) if len(span) == 1 else f"{span.start}..{span[-1]}"
 
     boxes = [
-        ", ".join(f"{axis} {text(span)}" for axis, span in zip("xyz", box, strict=True)) for box in walk.group_boxes
+        ", ".join(f"{axis} {text(span)}" for axis, span in zip("xyz", box, strict=True))
+        for box in walk.group_boxes
     ]
     return "; then ".join(boxes) or "none"
 
 
 def mask_runs(walk: Walk) -> str:
-    runs = [f"{len(list(same))} x 0x{mask:0{walk.walker.simd // 4}x}" for mask, same in groupby(walk.masks)]
-    return ", ".join(runs[:8]) + (f", and {counted(len(runs) - 8, 'more run')}" if len(runs) > 8 else "")
+    runs = [
+        f"{len(list(same))} x 0x{mask:0{walk.walker.simd // 4}x}"
+        for mask, same in groupby(walk.masks)
+    ]
+    return ", ".join(runs[:8]) + (
+        f", and {counted(len(runs) - 8, 'more run')}" if len(runs) > 8 else ""
+    )

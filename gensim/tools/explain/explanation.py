@@ -12,7 +12,13 @@ from device_tables.errors import either, must_be
 from device_tables.mentions import Mention
 from device_tables.names import devices_named
 from device_tables.revision_names import LAST_RELEASE, revisions_named
-from device_tables.selection import Devices, Drivers, select_devices, select_revisions, select_targets
+from device_tables.selection import (
+    Devices,
+    Drivers,
+    select_devices,
+    select_revisions,
+    select_targets,
+)
 from gensim.advice.where import driver_runs
 from gensim.launch import Kernel, Launch
 from gensim.output.wording import counted
@@ -45,7 +51,11 @@ _CAUSES = {
         Kernel(8, True),
         Launch(520, 520),
     ),
-    "the kernel takes too much __local memory": ("local-memory", Kernel(slm_bytes=2**20), Launch(8, 8)),
+    "the kernel takes too much __local memory": (
+        "local-memory",
+        Kernel(slm_bytes=2**20),
+        Launch(8, 8),
+    ),
     "the kernel spills too many registers": ("scratch", Kernel(scratch_bytes=2**32), Launch(8, 8)),
 }
 
@@ -101,13 +111,17 @@ class Explanation:
     def is_foreign(self, message: Message) -> bool:
         """Whether the text has launches, and Beignet returns this status for none of them."""
         cases = ((case, j.record.launch) for j in self.judgements for case in j.cases)
-        return bool(self.judgements) and all(simulate(*case, launch).status != message.status for case, launch in cases)
+        return bool(self.judgements) and all(
+            simulate(*case, launch).status != message.status for case, launch in cases
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "beignet": self.pasted.is_beignet,
             "versions": self.pasted.versions,
-            "drivers": [revision.name for revision in self.drivers] if self.version_is_known else None,
+            "drivers": [revision.name for revision in self.drivers]
+            if self.version_is_known
+            else None,
             "gpus": [machine.to_dict() for machine in self.machines],
             "eus": next((seen.eus for seen in self.pasted.sightings if seen.eus), None),
             "messages": [
@@ -129,29 +143,45 @@ class Explanation:
         }
 
 
-def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None = None) -> Explanation:
+def explain(
+    text: str, devices: Devices | None = None, *, driver: Drivers | None = None
+) -> Explanation:
     """Says what a pasted text means.
 
-    `devices` and `driver` supply or overrule what the text says. Text with nothing known is an InputError.
+    `devices` and `driver` supply or overrule what the text says. Text with nothing known is an
+    InputError.
     """
     if not isinstance(text, str):
         raise must_be("text", "a string", text)
     given = [] if driver is None else select_revisions(driver)
     reader = next((revision for revision in given if revision.file), revisions()[-1])
     pasted = read_pasted(text, reader)
-    if len(text) < 40 and not any(s.mention for s in pasted.sightings) and (found := devices_named(text, reader)):
-        eus = found[0].eus if len(found) == 1 else None  # The text is just a name, such as we print ourselves.
+    if (
+        len(text) < 40
+        and not any(s.mention for s in pasted.sightings)
+        and (found := devices_named(text, reader))
+    ):
+        eus = (
+            found[0].eus if len(found) == 1 else None
+        )  # The text is just a name, such as we print ourselves.
         pasted = pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
     named = [seen for seen in pasted.sightings if seen.mention]
     has_failure = pasted.messages or pasted.failure_lines or pasted.launches or pasted.cut_launches
     if not (pasted.is_beignet or named or pasted.processor or has_failure):
         raise InputError(
-            "the text has no Intel GPU, Beignet version, message or launch that gensim knows; try the output of "
-            "`clinfo` or `lspci -nn`, or the program's error message. A call log goes to `gensim check`"
+            "the text has no Intel GPU, Beignet version, message or launch that gensim knows; "
+            "try the output of `clinfo` or `lspci -nn`, or the program's error message. A call "
+            "log goes to `gensim check`"
         )
     # The most exact version decides, as when a package's 1.3.2-8 stands beside clinfo's 1.3.
-    versions = [v for v in pasted.versions if not any(re.match(rf"{re.escape(v)}[.-]", w) for w in pasted.versions)]
-    known = given or list(dict.fromkeys(revision for version in versions for revision in revisions_reporting(version)))
+    versions = [
+        v
+        for v in pasted.versions
+        if not any(re.match(rf"{re.escape(v)}[.-]", w) for w in pasted.versions)
+    ]
+    known = given or list(
+        dict.fromkeys(revision for version in versions for revision in revisions_reporting(version))
+    )
     other_driver = "" if pasted.is_beignet or given else pasted.other_driver
     if other_driver:
         pasted = pasted._replace(messages=[], launches=[], cut_launches=0)
@@ -161,17 +191,29 @@ def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None
     sightings = pasted.sightings
     if devices is not None:
         chosen = select_devices(devices, [*revisions(), *given], real_parts=True)
-        eus = None if any(device.eus for device in chosen) else next((s.eus for s in sightings if s.eus), None)
+        eus = (
+            None
+            if any(device.eus for device in chosen)
+            else next((s.eus for s in sightings if s.eus), None)
+        )
         sightings = [Sighting(Mention("product", "the GPU of --device", chosen), eus)]
     machines = machines_in(sightings, drivers, reader)
     # A driver that has reported the GPU's name supports it, which rules the others out.
-    if not given and len(machines) == 1 and any(s.mention and s.mention.kind == "reported-name" for s in sightings):
+    if (
+        not given
+        and len(machines) == 1
+        and any(s.mention and s.mention.kind == "reported-name" for s in sightings)
+    ):
         drivers = list(dict.fromkeys(target.revision for target in machines[0].targets)) or drivers
         machines = [machines[0]._replace(drivers=drivers)]
     targets = list(dict.fromkeys(target for machine in machines for target in machine.targets))
     targets = targets or select_targets("all", drivers, real_parts=True)
     on_devices, on_drivers = [t.device for t in targets], [t.revision for t in targets]
-    judgements = check(pasted.launches, dict.fromkeys(on_devices), driver=on_drivers) if pasted.launches else []
+    judgements = (
+        check(pasted.launches, dict.fromkeys(on_devices), driver=on_drivers)
+        if pasted.launches
+        else []
+    )
     unknown = [] if other_driver else list(_unknown(pasted, machines, bool(known)))
     not_understood = _not_understood(pasted)
     machines = [] if other_driver and not all(machine.targets for machine in machines) else machines
@@ -189,14 +231,19 @@ def explain(text: str, devices: Devices | None = None, *, driver: Drivers | None
     )
 
 
-def _dated(pasted: Pasted, known: list[Revision], may_narrow: bool) -> tuple[Pasted, list[Revision], list[str]]:
-    """Narrows the revisions to those that spell the messages so, and drops what another program said."""
+def _dated(
+    pasted: Pasted, known: list[Revision], may_narrow: bool
+) -> tuple[Pasted, list[Revision], list[str]]:
+    """Narrows the revisions to those that spell the messages so, and drops what another program
+    said.
+    """
     messages: list[Message] = []
     dated_by: list[str] = []
     for message in pasted.messages:
         possible, spelling = known or list(revisions()), pasted.dates.get(message.code)
         names = {revision.name for revision in revisions_named(spelling)} if spelling else None
-        # A fork, or an earlier upload of Debian's, prints what the revision that it is based on does.
+        # A fork, or an earlier upload of Debian's, prints what the revision that it is based on
+        # does.
         fitting = [r for r in possible if names is None or _recorded_ancestor(r).name in names]
         if fitting or message.whose == "beignet":
             messages.append(message)
@@ -212,24 +259,48 @@ def _recorded_ancestor(revision: Revision) -> Revision:
 def _not_understood(pasted: Pasted) -> list[str]:
     understood = {code for message in pasted.messages for code in (message.code, *message.replaces)}
     understood |= {"launch"} if pasted.launches or pasted.cut_launches else set()
-    return list(dict.fromkeys(line for line, codes in pasted.failure_lines if not codes & understood))
+    return list(
+        dict.fromkeys(line for line, codes in pasted.failure_lines if not codes & understood)
+    )
 
 
 def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) -> Iterator[str]:
     if not machines:
         eus = next((f", though it has {seen.eus} EUs" for seen in pasted.sightings if seen.eus), "")
-        yield f"Which GPU it is{eus}. Give --device, or paste the device's name or the output of `lspci -nn`."
+        yield (
+            f"Which GPU it is{eus}. Give --device, or paste the device's name or the output of "
+            "`lspci -nn`."
+        )
         if pasted.processor:
             yield pasted.processor.advice
     for machine in machines:
         if len(names := list(dict.fromkeys(map(str, machine.devices)))) > 1:
-            yield f"Whether the GPU is {either(names)}. clinfo shows its name and its EUs (compute units)."
+            yield (
+                f"Whether the GPU is {either(names)}. clinfo shows its name and its EUs (compute "
+                "units)."
+            )
     if pasted.versions and not version_is_known:
-        yield f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Give --driver or --tables."
+        yield (
+            f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Give "
+            "--driver or --tables."
+        )
     elif not version_is_known:
-        question = "Which version it is" if pasted.is_beignet else "Whether the driver is Beignet, and which version"
-        yield f"{question}. `clinfo` shows it, and --driver gives it; {LAST_RELEASE} is the last release."
+        question = (
+            "Which version it is"
+            if pasted.is_beignet
+            else "Whether the driver is Beignet, and which version"
+        )
+        yield (
+            f"{question}. `clinfo` shows it, and --driver gives it; {LAST_RELEASE} is the last "
+            "release."
+        )
     if pasted.other_driver and pasted.messages:
-        yield f"Which driver failed. The text also names {pasted.other_driver}, to which none of this applies."
+        yield (
+            f"Which driver failed. The text also names {pasted.other_driver}, to which none of "
+            "this applies."
+        )
     if pasted.cut_launches:
-        yield f"The sizes of {counted(pasted.cut_launches, 'launch')}, whose line is cut short. That was not judged."
+        yield (
+            f"The sizes of {counted(pasted.cut_launches, 'launch')}, whose line is cut short. "
+            "That was not judged."
+        )

@@ -1,4 +1,6 @@
-"""Finds the failures in a pasted text: the messages and statuses that gensim knows, and the lines that it does not."""
+"""Finds the failures in a pasted text: the messages and statuses that gensim knows, and the lines
+that it does not.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,9 +12,13 @@ from .messages import MESSAGES, Message
 from .text import Text
 
 _WRAPPED_LINES = 2
-_OPENCL = re.compile(r"\bcl[A-Z]\w+|\bCL_[A-Z]|\bcl::|(?i:opencl|\bocl\b|beignet|enqueue_?nd|clinfo|lib(?:cl|gbe)\.so)")
+_OPENCL = re.compile(
+    r"\bcl[A-Z]\w+|\bCL_[A-Z]|\bcl::|(?i:opencl|\bocl\b|beignet|enqueue_?nd|clinfo|lib(?:cl|gbe)\.so)"
+)
 _OPENCL_WORDS = ("cl", "beignet", "enqueue", "libgbe")
-_FAILURE_WORDS = "fail,err,abort,cannot,n't,could not,unable,invalid,crash,fault,assert,not found,exception".split(",")
+_FAILURE_WORDS = (
+    "fail,err,abort,cannot,n't,could not,unable,invalid,crash,fault,assert,not found,exception"
+).split(",")
 _FAILURE = re.compile(
     r"(?<!\bno )(?<!\b0 )(?<!-W)(?:fail|(?<![a-z])err(?:or)?s?(?![a-z])"
     r"(?![ _]correction|\W{0,3}(?:0|none|CL_SUCCESS)\b)|abort|cannot|can't|could ?n[o']t"
@@ -20,9 +26,12 @@ _FAILURE = re.compile(
     re.IGNORECASE,
 )
 _NUMBERS = {name.removeprefix("CL_"): number for number, name in STATUS_NAMES.items()}
-# Other libraries have an INVALID_VALUE and the like too, so a name without CL_ needs a line about OpenCL.
+# Other libraries have an INVALID_VALUE and the like too, so a name without CL_ needs a line about
+# OpenCL.
 _STATUS_NAME = re.compile(rf"(CL_|\b)({'|'.join(_NUMBERS)})\b")
-_NAME_WORDS = "invalid_ _failure _not_ out_of_ misaligned_ _mismatch _overlap _error_for _failed".split()
+_NAME_WORDS = (
+    "invalid_ _failure _not_ out_of_ misaligned_ _mismatch _overlap _error_for _failed".split()
+)
 _STATUS_NUMBER = re.compile(r"(?<![\w.-])[-\u2212](\d{1,4})(?![\w-]|[.,]\d)")
 _LEAD = re.compile(
     r"(?:(?:err|status|code|fail|return|result|could ?n[o']t|cannot|unable)[^\d-]{0,40}"
@@ -30,7 +39,9 @@ _LEAD = re.compile(
     re.IGNORECASE,
 )
 _CALL_AND_STATUS = re.compile(r"\bcl[A-Z]\w{1,60}\b.{0,300}(?<![= ]) ?\(?[-\u2212](\d{1,2})\)?\.?$")
-_SAYS_NO_MORE = re.compile(r"(?:(?:error|status|code)\W{0,3})*(?:[-\u2212]\d+|[A-Z_]+)\W?", re.IGNORECASE)
+_SAYS_NO_MORE = re.compile(
+    r"(?:(?:error|status|code)\W{0,3})*(?:[-\u2212]\d+|[A-Z_]+)\W?", re.IGNORECASE
+)
 
 
 class Failures(NamedTuple):
@@ -54,12 +65,20 @@ def failures_in(text: Text, has_context: bool) -> Failures:
     for message in filter(lambda each: each.pattern, MESSAGES):
         pattern = re.compile(message.pattern.replace(" ", r"\s"), re.DOTALL | re.MULTILINE)
         for match in text.matches(pattern, message.word.split(), _WRAPPED_LINES):
-            if message.whose == "any-program" and not has_context and (match.start() or text.lines[1:]):
+            if (
+                message.whose == "any-program"
+                and not has_context
+                and (match.start() or text.lines[1:])
+            ):
                 continue
             lines |= {n: lines.get(n, frozenset()) | {message.code} for n in text.lines_of(match)}
             if message.code not in found:
-                found[message.code] = message._replace(detail=" ".join((match.groupdict().get("detail") or "").split()))
-                spelled = [names for spelling, names in message.spellings if re.search(spelling, match[0])]
+                found[message.code] = message._replace(
+                    detail=" ".join((match.groupdict().get("detail") or "").split())
+                )
+                spelled = [
+                    names for spelling, names in message.spellings if re.search(spelling, match[0])
+                ]
                 dates |= {message.code: spelled[0]} if spelled else {}
 
     by_status = {message.status: message for message in MESSAGES if not message.pattern}
@@ -72,7 +91,9 @@ def failures_in(text: Text, has_context: bool) -> Failures:
             found[message.code] = message
             lines[number] |= {message.code}
     replaced = {code for message in found.values() for code in message.replaces}
-    messages = [found[each.code] for each in MESSAGES if each.code in found and each.code not in replaced]
+    messages = [
+        found[each.code] for each in MESSAGES if each.code in found and each.code not in replaced
+    ]
     return Failures(messages, dates, {number: set(lines[number]) for number in sorted(lines)})
 
 
@@ -83,8 +104,13 @@ def _failure_lines(text: Text) -> Iterator[int]:
 
 
 def _statuses(text: Text, has_context: bool) -> Iterator[tuple[int, int | None]]:
-    """Each with its line's number. It is None where the line may be any program's, and can only be quoted."""
-    for number in text.lines_with([*_NAME_WORDS, "\u2212", *(f"-{digit}" for digit in "123456789")]):
+    """Each with its line's number.
+
+    It is None where the line may be any program's, and can only be quoted.
+    """
+    for number in text.lines_with(
+        [*_NAME_WORDS, "\u2212", *(f"-{digit}" for digit in "123456789")]
+    ):
         line = text.lines[number]
         is_whole = _SAYS_NO_MORE.fullmatch(line) and (has_context or not text.lines[1:])
         is_opencls = is_whole or _OPENCL.search(line)
@@ -94,7 +120,14 @@ def _statuses(text: Text, has_context: bool) -> Iterator[tuple[int, int | None]]
         for match in _STATUS_NUMBER.finditer(line) if is_opencls or has_context else ():
             status = -int(match[1])
             ends_a_call = match.end() >= len(line) - 2 and _CALL_AND_STATUS.search(line[-400:])
-            if is_whole or ends_a_call or _LEAD.search(line, max(match.start() - 80, 0), match.start()):
-                # -54 and -55 are too rare to be chance. Anything returns -1, so that needs its own call.
-                is_sure = (is_opencls or status in (-54, -55)) and (status != -1 or "DeviceIDs" in line)
+            if (
+                is_whole
+                or ends_a_call
+                or _LEAD.search(line, max(match.start() - 80, 0), match.start())
+            ):
+                # -54 and -55 are too rare to be chance. Anything returns -1, so that needs its own
+                # call.
+                is_sure = (is_opencls or status in (-54, -55)) and (
+                    status != -1 or "DeviceIDs" in line
+                )
                 yield number, status if is_sure else None

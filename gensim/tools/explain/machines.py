@@ -16,7 +16,10 @@ from .pasted import Sighting
 
 
 def revisions_reporting(version: str) -> list[Revision]:
-    """Gives the revisions that may call themselves so. Debian's reports 1.3, and its package 1.3.2-N."""
+    """Gives the revisions that may call themselves so.
+
+    Debian's reports 1.3, and its package 1.3.2-N.
+    """
     if found := [known for known in revisions() if version in (known.reported_version, known.name)]:
         exact = [known for known in found if known.reported_version == version]
         return exact or found + (revisions_named(DEBIAN) if version == LAST_RELEASE else [])
@@ -31,21 +34,30 @@ def revisions_reporting(version: str) -> list[Revision]:
 def _debian_upload(number: int) -> Revision:
     """Makes Debian's build with only the GPUs that it had by that upload."""
     release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
-    changes = [change for change in debian.changes if int(change.commit.partition("-")[2]) <= number]
+    changes = [
+        change for change in debian.changes if int(change.commit.partition("-")[2]) <= number
+    ]
     if len(changes) in (0, len(debian.changes)):
         return debian if changes else release
     return reduce(
-        Revision.after, changes, release.child(f"{LAST_RELEASE}-{number}", backports_ids_of=debian.backports_ids_of)
+        Revision.after,
+        changes,
+        release.child(f"{LAST_RELEASE}-{number}", backports_ids_of=debian.backports_ids_of),
     )
 
 
 def real_parts(device: Device, eus: int | None, revision: Revision) -> list[Device]:
-    """The device with the EUs that were seen. With none seen it is each product, and never a fallback entry."""
+    """The device with the EUs that were seen.
+
+    With none seen it is each product, and never a fallback entry.
+    """
     if eus is None:
         return (
             [device]
             if device.eus
-            else [evolve(device, eus=d.eus) for d in real_devices(revision.gpus[device.key], revision)]
+            else [
+                evolve(device, eus=d.eus) for d in real_devices(revision.gpus[device.key], revision)
+            ]
         )
     if device.key in revision.rows and eus == revision.rows[device.key].eus:
         return [evolve(device, eus=None, subslices=None)]
@@ -76,11 +88,16 @@ class Machine(NamedTuple):
 
     @property
     def likeliest(self) -> list[Target]:
-        """Each device under one driver that supports it: the last release if it may be, or else Debian's build."""
+        """Each device under one driver that supports it: the last release if it may be, or else
+        Debian's build.
+        """
         found: dict[Device, Target] = {}
         for device in self.devices:
             alone = self._replace(devices=[device])
-            by_name = {t.driver: t for t in alone.targets or alone._replace(drivers=list(revisions())).targets}
+            by_name = {
+                t.driver: t
+                for t in alone.targets or alone._replace(drivers=list(revisions())).targets
+            }
             for name in (*by_name, DEBIAN, LAST_RELEASE):
                 found |= {device: by_name[name]} if name in by_name else {}
         return list(found.values())
@@ -91,7 +108,11 @@ class Machine(NamedTuple):
         if len(targets := self.likeliest) <= 1:
             return targets[0].flags() if targets else []
         widest = max(targets, key=lambda target: len(target.revision.rows)).flags()
-        return [*widest[: widest.index("--device")], "--device", ",".join(str(target.device) for target in targets)]
+        return [
+            *widest[: widest.index("--device")],
+            "--device",
+            ",".join(str(target.device) for target in targets),
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -104,33 +125,51 @@ class Machine(NamedTuple):
         }
 
 
-def machines_in(sightings: Sequence[Sighting], drivers: list[Revision], reader: Revision) -> list[Machine]:
-    """One for each GPU. A text names its GPU many times, and the most exact name speaks for the others."""
+def machines_in(
+    sightings: Sequence[Sighting], drivers: list[Revision], reader: Revision
+) -> list[Machine]:
+    """One for each GPU. A text names its GPU many times, and the most exact name speaks for the
+    others.
+    """
     exactness = ["pci-id", "reported-name", "product", "family"]
     named = [(s.mention, s.eus) for s in sightings if s.mention]
     unnamed_eus = next((s.eus for s in sightings if not s.mention), None)
     chosen: list[tuple[str, list[Device], int | None]] = []
-    for mention, eus in sorted(named, key=lambda seen: (exactness.index(seen[0].kind), len(seen[0].devices))):
+    for mention, eus in sorted(
+        named, key=lambda seen: (exactness.index(seen[0].kind), len(seen[0].devices))
+    ):
         keys = {device.key for device in mention.devices}
         for n, (text, devices, known_eus) in enumerate(chosen):
             if text == mention.text or keys & {device.key for device in devices}:
                 chosen[n] = text, devices, known_eus or eus
                 break
         else:
-            # A name says which GPU it is but not which PCI id, so the id's first revision proves nothing.
-            devices = [evolve(d, since=None) if mention.kind == "reported-name" else d for d in mention.devices]
-            if mention.kind != "product":  # Cherryview's products share an id and a name, and differ in EUs.
-                devices = [Device(d.key) if len(reader.gpus[d.key].parts) > 1 else d for d in devices]
+            # A name says which GPU it is but not which PCI id, so the id's first revision proves
+            # nothing.
+            devices = [
+                evolve(d, since=None) if mention.kind == "reported-name" else d
+                for d in mention.devices
+            ]
+            if (
+                mention.kind != "product"
+            ):  # Cherryview's products share an id and a name, and differ in EUs.
+                devices = [
+                    Device(d.key) if len(reader.gpus[d.key].parts) > 1 else d for d in devices
+                ]
             chosen.append((mention.text, devices, eus))
 
     machines = []
     for text, devices, eus in chosen:
         eus = eus or (unnamed_eus if len(chosen) == 1 else None)
-        fitting = [d for d in devices if eus in (d.eus, *(part.eus for part in reader.gpus[d.key].parts))]
+        fitting = [
+            d for d in devices if eus in (d.eus, *(part.eus for part in reader.gpus[d.key].parts))
+        ]
         parts = [
             part
             for device in (fitting if eus else []) or devices
-            for part in real_parts(device, eus, reader if device.key in reader.rows else revisions_named(DEBIAN)[0])
+            for part in real_parts(
+                device, eus, reader if device.key in reader.rows else revisions_named(DEBIAN)[0]
+            )
         ]
         machines.append(Machine(text, parts, eus, drivers))
     return machines

@@ -17,16 +17,25 @@ class Message(NamedTuple):
     word: str = ""
     """Lower-case words, one of which is in every match. Only the lines around them are searched."""
     pattern: str = ""
-    """A space stands for any white space. Its group `detail`, if it has one, is quoted in the answer."""
+    """A space stands for any white space.
+
+    Its group `detail`, if it has one, is quoted in the answer.
+    """
     whose: Literal["beignet", "any-driver", "any-program"] = "beignet"
-    """Who may print it. What any program may print counts only in a text about OpenCL, or as the whole text."""
+    """Who may print it.
+
+    What any program may print counts only in a text about OpenCL, or as the whole text.
+    """
     effect: Effect = "fails"
     sizing: Literal["yes", "perhaps", "no"] = "no"
     """Whether the sizes of a launch can be the cause."""
     replaces: tuple[str, ...] = ()
     """The codes of vaguer messages about the same failure."""
     spellings: tuple[tuple[str, str], ...] = ()
-    """Patterns, each with the revisions that spell it so. The first that is in the match dates the text."""
+    """Patterns, each with the revisions that spell it so.
+
+    The first that is in the match dates the text.
+    """
     next_step: str = "gensim run FLAGS -- PROGRAM"
     """FLAGS stands for the flags that select the machine."""
     detail: str = ""
@@ -38,14 +47,24 @@ class Message(NamedTuple):
 
 
 def _message(code: str, entry: dict[str, Any]) -> Message:
-    of_status = {} if "pattern" in entry else {"shown": f"{code}, {STATUS_NAMES[int(code)]}", "whose": "any-driver"}
-    lists = {"replaces": tuple(entry.get("replaces", ())), "spellings": tuple(entry.get("spellings", {}).items())}
+    of_status = (
+        {}
+        if "pattern" in entry
+        else {"shown": f"{code}, {STATUS_NAMES[int(code)]}", "whose": "any-driver"}
+    )
+    lists = {
+        "replaces": tuple(entry.get("replaces", ())),
+        "spellings": tuple(entry.get("spellings", {}).items()),
+    }
     fields: dict[str, Any] = entry | of_status | lists
     return Message(code, **fields)
 
 
 _ENTRIES = parse_toml(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 MESSAGES = tuple(
-    sorted(map(_message, _ENTRIES, _ENTRIES.values()), key=lambda each: get_args(Effect).index(each.effect))
+    sorted(
+        map(_message, _ENTRIES, _ENTRIES.values()),
+        key=lambda each: get_args(Effect).index(each.effect),
+    )
 )
 """In the order in which they are told."""

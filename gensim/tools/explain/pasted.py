@@ -18,34 +18,46 @@ from .messages import Message
 from .text import Text
 
 _BEIGNET = re.compile(r"beignet|intel gen ocl", re.IGNORECASE)
-# A package's name may be followed by its architecture or its suite. Fedora's release numbers are not Debian's.
+# A package's name may be followed by its architecture or its suite. Fedora's release numbers are
+# not Debian's.
 _VERSION = re.compile(
     r"beignet(?:-opencl-icd|-dev)?(?:[:.](?:amd64|i386|x86_64|i686))?(?:/[\w,-]{1,80})?"
     r"(?:[ :=_(*`-]|version|\bv|\bto\b){0,20}"
     r"([01]\.\d+(?:\.\d+)?(?:-\d+(?!\d|\.[a-z]))?)",
     re.IGNORECASE,
 )
-_OTHER_DRIVER_FOR_INTEL = re.compile(r"\bNEO\b|Intel\(R\) OpenCL|rusticl|compute-runtime|intel-opencl-icd")
-_OTHER_MAKERS_DRIVER = re.compile(
-    r"NVIDIA CUDA|AMD Accelerated Parallel Processing|Portable Computing Language|\bClover\b|\bROCm\b"
+_OTHER_DRIVER_FOR_INTEL = re.compile(
+    r"\bNEO\b|Intel\(R\) OpenCL|rusticl|compute-runtime|intel-opencl-icd"
 )
-_DRIVER_VERSION = re.compile(r"driver[ _]?version[^\w\n]{0,60}([01]\.\d(?:\.\d)?)(?![\d.])", re.IGNORECASE)
+_OTHER_MAKERS_DRIVER = re.compile(
+    r"NVIDIA CUDA|AMD Accelerated Parallel Processing"
+    r"|Portable Computing Language|\bClover\b|\bROCm\b"
+)
+_DRIVER_VERSION = re.compile(
+    r"driver[ _]?version[^\w\n]{0,60}([01]\.\d(?:\.\d)?)(?![\d.])", re.IGNORECASE
+)
 _EUS = re.compile(
     r"(?:compute[ _-]?(?:units?|cores)|device cores|\bEUs?\b(?= *[:=]))[^\w\n]{0,60}(\d{1,3})\b"
     r"|\b(\d{1,3}) ?(?:M?CUs?|EUs)\b",
     re.IGNORECASE,
 )
-_SOME_DEVICE = re.compile(r"(?:device|platform)[ _#\d()]*(?:name)?\W{0,60}:|(?:device|platform)[ _]name", re.IGNORECASE)
+_SOME_DEVICE = re.compile(
+    r"(?:device|platform)[ _#\d()]*(?:name)?\W{0,60}:|(?:device|platform)[ _]name", re.IGNORECASE
+)
 _SOME_PLATFORM = re.compile(r"platform[ _#\d]*(?:name\b|:)", re.IGNORECASE)
 _OPENCV_CALL = re.compile(r"clEnqueueNDRangeKernel\(\W?[^,]{0,200},\s?dims=")
 _OPENCV_LAUNCH = re.compile(
-    r"clEnqueueNDRangeKernel\(\W?([^,]{0,200}?)\W?, dims=([123]), globalsize=([\dx]+), localsize=([\dx]+|NULL)\)"
+    r"clEnqueueNDRangeKernel\(\W?([^,]{0,200}?)\W?, dims=([123]), "
+    r"globalsize=([\dx]+), localsize=([\dx]+|NULL)\)"
 )
-_MAY_NAME_A_GPU = re.compile(r"hd|iris|8086|0x[0-9a-f]{3,4}\b|device|graphics|vga|display|mesa|gpu|gt\d", re.IGNORECASE)
+_MAY_NAME_A_GPU = re.compile(
+    r"hd|iris|8086|0x[0-9a-f]{3,4}\b|device|graphics|vga|display|mesa|gpu|gt\d", re.IGNORECASE
+)
 # A line about a device, a platform, a driver's version or a count of EUs has one of these.
 _DEVICE_WORDS = (
-    "hd,iris,8086,device,platform,graphics,vga,display,mesa,gpu,gt,beignet,intel,driver,compute,cu,eus,eu:,eu=,eu ,pci,"
-    "chip,(0x,[0x,id 0x,id: 0x,id=0x"
+    "hd,iris,8086,device,platform,graphics,vga,display,mesa,gpu,gt,beignet,intel,driver,"
+    "compute,cu,eus,eu:,eu=,eu "
+    ",pci,chip,(0x,[0x,id 0x,id: 0x,id=0x"
 ).split(",")
 _PROCESSOR_WORDS = "i3 i5 i7 i9 m3 m5 m7 core celeron pentium atom xeon".split()
 
@@ -90,17 +102,23 @@ def read_pasted(given: str, revision: Revision) -> Pasted:
         or any(message.whose == "beignet" for message in failures.messages)
     )
     # Another maker's driver cannot be the one that drives an Intel GPU.
-    drivers = lines_with("neo", "opencl", "rusticl", "compute", "computing", "cuda", "amd", "clover", "rocm")
+    drivers = lines_with(
+        "neo", "opencl", "rusticl", "compute", "computing", "cuda", "amd", "clover", "rocm"
+    )
     other = _OTHER_DRIVER_FOR_INTEL.search(drivers) or (
         None if mentions or is_beignet else _OTHER_MAKERS_DRIVER.search(drivers)
     )
 
     calls = list(text.matches(_OPENCV_CALL, ["clenqueuendrangekernel("], reach=2))
-    launches = [_launch(" ".join(text.whole[call.start() : call.start() + 500].split())) for call in calls]
+    launches = [
+        _launch(" ".join(text.whole[call.start() : call.start() + 500].split())) for call in calls
+    ]
     with_launch = {number for call in calls for number in text.lines_of(call)}
     return Pasted(
         is_beignet,
-        versions=list(dict.fromkeys(_VERSION.findall(about_beignet) + (driver_versions if is_beignet else []))),
+        versions=list(
+            dict.fromkeys(_VERSION.findall(about_beignet) + (driver_versions if is_beignet else []))
+        ),
         sightings=sightings,
         processor=processor_in(lines_with(*_PROCESSOR_WORDS) if text.lines[1:] else text.whole),
         messages=failures.messages,
@@ -109,13 +127,16 @@ def read_pasted(given: str, revision: Revision) -> Pasted:
         other_driver=other[0] if other else "",
         dates=failures.dates,
         failure_lines=[
-            (text.lines[n], codes | ({"launch"} if n in with_launch else set())) for n, codes in failures.lines.items()
+            (text.lines[n], codes | ({"launch"} if n in with_launch else set()))
+            for n, codes in failures.lines.items()
         ],
     )
 
 
 def _devices(text: Text, revision: Revision) -> tuple[list[Sighting], list[str]]:
-    """An EU count or a driver version belongs to the last device named, so another vendor's are left out."""
+    """An EU count or a driver version belongs to the last device named, so another vendor's are
+    left out.
+    """
     sightings: list[Sighting] = []
     versions: list[str] = []
     is_ours = True
@@ -131,7 +152,11 @@ def _devices(text: Text, revision: Revision) -> tuple[list[Sighting], list[str]]
             is_ours = False
         if is_ours:
             versions += _DRIVER_VERSION.findall(line)
-        if is_ours and (count := _EUS.search(line)) and 0 < (eus := int(count[1] or count[2])) <= MAX_EUS:
+        if (
+            is_ours
+            and (count := _EUS.search(line))
+            and 0 < (eus := int(count[1] or count[2])) <= MAX_EUS
+        ):
             if not sightings:
                 sightings.append(Sighting(None))
             if sightings[-1].eus is None:
@@ -141,7 +166,9 @@ def _devices(text: Text, revision: Revision) -> tuple[list[Sighting], list[str]]
 
 def _mentions(line: str, following: str, revision: Revision) -> list[Mention]:
     found = mentions_in(line, revision)
-    if len(found) == 1 and len(found[0].devices) > 1:  # The rest of the name may be on the next line.
+    if (
+        len(found) == 1 and len(found[0].devices) > 1
+    ):  # The rest of the name may be on the next line.
         whole = mentions_in(f"{line} {following}", revision)
         return whole[:1] if whole and whole[0].text.startswith(found[0].text) else found
     return found

@@ -34,27 +34,43 @@ def explain_report(found: Explanation) -> Report:
     blocks: list[Block] = []
     if found.other_driver:
         blocks.append(
-            f"The driver in the text, {found.other_driver}, is not Beignet. It has other rules, so gensim gives no "
-            "cause. If Beignet did print this, say which with --driver."
+            f"The driver in the text, {found.other_driver}, is not Beignet. It has other rules, "
+            "so gensim gives no cause. If Beignet did print this, say which with --driver."
         )
-    blocks += [_message(message, found) for message in found.pasted.messages if message.effect in ("ends", "fails")]
+    blocks += [
+        _message(message, found)
+        for message in found.pasted.messages
+        if message.effect in ("ends", "fails")
+    ]
     if found.judgements:
         blocks.append(f"The launches in the text, judged under {scope(found.targets)}:")
         blocks += finding_blocks([j for j in found.judgements if len(j.findings) <= _MOST_FINDINGS])
         alike = defaultdict(list)
         for j in filter(lambda j: len(j.findings) > _MOST_FINDINGS, found.judgements):
-            alike[j.record.launch.local_size, tuple((f.fate.label, f.cause) for f in j.findings)].append(j)
+            alike[
+                j.record.launch.local_size, tuple((f.fate.label, f.cause) for f in j.findings)
+            ].append(j)
         blocks += [_by_version(first, others, found) for first, *others in alike.values()]
         blocks += [
-            f"{j.heading} runs, as far as its sizes tell." for j in found.judgements if j.clean and not j.cautions
+            f"{j.heading} runs, as far as its sizes tell."
+            for j in found.judgements
+            if j.clean and not j.cautions
         ]
     if lines := found.not_understood:
         more = (
-            [f"{counted(len(lines) - _MOST_LINES, 'more line')} are in --format json."] if lines[_MOST_LINES:] else []
+            [f"{counted(len(lines) - _MOST_LINES, 'more line')} are in --format json."]
+            if lines[_MOST_LINES:]
+            else []
         )
-        heading = "These lines look like a failure of OpenCL's, and gensim does not know their cause:"
+        heading = (
+            "These lines look like a failure of OpenCL's, and gensim does not know their cause:"
+        )
         blocks.append(Outline(heading, [Code(lines[:_MOST_LINES]), *more]))
-    blocks += [_message(message, found) for message in found.pasted.messages if message.effect in ("harmless", "none")]
+    blocks += [
+        _message(message, found)
+        for message in found.pasted.messages
+        if message.effect in ("harmless", "none")
+    ]
     blocks += [] if found.other_driver else [_machine(machine, found) for machine in found.machines]
     if found.version_is_known and not found.machines:
         blocks.append(_driver(found))
@@ -65,14 +81,21 @@ def explain_report(found: Explanation) -> Report:
 
 def _by_version(judgement: Judgement, others: list[Judgement], found: Explanation) -> Outline:
     """Gives each version's worst finding, where all of them would be too many."""
-    findings = [(finding, {target.driver for target in finding.targets}) for finding in judgement.findings]
+    findings = [
+        (finding, {target.driver for target in finding.targets}) for finding in judgement.findings
+    ]
     alike = defaultdict(list)
     for driver in dict.fromkeys(target.driver for target in found.targets):
         worst, *milder = [finding for finding, drivers in findings if driver in drivers]
         extent = "at worst" if milder else "always"
         alike[f"{extent} {worst.fate.label}: {worst.reason}"].append(driver)
-    table = Table(["Beignet", "what happens"], [[driver_runs(drivers), told] for told, drivers in alike.items()])
-    more = [f"The same holds for {listed((other.heading for other in others), 4)}."] if others else []
+    table = Table(
+        ["Beignet", "what happens"],
+        [[driver_runs(drivers), told] for told, drivers in alike.items()],
+    )
+    more = (
+        [f"The same holds for {listed((other.heading for other in others), 4)}."] if others else []
+    )
     return Outline(judgement.heading, [table, judgement.remedy, *more])
 
 
@@ -97,14 +120,17 @@ def _support(machine: Machine, found: Explanation) -> str:
         return f"These revisions of Beignet support {key}: {known_to}."
     if lacking := [revision.name for revision in found.drivers if revision.name not in supporting]:
         return (
-            f"{key} is not supported by {driver_runs(lacking)}. These support it: {known_to.replace(DEBIAN, _DEBIANS)}."
+            f"{key} is not supported by {driver_runs(lacking)}. These support it: "
+            f"{known_to.replace(DEBIAN, _DEBIANS)}."
         )
     return f"It supports {key}."
 
 
 def _machine(machine: Machine, found: Explanation) -> Outline:
     if not machine.devices:
-        return Outline(f"The GPU with the PCI id {machine.named} is one that no Beignet supports.", [])
+        return Outline(
+            f"The GPU with the PCI id {machine.named} is one that no Beignet supports.", []
+        )
     devices = either(dict.fromkeys(map(str, machine.devices)))
     eus = f", with {machine.eus} EUs" if machine.eus and "EUs" not in devices else ""
     points: list[str | Table | Code] = []
@@ -113,27 +139,53 @@ def _machine(machine: Machine, found: Explanation) -> Outline:
     by_key = {device.key: machine._replace(devices=[device]) for device in machine.devices}
     points += dict.fromkeys(_support(each, found) for each in by_key.values())
     if machine.likeliest:
-        which = "These flags select it" if len(machine.likeliest) == 1 else "One of these lines selects it"
-        points += [f"{which} in the other commands:", Code([shlex.join(t.flags()) for t in machine.likeliest])]
+        which = (
+            "These flags select it"
+            if len(machine.likeliest) == 1
+            else "One of these lines selects it"
+        )
+        points += [
+            f"{which} in the other commands:",
+            Code([shlex.join(t.flags()) for t in machine.likeliest]),
+        ]
     return Outline(f"The GPU is {devices}{eus}, from {machine.named!r}.", points)
 
 
 def _message(message: Message, found: Explanation) -> Outline:
-    causes, drivers = found.causes_of(message), driver_runs([target.driver for target in found.targets])
+    causes, drivers = (
+        found.causes_of(message),
+        driver_runs([target.driver for target in found.targets]),
+    )
     points: list[str | Table | Code] = [Code([message.detail])] if message.detail else []
-    points += [message.meaning, _SIZING[message.sizing]] if message.effect in ("ends", "fails") else [message.meaning]
+    points += (
+        [message.meaning, _SIZING[message.sizing]]
+        if message.effect in ("ends", "fails")
+        else [message.meaning]
+    )
     if causes and message.code == "-5":
         points.append(f"A launch returns it here if {', or if '.join(causes)}.")
     elif causes:
-        points = [f"{_SIZING['yes']} Beignet {drivers} returns it if:", *(f"- {cause}" for cause in causes)]
+        points = [
+            f"{_SIZING['yes']} Beignet {drivers} returns it if:",
+            *(f"- {cause}" for cause in causes),
+        ]
         if message.code == "-54":
-            points.append("A group that is only too large does not give -54 under Beignet, as it does elsewhere.")
+            points.append(
+                "A group that is only too large does not give -54 under Beignet, as it does "
+                "elsewhere."
+            )
     elif causes is not None:
-        points = [f"Beignet {drivers} never returns this from a launch, so another driver or a library did."]
+        points = [
+            f"Beignet {drivers} never returns this from a launch, so another driver or a library "
+            "did."
+        ]
     if causes and found.is_foreign(message):
         points.append(
-            "The sizes in the text do not give it by themselves, so look for such a cause, or another driver."
+            "The sizes in the text do not give it by themselves, so look for such a cause, or "
+            "another driver."
         )
-    flags = next((machine.flags for machine in found.machines if machine.flags), ["--device", "GPU"])
+    flags = next(
+        (machine.flags for machine in found.machines if machine.flags), ["--device", "GPU"]
+    )
     command = message.next_step.replace("FLAGS", shlex.join(flags))
     return Outline(f"In the text: {message.shown}", [*points, "Run this next:", Code([command])])

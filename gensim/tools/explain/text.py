@@ -1,4 +1,6 @@
-"""A pasted text as lines that can be searched quickly, however long it is and however it was wrapped."""
+"""A pasted text as lines that can be searched quickly, however long it is and however it was
+wrapped.
+"""
 
 import re
 from bisect import bisect_right
@@ -15,9 +17,12 @@ _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrst
 class Text:
     def __init__(self, given: str) -> None:
         plain = _ESCAPE.sub(
-            lambda found: chr(int(found[1], 16)) if found[1] else _CONTROLS.get(found[2], found[2]), given
+            lambda found: chr(int(found[1], 16)) if found[1] else _CONTROLS.get(found[2], found[2]),
+            given,
         )
-        lines = (" ".join(line.split()).lstrip("> ") for line in _COLOUR.sub("", plain).splitlines())
+        lines = (
+            " ".join(line.split()).lstrip("> ") for line in _COLOUR.sub("", plain).splitlines()
+        )
         self.lines = [line for line in lines if line]
         self.whole = "\n".join(self.lines)
         self._lower = self.whole.translate(_ASCII_LOWER)  # str.lower() can change a text's length.
@@ -33,8 +38,12 @@ class Text:
                 at = self._lower.find(word, self._starts[number + 1])
         return sorted(numbers)
 
-    def matches(self, pattern: re.Pattern[str], words: Iterable[str], reach: int = 0) -> Iterator[re.Match[str]]:
-        """Finds a pattern in the lines that have one of the words, and `reach` lines around them."""
+    def matches(
+        self, pattern: re.Pattern[str], words: Iterable[str], reach: int = 0
+    ) -> Iterator[re.Match[str]]:
+        """Finds a pattern in the lines that have one of the words, and `reach`
+        lines around them.
+        """
         spans: list[list[int]] = []
         for number in self.lines_with(words):
             first, end = max(number - reach, 0), min(number + reach + 1, len(self.lines))
@@ -46,4 +55,7 @@ class Text:
             yield from pattern.finditer(self.whole, self._starts[first], self._starts[end])
 
     def lines_of(self, match: re.Match[str]) -> range:
-        return range(bisect_right(self._starts, match.start()) - 1, bisect_right(self._starts, match.end() - 1))
+        return range(
+            bisect_right(self._starts, match.start()) - 1,
+            bisect_right(self._starts, match.end() - 1),
+        )

@@ -16,10 +16,16 @@ scratch_bytes required_local local_arguments max_wg_size never_runs verdict reas
 
 def kernels_report(surveys: dict[str, Survey]) -> Report:
     """Reports on the surveys, which are given by the name of their file."""
-    widths = {(file, built.name, built.kernel.simd) for file, survey in surveys.items() for built in survey.kernels}
+    widths = {
+        (file, built.name, built.kernel.simd)
+        for file, survey in surveys.items()
+        for built in survey.kernels
+    }
     kernels, narrow = len({entry[:2] for entry in widths}), sum(simd == 8 for *_, simd in widths)
     targets = next(iter(surveys.values())).targets
-    summary = f"{counted(kernels, 'kernel')}, {narrow:,} at SIMD8" if kernels else "No kernel was built"
+    summary = (
+        f"{counted(kernels, 'kernel')}, {narrow:,} at SIMD8" if kernels else "No kernel was built"
+    )
     if narrow and len(targets) > 1:
         summary += " on some GPU"
     blocks: list[Block] = [f"{summary}. {scope(targets)}."]
@@ -29,7 +35,9 @@ def kernels_report(surveys: dict[str, Survey]) -> Report:
         blocks += _failures(survey)
         if survey.kernels:
             blocks.append(_table(survey))
-    data = [{"file": file} | entry for file, survey in surveys.items() for entry in survey.to_list()]
+    data = [
+        {"file": file} | entry for file, survey in surveys.items() for entry in survey.to_list()
+    ]
     has_finding = any(survey.has_finding for survey in surveys.values())
     status = 1 if has_finding else 0 if kernels else 2
     return Report(data, blocks, csv_columns(_COLUMNS, data[0] if data else None), status=status)
@@ -63,8 +71,13 @@ def _table(survey: Survey) -> Table:
     alike: dict[tuple[object, ...], list[Target]] = defaultdict(list)
     for built in survey.kernels:
         required = show(built.kernel.required_local) if built.kernel.required_local else None
-        alike[built.name, built.kernel.simd, _slm(built), required, built.max_wg_size].append(built.target)
+        alike[built.name, built.kernel.simd, _slm(built), required, built.max_wg_size].append(
+            built.target
+        )
     headers = ["kernel", "SIMD", "SLM", "required\nsize", "max\ngroup"]
     if len(survey.targets) == 1:
         return Table(headers, list(alike))
-    return Table([*headers, "on"], [[*facts, on_targets(targets, survey.targets)] for facts, targets in alike.items()])
+    return Table(
+        [*headers, "on"],
+        [[*facts, on_targets(targets, survey.targets)] for facts, targets in alike.items()],
+    )

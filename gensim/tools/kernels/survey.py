@@ -31,7 +31,9 @@ class BuiltKernel(NamedTuple):
     def never_runs(self) -> str:
         """Why no launch of it can succeed; empty if one can."""
         smallest = self.kernel.required_local or (1,)
-        run = simulate(self.target, self.kernel, Launch(smallest, smallest if prod(smallest) > 1 else None))
+        run = simulate(
+            self.target, self.kernel, Launch(smallest, smallest if prod(smallest) > 1 else None)
+        )
         return "" if run.verdict == "runs" else what_happens(run)
 
     def to_dict(self) -> dict[str, Any]:
@@ -53,8 +55,13 @@ class Survey(NamedTuple):
         return bool(self.unbuilt) or any(built.never_runs for built in self.kernels)
 
     def to_list(self) -> list[dict[str, Any]]:
-        """Gives the JSON: an entry for each kernel on each target, and one for each failed build."""
-        failures = [{"kernel": None} | target.to_dict() | error.to_entry() for target, error in self.unbuilt.items()]
+        """Gives the JSON: an entry for each kernel on each target, and one for
+        each failed build.
+        """
+        failures = [
+            {"kernel": None} | target.to_dict() | error.to_entry()
+            for target, error in self.unbuilt.items()
+        ]
         return [*(built.to_dict() for built in self.kernels), *failures]
 
 
@@ -71,11 +78,15 @@ def survey_kernels(
     """Every kernel of the source, or the one of that `name`. `kernel` overrules the compiler."""
     targets = tuple(select_targets(devices, driver, real_parts=True))
     facts = KernelFacts.of(targets, kernel, source, options, local_args)
-    built = {target: kernels for target, kernels in facts.builds.items() if isinstance(kernels, dict)}
+    built = {
+        target: kernels for target, kernels in facts.builds.items() if isinstance(kernels, dict)
+    }
     found = [
         BuiltKernel(each, target, settled, 0 if local_args else len(built[target][each].local_args))
         for each in ([facts.name_in_source(name)] if name else facts.kernel_names)
         for target, settled in facts.settle(LaunchRecord(each, Launch(1)), targets).cases.cases
     ]
-    unbuilt = {target: error for target, error in facts.builds.items() if isinstance(error, BuildError)}
+    unbuilt = {
+        target: error for target, error in facts.builds.items() if isinstance(error, BuildError)
+    }
     return Survey(found, unbuilt, targets)

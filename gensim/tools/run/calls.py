@@ -1,7 +1,7 @@
 """The one table of what a program's calls ask of a session, and of what it answers.
 
-The layer's C structs, and the code that packs and unpacks them, are made from this table.
-A token is the session's number for a program or a kernel. It is 0 for one that the session does not know.
+The layer's C structs, and the code that packs and unpacks them, are made from this table. A token
+is the session's number for a program or a kernel. It is 0 for one that the session does not know.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,10 @@ Texts = tuple[str, ...]
 
 class ChoosePlatform(NamedTuple):
     names: Texts
-    """Of the host's platforms; empty for one with no device. The answer's token is the chosen one's index."""
+    """Of the host's platforms; empty for one with no device.
+
+    The answer's token is the chosen one's index.
+    """
 
 
 class GetDevices(NamedTuple):
@@ -140,13 +143,17 @@ class Enqueue(NamedTuple):
     local_size: Numbers
     offset: Numbers
     valueless: Numbers
-    """Pairs of a position and a size, for the arguments that were given no value, as `__local` ones are."""
+    """Pairs of a position and a size, for the arguments that were given no value, as `__local` ones
+    are.
+    """
     unset: Numbers
     wait_list: WaitList = "sound"
 
 
 class GetReplay(NamedTuple):
-    """Asks for a replay's program: pairs of a source and its options, to be linked if there are several."""
+    """Asks for a replay's program: pairs of a source and its options, to be linked if there are
+    several.
+    """
 
     replay: int
 
@@ -160,9 +167,9 @@ class Locate(NamedTuple):
 
 
 Call = (
-    ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | Enter | HostReturned | NewContext | NewQueue
-    | NewBuffer | NewSubBuffer | NewSvm | Image | NewSource | GiveBinary | LoadBinary | Build | LinkPrograms
-    | NewKernel | SetArgument | Enqueue | GetReplay | Locate
+    ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | Enter | HostReturned
+    | NewContext | NewQueue | NewBuffer | NewSubBuffer | NewSvm | Image | NewSource | GiveBinary
+    | LoadBinary | Build | LinkPrograms | NewKernel | SetArgument | Enqueue | GetReplay | Locate
 )  # fmt: skip
 
 
@@ -183,7 +190,9 @@ class Answer(NamedTuple):
     """The source or the options for the host, or the log of a failed build."""
     texts: Texts = ()
     numbers: Numbers = ()
-    """For a launch, the host's launches: each is its dimensions, its offset, its global size and its local size."""
+    """For a launch, the host's launches: each is its dimensions, its offset, its global size and
+    its local size.
+    """
     may_remember: bool = True
     """The same call will get the same answer, so it need not be sent again."""
     counter: int = 0

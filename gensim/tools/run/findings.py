@@ -1,4 +1,6 @@
-"""The failures of a running program that are no launch's verdict: failed builds and refused calls."""
+"""The failures of a running program that are no launch's verdict: failed builds
+and refused calls.
+"""
 
 import shlex
 from collections.abc import Collection, Hashable, Iterator
@@ -48,7 +50,9 @@ class FailedBuild:
         return shlex.join([*words, self.source_file]) if self.source_file else None
 
     def is_excused(self, allowed: Collection[str]) -> bool:
-        return self.verdict == "refused" and any(name in allowed for name in ("build", *self.kernels))
+        return self.verdict == "refused" and any(
+            name in allowed for name in ("build", *self.kernels)
+        )
 
     def details(self) -> dict[str, Any]:
         """Gives the keys that its JSON has besides those of every failure."""
@@ -89,7 +93,9 @@ class RefusedCall:
         return self.function, self.kernel, self.reason
 
     def is_excused(self, allowed: Collection[str]) -> bool:
-        return self.verdict == "refused" and any(name and name in allowed for name in (self.function, self.kernel))
+        return self.verdict == "refused" and any(
+            name and name in allowed for name in (self.function, self.kernel)
+        )
 
     def details(self) -> dict[str, Any]:
         return {"kernel": self.kernel or None, "call": self.function, "status": self.status}

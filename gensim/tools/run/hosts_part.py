@@ -1,10 +1,15 @@
-"""The one list of what is left to the host. Every other entry point and query is answered as Beignet answers it."""
+"""The one list of what is left to the host.
+
+Every other entry point and query is answered as Beignet answers it.
+"""
 
 from typing import NamedTuple
 
 
 class Forwarded(NamedTuple):
-    """A function that the revision must have, whose wait list is checked, and whose failure on the host is told."""
+    """A function that the revision must have, whose wait list is checked, and whose failure on the
+    host is told.
+    """
 
     arguments: int
     makes: str = ""
@@ -15,12 +20,13 @@ class Forwarded(NamedTuple):
     """The argument that points to its three extents."""
 
 
-# Their errors are answers that a program may expect, such as that an event has failed or that a handle is NULL.
+# Their errors are answers that a program may expect, such as that an event has failed or that a
+# handle is NULL.
 SILENT_FUNCTIONS = (
-    "clRetainDevice clReleaseDevice clRetainContext clReleaseContext clRetainCommandQueue clReleaseCommandQueue "
-    "clRetainMemObject clReleaseMemObject clRetainSampler clReleaseSampler clRetainProgram clReleaseProgram "
-    "clRetainKernel clReleaseKernel clRetainEvent clReleaseEvent clFlush clFinish clWaitForEvents clUnloadCompiler "
-    "clUnloadPlatformCompiler"
+    "clRetainDevice clReleaseDevice clRetainContext clReleaseContext clRetainCommandQueue "
+    "clReleaseCommandQueue clRetainMemObject clReleaseMemObject clRetainSampler clReleaseSampler "
+    "clRetainProgram clReleaseProgram clRetainKernel clReleaseKernel clRetainEvent "
+    "clReleaseEvent clFlush clFinish clWaitForEvents clUnloadCompiler clUnloadPlatformCompiler"
 ).split()
 
 FORWARDED_FUNCTIONS = {
@@ -61,7 +67,8 @@ FORWARDED_FUNCTIONS = {
     "clEnqueueSVMUnmap": Forwarded(5),
 }
 
-# Beignet has these, but no host can stand in for it. They fail, and the report says that they were not tested.
+# Beignet has these, but no host can stand in for it. They fail, and the report says that they were
+# not tested.
 UNTESTABLE_FUNCTIONS = {
     "clCreateProgramWithBuiltInKernels": Forwarded(5, "program"),
     "clGetKernelSubGroupInfoKHR": Forwarded(8),
@@ -69,22 +76,25 @@ UNTESTABLE_FUNCTIONS = {
 
 # If the host fails one of these, it may only lack what Beignet has.
 OPTIONAL_FUNCTIONS = (
-    "clCreateContext clCreateContextFromType clCreateCommandQueue clCreateCommandQueueWithProperties clCreateImage "
-    "clCreateImage2D clCreateImage3D clCreateSamplerWithProperties clCreatePipe clSVMAlloc clSetKernelExecInfo "
+    "clCreateContext clCreateContextFromType clCreateCommandQueue "
+    "clCreateCommandQueueWithProperties clCreateImage clCreateImage2D clCreateImage3D "
+    "clCreateSamplerWithProperties clCreatePipe clSVMAlloc clSetKernelExecInfo "
     "clEnqueueNativeKernel clCreateProgramWithBinary"
 ).split()
 
 # By the start of their names. They tell of the host's own objects, or of its own compiler's work.
 QUERIES = tuple(
-    "CL_CONTEXT_ CL_QUEUE_ CL_MEM_ CL_IMAGE_ CL_PIPE_ CL_SAMPLER_ CL_PROGRAM_ CL_EVENT_ CL_PROFILING_ CL_KERNEL_ARG_ "
-    "CL_KERNEL_FUNCTION_NAME CL_KERNEL_NUM_ARGS CL_KERNEL_REFERENCE_COUNT CL_KERNEL_CONTEXT CL_KERNEL_PROGRAM "
-    "CL_KERNEL_ATTRIBUTES CL_KERNEL_COMPILE_WORK_GROUP_SIZE CL_KERNEL_PRIVATE_MEM_SIZE CL_DEVICE_PLATFORM "
-    "CL_KERNEL_GLOBAL_WORK_SIZE CL_DEVICE_ADDRESS_BITS CL_DEVICE_BUILT_IN_KERNELS".split()
+    """CL_CONTEXT_ CL_QUEUE_ CL_MEM_ CL_IMAGE_ CL_PIPE_ CL_SAMPLER_ CL_PROGRAM_ CL_EVENT_
+    CL_PROFILING_ CL_KERNEL_ARG_ CL_KERNEL_FUNCTION_NAME CL_KERNEL_NUM_ARGS
+    CL_KERNEL_REFERENCE_COUNT CL_KERNEL_CONTEXT CL_KERNEL_PROGRAM CL_KERNEL_ATTRIBUTES
+    CL_KERNEL_COMPILE_WORK_GROUP_SIZE CL_KERNEL_PRIVATE_MEM_SIZE CL_DEVICE_PLATFORM
+    CL_KERNEL_GLOBAL_WORK_SIZE CL_DEVICE_ADDRESS_BITS CL_DEVICE_BUILT_IN_KERNELS""".split()
 )
 
 # clGetExtensionFunctionAddress finds these in the loader, whatever the driver.
 LOADERS_FUNCTIONS = (
-    "clGetICDLoaderInfoOCLICD clIcdGetPlatformIDsKHR clGetKernelSubGroupInfoKHR clGetGLContextInfoKHR "
-    "clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT clCreateEventFromGLsyncKHR clCreateFromEGLImageKHR "
-    "clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR"
+    "clGetICDLoaderInfoOCLICD clIcdGetPlatformIDsKHR clGetKernelSubGroupInfoKHR "
+    "clGetGLContextInfoKHR clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT "
+    "clCreateEventFromGLsyncKHR clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR "
+    "clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR"
 ).split()

@@ -45,7 +45,9 @@ class ProgramOutcome:
         return list(dict.fromkeys(f"{call.function}: {call.reason}" for call in self.refused_calls))
 
     def exit_status(self, strict: bool = False, allowed: Collection[str] = ()) -> int:
-        """The program's own if it failed; else 1 for a finding, 2 if something was not seen, and otherwise 0."""
+        """The program's own if it failed; else 1 for a finding, 2 if something was not seen, and
+        otherwise 0.
+        """
         findings = [
             *(judgement for judgement in self.judgements if judgement.fails(strict, allowed)),
             *(build for build in self.failed_builds if not build.is_excused(allowed)),
@@ -55,7 +57,10 @@ class ProgramOutcome:
         return self.program_status or (1 if findings else 2 if is_incomplete else 0)
 
     def add(self, other: "ProgramOutcome", name_target: bool = False) -> None:
-        """Takes in another run's outcome. With `name_target`, its gaps and notes say which GPU they are about."""
+        """Takes in another run's outcome.
+
+        With `name_target`, its gaps and notes say which GPU they are about.
+        """
         prefix = f"On {other.targets[0].device}: " if name_target else ""
         self.targets += [target for target in other.targets if target not in self.targets]
         self.launches += other.launches
@@ -70,17 +75,23 @@ class ProgramOutcome:
     def add_ending(self, ending: Ending) -> None:
         if ending.status and not (self.gaps and ending.status == GAVE_UP):
             self.program_status = self.program_status or ending.status
-            name = {128 + number: f" ({number.name})" for number in signal.Signals}.get(ending.status, "")
-            self.notes.append(f"The program ended with status {ending.status}{name}, so later launches may be missing.")
+            name = {128 + number: f" ({number.name})" for number in signal.Signals}.get(
+                ending.status, ""
+            )
+            self.notes.append(
+                f"The program ended with status {ending.status}{name}, so later launches may be "
+                "missing."
+            )
         if ending.opencl_leftovers:
             self.gaps.append(
-                f"The program left {counted(ending.opencl_leftovers, 'process')} running with OpenCL loaded, which "
-                "gensim ended, so later calls are missing. Let the program wait for its children."
+                f"The program left {counted(ending.opencl_leftovers, 'process')} running with "
+                "OpenCL loaded, which gensim ended, so later calls are missing. Let the program "
+                "wait for its children."
             )
         if ending.other_leftovers:
             self.untested.append(
-                f"The program left {counted(ending.other_leftovers, 'process')} running, which gensim ended before "
-                "any use of OpenCL."
+                f"The program left {counted(ending.other_leftovers, 'process')} running, which "
+                "gensim ended before any use of OpenCL."
             )
 
     def judge(self) -> None:
@@ -96,7 +107,9 @@ class ProgramOutcome:
         write_run(path, summary, self.launches, [*self.failed_builds, *self.refused_calls])
 
     @classmethod
-    def from_saved(cls, saved: Sequence[Mapping[str, Any]], forks: Sequence[Revision] = ()) -> "ProgramOutcome":
+    def from_saved(
+        cls, saved: Sequence[Mapping[str, Any]], forks: Sequence[Revision] = ()
+    ) -> "ProgramOutcome":
         """Gives all that saved runs have besides their launches."""
         outcome = cls()
         for part in read_parts(saved, forks):

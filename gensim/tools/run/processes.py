@@ -7,7 +7,11 @@ def marked_by(variable: str) -> set[int]:
     """Finds the processes that have this environment variable."""
     import psutil
 
-    return {each.pid for each in psutil.process_iter(["environ"]) if variable in (each.info["environ"] or ())}
+    return {
+        each.pid
+        for each in psutil.process_iter(["environ"])
+        if variable in (each.info["environ"] or ())
+    }
 
 
 def family_of(pid: int) -> dict[int, str]:

@@ -1,4 +1,6 @@
-"""The answer of `gensim run` and `check`: the launches' verdicts, with what else became of the program."""
+"""The answer of `gensim run` and `check`: the launches' verdicts, with what else became of the
+program.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -17,16 +19,23 @@ _FAILURE_COLUMNS = csv_columns("kernel verdict reason log where fails_on sites")
 _DETAIL_COLUMNS = csv_columns("kernels options source_file command call status")
 
 
-def program_report(outcome: ProgramOutcome, *, strict: bool, list_all: bool, allowed: Sequence[str] = ()) -> Report:
+def program_report(
+    outcome: ProgramOutcome, *, strict: bool, list_all: bool, allowed: Sequence[str] = ()
+) -> Report:
     if outcome.judgements:
-        launches = check_report(outcome.judgements, outcome.targets, strict=strict, list_all=list_all, allowed=allowed)
+        launches = check_report(
+            outcome.judgements, outcome.targets, strict=strict, list_all=list_all, allowed=allowed
+        )
     else:
         launches = Report(list, [f"No kernel was launched. {scope(outcome.targets)}."], columns=())
     of_launches, *launch_blocks = launches.blocks
     builds, calls = _alike(outcome.failed_builds), _alike(outcome.refused_calls)
 
     sentences = [str(of_launches)]
-    if counts := [*_counts(builds, "failed build", allowed), *_counts(calls, "refused call", allowed)]:
+    if counts := [
+        *_counts(builds, "failed build", allowed),
+        *_counts(calls, "refused call", allowed),
+    ]:
         sentences.insert(0, f"{listed(counts)}.")
     if outcome.gaps and outcome.judgements:
         sentences.append("Not everything was seen.")
@@ -36,9 +45,14 @@ def program_report(outcome: ProgramOutcome, *, strict: bool, list_all: bool, all
     blocks: list[Block] = [" ".join(sentences)]
     blocks += [_outline(same, outcome, allowed) for same in (*builds, *calls[:_MOST_CALLS])]
     if len(calls) > _MOST_CALLS:
-        blocks.append(f"{counted(len(calls) - _MOST_CALLS, 'more refused call')} are in --format json.")
+        blocks.append(
+            f"{counted(len(calls) - _MOST_CALLS, 'more refused call')} are in --format json."
+        )
     unknown = {"Not seen:": outcome.gaps, "Not tested:": outcome.untested}
-    blocks += [*launch_blocks, *(Outline(heading, told) for heading, told in unknown.items() if told)]
+    blocks += [
+        *launch_blocks,
+        *(Outline(heading, told) for heading, told in unknown.items() if told),
+    ]
 
     def data() -> list[dict[str, Any]]:
         first, last = ([_entry(same, outcome) for same in groups] for groups in (builds, calls))
@@ -89,5 +103,7 @@ def _outline(same: list[Failure], outcome: ProgramOutcome, allowed: Collection[s
     first, entry = same[0], _entry(same, outcome)
     sites = [f"from {listed(entry['sites'])}"] if entry["sites"] else []
     fate = "is refused" if first.verdict == "refused" else "crashes"
-    outline = Outline(f"{first.subject} {fate} on {entry['where']}", [*sites, first.reason, *first.evidence()])
+    outline = Outline(
+        f"{first.subject} {fate} on {entry['where']}", [*sites, first.reason, *first.evidence()]
+    )
     return marked(outline, first.is_excused(allowed))

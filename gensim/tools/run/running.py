@@ -26,13 +26,15 @@ from .session.answering import Session
 from .settings import Settings
 from .supervision import supervise
 
-# PoCL would compile a kernel again for each local size, and the edge of each uneven launch has its own.
+# PoCL would compile a kernel again for each local size, and the edge of each uneven launch has its
+# own.
 _HOSTS_DEFAULTS = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
-# These choose a platform by its name or its place, and the program now sees just one, under another name.
+# These choose a platform by its name or its place, and the program now sees just one, under another
+# name.
 _PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
 _NO_CALL = (
-    "The program never loaded gensim's OpenCL layer. It made no OpenCL call, or it clears its environment, or it has a "
-    "loader of its own that is too old for layers."
+    "The program never loaded gensim's OpenCL layer. It made no OpenCL call, or it clears its "
+    "environment, or it has a loader of its own that is too old for layers."
 )
 
 
@@ -46,9 +48,10 @@ def run(
     stdout_to_stderr: bool = False,
     keep_going: bool = False,
 ) -> ProgramOutcome:
-    """Runs the command once for each device and driver. `platform` is part of the name of the one that computes.
+    """Runs the command once for each device and driver.
 
-    A signal for this process is passed on to the program, and is then delivered as if it had only been late.
+    `platform` is part of the name of the one that computes. A signal for this process is passed on
+    to the program, and is then delivered as if it had only been late.
     """
     if isinstance(command, str) or not isinstance(command, Sequence) or not command:
         raise must_be("command", "a list of words, such as ['./app', 'image.png']", command)
@@ -58,7 +61,8 @@ def run(
     outcome = ProgramOutcome()
     with holding_signals(then_deliver=True) as received, plain_temporary_folder() as folder:
         library = layer_in(Path(folder))
-        # A program may bring a loader of its own, so what the system's lacks is told only if no call comes.
+        # A program may bring a loader of its own, so what the system's lacks is told only if no
+        # call comes.
         loaders_lack = try_loader(library)
         for target in targets:
             if not received:
@@ -67,7 +71,9 @@ def run(
                     raise GensimError(loaders_lack)
                 outcome.add(one_run, name_target=len(targets) > 1)
         if skipped := [target.device for target in targets if target not in outcome.targets]:
-            outcome.gaps.append(f"Nothing is vouched for on {listed(skipped)}, as gensim was stopped first.")
+            outcome.gaps.append(
+                f"Nothing is vouched for on {listed(skipped)}, as gensim was stopped first."
+            )
         outcome.targets = outcome.targets or targets
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
@@ -82,16 +88,24 @@ def run(
 def _run_once(
     command: Sequence[str], target: Target, settings: Settings, library: Path, received: list[int]
 ) -> ProgramOutcome:
-    """Runs the program for one target. `received` fills with the signals that are to be passed on."""
+    """Runs the program for one target.
+
+    `received` fills with the signals that are to be passed on.
+    """
     status_line = StatusLine()
-    with closing(Session(target, settings)) as session, LayerServer(library, session.answer) as server:
+    with (
+        closing(Session(target, settings)) as session,
+        LayerServer(library, session.answer) as server,
+    ):
         watch = BypassWatch(library, server.callers)
 
         def meanwhile(program: int) -> None:
             watch.look(program)
             status_line.show(session.builds.longest_under_way)
 
-        inherited = {name: value for name, value in os.environ.items() if name not in _PLATFORM_CHOICES}
+        inherited = {
+            name: value for name, value in os.environ.items() if name not in _PLATFORM_CHOICES
+        }
         environment = _HOSTS_DEFAULTS | inherited | server.variables
         ending = supervise(command, environment, settings.stdout_to_stderr, received, meanwhile)
         session.builds.abandon()
@@ -101,8 +115,9 @@ def _run_once(
     outcome.add_ending(ending)
     if server.cut_short and not ending.status and not outcome.gaps:
         outcome.untested.append(
-            f"The rest of {counted(server.cut_short, 'process')} that used OpenCL and did not end in the ordinary "
-            "way, as after a crash, a timeout or a closed pipe. Later launches may be missing."
+            f"The rest of {counted(server.cut_short, 'process')} that used OpenCL and did not end "
+            "in the ordinary way, as after a crash, a timeout or a closed pipe. Later launches "
+            "may be missing."
         )
     if not outcome.launches and not outcome.gaps:
         outcome.gaps.append("The program used OpenCL, but launched no kernel.")

@@ -37,14 +37,19 @@ _KEYS: dict[type[Any], str] = {FailedBuild: "failed_build", RefusedCall: "refuse
 def _converter(forks: Sequence[Revision] = ()) -> cattrs.Converter:
     converter = strict_converter()
     converter.register_unstructure_hook(Target, lambda target: [str(target.device), target.driver])
-    converter.register_structure_hook(Target, lambda pair, _: target_of(pair[0], find_revision(pair[1], forks)))
+    converter.register_structure_hook(
+        Target, lambda pair, _: target_of(pair[0], find_revision(pair[1], forks))
+    )
     converter.register_unstructure_hook(BuildError, BuildError.to_dict)
     converter.register_structure_hook(BuildError, lambda fields, _: BuildError(**fields))
     return converter
 
 
 def write_run(
-    path: StrPath, summary: Summary, launches: list[LaunchRecord], failures: Sequence[FailedBuild | RefusedCall]
+    path: StrPath,
+    summary: Summary,
+    launches: list[LaunchRecord],
+    failures: Sequence[FailedBuild | RefusedCall],
 ) -> None:
     as_json, mark = _converter().unstructure, {"gensim_trace": TRACE_FORMAT}
     lines: list[dict[str, Any]] = [record.to_saved() for record in launches] or [dict(mark)]
@@ -58,10 +63,14 @@ def read_parts(saved: Sequence[Mapping[str, Any]], forks: Sequence[Revision]) ->
     converter = _converter(forks)
 
     def part_of(value: Mapping[str, Any]) -> Part:
-        kind, fields = next(((kind, value[key]) for kind, key in _KEYS.items() if key in value), (Summary, value))
+        kind, fields = next(
+            ((kind, value[key]) for kind, key in _KEYS.items() if key in value), (Summary, value)
+        )
         return structured(kind, fields, converter)
 
     try:
         return list(map(part_of, saved))
     except InputError as error:
-        raise InputError(f"the key run of a saved file must be as gensim wrote it: {error}") from None
+        raise InputError(
+            f"the key run of a saved file must be as gensim wrote it: {error}"
+        ) from None

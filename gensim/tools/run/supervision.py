@@ -34,12 +34,18 @@ def supervise(
     received: Sequence[int],
     meanwhile: Callable[[int], None],
 ) -> Ending:
-    """Passes on the signals that come into `received`, and often calls `meanwhile` with the program's id."""
-    # A mark in the environment finds the program's descendants, even those that have left its process group.
+    """Passes on the signals that come into `received`, and often calls `meanwhile` with the
+    program's id.
+    """
+    # A mark in the environment finds the program's descendants, even those that have left its
+    # process group.
     mark = f"GENSIM_PROGRAM_{os.urandom(8).hex()}"
     try:
         program = subprocess.Popen(
-            command, env={**environment, mark: "1"}, stdout=2 if stdout_to_stderr else None, close_fds=False
+            command,
+            env={**environment, mark: "1"},
+            stdout=2 if stdout_to_stderr else None,
+            close_fds=False,
         )
     except OSError as error:
         raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
@@ -58,7 +64,9 @@ def supervise(
 
 
 def _pass_on(number: int, pid: int, mark: str, waiter: threading.Thread) -> None:
-    if number == signal.SIGINT and _is_in_foreground():  # The terminal has probably sent it to the program too.
+    if (
+        number == signal.SIGINT and _is_in_foreground()
+    ):  # The terminal has probably sent it to the program too.
         waiter.join(_SECONDS_FOR_CTRL_C)
     if waiter.is_alive():
         _send(number, {pid, *marked_by(mark)})
@@ -81,7 +89,9 @@ def _send(number: int, pids: set[int]) -> None:
 
 
 def _end_leftovers(mark: str) -> dict[int, bool]:
-    """Ends the processes that outlive a program by over a moment, and tells which had OpenCL loaded."""
+    """Ends the processes that outlive a program by over a moment, and tells which had OpenCL
+    loaded.
+    """
     ended: dict[int, bool] = {}
     for name in ("SIGTERM", "SIGKILL", "SIGKILL"):
         deadline = time.monotonic() + _SECONDS_FOR_LEFTOVERS
@@ -89,6 +99,8 @@ def _end_leftovers(mark: str) -> dict[int, bool]:
             time.sleep(0.02)
         if not left:
             break
-        ended = {pid: any("libOpenCL" in path for path in libraries_of(pid)) for pid in left} | ended
+        ended = {
+            pid: any("libOpenCL" in path for path in libraries_of(pid)) for pid in left
+        } | ended
         _send(signal.Signals[name], left)
     return ended

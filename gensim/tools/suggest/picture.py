@@ -1,4 +1,6 @@
-"""The picture of lane use and thread use over the local sizes, for `gensim suggest --plot` and the calculator."""
+"""The picture of lane use and thread use over the local sizes, for `gensim suggest --plot` and the
+calculator.
+"""
 
 from collections.abc import Callable
 from math import log2
@@ -32,7 +34,9 @@ def sizes_sheet(found: Suggestions) -> Drawing:
     return stacked(paragraph(f"{title_of(found)}\n{about}", drawings.width), drawings, gap=20)
 
 
-def sizes_drawings(found: Suggestions, link: Callable[[Candidate], str] | None = None) -> list[Drawing]:
+def sizes_drawings(
+    found: Suggestions, link: Callable[[Candidate], str] | None = None
+) -> list[Drawing]:
     """Draws lane use and thread use. `link` gives the address that a size's point leads to."""
     best = list(found.best_by_group_size.values())
     uses = {
@@ -47,13 +51,21 @@ def sizes_drawings(found: Suggestions, link: Callable[[Candidate], str] | None =
     # A figure that hardly changes gets a sentence, and not a panel.
     flat = [name for name in values if max(values[name]) - min(values[name]) <= TIE][-1:]
     sentences = [
-        paragraph(f"{name.capitalize()} is about {percent(max(values[name]))} at every size.") for name in flat
+        paragraph(f"{name.capitalize()} is about {percent(max(values[name]))} at every size.")
+        for name in flat
     ]
-    return [stacked(_panel(found, name, points, link), *sentences) for name, points in uses.items() if name not in flat]
+    return [
+        stacked(_panel(found, name, points, link), *sentences)
+        for name, points in uses.items()
+        if name not in flat
+    ]
 
 
 def _panel(
-    found: Suggestions, name: str, points: list[tuple[Candidate, int, float]], link: Callable[[Candidate], str] | None
+    found: Suggestions,
+    name: str,
+    points: list[tuple[Candidate, int, float]],
+    link: Callable[[Candidate], str] | None,
 ) -> Drawing:
     limit, own = max(largest_clean_group(found.cases), 1), found.driver_choice
     last_power = max(limit, own.group_size, 2).bit_length()
@@ -70,16 +82,31 @@ def _panel(
             Line(_LEFT, y_of(share), WIDTH, y_of(share), "faint"),
             Label(_LEFT - 6, y_of(share), f"{share:.0%}", "end"),
         ]
-    marks += [Label(x_of(2**n), y_of(0) + 13, str(2**n), "middle") for n in range(0, last_power + 1, 2)]
+    marks += [
+        Label(x_of(2**n), y_of(0) + 13, str(2**n), "middle") for n in range(0, last_power + 1, 2)
+    ]
     marks.append(Label((_LEFT + WIDTH) / 2, y_of(0) + 30, _AXIS, "middle"))
     rules = [(f"the limit, {limit:,}", limit, Line(8, -1, 8, 13, "never"))]
-    rules.append((f"the driver's pick, {show(own.local_size)}", own.group_size, Line(8, -1, 8, 13, ink="text", dash=2)))
+    rules.append(
+        (
+            f"the driver's pick, {show(own.local_size)}",
+            own.group_size,
+            Line(8, -1, 8, 13, ink="text", dash=2),
+        )
+    )
     for first in found.candidates[:1]:
         tie = f" (one of {found.tied_for_best:,} that tie)" if found.tied_for_best > 1 else ""
         rules.append(
-            (f"suggested, {show(first.local_size)}{tie}", first.group_size, Line(8, -1, 8, 13, ink="text", dash=5))
+            (
+                f"suggested, {show(first.local_size)}{tie}",
+                first.group_size,
+                Line(8, -1, 8, 13, ink="text", dash=5),
+            )
         )
-    marks += [line._replace(x=x_of(items), y=0, end_x=x_of(items), end_y=y_of(0)) for _, items, line in rules]
+    marks += [
+        line._replace(x=x_of(items), y=0, end_x=x_of(items), end_y=y_of(0))
+        for _, items, line in rules
+    ]
 
     dots = {simd: Dot(8, 6, "accent", simd == 8) for simd in sorted(own.worst_by_simd)}
     marks += [

@@ -91,7 +91,8 @@ class Suggestions:
         return {
             "drivers": list(dict.fromkeys(case.target.driver for case in self.cases)),
             "devices": list(dict.fromkeys(str(case.target.device) for case in self.cases)),
-            "driver_choice": self.driver_choice.to_dict() | {"verdict": self.driver_choice_run.verdict},
+            "driver_choice": self.driver_choice.to_dict()
+            | {"verdict": self.driver_choice_run.verdict},
             "tied_for_best": self.tied_for_best,
             "candidates": [candidate.to_dict() for candidate in self.candidates],
         }
@@ -111,9 +112,11 @@ def suggest(
     name: str | None = None,
     local_args: Sequence[int] | None = None,
 ) -> Suggestions:
-    """The best `count` local sizes that run with no hazard everywhere, beside the driver's own choice.
+    """The best `count` local sizes that run with no hazard everywhere, beside the driver's own
+    choice.
 
-    Unless `kernel` or `source` says, they run with and without SLM, and the figures are for a kernel without.
+    Unless `kernel` or `source` says, they run with and without SLM, and the figures are for a
+    kernel without.
     """
     count = whole_number("count", count, 1, 100_000)
     launch = Launch(as_size("global size", global_size, MAX_GLOBAL, least=1), None, offset)
@@ -123,11 +126,16 @@ def suggest(
     case_set = CaseSet(cases)
     # Where it is not known whether the kernel has SLM, each target's figures are those without.
     plain = {case.target for case in cases if not case.kernel.uses_slm}
-    scorer = _Scorer(extent, [case for case in cases if not (case.kernel.uses_slm and case.target in plain)])
+    scorer = _Scorer(
+        extent, [case for case in cases if not (case.kernel.uses_slm and case.target in plain)]
+    )
 
-    # Among shapes of one group size, less padding is never worse, so each size's shapes are ranked cheaply.
+    # Among shapes of one group size, less padding is never worse, so each size's shapes are ranked
+    # cheaply.
     by_items = defaultdict(list)
-    for shape in _shapes_to_try(launch, largest_clean_group(cases), cases[0].kernel.required_local, pad):
+    for shape in _shapes_to_try(
+        launch, largest_clean_group(cases), cases[0].kernel.required_local, pad
+    ):
         by_items[prod(shape)].append(shape)
     for same_size in by_items.values():
         same_size.sort(key=lambda shape: prod(rounded_up(extent, shape)))
@@ -142,9 +150,15 @@ def suggest(
     tied_for_best = 0
     for tied in _tiers(by_score):
         tied.sort(key=lambda candidate: _taste(candidate, cases), reverse=True)
-        clean = (c for c in tied if case_set.runs_cleanly(Launch(c.global_size, c.local_size, launch.offset)))
+        clean = (
+            c
+            for c in tied
+            if case_set.runs_cleanly(Launch(c.global_size, c.local_size, launch.offset))
+        )
         tier = candidates[-1].tier + 1 if candidates else 1
-        candidates += [candidate._replace(tier=tier) for candidate in islice(clean, count - len(candidates))]
+        candidates += [
+            candidate._replace(tier=tier) for candidate in islice(clean, count - len(candidates))
+        ]
         tied_for_best = len(tied) if tier == 1 and candidates else tied_for_best
         if len(candidates) == count:
             break
@@ -176,7 +190,9 @@ def _tiers(by_score: Iterator[Candidate]) -> Iterator[list[Candidate]]:
     yield tied
 
 
-def _shapes_to_try(launch: Launch, most_items: int, required: Size | None, pad: bool) -> Iterator[Size]:
+def _shapes_to_try(
+    launch: Launch, most_items: int, required: Size | None, pad: bool
+) -> Iterator[Size]:
     extent = launch.global_size
     room = [2**32 - start for start in launch.origin[: len(extent)]]
     any_extent = [range(1, most_items + 1)] * len(extent)
@@ -194,7 +210,8 @@ class _Scorer:
         self.kinds: dict[int, dict[tuple[Topology, bool, int], Case]] = defaultdict(dict)
         for case in cases:
             target, kernel = case
-            # A kernel that asks for more than there is never runs, but the driver's choice is still rated.
+            # A kernel that asks for more than there is never runs, but the driver's choice is still
+            # rated.
             fitting = evolve(kernel, slm_bytes=min(kernel.slm_bytes, target.row.local_mem_bytes))
             state = intel_gpgpu_states_setup(target, fitting, thread_n=1)
             slm_bytes = slm_bytes_of(state.slm_code, target.gpu.generation)
@@ -204,13 +221,20 @@ class _Scorer:
     def candidate(self, shape: Size) -> Candidate:
         padded = rounded_up(self.extent, shape)
         items = prod(shape)
-        by_simd = {simd: self._worst(simd, prod(padded) // items, thread_n(items, simd)) for simd in self.kinds}
+        by_simd = {
+            simd: self._worst(simd, prod(padded) // items, thread_n(items, simd))
+            for simd in self.kinds
+        }
         return Candidate(padded, shape, min(by_simd.values(), key=lambda use: use.rank), by_simd)
 
     def _worst(self, simd: int, groups: int, threads: int) -> Use:
         if (key := (simd, groups, threads)) not in self.known:
             busy = [
-                (residency(topology, groups, threads, barrier, slm_bytes).threads, topology.threads, case)
+                (
+                    residency(topology, groups, threads, barrier, slm_bytes).threads,
+                    topology.threads,
+                    case,
+                )
                 for (topology, barrier, slm_bytes), case in self.kinds[simd].items()
             ]
             resident, total, case = min(busy, key=lambda entry: entry[0] / entry[1])

@@ -21,15 +21,28 @@ def suggest_report(found: Suggestions, pad: bool) -> Report:
     if found.candidates:
         blocks = [advice, title_of(found), *_ranking(found, pad)]
         if len({case.kernel.uses_slm for case in found.cases}) > 1:
-            notes.append("These run with or without SLM or a barrier. For the figures with one, add --slm.")
+            notes.append(
+                "These run with or without SLM or a barrier. For the figures with one, add --slm."
+            )
     else:
         notes.append(advice)
     if not (run := found.driver_choice_run).clean:
-        notes.append(f"With no local size, {run.target} at {run.kernel}: {run.verdict}. {full_reason(run)}")
-    if not pad and _fills_threads(found) and not found.taste(found.candidates[0]).lanes_side_by_side:
-        notes.append("No multiple of 16 that divides the global size in x does as well; --pad may do better.")
+        notes.append(
+            f"With no local size, {run.target} at {run.kernel}: {run.verdict}. {full_reason(run)}"
+        )
+    if (
+        not pad
+        and _fills_threads(found)
+        and not found.taste(found.candidates[0]).lanes_side_by_side
+    ):
+        notes.append(
+            "No multiple of 16 that divides the global size in x does as well; --pad may do better."
+        )
     data = found.to_dict()
-    records = [{"choice": "driver"} | data["driver_choice"], *({"choice": "gensim"} | c for c in data["candidates"])]
+    records = [
+        {"choice": "driver"} | data["driver_choice"],
+        *({"choice": "gensim"} | c for c in data["candidates"]),
+    ]
     status = 0 if found.candidates else 1
     return Report(data, blocks, csv_columns(_COLUMNS), status=status, notes=notes, records=records)
 
@@ -40,7 +53,10 @@ def advice_for(found: Suggestions, pad: bool) -> str:
         return "No local size runs without a hazard on every GPU."
     if pad or _fills_threads(found):
         return _why_first(found)
-    return f"No size that divides this global size fills its threads, so try --pad. Without it: {_why_first(found)}"
+    return (
+        "No size that divides this global size fills its threads, so try --pad. Without it: "
+        f"{_why_first(found)}"
+    )
 
 
 def _fills_threads(found: Suggestions) -> bool:
@@ -49,12 +65,17 @@ def _fills_threads(found: Suggestions) -> bool:
 
 def _ranking(found: Suggestions, pad: bool) -> list[Block]:
     is_padded = any(candidate.global_size != found.global_size for candidate in found.candidates)
-    legend = "The score is lane use x thread use, on the GPU and at the SIMD width where it is lowest."
+    legend = (
+        "The score is lane use x thread use, on the GPU and at the SIMD width where it is lowest."
+    )
     if pad:
         legend += " Padding counts as idle lanes."
     blocks: list[Block] = [_table(found, is_padded), legend]
     if is_padded:
-        guard = "A rounded-up size needs this guard in the kernel. With a barrier, guard each access instead."
+        guard = (
+            "A rounded-up size needs this guard in the kernel. With a barrier, guard each access "
+            "instead."
+        )
         blocks += [guard, _guard(found)]
     return blocks
 
@@ -69,16 +90,19 @@ def _why_first(found: Suggestions) -> str:
     taste, slm_bytes = found.taste(first), found.cases[0].kernel.slm_bytes
     usual = f"from {USUAL_GROUPS[0]} to {USUAL_GROUPS[-1]}"
     reasons = {
-        "its x is a multiple of 16 (so a thread's lanes lie side by side)": taste.lanes_side_by_side,
-        f"{slm_bytes:,} bytes of SLM call for a large group": least_group_for(slm_bytes) > least_group_for(0),
+        "its x is a multiple of 16 (so a thread's lanes lie side by side)": (
+            taste.lanes_side_by_side
+        ),
+        f"{slm_bytes:,} bytes of SLM call for a large group": least_group_for(slm_bytes)
+        > least_group_for(0),
         f"its {first.group_size} work-items are in the usual range {usual}": taste.usual_size,
         "its sides are powers of two": taste.powers_of_two,
         "few of its lanes are idle": taste.lane_use > 0.9 and not taste.lanes_side_by_side,
     }
     because = listed(those_that_hold(reasons)) or "it comes nearest to the usual sizes"
     return (
-        f"{use}. It is one of {found.tied_for_best:,} sizes that tie, with scores within {TIE * 100} points of the "
-        f"best. It comes first because {because}."
+        f"{use}. It is one of {found.tied_for_best:,} sizes that tie, with scores within "
+        f"{TIE * 100} points of the best. It comes first because {because}."
     )
 
 
@@ -87,7 +111,9 @@ def _table(found: Suggestions, is_padded: bool) -> Table:
     tiers = [candidate.tier for candidate in found.candidates]
 
     def rank(candidate: Candidate) -> str:
-        is_tie = tiers.count(candidate.tier) > 1 or (candidate.tier == 1 and found.tied_for_best > 1)
+        is_tie = tiers.count(candidate.tier) > 1 or (
+            candidate.tier == 1 and found.tied_for_best > 1
+        )
         if not candidate.tier:
             return "driver's pick"
         return f"{candidate.tier} (tie)" if is_tie else str(candidate.tier)

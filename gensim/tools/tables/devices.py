@@ -29,11 +29,24 @@ def devices_report(targets: Sequence[Target], in_full: bool) -> Report:
     return Report(data, blocks, [*targets[0].to_dict(), *csv_columns(_COLUMNS)])
 
 
-_HEADERS = ["device", "gen", "EUs", "threads\nper EU", "sub-\nslices", "max\ngroup", "in flight", "products"]
+_HEADERS = [
+    "device",
+    "gen",
+    "EUs",
+    "threads\nper EU",
+    "sub-\nslices",
+    "max\ngroup",
+    "in flight",
+    "products",
+]
 
 
 def _identities(target: Target) -> list[Identity]:
-    return [identity for identity in identities_of(target.revision) if identity.device.key == target.device.key]
+    return [
+        identity
+        for identity in identities_of(target.revision)
+        if identity.device.key == target.device.key
+    ]
 
 
 def _products(identities: list[Identity]) -> list[str]:
@@ -42,7 +55,11 @@ def _products(identities: list[Identity]) -> list[str]:
 
 def _row(target: Target, identities: list[Identity]) -> list[object]:
     row = target.row
-    numbered = [name.replace(" Graphics", "") for name in _products(identities) if not name.endswith("Graphics")]
+    numbered = [
+        name.replace(" Graphics", "")
+        for name in _products(identities)
+        if not name.endswith("Graphics")
+    ]
     in_flight = " / ".join(f"{target.topology.threads * simd:,}" for simd in SIMD_WIDTHS)
     figures = [row.eus, row.threads_per_eu, row.subslices, row.max_work_group_size]
     return [target.device, f"{target.gpu.generation:g}", *figures, in_flight, ", ".join(numbered)]
@@ -55,14 +72,20 @@ def _pci(identity: Identity) -> str | None:
 def _details(target: Target, identities: list[Identity]) -> list[Block]:
     gpu, part, row = target.gpu, target.topology, target.row
     ids = [
-        [_pci(i), i.device.since, i.device.eus or gpu.parts[0].eus, ", ".join(i.products), " | ".join(i.reported_names)]
+        [
+            _pci(i),
+            i.device.since,
+            i.device.eus or gpu.parts[0].eus,
+            ", ".join(i.products),
+            " | ".join(i.reported_names),
+        ]
         for i in identities
     ]
     return [
-        f"{gpu.codename}, Gen{gpu.generation:g}. The part has {part.eus} EUs of {part.threads_per_eu} "
-        f"threads, {counted(part.subslices, 'subslice')} and {part.barriers_per_subslice} barriers "
-        f"a subslice (source: {gpu.source}). "
-        f"Beignet {target.driver} reports work-item sizes up to {row.max_work_item_size}, and allows "
+        f"{gpu.codename}, Gen{gpu.generation:g}. The part has {part.eus} EUs of "
+        f"{part.threads_per_eu} threads, {counted(part.subslices, 'subslice')} and "
+        f"{part.barriers_per_subslice} barriers a subslice (source: {gpu.source}). Beignet "
+        f"{target.driver} reports work-item sizes up to {row.max_work_item_size}, and allows "
         f"{row.local_mem_bytes:,} bytes of local memory and {row.scratch_bytes:,} of scratch.",
         Table(["PCI id", "known since", "EUs", "product", "reported name"], ids),
     ]
@@ -74,8 +97,12 @@ def _entry(target: Target, identities: list[Identity]) -> dict[str, Any]:
         "generation": target.gpu.generation,
         **asdict(target.row),
         "part": asdict(target.topology),
-        "work_items_in_flight": {f"simd{simd}": target.topology.threads * simd for simd in SIMD_WIDTHS},
+        "work_items_in_flight": {
+            f"simd{simd}": target.topology.threads * simd for simd in SIMD_WIDTHS
+        },
         "pci_ids": list(filter(None, map(_pci, identities))),
         "products": _products(identities),
-        "reported_names": sorted({name for identity in identities for name in identity.reported_names}),
+        "reported_names": sorted(
+            {name for identity in identities for name in identity.reported_names}
+        ),
     }

@@ -32,7 +32,10 @@ _Facts = dict[_Fact, int | str]
 
 
 def diff(
-    before: str | Revision, after: str | Revision, devices: Devices = "all", kernel: Kernel | KernelSpec | None = None
+    before: str | Revision,
+    after: str | Revision,
+    devices: Devices = "all",
+    kernel: Kernel | KernelSpec | None = None,
 ) -> list[Difference]:
     ends = find_revision(before), find_revision(after)
     chosen, kernels = select_devices(devices, list(ends)), as_spec(kernel).variants()
@@ -49,7 +52,9 @@ def diff(
     differences = []
     for fact in {**old, **new}:
         topic, device, what = fact
-        on_one_side = topic in ("row", "limit") and not all(("device", device, "known") in f for f in (old, new))
+        on_one_side = topic in ("row", "limit") and not all(
+            ("device", device, "known") in f for f in (old, new)
+        )
         if old.get(fact) != new.get(fact) and not on_one_side:
             behind = tuple(dict.fromkeys(commits.get(fact, ())))
             differences.append(
@@ -73,7 +78,11 @@ def _moves(
     for change in revision.changes:
         state = state.after(change)
         earlier, facts = facts, _facts(state, devices, kernels)
-        yield from ((change.commit, fact) for fact in earlier | facts if earlier.get(fact) != facts.get(fact))
+        yield from (
+            (change.commit, fact)
+            for fact in earlier | facts
+            if earlier.get(fact) != facts.get(fact)
+        )
 
 
 def _facts(revision: Revision, devices: list[Device], kernels: list[Kernel]) -> _Facts:
@@ -81,8 +90,13 @@ def _facts(revision: Revision, devices: list[Device], kernels: list[Kernel]) -> 
     for device in filter(revision.knows, devices):
         target = target_for(device, revision)
         facts["device", device, "known"] = "yes"
-        facts |= {("row", device, name): n for name, n in asdict(target.row).items() if n is not None}
-        facts |= {("limit", device, str(kernel)): kernel_work_group_size(target, kernel) for kernel in kernels}
+        facts |= {
+            ("row", device, name): n for name, n in asdict(target.row).items() if n is not None
+        }
+        facts |= {
+            ("limit", device, str(kernel)): kernel_work_group_size(target, kernel)
+            for kernel in kernels
+        }
     return facts
 
 
@@ -90,19 +104,29 @@ def _behaviour(revision: Revision) -> dict[str, str]:
     rules = revision.rules
     return {
         "an oversize group": describe_stop(OVERSIZE[rules.oversize]),
-        "a group is held against": "the kernel's limit" if rules.limits_each_kernel else "the device's limit",
-        "a group of over 64 threads": "aborts" if rules.asserts_thread_limit else "loses threads silently",
-        "a local size that does not divide": "is split into body and edges" if rules.splits_edges else "returns -54",
+        "a group is held against": "the kernel's limit"
+        if rules.limits_each_kernel
+        else "the device's limit",
+        "a group of over 64 threads": "aborts"
+        if rules.asserts_thread_limit
+        else "loses threads silently",
+        "a local size that does not divide": "is split into body and edges"
+        if rules.splits_edges
+        else "returns -54",
         "a zero in the local size": "dies of SIGFPE" if rules.splits_edges else "returns -54",
         "payloads are loaded for": {
             "64-threads": "64 threads, into 480 registers",
             "gpu-threads": "the GPU's threads, into 480 registers",
             "clamped": "64 threads, or as many as fit",
         }[rules.curbe_load],
-        "EU and subslice counts": "from Linux" if rules.asks_linux_for_eus else "from its own table",
+        "EU and subslice counts": "from Linux"
+        if rules.asks_linux_for_eus
+        else "from its own table",
         "the preferred multiple": "the SIMD width" if rules.multiple_is_simd else "16",
         "a poor choice of local size": "warns" if rules.warns_of_poor_local_size else "is silent",
-        "a kernel's __local variables start": "at byte 4" if rules.reserves_first_slm_word else "at byte 0",
+        "a kernel's __local variables start": "at byte 4"
+        if rules.reserves_first_slm_word
+        else "at byte 0",
         "the OpenCL version on Gen9": "2.0" if rules.opencl_2_on_gen9 else "1.2",
         "clCreateCommandQueue, asked for an out-of-order queue": (
             "gives it" if rules.plain_call_gives_out_of_order_queue else "returns -35"
@@ -110,7 +134,11 @@ def _behaviour(revision: Revision) -> dict[str, str]:
         "an in-order queue": "keeps its order"
         if rules.keeps_queues_in_order
         else "lets commands overtake one that waits",
-        "the build option -cl-std=CL2.0": "is taken on Gen9" if rules.takes_cl2_option else "is refused",
+        "the build option -cl-std=CL2.0": "is taken on Gen9"
+        if rules.takes_cl2_option
+        else "is refused",
         "the build option -g": "is ignored" if rules.takes_g_option else "is refused",
-        "preferred vector widths": ", ".join(f"{name} {n}" for name, n in revision.vector_widths.items() if n),
+        "preferred vector widths": ", ".join(
+            f"{name} {n}" for name, n in revision.vector_widths.items() if n
+        ),
     }

@@ -15,13 +15,19 @@ def drivers_report(chosen: Sequence[Revision]) -> Report:
     rows: list[list[object]] = []
     for revision in chosen:
         about: list[object] = [revision.label, revision.date, revision.reported_version]
-        for commit, summary in [(c.commit, c.summary) for c in revision.changes] or [_quiet(revision)]:
+        for commit, summary in [(c.commit, c.summary) for c in revision.changes] or [
+            _quiet(revision)
+        ]:
             rows.append([*about, commit, summary])
             about = [""] * len(about)
     table = Table(["driver", "date", "reports", "commit", "what changed"], rows)
     return Report(
         list(map(_entry, chosen)),
-        ["Commits are those of github.com/intel/beignet. Debian's changes are named by its uploads.", table],
+        [
+            "Commits are those of github.com/intel/beignet. Debian's changes are named by its "
+            "uploads.",
+            table,
+        ],
         csv_columns(_COLUMNS),
     )
 
@@ -44,5 +50,7 @@ def _entry(revision: Revision) -> dict[str, Any]:
         "max_clock_mhz": revision.max_clock_mhz,
         "vector_widths": dict(revision.vector_widths),
         "devices": list(revision.rows),
-        "changes": [{"commit": change.commit, "summary": change.summary} for change in revision.changes],
+        "changes": [
+            {"commit": change.commit, "summary": change.summary} for change in revision.changes
+        ],
     }

@@ -18,7 +18,10 @@ _COLUMNS = """driver device eus subslices simd uses_slm max_wg_size"""
 
 
 def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
-    data = [case.to_dict() | {"max_wg_size": kernel_work_group_size(*case)} for case in cases_of(targets, kernels)]
+    data = [
+        case.to_dict() | {"max_wg_size": kernel_work_group_size(*case)}
+        for case in cases_of(targets, kernels)
+    ]
     every_kernel = KernelSpec().variants()
     by_driver: dict[str, dict[Device, list[int]]] = {}
     for target in targets:
@@ -33,10 +36,12 @@ def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
     else:
         title, table = " by Beignet revision", _by_revision(by_driver, labels)
     legend = (
-        "SLM means that the kernel has __local memory or a barrier. A group that is safe for all runs with no "
-        "hazard at either width, with or without SLM."
+        "SLM means that the kernel has __local memory or a barrier. A group that is safe for all "
+        "runs with no hazard at either width, with or without SLM."
     )
-    return Report(data, [f"Maximum work-group size{title}", table, legend], csv_columns(_COLUMNS, data[0]))
+    return Report(
+        data, [f"Maximum work-group size{title}", table, legend], csv_columns(_COLUMNS, data[0])
+    )
 
 
 def limits_of(target: Target, kernels: list[Kernel]) -> list[int]:
@@ -48,5 +53,8 @@ def _by_revision(by_driver: dict[str, dict[Device, list[int]]], labels: list[str
     rows = []
     for device in dict.fromkeys(device for limits in by_driver.values() for device in limits):
         own = {driver: limits[device] for driver, limits in by_driver.items() if device in limits}
-        rows += [[device, driver_runs(list(names)), *same] for same, names in groupby(own, own.__getitem__)]
+        rows += [
+            [device, driver_runs(list(names)), *same]
+            for same, names in groupby(own, own.__getitem__)
+        ]
     return Table(["device", "Beignet", *(label.replace(", ", ",\n") for label in labels)], rows)

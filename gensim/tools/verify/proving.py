@@ -1,4 +1,6 @@
-"""Takes every group size through each case's driver and the hardware, and reports the smallest that fails."""
+"""Takes every group size through each case's driver and the hardware, and reports the smallest that
+fails.
+"""
 
 import signal
 from collections.abc import Iterator, Sequence
@@ -41,7 +43,10 @@ class Proof:
 
     @property
     def failures(self) -> dict[str, Launch]:
-        """The smallest counter-example to each property that fails. A fork's own come before its base's."""
+        """The smallest counter-example to each property that fails.
+
+        A fork's own come before its base's.
+        """
         found: dict[str, Launch] = {}
         for name, symptom in sorted(self.symptoms, key=self.inherited.__contains__):
             found.setdefault(name, self.symptoms[name, symptom])
@@ -53,7 +58,9 @@ class Proof:
 
     @property
     def adds_no_failure(self) -> bool:
-        return not any(PROPERTIES[name].required for name, _ in self.symptoms.keys() - self.inherited)
+        return not any(
+            PROPERTIES[name].required for name, _ in self.symptoms.keys() - self.inherited
+        )
 
     def to_dict(self) -> dict[str, Any]:
         def failure(name: str, launch: Launch) -> dict[str, Any]:
@@ -63,10 +70,17 @@ class Proof:
                 "hazards": [hazard.code for hazard in run.hazards],
                 "reason": full_reason(run),
                 "command": dispatch_command(self.case, launch),
-                "inherited": (name, symptom_of(run, name)) in self.inherited if self.case.target.tables_file else None,
+                "inherited": (name, symptom_of(run, name)) in self.inherited
+                if self.case.target.tables_file
+                else None,
             }
 
-        counts = {"sizes": self.sizes, "shapes": self.shapes, "launches": self.launches, "complete": self.complete}
+        counts = {
+            "sizes": self.sizes,
+            "shapes": self.shapes,
+            "launches": self.launches,
+            "complete": self.complete,
+        }
         failures = {name: failure(name, launch) for name, launch in self.failures.items()}
         return self.case.to_dict() | counts | {"holds": self.holds, "failures": failures}
 
@@ -82,15 +96,26 @@ def verify(
 ) -> list[Proof]:
     """One proof for each driver, device, SIMD width and use of SLM, on `jobs` processes.
 
-    Every shape is tried under `patch` and its forks, or with `full`; elsewhere up to three of each size.
+    Every shape is tried under `patch` and its forks, or with `full`; elsewhere up to three of each
+    size.
     """
     jobs = whole_number("jobs", jobs, 1, 1024)
-    cases, patch = (cases_of(select_targets(devices, driver), as_spec(kernel).variants()), find_revision(REFERENCE))
-    plan = [(case, full or patch in (case.target.revision, _base_of(case).target.revision)) for case in cases]
+    cases, patch = (
+        cases_of(select_targets(devices, driver), as_spec(kernel).variants()),
+        find_revision(REFERENCE),
+    )
+    plan = [
+        (case, full or patch in (case.target.revision, _base_of(case).target.revision))
+        for case in cases
+    ]
     proofs = _prove(plan, jobs, progress)
 
-    failing_forks = [proof.case for proof in proofs if proof.symptoms and proof.case.target.tables_file]
-    bases = _prove([(base, False) for base in dict.fromkeys(map(_base_of, failing_forks))], jobs, progress)
+    failing_forks = [
+        proof.case for proof in proofs if proof.symptoms and proof.case.target.tables_file
+    ]
+    bases = _prove(
+        [(base, False) for base in dict.fromkeys(map(_base_of, failing_forks))], jobs, progress
+    )
     symptoms_of = {base.case: base.symptoms for base in bases}
     return [
         evolve(proof, inherited=_shared(proof.symptoms, symptoms_of[_base_of(proof.case)]))
@@ -101,7 +126,10 @@ def verify(
 
 
 def _base_of(case: Case) -> Case:
-    """A fork's case under the revision that it is based on. A GPU that it adds is held to one of its generation."""
+    """A fork's case under the revision that it is based on.
+
+    A GPU that it adds is held to one of its generation.
+    """
     target = case.target
     if not (target.tables_file and (base := target.revision.parent)):
         return case
@@ -115,13 +143,18 @@ def _shared(fork: Failures, base: Failures) -> frozenset[tuple[str, str]]:
     def items(launch: Launch) -> int:
         return prod(launch.local_size or ())
 
-    return frozenset(key for key in fork.keys() & base.keys() if items(fork[key]) >= items(base[key]))
+    return frozenset(
+        key for key in fork.keys() & base.keys() if items(fork[key]) >= items(base[key])
+    )
 
 
 def _prove(plan: _Plan, jobs: int, progress: bool) -> list[Proof]:
     sizes = sorted({items for case, _ in plan for items in sizes_to_try(case)})
     by_case = zip(*_try_sizes(plan, sizes, jobs, progress), strict=True)
-    return [_proof(*planned, list(filter(None, tried))) for planned, tried in zip(plan, by_case, strict=True)]
+    return [
+        _proof(*planned, list(filter(None, tried)))
+        for planned, tried in zip(plan, by_case, strict=True)
+    ]
 
 
 def _proof(case: Case, complete: bool, by_size: list[Tried]) -> Proof:
@@ -133,8 +166,13 @@ def _proof(case: Case, complete: bool, by_size: list[Tried]) -> Proof:
         # A driver must not escape the proof by refusing what it should run.
         if tried.refusal and (n < admitted[-1] if admitted else n == 0):
             name = "covers" if admitted else "admits"
-            symptoms.setdefault((name, symptom_of(simulate(*case, tried.refusal), name)), tried.refusal)
-    shapes, launches = sum(tried.shapes for tried in by_size), sum(tried.launches for tried in by_size)
+            symptoms.setdefault(
+                (name, symptom_of(simulate(*case, tried.refusal), name)), tried.refusal
+            )
+    shapes, launches = (
+        sum(tried.shapes for tried in by_size),
+        sum(tried.launches for tried in by_size),
+    )
     return Proof(
         case,
         complete=complete or bool(case.kernel.required_local),
@@ -145,17 +183,22 @@ def _proof(case: Case, complete: bool, by_size: list[Tried]) -> Proof:
     )
 
 
-def _try_sizes(plan: _Plan, sizes: list[int], jobs: int, progress: bool) -> Iterator[list[Tried | None]]:
+def _try_sizes(
+    plan: _Plan, sizes: list[int], jobs: int, progress: bool
+) -> Iterator[list[Tried | None]]:
     if jobs == 1 or not sizes:
         yield from (try_size(plan, items) for items in with_progress(sizes, "verify", progress))
         return
     pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(plan,))
     try:
         # The pool forks before the progress bar starts its thread.
-        yield from with_progress(pool.map(_try_in_worker, sizes, chunksize=2), "verify", progress, len(sizes))
+        yield from with_progress(
+            pool.map(_try_in_worker, sizes, chunksize=2), "verify", progress, len(sizes)
+        )
     except BrokenProcessPool:
         raise GensimError(
-            "one of verify's processes died, perhaps for lack of memory, so nothing is proved; try --jobs 1"
+            "one of verify's processes died, perhaps for lack of memory, so nothing is proved; "
+            "try --jobs 1"
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)

@@ -16,11 +16,17 @@ failures"""
 
 
 def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
-    holds, adds_none = all(proof.holds for proof in proofs), all(proof.adds_no_failure for proof in proofs)
+    holds, adds_none = (
+        all(proof.holds for proof in proofs),
+        all(proof.adds_no_failure for proof in proofs),
+    )
     outcome = "The proof holds" if holds else "The proof fails"
     if adds_none and not holds:
         outcome = "The fork adds no failure, but inherits one from its base"
-    blocks: list[Block] = [f"{outcome}. {scope([proof.case.target for proof in proofs])}.", _extent(proofs)]
+    blocks: list[Block] = [
+        f"{outcome}. {scope([proof.case.target for proof in proofs])}.",
+        _extent(proofs),
+    ]
 
     held = []
     for name, meaning in PROPERTIES.items():
@@ -29,7 +35,8 @@ def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
             continue
         own_first = min(failing, key=lambda p: (p.adds_no_failure, _items(p.failures[name])))
         heading = (
-            f"{name} {'FAILS' if meaning.required else 'does not hold, which is only a caution'}: {meaning.fails}."
+            f"{name} {'FAILS' if meaning.required else 'does not hold, which is only a caution'}: "
+            f"{meaning.fails}."
         )
         command = Code([dispatch_command(own_first.case, own_first.failures[name])])
         blocks.append(Outline(heading, [*_symptoms(name, proofs), command]))
@@ -44,12 +51,21 @@ def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
 def _extent(proofs: list[Proof]) -> str:
     def work(complete: bool, which: str) -> str:
         some = [proof for proof in proofs if proof.complete is complete]
-        shapes, launches = sum(proof.shapes for proof in some), sum(proof.launches for proof in some)
+        shapes, launches = (
+            sum(proof.shapes for proof in some),
+            sum(proof.launches for proof in some),
+        )
         counts = f"{counted(shapes, 'shape')} in {counted(launches, 'launch')}"
-        return f"In {counted(len(some), 'case')}, {which} of each accepted group size: {counts}." if some else ""
+        return (
+            f"In {counted(len(some), 'case')}, {which} of each accepted group size: {counts}."
+            if some
+            else ""
+        )
 
     sampled = work(False, "it tried up to three shapes")
-    return joined(work(True, "it tried every shape"), sampled, "--full tries every shape." if sampled else "")
+    return joined(
+        work(True, "it tried every shape"), sampled, "--full tries every shape." if sampled else ""
+    )
 
 
 def _items(launch: Launch) -> int:
@@ -62,9 +78,15 @@ def _symptoms(name: str, proofs: list[Proof]) -> list[str]:
         for key, launch in proof.symptoms.items():
             if key[0] == name:
                 origin = "inherited from its base" if key in proof.inherited else "new in the fork"
-                alike[origin if proof.case.target.tables_file else "", key[1], _items(launch)].append(proof.case)
+                alike[
+                    origin if proof.case.target.tables_file else "", key[1], _items(launch)
+                ].append(proof.case)
     judged = tuple(proof.case for proof in proofs)
     return [
-        joined(origin, f"{symptom} at {counted(items, 'work-item')}, on {where(tuple(cases), judged)}", by=": ")
+        joined(
+            origin,
+            f"{symptom} at {counted(items, 'work-item')}, on {where(tuple(cases), judged)}",
+            by=": ",
+        )
         for (origin, symptom, items), cases in alike.items()
     ]

@@ -60,7 +60,9 @@ function received(reply) {
   if (isOvertaken && hasAnswered) return ask();
   status.dataset.state =
     reply.state ??
-    (reply.field && document.querySelector(".part:not(:empty):not(.built), .bare .built") ? "outdated" : "ready");
+    (reply.field && document.querySelector(".part:not(:empty):not(.built), .bare .built")
+      ? "outdated"
+      : "ready");
   showError(reply.field, reply.error);
   if (!reply.part) return;
   const part = byId(reply.part);
@@ -70,7 +72,11 @@ function received(reply) {
   part.classList.remove("built");
   part.ariaBusy = "false";
   if (reply.next)
-    timer = setTimeout(ask, Math.max(lastEdit + PAUSE_BEFORE_SLOW_PARTS - performance.now(), 0), reply.next);
+    timer = setTimeout(
+      ask,
+      Math.max(lastEdit + PAUSE_BEFORE_SLOW_PARTS - performance.now(), 0),
+      reply.next,
+    );
 }
 
 /** @param {string} [id] @param {string} [message] */
@@ -101,7 +107,10 @@ function readAddress() {
   form.reset();
   for (const field of fields) {
     const value = given.get(field.name) ?? (namesLaunch ? "" : field.value);
-    if (field instanceof HTMLSelectElement && ![...field.options].some((option) => option.value === value)) {
+    if (
+      field instanceof HTMLSelectElement &&
+      ![...field.options].some((option) => option.value === value)
+    ) {
       field.add(new Option(value, value));
     }
     field.value = value;
@@ -114,7 +123,8 @@ function readAddress() {
 
 /** @param {boolean} isNewEntry */
 function writeAddress(isNewEntry) {
-  if (query() !== location.search) history[isNewEntry ? "pushState" : "replaceState"](null, "", query());
+  if (query() !== location.search)
+    history[isNewEntry ? "pushState" : "replaceState"](null, "", query());
   noteAddress();
 }
 

@@ -8,7 +8,9 @@ async function fetched(path, method = "GET") {
 }
 
 async function started() {
-  const loading = import(new URL("pyodide/pyodide.mjs", location.href).href).then((module) => module.loadPyodide());
+  const loading = import(new URL("pyodide/pyodide.mjs", location.href).href).then((module) =>
+    module.loadPyodide(),
+  );
   // Pyodide waits for ever if this one file is missing.
   const core = fetched("pyodide/pyodide.asm.wasm", "HEAD");
   const packages = fetched("packages.zip").then((response) => response.arrayBuffer());

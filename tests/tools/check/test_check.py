@@ -15,8 +15,12 @@ def test_lost_rows_are_named_and_a_size_is_offered(gensim):
 
 
 def test_both_widths_are_judged(gensim):
-    answer = gensim("check --device bdw-gt2 --eus 8 --subslices 3 --slm --global 1024x1024 --local 16x16")
-    refused, runs = (line for line in answer.out.splitlines() if " on bdw-gt2 " in line and line.startswith("  "))
+    answer = gensim(
+        "check --device bdw-gt2 --eus 8 --subslices 3 --slm --global 1024x1024 --local 16x16"
+    )
+    refused, runs = (
+        line for line in answer.out.splitlines() if " on bdw-gt2 " in line and line.startswith("  ")
+    )
     assert all(words in refused for words in ("refused", "at SIMD8", "limit 144"))
     assert all(words in runs for words in ("runs", "at SIMD16"))
 
@@ -41,7 +45,10 @@ def test_equal_launches_merge_and_the_worst_come_first():
 
 
 def test_strict_counts_hazards(gensim):
-    assert [gensim(f"check --global 8 --local 16 {flag}").status for flag in ("", "--strict")] == [0, 1]
+    assert [gensim(f"check --global 8 --local 16 {flag}").status for flag in ("", "--strict")] == [
+        0,
+        1,
+    ]
 
 
 def test_no_fallback_row_is_blamed(gensim):
@@ -60,7 +67,10 @@ def test_several_drivers(gensim):
 def test_flags_fill_in_what_a_file_does_not_say(gensim, write):
     path = write("kernel,global,local,slm_bytes\nplain,4096,512,\nshared,4096,512,4K\n")
     answer = gensim("check --device bdw-gt2 --no-slm --format json", path).json
-    assert [(entry["kernel"], entry["verdict"]) for entry in answer] == [("shared", "refused"), ("plain", "runs")]
+    assert [(entry["kernel"], entry["verdict"]) for entry in answer] == [
+        ("shared", "refused"),
+        ("plain", "runs"),
+    ]
 
 
 @pytest.mark.parametrize("launches", [[], "launches.csv", Launch(8), [(64, 8)]])
@@ -77,13 +87,17 @@ def test_clpeak(gensim, samples):
 
 def test_xdot(gensim, samples):
     counts = Counter()
-    for entry in gensim("check --device ivb-gt2 --format json", samples / "intercept/clblast-xdot.log").json:
+    for entry in gensim(
+        "check --device ivb-gt2 --format json", samples / "intercept/clblast-xdot.log"
+    ).json:
         counts[entry["verdict"], entry["local"] == [1024]] += entry["count"]
     assert counts == {("refused", True): 4, ("runs", False): 24}
 
 
 def test_transpose_has_the_local_memory_of_each_build(gensim, samples):
-    answer = gensim("check --device ivb-gt2 --format json", samples / "intercept/clblast-transpose.log.gz").json
+    answer = gensim(
+        "check --device ivb-gt2 --format json", samples / "intercept/clblast-transpose.log.gz"
+    ).json
     assert sum(entry["count"] for entry in answer) == 70
     at_8x8 = {entry["slm_bytes"]: entry["verdict"] for entry in answer if entry["local"] == [8, 8]}
     assert at_8x8[256] == "runs"
@@ -97,8 +111,8 @@ def test_a_log_of_a_program_that_died(gensim, samples):
 
 
 LOG = (
-    "Kernel Info for: k\n  Local Mem Size: {}\n>>>> clEnqueueNDRangeKernel( k ): queue = 0x1, kernel = 0x2, "
-    "global_work_size = < 1024 >, local_work_size = < {} >\n"
+    "Kernel Info for: k\n  Local Mem Size: {}\n>>>> clEnqueueNDRangeKernel( k ): queue = 0x1, "
+    "kernel = 0x2, global_work_size = < 1024 >, local_work_size = < {} >\n"
 )
 
 
@@ -115,7 +129,9 @@ LOG = (
         (0, "--slm-bytes 65537", 1),
     ],
 )
-def test_a_logs_local_memory_gains_the_reserved_bytes_and_the_arguments(gensim, write, static, flags, status):
+def test_a_logs_local_memory_gains_the_reserved_bytes_and_the_arguments(
+    gensim, write, static, flags, status
+):
     assert gensim(f"check --device hsw-gt2 {flags}", write(LOG.format(static, 64))).status == status
 
 
@@ -134,7 +150,10 @@ def test_the_drivers_warning_names_the_kernel(gensim, write):
     (entry,) = gensim("check --format json", path).json
     assert entry["warnings"] == ["poor-local-size"]
     assert entry["cautions"][0]["code"] == "poor-local-size"
-    assert all(words in gensim("check", path).out for words in ("blur:", "1 of a group's 16 lanes", "unable to find"))
+    assert all(
+        words in gensim("check", path).out
+        for words in ("blur:", "1 of a group's 16 lanes", "unable to find")
+    )
 
 
 @pytest.mark.parametrize("command", ["check", "dispatch"])
@@ -154,13 +173,11 @@ def test_one_refusal_is_told_once_with_its_limits(gensim):
     out = gensim("check --global 1920x1080 --local 32x32").out
     assert out.count("returns 1") == 1
     assert len(out) < 900
-    assert [line.split()[0] for line in out.splitlines() if line.split()[:1] and line.split()[0].isdigit()] == [
-        "256",
-        "288",
-        "336",
-        "448",
-        "512",
-    ]
+    assert [
+        line.split()[0]
+        for line in out.splitlines()
+        if line.split()[:1] and line.split()[0].isdigit()
+    ] == ["256", "288", "336", "448", "512"]
 
 
 def test_the_remedy_mentions_every_cause(gensim):
@@ -180,11 +197,10 @@ def test_passing_launches_are_a_count_unless_asked_for(gensim, write):
 
 def test_a_set_that_fails_only_on_debians_gpus(gensim):
     line = "check --device gen9 --no-slm --global 1024 --local"
-    assert ["--driver debian" in gensim(f"{line} {rest}").out for rest in ("512", "256", "512 --driver 1.3.2")] == [
-        True,
-        False,
-        False,
-    ]
+    assert [
+        "--driver debian" in gensim(f"{line} {rest}").out
+        for rest in ("512", "256", "512 --driver 1.3.2")
+    ] == [True, False, False]
 
 
 def test_a_gpu_that_only_debians_build_knows(gensim):
@@ -196,7 +212,9 @@ def test_a_gpu_that_only_debians_build_knows(gensim):
 
 
 def test_launches_that_differ_only_in_name_are_judged_once():
-    first, second = check([LaunchRecord(name, Launch(100, 16)) for name in "ab"], kernel=KernelSpec(8))
+    first, second = check(
+        [LaunchRecord(name, Launch(100, 16)) for name in "ab"], kernel=KernelSpec(8)
+    )
     assert first.record.name == "a"
     assert second.record.name == "b"
     assert first.findings is second.findings

@@ -13,7 +13,9 @@ EXPECTED = {
     "beignet-1.3-skl-ult-gt1-elided.txt": ("skl-gt1", SERIES_1_3, 12),
     "beignet-1.4-hsw-ult-gt2-selftest-noise.txt": ("hsw-gt2", ["1.4"], 20),
     "beignet-1.4-no-device-pocl-clover-noise.txt": "installed but has no device",
-    "beignet-list-hsw-clover.txt": "too little to compare: found Intel(R) HD Graphics Haswell GT2 Mobile",
+    "beignet-list-hsw-clover.txt": (
+        "too little to compare: found Intel(R) HD Graphics Haswell GT2 Mobile"
+    ),
     "contrast-intel-closed-linux-hsw-gt2.txt": "not Beignet",
     "recorded-1.1.2-byt.json": ("byt", ["1.1.2"], 4),
     "recorded-1.3.2-chv-raw.txt": ("chv", SERIES_1_3, 12),
@@ -27,7 +29,9 @@ PASTES = {
     "in a journal": lambda text: textwrap.indent(text, "Jan 05 10:11:12 box clinfo[812]: "),
     "indented": lambda text: textwrap.indent(text, "    "),
     "in a post": lambda text: f"Here is mine:\n```\n$ clinfo\n{text}\n```\nThanks",
-    "spaces collapsed": lambda text: "\n".join("\xa0".join(line.split()) for line in text.splitlines()),
+    "spaces collapsed": lambda text: "\n".join(
+        "\xa0".join(line.split()) for line in text.splitlines()
+    ),
     "wrapped at 80": lambda text: "\n".join(
         line[n : n + 80] for line in text.splitlines() for n in range(0, len(line), 80)
     ),
@@ -72,11 +76,12 @@ def test_eus_tell_apart_two_rows_of_one_name(gensim):
 
 
 def test_two_dumps_in_one_paste(gensim):
-    ending = "NULL platform behavior\n  Device Name  Intel HD Graphics Family\nNumber of platforms 1\n"
-    assert [e["device"] for e in judged(gensim, DUMP + ending + DUMP.replace(" 12", " 18")).json] == [
-        "glk-12eu",
-        "glk-18eu",
-    ]
+    ending = (
+        "NULL platform behavior\n  Device Name  Intel HD Graphics Family\nNumber of platforms 1\n"
+    )
+    assert [
+        e["device"] for e in judged(gensim, DUMP + ending + DUMP.replace(" 12", " 18")).json
+    ] == ["glk-12eu", "glk-18eu"]
 
 
 def test_pretty_json(gensim):
@@ -85,7 +90,9 @@ def test_pretty_json(gensim):
         "CL_DEVICE_NAME": "Intel(R) HD Graphics Bay Trail-T",
         "CL_DEVICE_VERSION": "OpenCL 1.2 beignet 1.2 (git-097365e)",
     }
-    text = json.dumps({"icd_loader": {}, "devices": [{"online": [device]}], "platforms": [{}]}, indent=2)
+    text = json.dumps(
+        {"icd_loader": {}, "devices": [{"online": [device]}], "platforms": [{}]}, indent=2
+    )
     assert judged(gensim, "stderr noise\n" + text).json[0]["drivers"] == ["1.2.0", "1.2.1"]
     assert "cut short" in judged(gensim, text[:-20]).err
 
@@ -125,7 +132,9 @@ def test_what_cannot_be_judged(gensim, text, message):
 @pytest.mark.parametrize(("size", "status"), [(256, 0), (999, 1)])
 def test_older_layouts(gensim, label, size, status):
     sizes = "".join(f"    {label.format(n)}\t{size}\n" for n in range(3))
-    named_last = "  Name:\t\tIntel(R) HD Graphics Bay Trail-T\n  Version:\tOpenCL 1.2 beignet 1.0.1\n"
+    named_last = (
+        "  Name:\t\tIntel(R) HD Graphics Bay Trail-T\n  Version:\tOpenCL 1.2 beignet 1.0.1\n"
+    )
     answer = judged(gensim, f"  Platform Name:\tIntel Gen OCL Driver\n{sizes}{named_last}")
     assert answer.status == status
     assert answer.json[0]["device"] == "byt"
@@ -150,7 +159,11 @@ def test_a_limit_that_cannot_be_read_is_an_error(gensim):
 
 def test_amds_label_for_the_multiple(gensim):
     assert (
-        judged(gensim, DUMP.partition("  Preferred")[0] + "  Kernel Preferred work group size multiple: 32").status == 1
+        judged(
+            gensim,
+            DUMP.partition("  Preferred")[0] + "  Kernel Preferred work group size multiple: 32",
+        ).status
+        == 1
     )
 
 

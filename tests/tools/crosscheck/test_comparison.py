@@ -24,11 +24,18 @@ from tests import recorded
 def usable(line):
     """What the marking kernel could have met, and whose coverage needs no model of the hardware."""
     kernel, result = line["kernel"], line["result"]
-    plain = not (kernel["required_local"] or kernel["scratch_bytes"] or kernel["slm_bytes"] > 65536 or "eus" in line)
+    plain = not (
+        kernel["required_local"]
+        or kernel["scratch_bytes"]
+        or kernel["slm_bytes"] > 65536
+        or "eus" in line
+    )
     if not plain or result["status"] != 0:
         return plain
     local = line["local"]
-    if not local or not all(0 < g < 2**31 and g % n == 0 for g, n in zip(line["global"], local, strict=True)):
+    if not local or not all(
+        0 < g < 2**31 and g % n == 0 for g, n in zip(line["global"], local, strict=True)
+    ):
         return False
     return prod(local) <= 64 * kernel["simd"]
 
@@ -40,7 +47,12 @@ def machines():
         kernel, result = line["kernel"], line["result"]
         sizes = [line[key] and tuple(line[key]) for key in ("global", "local", "offset")]
         executed = prod(line["global"]) if result["status"] == 0 else 0
-        key = kernel["simd"], kernel["uses_slm"], result["kernel_wg_size"], result["preferred_multiple"]
+        key = (
+            kernel["simd"],
+            kernel["uses_slm"],
+            result["kernel_wg_size"],
+            result["preferred_multiple"],
+        )
         kernels[line["driver"], line["device"]][key].append(
             LaunchReport(*sizes, result["ending"], result["status"], executed)
         )
@@ -68,7 +80,9 @@ def machines():
 
 @pytest.mark.slow
 def test_the_recordings_agree(machines):
-    assert sum(len(kernel.launches) for seen in machines.values() for kernel in seen.kernels) > 10_000
+    assert (
+        sum(len(kernel.launches) for seen in machines.values() for kernel in seen.kernels) > 10_000
+    )
     for (driver, device), observations in machines.items():
         check = compare(observations)
         assert check.agrees, (driver, device, [row for row in check.comparisons if not row.agrees])
@@ -77,7 +91,10 @@ def test_the_recordings_agree(machines):
 
 
 def with_first_kernel(observations, **changes):
-    return evolve(observations, kernels=(evolve(observations.kernels[0], **changes), *observations.kernels[1:]))
+    return evolve(
+        observations,
+        kernels=(evolve(observations.kernels[0], **changes), *observations.kernels[1:]),
+    )
 
 
 def with_a_launch(observations, **changes):
@@ -112,12 +129,14 @@ def test_each_alteration_is_reported(machines, gensim, tmp_path, machine, sympto
 
 def test_the_misplaced_edge_is_confirmed_or_refuted(machines):
     haswell = machines["1.3.2", "hsw-gt2"]
-    as_modelled = LaunchReport((100,), (16,), None, "returned", 0, executed=96, dropped=4, duplicated=4)
+    as_modelled = LaunchReport(
+        (100,), (16,), None, "returned", 0, executed=96, dropped=4, duplicated=4
+    )
     as_specified = LaunchReport((100,), (16,), None, "returned", 0, executed=100)
-    assert [compare(with_first_kernel(haswell, launches=(seen,))).agrees for seen in (as_modelled, as_specified)] == [
-        True,
-        False,
-    ]
+    assert [
+        compare(with_first_kernel(haswell, launches=(seen,))).agrees
+        for seen in (as_modelled, as_specified)
+    ] == [True, False]
 
 
 def test_the_drivers_choice_of_local_size_is_compared(machines):
@@ -131,7 +150,10 @@ def test_the_drivers_choice_of_local_size_is_compared(machines):
 
 @pytest.mark.parametrize(("driver", "agrees"), [("1.0.3", False), ("1.1.0", True)])
 def test_other_eus_than_the_row(machines, driver, agrees):
-    assert compare(Observations(evolve(machines[driver, "bdw-gt2"].device, compute_units=23))).agrees is agrees
+    assert (
+        compare(Observations(evolve(machines[driver, "bdw-gt2"].device, compute_units=23))).agrees
+        is agrees
+    )
 
 
 def test_subslices_are_inferred_from_a_kernels_limit(machines):
@@ -142,7 +164,10 @@ def test_subslices_are_inferred_from_a_kernels_limit(machines):
 
 
 def test_another_driver_is_held_to_opencl_alone(machines):
-    other = evolve(machines["1.3.2", "hsw-gt2"], device=DeviceReport("PoCL", "cpu", "OpenCL 3.0", "3", 2, 1, 77))
+    other = evolve(
+        machines["1.3.2", "hsw-gt2"],
+        device=DeviceReport("PoCL", "cpu", "OpenCL 3.0", "3", 2, 1, 77),
+    )
     assert compare(other).agrees
     assert not compare(other).to_dict()["beignet"]
     assert not compare(with_a_launch(other, executed=1)).agrees

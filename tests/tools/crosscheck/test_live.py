@@ -11,7 +11,8 @@ pytestmark = pytest.mark.usefixtures("pocl")
 
 BEIGNET_1_2_ON_BAY_TRAIL = """
     shown = dict(name="Intel(R) HD Graphics Bay Trail-T", version="OpenCL 1.2 beignet 1.2",
-        driver_version="1.2", max_compute_units=4, max_clock_frequency=1000, max_work_group_size=256,
+        driver_version="1.2", max_compute_units=4, max_clock_frequency=1000,
+        max_work_group_size=256,
         max_work_item_sizes=[256] * 3, local_mem_size=65536)
     for name, width in zip("char short int long float double half".split(), (16, 8, 4, 2, 4, 0, 0)):
         shown["preferred_vector_width_" + name] = width
@@ -19,7 +20,8 @@ BEIGNET_1_2_ON_BAY_TRAIL = """
         setattr(cl.Device, name, value)
     cl.Platform.version = "OpenCL 1.2 beignet 1.2"
     cl.Kernel.get_work_group_info = lambda _, what, device: (
-        256 if what == cl.kernel_work_group_info.WORK_GROUP_SIZE else int(os.environ["OCL_SIMD_WIDTH"]))
+        256 if what == cl.kernel_work_group_info.WORK_GROUP_SIZE
+        else int(os.environ["OCL_SIMD_WIDTH"]))
 
     def refuse(status):
         raise type("Refusal", (cl.Error,), {"code": status})()
@@ -38,7 +40,10 @@ BEIGNET_1_2_ON_BAY_TRAIL = """
 def in_the_child(write, monkeypatch):
     def install(code):
         head = "import math, os, time, pyopencl as cl\nreal = cl.enqueue_nd_range_kernel\n"
-        path = write(f"{head}{textwrap.dedent(code)}\ncl.enqueue_nd_range_kernel = enqueue\n", "sitecustomize.py")
+        path = write(
+            f"{head}{textwrap.dedent(code)}\ncl.enqueue_nd_range_kernel = enqueue\n",
+            "sitecustomize.py",
+        )
         monkeypatch.setenv("PYTHONPATH", str(path.parent))
 
     return install
@@ -58,7 +63,8 @@ def test_the_whole_path_and_its_replay(gensim, tmp_path):
     assert [size["local_size"] for size in timing["sizes"]][:3] == [1, 2, 3]
     assert all(size["event_seconds"] > 0 for size in timing["sizes"])
     assert not any(
-        private in saved.read_text() for private in (f'"{getpass.getuser()}"', socket.gethostname(), str(tmp_path))
+        private in saved.read_text()
+        for private in (f'"{getpass.getuser()}"', socket.gethostname(), str(tmp_path))
     )
 
 
@@ -80,7 +86,9 @@ def test_hazards_run_only_when_asked(gensim, in_the_child):
     def hazardous(answer):
         return sum("hazard empty-walker" in row["what"] for row in answer.json[0]["comparisons"])
 
-    cautious, bold = (gensim(f"crosscheck --driver 1.3.2 --format json {flag}") for flag in ("", "--hazards"))
+    cautious, bold = (
+        gensim(f"crosscheck --driver 1.3.2 --format json {flag}") for flag in ("", "--hazards")
+    )
     assert hazardous(cautious) == 0
     assert hazardous(bold) == 4
     assert "Left out 4 launches with a hazard" in cautious.err

@@ -15,7 +15,11 @@ FORMAT_1 = Path(__file__).parents[2] / "released" / "crosscheck-1.json"
         ('"gensim_crosscheck"', '"other"', "not other JSON"),
         ('"kernels": [', '"kernels": [[', "broken JSON"),
         ('"kernels"', '"kernel"', "at least one launch"),
-        ('"executed": 3,', '"executed": "3",', r"kernels\[0\].launches\[0\].executed must be a whole number"),
+        (
+            '"executed": 3,',
+            '"executed": "3",',
+            r"kernels\[0\].launches\[0\].executed must be a whole number",
+        ),
         ('"uses_slm": false', '"uses_slm": "no"', "uses_slm must be true or false"),
         ('"ending": "returned"', '"ending": 5', "ending must be text"),
         ('"max_wg_size"', '"max"', r"kernels\[0\].max_wg_size must be given"),

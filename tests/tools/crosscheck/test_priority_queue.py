@@ -20,11 +20,19 @@ class Bench:
         self.cl, self.np, self.context = cl, np, cl.create_some_context(False)
         self.reader = cl.CommandQueue(self.context)
         self.kernel = cl.Kernel(cl.Program(self.context, SOURCE).build(), "take_turn")
-        self.turns = cl.Buffer(self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(64, np.int32))
+        self.turns = cl.Buffer(
+            self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(64, np.int32)
+        )
 
     def submit(self, queue, who, priority, loops=3_000_000, local=(1,)):
         return queue.submit(
-            self.kernel, (1,), local, self.turns, self.np.int32(who), self.np.int32(loops), priority=priority
+            self.kernel,
+            (1,),
+            local,
+            self.turns,
+            self.np.int32(who),
+            self.np.int32(loops),
+            priority=priority,
         )
 
     def order(self):

@@ -5,7 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gensim import Device, GensimError, Kernel, KernelSpec, Launch, check, dispatch, load_tables, verify
+from gensim import (
+    Device,
+    GensimError,
+    Kernel,
+    KernelSpec,
+    Launch,
+    check,
+    dispatch,
+    load_tables,
+    verify,
+)
 from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
 from gensim.advice.remedy import remedy_for
 from gensim.driver import enqueue, gpgpu
@@ -18,11 +28,47 @@ FULL_HD = (1920, 1080), (16, 16)
     ("driver", "device", "kernel", "sizes", "verdict", "counts", "hazards", "words"),
     [
         ("0.9", "ivb-gt2", Kernel(8), (2048, 1024), "wrong", (1024, 1024, 0), [], "128 threads"),
-        ("0.9", "hsw-gt2", Kernel(8), (601, 601), "wrong", (89, 512, 0), [], "inferred, not seen on hardware"),
+        (
+            "0.9",
+            "hsw-gt2",
+            Kernel(8),
+            (601, 601),
+            "wrong",
+            (89, 512, 0),
+            [],
+            "inferred, not seen on hardware",
+        ),
         ("patch", "ivb-gt2", Kernel(8), (2048, 1024), "refused", (0, 0, 0), [], "returns -55"),
-        ("patch", "ivb-gt1", Kernel(8), (512, 512), "runs", (512, 0, 0), ["stale-payload"], "local size 256"),
-        ("4a60269c", "hsw-gt2", Kernel(8, True), (560, 560), "crashes", (0, 0, 0), [], "thread_n <= 64"),
-        ("1.3.2", "hsw-gt2", Kernel(), FULL_HD, "wrong", (2058240, 15360, 15360), [], "the last 8 rows"),
+        (
+            "patch",
+            "ivb-gt1",
+            Kernel(8),
+            (512, 512),
+            "runs",
+            (512, 0, 0),
+            ["stale-payload"],
+            "local size 256",
+        ),
+        (
+            "4a60269c",
+            "hsw-gt2",
+            Kernel(8, True),
+            (560, 560),
+            "crashes",
+            (0, 0, 0),
+            [],
+            "thread_n <= 64",
+        ),
+        (
+            "1.3.2",
+            "hsw-gt2",
+            Kernel(),
+            FULL_HD,
+            "wrong",
+            (2058240, 15360, 15360),
+            [],
+            "the last 8 rows",
+        ),
         ("1.3.2", "skl-gt2", Kernel(), FULL_HD, "runs", (2073600, 0, 0), [], "exactly once"),
         (
             "1.3.2",
@@ -34,26 +80,85 @@ FULL_HD = (1920, 1080), (16, 16)
             ["empty-walker"],
             "local size 64x1",
         ),
-        ("1.2.1", "hsw-gt2", Kernel(), ((256, 256), (512, 1)), "refused", (0, 0, 0), [], "returns -54"),
+        (
+            "1.2.1",
+            "hsw-gt2",
+            Kernel(),
+            ((256, 256), (512, 1)),
+            "refused",
+            (0, 0, 0),
+            [],
+            "returns -54",
+        ),
         ("1.3.2", "byt", Kernel(), (8, 0), "crashes", (0, 0, 0), [], "SIGFPE"),
         ("1.3.2", "byt", Kernel(), (0, 8), "runs", (0, 0, 0), ["empty-walker"], "Skip the launch"),
-        ("1.3.2", "byt", Kernel(), (2**32, 256), "runs", (2**32, 0, 0), ["id-overflow"], "Split the launch"),
-        ("1.3.2", "byt", Kernel(), (2**32 + 5, 1), "wrong", (5, 2**32, 0), ["id-overflow"], "in 32 bits"),
-        ("1.3.2", "byt", Kernel(slm_bytes=65537), (8, 8), "refused", (0, 0, 0), [], "Use at most 65,536 bytes"),
-        ("1.3.2", "byt", Kernel(required_local=8), (64, None), "refused", (0, 0, 0), [], "Use local size 8 "),
-        ("0.9", "ivb-gt1", Kernel(8, True), (512, 512), "runs", (512, 0, 0), ["group-exceeds-subslice"], "256"),
+        (
+            "1.3.2",
+            "byt",
+            Kernel(),
+            (2**32, 256),
+            "runs",
+            (2**32, 0, 0),
+            ["id-overflow"],
+            "Split the launch",
+        ),
+        (
+            "1.3.2",
+            "byt",
+            Kernel(),
+            (2**32 + 5, 1),
+            "wrong",
+            (5, 2**32, 0),
+            ["id-overflow"],
+            "in 32 bits",
+        ),
+        (
+            "1.3.2",
+            "byt",
+            Kernel(slm_bytes=65537),
+            (8, 8),
+            "refused",
+            (0, 0, 0),
+            [],
+            "Use at most 65,536 bytes",
+        ),
+        (
+            "1.3.2",
+            "byt",
+            Kernel(required_local=8),
+            (64, None),
+            "refused",
+            (0, 0, 0),
+            [],
+            "Use local size 8 ",
+        ),
+        (
+            "0.9",
+            "ivb-gt1",
+            Kernel(8, True),
+            (512, 512),
+            "runs",
+            (512, 0, 0),
+            ["group-exceeds-subslice"],
+            "256",
+        ),
     ],
 )
 def test_verdicts(driver, device, kernel, sizes, verdict, counts, hazards, words):
     answer = dispatch(device, kernel, *sizes, driver=driver).to_dict()
     assert answer["verdict"] == verdict
-    assert tuple(answer["work_items"][key] for key in ("executed", "dropped", "duplicated")) == counts
+    assert (
+        tuple(answer["work_items"][key] for key in ("executed", "dropped", "duplicated")) == counts
+    )
     assert [hazard["code"] for hazard in answer["hazards"]] == hazards
     assert words in answer["reason"]
 
 
 def test_the_stale_payload_has_its_numbers():
-    assert "36 payloads loaded for 64 threads" in dispatch("ivb-gt1", Kernel(8), 512, 512).hazards[0].reason
+    assert (
+        "36 payloads loaded for 64 threads"
+        in dispatch("ivb-gt1", Kernel(8), 512, 512).hazards[0].reason
+    )
 
 
 @given(
@@ -71,13 +176,26 @@ def test_there_is_always_a_remedy_and_it_works(driver, device, kernel, axes):
 
 def test_numpy_sizes_give_plain_json():
     plain = dispatch("byt", Kernel(8), (64, 4), (8, 2), offset=(1, 0)).to_dict()
-    numpy = dispatch("byt", Kernel(np.int64(8)), np.array([64, 4]), (np.uint8(8), 2), offset=[np.int32(1), 0])
+    numpy = dispatch(
+        "byt", Kernel(np.int64(8)), np.array([64, 4]), (np.uint8(8), 2), offset=[np.int32(1), 0]
+    )
     assert repr(numpy.to_dict()) == repr(plain)
 
 
 @pytest.mark.parametrize(
     "sizes",
-    [(-1,), (1.5,), ("64",), (True,), (None,), ((),), ((1, 1, 1, 1),), ((8, 8), 8), (2**48 + 1,), (8, 2**20 + 1)],
+    [
+        (-1,),
+        (1.5,),
+        ("64",),
+        (True,),
+        (None,),
+        ((),),
+        ((1, 1, 1, 1),),
+        ((8, 8), 8),
+        (2**48 + 1,),
+        (8, 2**20 + 1),
+    ],
 )
 def test_what_is_no_launch(sizes):
     with pytest.raises(GensimError, match=r"must be .*, not ") as raised:
@@ -107,8 +225,12 @@ def test_kernel_defaults():
 
 
 def test_numpy_values_in_a_spec_give_plain_json():
-    spec = KernelSpec(np.int64(8), np.True_, np.int32(64), np.uint16(128), np.int8(0), np.array([8]))
-    assert json.loads(json.dumps(check([Launch(64, 8)], "byt", spec)[0].to_dict()))["slm_bytes"] == 64
+    spec = KernelSpec(
+        np.int64(8), np.True_, np.int32(64), np.uint16(128), np.int8(0), np.array([8])
+    )
+    assert (
+        json.loads(json.dumps(check([Launch(64, 8)], "byt", spec)[0].to_dict()))["slm_bytes"] == 64
+    )
 
 
 @pytest.mark.parametrize(
@@ -143,7 +265,9 @@ def test_a_cause_is_named_only_when_the_walkers_show_it(device, sizes, causes):
 
 def test_the_thread_count_is_blamed_only_when_it_overflows():
     assert "six bits" not in dispatch("hsw-gt2", Kernel(8), 513, 512, driver="1.3.2").reason
-    assert "64 is written, 0 is read" in dispatch("hsw-gt2", Kernel(8), 520, 520, driver="0.9").reason
+    assert (
+        "64 is written, 0 is read" in dispatch("hsw-gt2", Kernel(8), 520, 520, driver="0.9").reason
+    )
 
 
 def test_a_misplaced_walker_with_no_groups_is_not_blamed():
@@ -152,7 +276,9 @@ def test_a_misplaced_walker_with_no_groups_is_not_blamed():
 
 def test_another_fault_has_an_unknown_cause(monkeypatch):
     monkeypatch.setattr(gpgpu, "right_mask_for", lambda *_: 1)
-    assert "The cause is unknown" in what_happens_and_why(dispatch("skl-gt2", Kernel(), 100, 16, driver="1.3.2"))
+    assert "The cause is unknown" in what_happens_and_why(
+        dispatch("skl-gt2", Kernel(), 100, 16, driver="1.3.2")
+    )
 
 
 def what_happens_and_why(run):
@@ -161,7 +287,11 @@ def what_happens_and_why(run):
 
 def test_a_work_item_that_runs_twice_is_wrong_though_none_is_lost(monkeypatch):
     planned = enqueue.plan_launch
-    monkeypatch.setattr(enqueue, "plan_launch", lambda *given: (plan := planned(*given))._replace(parts=plan.parts * 2))
+    monkeypatch.setattr(
+        enqueue,
+        "plan_launch",
+        lambda *given: (plan := planned(*given))._replace(parts=plan.parts * 2),
+    )
     run = dispatch("byt", Kernel(), 64, 16)
     assert run.verdict == "wrong"
     assert run.work_items.dropped == 0
@@ -171,7 +301,9 @@ def test_a_work_item_that_runs_twice_is_wrong_though_none_is_lost(monkeypatch):
 def test_a_work_item_outside_the_request_is_wrong_though_none_is_lost(monkeypatch):
     walker = gpgpu.intel_gpgpu_walker_gen7
     monkeypatch.setattr(
-        gpgpu, "intel_gpgpu_walker_gen7", lambda threads, part: walker(threads, part._replace(groups=(5, 1, 1)))
+        gpgpu,
+        "intel_gpgpu_walker_gen7",
+        lambda threads, part: walker(threads, part._replace(groups=(5, 1, 1))),
     )
     run = dispatch("byt", Kernel(), 64, 16)
     assert run.verdict == "wrong"
@@ -182,17 +314,24 @@ def test_a_work_item_outside_the_request_is_wrong_though_none_is_lost(monkeypatc
 
 @pytest.mark.parametrize(("offset", "hazards"), [(2**32 - 65, []), (2**32 - 64, ["id-overflow"])])
 def test_the_offset_counts_towards_id_overflow(offset, hazards):
-    assert [hazard.code for hazard in dispatch("byt", Kernel(), 64, 16, offset=offset).hazards] == hazards
+    assert [
+        hazard.code for hazard in dispatch("byt", Kernel(), 64, 16, offset=offset).hazards
+    ] == hazards
 
 
 @pytest.mark.parametrize(("items", "hazards"), [(288, []), (289, ["group-exceeds-subslice"])])
 def test_a_group_may_fill_its_subslice(items, hazards):
-    assert [h.code for h in dispatch("ivb-gt1", Kernel(8, True), items, items, driver="0.9").hazards] == hazards
+    assert [
+        h.code for h in dispatch("ivb-gt1", Kernel(8, True), items, items, driver="0.9").hazards
+    ] == hazards
 
 
 def test_an_empty_walker_is_explained_by_its_sizes():
     (hazard,) = dispatch("skl-gt2", Kernel(), (64, 4), (16, 8), driver="1.3.2").hazards
-    assert "larger than the global size in y, so the driver sends a command with no groups" in hazard.reason
+    assert (
+        "larger than the global size in y, so the driver sends a command with no groups"
+        in hazard.reason
+    )
 
 
 @pytest.mark.parametrize(
@@ -215,18 +354,28 @@ def test_a_limit_is_traced_to_its_figure(device, kernel, driver, origin):
         (
             Kernel(),
             (100, 16),
-            "Use local size 100, or local size 16 with the global size rounded up to 112 and a bounds check.",
+            "Use local size 100, or local size 16 with the global size rounded up to 112 and a "
+            "bounds check.",
         ),
         (Kernel(), (1024, 1024), "Use local size 256."),
         (
             Kernel(),
             (47 * 67, 47 * 67),
-            "Use local size 67, or local size 256 with the global size rounded up to 3328 and a bounds check.",
+            "Use local size 67, or local size 256 with the global size rounded up to 3328 and a "
+            "bounds check.",
         ),
         (Kernel(slm_bytes=65536, scratch_bytes=12288), (1024, 1024), "Use local size 256."),
         (Kernel(), (7, 0), "Use local size 7 (which uses only 43.7% of its lanes)."),
-        (Kernel(required_local=512), (512, 512), "Use local size 256 (change reqd_work_group_size to match)."),
-        (Kernel(scratch_bytes=2**14), (64, 16), "Simplify the kernel until it spills at most 12,288 bytes a thread."),
+        (
+            Kernel(required_local=512),
+            (512, 512),
+            "Use local size 256 (change reqd_work_group_size to match).",
+        ),
+        (
+            Kernel(scratch_bytes=2**14),
+            (64, 16),
+            "Simplify the kernel until it spills at most 12,288 bytes a thread.",
+        ),
     ],
 )
 def test_the_remedy_in_words(kernel, sizes, advice):
@@ -248,10 +397,15 @@ def test_the_remedy_suits_the_widest_kernel_and_the_smallest_limit():
         (
             "1.3.2",
             ((20, 8), (16, 8)),
-            "never run (the last 4 columns, x 16..19), and 32 run twice (the first 4 columns, x 0..3)",
+            "never run (the last 4 columns, x 16..19), and 32 run twice (the first 4 columns, x "
+            "0..3)",
         ),
         ("1.3.2", (17, 16), "never run (the last 1 id, x 16)"),
-        ("1.3.2", ((3, 3), (2, 2)), "never run (x 2, y 0..1; x 0..2, y 2), and 3 run up to 4 times"),
+        (
+            "1.3.2",
+            ((3, 3), (2, 2)),
+            "never run (x 2, y 0..1; x 0..2, y 2), and 3 run up to 4 times",
+        ),
         ("0.9", (2048, 1024), "never run: x 512..1023 (and every 1024, 2 times in all)"),
     ],
 )

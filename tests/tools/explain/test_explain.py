@@ -16,9 +16,27 @@ PASTED = ROOT / "tests/tools/explain/pasted"
     [
         ("clpeak", ["skl-gt2"], SERIES_1_3, "--driver 1.3.2 --device skl-gt2", 0),
         ("device-line", ["hsw-gt2"], None, "--driver 1.3.2 --device hsw-gt2", 0),
-        ("john-listing", ["kbl-gt1.5 (24 EUs)"], SERIES_1_3, "--driver 1.3.2 --device kbl-gt1.5 --eus 24", 0),
-        ("no-eu-line", ["chv (12 EUs)", "chv (16 EUs)"], SERIES_1_3, "--driver 1.3.2 --device chv --eus 16", 0),
-        ("tuner-listing", ["bdw-gt2 (8 EUs)"], SERIES_1_3, "--driver 1.3.2 --device bdw-gt2 --eus 8", 0),
+        (
+            "john-listing",
+            ["kbl-gt1.5 (24 EUs)"],
+            SERIES_1_3,
+            "--driver 1.3.2 --device kbl-gt1.5 --eus 24",
+            0,
+        ),
+        (
+            "no-eu-line",
+            ["chv (12 EUs)", "chv (16 EUs)"],
+            SERIES_1_3,
+            "--driver 1.3.2 --device chv --eus 16",
+            0,
+        ),
+        (
+            "tuner-listing",
+            ["bdw-gt2 (8 EUs)"],
+            SERIES_1_3,
+            "--driver 1.3.2 --device bdw-gt2 --eus 8",
+            0,
+        ),
         ("unknown-device", ["cfl-gt2"], SERIES_1_3, "--driver 1.3.2-8 --device cfl-gt2", 1),
     ],
 )
@@ -54,7 +72,9 @@ def test_opencvs_launch_is_judged_under_each_version(gensim):
     assert launch["local"] == [32, 32]
     assert len(launch["drivers"]) == 20
     assert "over the limit" in gensim("explain", PASTED / "opencv-error.txt").out
-    text = (PASTED / "opencv-error.txt").read_text() + "beignet 1.2 on Intel(R) HD Graphics IvyBridge GT2"
+    text = (
+        PASTED / "opencv-error.txt"
+    ).read_text() + "beignet 1.2 on Intel(R) HD Graphics IvyBridge GT2"
     (launch,) = explain(text).to_dict()["launches"]
     assert launch["drivers"] == ["1.2.0", "1.2.1"]
     assert launch["devices"] == ["ivb-gt2"]
@@ -63,7 +83,9 @@ def test_opencvs_launch_is_judged_under_each_version(gensim):
 
 @pytest.mark.parametrize(("version", "causes"), [("1.2", 4), ("1.3", 2)])
 def test_minus_54_lists_the_causes_that_are_possible_there(version, causes):
-    (message,) = explain(f"HD 520, beignet {version}: clEnqueueNDRangeKernel failed: -54").to_dict()["messages"]
+    (message,) = explain(
+        f"HD 520, beignet {version}: clEnqueueNDRangeKernel failed: -54"
+    ).to_dict()["messages"]
     assert len(message["causes"]) == causes
     assert any("divide" in cause for cause in message["causes"]) == (version == "1.2")
 
@@ -74,7 +96,9 @@ EXAMPLES = {
     "exit": "error occured.",
     "-55": "error -55",
     "-54": "-54",
-    "poor-local-size": 'Beignet: "unable to find good values for local_work_size[i], please provide',
+    "poor-local-size": (
+        'Beignet: "unable to find good values for local_work_size[i], please provide'
+    ),
     "local-memory": "Out of shared local memory 70000.",
     "scratch": "Out of scratch memory 16384.",
     "half-slice": "Work group CAN NOT large than 512",
@@ -87,10 +111,14 @@ EXAMPLES = {
     "hang": "[drm] GPU HANG: ecode 7:0:0x85ddfffc, in darktable [1234]",
     "compiler-died": "ASSERTION FAILED: 0",
     "unknown-device": "cl_get_gt_device(): error, unknown device: 9a49",
-    "no-supported-gpu": "beignet-opencl-icd: no supported GPU found, this is probably\nthe wrong package",
+    "no-supported-gpu": (
+        "beignet-opencl-icd: no supported GPU found, this is probably\nthe wrong package"
+    ),
     "self-test": "Beignet: self-test failed: (3, 7, 5) + (5, 7, 3) returned (6, 7, 5)",
     "no-access": "X server found. dri2 connection failed!",
-    "compiler-double": "ASSERTION FAILED: 0\n  at file backend/src/e.cpp, function GenEncoder::handleDouble()",
+    "compiler-double": (
+        "ASSERTION FAILED: 0\n  at file backend/src/e.cpp, function GenEncoder::handleDouble()"
+    ),
     "compiler-half": "ASSERTION FAILED: Half precision not supported on this device",
     "compiler-long": "ASSERTION FAILED: sel.hasLongType()",
     "two-llvms": "clinfo\n: CommandLine Error: Option 'help-list' registered more than once!",
@@ -106,7 +134,9 @@ EXAMPLES = {
     "not-implemented": "error in /build/src/cl_api.c line 12\nNot implemented",
     "busy": "drm_intel_gem_bo_context_exec() failed: Device or resource busy",
     "exec-no-room": "drm_intel_gem_bo_context_exec() failed: No space left on device",
-    "shared-buffer": "drm_intel_bo_gem_create_from_prime create bo(size 4096) from fd 7 failed: Invalid argument",
+    "shared-buffer": (
+        "drm_intel_bo_gem_create_from_prime create bo(size 4096) from fd 7 failed: Invalid argument"
+    ),
     "no-egl": "Failed to get EGL extension function eglExportDMABUFImageMESA",
     "out-of-resources": 'Beignet: "Can not create worker thread for queue 0x55d0...',
     "released-too-soon": 'Beignet: "CL object 0x55d0, call destroy with a reference 2"',
@@ -116,7 +146,9 @@ EXAMPLES = {
     "no-l3-atomics": "Beignet: warning - disable atomic in L3 feature.",
     "foreign-card": "get chip id failed: -1 [22]",
     "looking-for-a-device": "Trying to open render node...",
-    "lacking-query": "Preferred work group size multiple <getWGsizes:1200: create kernel : error -46>",
+    "lacking-query": (
+        "Preferred work group size multiple <getWGsizes:1200: create kernel : error -46>"
+    ),
     "-1": "clGetDeviceIDs returned -1",
 }
 
@@ -178,7 +210,10 @@ def test_another_driver_is_told_first_and_gets_none_of_beignets_causes(gensim):
     ("text", "drivers"),
     [
         ("Beignet: Work group size exceed Kerne's work group size.", ("1.0.0", "1.1.1")),
-        ("beignet 1.3\nExec event 0x1 error, type is 4592, error status is -5", ("1.3.1", "1.3.2-8")),
+        (
+            "beignet 1.3\nExec event 0x1 error, type is 4592, error status is -5",
+            ("1.3.1", "1.3.2-8"),
+        ),
         ("Beignet: Out of scratch memory 16384.", ("0.9", "1.1.2")),
     ],
 )
@@ -203,7 +238,9 @@ def test_another_programs_prose_gets_no_cause(prose):
     assert explain(f"HD 4600 under beignet 1.3\n{prose}").pasted.messages == []
 
 
-@pytest.mark.parametrize("line", ["clEnqueueMapImage: CL_MAP_FAILURE", "[opencl] could not create the frobnicator"])
+@pytest.mark.parametrize(
+    "line", ["clEnqueueMapImage: CL_MAP_FAILURE", "[opencl] could not create the frobnicator"]
+)
 def test_a_failure_that_is_not_understood_is_quoted_and_is_no_pass(gensim, line):
     answer = gensim("explain", f"HD 4600 under beignet 1.3\n{line}")
     assert answer.status == 2
@@ -220,14 +257,25 @@ def test_a_failure_that_is_not_understood_is_quoted_and_is_no_pass(gensim, line)
     ids=["one line", "json", "quoted"],
 )
 def test_a_report_means_the_same_in_any_layout(layout):
-    text = "It worked once. " * 200 + (PASTED / "build-log.txt").read_text() + (PASTED / "opencv-error.txt").read_text()
+    text = (
+        "It worked once. " * 200
+        + (PASTED / "build-log.txt").read_text()
+        + (PASTED / "opencv-error.txt").read_text()
+    )
     assert explain(layout(text)).to_dict() == explain(text).to_dict()
     assert len(explain(text).judgements) == 1
 
 
 def test_what_ended_the_program_comes_first_and_the_harmless_last(gensim):
-    out = gensim("explain", "\n".join(EXAMPLES[code] for code in ("foreign-card", "-54", "compiler-half"))).out
-    assert 0 == out.index("In the text: ASSERTION") < out.index("In the text: -54") < out.index("In the text: DRM")
+    out = gensim(
+        "explain", "\n".join(EXAMPLES[code] for code in ("foreign-card", "-54", "compiler-half"))
+    ).out
+    assert (
+        0
+        == out.index("In the text: ASSERTION")
+        < out.index("In the text: -54")
+        < out.index("In the text: DRM")
+    )
 
 
 @pytest.mark.parametrize(
@@ -294,17 +342,42 @@ LSPCI = "00:02.0 VGA compatible controller [0300]: Intel Corporation "
 @pytest.mark.parametrize(
     ("text", "devices", "drivers", "status"),
     [
-        ("* Device #1: Intel(R) HD Graphics Skylake ULT GT2\n* Device #2: GeForce 940MX, 3MCU", ["skl-gt2"], None, 0),
-        (f"{LSPCI}HD Graphics 530 [8086:1912]\n\tSubsystem: Intel HD Graphics 530 [8086:2212]", ["skl-gt2"], None, 0),
-        (f"{LSPCI}Celeron N3350/Pentium N4200/Atom E3900 Series Graphics", ["bxt-12eu", "bxt-18eu"], None, 0),
-        ("ii beignet-opencl-icd:amd64 1.3.2-6; VGA [8086:9b41]; beignet 1.3", ["cml-gt2"], ["1.3.2-6"], 1),
+        (
+            "* Device #1: Intel(R) HD Graphics Skylake ULT GT2\n* Device #2: GeForce 940MX, 3MCU",
+            ["skl-gt2"],
+            None,
+            0,
+        ),
+        (
+            f"{LSPCI}HD Graphics 530 [8086:1912]\n\tSubsystem: Intel HD Graphics 530 [8086:2212]",
+            ["skl-gt2"],
+            None,
+            0,
+        ),
+        (
+            f"{LSPCI}Celeron N3350/Pentium N4200/Atom E3900 Series Graphics",
+            ["bxt-12eu", "bxt-18eu"],
+            None,
+            0,
+        ),
+        (
+            "ii beignet-opencl-icd:amd64 1.3.2-6; VGA [8086:9b41]; beignet 1.3",
+            ["cml-gt2"],
+            ["1.3.2-6"],
+            1,
+        ),
         ("ii beignet-opencl-icd:amd64 1.3.2-6; VGA [8086:3e92]", ["cfl-gt2"], ["1.3.2-6"], 0),
         ("ii beignet-opencl-icd:i386 1.3.2-1; VGA [8086:3e92]", ["cfl-gt2"], ["1.3.2"], 1),
         ("beignet-opencl-icd/xenial,now 1.1.1-2 amd64", [], ["1.1.1"], 0),
         ("beignet.x86_64 1.3.1-5.fc26", [], ["1.3.1"], 0),
         ("chv (12 EUs)", ["chv (12 EUs)"], None, 0),
         ("byt", ["byt"], None, 0),
-        ("HD 4600: clEnqueueNDRangeKernel('b', dims=2, globalsize=640x480x1, localsize=32x", ["hsw-gt2"], None, 1),
+        (
+            "HD 4600: clEnqueueNDRangeKernel('b', dims=2, globalsize=640x480x1, localsize=32x",
+            ["hsw-gt2"],
+            None,
+            1,
+        ),
     ],
 )
 def test_other_layouts(gensim, text, devices, drivers, status):
@@ -318,5 +391,6 @@ def test_other_layouts(gensim, text, devices, drivers, status):
 def test_a_name_of_two_gpus_gets_flags_for_each(gensim):
     out = gensim("explain beignet 1.3.2 UHD Graphics 620").out
     assert all(
-        words in out for words in ("1.3.2 --device kbl-gt1.5", "1.3.2-8 --device cfl-gt2", "cfl-gt2 is not supp")
+        words in out
+        for words in ("1.3.2 --device kbl-gt1.5", "1.3.2-8 --device cfl-gt2", "cfl-gt2 is not supp")
     )

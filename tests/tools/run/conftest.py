@@ -21,7 +21,15 @@ def marks(c_program, write, tmp_path):
 
     def command(extent, local, offset=None, source=PLAIN, repeats=1):
         sizes = [*extent, *(local or [-1] * len(extent)), *(offset or [0] * len(extent))]
-        return ["--", program, write(source, "mark.cl"), tmp_path / "out", repeats, len(extent), *sizes]
+        return [
+            "--",
+            program,
+            write(source, "mark.cl"),
+            tmp_path / "out",
+            repeats,
+            len(extent),
+            *sizes,
+        ]
 
     command.counts = lambda items: array("I", (tmp_path / "out").read_bytes())[:items].tolist()
     return command

@@ -1,4 +1,6 @@
-"""However a program or gensim ends, exit 0 means that everything was seen, and nothing is lost or left behind."""
+"""However a program or gensim ends, exit 0 means that everything was seen, and nothing is lost or
+left behind.
+"""
 
 import os
 import shlex
@@ -22,7 +24,9 @@ def shell(marks):
 
 
 def test_a_gap_that_a_shell_hides_exits_2_and_the_next_gpu_is_tried(gensim, shell):
-    answer = gensim("run --device skl-gt2,hsw-gt2 -- sh -c", f"{shell([8], [8])}; {shell([2**60], [8])}; true")
+    answer = gensim(
+        "run --device skl-gt2,hsw-gt2 -- sh -c", f"{shell([8], [8])}; {shell([2**60], [8])}; true"
+    )
     assert answer.status == 2
     assert "On hsw-gt2: A call could not be judged" in answer.out
 
@@ -32,7 +36,10 @@ def test_a_gap_exits_2_when_it_ends_the_program_itself(gensim, marks):
 
 
 def test_a_process_with_opencl_that_is_left_behind_is_a_gap(gensim, shell, tmp_path):
-    late = f"THEN_WAIT=1 {shell([8], [8])} > {tmp_path}/said & while [ ! -s {tmp_path}/said ]; do sleep 0.1; done"
+    late = (
+        f"THEN_WAIT=1 {shell([8], [8])} > {tmp_path}/said & while [ ! -s {tmp_path}/said ]; do "
+        "sleep 0.1; done"
+    )
     answer = gensim("run --device byt -- sh -c", late)
     assert answer.status == 2
     assert "left 1 process running with OpenCL loaded" in answer.out
@@ -56,21 +63,28 @@ def test_a_child_with_a_cleared_environment_is_a_gap(gensim, shell):
 def test_a_child_that_is_cut_short_behind_a_shell_is_not_tested(gensim, shell, tmp_path, then):
     said = tmp_path / "said"
     kill = "kill $!; " if then else ""
-    line = f"{then} {shell([8], [8])} > {said} & while [ ! -s {said} ]; do sleep 0.1; done; {kill}wait; true"
+    line = (
+        f"{then} {shell([8], [8])} > {said} & while [ ! -s {said} ]; do sleep 0.1; done; "
+        f"{kill}wait; true"
+    )
     answer = gensim("run --device byt -- sh -c", line)
     assert ("did not end in the ordinary way" in " ".join(answer.out.split())) == bool(then)
 
 
 def test_a_process_that_cannot_reach_gensim_is_a_gap(gensim, shell):
     answer = gensim(
-        "run --device byt -- sh -c", f'{shell([8], [8])}; rm "$GENSIM_SESSION/socket"; {shell([8], [8])}; true'
+        "run --device byt -- sh -c",
+        f'{shell([8], [8])}; rm "$GENSIM_SESSION/socket"; {shell([8], [8])}; true',
     )
     assert answer.status == 2
     assert "lost its line to gensim" in answer.out
 
 
 def test_a_call_that_is_cut_short_is_a_gap(gensim, shell):
-    answer = gensim("run --device byt -- sh -c", f"{shlex.join(map(str, python('cut_call.py')))}; {shell([8], [8])}")
+    answer = gensim(
+        "run --device byt -- sh -c",
+        f"{shlex.join(map(str, python('cut_call.py')))}; {shell([8], [8])}",
+    )
     assert answer.status == 2
     assert "A call was lost" in answer.out
 
@@ -98,7 +112,11 @@ def test_the_report_and_the_file_survive_a_signal(marks, tmp_path, number):
     # A shell that starts the tests in the background has them ignore SIGINT.
     heed = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(
-        list(map(str, words)), env=os.environ | {"THEN_WAIT": "1"}, stdout=subprocess.PIPE, text=True, preexec_fn=heed
+        list(map(str, words)),
+        env=os.environ | {"THEN_WAIT": "1"},
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=heed,
     ) as process:
         assert process.stdout.readline() == "status 0\n"
         process.send_signal(number)
@@ -109,9 +127,13 @@ def test_the_report_and_the_file_survive_a_signal(marks, tmp_path, number):
 
 
 @pytest.mark.parametrize("step", ["judge", "save"])
-def test_they_survive_a_signal_after_the_program_has_ended(gensim, marks, monkeypatch, tmp_path, step):
+def test_they_survive_a_signal_after_the_program_has_ended(
+    gensim, marks, monkeypatch, tmp_path, step
+):
     real = getattr(ProgramOutcome, step)
-    monkeypatch.setattr(ProgramOutcome, step, lambda *given: signal.raise_signal(signal.SIGTERM) or real(*given))
+    monkeypatch.setattr(
+        ProgramOutcome, step, lambda *given: signal.raise_signal(signal.SIGTERM) or real(*given)
+    )
     answer = gensim("run --device byt --save", tmp_path / "saved", *marks([100], [16]))
     assert answer.status != 0
     assert "Of 1 launch, 1 fails" in answer.out
@@ -131,13 +153,19 @@ def test_the_library_delivers_its_callers_signal():
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_program_that_is_timed_out_in_a_build_stops_the_compiler_and_blames_no_source(gensim, shell):
-    body = "".join(f"m[{n}] = sin((float)m[{n + 1}]) * pow((float)m[{n + 2}], m[0]);" for n in range(3000))
+def test_a_program_that_is_timed_out_in_a_build_stops_the_compiler_and_blames_no_source(
+    gensim, shell
+):
+    body = "".join(
+        f"m[{n}] = sin((float)m[{n + 1}]) * pow((float)m[{n + 2}], m[0]);" for n in range(3000)
+    )
     slow = shell([8], [8], source=f"kernel void mark(global uint *m) {{{body}}}")
     answer = gensim("run --device byt -- sh -c", f"timeout 1 {slow}; true")
     assert answer.status == 2
     assert "had not finished when the program ended" in answer.out
-    assert not any(b"child.py" in Path(f"/proc/{pid}/cmdline").read_bytes() for pid in children_of(os.getpid()))
+    assert not any(
+        b"child.py" in Path(f"/proc/{pid}/cmdline").read_bytes() for pid in children_of(os.getpid())
+    )
 
 
 @pytest.mark.usefixtures("c_program")
@@ -148,5 +176,7 @@ def test_a_run_with_no_launch_replaces_an_older_file(gensim, write):
 
 
 def test_a_run_that_fails_under_strict_does_not_pass_when_it_is_checked(gensim, marks, tmp_path):
-    assert gensim("run --strict --device byt --save", tmp_path / "saved", *marks([8], [8])).status == 2
+    assert (
+        gensim("run --strict --device byt --save", tmp_path / "saved", *marks([8], [8])).status == 2
+    )
     assert gensim("check", tmp_path / "saved").status == 2

@@ -29,31 +29,47 @@ def test_it_compiles_without_a_warning(tmp_path):
 @pytest.mark.usefixtures("c_program")
 def test_every_entry_point_is_beignets_or_is_declared_to_be_the_hosts():
     table = (HEADERS / "cl_icd.h").read_text().partition("struct _cl_icd_dispatch {")[2]
-    on_linux = {name for name in re.findall(r"\s(cl[A-Z]\w+);", table) if not re.search("D3D|DX9", name)}
+    on_linux = {
+        name for name in re.findall(r"\s(cl[A-Z]\w+);", table) if not re.search("D3D|DX9", name)
+    }
     own = [*protocol.OWN_FUNCTIONS, *protocol.ANSWERED_FUNCTIONS]
-    declared = [*hosts_part.SILENT_FUNCTIONS, *hosts_part.FORWARDED_FUNCTIONS, *hosts_part.UNTESTABLE_FUNCTIONS]
+    declared = [
+        *hosts_part.SILENT_FUNCTIONS,
+        *hosts_part.FORWARDED_FUNCTIONS,
+        *hosts_part.UNTESTABLE_FUNCTIONS,
+    ]
     assert sorted(own + declared) == sorted(on_linux)
 
 
 def test_what_the_layer_does_not_see_is_in_every_revision():
-    assert set(hosts_part.SILENT_FUNCTIONS) <= set(capabilities_of(target_of("byt", "0.9")).functions)
+    assert set(hosts_part.SILENT_FUNCTIONS) <= set(
+        capabilities_of(target_of("byt", "0.9")).functions
+    )
 
 
 def test_what_the_layer_only_asks_about_succeeds_in_no_revision():
-    assert set(protocol.ANSWERED_FUNCTIONS) & set(capabilities_of(NEWEST).functions) == {"clCreateSubDevices"}
+    assert set(protocol.ANSWERED_FUNCTIONS) & set(capabilities_of(NEWEST).functions) == {
+        "clCreateSubDevices"
+    }
 
 
 def test_every_query_is_beignets_or_is_declared_to_be_the_hosts():
     own = queries.cl_get_platform_info(NEWEST) | queries.cl_get_device_info(NEWEST)
     own |= queries.cl_get_kernel_workgroup_info(NEWEST, Kernel())
-    neither = [name for name in QUERY_NAMES.values() if name not in own and not name.startswith(hosts_part.QUERIES)]
+    neither = [
+        name
+        for name in QUERY_NAMES.values()
+        if name not in own and not name.startswith(hosts_part.QUERIES)
+    ]
     assert neither == []
 
 
 @pytest.mark.usefixtures("c_program")
 def test_the_numbers_are_those_of_the_headers():
     text = "".join((HEADERS / name).read_text() for name in ("cl.h", "cl_ext.h"))
-    theirs = {name: int(value, 0) for name, value in re.findall(r"#define (CL_\w+) +(0x\w+|-\d+)\b", text)}
+    theirs = {
+        name: int(value, 0) for name, value in re.findall(r"#define (CL_\w+) +(0x\w+|-\d+)\b", text)
+    }
     ours = {name: number for number, name in (QUERY_NAMES | STATUS_NAMES).items()}
     assert {name: theirs[name] for name in ours} == ours
 
@@ -83,7 +99,9 @@ def test_a_damaged_layer_is_compiled_again(gensim, marks, cache, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("pocl")
-def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(gensim, marks, monkeypatch, tmp_path):
+def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(
+    gensim, marks, monkeypatch, tmp_path
+):
     command = marks([8], [8])
     assert gensim("run --device byt", *command).status == 0
     old = PROGRAMS / "old_loader.c"
@@ -97,7 +115,9 @@ def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(gensim, mark
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     script = "\n".join([*recipe, 'exec python -m gensim run --device byt "$@"'])
-    assert subprocess.run(["sh", "-ec", script, "sh", *map(str, command)], check=False).returncode == 0
+    assert (
+        subprocess.run(["sh", "-ec", script, "sh", *map(str, command)], check=False).returncode == 0
+    )
 
 
 def test_a_replay_gets_each_arguments_latest_value_and_each_launchs_own_sizes(gensim, c_program):
@@ -116,12 +136,17 @@ def test_a_replay_gets_each_arguments_latest_value_and_each_launchs_own_sizes(ge
 @pytest.mark.parametrize("offset", [0, 2**30], ids=["in the offset", "in the source"])
 def test_a_sources_own_macro_does_not_corrupt_a_replay(gensim, marks, wrapper, offset):
     own = "ID" if "PASTE" in wrapper else "get_global_id"
-    source = f"{wrapper}\nkernel void mark(global uint *m) {{ atomic_inc(m + {own}(0) - get_global_offset(0)); }}"
+    source = (
+        f"{wrapper}\nkernel void mark(global uint *m) "
+        f"{{ atomic_inc(m + {own}(0) - get_global_offset(0)); }}"
+    )
     assert gensim("run --device skl-gt2", *marks([20], [8], [offset], source=source)).status == 0
     assert marks.counts(24) == [1] * 20 + [0] * 4
 
 
 def test_a_local_linear_id_in_an_edge_steps_by_the_enqueued_size(gensim, marks):
-    source = "kernel void mark(global uint *m) { m[get_global_linear_id()] = get_local_linear_id(); }"
+    source = (
+        "kernel void mark(global uint *m) { m[get_global_linear_id()] = get_local_linear_id(); }"
+    )
     gensim("run --device skl-gt2", *marks([6, 2], [4, 2], source=source))
     assert marks.counts(12) == [0, 1, 2, 3, 0, 1, 4, 5, 6, 7, 4, 5]

@@ -30,7 +30,11 @@ def under_gensim(command, pci_id):
 @pytest.mark.parametrize("program", ["blas.c", "opencv.py"])
 def test_the_recorded_programs(c_program, program, pci_id):
     is_c = program.endswith(".c")
-    command = [c_program(RECORDED / program, "-lclblast")] if is_c else [sys.executable, RECORDED / program]
+    command = (
+        [c_program(RECORDED / program, "-lclblast")]
+        if is_c
+        else [sys.executable, RECORDED / program]
+    )
     lines = recorded.launches("debian/programs/launches.jsonl")
     assert under_gensim(command, pci_id) == [
         key(line) for line in lines if (line["program"], line["pci_id"]) == (program, pci_id)

@@ -47,12 +47,19 @@ def test_pyopencls_algorithms_pass(gensim, device):
 def test_a_finding_names_the_users_own_lines_in_any_thread(gensim, monkeypatch):
     def site(mark):
         lines = (PROGRAMS / "sites.py").read_text().splitlines()
-        return next(f"sites.py:{n} in a_test" for n, line in enumerate(lines, start=1) if line.endswith(mark))
+        return next(
+            f"sites.py:{n} in a_test"
+            for n, line in enumerate(lines, start=1)
+            if line.endswith(mark)
+        )
 
     monkeypatch.chdir(PROGRAMS)
     monkeypatch.setenv("PYTEST_CURRENT_TEST", "a_test (call)")
     entries = gensim("run --device hsw-gt2 --format json --", *python("sites.py")).json
-    assert {(entry.get("call"), entry["verdict"], entry.get("count")): entry["sites"] for entry in entries} == {
+    assert {
+        (entry.get("call"), entry["verdict"], entry.get("count")): entry["sites"]
+        for entry in entries
+    } == {
         (None, "wrong", 3): [site("first line"), site("second line")],
         (None, "refused", 1): [site("thread's line")],
         (None, "runs", 1): ["a_test"],

@@ -16,7 +16,9 @@ from tests.tools.run.conftest import PLAIN, PROGRAMS
 
 MARK = (PROGRAMS / "mark_with_ids.cl").read_text()
 
-axes = st.lists(st.tuples(st.integers(1, 30), st.integers(1, 6), st.integers(0, 9)), min_size=1, max_size=3)
+axes = st.lists(
+    st.tuples(st.integers(1, 30), st.integers(1, 6), st.integers(0, 9)), min_size=1, max_size=3
+)
 wide_groups = st.tuples(st.integers(1, 3), st.integers(513, 1024)).map(
     lambda drawn: [(drawn[0] * drawn[1], drawn[1], 0)]
 )
@@ -37,15 +39,22 @@ def test_the_buffer_has_what_dispatch_predicts(gensim, marks, device, driver, dr
     def agrees(sizes):
         extent, local, offset = zip(*sizes, strict=True)
         told = {"LOCAL": triple(local), "OFFSET": triple(offset, 0), "RANK": [len(extent)]}
-        source = "".join(f"#define {name} {','.join(map(str, value))}\n" for name, value in told.items()) + MARK
+        source = (
+            "".join(f"#define {name} {','.join(map(str, value))}\n" for name, value in told.items())
+            + MARK
+        )
         answer = gensim(
-            f"run --device {device} --driver {driver} --simd 8 --no-slm", *marks(extent, local, offset, source)
+            f"run --device {device} --driver {driver} --simd 8 --no-slm",
+            *marks(extent, local, offset, source),
         )
         run = dispatch(device, Kernel(8), extent, local, offset=offset, driver=driver)
         ids = [
             point[::-1]
             for point in product(
-                *(range(o, o + n) for o, n in zip(triple(offset, 0)[::-1], triple(extent)[::-1], strict=True))
+                *(
+                    range(o, o + n)
+                    for o, n in zip(triple(offset, 0)[::-1], triple(extent)[::-1], strict=True)
+                )
             )
         ]
         seen = dict(zip(ids, marks.counts(prod(extent)), strict=True))
@@ -63,13 +72,16 @@ def test_the_buffer_has_what_dispatch_predicts(gensim, marks, device, driver, dr
 
 
 def test_a_barrier_and_a_required_size_work_in_an_edge(gensim, marks):
-    source = """kernel __attribute__((reqd_work_group_size(16, 1, 1))) void mark(global uint *marks) {
+    source = """kernel __attribute__((reqd_work_group_size(16, 1, 1)))
+    void mark(global uint *marks) {
       local uint ids[16];
       ids[get_local_id(0)] = get_global_id(0);
       barrier(CLK_LOCAL_MEM_FENCE);
       marks[get_global_id(0)] = ids[get_local_size(0) - 1 - get_local_id(0)];
     }"""
-    for _ in range(2):  # With its cache warm, the host is quick enough to show a launch that does not wait.
+    for _ in range(
+        2
+    ):  # With its cache warm, the host is quick enough to show a launch that does not wait.
         assert gensim("run --device skl-gt2", *marks([20], [16], source=source)).status == 0
         assert marks.counts(20) == [*range(15, -1, -1), 19, 18, 17, 16]
 
@@ -77,14 +89,21 @@ def test_a_barrier_and_a_required_size_work_in_an_edge(gensim, marks):
 def test_the_host_is_given_beignets_choice_of_local_size(gensim, marks):
     gensim(
         "run --device byt",
-        *marks([1000], None, source="kernel void mark(global uint *m) { m[0] = get_local_size(0); }"),
+        *marks(
+            [1000], None, source="kernel void mark(global uint *m) { m[0] = get_local_size(0); }"
+        ),
     )
     assert marks.counts(1) == [50]
 
 
 @pytest.mark.parametrize(
     ("flags", "local", "status"),
-    [("", 1024, 1), ("--driver 1.2.1", 24, -54), ("--driver patch --simd 8", 1024, -55), ("--slm-bytes 65K", 16, -5)],
+    [
+        ("", 1024, 1),
+        ("--driver 1.2.1", 24, -54),
+        ("--driver patch --simd 8", 1024, -55),
+        ("--slm-bytes 65K", 16, -5),
+    ],
 )
 def test_a_refused_launch_returns_its_status_and_does_not_run(gensim, marks, flags, local, status):
     answer = gensim(f"run --device hsw-gt2 {flags}", *marks([1024], [local]))
@@ -115,18 +134,29 @@ def test_where_beignet_ends_the_program_it_ends_so(gensim, marks, flags, local, 
 
 def test_each_device_has_its_run_and_check_reads_them_back(gensim, marks, tmp_path):
     saved = tmp_path / "saved.jsonl"
-    answer = gensim("run --device 'HD 4600,HD 405' --format json --save", saved, *marks([100], [16], repeats=500))
+    answer = gensim(
+        "run --device 'HD 4600,HD 405' --format json --save",
+        saved,
+        *marks([100], [16], repeats=500),
+    )
     assert [(e["devices"], e["verdict"], e["count"]) for e in answer.json] == [
         (["hsw-gt2"], "wrong", 500),
         (["chv (16 EUs, 2 subslices)"], "runs", 500),
     ]
     line = json.loads(saved.read_text().splitlines()[0])
-    assert [line[key] for key in ("simd", "status", "device", "driver")] == [16, 0, "hsw-gt2", "1.3.2"]
+    assert [line[key] for key in ("simd", "status", "device", "driver")] == [
+        16,
+        0,
+        "hsw-gt2",
+        "1.3.2",
+    ]
     assert gensim("check --format json", saved).json == answer.json
 
 
 def test_without_the_compiler_simd16_is_assumed_and_simd8_is_marked(gensim, marks):
-    answer = gensim("run --device skl-gt2", *marks([512], [512], source=PLAIN.replace("{", "{ barrier(1);")))
+    answer = gensim(
+        "run --device skl-gt2", *marks([512], [512], source=PLAIN.replace("{", "{ barrier(1);"))
+    )
     assert answer.status == 0
     assert "At SIMD8 it would be refused" in answer.out
     assert "gensim compiler install" in answer.out
@@ -162,9 +192,24 @@ def test_clinfo_passes_the_crosscheck(gensim, c_program, device):
 
 @pytest.mark.usefixtures("pocl", "c_program")
 def test_findings_of_xdist_workers_name_their_tests(gensim):
-    pytest_words = ["-m", "pytest", "-n", "2", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider"]
+    pytest_words = [
+        "-m",
+        "pytest",
+        "-n",
+        "2",
+        "-c",
+        "/dev/null",
+        "--noconftest",
+        "-p",
+        "no:cacheprovider",
+    ]
     answer = gensim(
-        "run --device hsw-gt2 --", sys.executable, *pytest_words, "--rootdir", PROGRAMS, PROGRAMS / "suite.py"
+        "run --device hsw-gt2 --",
+        sys.executable,
+        *pytest_words,
+        "--rootdir",
+        PROGRAMS,
+        PROGRAMS / "suite.py",
     )
     report = answer.out.partition("Of 3 launches")[2]
     assert answer.status == 1
@@ -181,7 +226,9 @@ def test_findings_of_xdist_workers_name_their_tests(gensim):
         ("OCL_ICD_VENDORS", "/nonexistent", "pocl-opencl-icd"),
     ],
 )
-def test_what_is_missing_gets_one_line(gensim, marks, monkeypatch, tmp_path, variable, value, advice):
+def test_what_is_missing_gets_one_line(
+    gensim, marks, monkeypatch, tmp_path, variable, value, advice
+):
     command = marks([8], [8])
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv(variable, value)

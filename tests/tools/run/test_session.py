@@ -23,18 +23,26 @@ BARRIER = PLAIN.replace("{", "{ barrier(1);")
 class Program:
     """Makes a program's calls, as the layer would."""
 
-    def __init__(self, device="hsw-gt2", driver="1.3.2", host="Portable Computing Language", **flags):
+    def __init__(
+        self, device="hsw-gt2", driver="1.3.2", host="Portable Computing Language", **flags
+    ):
         self.session = Session(target_of(device, driver), Settings(KernelSpec(**flags)))
         self.ask = self.session.answer
         self.ask(calls.ChoosePlatform((host,)))
 
     def build(self, source=PLAIN, options=""):
-        answer = self.ask(calls.Build("clBuildProgram", self.ask(calls.NewSource(source, "")).token, options, ".", ()))
+        answer = self.ask(
+            calls.Build(
+                "clBuildProgram", self.ask(calls.NewSource(source, "")).token, options, ".", ()
+            )
+        )
         self.ask(calls.HostReturned("clBuildProgram", 0, program=answer.token))
         return answer
 
     def kernel(self, source=PLAIN, options="", name="mark"):
-        return self.ask(calls.NewKernel(self.build(source, options).token, name, 0, (0, 0, 0), 0)).token
+        return self.ask(
+            calls.NewKernel(self.build(source, options).token, name, 0, (0, 0, 0), 0)
+        ).token
 
     def launch(self, kernel, extent=64, local=8, unset=(), wait_list="sound"):
         return self.ask(calls.Enqueue(kernel, 1, (extent,), (local,), (), (), unset, wait_list))
@@ -67,11 +75,19 @@ def test_no_launch_is_no_pass():
 @pytest.mark.parametrize(
     ("call", "status", "words"),
     [
-        (calls.NewBuffer(1, 5 * 2**30, False), -61, "5,368,709,120 bytes, which is over the limit 1,610,612,736"),
+        (
+            calls.NewBuffer(1, 5 * 2**30, False),
+            -61,
+            "5,368,709,120 bytes, which is over the limit 1,610,612,736",
+        ),
         (image(width=8193), -40, "width is 8,193"),
         (image(width=10_000), -40, "width is 10,000, which is outside 1 to 8,192"),
         (image(order=0x10B1), -10, "A/UNORM_INT8 is not supported"),
-        (calls.NewQueue("clCreateCommandQueue", (0x1093, 1)), -35, "use clCreateCommandQueueWithProperties"),
+        (
+            calls.NewQueue("clCreateCommandQueue", (0x1093, 1)),
+            -35,
+            "use clCreateCommandQueueWithProperties",
+        ),
         (calls.Enter("clCreateSubDevices"), -68, "cannot be divided"),
         (calls.Enter("clEnqueueReadBuffer", is_for_no_bytes=True), -30, "Skip such a call"),
         (calls.Enter("clEnqueueReadBuffer", "has-own-event"), -57, "its own wait list"),
@@ -154,7 +170,10 @@ def test_a_devices_answers_are_the_revisions(device, driver, name, value):
 )
 def test_an_unset_argument_has_its_place_among_the_checks(driver, local, wait_list, status):
     program = Program(driver=driver)
-    assert program.launch(program.kernel(), 2048, local, unset=(0,), wait_list=wait_list).status == status
+    assert (
+        program.launch(program.kernel(), 2048, local, unset=(0,), wait_list=wait_list).status
+        == status
+    )
     assert program.end().exit_status() == 1
 
 
@@ -184,7 +203,9 @@ def test_the_limit_on_launches_is_a_gap(monkeypatch):
 
 def test_a_process_that_ends_in_the_hosts_compiler_is_a_gap():
     program = Program()
-    program.ask(calls.Build("clBuildProgram", program.ask(calls.NewSource(PLAIN, "")).token, "", ".", ()))
+    program.ask(
+        calls.Build("clBuildProgram", program.ask(calls.NewSource(PLAIN, "")).token, "", ".", ())
+    )
     assert program.end().exit_status() == 2
 
 
@@ -206,7 +227,9 @@ def test_a_finding_outranks_a_gap():
         ("clCreatePipe", -59, 0, False),
     ],
 )
-def test_the_host_is_blamed_only_for_what_beignet_accepts(function, status, exit_status, is_hosts_fault):
+def test_the_host_is_blamed_only_for_what_beignet_accepts(
+    function, status, exit_status, is_hosts_fault
+):
     program = Program()
     program.ask(calls.HostReturned(function, status))
     outcome = program.end()
@@ -222,8 +245,14 @@ def test_the_host_is_blamed_only_for_what_beignet_accepts(function, status, exit
         (lambda p: p.ask(calls.GetFormats(4, ())), "Image formats"),
         (lambda p: p.ask(calls.GetFunction("clMapBufferIntel")), "only Beignet has it"),
         (lambda p: p.ask(calls.Enter("clCreateUserEvent")), "overtake"),
-        (lambda p: p.build(f"#ifdef cl_intel_subgroups\n#endif\n{PLAIN}"), "tests cl_intel_subgroups"),
-        (lambda p: p.build(f"global int total;\n{PLAIN}", "-cl-std=CL2.0"), "program-scope variables"),
+        (
+            lambda p: p.build(f"#ifdef cl_intel_subgroups\n#endif\n{PLAIN}"),
+            "tests cl_intel_subgroups",
+        ),
+        (
+            lambda p: p.build(f"global int total;\n{PLAIN}", "-cl-std=CL2.0"),
+            "program-scope variables",
+        ),
     ],
 )
 def test_only_what_the_program_touched_is_named_as_not_tested(touch, words):
@@ -236,7 +265,9 @@ def test_only_what_the_program_touched_is_named_as_not_tested(touch, words):
     assert outcome.exit_status(strict=True) == 2
 
 
-@pytest.mark.parametrize(("host", "builds"), [("Portable Computing Language", 1), ("A GPU's driver", 3)])
+@pytest.mark.parametrize(
+    ("host", "builds"), [("Portable Computing Language", 1), ("A GPU's driver", 3)]
+)
 def test_uneven_sizes_share_a_replay_only_where_the_offset_carries_them(host, builds):
     program = Program(host=host)
     kernel = program.kernel()
@@ -256,7 +287,9 @@ def test_launches_are_counted_with_those_that_were_remembered():
 class TestWithTheCompiler:
     def test_an_argument_has_the_size_that_the_compiler_gives_it(self):
         program = Program()
-        kernel = program.kernel("typedef float real; kernel void mark(global real *m, real x) { m[0] = x; }")
+        kernel = program.kernel(
+            "typedef float real; kernel void mark(global real *m, real x) { m[0] = x; }"
+        )
         assert program.ask(calls.SetArgument(kernel, 1, 4, "bytes")).status == 0
         assert program.ask(calls.SetArgument(kernel, 1, 8, "bytes")).status == -51
         outcome = program.end()
@@ -265,7 +298,9 @@ class TestWithTheCompiler:
 
     def test_a_kernel_that_only_the_host_has_cannot_be_created(self):
         program = Program()
-        token = program.build(f"#if __clang_major__ > 9\nkernel void newer() {{}}\n#endif\n{PLAIN}").token
+        token = program.build(
+            f"#if __clang_major__ > 9\nkernel void newer() {{}}\n#endif\n{PLAIN}"
+        ).token
         assert program.ask(calls.NewKernel(token, "newer", 0, (0, 0, 0), 0)).status == -46
         assert program.end().exit_status() == 1
 
@@ -296,12 +331,18 @@ def test_check_ends_on_the_saved_file_as_the_run_did(gensim, tmp_path, trouble, 
     trouble(program)
     outcome = program.end()
     outcome.save(tmp_path / "saved")
-    assert gensim("check" + " --strict" * strict, tmp_path / "saved").status == outcome.exit_status(strict)
+    assert gensim("check" + " --strict" * strict, tmp_path / "saved").status == outcome.exit_status(
+        strict
+    )
 
 
-@pytest.mark.parametrize(("name", "status"), [("mark", 0), ("clEnqueueNDRangeKernel", 0), ("build", 1), ("other", 1)])
+@pytest.mark.parametrize(
+    ("name", "status"), [("mark", 0), ("clEnqueueNDRangeKernel", 0), ("build", 1), ("other", 1)]
+)
 def test_a_refused_launch_is_excused_by_its_kernel_or_its_function_and_marked(gensim, name, status):
-    answer = gensim(f"check --device byt --allow {name} -", stdin=b"kernel,global,local\nmark,1024,1024")
+    answer = gensim(
+        f"check --device byt --allow {name} -", stdin=b"kernel,global,local\nmark,1024,1024"
+    )
     assert answer.status == status
     assert ("(excused by --allow)" in answer.out) == (status == 0)
 

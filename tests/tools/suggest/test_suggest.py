@@ -18,7 +18,11 @@ def by_brute_force(extent, cases, pad, most):
             runs = [simulate(*case, Launch(padded, local)) for case in cases]
             if all(run.clean for run in runs):
                 uses = [
-                    (r.occupancy.lane_use * Fraction(prod(extent), prod(padded)), r.occupancy.thread_use) for r in runs
+                    (
+                        r.occupancy.lane_use * Fraction(prod(extent), prod(padded)),
+                        r.occupancy.thread_use,
+                    )
+                    for r in runs
                 ]
                 ranked.append((min((lane * thread, lane) for lane, thread in uses), local))
     return sorted(ranked, reverse=True)
@@ -36,7 +40,9 @@ def by_brute_force(extent, cases, pad, most):
 def test_the_ranking_is_that_of_dispatching_every_size(extent, devices, spec, driver, pad):
     found = suggest(extent, devices, spec, driver=driver, pad=pad, count=100_000)
     expected = by_brute_force(extent, found.cases, pad, {1: 600, 2: 256, 3: 120}[len(extent)])
-    assert sorted(((c.worst.rank, c.local_size) for c in found.candidates), reverse=True) == expected
+    assert (
+        sorted(((c.worst.rank, c.local_size) for c in found.candidates), reverse=True) == expected
+    )
     tiers = [[c.score for c in same] for _, same in groupby(found.candidates, lambda c: c.tier)]
     assert all(max(tier) - min(tier) <= Fraction(2, 100) for tier in tiers)
     assert all(max(worse) < max(better) - Fraction(2, 100) for better, worse in pairwise(tiers))
@@ -88,12 +94,18 @@ def test_primes_need_padding(gensim):
     assert choice["local"] == [1, 1]
     assert choice["lane_use"] == 1 / 16
     assert gensim(line, "--pad", "--format", "json").json["candidates"][0]["lane_use"] > 0.99
-    assert "if (get_global_id(0) >= 3847 || get_global_id(1) >= 2161) return;" in gensim(line, "--pad").out
+    assert (
+        "if (get_global_id(0) >= 3847 || get_global_id(1) >= 2161) return;"
+        in gensim(line, "--pad").out
+    )
 
 
 def test_untold_it_is_safe_for_slm():
     def largest(spec):
-        return max(candidate.group_size for candidate in suggest(2**20, "bdw-gt2", spec, count=99).candidates)
+        return max(
+            candidate.group_size
+            for candidate in suggest(2**20, "bdw-gt2", spec, count=99).candidates
+        )
 
     assert largest(None) == 256
     assert largest(KernelSpec(uses_slm=False)) == 512

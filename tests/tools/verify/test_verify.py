@@ -16,13 +16,17 @@ GEN7 = ("ivb-gt1", "ivb-gt2", "byt", "hsw-gt1", "hsw-gt2", "hsw-gt3")
 
 
 def small_fork(write, base, limits):
-    rows = "".join(f"[devices.{key}]\nmax_work_group_size = {limit}\n" for key, limit in limits.items())
+    rows = "".join(
+        f"[devices.{key}]\nmax_work_group_size = {limit}\n" for key, limit in limits.items()
+    )
     return load_tables(write(f'format = 1\nname = "on-{base}"\nbased_on = "{base}"\n{rows}', base))
 
 
 def unshared(case, bound):
     """Every shape on its own, with nothing shared."""
-    in_order = sorted(shapes([range(1, bound + 1)] * 3, bound), key=lambda s: (prod(s), [-n for n in s]))
+    in_order = sorted(
+        shapes([range(1, bound + 1)] * 3, bound), key=lambda s: (prod(s), [-n for n in s])
+    )
     admitted, failures = 0, {}
     for shape in map(trimmed, in_order):
         if (whole := simulate(*case, dividing_launch(shape))).verdict != "refused":
@@ -42,13 +46,17 @@ def test_the_counts_and_the_failures_are_those_of_a_plain_walk(write):
     assert len(proofs) == 12
     assert {proof.holds for proof in proofs} == {True, False}
     for proof in proofs:
-        required = {name: launch for name, launch in proof.failures.items() if name in ("covers", "edges")}
+        required = {
+            name: launch for name, launch in proof.failures.items() if name in ("covers", "edges")
+        }
         assert (proof.shapes, required) == unshared(proof.case, 40)
 
 
 def test_the_launches_counted_are_those_that_its_own_driver_was_given(monkeypatch):
     given, real = Counter(), enqueue.plan_launch
-    monkeypatch.setattr(enqueue, "plan_launch", lambda *request: given.update([request[-1]]) or real(*request))
+    monkeypatch.setattr(
+        enqueue, "plan_launch", lambda *request: given.update([request[-1]]) or real(*request)
+    )
     proofs = verify(["cfl-gt1", "cfl-gt2"], KernelSpec(8, False), driver="1.4")
     assert [proof.launches for proof in proofs] == [len(given)] * 2
     assert set(given.values()) == {2}
@@ -72,14 +80,19 @@ def test_a_wrong_mask_on_bay_trail_alone_is_caught(gensim, monkeypatch):
 
     plant_in_group_setup(monkeypatch, short_mask)
     answer = gensim("verify --device byt,ivb-gt2 --simd 8 --no-slm --jobs 1 --format json")
-    assert [(e["device"], "covers" in e["failures"]) for e in answer.json] == [("byt", True), ("ivb-gt2", False)]
+    assert [(e["device"], "covers" in e["failures"]) for e in answer.json] == [
+        ("byt", True),
+        ("ivb-gt2", False),
+    ]
     assert answer.status == 1
 
 
 def test_an_edge_that_is_always_one_wide_is_caught(monkeypatch):
     real = enqueue._body_and_edge
     monkeypatch.setattr(
-        enqueue, "_body_and_edge", lambda *axis: real(*axis)[:1] + [(*edge[:2], 1) for edge in real(*axis)[1:]]
+        enqueue,
+        "_body_and_edge",
+        lambda *axis: real(*axis)[:1] + [(*edge[:2], 1) for edge in real(*axis)[1:]],
     )
     (proof,) = verify("cfl-gt2", KernelSpec(8, False), driver="1.4")
     assert not proof.holds
@@ -94,7 +107,9 @@ def test_a_wrong_payload_in_one_shape_is_caught(write, monkeypatch):
         return evolve(ids, lanes=(ids.lanes[1], *ids.lanes[1:])) if shape == (1, 6, 2) else ids
 
     monkeypatch.setattr(enqueue, "cl_set_varying_payload", swapped_ids)
-    (proof,) = verify("byt", KernelSpec(8, False), driver=small_fork(write, "1.2.1", {"byt": 16}), full=True)
+    (proof,) = verify(
+        "byt", KernelSpec(8, False), driver=small_fork(write, "1.2.1", {"byt": 16}), full=True
+    )
     assert proof.failures["covers"].local_size == (1, 6, 2)
 
 
@@ -110,7 +125,9 @@ def test_swapped_group_counts_are_caught(monkeypatch):
 
 
 def test_a_driver_cannot_escape_by_refusing_a_size(monkeypatch):
-    plant_in_group_setup(monkeypatch, lambda _, items, group: Stop("oversize", 1) if items == 100 else group)
+    plant_in_group_setup(
+        monkeypatch, lambda _, items, group: Stop("oversize", 1) if items == 100 else group
+    )
     (proof,) = verify("byt", KernelSpec(8, False), driver="1.2.1")
     assert proof.failures["covers"].local_size == (100,)
 
@@ -139,7 +156,9 @@ def test_a_required_size_is_the_only_one_tried():
 def test_it_says_what_it_walked(gensim):
     answer = gensim("verify --device byt --simd 8 --format json")
     assert answer.status == 0
-    assert [(e["sizes"], e["shapes"], e["complete"]) for e in answer.json] == [(256, 5136, True)] * 2
+    assert [(e["sizes"], e["shapes"], e["complete"]) for e in answer.json] == [
+        (256, 5136, True)
+    ] * 2
     assert answer.json[0]["failures"]["device-max-safe"]["local"] == [512]
     sampled = gensim("verify --device byt --simd 8 --slm --driver 1.2.1")
     assert "up to three shapes of each accepted group size: 766 shapes" in sampled.out
@@ -157,17 +176,25 @@ def test_a_forks_failure_is_new_or_inherited(gensim, write):
     assert gensim(line, same, "--format=json").json[0]["failures"]["edges"]["inherited"] is True
     assert gensim(line, same, "--allow-inherited").status == 0
 
-    wide = write('format = 1\nbased_on = "0.9.1"\n[devices.byt]\nmax_work_group_size = 1040', "a fork.toml")
+    wide = write(
+        'format = 1\nbased_on = "0.9.1"\n[devices.byt]\nmax_work_group_size = 1040', "a fork.toml"
+    )
     answer = gensim(line, wide, "--allow-inherited")
     assert answer.status == 1
     assert "new in the fork: the assertion thread_n <= 64 fails at 513 work-items" in answer.out
-    pasted = gensim(next(text for text in answer.out.splitlines() if "gensim dispatch" in text).split("gensim", 1)[1])
+    pasted = gensim(
+        next(text for text in answer.out.splitlines() if "gensim dispatch" in text).split(
+            "gensim", 1
+        )[1]
+    )
     assert pasted.status == 1
     assert pasted.out.split(":")[0] == "crashes"
 
 
 def test_a_worker_that_dies_ends_the_run(monkeypatch):
-    monkeypatch.setattr(import_module("gensim.tools.verify.proving"), "try_size", lambda *_: os._exit(1))
+    monkeypatch.setattr(
+        import_module("gensim.tools.verify.proving"), "try_size", lambda *_: os._exit(1)
+    )
     with pytest.raises(GensimError, match="processes died"):
         verify("byt", jobs=2)
 
@@ -178,9 +205,12 @@ def test_every_revision():
 
     def failing(name):
         return {
-            (p.case.target.driver, p.case.target.device.key, p.case.kernel.simd, p.case.kernel.uses_slm): p.failures[
-                name
-            ]
+            (
+                p.case.target.driver,
+                p.case.target.device.key,
+                p.case.kernel.simd,
+                p.case.kernel.uses_slm,
+            ): p.failures[name]
             for p in proofs
             if name in p.failures
         }

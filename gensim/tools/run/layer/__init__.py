@@ -1,1 +1,3 @@
-"""The way in for any program: an OpenCL layer in C, which carries its calls to a session and holds no rule."""
+"""The way in for any program: an OpenCL layer in C, which carries its calls to a session and holds
+no rule.
+"""

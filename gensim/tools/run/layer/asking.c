@@ -105,14 +105,16 @@ static exchange **bucket_of(const message *question) {
 static const Answer *recalled_or_sent(const message *question) {
   exchange **bucket = bucket_of(question);
   for (exchange *it = __atomic_load_n(bucket, __ATOMIC_ACQUIRE); it; it = it->next) {
-    if (it->question.size == question->size && !memcmp(it->question.data, question->data, question->size)) {
+    if (it->question.size == question->size &&
+        !memcmp(it->question.data, question->data, question->size)) {
       if (it->answer.counter)
         __atomic_fetch_add(&repeats[it->answer.counter], 1, __ATOMIC_RELAXED);
       return &it->answer;
     }
   }
   exchange *it = sent(question);
-  if (it->answer.may_remember && __atomic_fetch_add(&remembered, 1, __ATOMIC_RELAXED) < MOST_REMEMBERED) {
+  if (it->answer.may_remember &&
+      __atomic_fetch_add(&remembered, 1, __ATOMIC_RELAXED) < MOST_REMEMBERED) {
     it->is_remembered = true;
     it->question = (span){copy_of(question->data, question->size), question->size};
     PUSH(bucket, it);

@@ -1,4 +1,6 @@
-"""Notices a process that uses OpenCL without the layer, as one with a cleared environment or an old loader does."""
+"""Notices a process that uses OpenCL without the layer, as one with a cleared environment or an old
+loader does.
+"""
 
 from pathlib import Path
 
@@ -9,7 +11,10 @@ _VENDORS = Path("/etc/OpenCL/vendors")
 
 
 class BypassWatch:
-    """Looks at a program's processes now and then. One that lives for less than that can be missed."""
+    """Looks at a program's processes now and then.
+
+    One that lives for less than that can be missed.
+    """
 
     def __init__(self, layer: Path, callers: set[int]) -> None:
         self._layer = str(layer.resolve())
@@ -17,7 +22,9 @@ class BypassWatch:
         """The processes whose calls have reached gensim."""
         self._with_a_driver: dict[int, str] = {}
         entries = [entry.read_text(errors="replace").strip() for entry in _VENDORS.glob("*.icd")]
-        self._drivers = [f"/{Path(entry).name.partition('.so')[0]}.so" for entry in entries if entry]
+        self._drivers = [
+            f"/{Path(entry).name.partition('.so')[0]}.so" for entry in entries if entry
+        ]
 
     def look(self, program: int) -> None:
         for pid, name in family_of(program).items():
@@ -28,10 +35,13 @@ class BypassWatch:
                 self._with_a_driver.setdefault(pid, name)
 
     def gaps(self) -> list[str]:
-        """A loader opens the drivers before the layers, so this is known only when the program has ended."""
+        """A loader opens the drivers before the layers, so this is known only when the program has
+        ended.
+        """
         names = [name for pid, name in self._with_a_driver.items() if pid not in self.callers]
         gap = (
-            f"A process ({listed(names)}) used OpenCL without gensim's layer, so none of its calls was seen. Its "
-            "environment was cleared, or it has a loader of its own that is too old for layers."
+            f"A process ({listed(names)}) used OpenCL without gensim's layer, so none of its "
+            "calls was seen. Its environment was cleared, or it has a loader of its own that is "
+            "too old for layers."
         )
         return [gap] if names else []

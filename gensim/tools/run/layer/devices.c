@@ -42,8 +42,8 @@ cl_int layer_clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *
   return CL_SUCCESS;
 }
 
-cl_int layer_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *devices,
-                            cl_uint *count) {
+cl_int layer_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
+                            cl_device_id *devices, cl_uint *count) {
   (void)platform;
   cl_device_id device = the_device();
   if (devices ? !room : !count)
@@ -65,8 +65,9 @@ static span pairs_of(const void *properties) {
   return (span){words, count * sizeof *words};
 }
 
-cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
-                                 context_notify notify, void *data, cl_int *errcode_ret) {
+cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uint count,
+                                 const cl_device_id *devices, context_notify notify, void *data,
+                                 cl_int *errcode_ret) {
   cl_int status = STATUS_OF(NewContext, .properties = pairs_of(properties));
   if (status)
     return made(NULL, status, errcode_ret);
@@ -74,8 +75,9 @@ cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uin
   return made(context, host_returned("clCreateContext", status, 0), errcode_ret);
 }
 
-cl_context layer_clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
-                                         context_notify notify, void *data, cl_int *errcode_ret) {
+cl_context layer_clCreateContextFromType(const cl_context_properties *properties,
+                                         cl_device_type type, context_notify notify, void *data,
+                                         cl_int *errcode_ret) {
   cl_device_id device;
   cl_int status = layer_clGetDeviceIDs(NULL, type, 1, &device, NULL);
   return status ? made(NULL, status, errcode_ret)
@@ -83,7 +85,8 @@ cl_context layer_clCreateContextFromType(const cl_context_properties *properties
 }
 
 cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id device,
-                                            cl_command_queue_properties properties, cl_int *errcode_ret) {
+                                            cl_command_queue_properties properties,
+                                            cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueue";
   uint64_t pair[] = {CL_QUEUE_PROPERTIES, properties};
   cl_int status = STATUS_OF(NewQueue, .function = function, .properties = {pair, sizeof pair});
@@ -94,12 +97,14 @@ cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id dev
 }
 
 cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
-                                                          const cl_queue_properties *properties, cl_int *errcode_ret) {
+                                                          const cl_queue_properties *properties,
+                                                          cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueueWithProperties";
   cl_int status = STATUS_OF(NewQueue, .function = function, .properties = pairs_of(properties));
   if (status)
     return made(NULL, status, errcode_ret);
-  cl_command_queue queue = host.clCreateCommandQueueWithProperties(context, device, properties, &status);
+  cl_command_queue queue =
+      host.clCreateCommandQueueWithProperties(context, device, properties, &status);
   return made(queue, host_returned(function, status, 0), errcode_ret);
 }
 

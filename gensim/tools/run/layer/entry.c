@@ -1,4 +1,5 @@
-// What the loader calls. The loader in pyopencl's wheel ignores a layer that lacks the last two functions.
+// What the loader calls. The loader in pyopencl's wheel ignores a layer that lacks the last two
+// functions.
 #include "layer.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -12,16 +13,18 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size
   cl_layer_api_version version = CL_LAYER_API_VERSION_100;
   if (param_name != CL_LAYER_API_VERSION)
     return CL_INVALID_VALUE;
-  return reply((span){&version, sizeof version}, param_value_size, param_value, param_value_size_ret);
+  return reply((span){&version, sizeof version}, param_value_size, param_value,
+               param_value_size_ret);
 }
 
-EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
-                            const cl_icd_dispatch **layer_dispatch_ret) {
+EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret) {
   const char *folder = getenv("GENSIM_SESSION");
   size_t own_entries = sizeof layer / sizeof(void *);
   *num_entries_ret = num_entries < own_entries ? num_entries : own_entries;
   *layer_dispatch_ret = &layer;
-  // A process may have two loaders. Each passes a call on by its handles, so the first one's functions serve both.
+  // A process may have two loaders. Each passes a call on by its handles, so the first one's
+  // functions serve both.
   if (gensim_is_initialised++)
     return CL_SUCCESS;
   memcpy(&host, target_dispatch, *num_entries_ret * sizeof(void *));
@@ -34,8 +37,10 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
   return CL_SUCCESS;
 }
 
-EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                                          cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret,
+EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries,
+                                          const cl_icd_dispatch *target_dispatch,
+                                          cl_uint *num_entries_ret,
+                                          const cl_icd_dispatch **layer_dispatch_ret,
                                           const void *properties) {
   (void)properties;
   return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);

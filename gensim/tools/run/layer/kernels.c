@@ -1,20 +1,23 @@
 // Kernels and their arguments, which are kept so that a replay can be given the same ones.
 #include "layer.h"
 
-// Tells gensim of the host's kernel, or of its failure to make one. A kernel that is refused is released.
-static cl_int introduced(cl_kernel kernel, cl_int hosts_status, cl_program program, const char *name) {
+// Tells gensim of the host's kernel, or of its failure to make one. A kernel that is refused is
+// released.
+static cl_int introduced(cl_kernel kernel, cl_int hosts_status, cl_program program,
+                         const char *name) {
   size_t required[3] = {0};
   cl_ulong local_bytes = 0;
   cl_uint count = 0;
   if (kernel) {
     host.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    host.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required,
-                                  NULL);
-    host.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes,
-                                  NULL);
+    host.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                  sizeof required, required, NULL);
+    host.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_LOCAL_MEM_SIZE,
+                                  sizeof local_bytes, &local_bytes, NULL);
   }
-  ANSWER answer = ASK(NewKernel, .program = object_of(program)->token, .name = name, .hosts_status = hosts_status,
-                      .required_local = {required, sizeof required}, .local_bytes = local_bytes);
+  ANSWER answer = ASK(NewKernel, .program = object_of(program)->token, .name = name,
+                      .hosts_status = hosts_status, .required_local = {required, sizeof required},
+                      .local_bytes = local_bytes);
   if (kernel && answer->status) {
     host.clReleaseKernel(kernel);
   } else if (kernel) {
@@ -32,7 +35,8 @@ cl_kernel layer_clCreateKernel(cl_program program, const char *name, cl_int *err
   return made(status ? NULL : kernel, status, errcode_ret);
 }
 
-cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count_out) {
+cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels,
+                                      cl_uint *count_out) {
   cl_uint count = 0;
   cl_uint kept = 0;
   cl_int status = host.clCreateKernelsInProgram(program, room, kernels, &count);
@@ -81,10 +85,11 @@ static void keep(object *kernel, cl_uint position, size_t size, const void *valu
 
 cl_int layer_clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const void *value) {
   object *it = object_of(kernel);
-  cl_int status =
-      STATUS_OF(SetArgument, .kernel = it->token, .position = position, .size = size, .holds = holding(size, value));
+  cl_int status = STATUS_OF(SetArgument, .kernel = it->token, .position = position, .size = size,
+                            .holds = holding(size, value));
   if (!status)
-    status = host_returned("clSetKernelArg", host.clSetKernelArg(kernel, position, size, value), it->token);
+    status = host_returned("clSetKernelArg", host.clSetKernelArg(kernel, position, size, value),
+                           it->token);
   if (!status)
     keep(it, position, size, value, false);
   return status;
@@ -94,10 +99,12 @@ cl_int layer_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint position, const 
   const char *function = "clSetKernelArgSVMPointer";
   object *it = object_of(kernel);
   STATUS_OF(Enter, .function = function, .wait_list = "sound");
-  cl_int status = STATUS_OF(SetArgument, .kernel = it->token, .position = position, .size = sizeof pointer,
-                            .holds = is_svm(pointer) ? "svm" : "stray-pointer");
+  cl_int status =
+      STATUS_OF(SetArgument, .kernel = it->token, .position = position, .size = sizeof pointer,
+                .holds = is_svm(pointer) ? "svm" : "stray-pointer");
   if (!status)
-    status = host_returned(function, host.clSetKernelArgSVMPointer(kernel, position, pointer), it->token);
+    status = host_returned(function, host.clSetKernelArgSVMPointer(kernel, position, pointer),
+                           it->token);
   if (!status)
     keep(it, position, sizeof pointer, &pointer, true);
   return status;

@@ -1,4 +1,5 @@
-// Launches. Each goes to the host as gensim says: as it is, or as a replay that runs what the walkers would.
+// Launches. Each goes to the host as gensim says: as it is, or as a replay that runs what the
+// walkers would.
 #include "layer.h"
 
 typedef struct {
@@ -69,17 +70,19 @@ static cl_kernel stand_in(cl_kernel original, int64_t token, cl_int *status) {
   return kernel;
 }
 
-// Each launch waits for the one before, so that the last one's event stands for all, in any kind of queue.
-static cl_int enqueue_all(cl_command_queue queue, cl_kernel kernel, span launches, cl_uint wait_count,
-                          const cl_event *wait_list, cl_event *event) {
+// Each launch waits for the one before, so that the last one's event stands for all, in any kind of
+// queue.
+static cl_int enqueue_all(cl_command_queue queue, cl_kernel kernel, span launches,
+                          cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   const host_launch *end = (const host_launch *)launches.data + launches.size / sizeof *end;
   cl_int status = CL_SUCCESS;
   cl_event previous = NULL;
   for (const host_launch *each = launches.data; !status && each < end; each++) {
     cl_event own = NULL;
-    status = host.clEnqueueNDRangeKernel(queue, kernel, each->dimensions, each->offset, each->global,
-                                         each->local[0] ? each->local : NULL, previous ? 1 : wait_count,
-                                         previous ? &previous : wait_list, each + 1 < end ? &own : event);
+    status = host.clEnqueueNDRangeKernel(
+        queue, kernel, each->dimensions, each->offset, each->global,
+        each->local[0] ? each->local : NULL, previous ? 1 : wait_count,
+        previous ? &previous : wait_list, each + 1 < end ? &own : event);
     if (previous)
       host.clReleaseEvent(previous);
     previous = own;
@@ -91,9 +94,10 @@ static span sizes_of(const size_t *sizes, cl_uint dimensions) {
   return (span){sizes, sizes && dimensions <= 3 ? dimensions * sizeof *sizes : 0};
 }
 
-cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                                    const size_t *global, const size_t *local, cl_uint wait_count,
-                                    const cl_event *wait_list, cl_event *event) {
+cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                    const size_t *offset, const size_t *global, const size_t *local,
+                                    cl_uint wait_count, const cl_event *wait_list,
+                                    cl_event *event) {
   const char *function = "clEnqueueNDRangeKernel";
   const object *it = object_of(kernel);
   if (!queue)
@@ -106,25 +110,30 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
     else if (!it->arguments[n].has_value)
       append(&valueless, (uint64_t[]){n, it->arguments[n].size}, 2 * sizeof n);
   }
-  ANSWER answer = ASK(Enqueue, .kernel = it->token, .dimensions = dimensions,
-                      .global_size = sizes_of(global, dimensions), .local_size = sizes_of(local, dimensions),
-                      .offset = sizes_of(offset, dimensions), .valueless = {valueless.data, valueless.size},
-                      .unset = {unset.data, unset.size}, .wait_list = state_of_wait_list(wait_count, wait_list, event));
+  ANSWER answer =
+      ASK(Enqueue, .kernel = it->token, .dimensions = dimensions,
+          .global_size = sizes_of(global, dimensions), .local_size = sizes_of(local, dimensions),
+          .offset = sizes_of(offset, dimensions), .valueless = {valueless.data, valueless.size},
+          .unset = {unset.data, unset.size},
+          .wait_list = state_of_wait_list(wait_count, wait_list, event));
   cl_int status = answer->status;
   if (status)
     return status;
   if (answer->is_empty)
-    return host_returned(function, host.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event), it->token);
+    return host_returned(
+        function, host.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event), it->token);
   cl_kernel other = answer->token ? stand_in(kernel, answer->token, &status) : NULL;
   if (!status)
-    status = enqueue_all(queue, other ? other : kernel, answer->numbers, wait_count, wait_list, event);
+    status =
+        enqueue_all(queue, other ? other : kernel, answer->numbers, wait_count, wait_list, event);
   if (other)
     host.clReleaseKernel(other);
   return host_returned(function, status, it->token);
 }
 
-cl_int layer_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count, const cl_event *wait_list,
-                           cl_event *event) {
+cl_int layer_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
+                           const cl_event *wait_list, cl_event *event) {
   size_t one = 1;
-  return layer_clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, wait_count, wait_list, event);
+  return layer_clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, wait_count, wait_list,
+                                      event);
 }

@@ -1,5 +1,6 @@
-// What the files of the layer share. The layer carries a program's calls to gensim, and does as the answers say.
-// It holds no rule. protocol.h is made from the table in calls.py when the layer is compiled.
+// What the files of the layer share. The layer carries a program's calls to gensim, and does as the
+// answers say. It holds no rule. protocol.h is made from the table in calls.py when the layer is
+// compiled.
 #ifndef GENSIM_LAYER_H
 #define GENSIM_LAYER_H
 #define _GNU_SOURCE
@@ -50,7 +51,8 @@ span take_span(message *m);
 
 // What the layer has in place of each of OpenCL's functions. The forwarded ones share a signature.
 typedef uintptr_t word;
-typedef word any_function(word, word, word, word, word, word, word, word, word, word, word, word, word, word);
+typedef word any_function(word, word, word, word, word, word, word, word, word, word, word, word,
+                          word, word);
 #define DECLARE_OWN(name) __typeof__(name) layer_##name;
 #define DECLARE_FORWARDED(name, ...) any_function layer_##name;
 #define DECLARE_ANSWERED(name) cl_int layer_##name(void);
@@ -59,25 +61,25 @@ FORWARDED_FUNCTIONS(DECLARE_FORWARDED)
 ANSWERED_FUNCTIONS(DECLARE_ANSWERED)
 
 // These two declare a variable that is cleaned up at the end of its block.
-#define MESSAGE(name)                                                                                                  \
-  __attribute__((cleanup(end_message))) message name;                                                                  \
+#define MESSAGE(name)                                                                              \
+  __attribute__((cleanup(end_message))) message name;                                              \
   start_message(&name)
 #define ANSWER __attribute__((cleanup(release))) const Answer *
 
-#define ASK(Call, ...)                                                                                                 \
-  ({                                                                                                                   \
-    MESSAGE(question);                                                                                                 \
-    put_##Call(&question, &(Call){__VA_ARGS__});                                                                       \
-    ask(&question);                                                                                                    \
+#define ASK(Call, ...)                                                                             \
+  ({                                                                                               \
+    MESSAGE(question);                                                                             \
+    put_##Call(&question, &(Call){__VA_ARGS__});                                                   \
+    ask(&question);                                                                                \
   })
-#define STATUS_OF(Call, ...)                                                                                           \
-  ({                                                                                                                   \
-    ANSWER asked = ASK(Call, __VA_ARGS__);                                                                             \
-    (cl_int) asked->status;                                                                                            \
+#define STATUS_OF(Call, ...)                                                                       \
+  ({                                                                                               \
+    ANSWER asked = ASK(Call, __VA_ARGS__);                                                         \
+    (cl_int) asked->status;                                                                        \
   })
 
-    // asking.c
-    extern const char *session_folder;
+// asking.c
+extern const char *session_folder;
 void join_session(const char *folder);
 const Answer *ask(const message *question);
 void release(const Answer **answer);
@@ -95,7 +97,8 @@ typedef struct object {
   const void *handle;
   const char *kind; // Of a live memory object or sampler, as SetArgument names it.
   int64_t token;
-  char *source, *options, *log; // A program's, as it gave them, and the log if Beignet's compiler rejected it.
+  char *source, *options,
+      *log; // A program's, as it gave them, and the log if Beignet's compiler rejected it.
   cl_uint argument_count;
   argument *arguments;
 } object;
@@ -121,8 +124,9 @@ cl_int reply(span answer, size_t room, void *value, size_t *size_out);
 const char *state_of_wait_list(cl_uint count, const cl_event *wait_list, const cl_event *event);
 
 // Puts an entry at the head of a list that other threads may be reading or adding to.
-#define PUSH(head, entry)                                                                                              \
-  while (!__atomic_compare_exchange_n(head, &(entry)->next, entry, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))          \
+#define PUSH(head, entry)                                                                          \
+  while (!__atomic_compare_exchange_n(head, &(entry)->next, entry, true, __ATOMIC_RELEASE,         \
+                                      __ATOMIC_RELAXED))                                           \
   continue
 
 static inline span text_span(const char *text) {

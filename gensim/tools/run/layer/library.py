@@ -19,7 +19,15 @@ from .protocol import c_header
 
 FOLDER = Path(__file__).parent
 # A loader may unload its layers at exit, while other threads still call them.
-_FLAGS = ("-shared", "-fPIC", "-O2", "-pthread", "-fno-strict-aliasing", "-fvisibility=hidden", "-Wl,-z,nodelete")
+_FLAGS = (
+    "-shared",
+    "-fPIC",
+    "-O2",
+    "-pthread",
+    "-fno-strict-aliasing",
+    "-fvisibility=hidden",
+    "-Wl,-z,nodelete",
+)
 
 
 class OldLoaderError(GensimError):
@@ -37,10 +45,14 @@ def _digest(data: bytes) -> str:
 
 
 def layer_in(folder: Path) -> Path:
-    """Puts the layer into `folder`, whose name a loader can read, from the cache or by compiling it."""
+    """Puts the layer into `folder`, whose name a loader can read, from the cache or by compiling
+    it.
+    """
     if sys.platform != "linux":
         raise GensimError(f"`gensim run` needs Linux, not {sys.platform}")
-    sources = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))) + c_header().encode()
+    sources = (
+        b"".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))) + c_header().encode()
+    )
     stem, library = f"{_digest(sources)}-{os.uname().machine}", folder / "layer.so"
     with suppress(OSError):
         # A file's name ends with the digest of its content, so a damaged one is passed over.
@@ -51,38 +63,68 @@ def layer_in(folder: Path) -> Path:
     compile_layer(library)
     with suppress(OSError, GensimError):
         cache_folder("layer").mkdir(parents=True, exist_ok=True, mode=0o700)
-        save(kept := cache_folder("layer") / f"{stem}-{_digest(library.read_bytes())}.so", library.read_bytes())
+        save(
+            kept := cache_folder("layer") / f"{stem}-{_digest(library.read_bytes())}.so",
+            library.read_bytes(),
+        )
         library.unlink()  # Code may not be allowed to run from among the temporary files.
         library.symlink_to(kept)
     return library
 
 
 def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
-    compiler = shlex.split(os.environ.get("CC") or next(filter(shutil.which, ("cc", "gcc", "clang")), "cc"))
+    compiler = shlex.split(
+        os.environ.get("CC") or next(filter(shutil.which, ("cc", "gcc", "clang")), "cc")
+    )
     if not shutil.which(compiler[0]):
-        raise GensimError("`gensim run` needs a C compiler, once: install one, such as Debian's gcc")
+        raise GensimError(
+            "`gensim run` needs a C compiler, once: install one, such as Debian's gcc"
+        )
     library.with_name("protocol.h").write_text(c_header())
     sources = map(str, sorted(FOLDER.glob("*.c")))
-    command = [*compiler, *_FLAGS, *more_flags, f"-I{library.parent}", *sources, "-o", str(library), "-ldl"]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", start_new_session=True)
+    command = [
+        *compiler,
+        *_FLAGS,
+        *more_flags,
+        f"-I{library.parent}",
+        *sources,
+        "-o",
+        str(library),
+        "-ldl",
+    ]
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", start_new_session=True
+    )
     if not done.returncode:
         return
-    first_error = next((line for line in done.stderr.splitlines() if "error" in line), done.stderr.strip())
+    first_error = next(
+        (line for line in done.stderr.splitlines() if "error" in line), done.stderr.strip()
+    )
     if "cl_layer" in first_error or "CL/" in first_error:
         raise GensimError(
-            "`gensim run` needs the OpenCL 3.0 headers, once: install them, such as Debian's opencl-c-headers"
+            "`gensim run` needs the OpenCL 3.0 headers, once: install them, such as Debian's "
+            "opencl-c-headers"
         )
     raise GensimError(
-        f"cannot compile the OpenCL layer ({first_error}); it needs gcc or clang, and the C library's headers"
+        f"cannot compile the OpenCL layer ({first_error}); it needs gcc or clang, and the C "
+        "library's headers"
     )
 
 
 def try_loader(library: Path) -> str | None:
-    """Tries the system's loader, and gives what it lacks. It raises if programs would get past the layer."""
+    """Tries the system's loader, and gives what it lacks.
+
+    It raises if programs would get past the layer.
+    """
     environment = {name: value for name, value in os.environ.items() if name != "GENSIM_SESSION"}
     command = [sys.executable, "-I", "-S", str(FOLDER / "probe.py"), str(library)]
     probe = subprocess.run(
-        command, env=environment, capture_output=True, text=True, errors="replace", start_new_session=True
+        command,
+        env=environment,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        start_new_session=True,
     )
     finding, _, detail = probe.stdout.rpartition("gensim-probe ")[2].strip().partition(" ")
     if finding == "no-loader":
@@ -91,10 +133,13 @@ def try_loader(library: Path) -> str | None:
         return NO_DEVICE
     if finding == "no-layers":
         raise OldLoaderError(
-            "the system's OpenCL loader is too old for layers, so a program that uses it would not be seen. It takes "
-            "ocl-icd 2.3 or later, or Khronos' loader. pyopencl brings one, which these commands put in front:"
+            "the system's OpenCL loader is too old for layers, so a program that uses it would "
+            "not be seen. It takes ocl-icd 2.3 or later, or Khronos' loader. pyopencl brings "
+            "one, which these commands put in front:"
         )
     if finding != "fine":
-        cause = detail if finding == "bad-layer" else f"the trial ended with status {probe.returncode}"
+        cause = (
+            detail if finding == "bad-layer" else f"the trial ended with status {probe.returncode}"
+        )
         raise GensimError(f"the OpenCL layer could not be loaded: {cause}")
     return None

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 void give_up(const char *why) {
-  // A shell may hide the status, so gensim is left a mark. Making a folder takes no memory and no descriptor.
+  // A shell may hide the status, so gensim is left a mark. Making a folder takes no memory and no
+  // descriptor.
   char mark[256];
   snprintf(mark, sizeof mark, "%s/gave-up", session_folder);
   mkdir(mark, 0700);

@@ -61,7 +61,8 @@ void note_memory(cl_mem memory, const char *kind) {
 void note_svm(const void *start, size_t size) {
   for (range *it = __atomic_load_n(&ranges, __ATOMIC_ACQUIRE); it; it = it->next) {
     const char *none = NULL;
-    if (__atomic_compare_exchange_n(&it->start, &none, start, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
+    if (__atomic_compare_exchange_n(&it->start, &none, start, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_RELAXED)) {
       it->size = size;
       return;
     }

@@ -1,4 +1,6 @@
-"""Run as a script with the layer's path: prints what the system's OpenCL loader makes of that layer."""
+"""Run as a script with the layer's path: prints what the system's OpenCL loader makes of that
+layer.
+"""
 
 import ctypes
 import os

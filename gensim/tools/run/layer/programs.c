@@ -1,4 +1,5 @@
-// Programs: their sources and binaries, and their builds, which Beignet's compiler has to pass before the host's.
+// Programs: their sources and binaries, and their builds, which Beignet's compiler has to pass
+// before the host's.
 #include "layer.h"
 
 #include <limits.h>
@@ -17,7 +18,8 @@ cl_program layer_clCreateProgramWithSource(cl_context context, cl_uint count, co
   cl_int status = count && strings ? CL_SUCCESS : CL_INVALID_VALUE;
   for (cl_uint n = 0; !status && n < count; n++) {
     if (strings[n])
-      append(&text, strings[n], lengths && lengths[n] ? strnlen(strings[n], lengths[n]) : strlen(strings[n]));
+      append(&text, strings[n],
+             lengths && lengths[n] ? strnlen(strings[n], lengths[n]) : strlen(strings[n]));
     else
       status = CL_INVALID_VALUE;
   }
@@ -28,17 +30,20 @@ cl_program layer_clCreateProgramWithSource(cl_context context, cl_uint count, co
   char extensions[16384] = "";
   host.clGetDeviceInfo(the_device(), CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
   ANSWER answer = ASK(NewSource, .text = text.data, .hosts_extensions = extensions);
-  cl_program program = host.clCreateProgramWithSource(context, 1, (const char *[]){answer->text}, NULL, &status);
+  cl_program program =
+      host.clCreateProgramWithSource(context, 1, (const char *[]){answer->text}, NULL, &status);
   if (program)
     replace_text(&renewed(program, answer->token)->source, text.data);
   return made(program, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
 }
 
-cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
-                                           const size_t *lengths, const unsigned char **binaries, cl_int *statuses,
+cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count,
+                                           const cl_device_id *devices, const size_t *lengths,
+                                           const unsigned char **binaries, cl_int *statuses,
                                            cl_int *errcode_ret) {
   cl_int status;
-  cl_program program = host.clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, &status);
+  cl_program program =
+      host.clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, &status);
   if (program) {
     ANSWER answer = ASK(LoadBinary, .binary = {binaries[0], lengths[0]});
     renewed(program, answer->token);
@@ -85,19 +90,20 @@ static cl_int notified(cl_int status, cl_program program, program_notify notify,
   return status;
 }
 
-cl_int layer_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
-                            program_notify notify, void *data) {
+cl_int layer_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                            const char *options, program_notify notify, void *data) {
   const char *function = "clBuildProgram";
   ANSWER answer = ask_compiler((Build){.function = function, .options = options}, program);
   if (answer->status)
     return answer->status;
-  cl_int status = host.clBuildProgram(program, count, devices, answer->text, NULL, notify ? NULL : data);
+  cl_int status =
+      host.clBuildProgram(program, count, devices, answer->text, NULL, notify ? NULL : data);
   return notified(host_built(function, program, answer->token, status), program, notify, data);
 }
 
-cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
-                              cl_uint header_count, const cl_program *headers, const char **names,
-                              program_notify notify, void *data) {
+cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                              const char *options, cl_uint header_count, const cl_program *headers,
+                              const char **names, program_notify notify, void *data) {
   const char *function = "clCompileProgram";
   MESSAGE(all_names);
   MESSAGE(tokens);
@@ -112,14 +118,14 @@ cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device
   ANSWER answer = ask_compiler(call, program);
   if (answer->status)
     return answer->status;
-  cl_int status = host.clCompileProgram(program, count, devices, answer->text, header_count, headers, names, NULL,
-                                        notify ? NULL : data);
+  cl_int status = host.clCompileProgram(program, count, devices, answer->text, header_count,
+                                        headers, names, NULL, notify ? NULL : data);
   return notified(host_built(function, program, answer->token, status), program, notify, data);
 }
 
-cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices, const char *options,
-                               cl_uint input_count, const cl_program *inputs, program_notify notify, void *data,
-                               cl_int *errcode_ret) {
+cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices,
+                               const char *options, cl_uint input_count, const cl_program *inputs,
+                               program_notify notify, void *data, cl_int *errcode_ret) {
   MESSAGE(tokens);
   for (cl_uint n = 0; inputs && n < input_count; n++)
     append(&tokens, &object_of(inputs[n])->token, sizeof(int64_t));
@@ -129,18 +135,21 @@ cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_devic
   bool is_for_all = !count && !devices;
   // The host links it either way, as the log needs a program to belong to.
   cl_int status;
-  cl_program program = host.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices, options,
-                                          input_count, inputs, NULL, NULL, &status);
+  cl_program program =
+      host.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices, options,
+                         input_count, inputs, NULL, NULL, &status);
   if (program)
     replace_text(&renewed(program, answer->token)->log, answer->status ? answer->text : NULL);
-  status = answer->status ? answer->status : host_built("clLinkProgram", program, answer->token, status);
+  status =
+      answer->status ? answer->status : host_built("clLinkProgram", program, answer->token, status);
   if (notify)
     notify(program, data);
   return made(program, status, errcode_ret);
 }
 
-cl_int layer_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name, size_t room,
-                                   void *value, size_t *size_out) {
+cl_int layer_clGetProgramBuildInfo(cl_program program, cl_device_id device,
+                                   cl_program_build_info name, size_t room, void *value,
+                                   size_t *size_out) {
   const object *it = object_of(program);
   cl_build_status failed = CL_BUILD_ERROR;
   cl_int status = STATUS_OF(Query, .function = "clGetProgramBuildInfo", .code = name);
@@ -155,7 +164,8 @@ cl_int layer_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_p
   return host.clGetProgramBuildInfo(program, device, name, room, value, size_out);
 }
 
-cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value, size_t *size_out) {
+cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value,
+                              size_t *size_out) {
   const object *it = object_of(program);
   cl_int status = STATUS_OF(Query, .function = "clGetProgramInfo", .code = name);
   if (status)
@@ -165,7 +175,8 @@ cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t r
   status = host.clGetProgramInfo(program, name, room, value, size_out);
   size_t size;
   bool gave_binary = !status && name == CL_PROGRAM_BINARIES && value && *(void **)value;
-  if (gave_binary && !host.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL))
+  if (gave_binary &&
+      !host.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL))
     STATUS_OF(GiveBinary, .program = it->token, .binary = {*(void **)value, size});
   return status;
 }

@@ -1,8 +1,9 @@
-"""How the calls of calls.py travel between the layer and gensim, and the C that is made from that table.
+"""How the calls of calls.py travel between the layer and gensim, and the C that is made from that
+table.
 
-A message is a row of fields. A field is its length in 8 bytes, its bytes, and one to eight NULs up to a multiple of 8.
-Numbers are 64 bits wide, in the machine's byte order. A call begins with its place in the table, and with pytest's name
-for the running test.
+A message is a row of fields. A field is its length in 8 bytes, its bytes, and one to eight NULs up
+to a multiple of 8. Numbers are 64 bits wide, in the machine's byte order. A call begins with its
+place in the table, and with pytest's name for the running test.
 """
 
 import os
@@ -30,15 +31,17 @@ clGetKernelInfo clGetEventInfo clGetEventProfilingInfo""".split()
 
 # The session's answer ends each of these, as no Beignet has them or lets them succeed.
 # So the layer needs only their names.
-ANSWERED_FUNCTIONS = """clCreateSubDevices clSetCommandQueueProperty clCreateSubDevicesEXT clRetainDeviceEXT
-clReleaseDeviceEXT clCreateFromGLBuffer clCreateFromGLTexture clCreateFromGLTexture2D clCreateFromGLTexture3D
-clCreateFromGLRenderbuffer clGetGLObjectInfo clGetGLTextureInfo clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects
-clGetGLContextInfoKHR clCreateEventFromGLsyncKHR clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR
-clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR clCloneKernel clCreateProgramWithIL clEnqueueSVMMigrateMem
-clGetDeviceAndHostTimer clGetHostTimer clGetKernelSubGroupInfo clSetDefaultDeviceCommandQueue
-clSetProgramReleaseCallback clSetProgramSpecializationConstant clCreateBufferWithProperties clCreateImageWithProperties
-clSetContextDestructorCallback""".split()
-# By a field's type: its type in C, and the word in the names of the functions that put and take it. The rest is text.
+ANSWERED_FUNCTIONS = """clCreateSubDevices clSetCommandQueueProperty clCreateSubDevicesEXT
+clRetainDeviceEXT clReleaseDeviceEXT clCreateFromGLBuffer clCreateFromGLTexture
+clCreateFromGLTexture2D clCreateFromGLTexture3D clCreateFromGLRenderbuffer clGetGLObjectInfo
+clGetGLTextureInfo clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects clGetGLContextInfoKHR
+clCreateEventFromGLsyncKHR clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR
+clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR clCloneKernel clCreateProgramWithIL
+clEnqueueSVMMigrateMem clGetDeviceAndHostTimer clGetHostTimer clGetKernelSubGroupInfo
+clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback clSetProgramSpecializationConstant
+clCreateBufferWithProperties clCreateImageWithProperties clSetContextDestructorCallback""".split()
+# By a field's type: its type in C, and the word in the names of the functions that put and take it.
+# The rest is text.
 _IN_C: dict[Any, tuple[str, str]] = {
     int: ("int64_t", "number"),
     bool: ("int64_t", "number"),
@@ -72,7 +75,10 @@ def unpacked_call(message: bytes) -> tuple[Call, str | None]:
     place, test, *fields = _fields(message)
     kind = CALLS[_value(place, int)]
     call = kind(
-        *(_value(field, each, name) for field, (name, each) in zip(fields, kind.__annotations__.items(), strict=True))
+        *(
+            _value(field, each, name)
+            for field, (name, each) in zip(fields, kind.__annotations__.items(), strict=True)
+        )
     )
     return call, os.fsdecode(test).removesuffix(" (call)") or None
 
@@ -80,7 +86,9 @@ def unpacked_call(message: bytes) -> tuple[Call, str | None]:
 def packed_answer(answer: Answer) -> bytes:
     def packed(value: Any, kind: Any) -> bytes:
         if kind in (int, bool, Numbers):
-            data = array("Q", [number % 2**64 for number in (value if kind == Numbers else [value])]).tobytes()
+            data = array(
+                "Q", [number % 2**64 for number in (value if kind == Numbers else [value])]
+            ).tobytes()
         else:
             data = os.fsencode("".join(f"{text}\0" for text in value) if kind == Texts else value)
         return array("Q", [len(data)]).tobytes() + data + bytes(8 - len(data) % 8)
@@ -89,15 +97,18 @@ def packed_answer(answer: Answer) -> bytes:
 
 
 def c_header() -> str:
-    """Writes protocol.h: a struct and a function for each call, the answer's struct, and the functions that are
-    forwarded.
+    """Writes protocol.h: a struct and a function for each call, the answer's struct, and the
+    functions that are forwarded.
     """
 
     def members(kind: Any) -> list[tuple[str, str, str]]:
         return [(name, *_IN_C.get(each, _TEXT)) for name, each in kind.__annotations__.items()]
 
     def struct(kind: Any) -> str:
-        return f"typedef struct {{{''.join(f' {c} {name};' for name, c, _ in members(kind))} }} {kind.__name__};"
+        return (
+            f"typedef struct {{{''.join(f' {c} {name};' for name, c, _ in members(kind))} }} "
+            f"{kind.__name__};"
+        )
 
     takes = "".join(f" a->{name} = take_{word}(m);" for name, _, word in members(Answer))
     lines = [struct(Answer), f"static inline void take_answer(message *m, Answer *a) {{{takes} }}"]
@@ -111,6 +122,9 @@ def c_header() -> str:
         for name, each in forwarded.items()
     ]
     lines.append(f"#define FORWARDED_FUNCTIONS(X) {' '.join(entries)}")
-    for macro, names in {"OWN_FUNCTIONS": OWN_FUNCTIONS, "ANSWERED_FUNCTIONS": ANSWERED_FUNCTIONS}.items():
+    for macro, names in {
+        "OWN_FUNCTIONS": OWN_FUNCTIONS,
+        "ANSWERED_FUNCTIONS": ANSWERED_FUNCTIONS,
+    }.items():
         lines.append(f"#define {macro}(X) {' '.join(f'X({name})' for name in names)}")
     return "\n".join(lines) + "\n"

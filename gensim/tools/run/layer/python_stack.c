@@ -1,4 +1,5 @@
-// Reads the calling thread's Python stack, if it has one. It uses only CPython's stable ABI, and links to none of it.
+// Reads the calling thread's Python stack, if it has one. It uses only CPython's stable ABI, and
+// links to none of it.
 #include "layer.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,6 @@
-"""Serves the layer: a socket for its calls, and a file in which it counts the launches that it remembers."""
+"""Serves the layer: a socket for its calls, and a file in which it counts the launches that it
+remembers.
+"""
 
 import os
 import socket
@@ -50,7 +52,10 @@ class LayerServer:
         with self._resources:
             self._finish_calls()
             if (self._folder / "gave-up").exists():
-                self.gaps.append("The layer had to end a process, as it ran out of memory or lost its line to gensim.")
+                self.gaps.append(
+                    "The layer had to end a process, as it ran out of memory or lost its line to "
+                    "gensim."
+                )
             self.cut_short = len(list(self._folder.glob("running-*")))
             counts = array("Q", (self._folder / "repeats").read_bytes())
             self.repeats = {counter: count for counter, count in enumerate(counts) if count}
@@ -76,20 +81,29 @@ class LayerServer:
                 handler.start()
             except Exception as error:
                 if not self._is_over.wait(0.05):
-                    self.gaps.append(f"gensim could not take a call ({error!r}), so what followed it may be missing.")
+                    self.gaps.append(
+                        f"gensim could not take a call ({error!r}), so what followed it may be "
+                        "missing."
+                    )
 
     def _handle(self, connection: socket.socket) -> None:
         try:
             with connection, connection.makefile("rb") as incoming:
-                pid, uid, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+                pid, uid, _ = struct.unpack(
+                    "3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+                )
                 self.callers.add(pid)
                 if uid != os.geteuid():
                     raise PermissionError("it came from another user's process")
                 answer = self._answer(*unpacked_call(incoming.read()))
-                with suppress(ConnectionError):  # The process has ended meanwhile, but its call was seen.
+                with suppress(
+                    ConnectionError
+                ):  # The process has ended meanwhile, but its call was seen.
                     connection.sendall(packed_answer(answer))
         except Exception as error:
-            self.gaps.append(f"A call was lost on its way to gensim ({error!r}), so what followed it is missing.")
+            self.gaps.append(
+                f"A call was lost on its way to gensim ({error!r}), so what followed it is missing."
+            )
         finally:
             self._handlers.discard(threading.current_thread())
 
@@ -101,4 +115,6 @@ class LayerServer:
         for handler in filter(threading.Thread.is_alive, list(self._handlers)):
             handler.join(max(deadline - time.monotonic(), 0))
         if self._handlers:
-            self.gaps.append("A process was still making calls when the program had ended, so those are missing.")
+            self.gaps.append(
+                "A process was still making calls when the program had ended, so those are missing."
+            )

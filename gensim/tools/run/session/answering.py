@@ -1,4 +1,6 @@
-"""The engine: it answers one program's calls as one GPU under one Beignet would, and keeps what happened."""
+"""The engine: it answers one program's calls as one GPU under one Beignet would, and keeps what
+happened.
+"""
 
 from collections.abc import Mapping
 
@@ -22,7 +24,8 @@ from .journal import Journal
 from .launches import Launches
 from .queries import Queries
 
-# PoCL was seen to hand all 64 bits of a global offset to the kernel. A GPU's driver may keep only 32.
+# PoCL was seen to hand all 64 bits of a global offset to the kernel. A GPU's driver may keep only
+# 32.
 _KEEPS_WHOLE_OFFSETS = "Portable Computing Language"
 # Every driver returns these for an unset argument, or for a handle that is not what it should be.
 _ANY_DRIVERS = (
@@ -36,7 +39,11 @@ _ANY_DRIVERS = (
     Status.INVALID_EVENT_WAIT_LIST,
 )
 _CHECKED_BY_HOST = ("clCreateProgramWithSource", "clCreateKernelsInProgram")
-_SHORTAGES = (Status.MEM_OBJECT_ALLOCATION_FAILURE, Status.OUT_OF_RESOURCES, Status.OUT_OF_HOST_MEMORY)
+_SHORTAGES = (
+    Status.MEM_OBJECT_ALLOCATION_FAILURE,
+    Status.OUT_OF_RESOURCES,
+    Status.OUT_OF_HOST_MEMORY,
+)
 
 
 class Session:
@@ -57,8 +64,12 @@ class Session:
         except Exception as error:
             if isinstance(call, calls.ChoosePlatform) and isinstance(error, GensimError):
                 self.error = error
-            cause = error if isinstance(error, GensimError) else f"gensim itself failed with {error!r}"
-            self._journal.add_gap(f"A call could not be judged, so what followed it is missing: {cause}.")
+            cause = (
+                error if isinstance(error, GensimError) else f"gensim itself failed with {error!r}"
+            )
+            self._journal.add_gap(
+                f"A call could not be judged, so what followed it is missing: {cause}."
+            )
             answer = Answer(exit_status=GAVE_UP, may_remember=False)
         return answer
 
@@ -66,14 +77,17 @@ class Session:
         self.builds.close()
 
     def outcome(self, repeats: Mapping[int, int] | None = None) -> ProgramOutcome:
-        """Gives all that has happened, with the launches not yet judged, or raises if no program could be run.
+        """Gives all that has happened, with the launches not yet judged, or raises if no program
+        could be run.
 
         `repeats` counts the launches that the layer answered from its memory, by counter.
         """
         if self.error:
             raise self.error
         journal, tally, repeats = self._journal, self._journal.tally, repeats or {}
-        launches = merged(evolve(record, count=count) for record, count in tally.counted(LaunchRecord, repeats))
+        launches = merged(
+            evolve(record, count=count) for record, count in tally.counted(LaunchRecord, repeats)
+        )
         outcome = ProgramOutcome(
             targets=[self.target],
             launches=launches,
@@ -83,13 +97,14 @@ class Session:
             untested=list(journal.untested),
         )
         outcome.gaps += [
-            f"A process ended while it was building {what}." for what, _ in list(self.builds.under_way.values())
+            f"A process ended while it was building {what}."
+            for what, _ in list(self.builds.under_way.values())
         ]
         if launches and not find_compiler():
             width = "" if self._settings.flags.simd else " at SIMD16"
             outcome.untested.append(
-                f"Without Beignet's compiler, every kernel was assumed to build{width}, and its arguments were "
-                f"checked by the host alone. To get it, {HOW_TO_GET}."
+                f"Without Beignet's compiler, every kernel was assumed to build{width}, and its "
+                f"arguments were checked by the host alone. To get it, {HOW_TO_GET}."
             )
         return outcome
 
@@ -97,11 +112,15 @@ class Session:
         target = self.target
 
         def checked(function: str, refusal: Refusal | None) -> Answer:
-            return self._journal.answer_to(function, cl_khr_icd_dispatch(target, function) or refusal, site)
+            return self._journal.answer_to(
+                function, cl_khr_icd_dispatch(target, function) or refusal, site
+            )
 
         match call:
             case calls.Enqueue():
-                return self._launches.enqueue(call, site, self._queries.host_platform == _KEEPS_WHOLE_OFFSETS)
+                return self._launches.enqueue(
+                    call, site, self._queries.host_platform == _KEEPS_WHOLE_OFFSETS
+                )
             case calls.GetReplay():
                 return self._launches.replay_sources(call)
             case calls.SetArgument():
@@ -129,7 +148,9 @@ class Session:
             case calls.LinkPrograms():
                 return self.builds.link(call, site)
             case calls.NewContext():
-                return checked("clCreateContext", queues.cl_context_properties_process(call.properties[::2]))
+                return checked(
+                    "clCreateContext", queues.cl_context_properties_process(call.properties[::2])
+                )
             case calls.NewQueue():
                 return self._new_queue(call, site)
             case calls.NewBuffer():
@@ -139,7 +160,9 @@ class Session:
             case calls.NewSvm():
                 return checked("clSVMAlloc", buffers.cl_mem_svm_allocate(target, *call))
             case images.Image():
-                return checked(call.function, images.clCreateImage(target, call))._replace(text=call.format)
+                return checked(call.function, images.clCreateImage(target, call))._replace(
+                    text=call.format
+                )
             case calls.Enter():
                 answer = checked(call.function, _check_entry(call))
                 return answer if answer.status or answer.signal else self._entered(call)
@@ -160,15 +183,17 @@ class Session:
         if call.function == "clCreateCommandQueue":
             refusal = queues.clCreateCommandQueue(self.target, call.properties[1])
         else:
-            refusal = cl_khr_icd_dispatch(self.target, call.function) or queues.clCreateCommandQueueWithProperties(
-                self.target, call.properties
-            )
+            refusal = cl_khr_icd_dispatch(
+                self.target, call.function
+            ) or queues.clCreateCommandQueueWithProperties(self.target, call.properties)
         if not refusal and queues.is_on_device(call.properties):  # PoCL would end the program.
             return self._untestable("A queue on the device")
         return self._journal.answer_to(call.function, refusal, site)
 
     def _untestable(self, what: str) -> Answer:
-        self._journal.add_untested(f"{what}: Beignet has it, but no host can stand in for it, so the call failed.")
+        self._journal.add_untested(
+            f"{what}: Beignet has it, but no host can stand in for it, so the call failed."
+        )
         return Answer(Status.INVALID_OPERATION)
 
     def _entered(self, call: calls.Enter) -> Answer:
@@ -176,36 +201,48 @@ class Session:
             return self._untestable(call.function)
         if call.function == "clCreateUserEvent" and not self.target.rules.keeps_queues_in_order:
             self._journal.add_untested(
-                "The order of commands: the program made a user event. By its source, this Beignet lets later commands "
-                "overtake one that waits for it, even in an in-order queue. The host does not."
+                "The order of commands: the program made a user event. By its source, this "
+                "Beignet lets later commands overtake one that waits for it, even in an in-order "
+                "queue. The host does not."
             )
         return Answer(is_empty=call.is_for_no_bytes)
 
     def _host_returned(self, call: calls.HostReturned, site: str | None) -> Answer:
-        """Decides whose fault a host's failure is. Beignet is blamed only where any driver refuses."""
+        """Decides whose fault a host's failure is.
+
+        Beignet is blamed only where any driver refuses.
+        """
         seen, status = self._kernels.seen.get(call.kernel), named_status(call.status)
         is_misuse = call.status in (*_ANY_DRIVERS, Status.INVALID_VALUE, Status.INVALID_OPERATION)
         if call.function in FAILURES:
             self.builds.host_returned(call._replace(status=0) if is_misuse else call)
             if not is_misuse:
                 return Answer()
-        is_hosts_check = call.function in (*hosts_part.FORWARDED_FUNCTIONS, *FAILURES, *_CHECKED_BY_HOST) or (
-            call.function.startswith("clSetKernelArg") and not (seen and seen.compiled)
-        )
+        is_hosts_check = call.function in (
+            *hosts_part.FORWARDED_FUNCTIONS,
+            *FAILURES,
+            *_CHECKED_BY_HOST,
+        ) or (call.function.startswith("clSetKernelArg") and not (seen and seen.compiled))
         if call.function in hosts_part.OPTIONAL_FUNCTIONS and call.status not in _ANY_DRIVERS:
             what = f" for {call.log}" if call.log else ""
             self._journal.add_untested(
-                f"{call.function}: the host returned {status}{what}, and may only lack what Beignet has."
+                f"{call.function}: the host returned {status}{what}, and may only lack what "
+                "Beignet has."
             )
         elif call.status in _ANY_DRIVERS or (is_hosts_check and call.status not in _SHORTAGES):
-            reason = f"The call is not valid OpenCL, so it returns {status}. The host made this check for Beignet."
+            reason = (
+                f"The call is not valid OpenCL, so it returns {status}. The host made this check "
+                "for Beignet."
+            )
             kernel = seen.name if seen else ""
-            return self._journal.add_failure(RefusedCall(self.target, call.function, kernel, call.status, reason, site))
+            return self._journal.add_failure(
+                RefusedCall(self.target, call.function, kernel, call.status, reason, site)
+            )
         else:
             self._journal.add_gap(
-                f"The host's own OpenCL driver returned {status} from {call.function}"
-                f"{f' for {seen.name}' if seen else ''}, which Beignet accepts. So that was not computed, and what "
-                "followed may differ."
+                f"The host's own OpenCL driver returned {status} from "
+                f"{call.function}{f' for {seen.name}' if seen else ''}, which Beignet accepts. So "
+                "that was not computed, and what followed may differ."
             )
         return Answer()
 

@@ -22,7 +22,15 @@ from gensim.launch import Kernel
 from gensim.output.wording import listed
 from gensim.system.folders import cache_folder, plain_temporary_folder
 from gensim.system.saving import save
-from gensim.tools.run.calls import Answer, Build, GiveBinary, HostReturned, LinkPrograms, LoadBinary, NewSource
+from gensim.tools.run.calls import (
+    Answer,
+    Build,
+    GiveBinary,
+    HostReturned,
+    LinkPrograms,
+    LoadBinary,
+    NewSource,
+)
 from gensim.tools.run.findings import FailedBuild
 
 from .host_source import differences, options_for_host, source_for_host
@@ -53,7 +61,9 @@ class Program(NamedTuple):
 
     @property
     def kernel_names(self) -> list[str]:
-        return list(self.kernels or (name for source in self.sources for name in kernel_names(source.text)))
+        return list(
+            self.kernels or (name for source in self.sources for name in kernel_names(source.text))
+        )
 
     @property
     def label(self) -> str:
@@ -67,7 +77,11 @@ class Builds:
         """By token."""
         self.under_way: dict[object, tuple[str, float]] = {}
         """What is being built and by which compiler, and since when."""
-        self._lock, self._abandoned, self._folders = threading.Lock(), threading.Event(), ExitStack()
+        self._lock, self._abandoned, self._folders = (
+            threading.Lock(),
+            threading.Event(),
+            ExitStack(),
+        )
         self._plain_name = cache(self._link_to)
 
     @property
@@ -100,13 +114,19 @@ class Builds:
 
     def new_source(self, call: NewSource) -> Answer:
         token = self._token_of(Program(call.text, call.hosts_extensions))
-        return Answer(token=token, text=source_for_host(call.text, call.hosts_extensions), may_remember=False)
+        return Answer(
+            token=token, text=source_for_host(call.text, call.hosts_extensions), may_remember=False
+        )
 
     def give_binary(self, call: GiveBinary) -> Answer:
         """Programs cache their binaries, so the link to the source has to outlast this run."""
         if (program := self.programs[call.program]).made_of:
             link_options = program.made_of.options if isinstance(program.made_of, Link) else None
-            kept = [program.hosts_extensions, [source[:5] for source in program.sources], link_options]
+            kept = [
+                program.hosts_extensions,
+                [source[:5] for source in program.sources],
+                link_options,
+            ]
             disk.keep("programs", hashlib.sha256(call.binary).hexdigest(), kept)
         return Answer(may_remember=False)
 
@@ -119,23 +139,36 @@ class Builds:
             for text, options, folder, name, variables in entries
         )
         made_of = sources[0] if link_options is None else Link(sources, link_options)
-        return Answer(token=self._token_of(Program(None, hosts_extensions, made_of)), may_remember=False)
+        return Answer(
+            token=self._token_of(Program(None, hosts_extensions, made_of)), may_remember=False
+        )
 
     def build(self, call: Build, site: str | None) -> Answer:
         program = self.programs[call.program]
-        source = Source(program.text or "", call.options, call.folder or ".", variables=steering(call.variables))
+        source = Source(
+            program.text or "", call.options, call.folder or ".", variables=steering(call.variables)
+        )
         given: Source | Link | None
-        if program.text is None:  # It is a binary, and Beignet's would have had to be built from the same source.
+        if (
+            program.text is None
+        ):  # It is a binary, and Beignet's would have had to be built from the same source.
             given = program.made_of
             if isinstance(given, Link):
                 given = given._replace(options=given.options.replace(_NO_KERNELS_YET, ""))
         elif call.function == "clCompileProgram":
             texts = [self.programs[header].text or "" for header in call.headers]
-            given = Link((self_contained(source, dict(zip(call.header_names, texts, strict=True))),), _NO_KERNELS_YET)
+            given = Link(
+                (self_contained(source, dict(zip(call.header_names, texts, strict=True))),),
+                _NO_KERNELS_YET,
+            )
             program = program._replace(made_of=given)
         else:
             given, program = source, program._replace(made_of=self_contained(source, {}))
-        answer = self._built(call.function, program, given, site) if given else Answer(may_remember=False)
+        answer = (
+            self._built(call.function, program, given, site)
+            if given
+            else Answer(may_remember=False)
+        )
         return answer if answer.status else answer._replace(text=self.options_for_host(source))
 
     def link(self, call: LinkPrograms, site: str | None) -> Answer:
@@ -143,18 +176,29 @@ class Builds:
         if not inputs or not all(each.made_of for each in inputs):
             return Answer(may_remember=False)
         made_of = Link(tuple(source for each in inputs for source in each.sources), call.options)
-        return self._built("clLinkProgram", Program(None, inputs[0].hosts_extensions, made_of), made_of, site)
+        return self._built(
+            "clLinkProgram", Program(None, inputs[0].hosts_extensions, made_of), made_of, site
+        )
 
-    def _built(self, function: str, program: Program, given: Source | Link, site: str | None) -> Answer:
+    def _built(
+        self, function: str, program: Program, given: Source | Link, site: str | None
+    ) -> Answer:
         program = program._replace(kernels=None, has_failed=False)
-        self.under_way[threading.get_ident()] = f"{program.label} in Beignet's compiler", time.monotonic()
+        self.under_way[threading.get_ident()] = (
+            f"{program.label} in Beignet's compiler",
+            time.monotonic(),
+        )
         try:
             if error := check_options(given, self._target):
                 raise error
-            program = program._replace(kernels=build(given, self._target, self._abandoned) if find_compiler() else None)
+            program = program._replace(
+                kernels=build(given, self._target, self._abandoned) if find_compiler() else None
+            )
         except BuildError as error:
             if program.text is None and re.search(r"fatal error: .* file not found", error.log):
-                raise GensimError(f"a file that a macro named when {program.label} was built has gone") from None
+                raise GensimError(
+                    f"a file that a macro named when {program.label} was built has gone"
+                ) from None
             return self._failure(function, program, error, site)
         finally:
             del self.under_way[threading.get_ident()]
@@ -165,7 +209,9 @@ class Builds:
         self.under_way["host", token] = f"{program.label} in the host's compiler", time.monotonic()
         return Answer(token=token, may_remember=False)
 
-    def _failure(self, function: str, program: Program, error: BuildError, site: str | None) -> Answer:
+    def _failure(
+        self, function: str, program: Program, error: BuildError, site: str | None
+    ) -> Answer:
         first, *others = program.sources
         kept = None if others else _kept_in_a_file(first.text)
         names = tuple(program.kernel_names)
@@ -181,22 +227,32 @@ class Builds:
         dies_of = 0 if error.signal is None or self._keep_going else error.signal or signal.SIGTRAP
         token = self._token_of(program._replace(has_failed=True))
         return self._journal.add_failure(failed)._replace(
-            status=FAILURES[function], signal=dies_of, token=token, text=error.log or error.reason, may_remember=False
+            status=FAILURES[function],
+            signal=dies_of,
+            token=token,
+            text=error.log or error.reason,
+            may_remember=False,
         )
 
     def host_returned(self, call: HostReturned) -> None:
         self.under_way.pop(("host", call.program), None)
         if call.status:
             program = self.programs[call.program]
-            errors = [line for line in call.log.splitlines() if "error" in line.lower()] or call.log.splitlines()
+            errors = [
+                line for line in call.log.splitlines() if "error" in line.lower()
+            ] or call.log.splitlines()
             blame = (
                 "Beignet's compiler builds it, so the fault is the host's"
                 if program.kernels is not None
-                else ("Beignet's compiler has not seen it, so the fault may be the host's or the source's")
+                else (
+                    "Beignet's compiler has not seen it, so the fault may be the host's or the "
+                    "source's"
+                )
             )
             self._journal.add_gap(
-                f"The host's own compiler returned {named_status(call.status)} from {call.function} for "
-                f"{program.label}. {blame}. Its log says: {' | '.join(errors[:3])[:600] or 'nothing'}"
+                f"The host's own compiler returned {named_status(call.status)} from "
+                f"{call.function} for {program.label}. {blame}. Its log says: "
+                f"{' | '.join(errors[:3])[:600] or 'nothing'}"
             )
 
 
@@ -207,7 +263,10 @@ def _kept_in_a_file(text: str) -> str | None:
         cache_folder("failed").mkdir(parents=True, exist_ok=True, mode=0o700)
         save(path := cache_folder("failed") / name, os.fsencode(text))
         return str(path)
-    with suppress(OSError), tempfile.NamedTemporaryFile(prefix="gensim-", suffix=".cl", delete=False) as file:
+    with (
+        suppress(OSError),
+        tempfile.NamedTemporaryFile(prefix="gensim-", suffix=".cl", delete=False) as file,
+    ):
         file.write(os.fsencode(text))
         return file.name
     return None

@@ -1,4 +1,6 @@
-"""A session's kernels: which can be created, what they are asked about, and the arguments that they take."""
+"""A session's kernels: which can be created, what they are asked about, and the arguments that they
+take.
+"""
 
 import threading
 from collections.abc import Mapping
@@ -49,17 +51,31 @@ class Kernels:
         program = self._builds.programs[call.program]
         if program.has_failed:  # That is a finding already.
             return Answer(Status.INVALID_PROGRAM_EXECUTABLE)
-        refusal = None if program.kernels is None else cl_program_create_kernel(program.kernels, call.name)
+        refusal = (
+            None
+            if program.kernels is None
+            else cl_program_create_kernel(program.kernels, call.name)
+        )
         is_made = program.kernels is not None and not refusal
-        if call.hosts_status and not is_made and not any(call.name in source.text for source in program.sources):
-            # No driver has it. That is only a question, which pyopencl asks whenever an attribute is unknown.
+        if (
+            call.hosts_status
+            and not is_made
+            and not any(call.name in source.text for source in program.sources)
+        ):
+            # No driver has it. That is only a question, which pyopencl asks whenever an attribute
+            # is unknown.
             return Answer(call.hosts_status)
         if refusal:
             return self._journal.answer_to("clCreateKernel", refusal, site, call.name)
         if call.hosts_status:
-            whose = "which Beignet's compiler does produce" if is_made else "and Beignet's compiler has not been asked"
+            whose = (
+                "which Beignet's compiler does produce"
+                if is_made
+                else "and Beignet's compiler has not been asked"
+            )
             self._journal.add_gap(
-                f"The host returned {named_status(call.hosts_status)} for the kernel {call.name}, {whose}."
+                f"The host returned {named_status(call.hosts_status)} for the kernel {call.name}, "
+                f"{whose}."
             )
             return Answer(call.hosts_status)
         with self._lock:
@@ -67,7 +83,11 @@ class Kernels:
         return Answer(token=token)
 
     def set_argument(self, call: SetArgument, site: str | None) -> Answer:
-        function = "clSetKernelArgSVMPointer" if call.holds in ("svm", "stray-pointer") else "clSetKernelArg"
+        function = (
+            "clSetKernelArgSVMPointer"
+            if call.holds in ("svm", "stray-pointer")
+            else "clSetKernelArg"
+        )
         if not (seen := self.seen.get(call.kernel)):
             return self._journal.answer_to(function, NO_KERNEL, site)
         if not seen.compiled:  # Only the compiler knows what its arguments are.
@@ -77,24 +97,35 @@ class Kernels:
 
     def answers_about(self, seen: SeenKernel) -> dict[str, int]:
         """Gives Beignet's answers to clGetKernelWorkGroupInfo."""
-        return cl_get_kernel_workgroup_info(self._target, self.assumed(self.record(seen, Launch(1), {})))
+        return cl_get_kernel_workgroup_info(
+            self._target, self.assumed(self.record(seen, Launch(1), {}))
+        )
 
     def record(
         self, seen: SeenKernel, launch: Launch, sizes: Mapping[int, int], site: str | None = None
     ) -> LaunchRecord:
-        """Describes a launch. `sizes` are by the position of each argument that is, or may be, `__local`."""
+        """Describes a launch.
+
+        `sizes` are by the position of each argument that is, or may be, `__local`.
+        """
         compiled, sources, static = seen.compiled, seen.program.sources, seen.hosts.local_bytes
-        positions = [argument.position for argument in compiled.local_args] if compiled else sorted(sizes)
+        positions = (
+            [argument.position for argument in compiled.local_args] if compiled else sorted(sizes)
+        )
         local_args = tuple(sizes.get(position, 0) for position in positions)
         slm_bytes = static + sum(local_args)
-        is_cleared = sources and not any(may_use_slm(source.text, source.options) for source in sources)
+        is_cleared = sources and not any(
+            may_use_slm(source.text, source.options) for source in sources
+        )
         required = seen.hosts.required_local
         spec = KernelSpec(
             uses_slm=True if slm_bytes else False if is_cleared else None,
             slm_bytes=slm_bytes or None,
             required_local=required if required and all(required) else None,
         )
-        filled = ((self._target.device.key, cl_curbe_fill(compiled, local_args)),) if compiled else ()
+        filled = (
+            ((self._target.device.key, cl_curbe_fill(compiled, local_args)),) if compiled else ()
+        )
         return LaunchRecord(
             name=seen.name,
             launch=launch,
@@ -107,9 +138,21 @@ class Kernels:
         )
 
     def assumed(self, record: LaunchRecord) -> Kernel:
-        """Gives the kernel that the run acts on. What is unknown is taken as SIMD16, and as having a barrier."""
+        """Gives the kernel that the run acts on.
+
+        What is unknown is taken as SIMD16, and as having a barrier.
+        """
         flags = self._facts.flags
-        static = record.static_slm_bytes if flags.slm_bytes is None and flags.uses_slm is not False else None
-        record = evolve(record, kernel=flags.filled_from(record.kernel), static_slm_bytes=static, local_args=None)
+        static = (
+            record.static_slm_bytes
+            if flags.slm_bytes is None and flags.uses_slm is not False
+            else None
+        )
+        record = evolve(
+            record,
+            kernel=flags.filled_from(record.kernel),
+            static_slm_bytes=static,
+            local_args=None,
+        )
         with self._lock:
             return self._facts.settle(record, (self._target,)).cases.cases[-1].kernel

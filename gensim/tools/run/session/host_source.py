@@ -14,26 +14,38 @@ def _each(pattern: str, names: str) -> list[str]:
     return [pattern.format(name) for name in names.split()]
 
 
-# Those of OpenCL C 3.0, of doubles, of a processor and its system, and of PoCL. Beignet defines none of them.
+# Those of OpenCL C 3.0, of doubles, of a processor and its system, and of PoCL. Beignet defines
+# none of them.
 _FOREIGN_MACROS = [
     *_each(
         "__opencl_c_{}",
-        "3d_image_writes atomic_order_acq_rel atomic_order_seq_cst atomic_scope_device atomic_scope_all_devices "
-        "device_enqueue generic_address_space fp16 fp64 images int64 pipes program_scope_global_variables "
-        "read_write_images subgroups work_group_collective_functions",
+        "3d_image_writes atomic_order_acq_rel atomic_order_seq_cst atomic_scope_device "
+        "atomic_scope_all_devices device_enqueue generic_address_space fp16 fp64 images int64 "
+        "pipes program_scope_global_variables read_write_images subgroups "
+        "work_group_collective_functions",
     ),
     *_each("M_{}", "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2"),
     *_each("DBL_{}", "DIG MANT_DIG MAX_10_EXP MAX_EXP MIN_10_EXP MIN_EXP RADIX MAX MIN EPSILON"),
     *_each("__{0}__ __{0}", "x86_64 amd64 linux unix"),
-    *_each("__{}__", "i386 aarch64 arm ARM_NEON MMX SSE SSE2 SSE3 SSSE3 SSE4_1 SSE4_2 AVX AVX2 AVX512F FMA F16C"),
+    *_each(
+        "__{}__",
+        "i386 aarch64 arm ARM_NEON MMX SSE SSE2 SSE3 SSSE3 SSE4_1 SSE4_2 AVX AVX2 AVX512F FMA F16C",
+    ),
     *_each("__{}__", "ELF gnu_linux LP64 APPLE SPIR NVPTX AMDGCN"),
-    *_each("{}", "CL_VERSION_3_0 HUGE_VAL FP_FAST_FMA FP_FAST_FMAF _LP64 __ARM_NEON __NV_CL_C_VERSION CLANG_MAJOR"),
-    *_each("{}", "cl_khr_fp64 cl_khr_int64 cl_khr_depth_images cl_amd_fp64 POCL_DEVICE_ADDRESS_BITS"),
+    *_each(
+        "{}",
+        "CL_VERSION_3_0 HUGE_VAL FP_FAST_FMA FP_FAST_FMAF _LP64 __ARM_NEON __NV_CL_C_VERSION "
+        "CLANG_MAJOR",
+    ),
+    *_each(
+        "{}", "cl_khr_fp64 cl_khr_int64 cl_khr_depth_images cl_amd_fp64 POCL_DEVICE_ADDRESS_BITS"
+    ),
 ]
 # A kernel needs nothing of the host to use these, so they can be defined for it.
 _HARMLESS_MACROS = ("cl_khr_icd", "cl_khr_gl_sharing", "cl_khr_spir")
 _HOSTS_VALUES = ("__SIZEOF_POINTER__", "__SIZEOF_SIZE_T__", "__clang_major__", "__clang_minor__")
-# Beignet compiles OpenCL C 1.2 unless -cl-std says 1.1 or 2.0, and its ocl_defines.h derives the other macro.
+# Beignet compiles OpenCL C 1.2 unless -cl-std says 1.1 or 2.0, and its ocl_defines.h derives the
+# other macro.
 _VERSION_MACROS = """#if __OPENCL_C_VERSION__ > 200
 #undef __OPENCL_C_VERSION__
 #define __OPENCL_C_VERSION__ 120
@@ -44,14 +56,23 @@ _VERSION_MACROS = """#if __OPENCL_C_VERSION__ > 200
 
 
 def source_for_host(text: str, hosts_extensions: str) -> str:
-    """The options come later than the source, so each macro is hidden only unless they ask to keep it."""
+    """The options come later than the source, so each macro is hidden only unless they ask to keep
+    it.
+    """
     hidden = dict.fromkeys(
-        [*_FOREIGN_MACROS, *(name for name in hosts_extensions.split() if name not in EXTENSION_MACROS)]
+        [
+            *_FOREIGN_MACROS,
+            *(name for name in hosts_extensions.split() if name not in EXTENSION_MACROS),
+        ]
     )
     hiding = "".join(f"#ifndef GENSIM_KEEPS_{name}\n#undef {name}\n#endif\n" for name in hidden)
     adding = "".join(f"#ifndef {name}\n#define {name}\n#endif\n" for name in _HARMLESS_MACROS)
-    # A header that is given to clCompileProgram has this too, and must not undo what its includer defined.
-    prelude = f"#ifndef GENSIM_PRELUDE\n#define GENSIM_PRELUDE\n{hiding}{adding}{_VERSION_MACROS}#endif\n#line 1\n"
+    # A header that is given to clCompileProgram has this too, and must not undo what its includer
+    # defined.
+    prelude = (
+        "#ifndef GENSIM_PRELUDE\n#define "
+        f"GENSIM_PRELUDE\n{hiding}{adding}{_VERSION_MACROS}#endif\n#line 1\n"
+    )
     return prelude + text.removeprefix("\ufeff")
 
 
@@ -67,23 +88,40 @@ def options_for_host(source: Source, plain_name: Callable[[str], str]) -> str:
         name = re.split(r"[=(]", word[2:])[0]
         if word.startswith("-D"):
             defines[name] = (
-                f"{word} -DGENSIM_KEEPS_{name}" if name in _FOREIGN_MACROS or name.startswith("cl_") else word
+                f"{word} -DGENSIM_KEEPS_{name}"
+                if name in _FOREIGN_MACROS or name.startswith("cl_")
+                else word
             )
         elif word.startswith("-U"):
             defines.pop(name, None)
         elif word.startswith("-I"):
             folder = word[2:].strip('"')
-            others.append(f"-I{plain_name(os.path.join(source.folder, folder)) if ' ' in folder else folder or '.'}")
+            if " " in folder:
+                folder = plain_name(os.path.join(source.folder, folder))
+            others.append(f"-I{folder or '.'}")
         elif not word.startswith(("-O", "-W", "-g", "-dump-")):
             others.append(word)
     return " ".join([*defines.values(), *others])
 
 
 def differences(source: Source, hosts_extensions: str, which: str) -> Iterator[str]:
-    """What the host may make of a self-contained source that Beignet would not. `which` names the program."""
-    only_beignets = [name for name in EXTENSION_MACROS if name not in (*hosts_extensions.split(), *_HARMLESS_MACROS)]
+    """What the host may make of a self-contained source that Beignet would not.
+
+    `which` names the program.
+    """
+    only_beignets = [
+        name
+        for name in EXTENSION_MACROS
+        if name not in (*hosts_extensions.split(), *_HARMLESS_MACROS)
+    ]
     tested = tested_macros(source.text)
     if names := [name for name in (*only_beignets, *_HOSTS_VALUES) if name in tested]:
-        yield f"The source of {which} tests {listed(names)}, so the host may have run other code than Beignet would."
+        yield (
+            f"The source of {which} tests {listed(names)}, so the host may have run other code "
+            "than Beignet would."
+        )
     if "-cl-std=CL2.0" in source.options and may_have_program_variables(source.text):
-        yield f"The source of {which} has program-scope variables, which a host such as PoCL 3.1 drops in silence."
+        yield (
+            f"The source of {which} has program-scope variables, which a host such as PoCL 3.1 "
+            "drops in silence."
+        )

@@ -1,4 +1,6 @@
-"""Puts a source's included files into its text, so that it can be built again after they have changed or gone."""
+"""Puts a source's included files into its text, so that it can be built again after they have
+changed or gone.
+"""
 
 import json
 import os
@@ -12,7 +14,8 @@ from gensim.compiler.text_search import STRING_OR_COMMENT
 
 # Comments and strings are matched only to be passed over.
 _INCLUDE = re.compile(
-    rf"""^[ \t]*#[ \t]*include[ \t]*(?P<mark>["<])(?P<name>[^">\n]+)[">]|{STRING_OR_COMMENT.pattern}""",
+    rf"""^[ \t]*#[ \t]*include[ \t]*(?P<mark>["<])(?P<name>[^">\n]+)[">]"""
+    rf"|{STRING_OR_COMMENT.pattern}",
     re.MULTILINE | re.DOTALL,
 )
 _ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
@@ -22,7 +25,8 @@ _MOST_CHARACTERS = 2**24
 def self_contained(source: Source, embedded: Mapping[str, str]) -> Source:
     """Puts a source's included files into it.
 
-    `embedded` are the headers given to clCompileProgram. A file that is named by a macro, or not found, is left.
+    `embedded` are the headers given to clCompileProgram. A file that is named by a macro, or not
+    found, is left.
     """
     searched = [Path(source.folder, folder) for folder in include_folders(source.options)]
     numbers: dict[str, int] = {}
@@ -41,10 +45,14 @@ def self_contained(source: Source, embedded: Mapping[str, str]) -> Source:
             file, content = find(found["name"], beside + searched) if found["name"] else ("", "")
             if not file or (room := room - len(content)) < 0:
                 return found[0]
-            if (identity := os.path.realpath(file)) in parents:  # Its guard would leave nothing of it.
+            if (
+                identity := os.path.realpath(file)
+            ) in parents:  # Its guard would leave nothing of it.
                 return ""
             content, is_once = _ONCE.subn("", content.removeprefix("\ufeff"))
-            content = f"#line 1 {json.dumps(file)}\n{expanded(content, file, (*parents, identity))}\n\n"
+            content = (
+                f"#line 1 {json.dumps(file)}\n{expanded(content, file, (*parents, identity))}\n\n"
+            )
             if is_once:
                 guard = f"GENSIM_INCLUDED_{numbers.setdefault(identity, len(numbers))}"
                 content = f"#ifndef {guard}\n#define {guard}\n{content}#endif\n"

@@ -30,12 +30,16 @@ class Journal:
         number = self.tally.count(failure)
         return Answer(finding=number, counter=number)
 
-    def answer_to(self, function: str, refusal: Refusal | None, site: str | None, kernel: str = "") -> Answer:
+    def answer_to(
+        self, function: str, refusal: Refusal | None, site: str | None, kernel: str = ""
+    ) -> Answer:
         """Lets the call go ahead, or writes its refusal down and hands that to the program."""
         if refusal is None:
             return Answer()
         reason = explain_refusal(function, refusal)
-        answer = self.add_failure(RefusedCall(self.target, function, kernel, refusal.status, reason, site))
+        answer = self.add_failure(
+            RefusedCall(self.target, function, kernel, refusal.status, reason, site)
+        )
         if refusal.status is None:
             return answer._replace(signal=signal.SIGSEGV)
         return answer._replace(status=refusal.status)

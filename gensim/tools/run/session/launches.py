@@ -1,4 +1,6 @@
-"""A session's launches: each is simulated once, counted, and turned into what the host has to run."""
+"""A session's launches: each is simulated once, counted, and turned into what the host
+has to run.
+"""
 
 import signal
 import threading
@@ -27,11 +29,15 @@ _ENDINGS = {
 
 
 class Launches:
-    def __init__(self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels) -> None:
+    def __init__(
+        self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels
+    ) -> None:
         self._target, self._flags = target, flags
         self._journal, self._builds, self._kernels = journal, builds, kernels
         self._replays: dict[tuple[int, str], int] = {}
-        """The token of each, by its program's token and the definitions that go before that program's source."""
+        """The token of each, by its program's token and the definitions that go before that
+        program's source.
+        """
         self._lock = threading.Lock()
 
     def enqueue(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
@@ -52,8 +58,9 @@ class Launches:
         counter = self._journal.tally.count(self._as_run(record, run))
         if not seen.program.sources:
             self._journal.add_gap(
-                f"The source of {seen.name} is unknown, as it comes from a binary that was made without gensim. So its "
-                "build and its width are assumed, and the host ran each work-item once. Clear the program's cache."
+                f"The source of {seen.name} is unknown, as it comes from a binary that was made "
+                "without gensim. So its build and its width are assumed, and the host ran each "
+                "work-item once. Clear the program's cache."
             )
         if run.status == 0:
             answer = self._for_the_host(run, seen, offsets_are_whole)
@@ -62,22 +69,38 @@ class Launches:
         return answer._replace(counter=counter, finding=0 if run.clean else counter)
 
     def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
-        """Gives the record with the kernel's facts as they were settled, so that `check` comes to the same verdict."""
+        """Gives the record with the kernel's facts as they were settled, so that `check` comes to
+        the same verdict.
+        """
         flags, made_for = self._flags, ((str(self._target.device), self._target.driver),)
         record = evolve(record, made_for=made_for, status=run.status, origin="run")
         if record.compiled:
             spec = evolve(record.kernel, simd=run.kernel.simd)
             return evolve(record, kernel=spec, compiled=((self._target.device.key, run.kernel),))
-        spec = evolve(as_spec(run.kernel), curbe_bytes=flags.curbe_bytes, scratch_bytes=flags.scratch_bytes)
-        return evolve(record, kernel=spec, local_args=None, static_slm_bytes=None, simd_is_assumed=not flags.simd)
+        spec = evolve(
+            as_spec(run.kernel), curbe_bytes=flags.curbe_bytes, scratch_bytes=flags.scratch_bytes
+        )
+        return evolve(
+            record,
+            kernel=spec,
+            local_args=None,
+            static_slm_bytes=None,
+            simd_is_assumed=not flags.simd,
+        )
 
     def _for_the_host(self, run: Simulation, seen: SeenKernel, offsets_are_whole: bool) -> Answer:
         launches, token = replay.as_it_is(run), 0
         if seen.program.sources and replay.needs_replay(run):
             launches, definitions = replay.replayed(run, offsets_are_whole)
             with self._lock:
-                token = self._replays.setdefault((seen.hosts.program, definitions), len(self._replays) + 1)
-        return Answer(is_empty=not launches, token=token, numbers=tuple(n for each in launches for n in each.numbers))
+                token = self._replays.setdefault(
+                    (seen.hosts.program, definitions), len(self._replays) + 1
+                )
+        return Answer(
+            is_empty=not launches,
+            token=token,
+            numbers=tuple(n for each in launches for n in each.numbers),
+        )
 
     def replay_sources(self, call: GetReplay) -> Answer:
         with self._lock:

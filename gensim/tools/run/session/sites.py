@@ -1,4 +1,6 @@
-"""Counts how often each launch and failure occurs, and finds the lines of a Python program that it comes from."""
+"""Counts how often each launch and failure occurs, and finds the lines of a Python program that it
+comes from.
+"""
 
 import os
 import re
@@ -19,11 +21,15 @@ Occurrence = LaunchRecord | FailedBuild | RefusedCall
 Kind = TypeVar("Kind", LaunchRecord, FailedBuild, RefusedCall)
 
 _INSTALLED = re.compile(r"/(?:site|dist)-packages/|/lib(?:64)?/python3[.\d]*t?/")
-_BINDING = re.compile(r"/pyopencl/|/pytools/|^<(?!string>|stdin>)")  # pyopencl generates code under such names.
+_BINDING = re.compile(
+    r"/pyopencl/|/pytools/|^<(?!string>|stdin>)"
+)  # pyopencl generates code under such names.
 
 
 def users_line(frames: Sequence[str]) -> str:
-    """Chooses the innermost frame that is the user's own; in an installed program, the one that called pyopencl."""
+    """Chooses the innermost frame that is the user's own; in an installed program, the one that
+    called pyopencl.
+    """
     callers = [frame for frame in frames if not _BINDING.search(frame)] or frames
     line = next((frame for frame in callers if not _INSTALLED.search(frame)), callers[0])
     return os.path.relpath(line) if Path(line).is_relative_to(os.getcwd()) else line
@@ -42,7 +48,10 @@ class Tally:
         """Counts one more of it, and gives its number."""
         with self._lock:
             if key not in self._numbers and len(self._numbers) == MAX_DISTINCT_LAUNCHES:
-                raise InputError(f"the program must make at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more")
+                raise InputError(
+                    f"the program must make at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, "
+                    "not more"
+                )
             number = self._numbers.setdefault(key, len(self._numbers) + 1)
             self._counts[number] += 1
             return number
@@ -51,7 +60,9 @@ class Tally:
         return Answer(counter=self.count((call.finding, users_line(call.frames))))
 
     def counted(self, kind: type[Kind], repeats: Mapping[int, int]) -> Iterator[tuple[Kind, int]]:
-        """Gives each occurrence of a kind once for each of its sites, with how often it came from there."""
+        """Gives each occurrence of a kind once for each of its sites, with how often it came from
+        there.
+        """
         with self._lock:
             numbers, counts = dict(self._numbers), self._counts + Counter(repeats)
         lines: dict[int, dict[str, int]] = defaultdict(dict)

@@ -1,10 +1,14 @@
-"""What the Python programs here share: a queue on the GPU, and a kernel that counts its work-items."""
+"""What the Python programs here share: a queue on the GPU, and a kernel that
+counts its work-items.
+"""
 
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
 
-SOURCE = "typedef float real; kernel void count(global int *c, real x) { c[get_global_id(0)] += x; }"
+SOURCE = (
+    "typedef float real; kernel void count(global int *c, real x) { c[get_global_id(0)] += x; }"
+)
 ONE = np.float32(1)
 
 context = cl.Context(dev_type=cl.device_type.GPU)

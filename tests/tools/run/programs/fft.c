@@ -1,4 +1,5 @@
-// Transforms of clFFT, which writes its kernels for the device's limits. No launch depends on the data.
+// Transforms of clFFT, which writes its kernels for the device's limits. No launch depends on the
+// data.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <clFFT.h>
 

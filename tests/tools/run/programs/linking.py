@@ -1,4 +1,6 @@
-"""linking.py KERNEL GLOBAL LOCAL HEADER SOURCE...: compiles each source with place.h, links them and launches."""
+"""linking.py KERNEL GLOBAL LOCAL HEADER SOURCE...: compiles each source with place.h, links them
+and launches.
+"""
 
 import sys
 

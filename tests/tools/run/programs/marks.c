@@ -1,7 +1,8 @@
 // marks SOURCE OUT REPEATS DIMENSIONS GLOBAL... LOCAL... OFFSET...
 // Launches the kernel `mark` of SOURCE behind a user event, and writes its buffer to OUT.
 // The queue is out of order if the platform has OpenCL 2.0.
-// A local size of -1 is none. With BINARY set, the program is kept in that file, and loaded from it if it is there.
+// A local size of -1 is none. With BINARY set, the program is kept in that file, and loaded from it
+// if it is there.
 #define CL_TARGET_OPENCL_VERSION 200
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -27,9 +28,10 @@ static void write_file(const char *path, const void *data, size_t size) {
 static cl_program built(cl_context context, cl_device_id device, const char *path) {
   const unsigned char *data = text;
   size_t size = read_file(getenv("BINARY"));
-  cl_program program = size
-                           ? clCreateProgramWithBinary(context, 1, &device, &size, &data, NULL, NULL)
-                           : (read_file(path), clCreateProgramWithSource(context, 1, (const char **)&data, NULL, NULL));
+  cl_program program =
+      size ? clCreateProgramWithBinary(context, 1, &device, &size, &data, NULL, NULL)
+           : (read_file(path),
+              clCreateProgramWithSource(context, 1, (const char **)&data, NULL, NULL));
   cl_int status = clBuildProgram(program, 0, NULL, getenv("OPTIONS"), NULL, NULL);
   if (status) {
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof text, text, NULL);
@@ -51,16 +53,19 @@ int main(int count, char **words) {
     sizes[n / dimensions][n % dimensions] = atol(words[5 + n]);
   cl_platform_id platform;
   cl_device_id device;
-  if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL))
+  if (clGetPlatformIDs(1, &platform, NULL) ||
+      clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL))
     return 3;
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   cl_int status;
   char version[64] = "";
   clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
-  cl_queue_properties unordered[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
-  cl_command_queue queue = strstr(version, "OpenCL 1.")
-                               ? clCreateCommandQueue(context, device, 0, &status)
-                               : clCreateCommandQueueWithProperties(context, device, unordered, &status);
+  cl_queue_properties unordered[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+                                     0};
+  cl_command_queue queue =
+      strstr(version, "OpenCL 1.")
+          ? clCreateCommandQueue(context, device, 0, &status)
+          : clCreateCommandQueueWithProperties(context, device, unordered, &status);
   if (status)
     return printf("queue %d\n", status), 3;
   cl_kernel mark = clCreateKernel(built(context, device, words[1]), "mark", NULL);
@@ -69,12 +74,14 @@ int main(int count, char **words) {
   if (getenv("LOCAL_BYTES"))
     clSetKernelArg(mark, 1, atol(getenv("LOCAL_BYTES")), NULL);
 
-  // The buffer is cleared only after the gate opens, so a launch that ignores its wait list leaves no marks.
+  // The buffer is cleared only after the gate opens, so a launch that ignores its wait list leaves
+  // no marks.
   cl_event gate = clCreateUserEvent(context, NULL), last;
   clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof marks, marks, 1, &gate, &last);
   for (int n = atoi(words[3]); n > 0 && !status; n--) {
     size_t *local = sizes[1][0] == (size_t)-1 ? NULL : sizes[1];
-    status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], local, 1, (cl_event[]){last}, &last);
+    status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], local, 1,
+                                    (cl_event[]){last}, &last);
   }
   usleep(100000);
   clSetUserEventStatus(gate, CL_COMPLETE);

@@ -1,4 +1,6 @@
-"""Makes findings from known lines: in a thread, twice from one line, and through one of pyopencl's helpers."""
+"""Makes findings from known lines: in a thread, twice from one line, and through one of pyopencl's
+helpers.
+"""
 
 import contextlib
 import threading

@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 int main(void) {
-  const char *source = "kernel void add(global int *sums, int step) { sums[get_global_id(0)] += step; }";
+  const char *source =
+      "kernel void add(global int *sums, int step) { sums[get_global_id(0)] += step; }";
   cl_int sums[24] = {0};
   cl_context context = clCreateContextFromType(NULL, CL_DEVICE_TYPE_GPU, NULL, NULL, NULL);
   cl_device_id device;
