@@ -3,50 +3,18 @@
 import getpass
 import json
 import socket
-import textwrap
+from pathlib import Path
 
 import pytest
 
 pytestmark = pytest.mark.usefixtures("pocl")
 
-BEIGNET_1_2_ON_BAY_TRAIL = """
-    shown = dict(name="Intel(R) HD Graphics Bay Trail-T", version="OpenCL 1.2 beignet 1.2",
-        driver_version="1.2", max_compute_units=4, max_clock_frequency=1000,
-        max_work_group_size=256,
-        max_work_item_sizes=[256] * 3, local_mem_size=65536)
-    for name, width in zip("char short int long float double half".split(), (16, 8, 4, 2, 4, 0, 0)):
-        shown["preferred_vector_width_" + name] = width
-    for name, value in shown.items():
-        setattr(cl.Device, name, value)
-    cl.Platform.version = "OpenCL 1.2 beignet 1.2"
-    cl.Kernel.get_work_group_info = lambda _, what, device: (
-        256 if what == cl.kernel_work_group_info.WORK_GROUP_SIZE
-        else int(os.environ["OCL_SIMD_WIDTH"]))
-
-    def refuse(status):
-        raise type("Refusal", (cl.Error,), {"code": status})()
-
-    def enqueue(queue, kernel, extent, local, offset):
-        local = local or {1000: (50,), 97: (1,), 60: (60, 2), 12: (12, 10, 1)}[extent[0]]
-        if any(n == 0 or g % n for g, n in zip(extent, local)):
-            refuse(-54)
-        if math.prod(local) > 256:
-            refuse(1)
-        return real(queue, kernel, extent, local, offset)
-"""
-
 
 @pytest.fixture
-def in_the_child(write, monkeypatch):
-    def install(code):
-        head = "import math, os, time, pyopencl as cl\nreal = cl.enqueue_nd_range_kernel\n"
-        path = write(
-            f"{head}{textwrap.dedent(code)}\ncl.enqueue_nd_range_kernel = enqueue\n",
-            "sitecustomize.py",
-        )
-        monkeypatch.setenv("PYTHONPATH", str(path.parent))
-
-    return install
+def in_the_child(monkeypatch):
+    return lambda name: monkeypatch.setenv(
+        "PYTHONPATH", str(Path(__file__).parent / "acted" / name)
+    )
 
 
 def disagreements(answer):
@@ -69,7 +37,7 @@ def test_the_whole_path_and_its_replay(gensim, tmp_path):
 
 
 def test_a_device_that_acts_as_beignet_agrees(gensim, in_the_child):
-    in_the_child(BEIGNET_1_2_ON_BAY_TRAIL)
+    in_the_child("bay_trail")
     answer = gensim("crosscheck --format json")
     (entry,) = answer.json
     assert disagreements(answer) == []
@@ -81,7 +49,7 @@ def test_a_device_that_acts_as_beignet_agrees(gensim, in_the_child):
 
 
 def test_hazards_run_only_when_asked(gensim, in_the_child):
-    in_the_child(BEIGNET_1_2_ON_BAY_TRAIL)
+    in_the_child("bay_trail")
 
     def hazardous(answer):
         return sum("hazard empty-walker" in row["what"] for row in answer.json[0]["comparisons"])
@@ -95,17 +63,7 @@ def test_hazards_run_only_when_asked(gensim, in_the_child):
 
 
 def test_faults_of_a_device_are_found(gensim, in_the_child):
-    in_the_child("""
-        def enqueue(queue, kernel, extent, local, offset):
-            if kernel.function_name == "mark":
-                if local == (7,): os.kill(os.getpid(), 9)
-                if local == (8,): extent = (16,)
-                if local == (9,): local = (3,)
-                if local == (15,): real(queue, kernel, (15,), local, offset)
-                if local == (16,): extent = (64,)
-            elif local == (7,): time.sleep(60)
-            return real(queue, kernel, extent, local, offset)
-    """)
+    in_the_child("faults")
     answer = gensim("crosscheck --platform pocl --timeout 8 --format json")
     assert answer.status == 1
     assert disagreements(answer) == [
