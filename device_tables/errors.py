@@ -30,6 +30,10 @@ class LikelyCause(InputWarning):
     """One that may be why an error follows, and so is told with that error."""
 
 
+class NotJudged(LikelyCause):
+    """One about a launch that had to be left out, or judged in part."""
+
+
 def point_out(message: str, kind: type[InputWarning] = InputWarning) -> None:
     """Tells the user how input was read: as a note on the command line, and as a warning in the
     library.

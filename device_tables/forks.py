@@ -15,6 +15,9 @@ from .spelling import identities_of
 FORMAT = 1
 MAX_CHARACTERS = 1_000_000
 MAX_DEVICES = 500
+MAX_KEY_PARTS = 16
+_KEY_PART = r"""[\w-]+|'[^'\n]*'|"(?:[^"\\\n]|\\.)*\""""
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*(?:{_KEY_PART})[ \t]*){{{MAX_KEY_PARTS}}}")
 ROW_RANGES = {
     "eus": (1, MAX_EUS),
     "threads_per_eu": (1, 16),
@@ -38,6 +41,8 @@ def load_tables(path: str | os.PathLike[str]) -> Revision:
             text = file.read(MAX_CHARACTERS + 1)
         if len(text) > MAX_CHARACTERS:
             raise InputError("a tables file must be at most 1 MB, not larger")
+        if _LONG_KEY.search(text):  # Reading one takes time and memory by the square of its length.
+            raise InputError(f"a key must have at most {MAX_KEY_PARTS} dotted parts, not more")
         return _fork(parse_toml(text), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import chain, compress
 from typing import NamedTuple
 
 from device_tables import InputError
@@ -10,10 +11,13 @@ from device_tables.errors import must_be, point_out
 
 from .columns import key_for, keys_of, record_from
 from .lines import Lines, at_line, is_fence
-from .record import LaunchRecord
+from .record import LaunchRecord, check_distinct
 
 SIZE_CELL = re.compile(r"""[,;\t|][ `*"(\[{]{0,4}\d[\dxX×, ]{0,50}[ `*")\]}]{0,4}(?:[,;\t|]|$)""")
 _MARKDOWN_RULE = re.compile(r"[\s|:+=-]*")
+
+_Row = tuple[int, list[str]]
+"""The number of its first line, and its cells."""
 
 
 class Header(NamedTuple):
@@ -67,17 +71,36 @@ def read_table(header: Header, header_line: int, lines: Lines) -> Iterator[Launc
     entries = csv.reader(
         texts(), delimiter=header.delimiter, skipinitialspace=True, strict=True, escapechar=escape
     )
-    try:
-        for cells in entries:
-            if is_markdown:
-                cells = [cell.strip().strip("*`") for cell in cells]
-            if any(map(str.strip, cells)) and list(map(key_for, cells)) != keys:
-                with at_line(numbers[0]):
-                    record = _record(header, keys, cells)
-                yield record
-            numbers.clear()
-    except csv.Error as error:
-        raise InputError(f"line {numbers[0]}: not valid CSV ({error}); check its quotes") from None
+
+    def rows() -> Iterator[_Row]:
+        try:
+            for cells in entries:
+                if is_markdown:
+                    cells = [cell.strip().strip("*`") for cell in cells]
+                if any(map(str.strip, cells)) and list(map(key_for, cells)) != keys:
+                    yield numbers[0], cells
+                numbers.clear()
+        except csv.Error as error:
+            message = f"line {numbers[0]}: not valid CSV ({error}); check its quotes"
+            raise InputError(message) from None
+
+    for number, cells in _counted_ahead(rows(), keys):
+        with at_line(number):
+            record = _record(header, keys, cells)
+        yield record
+
+
+def _counted_ahead(rows: Iterator[_Row], keys: list[str | None]) -> Iterator[_Row]:
+    """Reads ahead while most rows are new, so that too many are refused before any is parsed."""
+    ahead, distinct = [], set()
+    is_counted = [key not in (None, "count") for key in keys]
+    for row in rows:
+        ahead.append(row)
+        distinct.add(tuple(compress(row[1], is_counted)))
+        check_distinct(len(distinct))
+        if len(ahead) > 2 * len(distinct):
+            break
+    return chain(ahead, rows)
 
 
 def _record(header: Header, keys: list[str | None], cells: list[str]) -> LaunchRecord:

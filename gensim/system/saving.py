@@ -42,6 +42,11 @@ def save(path: StrPath, content: str | bytes) -> None:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
+def is_plain_file(name: str) -> bool:
+    """Whether it exists, and saving to it would replace it."""
+    return os.path.isfile(name) and not _is_stream(name)
+
+
 def _is_stream(name: str) -> bool:
     # /dev/stdout leads to a plain file when the shell redirects it, and that file is still in use.
     is_open_file = os.path.abspath(name).startswith(("/dev/std", "/dev/fd/"))

@@ -1,4 +1,9 @@
 import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +11,7 @@ from gensim import BuildError, GensimError, Kernel, compile_kernels
 from gensim.compiler import process
 from gensim.launch import KERNEL_PROPERTIES
 from tests import recorded
+from tests.processes import children_of
 from tests.recorded import KERNELS_CL
 
 pytestmark = pytest.mark.usefixtures("compiler")
@@ -196,3 +202,41 @@ def test_the_order_of_a_files_lines_does_not_change_their_verdicts(gensim, write
         return {entry["global"][0]: entry["verdict"] for entry in answer.json}
 
     assert verdicts(lines) == verdicts(lines[::-1]) == {512: "runs", 1024: "runs"}
+
+
+@pytest.mark.usefixtures("compiler")
+def test_a_source_that_asks_whether_a_file_exists_is_not_cached(tmp_path):
+    source = tmp_path / "asks.cl"
+    source.write_text(
+        f'#if __has_include("{tmp_path}/late.h")\nkernel void late() {{}}\n#endif\nkernel void '
+        f"k() {{}}"
+    )
+    assert list(compile_kernels(source, "hsw-gt2")) == ["k"]
+    (tmp_path / "late.h").write_text("")
+    assert set(compile_kernels(source, "hsw-gt2")) == {"k", "late"}
+
+
+@pytest.mark.usefixtures("compiler")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_no_temporary_folder(write, monkeypatch, tmp_path, number):
+    body = "".join(f"m[{n}] = pow(sin(m[{n + 1}]), m[0]);" for n in range(3000))
+    command = [
+        sys.executable,
+        "-m",
+        "gensim",
+        "kernels",
+        write(f"kernel void k(global float *m) {{{body}}}", "slow.cl"),
+    ]
+    (temporary := tmp_path / "temporary").mkdir()
+    compile_kernels("kernel void k() {}", "hsw-gt2")  # The trial of the compiler is then over.
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    with subprocess.Popen(command) as process:
+        while not any(
+            b"child.py" in Path(f"/proc/{pid}/cmdline").read_bytes()
+            for pid in children_of(process.pid)
+        ):
+            assert process.poll() is None
+            time.sleep(0.2)
+        process.send_signal(number)
+    assert process.returncode == 128 + number
+    assert list(temporary.iterdir()) == []

@@ -72,3 +72,9 @@ def test_any_of_several_forks_may_add_the_gpu(gensim, write):
     other = write(ROW.replace("mine", "other"), "b.toml")
     answer = gensim("table --device new-gt1 --format json --tables", adding, "--tables", other)
     assert {entry["driver"] for entry in answer.json} == {"mine"}
+
+
+def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(gensim, write, monkeypatch):
+    path = write("a." * 20_000 + "a = 1")
+    monkeypatch.setattr("device_tables.forks.parse_toml", lambda _: pytest.fail("it was parsed"))
+    assert "16" in gensim("table --tables", path).err
