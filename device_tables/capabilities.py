@@ -22,6 +22,8 @@ class Capabilities(NamedTuple):
     """As in RGBA/FLOAT."""
     functions: tuple[str, ...]
     extension_functions: tuple[str, ...]
+    traits: tuple[str, ...]
+    """Ways of the driver's that only a running program meets."""
 
 
 @cache
@@ -51,5 +53,7 @@ def capabilities_of(target: Target) -> Capabilities:
 
     places = {name: place for place, name in enumerate(_table()["extension_order"].split())}
     extensions = tuple(sorted(names("extensions"), key=lambda name: places.get(name, -1)))
-    lists = map(names, ("device_extensions", "formats", "functions", "extension_functions"))
+    lists = map(
+        names, ("device_extensions", "formats", "functions", "extension_functions", "traits")
+    )
     return Capabilities(answers("platform"), answers("device"), extensions, *lists)

@@ -71,6 +71,7 @@ class Argument(NamedTuple):
     kind: ArgumentKind
     size: int
     type_name: str
+    used: bool = True
 
 
 @frozen(init=False)

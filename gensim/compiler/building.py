@@ -180,5 +180,8 @@ def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
             LocalArgument(n, alignment or 1, used or not knows_unused)
             for n, alignment, used in facts["local_args"]
         ],
-        arguments=[Argument(*argument) for argument in facts["arguments"]],
+        arguments=[
+            Argument(kind, size, type_name, used or not knows_unused)
+            for kind, size, type_name, used in facts["arguments"]
+        ],
     )

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from device_tables import InputError
-from gensim.system.folders import cache_folder
-from gensim.system.saving import save
+from gensim.system.folders import cache_folder, keep_in_cache, mark_used
 
-_FORMAT = 1
+_FORMAT = 2
 
 
 def _file_for(shelf: str, key: object) -> Path:
@@ -35,6 +34,7 @@ def recall(shelf: str, key: object, folder: str = ".") -> Any:
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         entry = json.loads(_file_for(shelf, key).read_bytes())
         if all(_digest(Path(folder, name)) == digest for name, digest in entry["files"].items()):
+            mark_used(_file_for(shelf, key))
             return entry["value"]
     return None
 
@@ -50,8 +50,8 @@ def keep(
     written.
     """
     with suppress(OSError, InputError):
-        cache_folder(shelf).mkdir(parents=True, exist_ok=True, mode=0o700)
-        save(_file_for(shelf, key), json.dumps({"files": files or {}, "value": value}))
+        entry = json.dumps({"files": files or {}, "value": value})
+        keep_in_cache(_file_for(shelf, key), entry.encode())
 
 
 def are_as_read(

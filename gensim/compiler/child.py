@@ -45,6 +45,10 @@ def compile_source(
         kinds = [
             _ARGUMENT_KINDS[call("kernel_get_arg_type", c_int32, kernel, n)] for n in range(count)
         ]
+        is_used = [
+            call("kernel_get_curbe_offset", c_int32, kernel, _GBE_CURBE_KERNEL_ARGUMENT, n) >= 0
+            for n in range(count)
+        ]
         return {
             "name": call("kernel_get_name", c_char_p, kernel).decode(),
             "simd": call("kernel_get_simd_width", c_uint32, kernel),
@@ -57,8 +61,7 @@ def compile_source(
                 (
                     n,
                     call("kernel_get_arg_align", c_uint32, kernel, n),
-                    call("kernel_get_curbe_offset", c_int32, kernel, _GBE_CURBE_KERNEL_ARGUMENT, n)
-                    >= 0,
+                    is_used[n],
                 )
                 for n, kind in enumerate(kinds)
                 if kind == "local"
@@ -70,6 +73,7 @@ def compile_source(
                     call("kernel_get_arg_info", c_char_p, kernel, n, _GBE_GET_ARG_INFO_TYPE).decode(
                         errors="replace"
                     ),
+                    is_used[n],
                 )
                 for n, kind in enumerate(kinds)
             ],

@@ -1,7 +1,6 @@
 """What the text of a source shows by itself, with no compiler."""
 
 import re
-from functools import lru_cache
 
 STRING_OR_COMMENT = re.compile(
     r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//[^\n]*|/\*.*?\*/""", re.DOTALL
@@ -34,11 +33,6 @@ def kernel_names(text: str) -> list[str]:
     return list(dict.fromkeys(_KERNEL.findall(code_of(text))))
 
 
-def tested_macros(text: str) -> set[str]:
-    conditions = re.findall(r"^\s*#\s*(?:el)?if.*", _joined_code(text), re.MULTILINE)
-    return set(re.findall(r"\w+", " ".join(conditions)))
-
-
 def may_have_program_variables(text: str) -> bool:
     """Whether OpenCL C 2.0 text declares a variable that is static, or outside all functions."""
     code = re.sub(r"^\s*#.*", "", _joined_code(text), flags=re.MULTILINE)
@@ -60,7 +54,6 @@ def may_have_program_variables(text: str) -> bool:
     )
 
 
-@lru_cache(maxsize=64)
 def may_use_slm(source: str, options: str) -> bool:
     """Tells whether a source may have SLM or a barrier. OpenCL has no query for barriers."""
     spliced = re.sub(r"\\[ \t]*\r?\n", "", source).replace("\r", "\n")

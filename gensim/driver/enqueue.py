@@ -7,6 +7,7 @@ from math import prod
 from typing import NamedTuple
 
 from device_tables import Rules, Target
+from device_tables.capabilities import capabilities_of
 from gensim.launch import Kernel, Launch
 from gensim.words import Batch, Payload
 from gensim.words.shapes import Size, Triple, divides, triple
@@ -31,12 +32,12 @@ class Outcome(NamedTuple):
 def check_request(work_dim: int, has_global_size: bool) -> Refusal | None:
     """The first checks, of a call that is no launch at all."""
     if not 1 <= work_dim <= 3:
-        return Refusal("dimensions", Status.INVALID_WORK_DIMENSION, work_dim)
-    return None if has_global_size else Refusal("no-global-size", Status.INVALID_GLOBAL_WORK_SIZE)
+        return Refusal("dimensions", work_dim)
+    return None if has_global_size else Refusal("no-global-size")
 
 
 def check_besides_sizes(
-    outcome: Outcome, wait_list: WaitList, unset: Sequence[int]
+    target: Target, outcome: Outcome, wait_list: WaitList, unset: Sequence[int]
 ) -> Refusal | None:
     """The checks of the wait list and the arguments, unless the one that stopped the sizes comes
     before them.
@@ -44,11 +45,14 @@ def check_besides_sizes(
     stop = outcome.stop
     if stop and stop.status == Status.INVALID_WORK_GROUP_SIZE:
         return None
-    if refusal := cl_event_check_waitlist(wait_list):
-        return refusal
+    malformed = cl_event_check_waitlist(target, wait_list)
+    if malformed and "reworked-calls" in capabilities_of(target).traits:
+        return malformed
     if stop and stop.check == "zero-local":
         return None
-    return cl_kernel_check_args(unset) or (None if stop else cl_event_is_ready(wait_list))
+    return cl_kernel_check_args(unset) or (
+        None if stop else malformed or cl_event_is_ready(wait_list)
+    )
 
 
 def clEnqueueNDRangeKernel(target: Target, kernel: Kernel, launch: Launch) -> Outcome:

@@ -1,13 +1,14 @@
 """The checks of images and their formats, from src/cl_api.c, cl_mem.c and cl_image.c."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
 
 from .buffers import HOST_ACCESS, HOST_POINTER, NEEDS_POINTER, widens_access
-from .opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES, Memory, Status, format_name
-from .refusal import Refusal
+from .memory import Image, Layout, MemoryObject, aligned
+from .opencl import CHANNEL_ORDERS, CHANNEL_TYPES, Memory
+from .refusal import Refusal, first_in
 
 _PACKED_BYTES = {"UNORM_SHORT_565": 2, "UNORM_SHORT_555": 2, "UNORM_INT_101010": 4}
 _CHANNEL_BYTES = {
@@ -18,39 +19,11 @@ _CHANNEL_BYTES = {
     **dict.fromkeys(("SIGNED_INT32", "UNSIGNED_INT32", "FLOAT"), 4),
 }
 _CHANNELS = {"R": 1, "Rx": 1, "A": 1, "RA": 2, "RG": 2, "RGBA": 4}
-_KNOWN_ORDERS, _KNOWN_TYPES = (
-    range(0x10B0, 0x10C3),
-    range(0x10D0, 0x10DF),
-)  # Up to CL_sBGRA and to CL_FLOAT.
-
-
-class Image(NamedTuple):
-    """What clCreateImage is given, or one of the two calls that came before it."""
-
-    function: str
-    flags: int
-    order: int
-    channel_type: int
-    image_type: int
-    width: int
-    height: int = 0
-    depth: int = 0
-    array_size: int = 0
-    row_pitch: int = 0
-    slice_pitch: int = 0
-    has_levels_or_samples: bool = False
-    has_host_pointer: bool = False
-    buffer_size: int = 0
-    """Of the buffer that it is made over, or 0."""
-    buffer_flags: int = 0
-
-    @property
-    def kind(self) -> str | None:
-        return IMAGE_TYPES.get(self.image_type)
-
-    @property
-    def format(self) -> str:
-        return format_name(self.order, self.channel_type)
+_KNOWN_ORDERS = range(0x10B0, 0x10C3)  # Up to CL_sBGRA.
+_KNOWN_TYPES = range(0x10D0, 0x10DF)  # Up to CL_FLOAT.
+_MAX_TILING_SIZE = 128 * 2**20
+_NORMALIZED_COORDS, _ADDRESSING_MODE, _FILTER_MODE = range(0x1152, 0x1155)
+_ADDRESSING_MODES, _FILTER_MODES = range(0x1130, 0x1135), range(0x1140, 0x1142)
 
 
 def cl_image_byte_per_pixel(image: Image) -> int:
@@ -80,64 +53,63 @@ def cl_image_get_supported_fmt(target: Target, flags: int) -> list[str]:
     ]
 
 
-def clCreateImage(target: Target, image: Image) -> Refusal | None:
-    no_format = Refusal("no-format", Status.INVALID_IMAGE_FORMAT_DESCRIPTOR, image.format)
+def clCreateImage(target: Target, image: Image, buffer: MemoryObject) -> Refusal | None:
+    no_format = Refusal("no-format", image.format)
     if image.order not in _KNOWN_ORDERS or image.channel_type not in _KNOWN_TYPES:
         return no_format
     takes_buffer = image.kind == "IMAGE1D_BUFFER" or (
         image.kind == "IMAGE2D"
         and "cl_khr_image2d_from_buffer" in capabilities_of(target).extensions
     )
-    if not image.kind or image.has_levels_or_samples or (image.buffer_size and not takes_buffer):
-        return Refusal("image-description", Status.INVALID_IMAGE_DESCRIPTOR)
-    is_over_buffer = image.buffer_size or image.kind == "IMAGE1D_BUFFER"
+    if not image.kind or image.has_levels_or_samples or (buffer.size and not takes_buffer):
+        return Refusal("image-description")
+    is_over_buffer = buffer.size or image.kind == "IMAGE1D_BUFFER"
     if not is_over_buffer and image.flags & NEEDS_POINTER and not image.has_host_pointer:
-        return Refusal("host-pointer", Status.INVALID_HOST_PTR, image.flags)
+        return Refusal("host-pointer", image.flags)
     if not cl_image_byte_per_pixel(image):
         return no_format
-    return (_cl_mem_new_image_from_buffer if is_over_buffer else _cl_mem_new_image)(target, image)
-
-
-def _unsupported(target: Target, image: Image, status: int) -> Refusal | None:
-    formats = capabilities_of(target).formats
-    return (
-        None if image.format in formats else Refusal("image-format", status, image.format, formats)
-    )
-
-
-def _cl_mem_new_image_from_buffer(target: Target, image: Image) -> Refusal | None:
-    pixel, most = (
-        cl_image_byte_per_pixel(image),
-        capabilities_of(target).device["IMAGE_MAX_BUFFER_SIZE"],
-    )
-    if refusal := _unsupported(target, image, Status.INVALID_IMAGE_FORMAT_DESCRIPTOR):
-        return refusal
-    if not image.buffer_size or image.flags & HOST_POINTER:
-        return Refusal("image-description", Status.INVALID_IMAGE_DESCRIPTOR)
-    widens_host_access = (
-        image.flags & (Memory.HOST_READ_ONLY | Memory.HOST_WRITE_ONLY) & ~image.buffer_flags
-    )
-    if widens_access(image.flags, image.buffer_flags) or (
-        image.buffer_flags & HOST_ACCESS and widens_host_access
-    ):
-        return Refusal("memory-flags", Status.INVALID_VALUE, image.flags)
-    if image.width > most:
-        return Refusal("image-size", Status.INVALID_IMAGE_DESCRIPTOR, ("width", image.width), most)
-    if image.width * pixel > image.buffer_size:
+    if image.format not in (formats := capabilities_of(target).formats):
         return Refusal(
-            "beyond-buffer", Status.INVALID_IMAGE_DESCRIPTOR, image.width * pixel, image.buffer_size
+            "buffer-image-format" if is_over_buffer else "image-format", image.format, formats
         )
+    if is_over_buffer:
+        return first_in(target, _cl_mem_new_image_from_buffer(target, image, buffer))
+    return _cl_mem_new_image(target, image)
+
+
+def _cl_mem_new_image_from_buffer(
+    target: Target, image: Image, buffer: MemoryObject
+) -> Iterator[Refusal | None]:
+    pixel = cl_image_byte_per_pixel(image)
+    most = capabilities_of(target).device["IMAGE_MAX_BUFFER_SIZE"]
+    if not buffer.size or image.flags & HOST_POINTER:
+        yield Refusal("image-description")
+    widens_host_access = (
+        image.flags & (Memory.HOST_READ_ONLY | Memory.HOST_WRITE_ONLY) & ~buffer.flags
+    )
+    if widens_access(image.flags, buffer.flags) or (
+        buffer.flags & HOST_ACCESS and widens_host_access
+    ):
+        yield Refusal("memory-flags", image.flags)
+    if image.width > most:
+        yield Refusal("buffer-image-width", ("width", image.width), most)
+    if image.width * pixel > buffer.size:
+        yield Refusal("row-beyond-buffer", image.width * pixel, buffer.size)
     if image.kind == "IMAGE2D":
-        return _cl_mem_new_image(target, image._replace(has_host_pointer=False))
+        yield _cl_mem_new_image(target, image._replace(has_host_pointer=False), buffer.size)
+        if buffer.whole.place_in_page:
+            yield Refusal("image-base")
+        return
     # Beignet makes this image as wide as the whole buffer, whatever width was asked for.
-    if not 0 < (pixels := image.buffer_size // pixel) <= most:
-        return Refusal("image-buffer-size", Status.INVALID_IMAGE_SIZE, pixels, most)
-    return None
+    if not 0 < (pixels := buffer.whole.size // pixel) <= most:
+        yield Refusal("image-buffer-size", pixels, most)
+    if buffer.parent:
+        yield Refusal("image-over-sub-buffer")
+    if buffer.place_in_page:
+        yield Refusal("image-over-host-pointer")
 
 
-def _cl_mem_new_image(target: Target, image: Image) -> Refusal | None:
-    if refusal := _unsupported(target, image, Status.IMAGE_FORMAT_NOT_SUPPORTED):
-        return refusal
+def _cl_mem_new_image(target: Target, image: Image, buffer_size: int = 0) -> Refusal | None:
     limits, has_slices = capabilities_of(target).device, image.kind not in ("IMAGE1D", "IMAGE2D")
     prefix = "IMAGE3D" if has_slices else "IMAGE2D"
     height = 1 if image.kind in ("IMAGE1D", "IMAGE1D_ARRAY") else image.height
@@ -151,17 +123,13 @@ def _cl_mem_new_image(target: Target, image: Image) -> Refusal | None:
         sides.append(("array size", image.array_size, 0, limits["IMAGE_MAX_ARRAY_SIZE"]))
     for side, extent, least, most in sides:
         if not least <= extent <= most:
-            return Refusal("image-size", Status.INVALID_IMAGE_SIZE, (side, extent), most)
+            return Refusal("image-size", (side, extent), most)
 
     row = image.width * cl_image_byte_per_pixel(image)
-    if image.buffer_size:
+    if buffer_size:
         needed = max(row, image.row_pitch) * height
-        fits = needed <= image.buffer_size
-        return (
-            None
-            if fits
-            else Refusal("beyond-buffer", Status.INVALID_IMAGE_SIZE, needed, image.buffer_size)
-        )
+        fits = needed <= buffer_size
+        return None if fits else Refusal("image-beyond-buffer", needed, buffer_size)
     pitch, slice_pitch = image.row_pitch or row, 0 if image.kind == "IMAGE2D" else image.slice_pitch
     if not image.has_host_pointer:
         is_wrong = bool(image.row_pitch or slice_pitch)
@@ -170,8 +138,56 @@ def _cl_mem_new_image(target: Target, image: Image) -> Refusal | None:
             0 < slice_pitch < pitch * height if has_slices else slice_pitch % pitch != 0
         )
     if is_wrong:
-        return Refusal(
-            "image-pitch", Status.INVALID_IMAGE_SIZE, (image.row_pitch, image.slice_pitch), row
-        )
+        return Refusal("image-pitch", (image.row_pitch, image.slice_pitch), row)
     # With no slices it allocates nothing, and then sets the tiling of that.
-    return Refusal("no-slices", None, sides[-1][0]) if sides[-1][1] == 0 else None
+    return Refusal("no-slices", sides[-1][0]) if sides[-1][1] == 0 else None
+
+
+def cl_mem_image_init(target: Target, image: Image, buffer: MemoryObject) -> MemoryObject:
+    """Makes an image. A 1D image over a buffer moves the buffer into the image's own memory."""
+    if image.kind == "IMAGE1D_BUFFER":
+        buffer.moves += 1
+    parent, layout = buffer if buffer.size else None, _layout(target, image, buffer.size)
+    return MemoryObject(
+        "image", image.flags, parent=parent, moves=buffer.moves, image=image, layout=layout
+    )
+
+
+def _layout(target: Target, image: Image, buffer_size: int) -> Layout:
+    own, generation = capabilities_of(target), target.gpu.generation
+    pixel, is_1d = cl_image_byte_per_pixel(image), image.kind.startswith("IMAGE1D")
+    width, height = image.width, 1 if is_1d else image.height
+    depth = image.array_size if "ARRAY" in image.kind else image.depth if "3D" in image.kind else 1
+    if image.kind == "IMAGE1D_BUFFER":
+        pixels, most = buffer_size // pixel, own.device["IMAGE2D_MAX_WIDTH"]
+        width, height = min(pixels, most), -(-pixels // most)
+    elif buffer_size:
+        return Layout(
+            (width, height, 1), pixel, max(width * pixel, image.row_pitch), 0, buffer_size
+        )
+    # These align a row's bytes, the rows of the whole, and the rows of a slice.
+    row, rows, slice_rows = (
+        (128, 32, 32 if generation >= 9 else 4) if "tiles-in-y" in own.traits else (512, 8, 2)
+    )
+    if is_1d or aligned(width * pixel, row) * aligned(height, rows) * depth > _MAX_TILING_SIZE:
+        row, rows = 1, 4 if generation >= 8 else 2
+        slice_rows = rows
+    row_pitch = aligned(width * pixel, row)
+    has_slices = image.kind.endswith(("ARRAY", "3D"))
+    slice_pitch = row_pitch * aligned(height, slice_rows) if has_slices else 0
+    size = row_pitch * aligned(height, rows) * depth
+    return Layout((width, height, depth), pixel, row_pitch, slice_pitch, size)
+
+
+def clCreateSampler(addressing: int, filter_mode: int) -> Refusal | None:
+    is_known = addressing in _ADDRESSING_MODES and filter_mode in _FILTER_MODES
+    return None if is_known else Refusal("sampler-mode")
+
+
+def clCreateSamplerWithProperties(properties: Mapping[int, int]) -> Refusal | None:
+    if properties.keys() - {_NORMALIZED_COORDS, _ADDRESSING_MODE, _FILTER_MODE}:
+        return Refusal("sampler-mode")
+    return clCreateSampler(
+        properties.get(_ADDRESSING_MODE, _ADDRESSING_MODES[0]),
+        properties.get(_FILTER_MODE, _FILTER_MODES[0]),
+    )

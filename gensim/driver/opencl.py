@@ -202,7 +202,7 @@ QUERY_NAMES = {
 
 _LONG_ANSWERS = (
     "_SIZE _WIDTH _HEIGHT _DEPTH _CONFIG _CAPABILITIES _PROPERTIES _RESOLUTION _DOMAIN _MULTIPLE "
-    "_SIZE_INTEL CL_DEVICE_TYPE PARENT_DEVICE"
+    "_SIZE_INTEL _PITCH CL_DEVICE_TYPE PARENT_DEVICE CL_MEM_FLAGS"
 )
 _SHORT_ANSWERS = "ALIGN_SIZE CACHELINE_SIZE ON_DEVICE_PREFERRED_SIZE ON_DEVICE_MAX_SIZE PACKET_SIZE"
 
@@ -220,3 +220,9 @@ def answer_bytes(query: str) -> int:
 def format_name(order: int, channel_type: int) -> str:
     channels = CHANNEL_ORDERS.get(order, hex(order))
     return f"{channels}/{CHANNEL_TYPES.get(channel_type, hex(channel_type))}"
+
+
+def format_numbers(name: str) -> tuple[int, int]:
+    numbers = {word: number for number, word in (CHANNEL_ORDERS | CHANNEL_TYPES).items()}
+    order, _, channel_type = name.partition("/")
+    return numbers[order], numbers[channel_type]

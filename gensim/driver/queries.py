@@ -10,10 +10,11 @@ from device_tables.capabilities import capabilities_of
 from device_tables.spelling import identities_of
 from gensim.launch import Kernel
 
+from .memory import MemoryObject
 from .opencl import Status
 from .sizing import kernel_work_group_size, preferred_multiple
 
-Answers = dict[str, int | str | list[int]]
+Answers = dict[str, int | str | list[int] | None]
 
 
 def cl_get_platform_info(target: Target) -> Answers:
@@ -28,8 +29,14 @@ def cl_get_platform_info(target: Target) -> Answers:
 def cl_get_device_info(target: Target) -> Answers:
     row, revision, own = target.row, target.revision, capabilities_of(target)
     opencl = "2.0" if target.rules.opencl_2_on_gen9 and target.gpu.generation >= 9 else "1.2"
+    lists_motion = (
+        "lists-only-own-kernels" not in own.traits
+        or "cl_intel_motion_estimation" in own.device_extensions
+    )
     return {
         **{f"CL_DEVICE_{name}": answer for name, answer in own.device.items()},
+        "CL_DEVICE_BUILT_IN_KERNELS": own.device["BUILT_IN_KERNELS"]
+        + "block_motion_estimate_intel;" * lists_motion,
         "CL_DEVICE_NAME": reported_name(target),
         "CL_DEVICE_VERSION": f"OpenCL {opencl} beignet {revision.reported_version}",
         "CL_DEVICE_OPENCL_C_VERSION": f"OpenCL C {opencl} beignet {revision.reported_version}",
@@ -47,13 +54,27 @@ def cl_get_device_info(target: Target) -> Answers:
     }
 
 
-def cl_get_kernel_workgroup_info(target: Target, kernel: Kernel) -> dict[str, int]:
+def cl_get_kernel_workgroup_info(target: Target, kernel: Kernel, local_bytes: int = 0) -> Answers:
+    """Answers for a kernel whose last launch had `local_bytes` of `__local` arguments."""
+    tells_spills = "tells-spill-size" in capabilities_of(target).traits
     return {
         "CL_KERNEL_WORK_GROUP_SIZE": kernel_work_group_size(target, kernel),
         "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": preferred_multiple(target, kernel),
-        "CL_KERNEL_LOCAL_MEM_SIZE": kernel.slm_bytes,
-        "CL_KERNEL_SPILL_MEM_SIZE_INTEL": kernel.scratch_bytes,
+        "CL_KERNEL_LOCAL_MEM_SIZE": kernel.slm_bytes + local_bytes,
+        "CL_KERNEL_SPILL_MEM_SIZE_INTEL": kernel.scratch_bytes if tells_spills else None,
     }
+
+
+def clGetMemObjectInfo(target: Target, memory: MemoryObject) -> Answers:
+    """Gives the answers, to clGetImageInfo too, that need not be any other driver's."""
+    answers: Answers = {"CL_MEM_FLAGS": memory.flags}
+    if "clSVMAlloc" not in capabilities_of(target).functions:
+        answers["CL_MEM_USES_SVM_POINTER"] = None
+    if memory.kind == "image":
+        answers["CL_MEM_SIZE"] = memory.layout.size
+        answers["CL_IMAGE_ROW_PITCH"] = memory.layout.row_pitch
+        answers["CL_IMAGE_SLICE_PITCH"] = memory.layout.slice_pitch
+    return answers
 
 
 def reported_name(target: Target) -> str:

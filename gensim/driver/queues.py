@@ -2,52 +2,54 @@
 cl_event.c.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
-from device_tables import Target
+from device_tables import Rules, Target
 from device_tables.capabilities import capabilities_of
 
 from .opencl import Status
-from .refusal import Refusal
+from .refusal import Refusal, first_in
 
-WaitList = Literal["sound", "malformed", "has-own-event", "has-failed-event"]
-"""With `has-own-event`, the call's `event` points into its wait list."""
+WaitList = Literal["sound", "malformed", "has-own-event", "has-former-event", "has-failed-event"]
+"""With `has-own-event`, the call's `event` points into its wait list.
+
+With `has-former-event`, what it points at is in the list.
+"""
 
 _DEFAULT, _GPU, _EVERY_TYPE = 1, 4, 31
 _OUT_OF_ORDER, _PROFILING, _ON_DEVICE, _ON_DEVICE_DEFAULT = 1, 2, 4, 8
 _CL_QUEUE_PROPERTIES, _CL_QUEUE_SIZE = 0x1093, 0x1094
-_CONTEXT_PROPERTIES = (
-    0x1084,
-    *range(0x2008, 0x200D),
-)  # The platform, and those for sharing with OpenGL.
+# The platform, and those for sharing with OpenGL.
+_CONTEXT_PROPERTIES = (0x1084, *range(0x2008, 0x200D))
 
 
-def clGetDeviceIDs(device_type: int) -> int:
+def clGetDeviceIDs(target: Target, device_type: int) -> int:
     if not device_type & _EVERY_TYPE:
         return Status.INVALID_DEVICE_TYPE
-    return 0 if device_type & (_GPU | _DEFAULT) else Status.DEVICE_NOT_FOUND
+    traits = capabilities_of(target).traits
+    takes_any = "reworked-calls" in traits and "checks-device-type" not in traits
+    return 0 if device_type & (_GPU | _DEFAULT) or takes_any else Status.DEVICE_NOT_FOUND
 
 
 def clCreateSubDevices() -> Refusal:
-    return Refusal("sub-devices", Status.INVALID_DEVICE_PARTITION_COUNT)
+    return Refusal("sub-devices")
 
 
-def cl_context_properties_process(names: Sequence[int]) -> Refusal | None:
+def clCreateContext(names: Sequence[int], has_data_without_callback: bool) -> Refusal | None:
+    if has_data_without_callback:
+        return Refusal("context-data")
     unknown = [name for name in names if name not in _CONTEXT_PROPERTIES or names.count(name) > 1]
-    return Refusal("context-property", Status.INVALID_PROPERTY, unknown[0]) if unknown else None
+    return Refusal("context-property", unknown[0]) if unknown else None
 
 
 def clCreateCommandQueue(target: Target, properties: int) -> Refusal | None:
     if target.rules.plain_call_gives_out_of_order_queue:  # It then hands them on to the newer call.
         return clCreateCommandQueueWithProperties(target, (_CL_QUEUE_PROPERTIES, properties))
     if properties & ~(_OUT_OF_ORDER | _PROFILING):
-        return Refusal("queue-properties", Status.INVALID_VALUE, properties)
-    return (
-        Refusal("out-of-order-queue", Status.INVALID_QUEUE_PROPERTIES)
-        if properties & _OUT_OF_ORDER
-        else None
-    )
+        return Refusal("queue-properties", properties)
+    return Refusal("out-of-order-queue") if properties & _OUT_OF_ORDER else None
 
 
 def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]) -> Refusal | None:
@@ -57,13 +59,13 @@ def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]
         given.keys() - {_CL_QUEUE_PROPERTIES, _CL_QUEUE_SIZE}
         or names.count(_CL_QUEUE_PROPERTIES) > 1
     ):
-        return Refusal("queue-property-names", Status.INVALID_VALUE, ", ".join(map(hex, names)))
+        return Refusal("queue-property-names", ", ".join(map(hex, names)))
     flags, on_device = given.get(_CL_QUEUE_PROPERTIES, 0), _OUT_OF_ORDER | _ON_DEVICE
     if flags & ~_PROFILING not in (0, _OUT_OF_ORDER, on_device, on_device | _ON_DEVICE_DEFAULT):
-        return Refusal("queue-properties", Status.INVALID_VALUE, flags)
+        return Refusal("queue-properties", flags)
     most = capabilities_of(target).device["QUEUE_ON_DEVICE_MAX_SIZE"]
     if _CL_QUEUE_SIZE in given and (not flags & _ON_DEVICE or given[_CL_QUEUE_SIZE] > most):
-        return Refusal("queue-size", Status.INVALID_VALUE, given[_CL_QUEUE_SIZE], most)
+        return Refusal("queue-size", given[_CL_QUEUE_SIZE], most)
     return None
 
 
@@ -74,15 +76,39 @@ def is_on_device(properties: Sequence[int]) -> bool:
     )
 
 
-def cl_event_check_waitlist(wait_list: WaitList) -> Refusal | None:
-    is_refused = wait_list in ("malformed", "has-own-event")
-    return Refusal(f"{wait_list}-wait-list", Status.INVALID_EVENT_WAIT_LIST) if is_refused else None
+def cl_event_check_waitlist(target: Target, wait_list: WaitList) -> Refusal | None:
+    is_sound = wait_list in ("sound", "has-failed-event")
+    return None if is_sound else first_in(target, [Refusal(f"{wait_list}-wait-list")])
 
 
 def cl_event_is_ready(wait_list: WaitList) -> Refusal | None:
     has_failed = wait_list == "has-failed-event"
+    return Refusal("failed-event") if has_failed else None
+
+
+def runs_on_cpu(function: str) -> bool:
+    """Whether cl_enqueue_handle carries a command out itself. Copies and fills are kernels."""
+    return not re.search("Copy|Fill(?:Buffer|Image)|NDRange|Marker|Barrier", function)
+
+
+def may_overtake(rules: Rules, earlier: str, is_blocking: bool) -> bool:
+    """Whether a command that is ready runs before an earlier one that waits (7fd45f15).
+
+    A blocking one first waits until the others are submitted, which is enough for those on the GPU.
+    """
+    return not rules.keeps_queues_in_order and (runs_on_cpu(earlier) or not is_blocking)
+
+
+def clEnqueueWaitForEvents(has_events: bool) -> Refusal | None:
+    return None if has_events else Refusal("no-events")
+
+
+def clGetEventProfilingInfo(target: Target, was_awaited: bool) -> Refusal | None:
+    return None if was_awaited else first_in(target, [Refusal("profiled-too-soon")])
+
+
+def waits_for_user_events(target: Target, function: str) -> bool:
+    """Whether the call returns only once the queue's commands have all that they wait for."""
     return (
-        Refusal("failed-event", Status.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-        if has_failed
-        else None
+        function == "clEnqueueWaitForEvents" or "reworked-calls" in capabilities_of(target).traits
     )

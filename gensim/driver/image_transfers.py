@@ -1,0 +1,144 @@
+"""The checks of commands on images (src/cl_api_mem.c, cl_mem.c and cl_enqueue.c)."""
+
+from math import prod
+
+from .memory import MemoryObject
+from .refusal import Refusal, Refusals
+from .transfers import (
+    MAP_READ,
+    MAP_WRITES,
+    NULL_TRIPLE,
+    Transfer,
+    Triple,
+    boxes_overlap,
+    check_bounds,
+    check_history,
+    check_host_access,
+    check_kinds,
+    intel_gpgpu_bind_buf,
+)
+
+_PLANES = {"IMAGE2D", "IMAGE2D_ARRAY", "IMAGE3D"}
+
+
+def as_stored(image: MemoryObject, numbers: Triple, unused: int) -> Triple:
+    """Puts the layers of a 1D array on the third axis, as Beignet keeps them."""
+    return (numbers[0], unused, numbers[1]) if image.image.kind == "IMAGE1D_ARRAY" else numbers
+
+
+def check_image_region(memory: MemoryObject, origin: Triple, region: Triple) -> Refusals:
+    yield from check_kinds("image", memory)
+    if NULL_TRIPLE in (origin, region):
+        yield Refusal("no-pointer")
+    origin, region = as_stored(memory, origin, 0), as_stored(memory, region, 1)
+    if 0 in region:
+        yield Refusal("empty-image-region")
+    ends = [start + side for start, side in zip(origin, region, strict=True)]
+    if any(end > most for end, most in zip(ends, memory.layout.extent, strict=True)):
+        is_valid = memory.parent and ends[0] <= memory.image.width and ends[1:] == [1, 1]
+        yield Refusal("wide-buffer-image" if is_valid else "beyond-image")
+
+
+def clEnqueueMapImage(it: Transfer) -> Refusals:
+    yield from check_image_region(it.memory, it.origin, it.region)
+    if not it.takes_row_pitch or (it.memory.layout.slice_pitch and not it.takes_slice_pitch):
+        yield Refusal("no-pointer")
+    yield from check_host_access(it.memory, it.flags)
+
+
+def mapped_layout(it: Transfer) -> tuple[int, int, int]:
+    """Gives the row pitch and slice pitch that a map returns, and the bytes that it spans."""
+    row_pitch, slice_pitch = it.memory.layout.row_pitch, it.memory.layout.slice_pitch
+    _, height, depth = as_stored(it.memory, it.region, 1)
+    size = (depth - 1) * slice_pitch + height * row_pitch
+    return slice_pitch if it.memory.image.kind == "IMAGE1D_ARRAY" else row_pitch, slice_pitch, size
+
+
+def clEnqueueReadImage(it: Transfer, access: int = MAP_READ) -> Refusals:
+    yield from check_image_region(it.memory, it.origin, it.region)
+    width, height, _ = as_stored(it.memory, it.region, 1)
+    layout = it.memory.layout
+    row = it.row_pitch or width * layout.pixel
+    has_bad_slices = it.slice_pitch and (not layout.slice_pitch or it.slice_pitch < row * height)
+    if row < width * layout.pixel or has_bad_slices:
+        yield Refusal("pitch")
+    if it.pointer.is_null:
+        yield Refusal("no-pointer")
+    yield from check_host_access(it.memory, access)
+
+
+def clEnqueueWriteImage(it: Transfer) -> Refusals:
+    return clEnqueueReadImage(it, MAP_WRITES)
+
+
+def cl_enqueue_read_image(it: Transfer) -> Refusals:
+    """Finds the transfers that Beignet makes in one piece, though there are gaps in them."""
+    yield from check_history(it.memory)
+    layout, (width, height, depth) = it.memory.layout, as_stored(it.memory, it.region, 1)
+    row = it.row_pitch or width * layout.pixel
+    plane = it.slice_pitch or row * height
+    is_one_piece = (width, row) == (layout.extent[0], layout.row_pitch) and (
+        depth == 1 or (height, plane) == (layout.extent[1], layout.slice_pitch)
+    )
+    if is_one_piece and (row > width * layout.pixel or (depth > 1 and plane > row * height)):
+        yield Refusal("padding-copied")
+
+
+def cl_enqueue_write_image(it: Transfer) -> Refusals:
+    # The padding is Beignet's own, unless it is a buffer's.
+    return cl_enqueue_read_image(it) if it.memory.parent else iter(())
+
+
+def clEnqueueCopyImage(it: Transfer) -> Refusals:
+    source, destination = it.source, it.destination
+    yield from check_kinds("image", source, destination)
+    if source.image.format != destination.image.format:
+        yield Refusal("formats-differ")
+    yield from check_image_region(source, it.source_origin, it.region)
+    region = as_stored(source, it.region, 1)
+    if destination.image.kind == "IMAGE1D_ARRAY":  # The region is read by the source's type.
+        region = (region[0], region[2], 1) if region[1] == 1 else (2**32, 1, 1)
+    yield from check_image_region(destination, it.origin, region)
+    if source is destination and boxes_overlap(it.source_origin, it.origin, it.region):
+        yield Refusal("overlap")
+
+
+def cl_mem_kernel_copy_image(it: Transfer) -> Refusals:
+    kinds = it.source.image.kind, it.destination.image.kind
+    if not set(kinds) <= _PLANES and set(kinds) not in ({"IMAGE1D"}, {"IMAGE1D_ARRAY"}):
+        yield Refusal("no-copy-kernel", *kinds)
+    yield from check_history(it.source, it.destination)
+
+
+def _check_with_buffer(it: Transfer, image: MemoryObject, buffer: MemoryObject) -> Refusals:
+    yield from check_kinds("buffer", buffer)
+    yield from check_image_region(image, it.origin, it.region)
+    yield from check_bounds(buffer, it.offset + prod(it.region) * image.layout.pixel)
+
+
+def clEnqueueCopyImageToBuffer(it: Transfer) -> Refusals:
+    return _check_with_buffer(it, it.source, it.destination)
+
+
+def clEnqueueCopyBufferToImage(it: Transfer) -> Refusals:
+    return _check_with_buffer(it, it.destination, it.source)
+
+
+def cl_mem_copy_image_to_buffer(it: Transfer) -> Refusals:
+    """Stands for cl_mem_copy_buffer_to_image too."""
+    kinds = [memory.image.kind or "a buffer" for memory in (it.source, it.destination)]
+    if not {"IMAGE2D", "IMAGE3D"} & set(kinds):
+        yield Refusal("no-copy-kernel", *kinds)
+    yield from intel_gpgpu_bind_buf(it.source, it.destination)
+
+
+def clEnqueueFillImage(it: Transfer) -> Refusals:
+    yield from check_image_region(it.memory, it.origin, it.region)
+    if it.pointer.is_null:
+        yield Refusal("no-pointer")
+
+
+def cl_image_fill(it: Transfer) -> Refusals:
+    if it.memory.image.kind == "IMAGE1D_BUFFER":
+        yield Refusal("no-fill-kernel")
+    yield from check_history(it.memory)

@@ -1,0 +1,23 @@
+"""The checks of src/cl_program.c that come before the compiler is called."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from .refusal import Refusal, Refusals
+
+
+def cl_program_compile(references: int, header_names: Sequence[str]) -> Refusals:
+    """Stands for cl_program_build too, which has no headers."""
+    if references > 1:
+        yield Refusal("retained-program")
+    made = {PurePosixPath(".")}
+    for name in header_names:  # It writes each to a file, and makes one folder for each at most.
+        folder = PurePosixPath(name.lstrip("/")).parent
+        if folder.parent not in made:
+            yield Refusal("deep-header", name)
+        made.add(folder)
+
+
+def cl_program_link(are_compiled: Sequence[bool]) -> Refusals:
+    if any(are_compiled) and not all(are_compiled):
+        yield Refusal("link-inputs")
