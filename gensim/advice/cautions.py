@@ -4,15 +4,22 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from gensim.driver import thread_n
+from gensim.driver import group_lane_use, thread_n
 from gensim.output.wording import show
 from gensim.simulation import Simulation
 from gensim.words.shapes import divides
+
+_NEARLY_ALL = 0.9
 
 
 class Caution(NamedTuple):
     code: str
     reason: str
+
+    @property
+    def leaves_it_open(self) -> bool:
+        """Whether the verdict rests on a guess about the kernel, which may be wrong."""
+        return self.code in ("simd8", "unsized-local-arguments", "reserved-local-memory")
 
 
 def cautions_of(run: Simulation) -> Iterator[Caution]:
@@ -20,7 +27,7 @@ def cautions_of(run: Simulation) -> Iterator[Caution]:
     if outcome.stop:
         return
     extent, items, simd = launch.global_size, prod(outcome.local), run.kernel.simd
-    if launch.local_size is None and items % 8:
+    if launch.local_size is None and items % 8 and group_lane_use(items, simd) < _NEARLY_ALL:
         reason = (
             f"With no local size Beignet picks {show(outcome.local[: len(extent)])}, which uses "
             f"{items} of a group's {thread_n(items, simd) * simd} lanes at SIMD{simd}."

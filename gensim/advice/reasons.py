@@ -31,6 +31,8 @@ def what_happens(run: Simulation, with_limit: bool = True) -> str:
         limit = f"the limit {stop.limit:,}" if with_limit else "the limit"
         return f"{_failed_check(run, stop, limit)}, so Beignet {describe_stop(stop)}."
     items = run.work_items
+    if run.verdict == "runs" and run.hazards:
+        return "Beignet accepts the launch, but the manuals do not define what the GPU then does."
     if run.verdict == "runs":
         return (
             "Each work-item runs exactly once."

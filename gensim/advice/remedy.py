@@ -51,10 +51,12 @@ def _largest_clean_group(case: Case, limit: int) -> int:
 def full_reason(run: Simulation) -> str:
     if run.clean:
         return joined(what_happens(run), rule_behind(run))
-    codes = ", ".join(hazard.code for hazard in run.hazards)
-    hazards = f"It has a hazard: {codes}." if run.verdict == "runs" else ""
+    if run.verdict == "runs":
+        cause = " ".join(hazard.reason for hazard in run.hazards)
+    else:
+        cause = rule_behind(run)
     advice = remedy_for((Case(run.target, run.kernel),), run.launch).advice
-    return joined(what_happens(run), rule_behind(run), hazards, advice)
+    return joined(what_happens(run), cause, advice)
 
 
 def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:

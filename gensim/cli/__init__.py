@@ -16,10 +16,11 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from device_tables import GensimError, InputError
-from device_tables.errors import InputWarning, LikelyCause
+from device_tables.errors import InputWarning, LikelyCause, NotJudged
 from gensim.compiler.errors import BuildError
 from gensim.output.blocks import Report
 from gensim.output.formats import FORMATS, emit, warn
+from gensim.system.signals import exiting_on_signals
 
 _GROUPS = {
     "to ship an application": {
@@ -103,11 +104,16 @@ def _answer(args: argparse.Namespace) -> Report:
         except GensimError as error:
             if not isinstance(error, BuildError):
                 hints = [
-                    str(warning.message) for warning in caught if warning.category is LikelyCause
+                    str(warning.message)
+                    for warning in caught
+                    if issubclass(warning.category, LikelyCause)
                 ]
                 error.args = (". ".join([str(error), *hints[:1]]),)
                 raise
             report = error.report()
+    is_partial = any(warning.category is NotJudged for warning in caught)
+    if is_partial and report.status == 0 and getattr(args, "strict", None) is not False:
+        report = report._replace(status=2)
     return report._replace(notes=_notes(caught)).with_notes(*report.notes)
 
 
@@ -139,7 +145,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser_for(words[0] if words else None).parse_args(words or ["--help"])
         if args.command is None:
             raise InputError("a command must be given (see `gensim --help`)")
-        with ExitStack() as args.until_printed:
+        with exiting_on_signals(), ExitStack() as args.until_printed:
             report = _answer(args)
             emit(report, args.format)
     except SystemExit as finished:

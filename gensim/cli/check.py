@@ -4,19 +4,19 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from device_tables import InputError, find_revision
+from device_tables import InputError, Target, find_revision
 from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant
 from gensim.output.blocks import Report
 from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
-from gensim.readers.launches import read_entries
-from gensim.readers.record import RunPart, merged
-from gensim.system.progress import with_progress
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
+from gensim.tools.check.policy import Policy
+from gensim.tools.run.baseline import known_faults
 from gensim.tools.run.outcome import ProgramOutcome
 from gensim.tools.run.report import program_report
+from gensim.tools.run.saved_run import read_files
 
 from . import choices, options
 
@@ -43,37 +43,31 @@ def run(args: Namespace) -> Report:
             "the launches must come from either a FILE or --global and --local, not both or neither"
         )
     kernel, source = choices.kernel_of(args), choices.source_keywords(args)
-    saved_runs: list[RunPart] = []
-    records = (
-        merged(_launches_in(args.files, saved_runs))
-        if args.files
-        else [LaunchRecord("", choices.launch_of(args))]
-    )
-    outcome = ProgramOutcome.from_saved([part.saved for part in saved_runs], choices.forks_of(args))
-    allowed, strict = choices.split(args.allow), args.strict or outcome.was_strict
-    if saved_runs and not records:
-        return program_report(outcome, strict=strict, list_all=args.all, allowed=allowed)
-
-    if not args.device and all(record.made_for for record in records):
-        made_for = {pair: None for record in records for pair in record.made_for}
-        args.device = [device for device, _ in made_for]
-        args.driver = args.driver or [driver for _, driver in made_for]
-    devices, drivers, targets = choices.selection_of(args, real_parts=True)
-    outcome.judgements = check(records, devices, kernel, driver=drivers, progress=True, **source)
-    outcome.targets = targets
-    report = program_report(outcome, strict=strict, list_all=args.all, allowed=allowed)
+    saved = read_files(args.files, choices.forks_of(args))
+    records = saved.launches if args.files else [LaunchRecord("", choices.launch_of(args))]
+    outcome = ProgramOutcome.from_saved(saved.parts)
+    if not args.device and saved.devices:
+        args.device = saved.devices
+        args.driver = args.driver or [revision.name for revision in saved.drivers]
+    if records:
+        devices, drivers, outcome.targets = choices.selection_of(args, real_parts=True)
+        outcome.judgements = check(
+            records, devices, kernel, driver=drivers, progress=True, **source
+        )
+    policy = policy_of(args, outcome.targets, is_strict=saved.is_strict or not args.files)
+    report = program_report(outcome, policy, args.all)
     return report.with_notes(*_on_debians_gpus(args, outcome.judgements, source))
 
 
-def _launches_in(paths: list[str], saved_runs: list[RunPart]) -> Iterator[LaunchRecord]:
-    """What else a saved run has is added to `saved_runs`."""
-    for entry in with_progress(
-        (entry for path in paths for entry in read_entries(path)), "reading", True
-    ):
-        if isinstance(entry, RunPart):
-            saved_runs.append(entry)
-        else:
-            yield entry
+def policy_of(args: Namespace, targets: list[Target], is_strict: bool = True) -> Policy:
+    """Reads --strict, --allow and --baseline.
+
+    `is_strict` holds where neither flag for it is given.
+    """
+    known = None if args.baseline is None else known_faults(args.baseline, targets)
+    return Policy(
+        is_strict if args.strict is None else args.strict, choices.split(args.allow), known
+    )
 
 
 def _on_debians_gpus(

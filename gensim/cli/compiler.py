@@ -1,7 +1,5 @@
 """gensim compiler"""
 
-import signal
-import sys
 from argparse import ArgumentParser, Namespace
 
 from gensim.compiler import HOW_TO_GET, find_compiler
@@ -31,17 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     blocks = []
     if args.action:
-        # Ending by an exception lets the install remove its draft.
-        numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
-        before = {
-            number: signal.signal(number, lambda number, _: sys.exit(128 + number))
-            for number in numbers
-        }
-        try:
-            blocks.append(f"The compiler is installed in {install(args.deb).folder}.")
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+        blocks.append(f"The compiler is installed in {install(args.deb).folder}.")
     columns = csv_columns("folder origin debian")
     if (compiler := find_compiler()) is None:
         if args.action:

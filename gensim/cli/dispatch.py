@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_sizes(parser)
     options.add_kernel(parser, both=False)
     options.add_source(parser)
+    options.add_strict(parser)
     parser.add_argument(
         "--lanes",
         action="store_true",
@@ -52,7 +53,9 @@ def run(args: Namespace) -> Report:
         save_picture(launch_sheet(result), path)
 
     result = on(target)
-    report = dispatch_report(result, lanes=args.lanes, words=args.words)
+    report = dispatch_report(
+        result, lanes=args.lanes, words=args.words, strict=args.strict is not False
+    )
     if (release := choices.under_last_release(args, target)) and (
         other := gist(on(release))
     ) != gist(result):

@@ -102,16 +102,25 @@ def add_source(parser: ArgumentParser, as_flag: bool = True) -> None:
     )
 
 
+def add_strict(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--strict",
+        action=BooleanOptionalAction,
+        help="whether a hazard, or anything that was not tested, fails (default: it does)",
+    )
+
+
 def add_judging(
     parser: ArgumentParser, default_driver: str = LAST_RELEASE, device_is_required: bool = False
 ) -> None:
     add_driver(parser, default_driver)
     add_device(parser, required=device_is_required)
     add_kernel(parser)
+    add_strict(parser)
     parser.add_argument(
-        "--strict",
-        action="store_true",
-        help="also fail for a hazard, and for what a run could not test",
+        "--baseline",
+        metavar="FILE",
+        help="a saved run: fail only for the findings that are not in it",
     )
     parser.add_argument(
         "--allow",

@@ -6,12 +6,14 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from device_tables import InputError
 from device_tables.errors import must_be
 from gensim.output.blocks import Report
-from gensim.system.saving import check_writable
+from gensim.system.saving import check_writable, is_plain_file
 from gensim.system.signals import holding_signals
+from gensim.tools.run.outcome import ProgramOutcome
 from gensim.tools.run.report import program_report
 from gensim.tools.run.running import run as run_program
 
 from . import choices, options
+from .check import policy_of
 from .writing import after_writing
 
 
@@ -21,6 +23,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--keep-going",
         action="store_true",
         help="let a build that would kill the compiler only fail, to list every one",
+    )
+    parser.add_argument(
+        "--hide",
+        action="append",
+        metavar="EXTENSION",
+        help="hide an extension or an image format such as RG, to test the program's other path",
     )
     parser.add_argument(
         "--platform", metavar="TEXT", help="the OpenCL platform that computes, by part of its name"
@@ -35,17 +43,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     command = args.program[1:] if args.program[:1] == ["--"] else args.program
+    if args.save is not None:
+        _clear_older_run(args.save, [*command, *args.tables, args.baseline or ""])
     if not command:
         raise InputError(
             "a program must be given after --, as in `gensim run --device 'HD 4600' -- ./app`"
         )
-    devices, drivers, _ = choices.selection_of(args, real_parts=True)
-    if args.save is not None:
-        check_writable(args.save)
-        if os.path.isfile(args.save) and os.path.realpath(args.save) in map(
-            os.path.realpath, command
-        ):
-            raise must_be("--save", "a file other than the program and its arguments", args.save)
+    devices, drivers, targets = choices.selection_of(args, real_parts=True)
+    policy = policy_of(args, targets)
     args.until_printed.enter_context(holding_signals(then_deliver=False))
     outcome = run_program(
         command,
@@ -55,13 +60,24 @@ def run(args: Namespace) -> Report:
         platform=args.platform,
         stdout_to_stderr=args.format != "table",
         keep_going=args.keep_going,
+        hide=choices.split(args.hide),
     )
-    outcome.was_strict = args.strict
-    report = program_report(
-        outcome, strict=args.strict, list_all=args.all, allowed=choices.split(args.allow)
-    )
+    outcome.was_strict = policy.strict
+    report = program_report(outcome, policy, args.all)
     if command == args.program and any(word.startswith("--") for word in command[1:]):
-        report = report.with_notes(
-            f"The flags after {command[0]} went to the program. Put gensim's own before it."
-        )
+        note = f"The flags after {command[0]} went to the program. Put gensim's own before it."
+        report = report.with_notes(note)
     return after_writing(report, args.save, outcome.save)
+
+
+def _clear_older_run(path: str, inputs: list[str]) -> None:
+    """Makes sure that an older file cannot pass for this run, if this one never gets to save."""
+    check_writable(path)
+    if is_plain_file(path):
+        if os.path.realpath(path) in map(os.path.realpath, inputs):
+            raise must_be(
+                "--save", "a file other than the program, its arguments and the baseline", path
+            )
+        ProgramOutcome(
+            gaps=["The run that was to be saved here did not start, or did not end."]
+        ).save(path)

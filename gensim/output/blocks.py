@@ -63,14 +63,6 @@ def csv_columns(names: str, first_record: Collection[str] | None = None) -> list
     )
 
 
-def marked(finding: Outline, is_excused: bool) -> Outline:
-    return (
-        finding._replace(heading=f"{finding.heading} (excused by --allow)")
-        if is_excused
-        else finding
-    )
-
-
 def log_blocks(lines: Sequence[str]) -> list[Code]:
     """Shows the lines of a log, if there are any."""
     return [Code(lines)] if lines else []

@@ -35,3 +35,8 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     names = list(dict.fromkeys(map(str, items)))
     shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def from_sites(sites: Sequence[str]) -> list[str]:
+    """Gives the line that names the first few lines or tests behind a finding, if any is known."""
+    return [f"from {listed(sites, 4)}"] if sites else []

@@ -8,7 +8,7 @@ from functools import lru_cache
 from attrs import define, field
 
 from device_tables import InputError
-from device_tables.errors import LikelyCause, point_out
+from device_tables.errors import LikelyCause, NotJudged, point_out
 from gensim.launch import KernelSpec, Launch
 
 from .lines import Lines, at_line
@@ -90,7 +90,8 @@ class _Builds:
             return first
         point_out(
             f"The log does not say which build of {name} a launch used, so that launch was judged "
-            "without its required size, and with the least local memory of any build."
+            "without its required size, and with the least local memory of any build.",
+            NotJudged,
         )
         return _Build(slm_bytes=min(build.slm_bytes or 0 for build in (first, *others)))
 
@@ -137,7 +138,7 @@ def _launches(line: str, builds: _Builds) -> Iterator[LaunchRecord]:
             point_out(
                 f"A launch of {name} has no global size (NULL), and was not judged. Beignet "
                 "returns -63 for it.",
-                LikelyCause,
+                NotJudged,
             )
 
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from device_tables import InputError
-from device_tables.errors import must_be
+from device_tables.errors import must_be, whole_number
 
 from .columns import SAVED_KEYS, check_trace_format, keys_of, record_from, with_saved_keys
 from .lines import Lines, at_line, is_fence
@@ -18,14 +18,13 @@ MAX_ARRAY = 100_000_000
 
 
 def read_json_lines(lines: Lines) -> Iterator[Entry]:
-    keys_for = lru_cache(maxsize=64)(keys_of)
+    reader = _Reader()
     for number, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
         if line.strip() and not line.lstrip().startswith("#"):
             with at_line(number):
-                entries = _entries(
-                    _parsed(line.lstrip("\ufeff"), "one whole JSON object"), keys_for
-                )
+                entries = reader.entries(_parsed(line.lstrip("\ufeff"), "one whole JSON object"))
             yield from entries
+    reader.check_whole()
 
 
 def read_json_document(lines: Lines) -> Iterator[Entry]:
@@ -37,13 +36,14 @@ def read_json_document(lines: Lines) -> Iterator[Entry]:
                 "a JSON array must be at most 100 MB, not larger; `jq -c '.[]'` makes it JSON Lines"
             )
     document = _parsed("".join(texts), "one whole JSON array, or one object a line")
-    keys_for = lru_cache(maxsize=64)(keys_of)
+    reader = _Reader()
     for number, entry in enumerate(document if isinstance(document, list) else [document], start=1):
         try:
-            entries = _entries(entry, keys_for)
+            entries = reader.entries(entry)
         except InputError as error:
             raise InputError(f"entry {number}: {error}") from None
         yield from entries
+    reader.check_whole()
 
 
 def _parsed(text: str, expected: str) -> Any:
@@ -63,15 +63,33 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entry
 
 
-def _entries(entry: Any, keys_for: Any) -> list[Entry]:
-    if not isinstance(entry, dict):
-        raise must_be("a launch", "a JSON object", entry)
-    check_trace_format(entry)
-    if "gensim_trace" not in entry or "run" not in entry:
-        return [_record(entry, keys_for)]
-    if not isinstance(run := entry.pop("run"), dict):
-        raise must_be("run", "as gensim wrote it", run)
-    return [RunPart(run), _record(entry, keys_for)] if len(entry) > 1 else [RunPart(run)]
+class _Reader:
+    """Reads the entries of one file. From format 3, a saved run says how many it has."""
+
+    def __init__(self) -> None:
+        self._keys_for = lru_cache(maxsize=64)(keys_of)
+        self._announced = self._found = 0
+
+    def entries(self, entry: Any) -> list[Entry]:
+        if not isinstance(entry, dict):
+            raise must_be("a launch", "a JSON object", entry)
+        check_trace_format(entry)
+        if entry.get("gensim_trace", 0) >= 3:
+            self._announced += whole_number("lines", entry.pop("lines", 0), 0, 2**63)
+            self._found += 1
+        if "gensim_trace" not in entry or "run" not in entry:
+            return [_record(entry, self._keys_for)]
+        if not isinstance(run := entry.pop("run"), dict):
+            raise must_be("run", "as gensim wrote it", run)
+        return [RunPart(run), _record(entry, self._keys_for)] if len(entry) > 1 else [RunPart(run)]
+
+    def check_whole(self) -> None:
+        if self._found != self._announced:
+            expected = f"{self._announced:,} lines" if self._announced else "its first line"
+            raise InputError(
+                f"a saved run must be whole, with {expected}, not cut or changed (it has "
+                f"{self._found:,})"
+            )
 
 
 def _record(entry: dict[str, Any], keys_for: Any) -> LaunchRecord:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from attrs import define, field
 
 from device_tables import InputError
-from device_tables.errors import point_out
+from device_tables.errors import NotJudged, point_out
 from gensim.system.saving import StrPath
 
 from .columns import one_dimension_error
@@ -46,7 +46,8 @@ def read_launches(path: StrPath) -> Iterator[LaunchRecord]:
         elif entry.is_failure:
             point_out(
                 f"{path} also tells of failures that are no launch's. The command `gensim check` "
-                "reports them."
+                "reports them.",
+                NotJudged,
             )
 
 
@@ -69,7 +70,8 @@ def read_entries(path: StrPath) -> Iterator[Entry]:
         if search.stray_lines:
             point_out(
                 f"Line {search.stray_lines[0]} is outside the table and was skipped, but looks "
-                "like a launch."
+                "like a launch.",
+                NotJudged,
             )
 
 

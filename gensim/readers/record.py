@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 from device_tables import InputError
 from gensim.launch import Kernel, KernelSpec, Launch, as_list
 
-TRACE_FORMAT = 2
+TRACE_FORMAT = 3
 MAX_DISTINCT_LAUNCHES = 200_000
 
 Origin = Literal["user", "log", "measured", "run"]
@@ -76,7 +76,7 @@ class LaunchRecord:
 
 
 class RunPart(NamedTuple):
-    """What a line of a saved run has besides a launch. `ProgramOutcome.from_saved` reads it."""
+    """What a line of a saved run has besides a launch. The tool `run` reads it."""
 
     saved: dict[str, Any]
 
@@ -91,6 +91,14 @@ class RunPart(NamedTuple):
 Entry = LaunchRecord | RunPart
 
 
+def check_distinct(count: int) -> None:
+    if count > MAX_DISTINCT_LAUNCHES:
+        raise InputError(
+            f"there must be at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more; split "
+            "the file"
+        )
+
+
 def merged(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:
     """Merges equal records of one origin, and adds up their counts."""
     counts: Counter[tuple[LaunchRecord, Origin]] = Counter()
@@ -98,11 +106,7 @@ def merged(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:
         counts[record if record.count == 1 else evolve(record, count=1), record.origin] += (
             record.count
         )
-        if len(counts) > MAX_DISTINCT_LAUNCHES:
-            raise InputError(
-                f"there must be at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more; "
-                "split the file"
-            )
+        check_distinct(len(counts))
     return [
         record if count == 1 else evolve(record, count=count)
         for (record, _), count in counts.items()

@@ -45,9 +45,17 @@ def test_a_file_from_the_released_run_ends_as_that_run_did(gensim):
     answer = gensim("check --format json", describe.FOLDER / "run-1.jsonl")
     assert answer.status == 1
     assert [(entry["devices"], entry["verdict"]) for entry in answer.json] == [
-        (["hsw-gt2"], "wrong"),
-        (["skl-gt2"], "runs"),
+        (["hsw-gt2", "skl-gt2"], "wrong")
     ]
+
+
+@pytest.mark.parametrize(("name", "status"), [("run-2", 1), ("lenient-run-2", 0)])
+def test_a_saved_run_of_format_2_ends_as_it_did(gensim, name, status):
+    assert gensim("check", describe.FOLDER / f"{name}.jsonl").status == status
+
+
+def test_it_is_judged_strictly_only_if_that_is_asked_for(gensim):
+    assert gensim("check --strict", describe.FOLDER / "lenient-run-2.jsonl").status != 0
 
 
 def test_tables_of_format_1_open_though_their_name_and_gpu_are_now_built_in(gensim):

@@ -22,6 +22,8 @@ from gensim.system.progress import with_progress
 from .judgement import BuildFinding, Classes, Finding, Judgement
 from .kernel_facts import KernelFacts, Settled, SourceLike
 
+_Sited = tuple[LaunchRecord, list[str]]
+
 
 def check(
     launches: Iterable[LaunchRecord | Launch],
@@ -48,32 +50,34 @@ def check(
     targets_for = _targets_by_audience((record for record, _ in sites), targets)
 
     judge = lru_cache(maxsize=4096)(_judge)  # Launches that differ only in name are judged once.
+    joint_cases = lru_cache(maxsize=1024)(_joint_cases)
     judgements = []
-    for record, own_sites in with_progress(sites, "check", progress):
-        if not record.name and (name or facts.source):
-            record = evolve(record, name=facts.name_in_source(name))
-        if own_targets := targets_for[record.made_for]:
-            settled = facts.settle(record, own_targets)
-            findings, warnings, cautions = judge(
-                settled.cases, record.launch, record.simd_is_assumed
+    for same in with_progress(_across_gpus(sites), "check", progress):
+        parts = [
+            _settle(facts, record, own_sites, own_targets, name)
+            for record, own_sites in same
+            if (own_targets := targets_for[record.made_for])
+        ]
+        if parts:
+            record, cases = (
+                _joint_record(parts),
+                joint_cases(*(part.settled.cases for part in parts)),
             )
-            if settled.unbuilt:
-                findings = sorted(
-                    [*_unbuilt(settled, own_targets), *findings], key=lambda f: f.fate.badness
-                )
-            shown = (
-                evolve(record, compiled=settled.compiled)
-                if settled.compiled
-                else facts.completed(record)
+            findings, warnings, cautions = judge(cases, record.launch, record.simd_is_assumed)
+            unbuilt = [
+                finding for part in parts for finding in _unbuilt(part.settled, part.targets)
+            ]
+            cautions += tuple(
+                dict.fromkeys(each for part in parts for each in part.settled.cautions)
             )
             judgements.append(
                 Judgement(
-                    record=shown,
-                    sites=own_sites,
-                    findings=findings,
-                    cases=settled.cases.cases,
+                    record=record,
+                    sites=list(dict.fromkeys(site for part in parts for site in part.sites)),
+                    findings=sorted([*unbuilt, *findings], key=lambda f: f.fate.badness),
+                    cases=cases.cases,
                     warnings=warnings,
-                    cautions=cautions + settled.cautions,
+                    cautions=cautions,
                 )
             )
     if any(judgement.record.from_log and not judgement.clean for judgement in judgements):
@@ -91,7 +95,7 @@ def _as_record(item: object) -> LaunchRecord:
     return LaunchRecord("", item) if isinstance(item, Launch) else item
 
 
-def _with_sites(records: list[LaunchRecord]) -> list[tuple[LaunchRecord, list[str]]]:
+def _with_sites(records: list[LaunchRecord]) -> list[_Sited]:
     """Records that differ only in their site as one, which keeps the first site."""
     if not records:
         raise InputError("there must be at least one launch to judge, not none")
@@ -106,6 +110,71 @@ def _with_sites(records: list[LaunchRecord]) -> list[tuple[LaunchRecord, list[st
         )
         for same in alike.values()
     ]
+
+
+def _across_gpus(records: list[_Sited]) -> list[list[_Sited]]:
+    """Groups the records of each launch that a program made alike in its runs for several GPUs."""
+    groups: list[list[_Sited]] = []
+    by_launch: dict[object, list[list[_Sited]]] = defaultdict(list)
+    for record, sites in records:
+        key = record.name, record.launch, record.local_args, record.kernel.required_local
+        namesakes = by_launch[key] if record.made_for else []
+        for group in namesakes:
+            if all(set(other.made_for).isdisjoint(record.made_for) for other, _ in group):
+                group.append((record, sites))
+                break
+        else:
+            groups.append([(record, sites)])
+            namesakes.append(groups[-1])
+    return groups
+
+
+class _Part(NamedTuple):
+    """A launch on the targets that one of its records is for."""
+
+    record: LaunchRecord
+    sites: list[str]
+    targets: tuple[Target, ...]
+    settled: Settled
+
+
+def _settle(
+    facts: KernelFacts,
+    record: LaunchRecord,
+    sites: list[str],
+    targets: tuple[Target, ...],
+    name: str | None,
+) -> _Part:
+    if not record.name and (name or facts.source):
+        record = evolve(record, name=facts.name_in_source(name))
+    settled = facts.settle(record, targets)
+    shown = (
+        evolve(record, compiled=settled.compiled) if settled.compiled else facts.completed(record)
+    )
+    return _Part(shown, sites, targets, settled)
+
+
+def _joint_cases(*sets: CaseSet) -> CaseSet:
+    return (
+        CaseSet(dict.fromkeys(case for each in sets for case in each.cases))
+        if sets[1:]
+        else sets[0]
+    )
+
+
+def _joint_record(parts: list[_Part]) -> LaunchRecord:
+    """Gives one record for all the GPUs, with those facts of the kernel that they agree on."""
+    first, *others = records = [part.record for part in parts]
+    if not others:
+        return first
+    agreed = set.intersection(*(set(record.kernel.known().items()) for record in records))
+    return evolve(
+        first,
+        kernel=KernelSpec(**dict(agreed)),
+        count=max(record.count for record in records),
+        compiled=tuple(pair for record in records for pair in record.compiled),
+        made_for=tuple(pair for record in records for pair in record.made_for),
+    )
 
 
 def _targets_by_audience(

@@ -1,7 +1,7 @@
 """What `check` found for one launch, in words and as JSON."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,9 +12,11 @@ from gensim.advice.cautions import Caution
 from gensim.advice.remedy import Remedy, remedy_for
 from gensim.advice.where import on_targets, where
 from gensim.launch import Launch
-from gensim.output.wording import counted, joined
+from gensim.output.wording import counted, from_sites, joined
 from gensim.readers import LaunchRecord
 from gensim.simulation import Case, Fate, Verdict
+
+from .policy import Fault
 
 Classes = list[tuple[Case, ...]]
 """Cases, in the groups in which they were simulated."""
@@ -116,23 +118,25 @@ class Judgement:
     def clean(self) -> bool:
         return self.findings[0].fate.clean
 
-    def passes(self, strict: bool = False) -> bool:
-        return self.clean if strict else self.verdict == "runs"
+    @property
+    def is_open(self) -> bool:
+        """Whether its verdict rests on a guess about the kernel."""
+        return any(caution.leaves_it_open for caution in self.cautions)
 
-    def is_excused(self, allowed: Collection[str]) -> bool:
-        """Whether `allowed` names its kernel, or the step that refuses it: `build`
-        or the function.
-        """
-        failures = [finding for finding in self.findings if finding.fate.verdict != "runs"]
-        steps = {
-            "build" if isinstance(finding, BuildFinding) else "clEnqueueNDRangeKernel"
-            for finding in failures
-        }
-        names = [self.record.name, *(steps if len(steps) == 1 else ())]
-        return self.verdict == "refused" and any(name and name in allowed for name in names)
+    def passes(self, strict: bool = True) -> bool:
+        """Whether it runs everywhere; with `strict`, also with no hazard and no open guess."""
+        return self.clean and not self.is_open if strict else self.verdict == "runs"
 
-    def fails(self, strict: bool, allowed: Collection[str]) -> bool:
-        return not self.passes(strict) and not self.is_excused(allowed)
+    def faults(self, strict: bool) -> Iterator[Fault]:
+        record = self.record
+        subject = f"{record.name}: {record.launch}" if record.name else str(record.launch)
+        for finding in self.findings:
+            fate = finding.fate
+            if fate.verdict != "runs" or (strict and fate.hazards):
+                step = "build" if isinstance(finding, BuildFinding) else "clEnqueueNDRangeKernel"
+                names = (record.name, step) if fate.verdict == "refused" else ()
+                for device in dict.fromkeys(target.device for target in finding.targets):
+                    yield Fault(subject, str(device), fate.label, finding.cause, names)
 
     @property
     def fails_on(self) -> list[Target]:
@@ -196,7 +200,7 @@ class Judgement:
 
     def explain(self) -> list[str]:
         """A heading, then a line for each fact."""
-        lines = [self.heading, *(f"from {site}" for site in self.sites)]
+        lines = [self.heading, *from_sites(self.sites)]
         for finding in self.findings:
             reason = "" if finding.fate.clean else f": {finding.to_dict()['reason']}"
             lines.append(f"{finding.fate.label} on {finding.where}{reason}")

@@ -1,7 +1,8 @@
 """The answer of `gensim check`, which `run` and `explain` give too."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from device_tables import Target
 from gensim.advice.where import scope
@@ -13,72 +14,94 @@ from gensim.output.blocks import (
     Table,
     csv_columns,
     log_blocks,
-    marked,
 )
-from gensim.output.wording import counted, listed, show
+from gensim.output.wording import counted, from_sites, listed, show
 
 from .judgement import BuildFinding, Finding, Judgement
+from .policy import Policy, Standing
 
 _COLUMNS = """kernel global local offset simd uses_slm slm_bytes curbe_bytes scratch_bytes
 required_local local_args static_slm_bytes simd_is_assumed count verdict reason hazards warnings
 cautions fails_on depends_on works sites drivers devices"""
+EXCUSES: dict[Standing, str] = {
+    "allowed": "that --allow excuses",
+    "known": "known from the baseline",
+}
 
 
 def check_report(
-    judgements: list[Judgement],
-    targets: Sequence[Target],
-    *,
-    strict: bool = False,
-    list_all: bool = False,
-    allowed: Sequence[str] = (),
+    judgements: list[Judgement], targets: Sequence[Target], policy: Policy, list_all: bool = False
 ) -> Report:
-    """Reports on the launches. `allowed` names the kernels whose refusals are excused."""
-    summary = _summary(judgements, strict, allowed)
-    blocks: list[Block] = [f"{summary}. {scope(targets)}.", *finding_blocks(judgements, allowed)]
+    """Reports on the launches. Those that pass or are known are only counted, unless `list_all`."""
+    standings = [policy.standing(judgement) for judgement in judgements]
+    by_standing = defaultdict(list)
+    for judgement, standing in zip(judgements, standings, strict=True):
+        by_standing[standing].append(judgement)
+    blocks: list[Block] = [f"{_summary(by_standing, policy.strict)}. {scope(targets)}."]
+    for standing in ("fails", "allowed", "known", "passes"):
+        if list_all or standing != "known":
+            blocks += [marked(each, standing) for each in finding_blocks(by_standing[standing])]
     if list_all and (quiet := [j for j in judgements if j.clean and not j.cautions]):
         blocks.append(_passing_table(quiet))
-    return Report(
-        lambda: [judgement.to_dict() for judgement in judgements],
-        blocks,
-        csv_columns(_COLUMNS, judgements[0].to_dict()),
-        status=int(any(judgement.fails(strict, allowed) for judgement in judgements)),
-    )
+
+    def data() -> list[dict[str, Any]]:
+        pairs = zip(judgements, standings, strict=True)
+        return [
+            judgement.to_dict() | excuse_keys(policy, standing) for judgement, standing in pairs
+        ]
+
+    return Report(data, blocks, csv_columns(_COLUMNS, judgements[0].to_dict()))
+
+
+def marked(finding: Outline, standing: Standing) -> Outline:
+    excuse = {"allowed": " (excused by --allow)", "known": " (known from the baseline)"}
+    return finding._replace(heading=finding.heading + excuse.get(standing, ""))
+
+
+def excuse_keys(policy: Policy, standing: Standing) -> dict[str, bool]:
+    """Gives the key that a JSON entry has where there is a baseline."""
+    return {} if policy.known is None else {"known": standing == "known"}
 
 
 def _launches(judgements: Iterable[Judgement]) -> int:
     return sum(judgement.record.count for judgement in judgements)
 
 
-def _summary(judgements: list[Judgement], strict: bool, allowed: Sequence[str]) -> str:
+def _summary(by_standing: Mapping[Standing, list[Judgement]], strict: bool) -> str:
     """Counts the launches that fail, are excused and pass, in one sentence."""
-    failing = [j for j in judgements if j.fails(strict, allowed)]
-    passing = [j for j in judgements if j.passes(strict)]
-    failed, passed = _launches(failing), _launches(passing)
-    excused = _launches(j for j in judgements if j.is_excused(allowed))
+    judgements = [judgement for same in by_standing.values() for judgement in same]
+    failing, passing = by_standing["fails"], by_standing["passes"]
     total = counted(_launches(judgements), "launch")
     if _launches(judgements) > len(judgements):
         total += f" ({len(judgements):,} distinct)"
+    excuses = [
+        f"{count:,} {excuse}"
+        for standing, excuse in EXCUSES.items()
+        if (count := _launches(by_standing[standing]))
+    ]
     if failing:
-        verb = "fails" if failed == 1 else "fail"
+        verb = "fails" if _launches(failing) == 1 else "fail"
         if any(finding.fate.verdict == "runs" for j in failing for finding in j.findings):
             verb = "may fail"
-        clauses = [f"Of {total}, {failed:,} {verb}"]
-        if excused:
-            clauses.append(f"{excused:,} that --allow excuses")
-        if passed:
+        clauses = [f"Of {total}, {_launches(failing):,} {verb}", *excuses]
+        if passed := _launches(j for j in passing if j.passes(strict)):
             clauses.append(f"{passed:,} {'passes' if passed == 1 else 'pass'}")
-    elif excused:
-        clauses = [f"Of {total}, none fails, apart from {excused:,} that --allow excuses"]
+    elif excuses:
+        clauses = [f"Of {total}, none fails, apart from {listed(excuses)}"]
     else:
         clauses = [f"Of {total}, none fails"]
-    if hazardous := _launches(j for j in passing if not j.clean):
-        clauses.append(f"{hazardous:,} with a hazard, which --strict counts")
-    if cautioned := _launches(j for j in passing if j.clean and j.cautions):
-        clauses.append(f"{cautioned:,} with a caution")
-    return "; ".join(clauses)
+    remarks = Counter[str]()
+    for judgement in passing:
+        if not judgement.clean:
+            remarks["with a hazard, which --no-strict lets pass"] += judgement.record.count
+        elif not judgement.passes(strict):
+            remarks["not settled"] += judgement.record.count
+        elif judgement.cautions:
+            remarks["with a caution"] += judgement.record.count
+    return "; ".join([*clauses, *(f"{count:,} {remark}" for remark, count in remarks.items())])
 
 
-def finding_blocks(judgements: list[Judgement], allowed: Sequence[str] = ()) -> list[Block]:
+def finding_blocks(judgements: list[Judgement]) -> list[Outline]:
     """Launches that differ only in their global size, and meet the same fate for the same cause,
     are told once.
     """
@@ -93,10 +116,7 @@ def finding_blocks(judgements: list[Judgement], allowed: Sequence[str] = ()) -> 
             cautions = [caution.code for caution in judgement.cautions]
             key = record.name, record.launch.local_size, record.kernel, *fates, *cautions
             alike[key].append(judgement)
-    outlines = [
-        marked(_outline(first, others), first.is_excused(allowed))
-        for first, *others in alike.values()
-    ]
+    outlines = [_outline(first, others) for first, *others in alike.values()]
     return [*outlines, *map(_caution, cautioned.values())]
 
 
@@ -106,7 +126,7 @@ def _caution(given: list[tuple[Judgement, str]]) -> Outline:
     sites = [site for judgement, _ in given for site in judgement.sites]
     launches = counted(sum(record.count for record in others), "more launch")
     names = listed(record.name or f"global {show(record.launch.global_size)}" for record in others)
-    points = [f"from {listed(sites)}"] if sites else []
+    points = from_sites(sites)
     points += [f"runs on {first.findings[0].where}", reason]
     if others:
         points.append(f"This caution also holds for {launches}: {names}.")
@@ -115,7 +135,7 @@ def _caution(given: list[tuple[Judgement, str]]) -> Outline:
 
 def _outline(judgement: Judgement, others: list[Judgement]) -> Outline:
     sites = [site for each in (judgement, *others) for site in each.sites]
-    points: list[str | Table | Code] = [f"from {listed(sites)}"] if sites else []
+    points: list[str | Table | Code] = [*from_sites(sites)]
     for finding in judgement.findings:
         points += _finding(finding, is_only=len(judgement.findings) == 1)
     points += judgement.advice
@@ -158,6 +178,6 @@ def _passing_table(judgements: list[Judgement]) -> Table:
             ],
             "SLM bytes": [record.kernel.slm_bytes or None for record in records],
             "count": [record.count for record in records],
-            "from": [listed(judgement.sites) for judgement in judgements],
+            "from": [listed(judgement.sites, 4) for judgement in judgements],
         }
     )

@@ -26,9 +26,11 @@ kernel_wg_size preferred_multiple ending status warnings cautions work_items dro
 duplicated_ranges hazards occupancy batches"""
 
 
-def dispatch_report(result: Dispatch, *, lanes: bool = False, words: bool = False) -> Report:
+def dispatch_report(
+    result: Dispatch, *, lanes: bool = False, words: bool = False, strict: bool = True
+) -> Report:
     blocks: list[Block] = [
-        f"{result.verdict}: {result.reason}",
+        f"{result.fate.label}: {result.reason}",
         Outline(f"{result.target}, {result.kernel}, {result.launch}", facts_of(result)),
         *walker_blocks(result, words=words),
     ]
@@ -41,9 +43,8 @@ def dispatch_report(result: Dispatch, *, lanes: bool = False, words: bool = Fals
             for n, execution in enumerate(result.executions)
             if execution.walk.group_count
         ]
-    return Report(
-        result.to_dict(), blocks, csv_columns(_COLUMNS), status=int(result.verdict != "runs")
-    )
+    passes = result.clean if strict else result.verdict == "runs"
+    return Report(result.to_dict(), blocks, csv_columns(_COLUMNS), status=0 if passes else 1)
 
 
 def walker_blocks(result: Dispatch, *, words: bool) -> list[Block]:
@@ -109,7 +110,8 @@ def facts_of(result: Dispatch) -> list[str]:
             f"{' and '.join(_LIMITS[name] for name in use.limited_by)}, and takes "
             f"{counted(use.waves, 'wave')}."
         )
-    facts += [f"Hazard {hazard.code}: {hazard.reason}" for hazard in result.hazards]
+    if result.verdict != "runs":  # Otherwise they are the reason.
+        facts += [f"Hazard {hazard.code}: {hazard.reason}" for hazard in result.hazards]
     return facts + [f"Caution: {caution.reason}" for caution in result.cautions]
 
 

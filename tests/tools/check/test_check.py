@@ -44,8 +44,10 @@ def test_equal_launches_merge_and_the_worst_come_first():
     ]
 
 
-def test_strict_counts_hazards(gensim):
-    assert [gensim(f"check --global 8 --local 16 {flag}").status for flag in ("", "--strict")] == [
+def test_a_hazard_is_a_finding_unless_strict_is_turned_off(gensim):
+    assert [
+        gensim(f"check --global 8 --local 16 {flag}").status for flag in ("--no-strict", "")
+    ] == [
         0,
         1,
     ]
@@ -217,7 +219,7 @@ def test_launches_that_differ_only_in_name_are_judged_once():
     )
     assert first.record.name == "a"
     assert second.record.name == "b"
-    assert first.findings is second.findings
+    assert first.findings[0] is second.findings[0]
 
 
 def test_too_many_distinct_launches_are_refused(write, monkeypatch):
