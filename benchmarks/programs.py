@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 from unittest.mock import patch
 
 from measuring import GENSIM, Row, beside, in_bytes, output_of, peak_bytes, seconds_each
@@ -14,6 +15,7 @@ from measuring import GENSIM, Row, beside, in_bytes, output_of, peak_bytes, seco
 import gensim
 
 RUN = (GENSIM, "run", "--device", "HD 4600", "--")
+REPEATS = {"launch": "launch", "set": "launch after clSetKernelArg", "transfer": "read and write"}
 
 
 def against_plain_programs() -> Iterator[Row]:
@@ -37,9 +39,16 @@ def compiled(name: str, folder: str) -> str:
 def repeated_launches(program: str) -> Iterator[Row]:
     under_gensim, plain = partial(output_of, *RUN, program), partial(output_of, program)
     under_gensim("1")  # This fills the caches: the layer, and both compilers'.
-    for label, words in {"": ["200000"], ", each after clSetKernelArg": ["200000", "set"]}.items():
-        times = seconds_each(partial(under_gensim, *words), partial(plain, *words), rounds=15)
-        yield beside(f"run, 200,000 launches{label} / the plain program", *times)
+    times = seconds_each(partial(under_gensim, "200000"), partial(plain, "200000"))
+    yield beside("run, 200,000 launches / the plain program", *times)
+    for mode, work in REPEATS.items():
+        rounds = [
+            [float(each("200000", mode).split()[1]) / 200_000 for each in (under_gensim, plain)]
+            for _ in range(21)
+        ]
+        yield beside(
+            f"run, one more {work} / the plain program", *map(median, zip(*rounds, strict=True))
+        )
     if shutil.which("oclgrind"):
         times = seconds_each(
             partial(under_gensim, "200000"),
@@ -54,6 +63,11 @@ def repeated_launches(program: str) -> Iterator[Row]:
         for n in ("200000", "2000")
     )
     yield beside("run, 200,000 / 2,000 launches, gensim's memory", many, few, show=in_bytes)
+    many, few = (
+        peak_bytes(partial(gensim.run, [program, n, "build"], "HD 4600", stdout_to_stderr=True))
+        for n in ("1000", "100")
+    )
+    yield beside("run, 1,000 / 100 builds of 200 KB, gensim's memory", many, few, show=in_bytes)
 
 
 def uneven_sizes(program: str, folder: str) -> Iterator[Row]:

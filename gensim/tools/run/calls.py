@@ -1,13 +1,13 @@
 """The one table of what a program's calls ask of a session, and of what it answers.
 
 The layer's C structs, and the code that packs and unpacks them, are made from this table. A token
-is the session's number for a program or a kernel. It is 0 for one that the session does not know.
+is the session's number for a program, a kernel or a memory object, and 0 for an unknown one.
 """
 
 from typing import NamedTuple
 
 from gensim.driver.arguments import Holding
-from gensim.driver.images import Image
+from gensim.driver.memory import Image
 from gensim.driver.queues import WaitList
 
 Numbers = tuple[int, ...]
@@ -29,27 +29,43 @@ class GetDevices(NamedTuple):
 class Query(NamedTuple):
     function: str
     code: int
-    kernel: int = 0
-    hosts: bytes = b""
-    """The host's own answer, where the session may have to keep within it."""
+    token: int = 0
+    local_bytes: int = 0
+    """What the answer to the kernel's last launch had."""
+    was_awaited: bool = False
+    """Of an event."""
 
 
 class GetFormats(NamedTuple):
     flags: int
-    hosts: Numbers
-    """Pairs of a channel order and a channel type, as the answer's numbers are."""
+    """The answer's numbers are pairs of a channel order and a channel type."""
 
 
 class GetFunction(NamedTuple):
+    """Asks for an extension's function. The answer's token is 1 for one that only Beignet has."""
+
     name: str
 
 
-class Enter(NamedTuple):
-    """The question before a call whose other checks are left to the host."""
+class Command(NamedTuple):
+    """A call that the host is to carry out, or that the session's answer ends."""
 
     function: str
+    arguments: Numbers = ()
+    """Those that hosts_part.py names, in its order."""
     wait_list: WaitList = "sound"
-    is_for_no_bytes: bool = False
+    passed: Texts = ()
+    """The functions of earlier commands of its queue that share memory with it, and may still be
+    waiting for events that it does not wait for.
+    """
+    has_wait_list: bool = False
+    has_event: bool = False
+
+
+class FlushHeld(NamedTuple):
+    """The news of a call on a queue in which a command waits for a user event that is not set."""
+
+    function: str
 
 
 class HostReturned(NamedTuple):
@@ -64,6 +80,7 @@ class HostReturned(NamedTuple):
 
 class NewContext(NamedTuple):
     properties: Numbers
+    has_data_without_callback: bool = False
 
 
 class NewQueue(NamedTuple):
@@ -74,15 +91,15 @@ class NewQueue(NamedTuple):
 class NewBuffer(NamedTuple):
     flags: int
     size: int
-    has_host_pointer: bool
+    """The answer's number is the size for the host. For an image it is the flags."""
+    pointer: Numbers = (0, 0)
+    place_in_page: int = 0
 
 
 class NewSubBuffer(NamedTuple):
+    parent: int
     flags: int
-    origin: int
-    size: int
-    parent_flags: int
-    parent_size: int
+    region: Numbers
 
 
 class NewSvm(NamedTuple):
@@ -97,12 +114,22 @@ class NewSource(NamedTuple):
 
 
 class GiveBinary(NamedTuple):
+    """Asks what to put after the host's binary, so that it leads back to its source."""
+
     program: int
-    binary: bytes
 
 
 class LoadBinary(NamedTuple):
+    """Asks about a binary. The answer's first number is how many of its bytes are the host's."""
+
     binary: bytes
+    hosts_extensions: str
+
+
+class Released(NamedTuple):
+    """The news that nothing refers to a program or a memory object any more."""
+
+    token: int
 
 
 class Build(NamedTuple):
@@ -114,6 +141,7 @@ class Build(NamedTuple):
     variables: Texts
     header_names: Texts = ()
     headers: Numbers = ()
+    references: int = 1
 
 
 class LinkPrograms(NamedTuple):
@@ -123,6 +151,8 @@ class LinkPrograms(NamedTuple):
 
 class NewKernel(NamedTuple):
     program: int
+    builds: int
+    """How often the program has been built, as a kernel of the same name may then differ."""
     name: str
     hosts_status: int
     required_local: Numbers
@@ -148,6 +178,15 @@ class Enqueue(NamedTuple):
     """
     unset: Numbers
     wait_list: WaitList = "sound"
+    passed: Texts = ()
+
+
+class UseMemory(NamedTuple):
+    """The news that a launch uses memory that is watched, or a pointer into the middle of SVM."""
+
+    kernel: int
+    arguments: Numbers
+    """Threes of a position, a token and an offset."""
 
 
 class GetReplay(NamedTuple):
@@ -167,9 +206,10 @@ class Locate(NamedTuple):
 
 
 Call = (
-    ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | Enter | HostReturned
+    ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | Command | HostReturned
     | NewContext | NewQueue | NewBuffer | NewSubBuffer | NewSvm | Image | NewSource | GiveBinary
     | LoadBinary | Build | LinkPrograms | NewKernel | SetArgument | Enqueue | GetReplay | Locate
+    | Released | FlushHeld | UseMemory
 )  # fmt: skip
 
 
@@ -183,6 +223,16 @@ class Answer(NamedTuple):
     """The host is to get the call just as it was made."""
     is_empty: bool = False
     """The command does nothing, so the host is to get only a marker."""
+    is_done_at_once: bool = False
+    """Beignet would have finished the command before it returns, unless it has to wait."""
+    waits_for_all: bool = False
+    is_barrier: bool = False
+    """Later commands wait for all that came before this one."""
+    outlasts_launches: bool = False
+    """Commands that wait only for earlier ones of their own queue are taken to end meanwhile."""
+    is_watched: bool = False
+    """Each launch that uses this memory is to be told of."""
+    local_bytes: int = 0
     token: int = 0
     value: bytes = b""
     """Of a query."""
@@ -191,11 +241,17 @@ class Answer(NamedTuple):
     texts: Texts = ()
     numbers: Numbers = ()
     """For a launch, the host's launches: each is its dimensions, its offset, its global size and
-    its local size.
+    its local size. For a mapped image, its `layout` in mappings.c.
     """
     may_remember: bool = True
     """The same call will get the same answer, so it need not be sent again."""
+    outdates_others: bool = False
+    """The layer is to forget the answers that it has."""
     counter: int = 0
     """Where its repeats are then to be counted."""
     finding: int = 0
     """If the call is a finding, its number for `Locate`."""
+
+    @property
+    def ends_call(self) -> bool:
+        return bool(self.status or self.signal)

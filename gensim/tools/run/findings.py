@@ -2,8 +2,9 @@
 and refused calls.
 """
 
+import re
 import shlex
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from attrs import frozen
@@ -12,6 +13,7 @@ from device_tables import Target
 from gensim.compiler import BuildError
 from gensim.output.blocks import Code, log_blocks
 from gensim.output.wording import listed
+from gensim.tools.check.policy import Fault
 
 
 @frozen
@@ -49,10 +51,13 @@ class FailedBuild:
         words = [*self.variables, "gensim", "kernels", *self.target.flags(), *options]
         return shlex.join([*words, self.source_file]) if self.source_file else None
 
-    def is_excused(self, allowed: Collection[str]) -> bool:
-        return self.verdict == "refused" and any(
-            name in allowed for name in ("build", *self.kernels)
-        )
+    def faults(self, strict: bool) -> Iterator[Fault]:
+        # Lines move, and folders differ from machine to machine.
+        errors = re.findall(r"error: (.*)", self.error.log)
+        options = re.sub(r'-I\s*(?:"[^"]*"|\S+)', "", self.options).split()
+        cause = " ".join([self.reason, *errors, *options])
+        names = ("build", *self.kernels) if self.verdict == "refused" else ()
+        yield Fault(self.subject, str(self.target.device), self.verdict, cause, names)
 
     def details(self) -> dict[str, Any]:
         """Gives the keys that its JSON has besides those of every failure."""
@@ -76,13 +81,13 @@ class RefusedCall:
     function: str
     kernel: str
     status: int | None
-    """None if the program crashes in it."""
+    """None if the program crashes in it, and 0 if it succeeds with the wrong data."""
     reason: str
     site: str | None
 
     @property
     def verdict(self) -> str:
-        return "crashes" if self.status is None else "refused"
+        return "crashes" if self.status is None else "refused" if self.status else "wrong-data"
 
     @property
     def subject(self) -> str:
@@ -92,10 +97,9 @@ class RefusedCall:
     def identity(self) -> Hashable:
         return self.function, self.kernel, self.reason
 
-    def is_excused(self, allowed: Collection[str]) -> bool:
-        return self.verdict == "refused" and any(
-            name and name in allowed for name in (self.function, self.kernel)
-        )
+    def faults(self, strict: bool) -> Iterator[Fault]:
+        names = (self.function, self.kernel) if self.verdict == "refused" else ()
+        yield Fault(self.subject, str(self.target.device), self.verdict, self.reason, names)
 
     def details(self) -> dict[str, Any]:
         return {"kernel": self.kernel or None, "call": self.function, "status": self.status}

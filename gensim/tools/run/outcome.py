@@ -1,20 +1,21 @@
 """What came of running a program, and the exit status that follows from it."""
 
 import signal
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 from attrs import asdict, define, field, fields_dict
 
-from device_tables import Revision, Target
-from gensim.output.wording import counted
+from device_tables import Target
+from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
 from gensim.system.saving import StrPath
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
+from gensim.tools.check.policy import Judged, Policy
 
+from .baseline import known_faults
 from .findings import FailedBuild, RefusedCall
-from .saved_run import Summary, read_parts, write_run
+from .saved_run import Part, Summary, write_run
 from .supervision import Ending
 
 GAVE_UP = 125
@@ -36,25 +37,34 @@ class ProgramOutcome:
     notes: list[str] = field(factory=list)
     program_status: int = 0
     """The first that was not 0."""
-    was_strict: bool = False
-    """It is saved, so that a run that failed under --strict does not pass when it is checked."""
+    was_strict: bool = True
+    """It is saved, so that `check` ends as the run did."""
+
+    @property
+    def judged(self) -> list[Judged]:
+        """All that may be a finding."""
+        return [*self.judgements, *self.failed_builds, *self.refused_calls]
 
     @property
     def problems(self) -> list[str]:
         """The refused calls, in words."""
         return list(dict.fromkeys(f"{call.function}: {call.reason}" for call in self.refused_calls))
 
-    def exit_status(self, strict: bool = False, allowed: Collection[str] = ()) -> int:
-        """The program's own if it failed; else 1 for a finding, 2 if something was not seen, and
-        otherwise 0.
-        """
-        findings = [
-            *(judgement for judgement in self.judgements if judgement.fails(strict, allowed)),
-            *(build for build in self.failed_builds if not build.is_excused(allowed)),
-            *(call for call in self.refused_calls if not call.is_excused(allowed)),
-        ]
-        is_incomplete = self.gaps or not self.judgements or (strict and self.untested)
-        return self.program_status or (1 if findings else 2 if is_incomplete else 0)
+    def exit_status(
+        self, strict: bool = True, allowed: Collection[str] = (), baseline: StrPath | None = None
+    ) -> int:
+        """Gives the status of the command, with its flags --strict, --allow and --baseline."""
+        known = None if baseline is None else known_faults(baseline, self.targets)
+        return self.status_under(Policy(strict, allowed, known))
+
+    def status_under(self, policy: Policy) -> int:
+        """Gives the program's own status if it failed, 1 for a finding, 2 if incomplete, or 0."""
+        if self.program_status:
+            return self.program_status
+        if any(policy.standing(each) == "fails" for each in self.judged):
+            return 1
+        is_open = self.untested or any(judgement.is_open for judgement in self.judgements)
+        return 2 if self.gaps or not self.judgements or (policy.strict and is_open) else 0
 
     def add(self, other: "ProgramOutcome", name_target: bool = False) -> None:
         """Takes in another run's outcome.
@@ -70,7 +80,6 @@ class ProgramOutcome:
         self.untested = list(dict.fromkeys(self.untested + other.untested))
         self.notes = list(dict.fromkeys([*self.notes, *(prefix + note for note in other.notes)]))
         self.program_status = self.program_status or other.program_status
-        self.was_strict |= other.was_strict
 
     def add_ending(self, ending: Ending) -> None:
         if ending.status and not (self.gaps and ending.status == GAVE_UP):
@@ -82,16 +91,11 @@ class ProgramOutcome:
                 f"The program ended with status {ending.status}{name}, so later launches may be "
                 "missing."
             )
-        if ending.opencl_leftovers:
+        if ending.leftovers:
             self.gaps.append(
-                f"The program left {counted(ending.opencl_leftovers, 'process')} running with "
-                "OpenCL loaded, which gensim ended, so later calls are missing. Let the program "
-                "wait for its children."
-            )
-        if ending.other_leftovers:
-            self.untested.append(
-                f"The program left {counted(ending.other_leftovers, 'process')} running, which "
-                "gensim ended before any use of OpenCL."
+                f"The program left {counted(len(ending.leftovers), 'process')} running "
+                f"({listed(ending.leftovers)}), which gensim ended, so later calls may be "
+                "missing. Let the program wait for its children, or end them."
             )
 
     def judge(self) -> None:
@@ -107,12 +111,10 @@ class ProgramOutcome:
         write_run(path, summary, self.launches, [*self.failed_builds, *self.refused_calls])
 
     @classmethod
-    def from_saved(
-        cls, saved: Sequence[Mapping[str, Any]], forks: Sequence[Revision] = ()
-    ) -> "ProgramOutcome":
+    def from_saved(cls, parts: Sequence[Part]) -> "ProgramOutcome":
         """Gives all that saved runs have besides their launches."""
         outcome = cls()
-        for part in read_parts(saved, forks):
+        for part in parts:
             if isinstance(part, FailedBuild):
                 outcome.failed_builds.append(part)
             elif isinstance(part, RefusedCall):

@@ -1,34 +1,42 @@
-"""Looks at other processes, any of which may end meanwhile. It needs psutil, which is optional."""
+"""Looks at other processes, any of which may end meanwhile."""
 
+import os
+import re
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 
-def marked_by(variable: str) -> set[int]:
-    """Finds the processes that have this environment variable."""
-    import psutil
+class Image(NamedTuple):
+    """A process for as long as it runs one executable."""
 
-    return {
-        each.pid
-        for each in psutil.process_iter(["environ"])
-        if variable in (each.info["environ"] or ())
-    }
+    pid: int
+    start: bytes
+    """What Linux told the executable at its start, which has random addresses in it."""
 
 
-def family_of(pid: int) -> dict[int, str]:
-    """Gives the names of a process and of its descendants, by their ids."""
+def descendants_of(pid: int) -> dict[int, str]:
+    """Gives the names of a process's descendants, by their ids."""
     import psutil
 
     names = {}
     with suppress(psutil.Error):
-        for each in (psutil.Process(pid), *psutil.Process(pid).children(recursive=True)):
+        for each in psutil.Process(pid).children(recursive=True):
             with suppress(psutil.Error):
                 names[each.pid] = each.name()
     return names
 
 
-def libraries_of(pid: int) -> set[str]:
-    import psutil
+def _read(pid: int, name: str) -> bytes:
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/{name}").read_bytes()
+    return b""
 
-    with suppress(psutil.Error):
-        return {each.path for each in psutil.Process(pid).memory_maps()}
-    return set()
+
+def image_of(pid: int) -> Image:
+    return Image(pid, _read(pid, "auxv"))
+
+
+def libraries_of(pid: int) -> set[str]:
+    # psutil's memory_maps() would also count every page, and hold the process up meanwhile.
+    return set(re.findall(r" r-xp [^/\n]*(/.*)", os.fsdecode(_read(pid, "maps"))))

@@ -2,69 +2,72 @@
 program.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gensim.advice.where import on_targets, scope
-from gensim.output.blocks import Block, Outline, Report, csv_columns, marked
-from gensim.output.wording import counted, listed
-from gensim.tools.check.report import check_report
+from gensim.output.blocks import Block, Outline, Report, csv_columns
+from gensim.output.wording import counted, from_sites, joined, listed
+from gensim.tools.check.policy import Policy
+from gensim.tools.check.report import EXCUSES, check_report, excuse_keys, marked
 
 from .findings import Failure
 from .outcome import ProgramOutcome
 
-_MOST_CALLS = 20
+_MOST_FAILURES = 40
 _FAILURE_COLUMNS = csv_columns("kernel verdict reason log where fails_on sites")
-_DETAIL_COLUMNS = csv_columns("kernels options source_file command call status")
+_DETAIL_COLUMNS = csv_columns("kernels options source_file command call status known")
 
 
-def program_report(
-    outcome: ProgramOutcome, *, strict: bool, list_all: bool, allowed: Sequence[str] = ()
-) -> Report:
+def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = False) -> Report:
     if outcome.judgements:
-        launches = check_report(
-            outcome.judgements, outcome.targets, strict=strict, list_all=list_all, allowed=allowed
-        )
+        launches = check_report(outcome.judgements, outcome.targets, policy, list_all)
     else:
-        launches = Report(list, [f"No kernel was launched. {scope(outcome.targets)}."], columns=())
+        where = f" {scope(outcome.targets)}." if outcome.targets else ""
+        launches = Report(list, [f"No kernel was launched.{where}"], columns=())
     of_launches, *launch_blocks = launches.blocks
     builds, calls = _alike(outcome.failed_builds), _alike(outcome.refused_calls)
 
     sentences = [str(of_launches)]
     if counts := [
-        *_counts(builds, "failed build", allowed),
-        *_counts(calls, "refused call", allowed),
+        *_counts(builds, "failed build", policy),
+        *_counts(
+            [same for same in calls if same[0].verdict != "wrong-data"], "refused call", policy
+        ),
+        *_counts(
+            [same for same in calls if same[0].verdict == "wrong-data"], "miscarried call", policy
+        ),
     ]:
         sentences.insert(0, f"{listed(counts)}.")
     if outcome.gaps and outcome.judgements:
         sentences.append("Not everything was seen.")
-    if strict and outcome.untested:
-        sentences.append("Not everything was tested, which --strict counts.")
+    if policy.strict and outcome.untested:
+        sentences.append("Not everything was tested.")
 
     blocks: list[Block] = [" ".join(sentences)]
-    blocks += [_outline(same, outcome, allowed) for same in (*builds, *calls[:_MOST_CALLS])]
-    if len(calls) > _MOST_CALLS:
-        blocks.append(
-            f"{counted(len(calls) - _MOST_CALLS, 'more refused call')} are in --format json."
-        )
+    shown = [same for same in (*builds, *calls) if list_all or policy.standing(*same) != "known"]
+    shown.sort(key=lambda same: policy.standing(*same) != "fails")
+    blocks += [_outline(same, outcome, policy) for same in shown[:_MOST_FAILURES]]
+    if len(shown) > _MOST_FAILURES:
+        blocks.append(f"The other {len(shown) - _MOST_FAILURES:,} are in --format json.")
     unknown = {"Not seen:": outcome.gaps, "Not tested:": outcome.untested}
-    blocks += [
-        *launch_blocks,
-        *(Outline(heading, told) for heading, told in unknown.items() if told),
-    ]
+    blocks += launch_blocks
+    blocks += [Outline(heading, told) for heading, told in unknown.items() if told]
 
-    def data() -> list[dict[str, Any]]:
-        first, last = ([_entry(same, outcome) for same in groups] for groups in (builds, calls))
-        return [*first, *launches.data(), *last]
+    def entries(groups: list[list[Failure]]) -> list[dict[str, Any]]:
+        return [
+            _entry(same, outcome) | excuse_keys(policy, policy.standing(*same)) for same in groups
+        ]
 
     leading = _FAILURE_COLUMNS if builds else ()
+    gpus = {str(target.device) for target in outcome.targets}
     return Report(
-        data,
+        lambda: [*entries(builds), *launches.data(), *entries(calls)],
         blocks,
         [*leading, *launches.columns, *_FAILURE_COLUMNS, *_DETAIL_COLUMNS],
-        status=outcome.exit_status(strict, allowed),
-        notes=outcome.notes,
+        status=outcome.status_under(policy),
+        notes=[*policy.notes(outcome.judged, gpus), *outcome.notes],
         asides=[f"{heading} {sentence}" for heading, told in unknown.items() for sentence in told],
     )
 
@@ -77,12 +80,9 @@ def _alike(failures: Sequence[Failure]) -> list[list[Failure]]:
     return list(groups.values())
 
 
-def _counts(groups: list[list[Failure]], noun: str, allowed: Collection[str]) -> Iterator[str]:
-    excused = sum(same[0].is_excused(allowed) for same in groups)
-    if len(groups) > excused:
-        yield counted(len(groups) - excused, noun)
-    if excused:
-        yield f"{counted(excused, noun)} that --allow excuses"
+def _counts(groups: list[list[Failure]], noun: str, policy: Policy) -> Iterator[str]:
+    for standing, count in Counter(policy.standing(*same) for same in groups).items():
+        yield joined(counted(count, noun), EXCUSES.get(standing, ""))
 
 
 def _entry(same: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]:
@@ -99,11 +99,11 @@ def _entry(same: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]:
     return shared | same[0].details()
 
 
-def _outline(same: list[Failure], outcome: ProgramOutcome, allowed: Collection[str]) -> Outline:
+def _outline(same: list[Failure], outcome: ProgramOutcome, policy: Policy) -> Outline:
     first, entry = same[0], _entry(same, outcome)
-    sites = [f"from {listed(entry['sites'])}"] if entry["sites"] else []
-    fate = "is refused" if first.verdict == "refused" else "crashes"
+    sites = from_sites(entry["sites"])
+    fate = {"refused": "is refused", "wrong-data": "gives wrong data"}.get(first.verdict, "crashes")
     outline = Outline(
         f"{first.subject} {fate} on {entry['where']}", [*sites, first.reason, *first.evidence()]
     )
-    return marked(outline, first.is_excused(allowed))
+    return marked(outline, policy.standing(*same))

@@ -1,6 +1,5 @@
 """run(): any OpenCL program computes on the host's device, and sees a GPU under Beignet."""
 
-import os
 import signal
 from collections.abc import Sequence
 from contextlib import closing
@@ -18,20 +17,16 @@ from gensim.system.optional import require
 from gensim.system.progress import StatusLine
 from gensim.system.signals import holding_signals
 
+from .environment import program_environment
 from .layer.bypass import BypassWatch
 from .layer.library import layer_in, try_loader
 from .layer.server import LayerServer
 from .outcome import ProgramOutcome
 from .session.answering import Session
+from .session.hiding import checked_names
 from .settings import Settings
 from .supervision import supervise
 
-# PoCL would compile a kernel again for each local size, and the edge of each uneven launch has its
-# own.
-_HOSTS_DEFAULTS = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
-# These choose a platform by its name or its place, and the program now sees just one, under another
-# name.
-_PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
 _NO_CALL = (
     "The program never loaded gensim's OpenCL layer. It made no OpenCL call, or it clears its "
     "environment, or it has a loader of its own that is too old for layers."
@@ -47,6 +42,7 @@ def run(
     platform: str | None = None,
     stdout_to_stderr: bool = False,
     keep_going: bool = False,
+    hide: Sequence[str] = (),
 ) -> ProgramOutcome:
     """Runs the command once for each device and driver.
 
@@ -55,8 +51,9 @@ def run(
     """
     if isinstance(command, str) or not isinstance(command, Sequence) or not command:
         raise must_be("command", "a list of words, such as ['./app', 'image.png']", command)
-    settings = Settings(as_spec(kernel), platform, keep_going, stdout_to_stderr)
     targets = select_targets(devices, driver, real_parts=True)
+    hidden = checked_names(hide, targets)
+    settings = Settings(as_spec(kernel), platform, keep_going, stdout_to_stderr, hidden)
     require("psutil", extra="run")
     outcome = ProgramOutcome()
     with holding_signals(then_deliver=True) as received, plain_temporary_folder() as folder:
@@ -78,6 +75,11 @@ def run(
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
             outcome.notes.append(compiler.whose_facts(outcome.targets))
+        if hidden:
+            outcome.notes.append(
+                f"The program was not shown {listed(hidden)}, and takes another path on Beignet "
+                "if it looks for that."
+            )
         if received:
             outcome.program_status = outcome.program_status or 128 + received[0]
             name = signal.Signals(received[0]).name
@@ -94,28 +96,31 @@ def _run_once(
     """
     status_line = StatusLine()
     with (
+        program_environment() as environment,
         closing(Session(target, settings)) as session,
         LayerServer(library, session.answer) as server,
     ):
-        watch = BypassWatch(library, server.callers)
+        watch = BypassWatch(server.callers)
 
-        def meanwhile(program: int) -> None:
-            watch.look(program)
+        def look(processes: dict[int, str]) -> None:
+            watch.look(processes)
             status_line.show(session.builds.longest_under_way)
 
-        inherited = {
-            name: value for name, value in os.environ.items() if name not in _PLATFORM_CHOICES
-        }
-        environment = _HOSTS_DEFAULTS | inherited | server.variables
-        ending = supervise(command, environment, settings.stdout_to_stderr, received, meanwhile)
+        ending = supervise(
+            command,
+            environment | server.variables,
+            stdout_to_stderr=settings.stdout_to_stderr,
+            received=received,
+            look=look,
+        )
         session.builds.abandon()
     status_line.show("")
     outcome = session.outcome(server.repeats)
     outcome.gaps += server.gaps + (watch.gaps() if server.callers else [_NO_CALL])
     outcome.add_ending(ending)
-    if server.cut_short and not ending.status and not outcome.gaps:
+    if (cut_short := server.cut_short - watch.replaced) and not ending.status and not outcome.gaps:
         outcome.untested.append(
-            f"The rest of {counted(server.cut_short, 'process')} that used OpenCL and did not end "
+            f"The rest of {counted(len(cut_short), 'process')} that used OpenCL and did not end "
             "in the ordinary way, as after a crash, a timeout or a closed pipe. Later launches "
             "may be missing."
         )

@@ -1,8 +1,8 @@
 """The file of `run --save`: JSON Lines of launches, with all else under the key `run`."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import cattrs
 from attrs import frozen
@@ -11,8 +11,10 @@ from device_tables import InputError, Revision, Target, find_revision
 from device_tables.target import target_of
 from gensim.compiler import BuildError
 from gensim.readers import LaunchRecord
-from gensim.readers.record import TRACE_FORMAT
+from gensim.readers.launches import read_entries
+from gensim.readers.record import TRACE_FORMAT, RunPart, merged
 from gensim.readers.structuring import strict_converter, structured
+from gensim.system.progress import with_progress
 from gensim.system.saving import StrPath, save
 
 from .findings import FailedBuild, RefusedCall
@@ -55,22 +57,53 @@ def write_run(
     lines: list[dict[str, Any]] = [record.to_saved() for record in launches] or [dict(mark)]
     lines[0]["run"] = as_json(summary)
     lines += [mark | {"run": {_KEYS[type(failure)]: as_json(failure)}} for failure in failures]
+    lines[0]["lines"] = len(lines)
     save(path, "".join(json.dumps(line) + "\n" for line in lines))
 
 
-def read_parts(saved: Sequence[Mapping[str, Any]], forks: Sequence[Revision]) -> list[Part]:
-    """Reads what each line has under the key `run`. `forks` are those that its targets may name."""
-    converter = _converter(forks)
+class Saved(NamedTuple):
+    """What some files of launches have, of which any may be a saved run."""
 
-    def part_of(value: Mapping[str, Any]) -> Part:
-        kind, fields = next(
-            ((kind, value[key]) for kind, key in _KEYS.items() if key in value), (Summary, value)
-        )
-        return structured(kind, fields, converter)
+    launches: list[LaunchRecord]
+    parts: list[Part]
+    is_strict: bool
+    """False only if all are runs that ended without being strict, as every run of format 1 did."""
+    devices: list[str]
+    drivers: list[Revision]
+    """These two are those that the launches were made for, if every launch says so."""
 
+
+def read_files(paths: Sequence[StrPath], forks: Sequence[Revision]) -> Saved:
+    """Reads launches and saved runs. `forks` are those that a saved run may name."""
+    converter, parts, strict = _converter(forks), [], []
+
+    def launches_in(path: StrPath) -> Iterator[LaunchRecord]:
+        is_strict = False
+        for entry in with_progress(read_entries(path), "reading", True):
+            if isinstance(entry, RunPart):
+                parts.append(part := _part_of(entry.saved, converter))
+                if isinstance(part, Summary):
+                    is_strict = is_strict or part.was_strict
+            else:
+                is_strict = is_strict or entry.origin in ("user", "log")
+                yield entry
+        strict.append(is_strict)
+
+    launches = merged(record for path in paths for record in launches_in(path))
+    pairs = {pair: None for record in launches for pair in record.made_for}
+    if not all(record.made_for for record in launches):
+        pairs.clear()
+    drivers = [find_revision(driver, forks) for _, driver in pairs]
+    return Saved(launches, parts, any(strict), [device for device, _ in pairs], drivers)
+
+
+def _part_of(value: Mapping[str, Any], converter: cattrs.Converter) -> Part:
+    kinds = ((kind, value[key]) for kind, key in _KEYS.items() if key in value)
+    kind, fields = next(kinds, (Summary, value))
     try:
-        return list(map(part_of, saved))
+        part: Part = structured(kind, fields, converter)
     except InputError as error:
         raise InputError(
             f"the key run of a saved file must be as gensim wrote it: {error}"
         ) from None
+    return part

@@ -14,3 +14,5 @@ class Settings(NamedTuple):
     keep_going: bool = False
     """A build that would kill the compiler only fails."""
     stdout_to_stderr: bool = False
+    hidden: tuple[str, ...] = ()
+    """The extensions and image formats that the program is not shown."""

@@ -1,19 +1,24 @@
 """Runs a user's program so that signals reach it, and none of it is left running."""
 
+import json
 import os
+import select
 import signal
+import socket
 import subprocess
-import threading
+import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from device_tables import InputError
+from device_tables import GensimError, InputError
 
-from .processes import libraries_of, marked_by
+from .processes import descendants_of
 
-_SECONDS_BETWEEN_LOOKS = 0.05
+_KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+_SECONDS_BETWEEN_LOOKS = 0.025
 _SECONDS_FOR_CTRL_C = 2
 _SECONDS_TO_END = 10
 _SECONDS_FOR_LEFTOVERS = 1
@@ -22,58 +27,111 @@ _SECONDS_FOR_LEFTOVERS = 1
 class Ending(NamedTuple):
     status: int
     """As a shell gives it: 128 plus the number of a signal."""
-    opencl_leftovers: int = 0
-    other_leftovers: int = 0
-    """These two are the processes that outlived the program, and were ended."""
+    leftovers: Sequence[str] = ()
+    """The names of the processes that outlived the program, and were ended."""
 
 
 def supervise(
     command: Sequence[str],
     environment: Mapping[str, str],
+    *,
     stdout_to_stderr: bool,
     received: Sequence[int],
-    meanwhile: Callable[[int], None],
+    look: Callable[[dict[int, str]], None],
 ) -> Ending:
-    """Passes on the signals that come into `received`, and often calls `meanwhile` with the
-    program's id.
+    """Runs a program to its end, and passes on the signals that come into `received`.
+
+    `look` is often given the program's processes, as their names by their ids.
     """
-    # A mark in the environment finds the program's descendants, even those that have left its
-    # process group.
-    mark = f"GENSIM_PROGRAM_{os.urandom(8).hex()}"
-    try:
-        program = subprocess.Popen(
-            command,
-            env={**environment, mark: "1"},
-            stdout=2 if stdout_to_stderr else None,
-            close_fds=False,
+    line, keepers_end = socket.socketpair()
+    with keepers_end:
+        keepers_end.set_inheritable(True)
+        words, stdout = [*_KEEPER, str(keepers_end.fileno())], 2 if stdout_to_stderr else None
+        keeper = subprocess.Popen(words, stdout=stdout, close_fds=False)
+    with line:
+        program = _Program(keeper, line, look)
+        program.start(command, environment)
+        passed_on = 0
+        while not program.ends_within(_SECONDS_BETWEEN_LOOKS):
+            for number in received[passed_on:]:
+                passed_on += 1
+                program.pass_on(number)
+        status = program.next_word()
+        assert isinstance(status, int)
+        return Ending(status if status >= 0 else 128 - status, program.end_leftovers())
+
+
+class _Program:
+    """A program under keeper.py, which tells of it over `line`."""
+
+    def __init__(
+        self,
+        keeper: subprocess.Popen[bytes],
+        line: socket.socket,
+        look: Callable[[dict[int, str]], None],
+    ) -> None:
+        self._keeper, self._line, self._look = keeper, line, look
+
+    def start(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+        self._line.sendall(
+            json.dumps([list(map(os.fspath, command)), dict(environment)]).encode() + b"\n"
         )
-    except OSError as error:
-        raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
-    waiter = threading.Thread(target=program.wait)
-    waiter.start()
-    passed_on = 0
-    while waiter.is_alive():
-        meanwhile(program.pid)
-        for number in received[passed_on:]:
-            passed_on += 1
-            _pass_on(number, program.pid, mark, waiter)
-        waiter.join(_SECONDS_BETWEEN_LOOKS)
-    leftovers = list(_end_leftovers(mark).values())
-    status = program.returncode if program.returncode >= 0 else 128 - program.returncode
-    return Ending(status, leftovers.count(True), leftovers.count(False))
+        if isinstance(answer := self.next_word(), str):
+            self._keeper.wait()
+            raise InputError(f"cannot start {command[0]}: {answer}")
+        self._pid = answer
 
+    def next_word(self) -> int | str:
+        with self._line.makefile("rb", buffering=0) as incoming:
+            if not (text := incoming.readline()):
+                raise GensimError(
+                    "the process that watched the program was killed, so its end was not seen"
+                )
+        word: int | str = json.loads(text)
+        return word
 
-def _pass_on(number: int, pid: int, mark: str, waiter: threading.Thread) -> None:
-    if (
-        number == signal.SIGINT and _is_in_foreground()
-    ):  # The terminal has probably sent it to the program too.
-        waiter.join(_SECONDS_FOR_CTRL_C)
-    if waiter.is_alive():
-        _send(number, {pid, *marked_by(mark)})
-    if number != signal.SIGINT:
-        waiter.join(_SECONDS_TO_END)
-        if waiter.is_alive():
-            _send(signal.SIGKILL, {pid})
+    def _waits(self, seconds: float, is_over: Callable[[], object]) -> bool:
+        """Keeps looking until `is_over`, which waits for one interval, or until the time is up."""
+        deadline = time.monotonic() + seconds
+        while not is_over():
+            self._look(descendants_of(self._keeper.pid))
+            if time.monotonic() >= deadline:
+                return False
+        return True
+
+    def ends_within(self, seconds: float) -> bool:
+        return self._waits(
+            seconds, lambda: select.select([self._line], [], [], _SECONDS_BETWEEN_LOOKS)[0]
+        )
+
+    def pass_on(self, number: int) -> None:
+        # A terminal has probably sent Ctrl-C to the program too.
+        if (
+            number == signal.SIGINT
+            and _is_in_foreground()
+            and self.ends_within(_SECONDS_FOR_CTRL_C)
+        ):
+            return
+        _send(number, descendants_of(self._keeper.pid))
+        if number != signal.SIGINT and not self.ends_within(_SECONDS_TO_END):
+            _send(signal.SIGKILL, [self._pid])
+
+    def end_leftovers(self) -> list[str]:
+        """Ends the processes that outlive the program by over a moment, and gives their names."""
+
+        def all_have_ended() -> bool:
+            with suppress(subprocess.TimeoutExpired):
+                self._keeper.wait(_SECONDS_BETWEEN_LOOKS)
+            return self._keeper.returncode is not None
+
+        ended: dict[int, str] = {}
+        for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL, signal.SIGKILL):
+            if self._waits(_SECONDS_FOR_LEFTOVERS, all_have_ended):
+                break
+            left = descendants_of(self._keeper.pid)
+            ended |= left
+            _send(number, left)
+        return list(ended.values())
 
 
 def _is_in_foreground() -> bool:
@@ -82,25 +140,7 @@ def _is_in_foreground() -> bool:
     return False
 
 
-def _send(number: int, pids: set[int]) -> None:
+def _send(number: int, pids: Iterable[int]) -> None:
     for pid in pids:
         with suppress(OSError):
             os.kill(pid, number)
-
-
-def _end_leftovers(mark: str) -> dict[int, bool]:
-    """Ends the processes that outlive a program by over a moment, and tells which had OpenCL
-    loaded.
-    """
-    ended: dict[int, bool] = {}
-    for name in ("SIGTERM", "SIGKILL", "SIGKILL"):
-        deadline = time.monotonic() + _SECONDS_FOR_LEFTOVERS
-        while (left := marked_by(mark)) and time.monotonic() < deadline:
-            time.sleep(0.02)
-        if not left:
-            break
-        ended = {
-            pid: any("libOpenCL" in path for path in libraries_of(pid)) for pid in left
-        } | ended
-        _send(signal.Signals[name], left)
-    return ended

@@ -1,3 +1,4 @@
+import shlex
 import sys
 from array import array
 from pathlib import Path
@@ -15,7 +16,7 @@ def python(name, *arguments):
 
 
 @pytest.fixture
-def marks(c_program, write, tmp_path):
+def marks(c_program, compiler, write, tmp_path):
     """The command that launches a source once."""
     program = c_program(PROGRAMS / "marks.c")
 
@@ -33,3 +34,14 @@ def marks(c_program, write, tmp_path):
 
     command.counts = lambda items: array("I", (tmp_path / "out").read_bytes())[:items].tolist()
     return command
+
+
+@pytest.fixture
+def shell(marks):
+    """A launch of `marks` as a line for the shell."""
+    return lambda *sizes, **how: shlex.join(map(str, marks(*sizes, **how)[1:]))
+
+
+@pytest.fixture
+def no_compiler(marks, monkeypatch):
+    monkeypatch.setenv("GENSIM_COMPILER", "none")

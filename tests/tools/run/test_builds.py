@@ -189,7 +189,7 @@ def test_a_binary_from_before_the_compiler_was_installed_is_built_by_it(
     command = marks([8], [8], source="kernel void mark(global long *m) { atom_inc(m); }")
     with monkeypatch.context() as before:
         before.setenv("GENSIM_COMPILER", "none")
-        assert gensim("run --device hsw-gt2", *command).status == 0
+        assert gensim("run --device hsw-gt2", *command).status == 2
     answer = gensim("run --device hsw-gt2", *command)
     assert answer.status == 1
     assert "The build of mark is refused" in answer.out

@@ -17,12 +17,6 @@ from tests.processes import children_of, is_running
 from tests.tools.run.conftest import python
 
 
-@pytest.fixture
-def shell(marks):
-    """A launch of `marks` as a line for the shell."""
-    return lambda *sizes, **how: shlex.join(map(str, marks(*sizes, **how)[1:]))
-
-
 def test_a_gap_that_a_shell_hides_exits_2_and_the_next_gpu_is_tried(gensim, shell):
     answer = gensim(
         "run --device skl-gt2,hsw-gt2 -- sh -c", f"{shell([8], [8])}; {shell([2**60], [8])}; true"
@@ -42,13 +36,13 @@ def test_a_process_with_opencl_that_is_left_behind_is_a_gap(gensim, shell, tmp_p
     )
     answer = gensim("run --device byt -- sh -c", late)
     assert answer.status == 2
-    assert "left 1 process running with OpenCL loaded" in answer.out
+    assert "left 1 process running (marks)" in answer.out
 
 
 def test_another_process_that_is_left_behind_is_ended_and_named(gensim, shell):
     answer = gensim("run --device byt -- sh -c", f"setsid sleep 99 & echo $!; {shell([8], [8])}")
-    assert answer.status == 0
-    assert "left 1 process running" in answer.out.partition("Not tested:")[2]
+    assert answer.status == 2
+    assert "left 1 process running" in answer.out.partition("Not seen:")[2]
     assert not is_running(answer.out.split()[0])
 
 
@@ -69,6 +63,7 @@ def test_a_child_that_is_cut_short_behind_a_shell_is_not_tested(gensim, shell, t
     )
     answer = gensim("run --device byt -- sh -c", line)
     assert ("did not end in the ordinary way" in " ".join(answer.out.split())) == bool(then)
+    assert answer.status == (2 if then else 0)
 
 
 def test_a_process_that_cannot_reach_gensim_is_a_gap(gensim, shell):
@@ -145,7 +140,7 @@ def test_the_library_delivers_its_callers_signal():
     received = []
     before = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
     try:
-        outcome = run(["sh", "-c", "kill $PPID; exec sleep 99"], "byt,hsw-gt2".split(","))
+        outcome = run(["sh", "-c", f"kill {os.getpid()}; exec sleep 99"], "byt,hsw-gt2".split(","))
     finally:
         signal.signal(signal.SIGTERM, before)
     assert received == [signal.SIGTERM]
@@ -175,8 +170,9 @@ def test_a_run_with_no_launch_replaces_an_older_file(gensim, write):
     assert gensim("check", saved).status == 2
 
 
-def test_a_run_that_fails_under_strict_does_not_pass_when_it_is_checked(gensim, marks, tmp_path):
-    assert (
-        gensim("run --strict --device byt --save", tmp_path / "saved", *marks([8], [8])).status == 2
-    )
-    assert gensim("check", tmp_path / "saved").status == 2
+@pytest.mark.usefixtures("c_program")
+def test_a_run_that_cannot_start_leaves_no_older_pass(gensim, marks, tmp_path):
+    saved = tmp_path / "saved"
+    assert gensim("run --device byt --save", saved, *marks([8], [8])).status == 0
+    assert gensim("run --device byt --save", saved, "--", tmp_path / "missing").status == 2
+    assert gensim("check", saved).status == 2

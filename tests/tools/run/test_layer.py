@@ -27,6 +27,16 @@ def test_it_compiles_without_a_warning(tmp_path):
 
 
 @pytest.mark.usefixtures("c_program")
+def test_it_compiles_against_the_declaration_in_newer_headers(write, tmp_path):
+    declared = """#include "layer.h"
+    cl_int clInitLayerWithProperties(cl_uint, const cl_icd_dispatch *, cl_uint *,
+                                     const cl_icd_dispatch **, const cl_properties *);"""
+    flags = [f"-I{library.FOLDER}", "-include", write(declared, "newer.h")]
+    library.compile_layer(tmp_path / "layer.so", flags)
+    assert (tmp_path / "layer.so").is_file()
+
+
+@pytest.mark.usefixtures("c_program")
 def test_every_entry_point_is_beignets_or_is_declared_to_be_the_hosts():
     table = (HEADERS / "cl_icd.h").read_text().partition("struct _cl_icd_dispatch {")[2]
     on_linux = {
@@ -100,7 +110,7 @@ def test_a_damaged_layer_is_compiled_again(gensim, marks, cache, tmp_path):
 @pytest.mark.slow
 @pytest.mark.usefixtures("pocl")
 def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(
-    gensim, marks, monkeypatch, tmp_path
+    gensim, marks, compiler, monkeypatch, tmp_path
 ):
     command = marks([8], [8])
     assert gensim("run --device byt", *command).status == 0
@@ -112,6 +122,7 @@ def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(
     assert "too old for layers" in answer.err
 
     _, _install, *recipe = answer.err.splitlines()
+    monkeypatch.setenv("GENSIM_COMPILER", str(compiler.folder))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     script = "\n".join([*recipe, 'exec python -m gensim run --device byt "$@"'])

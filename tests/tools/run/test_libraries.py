@@ -1,13 +1,15 @@
 """Real libraries make the same launches under `run` as on Debian's driver."""
 
+import shutil
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from gensim import run
 from tests import recorded
-from tests.tools.run.conftest import PROGRAMS
+from tests.tools.run.conftest import PROGRAMS, python
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("compiler")]
 
@@ -22,7 +24,7 @@ def key(line):
 def under_gensim(command, pci_id):
     outcome = run(list(map(str, command)), pci_id, driver="debian")
     assert outcome.program_status == 0
-    assert outcome.problems == []
+    assert outcome.problems == outcome.gaps == outcome.untested == []
     return [key(record.to_saved()) for record in outcome.launches for _ in range(record.count)]
 
 
@@ -47,3 +49,24 @@ def test_clfft_against_the_real_driver(c_program, real_driver, pci_id):
     theirs = Counter(map(key, real_driver.launches_of(command, pci_id)))
     assert Counter(under_gensim(command, pci_id)) == theirs
     assert len(theirs) >= 5
+
+
+FFMPEG = """ffmpeg -v error -nostdin -init_hw_device opencl=gpu -filter_hw_device gpu -f lavfi
+-i testsrc=size=320x240:duration=0.2
+-vf format=yuv420p,hwupload,avgblur_opencl,hwdownload,format=yuv420p
+-f null -"""
+
+
+@pytest.mark.parametrize("device", ["hsw-gt2", "skl-gt2"])
+@pytest.mark.parametrize("program", ["blas", "opencv", "pyopencl", "boost", "ffmpeg"])
+def test_a_real_program_passes_with_no_flag(gensim, c_program, needs, program, device):
+    needs("ffmpeg and libboost-dev", shutil.which("ffmpeg") and Path("/usr/include/boost").exists())
+    command = {
+        "blas": lambda: [c_program(RECORDED / "blas.c", "-lclblast")],
+        "opencv": lambda: [sys.executable, RECORDED / "opencv.py"],
+        "pyopencl": lambda: python("algorithms.py"),
+        "boost": lambda: [c_program(PROGRAMS / "sort.cpp", "-lstdc++", "-lm")],
+        "ffmpeg": FFMPEG.split,
+    }[program]()
+    answer = gensim(f"run --device {device} --", *command)
+    assert answer.status == 0, answer.out

@@ -32,6 +32,7 @@ wide_groups = st.tuples(st.integers(1, 3), st.integers(513, 1024)).map(
         ("hsw-gt2", "0.9", wide_groups, [(60, 30, 1), (42, 21, 0)]),
     ],
 )
+@pytest.mark.usefixtures("no_compiler")
 def test_the_buffer_has_what_dispatch_predicts(gensim, marks, device, driver, drawn, known):
     @settings(max_examples=6)
     @given(drawn)
@@ -140,8 +141,7 @@ def test_each_device_has_its_run_and_check_reads_them_back(gensim, marks, tmp_pa
         *marks([100], [16], repeats=500),
     )
     assert [(e["devices"], e["verdict"], e["count"]) for e in answer.json] == [
-        (["hsw-gt2"], "wrong", 500),
-        (["chv (16 EUs, 2 subslices)"], "runs", 500),
+        (["hsw-gt2", "chv (16 EUs, 2 subslices)"], "wrong", 500)
     ]
     line = json.loads(saved.read_text().splitlines()[0])
     assert [line[key] for key in ("simd", "status", "device", "driver")] == [
@@ -153,11 +153,12 @@ def test_each_device_has_its_run_and_check_reads_them_back(gensim, marks, tmp_pa
     assert gensim("check --format json", saved).json == answer.json
 
 
+@pytest.mark.usefixtures("no_compiler")
 def test_without_the_compiler_simd16_is_assumed_and_simd8_is_marked(gensim, marks):
     answer = gensim(
         "run --device skl-gt2", *marks([512], [512], source=PLAIN.replace("{", "{ barrier(1);"))
     )
-    assert answer.status == 0
+    assert answer.status == 2
     assert "At SIMD8 it would be refused" in answer.out
     assert "gensim compiler install" in answer.out
 
@@ -170,15 +171,15 @@ def test_a_local_argument_counts_only_if_it_is_used(gensim, marks, monkeypatch, 
     assert gensim("run --device hsw-gt2", *marks([8], [8], source=source)).status == status
 
 
-def test_a_limit_above_the_hosts_is_lowered_and_told(gensim, c_program, monkeypatch):
+def test_the_program_is_shown_beignets_limits_and_extensions_whatever_the_hosts(
+    gensim, c_program, monkeypatch
+):
     monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "128")
-    out = gensim("run --device hsw-gt2 -- clinfo --raw").out
-    shown, _, untested = out.partition("Not tested:")
-    assert "CL_DEVICE_MAX_WORK_GROUP_SIZE is 128 (not 512)" in untested
-    assert "cl_intel_subgroups" not in shown
-    assert "cl_intel_subgroups" in untested
+    shown = " ".join(gensim("run --device hsw-gt2 -- clinfo --raw").out.split())
+    assert "CL_DEVICE_MAX_WORK_GROUP_SIZE 512" in shown
+    assert "CL_DEVICE_ADDRESS_BITS 32" in shown
+    assert "cl_intel_subgroups" in shown
     assert "cl_khr_fp64" not in shown
-    assert "cl_khr_byte_addressable_store" in shown
 
 
 @pytest.mark.parametrize("device", ["0x0416", "0x1916"])

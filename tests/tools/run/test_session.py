@@ -5,67 +5,48 @@ import signal
 import pytest
 
 from device_tables.target import target_of
-from gensim import KernelSpec
-from gensim.driver.images import Image
-from gensim.driver.opencl import QUERY_NAMES
 from gensim.tools.run import calls
 from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
 from gensim.tools.run.session import launches, sites
-from gensim.tools.run.session.answering import Session
-from gensim.tools.run.session.queries import packed, unpacked
-from gensim.tools.run.settings import Settings
 from tests.tools.run.conftest import PLAIN
+from tests.tools.run.in_process import Program, image
 
-CODES = {name: code for code, name in QUERY_NAMES.items()}
 BARRIER = PLAIN.replace("{", "{ barrier(1);")
-
-
-class Program:
-    """Makes a program's calls, as the layer would."""
-
-    def __init__(
-        self, device="hsw-gt2", driver="1.3.2", host="Portable Computing Language", **flags
-    ):
-        self.session = Session(target_of(device, driver), Settings(KernelSpec(**flags)))
-        self.ask = self.session.answer
-        self.ask(calls.ChoosePlatform((host,)))
-
-    def build(self, source=PLAIN, options=""):
-        answer = self.ask(
-            calls.Build(
-                "clBuildProgram", self.ask(calls.NewSource(source, "")).token, options, ".", ()
-            )
-        )
-        self.ask(calls.HostReturned("clBuildProgram", 0, program=answer.token))
-        return answer
-
-    def kernel(self, source=PLAIN, options="", name="mark"):
-        return self.ask(
-            calls.NewKernel(self.build(source, options).token, name, 0, (0, 0, 0), 0)
-        ).token
-
-    def launch(self, kernel, extent=64, local=8, unset=(), wait_list="sound"):
-        return self.ask(calls.Enqueue(kernel, 1, (extent,), (local,), (), (), unset, wait_list))
-
-    def query(self, name, hosts, kernel=0):
-        function = "clGetKernelWorkGroupInfo" if kernel else "clGetDeviceInfo"
-        answer = self.ask(calls.Query(function, CODES[name], kernel, packed(hosts, name)))
-        return hosts if answer.is_hosts else answer.status or unpacked(answer.value, hosts)
-
-    def end(self):
-        """Its outcome, after one more launch that is sound."""
-        self.launch(self.kernel())
-        outcome = self.session.outcome()
-        outcome.judge()
-        return outcome
-
-
-def image(order=0x10B5, width=4, **rest):
-    return Image("clCreateImage", 1, order, 0x10D2, 0x10F1, width, 4, **rest)
 
 
 def test_a_sound_program_passes():
     assert Program().end().exit_status() == 0
+
+
+def test_without_the_compiler_nothing_is_vouched_for():
+    outcome = Program().end(needs_compiler=True)
+    assert (outcome.exit_status(), outcome.exit_status(strict=False)) == (2, 0)
+
+
+def test_asking_is_no_gap():
+    program = Program("skl-gt2")
+    assert "cl_intel_subgroups" in program.query("CL_DEVICE_EXTENSIONS")
+    assert program.query("CL_DEVICE_ADDRESS_BITS") == 32
+    assert program.ask(calls.GetFormats(4)).numbers
+    assert program.ask(calls.GetFunction("clMapBufferIntel")).token
+    program.build(f"#ifdef cl_intel_subgroups\n#endif\n{PLAIN}")
+    assert program.end().exit_status() == 0
+
+
+def test_what_is_released_is_forgotten():
+    program = Program()
+    kernel, buffer = program.kernel(), program.buffer()
+    program.ask(calls.Released(buffer))
+    program.ask(calls.Released(1))
+    assert list(program.session.builds.programs) == [0]
+    assert program.launch(kernel).status == -48
+    assert program.ask(calls.NewSubBuffer(buffer, 0, (0, 8))).status == -38
+
+
+def test_the_hosts_source_has_one_name_to_a_directive():
+    text = Program().ask(calls.NewSource("", "cl_a cl_b")).text
+    assert "#undef __x86_64\n" in text
+    assert all(len(line.split()) == 2 for line in text.splitlines() if line.startswith("#undef"))
 
 
 def test_no_launch_is_no_pass():
@@ -76,7 +57,7 @@ def test_no_launch_is_no_pass():
     ("call", "status", "words"),
     [
         (
-            calls.NewBuffer(1, 5 * 2**30, False),
+            calls.NewBuffer(1, 5 * 2**30),
             -61,
             "5,368,709,120 bytes, which is over the limit 1,610,612,736",
         ),
@@ -88,14 +69,19 @@ def test_no_launch_is_no_pass():
             -35,
             "use clCreateCommandQueueWithProperties",
         ),
-        (calls.Enter("clCreateSubDevices"), -68, "cannot be divided"),
-        (calls.Enter("clEnqueueReadBuffer", is_for_no_bytes=True), -30, "Skip such a call"),
-        (calls.Enter("clEnqueueReadBuffer", "has-own-event"), -57, "its own wait list"),
+        (calls.Command("clCreateSubDevices"), -68, "cannot be divided"),
+        (calls.Command("clEnqueueReadBuffer", (2**48, 1, 0, 0, 0, 1)), -30, "Skip such a call"),
+        (
+            calls.Command("clEnqueueMarkerWithWaitList", (), "has-own-event"),
+            -57,
+            "its own wait list",
+        ),
         (calls.NewSvm(1025, 64, 0), -30, "returns NULL"),
     ],
 )
 def test_a_refusal_is_a_finding_that_can_be_excused(call, status, words):
     program = Program()
+    program.buffer()
     assert program.ask(call).status == status
     outcome = program.end()
     assert words in outcome.problems[0]
@@ -107,26 +93,28 @@ def test_a_refusal_is_a_finding_that_can_be_excused(call, status, words):
     ("driver", "call", "ending"),
     [
         ("debian", calls.NewQueue("clCreateCommandQueue", (0x1093, 1)), 0),
-        ("1.3.2", calls.Enter("clCloneKernel"), signal.SIGSEGV),
+        ("1.3.2", calls.Command("clCloneKernel"), signal.SIGSEGV),
         ("1.3.0", calls.NewSvm(1, 64, 0), 0),
         ("1.2.1", calls.NewSvm(1, 64, 0), signal.SIGSEGV),
         ("1.2.1", calls.NewQueue("clCreateCommandQueueWithProperties", ()), signal.SIGSEGV),
-        ("1.0.0", calls.NewBuffer(1, 2**28 + 1, False), -61),
-        ("1.0.1", calls.NewBuffer(1, 2**28 + 1, False), 0),
+        ("1.0.0", calls.NewBuffer(1, 2**28 + 1), -61),
+        ("1.0.1", calls.NewBuffer(1, 2**28 + 1), 0),
         ("1.0.3", image(order=0x10B2), -10),
         ("1.1.0", image(order=0x10B2), 0),
-        ("1.1.2", image(buffer_size=64), -65),
-        ("1.2.0", image(buffer_size=64), 0),
+        ("1.1.2", image(buffer=2**48), -65),
+        ("1.2.0", image(buffer=2**48), 0),
     ],
 )
 def test_the_checks_follow_the_revision(driver, call, ending):
-    answer = Program(driver=driver).ask(call)
+    program = Program(driver=driver)
+    program.buffer()
+    answer = program.ask(call)
     assert (answer.signal or answer.status) == ending
 
 
 def test_a_crash_cannot_be_excused():
     program = Program()
-    program.ask(calls.Enter("clCloneKernel"))
+    program.ask(calls.Command("clCloneKernel"))
     assert program.end().exit_status(allowed=["clCloneKernel"]) == 1
 
 
@@ -140,7 +128,7 @@ def test_a_question_that_is_answered_with_an_error_is_no_finding():
 @pytest.mark.parametrize(("simd", "limit"), [(8, 448), (16, 512)])
 def test_a_kernels_limit_is_beignets(simd, limit):
     program = Program("skl-gt2", simd=simd)
-    assert program.query("CL_KERNEL_WORK_GROUP_SIZE", 4096, program.kernel(BARRIER)) == limit
+    assert program.query("CL_KERNEL_WORK_GROUP_SIZE", program.kernel(BARRIER)) == limit
 
 
 @pytest.mark.parametrize(
@@ -155,8 +143,7 @@ def test_a_kernels_limit_is_beignets(simd, limit):
     ],
 )
 def test_a_devices_answers_are_the_revisions(device, driver, name, value):
-    hosts = 2**40 if name.endswith("SIZE") else 1
-    assert Program(device, driver).query(name, hosts) == value
+    assert Program(device, driver).query(name) == value
 
 
 @pytest.mark.parametrize(
@@ -166,6 +153,7 @@ def test_a_devices_answers_are_the_revisions(device, driver, name, value):
         ("1.3.2", 2048, "malformed", -57),
         ("1.3.2", 8, "has-failed-event", -52),
         ("1.2.1", 24, "sound", -54),
+        ("1.2.1", 8, "malformed", -52),
     ],
 )
 def test_an_unset_argument_has_its_place_among_the_checks(driver, local, wait_list, status):
@@ -222,9 +210,10 @@ def test_a_finding_outranks_a_gap():
         ("clEnqueueNDRangeKernel", -5, 2, True),
         ("clEnqueueNDRangeKernel", -52, 1, False),
         ("clCreateBuffer", -4, 2, True),
-        ("clEnqueueCopyBuffer", -8, 1, False),
+        ("clEnqueueCopyBuffer", -8, 2, True),
+        ("clCreateSampler", -30, 2, True),
         ("clBuildProgram", -59, 1, False),
-        ("clCreatePipe", -59, 0, False),
+        ("clCreatePipe", -59, 2, False),
     ],
 )
 def test_the_host_is_blamed_only_for_what_beignet_accepts(
@@ -240,15 +229,12 @@ def test_the_host_is_blamed_only_for_what_beignet_accepts(
 @pytest.mark.parametrize(
     ("touch", "words"),
     [
-        (lambda p: p.query("CL_DEVICE_EXTENSIONS", "cl_khr_fp64"), "cl_intel_subgroups"),
-        (lambda p: p.query("CL_DEVICE_MAX_WORK_GROUP_SIZE", 128), "is 128 (not 512)"),
-        (lambda p: p.ask(calls.GetFormats(4, ())), "Image formats"),
-        (lambda p: p.ask(calls.GetFunction("clMapBufferIntel")), "only Beignet has it"),
-        (lambda p: p.ask(calls.Enter("clCreateUserEvent")), "overtake"),
         (
-            lambda p: p.build(f"#ifdef cl_intel_subgroups\n#endif\n{PLAIN}"),
-            "tests cl_intel_subgroups",
+            lambda p: p.ask(calls.Command("clEnqueueBarrier", passed=("clEnqueueReadBuffer",))),
+            "overtake",
         ),
+        (lambda p: p.ask(calls.FlushHeld("clFlush")), "hangs unless another"),
+        (lambda p: p.build(f"struct s {{ size_t n; }};\n{PLAIN}"), "32"),
         (
             lambda p: p.build(f"global int total;\n{PLAIN}", "-cl-std=CL2.0"),
             "program-scope variables",
@@ -261,8 +247,8 @@ def test_only_what_the_program_touched_is_named_as_not_tested(touch, words):
     touch(program)
     outcome = program.end()
     assert any(words in sentence for sentence in outcome.untested)
-    assert outcome.exit_status() == 0
-    assert outcome.exit_status(strict=True) == 2
+    assert outcome.exit_status() == 2
+    assert outcome.exit_status(strict=False) == 0
 
 
 @pytest.mark.parametrize(
@@ -301,7 +287,7 @@ class TestWithTheCompiler:
         token = program.build(
             f"#if __clang_major__ > 9\nkernel void newer() {{}}\n#endif\n{PLAIN}"
         ).token
-        assert program.ask(calls.NewKernel(token, "newer", 0, (0, 0, 0), 0)).status == -46
+        assert program.ask(calls.NewKernel(token, 1, "newer", 0, (0, 0, 0), 0)).status == -46
         assert program.end().exit_status() == 1
 
     def test_the_compilers_time_limit_is_a_gap(self, monkeypatch):
@@ -312,14 +298,14 @@ class TestWithTheCompiler:
         assert program.end().exit_status() == 2
 
     def test_strict_passes_where_nothing_was_left_untested(self):
-        assert Program().end().exit_status(strict=True) == 0
+        assert Program().end(needs_compiler=True).exit_status() == 0
 
 
 @pytest.mark.parametrize(
     "trouble",
     [
         lambda p: None,
-        lambda p: p.ask(calls.NewBuffer(1, 0, False)),
+        lambda p: p.ask(calls.NewBuffer(1, 0)),
         lambda p: p.launch(p.kernel(), 2**60),
         lambda p: p.build(options="-g"),
     ],
@@ -331,9 +317,9 @@ def test_check_ends_on_the_saved_file_as_the_run_did(gensim, tmp_path, trouble, 
     trouble(program)
     outcome = program.end()
     outcome.save(tmp_path / "saved")
-    assert gensim("check" + " --strict" * strict, tmp_path / "saved").status == outcome.exit_status(
-        strict
-    )
+    assert gensim(
+        "check" + " --no-strict" * (not strict), tmp_path / "saved"
+    ).status == outcome.exit_status(strict)
 
 
 @pytest.mark.parametrize(

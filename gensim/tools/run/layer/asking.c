@@ -10,41 +10,26 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { BUCKET_BITS = 14, MOST_REMEMBERED = 1 << 16, PATH_ROOM = 256 };
+enum { BUCKET_BITS = 14, MOST_REMEMBERED = 1 << 16 };
 
 typedef struct exchange {
   Answer answer; // It comes first, so that an answer leads back to its exchange.
   struct exchange *next;
-  bool is_remembered;
+  int holders;
   span question;
   void *bytes; // Those that the answer's fields point into.
 } exchange;
 
-const char *session_folder = "";
 static struct sockaddr_un address = {.sun_family = AF_UNIX};
 static uint64_t *repeats;
-// Entries are only ever added, so threads and forks need no lock.
 static exchange *memory[1 << BUCKET_BITS];
 static size_t remembered;
 
-// A process's sign stays in the session's folder unless it ends in the ordinary way.
-static const char *own_sign(char path[static PATH_ROOM]) {
-  snprintf(path, PATH_ROOM, "%s/running-%d", session_folder, (int)getpid());
-  return path;
-}
-
-__attribute__((destructor)) static void leave_session(void) {
-  char path[PATH_ROOM];
-  if (repeats)
-    unlink(own_sign(path));
-}
-
-void join_session(const char *folder) {
-  char path[PATH_ROOM];
+void open_line(void) {
+  char path[sizeof address.sun_path + 1];
   struct stat about;
-  session_folder = copy_of(folder, strlen(folder) + 1);
-  snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
-  snprintf(path, sizeof path, "%s/repeats", folder);
+  snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", session_folder);
+  snprintf(path, sizeof path, "%s/repeats", session_folder);
   int file = open(path, O_RDWR | O_CLOEXEC);
   if (file < 0 || fstat(file, &about))
     give_up("cannot reach gensim");
@@ -52,11 +37,11 @@ void join_session(const char *folder) {
   if (repeats == MAP_FAILED)
     give_up("cannot reach gensim");
   close(file);
-  close(open(own_sign(path), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
 }
 
 // A connection for each call needs no care for threads or forks.
 static exchange *sent(const message *question) {
+  leave_sign();
   int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   while (connect(line, (struct sockaddr *)&address, sizeof address))
     if (errno != EINTR)
@@ -80,6 +65,7 @@ static exchange *sent(const message *question) {
   }
   close(line);
   exchange *it = allocated(sizeof *it);
+  it->holders = 1;
   it->bytes = copy_of(incoming.data, incoming.size);
   take_answer(&(message){.data = it->bytes, .size = incoming.size}, &it->answer);
   return it;
@@ -102,22 +88,47 @@ static exchange **bucket_of(const message *question) {
   return &memory[hash >> (64 - BUCKET_BITS)];
 }
 
-static const Answer *recalled_or_sent(const message *question) {
+static const Answer *recalled(const message *question) {
   exchange **bucket = bucket_of(question);
-  for (exchange *it = __atomic_load_n(bucket, __ATOMIC_ACQUIRE); it; it = it->next) {
+  LOCKED;
+  for (exchange *it = *bucket; it; it = it->next) {
     if (it->question.size == question->size &&
         !memcmp(it->question.data, question->data, question->size)) {
-      if (it->answer.counter)
+      if (it->answer.counter) // Other processes count there too.
         __atomic_fetch_add(&repeats[it->answer.counter], 1, __ATOMIC_RELAXED);
+      __atomic_fetch_add(&it->holders, 1, __ATOMIC_RELAXED);
       return &it->answer;
     }
   }
+  return NULL;
+}
+
+static void forget_answers(void) {
+  for (size_t n = 0; n < 1 << BUCKET_BITS; n++) {
+    while (memory[n]) {
+      const Answer *answer = &memory[n]->answer;
+      memory[n] = memory[n]->next;
+      release(&answer);
+    }
+  }
+  remembered = 0;
+}
+
+static const Answer *recalled_or_sent(const message *question) {
+  const Answer *answer = recalled(question);
+  if (answer)
+    return answer;
   exchange *it = sent(question);
-  if (it->answer.may_remember &&
-      __atomic_fetch_add(&remembered, 1, __ATOMIC_RELAXED) < MOST_REMEMBERED) {
-    it->is_remembered = true;
+  LOCKED;
+  if (it->answer.outdates_others || remembered == MOST_REMEMBERED)
+    forget_answers();
+  if (it->answer.may_remember) {
+    exchange **bucket = bucket_of(question);
     it->question = (span){copy_of(question->data, question->size), question->size};
-    PUSH(bucket, it);
+    it->holders++;
+    it->next = *bucket;
+    *bucket = it;
+    remembered++;
   }
   return &it->answer;
 }
@@ -128,7 +139,7 @@ const Answer *ask(const message *question) {
     MESSAGE(frames);
     append_python_stack(&frames);
     if (frames.size)
-      STATUS_OF(Locate, .finding = answer->finding, .frames = {frames.data, frames.size});
+      STATUS_OF(Locate, .finding = answer->finding, .frames = span_of(&frames));
   }
   end_if_told(answer);
   return answer;
@@ -136,7 +147,8 @@ const Answer *ask(const message *question) {
 
 void release(const Answer **answer) {
   exchange *it = (exchange *)*answer;
-  if (!it->is_remembered) {
+  if (!__atomic_sub_fetch(&it->holders, 1, __ATOMIC_ACQ_REL)) {
+    free((void *)it->question.data);
     free(it->bytes);
     free(it);
   }

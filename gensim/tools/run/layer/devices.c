@@ -20,7 +20,7 @@ static void choose_device(void) {
       host.clGetPlatformInfo(platforms[n], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
     append(&names, name, strlen(name) + 1);
   }
-  ANSWER choice = ASK(ChoosePlatform, .names = {names.data, names.size});
+  ANSWER choice = ASK(ChoosePlatform, .names = span_of(&names));
   chosen_platform = platforms[choice->token];
   chosen_device = devices[choice->token];
 }
@@ -57,7 +57,7 @@ cl_int layer_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uin
 }
 
 // A list of names and values, without its closing zero.
-static span pairs_of(const void *properties) {
+span pairs_of(const void *properties) {
   const uint64_t *words = properties;
   size_t count = 0;
   while (words && words[count])
@@ -68,7 +68,12 @@ static span pairs_of(const void *properties) {
 cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uint count,
                                  const cl_device_id *devices, context_notify notify, void *data,
                                  cl_int *errcode_ret) {
-  cl_int status = STATUS_OF(NewContext, .properties = pairs_of(properties));
+  static pthread_mutex_t waking = PTHREAD_MUTEX_INITIALIZER; // Not every loader locks its start.
+  pthread_mutex_lock(&waking);
+  wake_other_loaders();
+  pthread_mutex_unlock(&waking);
+  cl_int status = STATUS_OF(NewContext, .properties = pairs_of(properties),
+                            .has_data_without_callback = data && !notify);
   if (status)
     return made(NULL, status, errcode_ret);
   cl_context context = host.clCreateContext(properties, count, devices, notify, data, &status);
@@ -84,6 +89,19 @@ cl_context layer_clCreateContextFromType(const cl_context_properties *properties
                 : layer_clCreateContext(properties, 1, &device, notify, data, errcode_ret);
 }
 
+static cl_command_queue noted(cl_command_queue queue) {
+  cl_command_queue_properties flags = 0;
+  if (queue) {
+    host.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL);
+    // Events of a former queue at this address have ended.
+    uint64_t last = object_of(queue)->step.serial;
+    object *it = renewed(queue, 0);
+    it->finished = last;
+    it->is_unordered = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  }
+  return queue;
+}
+
 cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id device,
                                             cl_command_queue_properties properties,
                                             cl_int *errcode_ret) {
@@ -93,7 +111,7 @@ cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id dev
   if (status)
     return made(NULL, status, errcode_ret);
   cl_command_queue queue = host.clCreateCommandQueue(context, device, properties, &status);
-  return made(queue, host_returned(function, status, 0), errcode_ret);
+  return made(noted(queue), host_returned(function, status, 0), errcode_ret);
 }
 
 cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
@@ -105,16 +123,39 @@ cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl
     return made(NULL, status, errcode_ret);
   cl_command_queue queue =
       host.clCreateCommandQueueWithProperties(context, device, properties, &status);
-  return made(queue, host_returned(function, status, 0), errcode_ret);
+  return made(noted(queue), host_returned(function, status, 0), errcode_ret);
+}
+
+void tell_if_held(const char *function, cl_command_queue queue) {
+  if (is_held(queue))
+    STATUS_OF(FlushHeld, .function = function);
+}
+
+cl_int layer_clFlush(cl_command_queue queue) {
+  tell_if_held("clFlush", queue);
+  return host.clFlush(queue);
+}
+
+cl_int layer_clReleaseCommandQueue(cl_command_queue queue) {
+  tell_if_held("clReleaseCommandQueue", queue);
+  return host.clReleaseCommandQueue(queue);
+}
+
+static cl_int beignets_own_function(void) {
+  return ENTER("an extension's function");
 }
 
 void *layer_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
-  STATUS_OF(Enter, .function = "clGetExtensionFunctionAddressForPlatform", .wait_list = "sound");
+  ENTER("clGetExtensionFunctionAddressForPlatform");
   ANSWER answer = ASK(GetFunction, .name = name);
-  return answer->is_hosts ? host.clGetExtensionFunctionAddressForPlatform(platform, name) : NULL;
+  if (answer->is_hosts)
+    return host.clGetExtensionFunctionAddressForPlatform(platform, name);
+  return answer->token ? beignets_own_function : NULL;
 }
 
 void *layer_clGetExtensionFunctionAddress(const char *name) {
   ANSWER answer = ASK(GetFunction, .name = name);
-  return answer->is_hosts ? host.clGetExtensionFunctionAddress(name) : NULL;
+  if (answer->is_hosts)
+    return host.clGetExtensionFunctionAddress(name);
+  return answer->token ? beignets_own_function : NULL;
 }

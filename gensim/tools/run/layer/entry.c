@@ -2,11 +2,9 @@
 // functions.
 #include "layer.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-
 cl_icd_dispatch host;
 static cl_icd_dispatch layer;
-EXPORTED int gensim_is_initialised; // probe.py reads it.
+EXPORTED int gensim_is_initialised;
 
 EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
                                size_t *param_value_size_ret) {
@@ -41,7 +39,7 @@ EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries,
                                           const cl_icd_dispatch *target_dispatch,
                                           cl_uint *num_entries_ret,
                                           const cl_icd_dispatch **layer_dispatch_ret,
-                                          const void *properties) {
+                                          const cl_properties *properties) {
   (void)properties;
   return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
 }

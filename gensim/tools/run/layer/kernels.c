@@ -15,7 +15,8 @@ static cl_int introduced(cl_kernel kernel, cl_int hosts_status, cl_program progr
     host.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_LOCAL_MEM_SIZE,
                                   sizeof local_bytes, &local_bytes, NULL);
   }
-  ANSWER answer = ASK(NewKernel, .program = object_of(program)->token, .name = name,
+  object *whole = object_of(program);
+  ANSWER answer = ASK(NewKernel, .program = whole->token, .builds = whole->builds, .name = name,
                       .hosts_status = hosts_status, .required_local = {required, sizeof required},
                       .local_bytes = local_bytes);
   if (kernel && answer->status) {
@@ -24,6 +25,8 @@ static cl_int introduced(cl_kernel kernel, cl_int hosts_status, cl_program progr
     object *it = renewed(kernel, answer->token);
     it->arguments = allocated(count * sizeof(argument));
     it->argument_count = count;
+    it->whole = whole;
+    __atomic_add_fetch(&whole->references, 1, __ATOMIC_RELAXED);
   }
   return answer->status;
 }
@@ -50,6 +53,16 @@ cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kerne
     *count_out = kernels ? kept : count;
   // After a failed build, the failure is known already.
   return object_of(program)->log ? status : host_returned("clCreateKernelsInProgram", status, 0);
+}
+
+cl_int layer_clRetainKernel(cl_kernel kernel) {
+  __atomic_add_fetch(&object_of(kernel)->references, kernel != NULL, __ATOMIC_RELAXED);
+  return host.clRetainKernel(kernel);
+}
+
+cl_int layer_clReleaseKernel(cl_kernel kernel) {
+  drop_reference(object_of(kernel));
+  return host.clReleaseKernel(kernel);
 }
 
 static const char *holding(size_t size, const void *value) {
@@ -81,6 +94,10 @@ static void keep(object *kernel, cl_uint position, size_t size, const void *valu
   it->is_set = true;
   it->is_svm = is_svm;
   it->has_value = value != NULL;
+  const void *handle = value && size == sizeof handle ? *(void **)it->value : NULL;
+  it->memory = is_svm ? svm_around(handle) : handle ? found_object(handle) : NULL;
+  if (it->memory && !is_svm && !(it->memory->kind && it->memory->token))
+    it->memory = NULL;
 }
 
 cl_int layer_clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const void *value) {
@@ -98,10 +115,10 @@ cl_int layer_clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, con
 cl_int layer_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint position, const void *pointer) {
   const char *function = "clSetKernelArgSVMPointer";
   object *it = object_of(kernel);
-  STATUS_OF(Enter, .function = function, .wait_list = "sound");
+  ENTER(function);
   cl_int status =
       STATUS_OF(SetArgument, .kernel = it->token, .position = position, .size = sizeof pointer,
-                .holds = is_svm(pointer) ? "svm" : "stray-pointer");
+                .holds = svm_around(pointer) ? "svm" : "stray-pointer");
   if (!status)
     status = host_returned(function, host.clSetKernelArgSVMPointer(kernel, position, pointer),
                            it->token);

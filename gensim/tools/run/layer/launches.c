@@ -94,40 +94,57 @@ static span sizes_of(const size_t *sizes, cl_uint dimensions) {
   return (span){sizes, sizes && dimensions <= 3 ? dimensions * sizeof *sizes : 0};
 }
 
+static void append_if_watched(message *watched, uint64_t position, const argument *it) {
+  if (!it->memory)
+    return;
+  uint64_t offset = it->is_svm ? *(char **)it->value - (char *)it->memory->handle : 0;
+  if (offset || it->memory->is_watched)
+    append(watched, (uint64_t[]){position, it->memory->token, offset}, 3 * sizeof offset);
+}
+
 cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                     const size_t *offset, const size_t *global, const size_t *local,
                                     cl_uint wait_count, const cl_event *wait_list,
                                     cl_event *event) {
   const char *function = "clEnqueueNDRangeKernel";
-  const object *it = object_of(kernel);
+  object *it = object_of(kernel);
   if (!queue)
     return host_returned(function, CL_INVALID_COMMAND_QUEUE, it->token);
+  COMMAND(own, function, queue, wait_count, wait_list, event);
   MESSAGE(valueless);
   MESSAGE(unset);
+  MESSAGE(watched);
   for (uint64_t n = 0; n < it->argument_count; n++) {
-    if (!it->arguments[n].is_set)
-      append(&unset, &n, sizeof n);
-    else if (!it->arguments[n].has_value)
-      append(&valueless, (uint64_t[]){n, it->arguments[n].size}, 2 * sizeof n);
+    const argument *each = &it->arguments[n];
+    if (!each->is_set)
+      append_number(&unset, n);
+    else if (!each->has_value)
+      append(&valueless, (uint64_t[]){n, each->size}, 2 * sizeof n);
+    uses(&own, each->memory);
+    append_if_watched(&watched, n, each);
   }
   ANSWER answer =
       ASK(Enqueue, .kernel = it->token, .dimensions = dimensions,
           .global_size = sizes_of(global, dimensions), .local_size = sizes_of(local, dimensions),
-          .offset = sizes_of(offset, dimensions), .valueless = {valueless.data, valueless.size},
-          .unset = {unset.data, unset.size},
-          .wait_list = state_of_wait_list(wait_count, wait_list, event));
+          .offset = sizes_of(offset, dimensions), .valueless = span_of(&valueless),
+          .unset = span_of(&unset), .wait_list = own.wait_list, .passed = span_of(&own.passed));
   cl_int status = answer->status;
   if (status)
     return status;
-  if (answer->is_empty)
-    return host_returned(
-        function, host.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event), it->token);
+  if (watched.size && !answer->is_empty)
+    STATUS_OF(UseMemory, .kernel = it->token, .arguments = span_of(&watched));
+  it->local_bytes = answer->local_bytes;
+
   cl_kernel other = answer->token ? stand_in(kernel, answer->token, &status) : NULL;
-  if (!status)
+  if (answer->is_empty)
+    status = host.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
+  else if (!status)
     status =
         enqueue_all(queue, other ? other : kernel, answer->numbers, wait_count, wait_list, event);
   if (other)
     host.clReleaseKernel(other);
+  if (!status)
+    note_enqueued(&own, answer, false);
   return host_returned(function, status, it->token);
 }
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,8 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from device_tables import GensimError
-from gensim.system.folders import cache_folder
-from gensim.system.saving import save
+from gensim.system.folders import cache_folder, keep_in_cache, mark_used
 from gensim.tools.run.settings import NO_DEVICE
 
 from .protocol import c_header
@@ -58,15 +58,13 @@ def layer_in(folder: Path) -> Path:
         # A file's name ends with the digest of its content, so a damaged one is passed over.
         for kept in cache_folder("layer").glob(f"{stem}-*.so"):
             if kept.stem.endswith(_digest(kept.read_bytes())):
+                mark_used(kept)
                 library.symlink_to(kept)
                 return library
     compile_layer(library)
     with suppress(OSError, GensimError):
-        cache_folder("layer").mkdir(parents=True, exist_ok=True, mode=0o700)
-        save(
-            kept := cache_folder("layer") / f"{stem}-{_digest(library.read_bytes())}.so",
-            library.read_bytes(),
-        )
+        kept = cache_folder("layer") / f"{stem}-{_digest(library.read_bytes())}.so"
+        keep_in_cache(kept, library.read_bytes())
         library.unlink()  # Code may not be allowed to run from among the temporary files.
         library.symlink_to(kept)
     return library
@@ -100,14 +98,14 @@ def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
     first_error = next(
         (line for line in done.stderr.splitlines() if "error" in line), done.stderr.strip()
     )
-    if "cl_layer" in first_error or "CL/" in first_error:
+    if re.search(r"CL/\w+\.h.*(?:No such file|not found)|no include path", first_error):
         raise GensimError(
             "`gensim run` needs the OpenCL 3.0 headers, once: install them, such as Debian's "
             "opencl-c-headers"
         )
     raise GensimError(
-        f"cannot compile the OpenCL layer ({first_error}); it needs gcc or clang, and the C "
-        "library's headers"
+        f"{compiler[0]} cannot compile gensim's OpenCL layer against the headers here: "
+        f"{first_error}"
     )
 
 

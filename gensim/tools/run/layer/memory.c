@@ -1,39 +1,46 @@
 // Buffers, images and shared virtual memory.
 #include "layer.h"
 
-enum { MOST_FORMATS = 512 };
+enum { PAGE_BYTES = 4096 };
 
-static uint64_t number_of(cl_mem memory, cl_mem_info name) {
-  uint64_t number = 0;
-  if (memory)
-    host.clGetMemObjectInfo(memory, name, sizeof number, &number, NULL);
-  return number;
+static uint64_t first_number(const Answer *answer) {
+  return *(const uint64_t *)answer->numbers.data;
+}
+
+// Tells gensim if the host failed to make what it has given a token.
+static cl_int settled(const char *function, const Answer *answer, cl_int status) {
+  if (status) {
+    STATUS_OF(Released, .token = answer->token);
+    STATUS_OF(HostReturned, .function = function, .status = status, .log = answer->text);
+  }
+  return status;
 }
 
 cl_mem layer_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *pointer,
                             cl_int *errcode_ret) {
-  cl_int status =
-      STATUS_OF(NewBuffer, .flags = flags, .size = size, .has_host_pointer = pointer != NULL);
+  MESSAGE(numbers);
+  append_pointer(&numbers, pointer);
+  ANSWER answer = ASK(NewBuffer, .flags = flags, .size = size, .pointer = span_of(&numbers),
+                      .place_in_page = (uintptr_t)pointer % PAGE_BYTES);
+  cl_int status = answer->status;
   if (status)
     return made(NULL, status, errcode_ret);
-  cl_mem buffer = host.clCreateBuffer(context, flags, size, pointer, &status);
-  note_memory(buffer, "buffer");
-  return made(buffer, host_returned("clCreateBuffer", status, 0), errcode_ret);
+  cl_mem buffer = host.clCreateBuffer(context, flags, first_number(answer), pointer, &status);
+  note_memory(buffer, "buffer", answer, NULL);
+  return made(buffer, settled("clCreateBuffer", answer, status), errcode_ret);
 }
 
 cl_mem layer_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                const void *info, cl_int *errcode_ret) {
-  const cl_buffer_region *region = info;
-  cl_int status = CL_SUCCESS;
-  if (parent && region)
-    status = STATUS_OF(NewSubBuffer, .flags = flags, .origin = region->origin, .size = region->size,
-                       .parent_flags = number_of(parent, CL_MEM_FLAGS),
-                       .parent_size = number_of(parent, CL_MEM_SIZE));
+  const cl_buffer_region *region = type == CL_BUFFER_CREATE_TYPE_REGION ? info : NULL;
+  ANSWER answer = ASK(NewSubBuffer, .parent = object_of(parent)->token, .flags = flags,
+                      .region = {region, region ? sizeof *region : 0});
+  cl_int status = answer->status;
   if (status)
     return made(NULL, status, errcode_ret);
   cl_mem buffer = host.clCreateSubBuffer(parent, flags, type, info, &status);
-  note_memory(buffer, "buffer");
-  return made(buffer, host_returned("clCreateSubBuffer", status, 0), errcode_ret);
+  note_memory(buffer, "buffer", answer, parent);
+  return made(buffer, settled("clCreateSubBuffer", answer, status), errcode_ret);
 }
 
 static cl_mem image_by(const char *function, cl_context context, cl_mem_flags flags,
@@ -48,16 +55,14 @@ static cl_mem image_by(const char *function, cl_context context, cl_mem_flags fl
           .array_size = it.image_array_size, .row_pitch = it.image_row_pitch,
           .slice_pitch = it.image_slice_pitch,
           .has_levels_or_samples = it.num_mip_levels || it.num_samples,
-          .has_host_pointer = pointer != NULL, .buffer_size = number_of(it.buffer, CL_MEM_SIZE),
-          .buffer_flags = number_of(it.buffer, CL_MEM_FLAGS));
+          .has_host_pointer = pointer != NULL, .buffer = object_of(it.buffer)->token);
   cl_int status = answer->status;
   if (status)
     return made(NULL, status, errcode_ret);
-  cl_mem image = host.clCreateImage(context, flags, format, description, pointer, &status);
-  note_memory(image, "image");
-  if (status)
-    STATUS_OF(HostReturned, .function = function, .status = status, .log = answer->text);
-  return made(image, status, errcode_ret);
+  cl_mem image =
+      host.clCreateImage(context, first_number(answer), format, description, pointer, &status);
+  note_memory(image, "image", answer, it.buffer);
+  return made(image, settled(function, answer, status), errcode_ret);
 }
 
 cl_mem layer_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -90,18 +95,13 @@ cl_mem layer_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_im
 cl_int layer_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
                                         cl_mem_object_type type, cl_uint room,
                                         cl_image_format *formats, cl_uint *count_out) {
-  cl_image_format own[MOST_FORMATS];
   cl_uint count = 0;
-  cl_int status = formats && !room ? CL_INVALID_VALUE
-                                   : host.clGetSupportedImageFormats(context, flags, type,
-                                                                     MOST_FORMATS, own, &count);
+  cl_int status = formats && !room
+                      ? CL_INVALID_VALUE
+                      : host.clGetSupportedImageFormats(context, flags, type, 0, NULL, &count);
   if (status)
     return status;
-  MESSAGE(hosts);
-  for (cl_uint n = 0; n < count && n < MOST_FORMATS; n++)
-    append(&hosts, (uint64_t[]){own[n].image_channel_order, own[n].image_channel_data_type},
-           2 * sizeof(uint64_t));
-  ANSWER answer = ASK(GetFormats, .flags = flags, .hosts = {hosts.data, hosts.size});
+  ANSWER answer = ASK(GetFormats, .flags = flags);
   const uint64_t(*shown)[2] = answer->numbers.data;
   count = answer->numbers.size / sizeof *shown;
   for (cl_uint n = 0; formats && n < count && n < room; n++)
@@ -112,18 +112,18 @@ cl_int layer_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
 }
 
 void *layer_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
-  if (STATUS_OF(NewSvm, .flags = flags, .size = size, .alignment = alignment))
+  ANSWER answer = ASK(NewSvm, .flags = flags, .size = size, .alignment = alignment);
+  if (answer->status)
     return NULL;
   void *pointer = host.clSVMAlloc(context, flags, size, alignment);
   if (pointer)
-    note_svm(pointer, size);
-  else
-    host_returned("clSVMAlloc", CL_MEM_OBJECT_ALLOCATION_FAILURE, 0);
+    note_svm(pointer, size, answer);
+  settled("clSVMAlloc", answer, pointer ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
   return pointer;
 }
 
 void layer_clSVMFree(cl_context context, void *pointer) {
-  STATUS_OF(Enter, .function = "clSVMFree", .wait_list = "sound");
+  ENTER("clSVMFree");
   forget_svm(pointer);
   host.clSVMFree(context, pointer);
 }

@@ -1,15 +1,10 @@
 // Packs and unpacks the fields of a message, as protocol.py describes them.
 #include "layer.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 void give_up(const char *why) {
-  // A shell may hide the status, so gensim is left a mark. Making a folder takes no memory and no
-  // descriptor.
-  char mark[256];
-  snprintf(mark, sizeof mark, "%s/gave-up", session_folder);
-  mkdir(mark, 0700);
+  leave_mark("gave-up"); // A shell may hide the status.
   fprintf(stderr, "gensim: the OpenCL layer %s, so the program cannot go on\n", why);
   _exit(125);
 }

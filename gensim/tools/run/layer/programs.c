@@ -12,6 +12,15 @@ static void replace_text(char **place, const char *text) {
   *place = text ? copy_of(text, strlen(text) + 1) : NULL;
 }
 
+static const char *hosts_extensions(void) {
+  static char names[16384];
+  cl_device_id device = the_device();
+  LOCKED;
+  if (!*names)
+    host.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof names - 1, names, NULL);
+  return names;
+}
+
 cl_program layer_clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
                                            const size_t *lengths, cl_int *errcode_ret) {
   MESSAGE(text);
@@ -26,10 +35,7 @@ cl_program layer_clCreateProgramWithSource(cl_context context, cl_uint count, co
   if (status)
     return made(NULL, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
   append(&text, "", 1);
-
-  char extensions[16384] = "";
-  host.clGetDeviceInfo(the_device(), CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
-  ANSWER answer = ASK(NewSource, .text = text.data, .hosts_extensions = extensions);
+  ANSWER answer = ASK(NewSource, .text = text.data, .hosts_extensions = hosts_extensions());
   cl_program program =
       host.clCreateProgramWithSource(context, 1, (const char *[]){answer->text}, NULL, &status);
   if (program)
@@ -41,14 +47,27 @@ cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count,
                                            const cl_device_id *devices, const size_t *lengths,
                                            const unsigned char **binaries, cl_int *statuses,
                                            cl_int *errcode_ret) {
+  const char *function = "clCreateProgramWithBinary";
+  if (count != 1 || !lengths || !binaries || !*binaries || !*lengths)
+    return made(NULL, host_returned(function, CL_INVALID_VALUE, 0), errcode_ret);
+  ANSWER answer =
+      ASK(LoadBinary, .binary = {*binaries, *lengths}, .hosts_extensions = hosts_extensions());
   cl_int status;
-  cl_program program =
-      host.clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, &status);
-  if (program) {
-    ANSWER answer = ASK(LoadBinary, .binary = {binaries[0], lengths[0]});
+  cl_program program = host.clCreateProgramWithBinary(context, count, devices, answer->numbers.data,
+                                                      binaries, statuses, &status);
+  if (program)
     renewed(program, answer->token);
-  }
-  return made(program, host_returned("clCreateProgramWithBinary", status, 0), errcode_ret);
+  return made(program, host_returned(function, status, 0), errcode_ret);
+}
+
+cl_int layer_clRetainProgram(cl_program program) {
+  __atomic_add_fetch(&object_of(program)->references, program != NULL, __ATOMIC_RELAXED);
+  return host.clRetainProgram(program);
+}
+
+cl_int layer_clReleaseProgram(cl_program program) {
+  drop_reference(object_of(program));
+  return host.clReleaseProgram(program);
 }
 
 static cl_int host_built(const char *function, cl_program program, int64_t token, cl_int status) {
@@ -63,7 +82,7 @@ static cl_int host_built(const char *function, cl_program program, int64_t token
   return status;
 }
 
-// Keeps the program's new token and options, and the log if the build fails.
+// Keeps the program's options, and the log if the build fails.
 static const Answer *ask_compiler(Build call, cl_program program) {
   char folder[PATH_MAX];
   object *it = object_of(program);
@@ -72,12 +91,17 @@ static const Answer *ask_compiler(Build call, cl_program program) {
     if (!strncmp(*each, "OCL_", 4))
       append(&variables, *each, strlen(*each) + 1);
   call.program = it->token;
+  call.references = it->references;
   call.folder = getcwd(folder, sizeof folder);
-  call.variables = (span){variables.data, variables.size};
+  call.variables = span_of(&variables);
   MESSAGE(question);
   put_Build(&question, &call);
   const Answer *answer = ask(&question);
-  it->token = answer->token;
+  if (answer->status && !answer->token) // The call was refused, and the program is as it was.
+    return answer;
+  it->builds++;
+  if (answer->outlasts_launches)
+    note_pause();
   replace_text(&it->options, call.options ? call.options : "");
   replace_text(&it->log, answer->status ? answer->text : NULL);
   return answer;
@@ -113,8 +137,8 @@ cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device
   }
   Build call = {.function = function,
                 .options = options,
-                .header_names = {all_names.data, all_names.size},
-                .headers = {tokens.data, tokens.size}};
+                .header_names = span_of(&all_names),
+                .headers = span_of(&tokens)};
   ANSWER answer = ask_compiler(call, program);
   if (answer->status)
     return answer->status;
@@ -129,15 +153,17 @@ cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_devic
   MESSAGE(tokens);
   for (cl_uint n = 0; inputs && n < input_count; n++)
     append(&tokens, &object_of(inputs[n])->token, sizeof(int64_t));
-  ANSWER answer = ASK(LinkPrograms, .options = options, .programs = {tokens.data, tokens.size});
+  ANSWER answer = ASK(LinkPrograms, .options = options, .programs = span_of(&tokens));
+  if (answer->is_empty)
+    return made(NULL, answer->status, errcode_ret);
   // Beignet takes no devices for all of them, which some hosts do not.
   cl_device_id device = the_device();
   bool is_for_all = !count && !devices;
   // The host links it either way, as the log needs a program to belong to.
   cl_int status;
   cl_program program =
-      host.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices, options,
-                         input_count, inputs, NULL, NULL, &status);
+      host.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices,
+                         answer->texts.data, input_count, inputs, NULL, NULL, &status);
   if (program)
     replace_text(&renewed(program, answer->token)->log, answer->status ? answer->text : NULL);
   status =
@@ -173,10 +199,14 @@ cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t r
   if (it->source && name == CL_PROGRAM_SOURCE)
     return reply(text_span(it->source), room, value, size_out);
   status = host.clGetProgramInfo(program, name, room, value, size_out);
-  size_t size;
-  bool gave_binary = !status && name == CL_PROGRAM_BINARIES && value && *(void **)value;
-  if (gave_binary &&
-      !host.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL))
-    STATUS_OF(GiveBinary, .program = it->token, .binary = {*(void **)value, size});
+  if (status || !value || (name != CL_PROGRAM_BINARIES && name != CL_PROGRAM_BINARY_SIZES))
+    return status;
+  size_t size = 0;
+  host.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+  ANSWER answer = ASK(GiveBinary, .program = it->token);
+  if (size && name == CL_PROGRAM_BINARY_SIZES)
+    *(size_t *)value += answer->value.size;
+  else if (size && *(char **)value)
+    memcpy(*(char **)value + size, answer->value.data, answer->value.size);
   return status;
 }

@@ -17,17 +17,18 @@ from gensim.tools.run.calls import Answer, Call, Numbers, Texts
 CALLS: tuple[Any, ...] = get_args(Call)
 COUNTERS = 2**18
 # Each of these has code of its own in the layer, as layer_NAME.
-OWN_FUNCTIONS = """clGetPlatformIDs clGetDeviceIDs clCreateContext
-clCreateContextFromType clCreateCommandQueue clCreateCommandQueueWithProperties
-clGetExtensionFunctionAddressForPlatform clGetExtensionFunctionAddress
-clEnqueueWaitForEvents clCreateKernel clCreateKernelsInProgram clSetKernelArg
-clSetKernelArgSVMPointer clEnqueueNDRangeKernel clEnqueueTask clCreateBuffer
+OWN_FUNCTIONS = """clCreateUserEvent clSetUserEventStatus clWaitForEvents clFinish clEnqueueMarker
+clEnqueueBarrier clFlush clReleaseCommandQueue clRetainProgram clReleaseProgram clRetainKernel
+clReleaseKernel clGetPlatformIDs clGetDeviceIDs clCreateContext clCreateContextFromType
+clCreateCommandQueue clCreateCommandQueueWithProperties clGetExtensionFunctionAddressForPlatform
+clGetExtensionFunctionAddress clEnqueueWaitForEvents clCreateKernel clCreateKernelsInProgram
+clSetKernelArg clSetKernelArgSVMPointer clEnqueueNDRangeKernel clEnqueueTask clCreateBuffer
 clCreateSubBuffer clCreateImage clCreateImage2D clCreateImage3D clGetSupportedImageFormats
 clSVMAlloc clSVMFree clCreateProgramWithSource clCreateProgramWithBinary clBuildProgram
 clCompileProgram clLinkProgram clGetProgramBuildInfo clGetProgramInfo clGetPlatformInfo
-clGetDeviceInfo clGetKernelWorkGroupInfo clGetKernelArgInfo clGetContextInfo
-clGetCommandQueueInfo clGetMemObjectInfo clGetImageInfo clGetPipeInfo clGetSamplerInfo
-clGetKernelInfo clGetEventInfo clGetEventProfilingInfo""".split()
+clGetDeviceInfo clGetKernelWorkGroupInfo clGetKernelArgInfo clGetContextInfo clGetCommandQueueInfo
+clGetMemObjectInfo clGetImageInfo clGetPipeInfo clGetSamplerInfo clGetKernelInfo clGetEventInfo
+clGetEventProfilingInfo""".split()
 
 # The session's answer ends each of these, as no Beignet has them or lets them succeed.
 # So the layer needs only their names.
@@ -117,10 +118,10 @@ def c_header() -> str:
         head = f"static inline void put_{kind.__name__}(message *m, const {kind.__name__} *c)"
         lines += [struct(kind), f"{head} {{ begin_call(m, {place});{puts} }}"]
     forwarded = hosts_part.FORWARDED_FUNCTIONS | hosts_part.UNTESTABLE_FUNCTIONS
-    entries = [
-        f'X({name}, {each.arguments}, "{each.makes}", {each.size_at}, {each.region_at})'
-        for name, each in forwarded.items()
-    ]
+    entries = []
+    for name, each in forwarded.items():
+        kinds = "".join(hosts_part.ARGUMENT_KINDS[word] for word in each.arguments.split())
+        entries.append(f'X({name}, "{kinds}", "{each.makes}")')
     lines.append(f"#define FORWARDED_FUNCTIONS(X) {' '.join(entries)}")
     for macro, names in {
         "OWN_FUNCTIONS": OWN_FUNCTIONS,

@@ -1,8 +1,6 @@
 // The clGet...Info calls, apart from those about programs.
 #include "layer.h"
 
-enum { MOST_ANSWER_BYTES = 16384 };
-
 cl_int reply(span answer, size_t room, void *value, size_t *size_out) {
   if (value && room < answer.size)
     return CL_INVALID_VALUE;
@@ -13,56 +11,48 @@ cl_int reply(span answer, size_t room, void *value, size_t *size_out) {
   return CL_SUCCESS;
 }
 
-// Shows gensim the host's answer, and gives the program gensim's. The host need not know the query
-// at all.
-#define RELAY(call, token, ...)                                                                    \
-  char own[MOST_ANSWER_BYTES];                                                                     \
-  size_t size = 0;                                                                                 \
-  cl_int hosts = host.call(__VA_ARGS__, name, sizeof own, own, &size);                             \
+// Gives the program gensim's answer, or the host's where gensim says so. The host is first shown
+// the handles, which only it can check.
+#define RELAY(call, query, ...)                                                                    \
+  cl_int hosts = host.call(__VA_ARGS__, name, 0, NULL, &(size_t){0});                              \
   if (hosts == CL_INVALID_PLATFORM || hosts == CL_INVALID_DEVICE || hosts == CL_INVALID_KERNEL)    \
     return hosts;                                                                                  \
-  ANSWER answer = ASK(Query, .function = #call, .code = name, .kernel = token,                     \
-                      .hosts = {own, hosts ? 0 : size});                                           \
+  ANSWER answer = ASK(Query, .function = #call, .code = name, UNWRAPPED query);                    \
   if (answer->is_hosts)                                                                            \
     return host.call(__VA_ARGS__, name, room, value, size_out);                                    \
   return answer->status ? answer->status : reply(answer->value, room, value, size_out)
+#define UNWRAPPED(...) __VA_ARGS__
+#define QUERY cl_uint name, size_t room, void *value, size_t *size_out
 
-cl_int layer_clGetPlatformInfo(cl_platform_id platform, cl_uint name, size_t room, void *value,
-                               size_t *size_out) {
+cl_int layer_clGetPlatformInfo(cl_platform_id platform, QUERY) {
   if (!platform)
     host.clGetDeviceInfo(the_device(), CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
-  RELAY(clGetPlatformInfo, 0, platform);
+  RELAY(clGetPlatformInfo, (), platform);
 }
 
-cl_int layer_clGetDeviceInfo(cl_device_id device, cl_uint name, size_t room, void *value,
-                             size_t *size_out) {
-  RELAY(clGetDeviceInfo, 0, device);
+cl_int layer_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY) {
+  const object *it = object_of(kernel);
+  RELAY(clGetKernelWorkGroupInfo, (.token = it->token, .local_bytes = it->local_bytes), kernel,
+        device);
 }
 
-cl_int layer_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint name,
-                                      size_t room, void *value, size_t *size_out) {
-  RELAY(clGetKernelWorkGroupInfo, object_of(kernel)->token, kernel, device);
+cl_int layer_clGetKernelArgInfo(cl_kernel kernel, cl_uint position, QUERY) {
+  RELAY(clGetKernelArgInfo, (.token = object_of(kernel)->token), kernel, position);
 }
 
-cl_int layer_clGetKernelArgInfo(cl_kernel kernel, cl_uint position, cl_uint name, size_t room,
-                                void *value, size_t *size_out) {
-  cl_int status = STATUS_OF(Query, .function = "clGetKernelArgInfo", .code = name,
-                            .kernel = object_of(kernel)->token);
-  return status ? status : host.clGetKernelArgInfo(kernel, position, name, room, value, size_out);
+cl_int layer_clGetEventProfilingInfo(cl_event event, QUERY) {
+  RELAY(clGetEventProfilingInfo, (.was_awaited = object_of(event)->was_awaited), event);
 }
 
-// The host answers these for its own objects, if Beignet has the query.
-#define HOSTS_QUERY(call, type)                                                                    \
-  cl_int layer_##call(type handle, cl_uint name, size_t room, void *value, size_t *size_out) {     \
-    cl_int status = STATUS_OF(Query, .function = #call, .code = name);                             \
-    return status ? status : host.call(handle, name, room, value, size_out);                       \
+#define DEFINE_QUERY(call, type, query)                                                            \
+  cl_int layer_##call(type handle, QUERY) {                                                        \
+    RELAY(call, query, handle);                                                                    \
   }
-HOSTS_QUERY(clGetContextInfo, cl_context)
-HOSTS_QUERY(clGetCommandQueueInfo, cl_command_queue)
-HOSTS_QUERY(clGetMemObjectInfo, cl_mem)
-HOSTS_QUERY(clGetImageInfo, cl_mem)
-HOSTS_QUERY(clGetPipeInfo, cl_mem)
-HOSTS_QUERY(clGetSamplerInfo, cl_sampler)
-HOSTS_QUERY(clGetKernelInfo, cl_kernel)
-HOSTS_QUERY(clGetEventInfo, cl_event)
-HOSTS_QUERY(clGetEventProfilingInfo, cl_event)
+DEFINE_QUERY(clGetDeviceInfo, cl_device_id, ())
+DEFINE_QUERY(clGetContextInfo, cl_context, ())
+DEFINE_QUERY(clGetCommandQueueInfo, cl_command_queue, ())
+DEFINE_QUERY(clGetMemObjectInfo, cl_mem, (.token = object_of(handle)->token))
+DEFINE_QUERY(clGetImageInfo, cl_mem, (.token = object_of(handle)->token))
+DEFINE_QUERY(clGetPipeInfo, cl_mem, ())
+DEFINE_QUERY(clGetSamplerInfo, cl_sampler, ())
+DEFINE_QUERY(clGetKernelInfo, cl_kernel, ())

@@ -14,10 +14,21 @@ from pathlib import Path
 
 from gensim.system.folders import plain_temporary_folder
 from gensim.tools.run.calls import Answer, Call
+from gensim.tools.run.processes import Image, image_of
 
 from .protocol import COUNTERS, packed_answer, unpacked_call
 
 _SECONDS_TO_FINISH = 5
+# The layer leaves these marks where it cannot call.
+_MARKS = {
+    "gave-up": (
+        "The layer had to end a process, as it ran out of memory or lost its line to gensim."
+    ),
+    "other-loader": (
+        "A process had another OpenCL loader that did not take gensim's layer, so calls through "
+        "it were not seen. Import the library that brings it before the first context is made."
+    ),
+}
 
 
 class LayerServer:
@@ -27,14 +38,14 @@ class LayerServer:
         self._library, self._answer = library, answer
         self._handlers: set[threading.Thread] = set()
         self._is_over = threading.Event()
-        self.callers: set[int] = set()
+        self.callers: set[Image] = set()
         """The processes whose calls have come."""
         self.gaps: list[str] = []
         """What went wrong on the way. This and the next two are complete once it has closed."""
         self.repeats: dict[int, int] = {}
         """By counter, how many launches the layer answered from its memory."""
-        self.cut_short = 0
-        """How many processes did not end in the ordinary way."""
+        self.cut_short: set[int] = set()
+        """The processes that did not end in the ordinary way."""
 
     def __enter__(self) -> "LayerServer":
         self._resources = ExitStack()
@@ -51,23 +62,30 @@ class LayerServer:
     def __exit__(self, *_: object) -> None:
         with self._resources:
             self._finish_calls()
-            if (self._folder / "gave-up").exists():
-                self.gaps.append(
-                    "The layer had to end a process, as it ran out of memory or lost its line to "
-                    "gensim."
-                )
-            self.cut_short = len(list(self._folder.glob("running-*")))
+            self.gaps += [gap for name, gap in _MARKS.items() if (self._folder / name).exists()]
+            self.cut_short = {int(sign.suffix[1:]) for sign in self._folder.glob("running-*")}
             counts = array("Q", (self._folder / "repeats").read_bytes())
             self.repeats = {counter: count for counter, count in enumerate(counts) if count}
 
     @property
     def variables(self) -> dict[str, str]:
         """The environment variables that make a program load the layer, and lead it here."""
+
         # Under another gensim, that one's layer would answer these calls a second time.
-        layers = os.environ.get("OPENCL_LAYERS", "").split(":")
-        others = [name for name in layers if name and name != os.environ.get("GENSIM_LAYER")]
+        def in_front(variable: str) -> str:
+            outer = os.environ.get("GENSIM_LAYER")
+            names = [
+                name for name in os.environ.get(variable, "").split(":") if name not in ("", outer)
+            ]
+            return ":".join([str(self._library), *names])
+
+        sanitizer = os.environ.get("ASAN_OPTIONS", "")
         return {
-            "OPENCL_LAYERS": ":".join([str(self._library), *others]),
+            "OPENCL_LAYERS": in_front("OPENCL_LAYERS"),
+            # This lets the layer tell _exit() from a kill. AddressSanitizer would refuse to follow
+            # it.
+            "LD_PRELOAD": in_front("LD_PRELOAD"),
+            "ASAN_OPTIONS": f"verify_asan_link_order=0:{sanitizer}".removesuffix(":"),
             "GENSIM_SESSION": str(self._folder),
             "GENSIM_LAYER": str(self._library),
         }
@@ -92,7 +110,7 @@ class LayerServer:
                 pid, uid, _ = struct.unpack(
                     "3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
                 )
-                self.callers.add(pid)
+                self.callers.add(image_of(pid))
                 if uid != os.geteuid():
                     raise PermissionError("it came from another user's process")
                 answer = self._answer(*unpacked_call(incoming.read()))

@@ -8,9 +8,10 @@ from attrs import evolve
 
 from device_tables import GensimError, Target
 from gensim.compiler import HOW_TO_GET, find_compiler
-from gensim.driver import buffers, images, queries, queues
+from gensim.driver import queries, queues
+from gensim.driver.memory import Image
 from gensim.driver.opencl import Status, named_status
-from gensim.driver.refusal import Refusal, cl_khr_icd_dispatch
+from gensim.driver.refusal import cl_khr_icd_dispatch
 from gensim.readers.record import LaunchRecord, merged
 from gensim.tools.run import calls, hosts_part
 from gensim.tools.run.calls import Answer, Call
@@ -19,9 +20,12 @@ from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
 from gensim.tools.run.settings import Settings
 
 from .builds import FAILURES, Builds
+from .commands import Commands
 from .created_kernels import Kernels
+from .hiding import way_round
 from .journal import Journal
 from .launches import Launches
+from .memories import Memories
 from .queries import Queries
 
 # PoCL was seen to hand all 64 bits of a global offset to the kernel. A GPU's driver may keep only
@@ -33,12 +37,10 @@ _ANY_DRIVERS = (
     Status.INVALID_DEVICE,
     Status.INVALID_CONTEXT,
     Status.INVALID_COMMAND_QUEUE,
-    Status.INVALID_MEM_OBJECT,
     Status.INVALID_PROGRAM,
     Status.INVALID_KERNEL,
     Status.INVALID_EVENT_WAIT_LIST,
 )
-_CHECKED_BY_HOST = ("clCreateProgramWithSource", "clCreateKernelsInProgram")
 _SHORTAGES = (
     Status.MEM_OBJECT_ALLOCATION_FAILURE,
     Status.OUT_OF_RESOURCES,
@@ -52,8 +54,10 @@ class Session:
         self.error: GensimError | None = None
         """Why no program could be run at all."""
         self._journal = journal = Journal(target)
-        self._queries = Queries(target, journal, settings.platform)
-        self.builds = Builds(target, journal, settings.keep_going)
+        self._queries = Queries(target, settings)
+        self._memories = Memories(target, journal)
+        self._commands = Commands(target, journal, self._memories)
+        self.builds = Builds(target, journal, settings)
         self._kernels = Kernels(target, settings.flags, journal, self.builds)
         self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels)
 
@@ -100,7 +104,7 @@ class Session:
             f"A process ended while it was building {what}."
             for what, _ in list(self.builds.under_way.values())
         ]
-        if launches and not find_compiler():
+        if self.builds.count and not find_compiler():
             width = "" if self._settings.flags.simd else " at SIMD16"
             outcome.untested.append(
                 f"Without Beignet's compiler, every kernel was assumed to build{width}, and its "
@@ -109,15 +113,9 @@ class Session:
         return outcome
 
     def _answer(self, call: Call, site: str | None) -> Answer:
-        target = self.target
-
-        def checked(function: str, refusal: Refusal | None) -> Answer:
-            return self._journal.answer_to(
-                function, cl_khr_icd_dispatch(target, function) or refusal, site
-            )
-
         match call:
             case calls.Enqueue():
+                self._commands.check_order("clEnqueueNDRangeKernel", call.passed)
                 return self._launches.enqueue(
                     call, site, self._queries.host_platform == _KEEPS_WHOLE_OFFSETS
                 )
@@ -128,11 +126,11 @@ class Session:
             case calls.NewKernel():
                 return self._kernels.new_kernel(call, site)
             case calls.Query():
-                return self._query(call)
+                return self._query(call, site)
             case calls.ChoosePlatform():
                 return self._queries.choose_platform(call)
             case calls.GetDevices():
-                return Answer(queues.clGetDeviceIDs(call.device_type))
+                return Answer(queues.clGetDeviceIDs(self.target, call.device_type))
             case calls.GetFormats():
                 return self._queries.formats(call)
             case calls.GetFunction():
@@ -148,36 +146,50 @@ class Session:
             case calls.LinkPrograms():
                 return self.builds.link(call, site)
             case calls.NewContext():
-                return checked(
-                    "clCreateContext", queues.cl_context_properties_process(call.properties[::2])
+                refusal = queues.clCreateContext(
+                    call.properties[::2], call.has_data_without_callback
                 )
+                return self._journal.answer_to("clCreateContext", refusal, site)
             case calls.NewQueue():
                 return self._new_queue(call, site)
             case calls.NewBuffer():
-                return checked("clCreateBuffer", buffers.cl_mem_new_buffer(target, *call))
+                return self._memories.new_buffer(call, site)
             case calls.NewSubBuffer():
-                return checked("clCreateSubBuffer", buffers.cl_mem_new_sub_buffer(target, *call))
+                return self._memories.new_sub_buffer(call, site)
             case calls.NewSvm():
-                return checked("clSVMAlloc", buffers.cl_mem_svm_allocate(target, *call))
-            case images.Image():
-                return checked(call.function, images.clCreateImage(target, call))._replace(
-                    text=call.format
-                )
-            case calls.Enter():
-                answer = checked(call.function, _check_entry(call))
-                return answer if answer.status or answer.signal else self._entered(call)
+                return self._memories.new_svm(call, site)
+            case Image():
+                return self._memories.new_image(call, site)
+            case calls.UseMemory():
+                return self._kernels.use_memory(call, self._memories, site)
+            case calls.FlushHeld():
+                return self._commands.note_held(call)
+            case calls.Command():
+                return self._commands.answer(call, site)
             case calls.HostReturned():
                 return self._host_returned(call, site)._replace(may_remember=not call.program)
+            case calls.Released() if self._memories.live.pop(call.token, None):
+                return Answer(may_remember=False)
+            case calls.Released():
+                self._kernels.forget_those_of(call.token)
+                self._launches.forget_replays_of(call.token)
+                return self.builds.forget(call.token)
             case calls.Locate():
                 return self._journal.tally.locate(call)
 
-    def _query(self, call: calls.Query) -> Answer:
-        if not (seen := self._kernels.seen.get(call.kernel)):
+    def _query(self, call: calls.Query, site: str | None) -> Answer:
+        if call.function == "clGetEventProfilingInfo" and (
+            refusal := queues.clGetEventProfilingInfo(self.target, call.was_awaited)
+        ):
+            return self._journal.answer_to(call.function, refusal, site)
+        if memory := self._memories.live.get(call.token):
+            return self._queries.answer(call, queries.clGetMemObjectInfo(self.target, memory))
+        if not (seen := self._kernels.seen.get(call.token)):
             return self._queries.answer(call)
         if call.function == "clGetKernelArgInfo":
             status = queries.clGetKernelArgInfo([source.options for source in seen.program.sources])
             return Answer(status) if status else self._queries.answer(call)
-        return self._queries.answer(call, self._kernels.answers_about(seen))
+        return self._queries.answer(call, self._kernels.answers_about(seen, call.local_bytes))
 
     def _new_queue(self, call: calls.NewQueue, site: str | None) -> Answer:
         if call.function == "clCreateCommandQueue":
@@ -187,25 +199,8 @@ class Session:
                 self.target, call.function
             ) or queues.clCreateCommandQueueWithProperties(self.target, call.properties)
         if not refusal and queues.is_on_device(call.properties):  # PoCL would end the program.
-            return self._untestable("A queue on the device")
+            return self._commands.untestable("A queue on the device")
         return self._journal.answer_to(call.function, refusal, site)
-
-    def _untestable(self, what: str) -> Answer:
-        self._journal.add_untested(
-            f"{what}: Beignet has it, but no host can stand in for it, so the call failed."
-        )
-        return Answer(Status.INVALID_OPERATION)
-
-    def _entered(self, call: calls.Enter) -> Answer:
-        if call.function in hosts_part.UNTESTABLE_FUNCTIONS:
-            return self._untestable(call.function)
-        if call.function == "clCreateUserEvent" and not self.target.rules.keeps_queues_in_order:
-            self._journal.add_untested(
-                "The order of commands: the program made a user event. By its source, this "
-                "Beignet lets later commands overtake one that waits for it, even in an in-order "
-                "queue. The host does not."
-            )
-        return Answer(is_empty=call.is_for_no_bytes)
 
     def _host_returned(self, call: calls.HostReturned, site: str | None) -> Answer:
         """Decides whose fault a host's failure is.
@@ -218,16 +213,28 @@ class Session:
             self.builds.host_returned(call._replace(status=0) if is_misuse else call)
             if not is_misuse:
                 return Answer()
-        is_hosts_check = call.function in (
-            *hosts_part.FORWARDED_FUNCTIONS,
-            *FAILURES,
-            *_CHECKED_BY_HOST,
-        ) or (call.function.startswith("clSetKernelArg") and not (seen and seen.compiled))
-        if call.function in hosts_part.OPTIONAL_FUNCTIONS and call.status not in _ANY_DRIVERS:
-            what = f" for {call.log}" if call.log else ""
+        is_hosts_check = call.function in (*hosts_part.CHECKED_BY_HOST, *FAILURES) or (
+            call.function.startswith("clSetKernelArg") and not (seen and seen.compiled)
+        )
+        is_optional = call.function.startswith(
+            ("clCreateImage", "clCreatePipe", "clSetKernelExec", "clEnqueueNative")
+        )
+        if is_optional and call.status not in _ANY_DRIVERS:
+            what, names = (
+                (f" for {call.log}", [call.log.partition("/")[0]]) if call.log else ("", [])
+            )
             self._journal.add_untested(
-                f"{call.function}: the host returned {status}{what}, and may only lack what "
-                "Beignet has."
+                f"{call.function}: the host returned {status}{what}, which Beignet has. "
+                + way_round(
+                    names if call.status == Status.IMAGE_FORMAT_NOT_SUPPORTED else [],
+                    self._settings.hidden,
+                )
+            )
+        elif call.function == "clCreateProgramWithBinary":
+            self._journal.add_gap(
+                "The program loads a binary that the host cannot, such as one of Beignet's own "
+                "or SPIR, so it was not judged. Let the program build from source, as by moving "
+                "its cache away."
             )
         elif call.status in _ANY_DRIVERS or (is_hosts_check and call.status not in _SHORTAGES):
             reason = (
@@ -245,13 +252,3 @@ class Session:
                 "that was not computed, and what followed may differ."
             )
         return Answer()
-
-
-def _check_entry(call: calls.Enter) -> Refusal | None:
-    if call.function == "clCreateSubDevices":
-        return queues.clCreateSubDevices()
-    return (
-        (buffers.check_empty_transfer(call.function) if call.is_for_no_bytes else None)
-        or queues.cl_event_check_waitlist(call.wait_list)
-        or queues.cl_event_is_ready(call.wait_list)
-    )

@@ -1,6 +1,7 @@
 """A session's programs: their sources and binaries, and what Beignet's compiler makes of them."""
 
 import hashlib
+import json
 import os
 import re
 import signal
@@ -8,20 +9,22 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
-from functools import cache
-from typing import NamedTuple
+from functools import cache, cached_property
+from itertools import count
+
+from attrs import evolve, frozen
 
 from device_tables import GensimError, Target
 from gensim.compiler import BuildError, build, find_compiler
-from gensim.compiler import cache as disk
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, sources_in, steering
-from gensim.compiler.text_search import kernel_names
+from gensim.compiler.text_search import kernel_names, may_use_slm
 from gensim.driver.opencl import Status, named_status
+from gensim.driver.programs import cl_program_compile, cl_program_link
+from gensim.driver.refusal import first_in
 from gensim.launch import Kernel
-from gensim.output.wording import listed
-from gensim.system.folders import cache_folder, plain_temporary_folder
-from gensim.system.saving import save
+from gensim.output.wording import joined, listed
+from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.calls import (
     Answer,
     Build,
@@ -32,9 +35,11 @@ from gensim.tools.run.calls import (
     NewSource,
 )
 from gensim.tools.run.findings import FailedBuild
+from gensim.tools.run.settings import Settings
 
+from .hiding import extensions_used, way_round
 from .host_source import differences, options_for_host, source_for_host
-from .includes import self_contained
+from .includes import has_computed_include, self_contained
 from .journal import Journal
 
 FAILURES = {
@@ -45,7 +50,14 @@ FAILURES = {
 _NO_KERNELS_YET = "-create-library"
 
 
-class Program(NamedTuple):
+# A binary that a program is given is the host's, this, and its sources as JSON.
+_SOURCES_FOLLOW = b"\0gensim sources 1\0"
+
+
+@frozen(eq=False)
+class Program:
+    """A program as one build left it. The next build replaces it under the same token."""
+
     text: str | None = None
     """As it was given to clCreateProgramWithSource."""
     hosts_extensions: str = ""
@@ -54,6 +66,13 @@ class Program(NamedTuple):
     kernels: dict[str, Kernel] | None = None
     """None unless Beignet's compiler has built it."""
     has_failed: bool = False
+
+    @cached_property
+    def is_free_of_slm(self) -> bool:
+        """Whether its text alone shows that no kernel has SLM or a barrier."""
+        return bool(self.sources) and not any(
+            may_use_slm(each.text, each.options) for each in self.sources
+        )
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -66,22 +85,27 @@ class Program(NamedTuple):
         )
 
     @property
+    def may_be_linked(self) -> bool:
+        if isinstance(self.made_of, Link):
+            return _NO_KERNELS_YET in self.made_of.options and not self.has_failed
+        return self.text is None and not self.made_of  # Only the host knows this binary.
+
+    @property
     def label(self) -> str:
         return listed(self.kernel_names, 3) or "a program"
 
 
 class Builds:
-    def __init__(self, target: Target, journal: Journal, keep_going: bool) -> None:
-        self._target, self._journal, self._keep_going = target, journal, keep_going
-        self.programs = [Program()]
-        """By token."""
+    def __init__(self, target: Target, journal: Journal, settings: Settings) -> None:
+        self._target, self._journal, self._settings = target, journal, settings
+        self.programs = {0: Program()}
+        """The live ones, by token."""
+        self.count = 0
+        """How many builds there have been."""
+        self._tokens = count(1)
         self.under_way: dict[object, tuple[str, float]] = {}
         """What is being built and by which compiler, and since when."""
-        self._lock, self._abandoned, self._folders = (
-            threading.Lock(),
-            threading.Event(),
-            ExitStack(),
-        )
+        self._abandoned, self._folders = threading.Event(), ExitStack()
         self._plain_name = cache(self._link_to)
 
     @property
@@ -99,10 +123,18 @@ class Builds:
     def close(self) -> None:
         self._folders.close()
 
-    def _token_of(self, program: Program) -> int:
-        with self._lock:
-            self.programs.append(program)
-            return len(self.programs) - 1
+    def _token_of(self, program: Program, token: int = 0) -> int:
+        """Keeps a program under its token, or under a new one."""
+        token = token or next(self._tokens)
+        self.programs[token] = program
+        return token
+
+    def forget(self, token: int) -> Answer:
+        del self.programs[token]
+        return Answer(may_remember=False)
+
+    def source_for_host(self, text: str, program: Program) -> str:
+        return source_for_host(text, program.hosts_extensions, self._settings.hidden)
 
     def _link_to(self, folder: str) -> str:
         link = os.path.join(self._folders.enter_context(plain_temporary_folder()), "include")
@@ -113,45 +145,51 @@ class Builds:
         return options_for_host(source, self._plain_name)
 
     def new_source(self, call: NewSource) -> Answer:
-        token = self._token_of(Program(call.text, call.hosts_extensions))
-        return Answer(
-            token=token, text=source_for_host(call.text, call.hosts_extensions), may_remember=False
-        )
+        program = Program(call.text, call.hosts_extensions)
+        text = self.source_for_host(call.text, program)
+        return Answer(token=self._token_of(program), text=text, may_remember=False)
 
     def give_binary(self, call: GiveBinary) -> Answer:
-        """Programs cache their binaries, so the link to the source has to outlast this run."""
-        if (program := self.programs[call.program]).made_of:
-            link_options = program.made_of.options if isinstance(program.made_of, Link) else None
-            kept = [
-                program.hosts_extensions,
-                [source[:5] for source in program.sources],
-                link_options,
-            ]
-            disk.keep("programs", hashlib.sha256(call.binary).hexdigest(), kept)
-        return Answer(may_remember=False)
+        """Gives the sources that a binary carries, as programs keep binaries beyond this run."""
+        if not (program := self.programs[call.program]).made_of:
+            return Answer(may_remember=False)
+        link_options = program.made_of.options if isinstance(program.made_of, Link) else None
+        carried = [self._settings.hidden, [source[:5] for source in program.sources], link_options]
+        return Answer(value=_SOURCES_FOLLOW + json.dumps(carried).encode(), may_remember=False)
 
     def load_binary(self, call: LoadBinary) -> Answer:
-        if not (kept := disk.recall("programs", hashlib.sha256(call.binary).hexdigest())):
-            return Answer(may_remember=False)
-        hosts_extensions, entries, link_options = kept
+        hosts, mark, carried = call.binary.rpartition(_SOURCES_FOLLOW)
+        if not mark:
+            return Answer(numbers=(len(call.binary),), may_remember=False)
+        (hidden, entries, link_options), _ = json.JSONDecoder().raw_decode(
+            carried.decode("latin-1")
+        )
+        if set(hidden) != set(self._settings.hidden) or any(
+            has_computed_include(text) for text, *_ in entries
+        ):
+            self._journal.add_untested(
+                "The program loads a binary that was built with another --hide, or from a file "
+                "that a macro names, which may have changed. Clear the program's cache."
+            )
         sources = tuple(
             Source(text, options, folder if os.path.isdir(folder) else ".", name, tuple(variables))
             for text, options, folder, name, variables in entries
         )
         made_of = sources[0] if link_options is None else Link(sources, link_options)
-        return Answer(
-            token=self._token_of(Program(None, hosts_extensions, made_of)), may_remember=False
-        )
+        token = self._token_of(Program(None, call.hosts_extensions, made_of))
+        return Answer(token=token, numbers=(len(hosts),), may_remember=False)
 
     def build(self, call: Build, site: str | None) -> Answer:
+        if refusal := first_in(
+            self._target, cl_program_compile(call.references, call.header_names)
+        ):
+            return self._journal.answer_to(call.function, refusal, site)
         program = self.programs[call.program]
         source = Source(
             program.text or "", call.options, call.folder or ".", variables=steering(call.variables)
         )
         given: Source | Link | None
-        if (
-            program.text is None
-        ):  # It is a binary, and Beignet's would have had to be built from the same source.
+        if program.text is None:  # Beignet's binary would have come from the same source.
             given = program.made_of
             if isinstance(given, Link):
                 given = given._replace(options=given.options.replace(_NO_KERNELS_YET, ""))
@@ -161,29 +199,41 @@ class Builds:
                 (self_contained(source, dict(zip(call.header_names, texts, strict=True))),),
                 _NO_KERNELS_YET,
             )
-            program = program._replace(made_of=given)
+            program = evolve(program, made_of=given)
         else:
-            given, program = source, program._replace(made_of=self_contained(source, {}))
+            given, program = source, evolve(program, made_of=self_contained(source, {}))
         answer = (
-            self._built(call.function, program, given, site)
+            self._built(call.function, call.program, program, given, site)
             if given
-            else Answer(may_remember=False)
+            else Answer(token=call.program, may_remember=False)
         )
-        return answer if answer.status else answer._replace(text=self.options_for_host(source))
+        if answer.status:
+            return answer
+        return answer._replace(
+            text=self.options_for_host(source), outlasts_launches=program.text is not None
+        )
 
     def link(self, call: LinkPrograms, site: str | None) -> Answer:
         inputs = [self.programs[token] for token in call.programs]
-        if not inputs or not all(each.made_of for each in inputs):
-            return Answer(may_remember=False)
-        made_of = Link(tuple(source for each in inputs for source in each.sources), call.options)
-        return self._built(
-            "clLinkProgram", Program(None, inputs[0].hosts_extensions, made_of), made_of, site
-        )
+        are_compiled = [each.may_be_linked for each in inputs]
+        if refusal := first_in(self._target, cl_program_link(are_compiled)):
+            answer = self._journal.answer_to("clLinkProgram", refusal, site)
+            return answer._replace(is_empty=True, may_remember=False)
+        answer = Answer(is_empty=bool(inputs) and not any(are_compiled), may_remember=False)
+        if inputs and all(are_compiled) and all(each.made_of for each in inputs):
+            made_of = Link(
+                tuple(source for each in inputs for source in each.sources), call.options
+            )
+            program = Program(None, inputs[0].hosts_extensions, made_of)
+            answer = self._built("clLinkProgram", 0, program, made_of, site)
+        # The other options only allow shortcuts, and hosts refuse some that Beignet takes.
+        return answer._replace(texts=(_NO_KERNELS_YET if _NO_KERNELS_YET in call.options else "",))
 
     def _built(
-        self, function: str, program: Program, given: Source | Link, site: str | None
+        self, function: str, token: int, program: Program, given: Source | Link, site: str | None
     ) -> Answer:
-        program = program._replace(kernels=None, has_failed=False)
+        program = evolve(program, kernels=None, has_failed=False)
+        self.count += 1
         self.under_way[threading.get_ident()] = (
             f"{program.label} in Beignet's compiler",
             time.monotonic(),
@@ -191,26 +241,27 @@ class Builds:
         try:
             if error := check_options(given, self._target):
                 raise error
-            program = program._replace(
-                kernels=build(given, self._target, self._abandoned) if find_compiler() else None
+            program = evolve(
+                program,
+                kernels=build(given, self._target, self._abandoned) if find_compiler() else None,
             )
         except BuildError as error:
             if program.text is None and re.search(r"fatal error: .* file not found", error.log):
                 raise GensimError(
                     f"a file that a macro named when {program.label} was built has gone"
                 ) from None
-            return self._failure(function, program, error, site)
+            return self._failure(function, token, program, error, site)
         finally:
             del self.under_way[threading.get_ident()]
         for source in program.sources:
-            for difference in differences(source, program.hosts_extensions, program.label):
+            for difference in differences(source, self._target, program.label):
                 self._journal.add_untested(difference)
-        token = self._token_of(program)
+        token = self._token_of(program, token)
         self.under_way["host", token] = f"{program.label} in the host's compiler", time.monotonic()
         return Answer(token=token, may_remember=False)
 
     def _failure(
-        self, function: str, program: Program, error: BuildError, site: str | None
+        self, function: str, token: int, program: Program, error: BuildError, site: str | None
     ) -> Answer:
         first, *others = program.sources
         kept = None if others else _kept_in_a_file(first.text)
@@ -224,8 +275,12 @@ class Builds:
             source_file=kept,
             variables=first.variables or (),
         )
-        dies_of = 0 if error.signal is None or self._keep_going else error.signal or signal.SIGTRAP
-        token = self._token_of(program._replace(has_failed=True))
+        dies_of = (
+            0
+            if error.signal is None or self._settings.keep_going
+            else error.signal or signal.SIGTRAP
+        )
+        token = self._token_of(evolve(program, has_failed=True), token)
         return self._journal.add_failure(failed)._replace(
             status=FAILURES[function],
             signal=dies_of,
@@ -249,10 +304,18 @@ class Builds:
                     "source's"
                 )
             )
+            used = [name for source in program.sources for name in extensions_used(source.text)]
+            lacking = [
+                name for name in dict.fromkeys(used) if name not in program.hosts_extensions.split()
+            ]
             self._journal.add_gap(
-                f"The host's own compiler returned {named_status(call.status)} from "
-                f"{call.function} for {program.label}. {blame}. Its log says: "
-                f"{' | '.join(errors[:3])[:600] or 'nothing'}"
+                joined(
+                    f"The host's own compiler returned {named_status(call.status)} from "
+                    f"{call.function} for {program.label}. {blame}.",
+                    f"The source uses {listed(lacking)}, which the host lacks." if lacking else "",
+                    way_round(lacking, self._settings.hidden),
+                    f"Its log says: {' | '.join(errors[:3])[:600] or 'nothing'}",
+                )
             )
 
 
@@ -260,8 +323,7 @@ def _kept_in_a_file(text: str) -> str | None:
     """Keeps a source in the cache, or else among the temporary files."""
     name = f"{hashlib.sha256(os.fsencode(text)).hexdigest()[:12]}.cl"
     with suppress(OSError, GensimError):
-        cache_folder("failed").mkdir(parents=True, exist_ok=True, mode=0o700)
-        save(path := cache_folder("failed") / name, os.fsencode(text))
+        keep_in_cache(path := cache_folder("failed") / name, os.fsencode(text))
         return str(path)
     with (
         suppress(OSError),

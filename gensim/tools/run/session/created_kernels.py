@@ -4,26 +4,31 @@ take.
 
 import threading
 from collections.abc import Mapping
+from itertools import count
 from typing import NamedTuple
 
 from attrs import evolve
 
 from device_tables import Target
-from gensim.compiler.text_search import may_use_slm
 from gensim.driver import cl_curbe_fill
-from gensim.driver.arguments import cl_kernel_set_arg, cl_program_create_kernel
+from gensim.driver.arguments import (
+    cl_command_queue_bind_surface,
+    cl_kernel_set_arg,
+    cl_program_create_kernel,
+)
 from gensim.driver.opencl import Status, named_status
-from gensim.driver.queries import cl_get_kernel_workgroup_info
-from gensim.driver.refusal import Refusal
+from gensim.driver.queries import Answers, cl_get_kernel_workgroup_info
+from gensim.driver.refusal import Refusal, first_in
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts
-from gensim.tools.run.calls import Answer, NewKernel, SetArgument
+from gensim.tools.run.calls import Answer, NewKernel, SetArgument, UseMemory
 
 from .builds import Builds, Program
 from .journal import Journal
+from .memories import Memories
 
-NO_KERNEL = Refusal("no-kernel", Status.INVALID_KERNEL)
+NO_KERNEL = Refusal("no-kernel")
 
 
 class SeenKernel(NamedTuple):
@@ -46,6 +51,7 @@ class Kernels:
         self._facts, self._lock = KernelFacts.of((target,), flags), threading.Lock()
         self.seen: dict[int, SeenKernel] = {}
         """By token."""
+        self._tokens = count(1)
 
     def new_kernel(self, call: NewKernel, site: str | None) -> Answer:
         program = self._builds.programs[call.program]
@@ -78,9 +84,13 @@ class Kernels:
                 f"{whose}."
             )
             return Answer(call.hosts_status)
-        with self._lock:
-            self.seen[token := len(self.seen) + 1] = SeenKernel(call, program)
+        self.seen[token := next(self._tokens)] = SeenKernel(call, program)
         return Answer(token=token)
+
+    def forget_those_of(self, program: int) -> None:
+        for token, seen in list(self.seen.items()):
+            if seen.hosts.program == program:
+                del self.seen[token]
 
     def set_argument(self, call: SetArgument, site: str | None) -> Answer:
         function = (
@@ -95,10 +105,26 @@ class Kernels:
         refusal = cl_kernel_set_arg(seen.compiled.arguments, call.position, call.size, call.holds)
         return self._journal.answer_to(function, refusal, site, seen.name)
 
-    def answers_about(self, seen: SeenKernel) -> dict[str, int]:
+    def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
+        seen = self.seen[call.kernel]
+        is_opencl_2 = any("-cl-std=CL2.0" in source.options for source in seen.program.sources)
+        threes = zip(*[iter(call.arguments)] * 3, strict=True)
+        refusals = (
+            refusal
+            for position, token, offset in threes
+            if seen.compiled
+            for refusal in cl_command_queue_bind_surface(
+                seen.compiled.arguments[position], position, memories[token], offset, is_opencl_2
+            )
+        )
+        return self._journal.answer_to(
+            "clEnqueueNDRangeKernel", first_in(self._target, refusals), site, seen.name
+        )
+
+    def answers_about(self, seen: SeenKernel, local_bytes: int) -> Answers:
         """Gives Beignet's answers to clGetKernelWorkGroupInfo."""
         return cl_get_kernel_workgroup_info(
-            self._target, self.assumed(self.record(seen, Launch(1), {}))
+            self._target, self.assumed(self.record(seen, Launch(1), {})), local_bytes
         )
 
     def record(
@@ -108,18 +134,15 @@ class Kernels:
 
         `sizes` are by the position of each argument that is, or may be, `__local`.
         """
-        compiled, sources, static = seen.compiled, seen.program.sources, seen.hosts.local_bytes
+        compiled, static = seen.compiled, seen.hosts.local_bytes
         positions = (
             [argument.position for argument in compiled.local_args] if compiled else sorted(sizes)
         )
         local_args = tuple(sizes.get(position, 0) for position in positions)
         slm_bytes = static + sum(local_args)
-        is_cleared = sources and not any(
-            may_use_slm(source.text, source.options) for source in sources
-        )
         required = seen.hosts.required_local
         spec = KernelSpec(
-            uses_slm=True if slm_bytes else False if is_cleared else None,
+            uses_slm=bool(slm_bytes) if slm_bytes or seen.program.is_free_of_slm else None,
             slm_bytes=slm_bytes or None,
             required_local=required if required and all(required) else None,
         )

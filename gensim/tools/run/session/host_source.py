@@ -2,12 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
+from attrs import evolve
+
+from device_tables import Target, find_revision
+from device_tables.revision_names import DEBIAN
 from gensim.compiler.source import Source
-from gensim.compiler.text_search import may_have_program_variables, tested_macros
+from gensim.compiler.text_search import code_of, may_have_program_variables
 from gensim.driver.options import EXTENSION_MACROS, option_words
 from gensim.output.wording import listed
+
+from .hiding import extensions_of, extensions_used
 
 
 def _each(pattern: str, names: str) -> list[str]:
@@ -26,7 +32,7 @@ _FOREIGN_MACROS = [
     ),
     *_each("M_{}", "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2"),
     *_each("DBL_{}", "DIG MANT_DIG MAX_10_EXP MAX_EXP MIN_10_EXP MIN_EXP RADIX MAX MIN EPSILON"),
-    *_each("__{0}__ __{0}", "x86_64 amd64 linux unix"),
+    *_each("__{}", "x86_64 amd64 linux unix x86_64__ amd64__ linux__ unix__"),
     *_each(
         "__{}__",
         "i386 aarch64 arm ARM_NEON MMX SSE SSE2 SSE3 SSSE3 SSE4_1 SSE4_2 AVX AVX2 AVX512F FMA F16C",
@@ -41,9 +47,12 @@ _FOREIGN_MACROS = [
         "{}", "cl_khr_fp64 cl_khr_int64 cl_khr_depth_images cl_amd_fp64 POCL_DEVICE_ADDRESS_BITS"
     ),
 ]
-# A kernel needs nothing of the host to use these, so they can be defined for it.
-_HARMLESS_MACROS = ("cl_khr_icd", "cl_khr_gl_sharing", "cl_khr_spir")
-_HOSTS_VALUES = ("__SIZEOF_POINTER__", "__SIZEOF_SIZE_T__", "__clang_major__", "__clang_minor__")
+# Beignet's pointers have 32 bits before OpenCL C 2.0. The host's cannot be made narrower.
+_POINTER_SIZED = r"\b(?:size_t|ptrdiff_t|u?intptr_t)\b"
+_SHOWS_ADDRESS_WIDTH = re.compile(
+    rf"\bsizeof\s*\((?:\s*{_POINTER_SIZED}|[\w\s]+\*)\s*\)|\b__SIZEOF_(?:POINTER|SIZE_T)__"
+    rf"|(?:global|constant|local)\s+(?:\w+\s+)?{_POINTER_SIZED}|\bstruct\b[\w\s]*\{{[^{{}}]*{_POINTER_SIZED}"
+)
 # Beignet compiles OpenCL C 1.2 unless -cl-std says 1.1 or 2.0, and its ocl_defines.h derives the
 # other macro.
 _VERSION_MACROS = """#if __OPENCL_C_VERSION__ > 200
@@ -52,21 +61,23 @@ _VERSION_MACROS = """#if __OPENCL_C_VERSION__ > 200
 #endif
 #undef __OPENCL_VERSION__
 #define __OPENCL_VERSION__ (__OPENCL_C_VERSION__ >= 200 ? 200 : 120)
+#undef __clang_major__
+#define __clang_major__ 9
+#undef __clang_minor__
+#define __clang_minor__ 0
 """
 
 
-def source_for_host(text: str, hosts_extensions: str) -> str:
-    """The options come later than the source, so each macro is hidden only unless they ask to keep
-    it.
+def source_for_host(text: str, hosts_extensions: str, users_hidden: Collection[str]) -> str:
+    """Puts Beignet's macros before a source, in place of the host's.
+
+    The options come later than the source, so each macro is hidden only unless they ask to keep it.
     """
-    hidden = dict.fromkeys(
-        [
-            *_FOREIGN_MACROS,
-            *(name for name in hosts_extensions.split() if name not in EXTENSION_MACROS),
-        ]
-    )
+    shown = [name for name in EXTENSION_MACROS if name not in users_hidden]
+    others = [*_FOREIGN_MACROS, *hosts_extensions.split(), *EXTENSION_MACROS]
+    hidden = dict.fromkeys(name for name in others if name not in shown)
     hiding = "".join(f"#ifndef GENSIM_KEEPS_{name}\n#undef {name}\n#endif\n" for name in hidden)
-    adding = "".join(f"#ifndef {name}\n#define {name}\n#endif\n" for name in _HARMLESS_MACROS)
+    adding = "".join(f"#ifndef {name}\n#define {name}\n#endif\n" for name in shown)
     # A header that is given to clCompileProgram has this too, and must not undo what its includer
     # defined.
     prelude = (
@@ -104,24 +115,24 @@ def options_for_host(source: Source, plain_name: Callable[[str], str]) -> str:
     return " ".join([*defines.values(), *others])
 
 
-def differences(source: Source, hosts_extensions: str, which: str) -> Iterator[str]:
-    """What the host may make of a self-contained source that Beignet would not.
-
-    `which` names the program.
-    """
-    only_beignets = [
-        name
-        for name in EXTENSION_MACROS
-        if name not in (*hosts_extensions.split(), *_HARMLESS_MACROS)
-    ]
-    tested = tested_macros(source.text)
-    if names := [name for name in (*only_beignets, *_HOSTS_VALUES) if name in tested]:
+def differences(source: Source, target: Target, label: str) -> Iterator[str]:
+    """Finds where a build here says nothing of the target's. `label` names the program."""
+    newest = evolve(target, revision=find_revision(DEBIAN))
+    later = set(extensions_of(newest)) - set(extensions_of(target))
+    if names := [name for name in extensions_used(source.text) if name in later]:
         yield (
-            f"The source of {which} tests {listed(names)}, so the host may have run other code "
-            "than Beignet would."
+            f"The source of {label} has code for {listed(names)}, which Beignet {target.driver} "
+            "lacks. Only Debian's compiler was run, so that one may reject it."
+        )
+    found = _SHOWS_ADDRESS_WIDTH.search(code_of(source.text))
+    if found and "-cl-std=CL2.0" not in source.options:
+        yield (
+            f"The source of {label} depends on the width of an address "
+            f"({' '.join(found[0].split())[-60:]}), which is 32 bits on Beignet and the host's "
+            "own here. Use types of a fixed width, such as uint."
         )
     if "-cl-std=CL2.0" in source.options and may_have_program_variables(source.text):
         yield (
-            f"The source of {which} has program-scope variables, which a host such as PoCL 3.1 "
+            f"The source of {label} has program-scope variables, which a host such as PoCL 3.1 "
             "drops in silence."
         )

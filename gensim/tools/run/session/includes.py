@@ -62,3 +62,8 @@ def self_contained(source: Source, embedded: Mapping[str, str]) -> Source:
         return _INCLUDE.sub(in_place, text)
 
     return source._replace(text=expanded(source.text, "stringInput.cl", ()))
+
+
+def has_computed_include(text: str) -> bool:
+    """Whether a macro names a file that the source includes, which is then left where it is."""
+    return bool(re.search(r"^[ \t]*#[ \t]*include[ \t]+\w", text, re.MULTILINE))

@@ -1,10 +1,8 @@
 """Where the parts of a session write down what they find, each thing once."""
 
-import signal
-
 from device_tables import Target
 from gensim.advice.refusals import explain_refusal
-from gensim.driver.refusal import Refusal
+from gensim.driver.refusal import Refusal, checks
 from gensim.tools.run.calls import Answer
 from gensim.tools.run.findings import Failure, RefusedCall
 
@@ -36,10 +34,10 @@ class Journal:
         """Lets the call go ahead, or writes its refusal down and hands that to the program."""
         if refusal is None:
             return Answer()
+        check = checks()[refusal.check]
+        assert check.is_made_by(function), f"checks.toml lacks {function} for {refusal.check}"
         reason = explain_refusal(function, refusal)
         answer = self.add_failure(
             RefusedCall(self.target, function, kernel, refusal.status, reason, site)
         )
-        if refusal.status is None:
-            return answer._replace(signal=signal.SIGSEGV)
-        return answer._replace(status=refusal.status)
+        return answer._replace(status=check.status or 0, signal=check.signal)

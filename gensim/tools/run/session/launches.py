@@ -4,6 +4,8 @@ has to run.
 
 import signal
 import threading
+from itertools import count
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -15,9 +17,8 @@ from gensim.simulation import Simulation, simulate
 from gensim.tools.run.calls import Answer, Enqueue, GetReplay
 
 from . import replay
-from .builds import Builds
+from .builds import Builds, Program
 from .created_kernels import NO_KERNEL, Kernels, SeenKernel
-from .host_source import source_for_host
 from .journal import Journal
 
 _FUNCTION = "clEnqueueNDRangeKernel"
@@ -28,17 +29,26 @@ _ENDINGS = {
 }
 
 
+class _Replay(NamedTuple):
+    token: int
+    program: Program
+    definitions: str
+    """What goes before the program's source."""
+
+
 class Launches:
     def __init__(
         self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels
     ) -> None:
         self._target, self._flags = target, flags
         self._journal, self._builds, self._kernels = journal, builds, kernels
-        self._replays: dict[tuple[int, str], int] = {}
-        """The token of each, by its program's token and the definitions that go before that
-        program's source.
-        """
-        self._lock = threading.Lock()
+        self._replays: dict[int, _Replay] = {}
+        """By token."""
+        self._tokens, self._lock = count(1), threading.Lock()
+
+    def forget_replays_of(self, program: int) -> None:
+        with self._lock:
+            self._replays = {n: each for n, each in self._replays.items() if each.token != program}
 
     def enqueue(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
         if not (seen := self._kernels.seen.get(call.kernel)):
@@ -52,7 +62,7 @@ class Launches:
         sizes = dict(zip(call.valueless[::2], call.valueless[1::2], strict=True))
         record = self._kernels.record(seen, launch, sizes, site)
         run = simulate(self._target, self._kernels.assumed(record), launch)
-        if refusal := check_besides_sizes(run.outcome, call.wait_list, call.unset):
+        if refusal := check_besides_sizes(self._target, run.outcome, call.wait_list, call.unset):
             return self._journal.answer_to(_FUNCTION, refusal, site, seen.name)
 
         counter = self._journal.tally.count(self._as_run(record, run))
@@ -66,7 +76,11 @@ class Launches:
             answer = self._for_the_host(run, seen, offsets_are_whole)
         else:
             answer = _ENDINGS[run.ending] if run.status is None else Answer(run.status)
-        return answer._replace(counter=counter, finding=0 if run.clean else counter)
+        local_args = seen.compiled.local_args if seen.compiled else ()
+        local_bytes = sum(sizes.get(each.position, 0) for each in local_args if each.used)
+        return answer._replace(
+            counter=counter, finding=0 if run.clean else counter, local_bytes=local_bytes
+        )
 
     def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
         """Gives the record with the kernel's facts as they were settled, so that `check` comes to
@@ -92,24 +106,26 @@ class Launches:
         launches, token = replay.as_it_is(run), 0
         if seen.program.sources and replay.needs_replay(run):
             launches, definitions = replay.replayed(run, offsets_are_whole)
-            with self._lock:
-                token = self._replays.setdefault(
-                    (seen.hosts.program, definitions), len(self._replays) + 1
-                )
+            token = self._token_of(_Replay(seen.hosts.program, seen.program, definitions))
         return Answer(
             is_empty=not launches,
             token=token,
             numbers=tuple(n for each in launches for n in each.numbers),
         )
 
-    def replay_sources(self, call: GetReplay) -> Answer:
+    def _token_of(self, wanted: _Replay) -> int:
         with self._lock:
-            token, definitions = list(self._replays)[call.replay - 1]
-        program, texts = self._builds.programs[token], []
-        for number, source in enumerate(program.sources):
-            text, options = (
-                source_for_host(source.text, program.hosts_extensions),
-                self._builds.options_for_host(source),
+            token = next((n for n, each in self._replays.items() if each == wanted), 0) or next(
+                self._tokens
             )
+            self._replays[token] = wanted
+            return token
+
+    def replay_sources(self, call: GetReplay) -> Answer:
+        _, program, definitions = self._replays[call.replay]
+        texts = []
+        for number, source in enumerate(program.sources):
+            text = self._builds.source_for_host(source.text, program)
+            options = self._builds.options_for_host(source)
             texts += [replay.rewritten(definitions, text, number), f"-w {options}"]
         return Answer(texts=tuple(texts), may_remember=False)

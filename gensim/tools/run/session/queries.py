@@ -1,4 +1,4 @@
-"""What a program is shown for a query: Beignet's answer, kept within what the host can run."""
+"""What a program is shown for a query: Beignet's answer, less what the user has hidden."""
 
 import sys
 from array import array
@@ -8,32 +8,13 @@ from typing import Any
 from device_tables import GensimError, InputError, Target
 from device_tables.capabilities import capabilities_of
 from gensim.driver.images import cl_image_get_supported_fmt
-from gensim.driver.opencl import QUERY_NAMES, Status, answer_bytes, format_name
+from gensim.driver.opencl import QUERY_NAMES, Status, answer_bytes, format_numbers
 from gensim.driver.queries import cl_get_device_info, cl_get_platform_info
-from gensim.output.wording import listed, show
 from gensim.tools.run import hosts_part
 from gensim.tools.run.calls import Answer, ChoosePlatform, GetFormats, GetFunction, Query
-from gensim.tools.run.settings import NO_DEVICE
+from gensim.tools.run.settings import NO_DEVICE, Settings
 
-from .journal import Journal
-
-_LIMITS = (
-    "WORK_GROUP_SIZE WORK_ITEM_SIZES LOCAL_MEM_SIZE MAX_MEM_ALLOC_SIZE MAX_CONSTANT_BUFFER_SIZE "
-    "MAX_CONSTANT_ARGS MAX_PARAMETER_SIZE MAX_SAMPLERS MAX_READ_IMAGE_ARGS MAX_WRITE_IMAGE_ARGS "
-    "MAX_WIDTH MAX_HEIGHT MAX_DEPTH IMAGE_MAX_BUFFER_SIZE IMAGE_MAX_ARRAY_SIZE IMAGE_SUPPORT"
-)
-_DIFFERING = {
-    "CL_DEVICE_ADDRESS_BITS": (
-        "Addresses: the program asked for their width, and got the host's, not 32 bits."
-    ),
-    "CL_DEVICE_BUILT_IN_KERNELS": (
-        "Built-in kernels: the program asked for them, and was shown the host's."
-    ),
-}
-
-
-def is_limit(name: str) -> bool:
-    return name.endswith(tuple(_LIMITS.split())) and name != "CL_KERNEL_LOCAL_MEM_SIZE"
+from .hiding import is_hidden
 
 
 def packed(value: Any, name: str) -> bytes:
@@ -46,19 +27,9 @@ def packed(value: Any, name: str) -> bytes:
     )
 
 
-def unpacked(value: bytes, like: object) -> Any:
-    if isinstance(like, str):
-        return value.partition(b"\0")[0].decode(errors="replace")
-    return (
-        array("Q", value).tolist()
-        if isinstance(like, list)
-        else int.from_bytes(value, sys.byteorder)
-    )
-
-
 class Queries:
-    def __init__(self, target: Target, journal: Journal, platform: str | None) -> None:
-        self._target, self._journal, self._wanted = target, journal, platform
+    def __init__(self, target: Target, settings: Settings) -> None:
+        self._target, self._wanted, self._hidden = target, settings.platform, settings.hidden
         self.host_platform = ""
         self.own = {
             "clGetPlatformInfo": cl_get_platform_info(target),
@@ -83,71 +54,28 @@ class Queries:
         return Answer(token=call.names.index(self.host_platform))
 
     def answer(self, call: Query, own: Mapping[str, Any] | None = None) -> Answer:
-        """Answers a query. `own` are Beignet's answers about the call's kernel.
+        """Answers a query. `own` are Beignet's answers about the call's object.
 
         An error is no finding: the program only asked.
         """
         name = QUERY_NAMES.get(call.code, "")
-        if name.startswith(hosts_part.QUERIES):
-            if name in _DIFFERING:
-                self._journal.add_untested(_DIFFERING[name])
+        answers = own or self.own.get(call.function, {})
+        if name.startswith(hosts_part.QUERIES) and name not in answers:
             return Answer(is_hosts=True)
-        if (beignets := (own or self.own.get(call.function, {})).get(name)) is None:
+        if (value := answers.get(name)) is None:
             return Answer(Status.INVALID_VALUE)
-        return Answer(
-            value=packed(self._within_host(name, beignets, unpacked(call.hosts, beignets)), name)
-        )
-
-    def _within_host(self, name: str, beignets: Any, hosts: Any) -> Any:
-        """Lowers Beignet's answer to the host's, which has to build and run what the program
-        chooses.
-        """
-        if name == "CL_DEVICE_EXTENSIONS":
-            shown = [each for each in beignets.split() if each in (*hosts.split(), "cl_khr_icd")]
-            if denied := [each for each in beignets.split() if each not in shown]:
-                self._journal.add_untested(
-                    "Extensions: the program asked for them, and was not shown "
-                    f"{listed(denied, 20)}, which the host lacks."
-                )
-            return " ".join(shown)
-        if name == "CL_PLATFORM_EXTENSIONS":
-            return " ".join(each for each in beignets.split() if each in hosts.split())
-        if not is_limit(name):
-            return beignets
-        value = (
-            list(map(min, beignets, hosts)) if isinstance(beignets, list) else min(beignets, hosts)
-        )
-        if value != beignets:
-            lower, higher = (
-                show(n) if isinstance(n, list) else f"{n:,}" for n in (value, beignets)
-            )
-            self._journal.add_untested(
-                f"{name} is {lower} (not {higher}), as the host has no more, so the program may "
-                "choose other sizes."
-            )
-        return value
+        if name.endswith("_EXTENSIONS"):
+            value = " ".join(each for each in str(value).split() if each not in self._hidden)
+        return Answer(value=packed(value, name))
 
     def formats(self, call: GetFormats) -> Answer:
-        hosts = {
-            format_name(*pair): pair for pair in zip(call.hosts[::2], call.hosts[1::2], strict=True)
-        }
-        own = cl_image_get_supported_fmt(self._target, call.flags)
-        if denied := [name for name in own if name not in hosts]:
-            self._journal.add_untested(
-                f"Image formats: the program asked for them, and was not shown {listed(denied)}, "
-                "which the host lacks."
-            )
-        return Answer(numbers=tuple(number for name in own for number in hosts.get(name, ())))
+        names = cl_image_get_supported_fmt(self._target, call.flags)
+        shown = [format_numbers(name) for name in names if not is_hidden(name, self._hidden)]
+        return Answer(numbers=sum(shown, ()))
 
     def function(self, call: GetFunction) -> Answer:
-        """Looks up an extension's function.
-
-        Only the loader's own are found, as they lead back through the layer.
-        """
+        """Looks up an extension's function. Only the loader's own lead back through the layer."""
         if call.name in hosts_part.LOADERS_FUNCTIONS:
             return Answer(is_hosts=True)
-        if call.name in capabilities_of(self._target).extension_functions:
-            self._journal.add_untested(
-                f"{call.name}: the program looked for it, and only Beignet has it."
-            )
-        return Answer()
+        is_beignets = call.name in capabilities_of(self._target).extension_functions
+        return Answer(token=int(is_beignets))

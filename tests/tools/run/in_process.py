@@ -1,0 +1,68 @@
+"""A program that calls a session in this process, with no OpenCL beneath it."""
+
+import sys
+
+from device_tables.target import target_of
+from gensim import KernelSpec
+from gensim.driver.memory import Image
+from gensim.driver.opencl import QUERY_NAMES
+from gensim.tools.run import calls
+from gensim.tools.run.session.answering import Session
+from gensim.tools.run.settings import Settings
+from tests.tools.run.conftest import PLAIN
+
+CODES = {name: code for code, name in QUERY_NAMES.items()}
+
+
+class Program:
+    """Makes a program's calls, as the layer would."""
+
+    def __init__(
+        self, device="hsw-gt2", driver="1.3.2", host="Portable Computing Language", **flags
+    ):
+        self.session = Session(target_of(device, driver), Settings(KernelSpec(**flags)))
+        self.ask = self.session.answer
+        self.ask(calls.ChoosePlatform((host,)))
+
+    def build(self, source=PLAIN, options=""):
+        answer = self.ask(
+            calls.Build(
+                "clBuildProgram", self.ask(calls.NewSource(source, "")).token, options, ".", ()
+            )
+        )
+        self.ask(calls.HostReturned("clBuildProgram", 0, program=answer.token))
+        return answer
+
+    def kernel(self, source=PLAIN, options="", name="mark"):
+        return self.ask(
+            calls.NewKernel(self.build(source, options).token, 1, name, 0, (0, 0, 0), 0)
+        ).token
+
+    def launch(self, kernel, extent=64, local=8, unset=(), wait_list="sound"):
+        return self.ask(calls.Enqueue(kernel, 1, (extent,), (local,), (), (), unset, wait_list))
+
+    def query(self, name, kernel=0):
+        function = "clGetKernelWorkGroupInfo" if kernel else "clGetDeviceInfo"
+        answer = self.ask(calls.Query(function, CODES[name], kernel))
+        if name.endswith("EXTENSIONS"):
+            return answer.value[:-1].decode().split()
+        return answer.status or int.from_bytes(answer.value, sys.byteorder)
+
+    def buffer(self, size=256, flags=1, place_in_page=0):
+        pointer = (0, int(bool(flags & 8)))
+        return self.ask(calls.NewBuffer(flags, size, pointer, place_in_page)).token
+
+    def end(self, needs_compiler=False):
+        """Its outcome, after one more launch that is sound."""
+        self.launch(self.kernel())
+        outcome = self.session.outcome()
+        outcome.judge()
+        if not needs_compiler:
+            outcome.untested = [
+                each for each in outcome.untested if "Without Beignet's" not in each
+            ]
+        return outcome
+
+
+def image(order=0x10B5, width=4, **rest):
+    return Image("clCreateImage", 1, order, 0x10D2, 0x10F1, width, 4, **rest)
