@@ -1,98 +1,152 @@
-"""Makes the OpenCL call of each line of standard input, and prints its status and its answer, or
-how it died.
+"""Makes the OpenCL call of each line of standard input, and prints its outcome.
 
-A line is a function's name and its arguments, as JSON. An argument is a number, a name below, or
-one of these: {"call": [...]} for what another call returns, {"ref": ARGUMENT} for its address,
-{"text": ...}, {"zeros": COUNT}, {"words": [...]} and {"ints": [...]} for 64-bit and 32-bit arrays,
-{"kernel": SOURCE} for a new kernel `k`, and {"then": [FIRST, ...]} for the first after the others,
-in which it is called "last".
+A line is a function's name and its arguments, as JSON. "NAME=function" keeps the result as NAME.
+The outcome is the status and the answer, or how the process ended; another then takes its place.
+
+An argument is a number, a name, or one of these: {"call": [...]} for what another call returns,
+{"ref": ARGUMENT} for its address, {"text": ...}, {"zeros": COUNT}, {"words": [...]} and
+{"ints": [...]} for 64-bit and 32-bit arrays, {"plus": [...]} for a sum, {"kernel": SOURCE} for a
+new kernel `k`, and {"then": [FIRST, ...]} for the first after the others, which call it "last".
 """
 
 import ctypes as c
 import json
+import mmap
 import os
+import random
+import re
 import signal
 from functools import cache
 
 
-def serve(out):
-    loader, alive = c.CDLL("libOpenCL.so.1"), []
-    status, size, answer = c.c_int(), c.c_size_t(), c.create_string_buffer(2**16)
-    names = {
-        "status": c.addressof(status),
-        "size": c.addressof(size),
-        "answer": c.addressof(answer),
-    }
+class Caller:
+    def __init__(self):
+        self.loader, self.alive = c.CDLL("libOpenCL.so.1"), []
+        self.status, self.size = c.c_int(), c.c_size_t()
+        self.answer = c.create_string_buffer(2**18)
+        self.names = {
+            name: c.addressof(getattr(self, name)) for name in ("status", "size", "answer")
+        }
+        self.program = cache(self.built)
+        # This native kernel copies the start of its first argument into the answer.
+        self.native = c.CFUNCTYPE(None, c.POINTER(c.c_void_p))(
+            lambda arguments: arguments[0] and c.memmove(self.answer, arguments[0], 4)
+        )
+        self.names["native"] = c.cast(self.native, c.c_void_p).value
+        self.call("clGetPlatformIDs", 1, "answer", 0)
+        self.names["platform"] = c.c_uint64.from_buffer(self.answer).value
+        self.call("clGetDeviceIDs", "platform", 0xFFFFFFFF, 1, "answer", 0)
+        self.names["device"] = c.c_uint64.from_buffer(self.answer).value
+        self.call("context=clCreateContext", 0, 1, {"ref": "device"}, 0, 0, 0)
+        self.call("queue=clCreateCommandQueue", "context", "device", 0, 0)
 
-    def address(data):
-        alive.append(data)
+    def address(self, data):
+        self.alive.append(data)
         return c.addressof(data)
 
-    @cache
-    def program(source):
-        made = call("clCreateProgramWithSource", "context", 1, {"ref": {"text": source}}, 0, 0)
-        assert c.c_int(call("clBuildProgram", made, 0, 0, 0, 0, 0)).value == 0, source
+    def built(self, source):
+        made = self.call("clCreateProgramWithSource", "context", 1, {"ref": {"text": source}}, 0, 0)
+        assert c.c_int(self.call("clBuildProgram", made, 0, 0, 0, 0, 0)).value == 0, source
         return made
 
-    def value(argument):
+    def then(self, first, *others):
+        self.names["last"] = made = self.value(first)
+        for other in others:
+            self.value(other)
+        return made
+
+    def value(self, argument):
         if not isinstance(argument, dict):
-            return names.get(argument, argument)
+            return self.names.get(argument, argument)
         ((kind, content),) = argument.items()
+        address, value = self.address, self.value
         return {
-            "call": lambda: call(*content),
+            "call": lambda: self.call(*content),
             "ref": lambda: address(c.c_uint64(value(content))),
             "text": lambda: address(c.create_string_buffer(content.encode())),
             "zeros": lambda: address(c.create_string_buffer(content)),
             "words": lambda: address((c.c_uint64 * len(content))(*map(value, content))),
             "ints": lambda: address((c.c_uint32 * len(content))(*content)),
-            "kernel": lambda: call("clCreateKernel", program(content), {"text": "k"}, 0),
-            "then": lambda: (
-                [names.update(last=value(content[0])), *map(value, content[1:])] and names["last"]
-            ),
+            "plus": lambda: sum(map(value, content)),
+            "kernel": lambda: self.call("clCreateKernel", self.program(content), {"text": "k"}, 0),
+            "then": lambda: self.then(*content),
         }[kind]()
 
-    def call(function, *arguments):
-        values = [c.c_uint64(value(argument)) for argument in arguments]
-        getattr(loader, function).restype = c.c_uint64
-        return getattr(loader, function)(*values)
+    def call(self, function, *arguments):
+        name, _, function = function.rpartition("=")
+        values = [self.value(argument) for argument in arguments]
+        if function.startswith("cl"):
+            getattr(self.loader, function).restype = c.c_uint64
+            result = getattr(self.loader, function)(*map(c.c_uint64, values))
+        else:
+            result = getattr(self, function)(*values) or 0
+        self.names[name] = result
+        return result
 
-    call("clGetPlatformIDs", 1, "answer", 0)
-    names["platform"] = c.c_uint64.from_buffer(answer).value
-    call("clGetDeviceIDs", "platform", 0xFFFFFFFF, 1, "answer", 0)
-    names["device"] = c.c_uint64.from_buffer(answer).value
-    names["context"] = call("clCreateContext", 0, 1, {"ref": "device"}, 0, 0, 0)
-    names["queue"] = call("clCreateCommandQueue", "context", "device", 0, 0)
-    signal.signal(signal.SIGFPE, signal.SIG_DFL)
-    for line in open(0, "rb", buffering=0, closefd=False):  # noqa: SIM115
-        function, *arguments = json.loads(line)
-        size.value = 0
-        result = call(function, *arguments)
+    def outcome(self, function, *arguments):
+        self.size.value = 0
+        result = self.call(function, *arguments)
         if "status" in arguments:
-            code = status.value
-        elif function.startswith(("clSVMAlloc", "clGetExtension")):
+            code = self.status.value
+        elif "clSVMAlloc" in function or "clGetExtension" in function:
             code = 0 if result else "null"
         else:
-            code = c.c_int(result).value
-        print(
-            json.dumps([code, answer.raw[: size.value].hex() if code == 0 else ""]),
-            file=out,
-            flush=True,
-        )
+            has_status = re.search(r"\bcl(?!SVMFree)", function)
+            code = c.c_int(result).value if has_status else 0
         if result and function.startswith(("clCreateImage", "clCreateBuffer")):
-            call("clReleaseMemObject", result)
+            self.call("clReleaseMemObject", result)
+        return [code, self.answer.raw[: self.size.value].hex() if code == 0 else ""]
+
+    # A line may call these too.
+
+    def pages(self, size, seed):
+        start = self.address((c.c_char * (size + 4096)).from_buffer(mmap.mmap(-1, size + 4096)))
+        self.scribble(start, size + 4096, seed)
+        return start
+
+    def scribble(self, start, size, seed):
+        c.memmove(start, random.Random(seed).randbytes(size), size)
+
+    def show(self, start, size):
+        c.memmove(self.answer, start, size)
+        self.size.value = size
+
+    def forget(self, address):
+        c.memset(address, 0, 8)
+
+    def same(self, value):
+        return value
+
+    def word_at(self, address):
+        return c.c_uint64.from_address(address).value
+
+    def constants(self, output, size):
+        """Shows what the last launch had as its __constant argument, which it
+        copies to `output`.
+        """
+        if hasattr(everything := c.CDLL(None), "last_constants"):
+            return self.show(
+                c.addressof(c.c_char.in_dll(everything, "last_constants")) + 2**16 - size, 4
+            )
+        self.call("clEnqueueReadBuffer", "queue", output, 1, 0, 4, "answer", 0, 0, 0)
+        return self.show(self.names["answer"], 4)
+
+    def restart(self):
+        os._exit(1)
 
 
 if __name__ == "__main__":
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # The driver prints to stdout.
-    while True:
-        if not os.fork():
-            serve(answers)
+    while os.fork():
+        if not (ending := os.waitstatus_to_exitcode(os.wait()[1])):
             os._exit(0)
-        if not (ending := os.wait()[1]):
-            break
-        print(
-            json.dumps(["dies" if os.WIFSIGNALED(ending) else f"exits {ending >> 8}", ""]),
-            file=answers,
-            flush=True,
-        )
+        how = signal.Signals(-ending).name if ending < 0 else f"exits {ending}"
+        print(json.dumps([how, ""]), file=answers, flush=True)
+    caller = Caller()
+    signal.signal(signal.SIGFPE, signal.SIG_DFL)
+    for line in open(0, "rb", buffering=0, closefd=False):  # noqa: SIM115
+        signal.alarm(120)
+        print(json.dumps(caller.outcome(*json.loads(line))), file=answers, flush=True)
+        signal.alarm(0)
+    os._exit(0)

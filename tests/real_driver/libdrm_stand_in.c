@@ -19,7 +19,7 @@
 
 typedef struct {
   drm_intel_bo bo;
-  int references, owns_memory;
+  int references, owns_memory, holds_constants;
   uint32_t tiling;
 } buffer;
 
@@ -109,9 +109,11 @@ static drm_intel_bo *wrapping(void *memory, unsigned long size, int owns_memory)
 
 drm_intel_bo *drm_intel_bo_alloc(drm_intel_bufmgr *manager, const char *name, unsigned long size,
                                  unsigned alignment) {
-  return wrapping(mmap(NULL, size + 4096, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
-                  size, 1);
+  drm_intel_bo *bo = wrapping(mmap(NULL, size + 4096, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+                              size, 1);
+  ((buffer *)bo)->holds_constants = !strcmp(name, "CONSTANT_BUFFER");
+  return bo;
 }
 
 drm_intel_bo *drm_intel_bo_alloc_userptr(drm_intel_bufmgr *manager, const char *name, void *memory,
@@ -151,7 +153,13 @@ int drm_intel_bo_emit_reloc(drm_intel_bo *bo, uint32_t at, drm_intel_bo *target,
 int drm_intel_bo_map(drm_intel_bo *bo, int writable) {
   return 0;
 }
+
+// The driver's last copy of a launch's __constant arguments ends where this does.
+char last_constants[1 << 16];
+
 int drm_intel_bo_unmap(drm_intel_bo *bo) {
+  if (((buffer *)bo)->holds_constants && bo->size <= sizeof last_constants)
+    memcpy(last_constants + sizeof last_constants - bo->size, bo->virtual, bo->size);
   return 0;
 }
 int drm_intel_gem_bo_map_gtt(drm_intel_bo *bo) {

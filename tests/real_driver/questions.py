@@ -1,6 +1,4 @@
-"""Calls for caller.py: a fixed list, and strategies that draw arguments and images."""
-
-from hypothesis import strategies as st
+"""Calls for caller.py: a fixed list, and two kinds that are drawn."""
 
 from gensim.driver.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES
 
@@ -268,42 +266,38 @@ _TAKES_ALL = {
         f"k({', '.join(f'{kind} a{n}' for n, kind in enumerate(_TYPES))}) {{}}"
     )
 }
-arguments = st.builds(
-    lambda *rest: ["clSetKernelArg", _TAKES_ALL, *rest],
-    st.integers(0, len(_TYPES)),
-    st.sampled_from([0, 1, 4, 5, 6, 8, 8, 8, 12, 16, 24, 64]),
-    st.sampled_from(
-        [0, {"zeros": 64}, *({"words": [made, *[0] * 7]} for made in (buffer(), IMAGE, SAMPLER))]
-    ),
-)
-
-_sides = st.sampled_from([1, 2, 2, 7, 7, 64, 0, 2048, 2049, 8192, 8193, 65536, 65537])
-_formats = st.tuples(
-    st.sampled_from(list(CHANNEL_ORDERS)), st.sampled_from(list(CHANNEL_TYPES))
-) | st.tuples(st.sampled_from([0x10B0, 0x10B5]), st.sampled_from([0x10D2, 0x10DC, 0x10DE]))
 
 
-@st.composite
-def images(draw):
-    kind, sides = (
-        draw(st.sampled_from(list(IMAGE_TYPES))),
-        [draw(st.sampled_from([1, 2, 7])) for _ in range(4)],
-    )
-    sides[draw(st.integers(0, 3))] = draw(_sides)
-    sometimes = lambda *values: draw(st.sampled_from([0, 0, 0, *values]))  # noqa: E731
-    over = sometimes(buffer(2**16), buffer(2**21), buffer(2**16, flags=4)) or (
-        buffer() if kind == 0x10F6 and draw(st.booleans()) else 0
-    )
+def any_argument(random):
+    """Draws a call that gives any value, of any size, to an argument of any type."""
+    values = [
+        0,
+        {"zeros": 64},
+        *({"words": [made, *[0] * 7]} for made in (buffer(), IMAGE, SAMPLER)),
+    ]
+    size = random.choice([0, 1, 4, 5, 6, 8, 8, 8, 12, 16, 24, 64])
+    return [
+        "clSetKernelArg",
+        _TAKES_ALL,
+        random.randint(0, len(_TYPES)),
+        size,
+        random.choice(values),
+    ]
+
+
+def any_image(random):
+    """Draws a call that makes an image of any format, with sides at and over the limits."""
+
+    def sometimes(*values):
+        return random.choice([0, 0, 0, *values])
+
+    kind, sides = random.choice(list(IMAGE_TYPES)), random.choices([1, 2, 7], k=4)
+    sides[random.randrange(4)] = random.choice([1, 7, 64, 0, 2048, 2049, 8192, 8193, 65536, 65537])
+    over = sometimes(buffer(2**16), buffer(2**21), buffer(2**16, flags=4))
     pitches = sometimes(4, 1024), sometimes(4, 2**13)
     pointer = sometimes({"zeros": 2**22}) if max(sides) <= 64 else 0
-    flags = 33 if pointer else draw(st.sampled_from([1, 1, 2, 4, 33]))
-    described = description(kind, *sides, *pitches, draw(st.sampled_from([0] * 9 + [1])), over)
-    return [
-        "clCreateImage",
-        "context",
-        flags,
-        {"ints": list(draw(_formats))},
-        described,
-        pointer,
-        "status",
-    ]
+    flags = 33 if pointer else random.choice([1, 1, 2, 4, 33])
+    described = description(kind, *sides, *pitches, int(random.random() < 0.1), over)
+    any_format = [random.choice(list(each)) for each in (CHANNEL_ORDERS, CHANNEL_TYPES)]
+    pixel = {"ints": random.choice([any_format, [0x10B0, 0x10DC], [0x10B5, 0x10D2]])}
+    return ["clCreateImage", "context", flags, pixel, described, pointer, "status"]

@@ -1,0 +1,115 @@
+"""Sends each call both to Debian's driver and to the engine of `gensim run`, and compares them."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from device_tables.target import target_of
+from gensim.driver.opencl import QUERY_NAMES
+from gensim.launch import KernelSpec
+from gensim.tools.run import calls
+from gensim.tools.run.environment import program_environment
+from gensim.tools.run.layer.library import layer_in
+from gensim.tools.run.layer.server import LayerServer
+from gensim.tools.run.session.answering import Session
+from gensim.tools.run.settings import Settings
+
+CALLER = [sys.executable, str(Path(__file__).with_name("caller.py"))]
+# With the memory that each GPU can address, in GiB.
+GPUS = {
+    "gen7": ("0x0166", 2),
+    "gen7.5": ("0x0412", 2),
+    "gen8": ("0x1616", 4),
+    "gen9": ("0x1912", 4),
+}
+
+# The queries whose answers are not compared, by the ends of their names.
+OWN_ANSWERS = {
+    "a handle or an address": (
+        "_CONTEXT _DEVICE _DEVICES _PLATFORM _PROGRAM _QUEUE _MEMOBJECT _HOST_PTR CL_IMAGE_BUFFER"
+    ),
+    "OpenCL allows both answers": "CL_CONTEXT_PROPERTIES",
+    "stale at once, by OpenCL's own word": "_COUNT",
+    "the host's own work": "_BINARY_SIZES _BUILD_LOG _PRIVATE_MEM_SIZE _QUEUED _SUBMIT _START _END",
+}
+
+
+class Pair:
+    def __init__(self, session):
+        self.session, self.children = session, []
+        self.calls, self.ends = Counter(), Counter()
+        self.signal, self.told = 0, ""
+        """How gensim has said that the last call is not what Beignet would do, if it has."""
+
+    def answer(self, call, site):
+        answer = self.session.answer(call, site)
+        self.signal = answer.signal
+        if answer.finding and not answer.ends_call and not isinstance(call, calls.Enqueue):
+            self.told = "wrong data"
+        elif (isinstance(call, calls.HostReturned) and call.status and not answer.finding) or (
+            answer.status == -59 and not answer.finding
+        ):
+            self.told = "not seen"
+        # Otherwise the layer would not send it again.
+        return answer._replace(may_remember=False) if self.told else answer
+
+    def outcomes(self, call, children):
+        self.told = ""
+        for child in children:
+            print(json.dumps(call), file=child.stdin, flush=True)
+        return [json.loads(child.stdout.readline()) for child in children]
+
+    def compare(self, call):
+        """Makes the call, fails for an undeclared difference, and gives the driver's outcome."""
+        self.last = theirs, ours = self.outcomes(call, self.children)
+        function = call[0].rpartition("=")[2]
+        if function.startswith("cl"):
+            self.calls[function] += 1
+            self.ends[self.told or theirs[0]] += 1
+        name = QUERY_NAMES.get(call[-4], "") if function.endswith("Info") and len(call) > 5 else ""
+        if name.endswith(tuple(" ".join(OWN_ANSWERS.values()).split())):
+            theirs[1] = ours[1] = ""
+        # These are valid only for a queue on the device, and for a built-in kernel.
+        if name in ("CL_QUEUE_SIZE", "CL_KERNEL_GLOBAL_WORK_SIZE"):
+            return theirs
+        if (
+            function == "clEnqueueCopyBufferRect"
+            and [theirs[0], ours[0]] == [0, "SIGSEGV"]
+            and not self.signal
+        ):
+            self.told = "host crash"  # PoCL 3.1 dies of a rectangle in a sub-buffer.
+            return ours
+        is_declared = self.told == "wrong data" or (self.told == "not seen" and theirs[0] == 0)
+        assert theirs == ours or is_declared, (
+            f"{call} {name}: {theirs!s:.70} there, {ours!s:.70} here"
+        )
+        return theirs
+
+    def restart(self):
+        """Replaces each process, unless the last call has just done so."""
+        alive = [
+            child
+            for child, (end, _) in zip(self.children, self.last, strict=True)
+            if not str(end).startswith(("SIG", "exits"))
+        ]
+        self.outcomes(["restart"], alive)
+
+
+@contextmanager
+def paired(real_driver, generation):
+    pci_id, aperture = GPUS[generation]
+    pair = Pair(Session(target_of(pci_id, "debian"), Settings(KernelSpec())))
+    theirs = os.environ | real_driver.variables(pci_id) | {"STAND_IN_APERTURE_GIB": str(aperture)}
+    del theirs["STAND_IN_BATCHES"]
+    with ExitStack() as stack:
+        server = stack.enter_context(LayerServer(layer_in(real_driver.folder), pair.answer))
+        ours = stack.enter_context(program_environment()) | server.variables
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        for environment in (theirs, ours):
+            child = subprocess.Popen(CALLER, env=environment, text=True, **pipes)
+            pair.children.append(stack.enter_context(child))
+        yield pair

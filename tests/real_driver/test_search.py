@@ -1,0 +1,102 @@
+"""Drawn programs end under `run` as on Debian's driver.
+
+GENSIM_SEARCH_CALLS says how many calls to make on each generation. With GENSIM_SEARCH_RULES, the
+search must also find each rule again once that is taken out.
+"""
+
+import os
+import re
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from device_tables.capabilities import capabilities_of
+from device_tables.target import target_of
+from gensim.driver.refusal import first_in
+from gensim.tools.run.session.journal import Journal
+from tests.real_driver.pair import GPUS, paired
+from tests.real_driver.programs import Programs
+
+CALLS = int(os.environ.get("GENSIM_SEARCH_CALLS", 2000))
+NOT_DRAWN = {
+    "They do nothing that a program can see": (
+        "clRetainDevice clReleaseDevice clUnloadCompiler clUnloadPlatformCompiler"
+    ),
+    "The host calls back, and checks the arguments": (
+        "clSetEventCallback clSetMemObjectDestructorCallback"
+    ),
+    "A binary is the host's own; test_builds.py has them": "clCreateProgramWithBinary",
+    "The table of formats is compared through clCreateImage": "clGetSupportedImageFormats",
+    "The caller needs it to start": "clGetPlatformIDs",
+    "The loader answers it": "clGetExtensionFunctionAddress",
+    "No host here has them, so a run that uses them is incomplete": (
+        "clCreateProgramWithBuiltInKernels clCreatePipe clGetPipeInfo clSetKernelExecInfo "
+    ),
+}
+DEFECTS = """context-data retained-program deep-header link-inputs constant-offset buffer-inside-svm
+svm-offset alike-sub-buffers whole-rows ragged-size sub-buffer-unmap native-arguments
+native-sub-buffer image-base image-over-sub-buffer image-over-host-pointer moved-memory
+parted-from-host wide-buffer-image no-copy-kernel no-fill-kernel padding-copied
+image-unmap""".split()
+
+
+def search(pair, calls, first_seed=0):
+    # A smaller program is seldom a clearer one, and each try needs new processes.
+    how = settings(
+        max_examples=10, stateful_step_count=30, phases=[Phase.generate], derandomize=False
+    )
+    for number in count(first_seed):
+        if pair.calls.total() >= calls:
+            return
+        run_state_machine_as_test(seed(number)(lambda: Programs(pair)), settings=how)
+
+
+@pytest.mark.parametrize("generation", GPUS)
+def test_no_difference_is_undeclared(real_driver, generation):
+    with paired(real_driver, generation) as pair:
+        search(pair, CALLS, 1000 * list(GPUS).index(generation))
+    print(
+        f"{generation}: {pair.calls.total():,} calls of {len(pair.calls)} functions, "
+        f"{dict(pair.ends)}"
+    )
+    assert pair.ends[0] > 0.8 * pair.calls.total()
+    assert pair.ends["wrong data"]
+
+
+@pytest.mark.skipif("GENSIM_SEARCH_RULES" not in os.environ, reason="it is run only on demand")
+@pytest.mark.parametrize("check", DEFECTS)
+def test_a_rule_that_is_taken_out_is_found_again(real_driver, monkeypatch, check):
+    def first_without(first_in):
+        return lambda target, refusals: first_in(
+            target, (each for each in refusals if each and each.check != check)
+        )
+
+    for user in (
+        "driver.commands",
+        "driver.images",
+        "tools.run.session.builds",
+        "tools.run.session.created_kernels",
+    ):
+        monkeypatch.setattr(f"gensim.{user}.first_in", first_without(first_in))
+    answer_to = Journal.answer_to
+    monkeypatch.setattr(
+        Journal,
+        "answer_to",
+        lambda self, function, refusal, *rest: answer_to(
+            self, function, None if refusal and refusal.check == check else refusal, *rest
+        ),
+    )
+    with paired(real_driver, "gen7.5") as pair, pytest.raises(AssertionError, match=" there, "):
+        search(pair, 60_000)
+    print(f"{check}: found after {pair.calls.total():,} calls")
+
+
+def test_each_entry_point_is_drawn_or_declared():
+    text = "".join(
+        Path(__file__).with_name(name).read_text() for name in ("programs.py", "questions.py")
+    )
+    drawn, declared = set(re.findall(r'"(cl\w+)"', text)), set(" ".join(NOT_DRAWN.values()).split())
+    assert set(capabilities_of(target_of("skl-gt2", "debian")).functions) - drawn == declared
