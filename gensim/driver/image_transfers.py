@@ -113,7 +113,9 @@ def cl_mem_kernel_copy_image(it: Transfer) -> Refusals:
 def _check_with_buffer(it: Transfer, image: MemoryObject, buffer: MemoryObject) -> Refusals:
     yield from check_kinds("buffer", buffer)
     yield from check_image_region(image, it.origin, it.region)
-    yield from check_bounds(buffer, it.offset + prod(it.region) * image.layout.pixel)
+    yield from check_bounds(
+        buffer, it.offset + prod(as_stored(image, it.region, 1)) * image.layout.pixel
+    )
 
 
 def clEnqueueCopyImageToBuffer(it: Transfer) -> Refusals:

@@ -77,8 +77,10 @@ def is_on_device(properties: Sequence[int]) -> bool:
 
 
 def cl_event_check_waitlist(target: Target, wait_list: WaitList) -> Refusal | None:
-    is_sound = wait_list in ("sound", "has-failed-event")
-    return None if is_sound else first_in(target, [Refusal(f"{wait_list}-wait-list")])
+    if wait_list in ("sound", "has-failed-event"):
+        return None
+    # An event that is written into the list has its former value there too.
+    return first_in(target, map(Refusal, (f"{wait_list}-wait-list", "has-former-event-wait-list")))
 
 
 def cl_event_is_ready(wait_list: WaitList) -> Refusal | None:

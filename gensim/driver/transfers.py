@@ -46,7 +46,8 @@ class Transfer:
 
     @property
     def is_empty(self) -> bool:
-        return self.size == 0 or 0 in self.region
+        kinds = {memory.image.kind for memory in (self.memory, self.source, self.destination)}
+        return self.size == 0 or 0 in (self.region[:2] if "IMAGE1D_ARRAY" in kinds else self.region)
 
 
 def check_kinds(kind: str, *memories: MemoryObject) -> Refusals:

@@ -18,7 +18,7 @@ from device_tables.target import target_of
 from gensim.driver.refusal import first_in
 from gensim.tools.run.session.journal import Journal
 from tests.real_driver.pair import GPUS, paired
-from tests.real_driver.programs import Programs
+from tests.real_driver.programs import Over, Programs
 
 CALLS = int(os.environ.get("GENSIM_SEARCH_CALLS", 2000))
 NOT_DRAWN = {
@@ -43,21 +43,23 @@ parted-from-host wide-buffer-image no-copy-kernel no-fill-kernel padding-copied
 image-unmap""".split()
 
 
-def search(pair, calls, first_seed=0):
+def search(machine, pair, is_done, first_seed=0):
     # A smaller program is seldom a clearer one, and each try needs new processes.
     how = settings(
         max_examples=10, stateful_step_count=30, phases=[Phase.generate], derandomize=False
     )
     for number in count(first_seed):
-        if pair.calls.total() >= calls:
+        if is_done():
             return
-        run_state_machine_as_test(seed(number)(lambda: Programs(pair)), settings=how)
+        run_state_machine_as_test(seed(number)(lambda: machine(pair)), settings=how)
 
 
 @pytest.mark.parametrize("generation", GPUS)
 def test_no_difference_is_undeclared(real_driver, generation):
     with paired(real_driver, generation) as pair:
-        search(pair, CALLS, 1000 * list(GPUS).index(generation))
+        search(
+            Programs, pair, lambda: pair.calls.total() >= CALLS, 1000 * list(GPUS).index(generation)
+        )
     print(
         f"{generation}: {pair.calls.total():,} calls of {len(pair.calls)} functions, "
         f"{dict(pair.ends)}"
@@ -67,12 +69,29 @@ def test_no_difference_is_undeclared(real_driver, generation):
 
 
 @pytest.mark.skipif("GENSIM_SEARCH_RULES" not in os.environ, reason="it is run only on demand")
-@pytest.mark.parametrize("check", DEFECTS)
-def test_a_rule_that_is_taken_out_is_found_again(real_driver, monkeypatch, check):
-    def first_without(first_in):
-        return lambda target, refusals: first_in(
-            target, (each for each in refusals if each and each.check != check)
-        )
+def test_each_rule_that_is_taken_out_is_found_again(real_driver, monkeypatch):
+    """In each program, the first rule that applies and has not been found yet is taken out."""
+    unfound, out = set(DEFECTS), []
+
+    def kept(refusal):
+        if refusal and refusal.check in unfound and not out:
+            out.append(refusal.check)
+        return None if refusal and refusal.check in out else refusal
+
+    class WithOneOut(Programs):
+        def succeeds(self, *call):
+            try:
+                return super().succeeds(*call)
+            except AssertionError:
+                print(f"{out[0]}: found after {self.pair.calls.total():,} calls", flush=True)
+                unfound.remove(out[0])
+                self.is_over = True
+                raise Over from None
+
+        def teardown(self):
+            self.is_spoiled |= bool(out)
+            out.clear()
+            super().teardown()
 
     for user in (
         "driver.commands",
@@ -80,18 +99,18 @@ def test_a_rule_that_is_taken_out_is_found_again(real_driver, monkeypatch, check
         "tools.run.session.builds",
         "tools.run.session.created_kernels",
     ):
-        monkeypatch.setattr(f"gensim.{user}.first_in", first_without(first_in))
+        monkeypatch.setattr(
+            f"gensim.{user}.first_in", lambda on, every: first_in(on, map(kept, every))
+        )
     answer_to = Journal.answer_to
     monkeypatch.setattr(
         Journal,
         "answer_to",
-        lambda self, function, refusal, *rest: answer_to(
-            self, function, None if refusal and refusal.check == check else refusal, *rest
-        ),
+        lambda self, function, refusal, *rest: answer_to(self, function, kept(refusal), *rest),
     )
-    with paired(real_driver, "gen7.5") as pair, pytest.raises(AssertionError, match=" there, "):
-        search(pair, 60_000)
-    print(f"{check}: found after {pair.calls.total():,} calls")
+    with paired(real_driver, "gen7.5") as pair:
+        search(WithOneOut, pair, lambda: not unfound or pair.calls.total() > 100_000)
+    assert not unfound
 
 
 def test_each_entry_point_is_drawn_or_declared():
