@@ -1,0 +1,137 @@
+"""gensim.testing, and the library's results, as a user meets them."""
+
+import subprocess
+import sys
+from math import prod
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gensim
+from gensim import GensimError, InputError, Kernel, Launch, load_tables
+from gensim.cli import main
+from gensim.testing import assert_runs, cases, local_sizes
+from tests.conftest import ROOT
+
+
+def halving(size, limit):
+    """Takes the largest sides that divide, and halves y until the group fits."""
+    x, y = (max(n for n in range(1, 33) if side % n == 0) for side in size)
+    while x * y > limit:
+        y //= 2
+    return x, y
+
+
+def mended(size, limit):
+    x, y = halving(size, limit)
+    return x, max(n for n in range(1, y + 1) if size[1] % n == 0)
+
+
+def picker_test(pick_local_size, seen):
+    @settings(max_examples=500)
+    @given(cases(), st.tuples(st.integers(1, 4096), st.integers(1, 4096)))
+    def test_my_picker(case, size):
+        seen.append(size)
+        assert_runs(size, pick_local_size(size, case.max_wg_size), case)
+
+    return test_my_picker
+
+
+def test_the_example_finds_and_shrinks_a_pickers_bug_and_passes_once_it_is_mended():
+    with pytest.raises(
+        AssertionError, match=r"(?s)never run.*Use local size.*gensim dispatch --"
+    ) as failure:
+        picker_test(halving, seen := [])()
+    assert max(seen[-1]) <= 64
+    assert len(str(getattr(failure.value, "__notes__", ""))) < 1000
+    picker_test(mended, [])()
+
+
+def test_local_sizes_lean_to_the_limit_and_have_several_axes():
+    drawn = []
+
+    @settings(max_examples=500)
+    @given(cases(driver="patch"), st.data())
+    def draw(case, data):
+        drawn.append((data.draw(local_sizes(case)), case.max_wg_size))
+
+    draw()
+    at_limit = sum(prod(local) == limit for local, limit in drawn) / len(drawn)
+    with_axes = sum(sum(side > 1 for side in local) >= 2 for local, _ in drawn) / len(drawn)
+    print(f"{at_limit:.0%} are at the limit, and {with_axes:.0%} have two axes above 1")
+    assert all(prod(local) <= limit for local, limit in drawn)
+    assert at_limit >= 0.1
+    assert with_axes >= 0.25
+
+
+@given(cases("hsw-gt2", Kernel(8), driver=load_tables(ROOT / "tests/released/tables-1.toml")))
+def test_a_case_carries_a_forks_tables(case):
+    assert case.max_wg_size == gensim.max_wg_size(case.device, 8, False, case.driver)
+    assert_runs(case.max_wg_size, case.max_wg_size, case)
+    with pytest.raises(InputError, match="its own"):
+        assert_runs(8, 8, case, driver="1.3.2")
+
+
+@pytest.mark.parametrize(
+    ("extent", "local", "word"),
+    [(1024, 1024, "refused"), (8, 0, "crashes"), (100, 16, "wrong"), (8, 16, "hazard")],
+)
+def test_each_kind_of_failure_fails_it(extent, local, word):
+    with pytest.raises(AssertionError, match=word):
+        assert_runs(extent, local, "HD 4600")
+
+
+def test_our_frames_are_not_in_the_traceback(write):
+    test = write("from gensim.testing import *\ndef test_it(): assert_runs(100, 16)", "test_it.py")
+    out = subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", test],
+        capture_output=True,
+        text=True,
+    ).stdout
+    assert "To see it: gensim dispatch" in out
+    assert "asserting.py" not in out
+
+
+def test_only_the_strategies_need_hypothesis(monkeypatch):
+    monkeypatch.setattr("gensim.system.optional.find_spec", lambda _: None)
+    assert_runs(64, 8)
+    with pytest.raises(GensimError, match="pip install hypothesis"):
+        cases()
+
+
+def test_each_result_has_a_short_repr_and_a_reason():
+    launch, small = Launch(100, 16), ("byt", Kernel(8, True))
+    results = [
+        *gensim.check([launch]),
+        gensim.suggest(100),
+        gensim.dispatch(*small, 100, 16),
+        *gensim.verify(*small),
+        gensim.diff("0.9", "patch")[0],
+        gensim.explain("HD 4600, CL_INVALID_ARG_SIZE"),
+        gensim.ProgramOutcome(),
+    ]
+    for result in results:
+        assert isinstance(result, getattr(gensim, type(result).__name__))
+        assert len(repr(result)) < 200
+        assert str(result) != repr(result)
+
+
+def test_the_table_has_the_size_that_is_safe_for_all(capsys):
+    (row,) = gensim.table("byt")
+    assert (row.max_wg_size[16, False], row.safe_for_all) == (1024, 256)
+    main(["table"])
+    assert "a1ebbf7d (patch)" in capsys.readouterr().out
+
+
+def test_check_keeps_the_order_of_its_input():
+    launches = [Launch(64, 8), Launch(100, 16), Launch(2048, 2048)]
+    assert [judgement.record.launch for judgement in gensim.check(launches)] == launches
+
+
+def test_a_driver_that_allows_more_threads_than_the_gpu_has_is_a_hazard():
+    runs = [gensim.dispatch("ivb-gt1", Kernel(), 16, 16, driver=name) for name in ("0.9", "patch")]
+    assert [[hazard.code for hazard in run.hazards] for run in runs] == [
+        ["too-many-vfe-threads"],
+        [],
+    ]
