@@ -1,6 +1,7 @@
 """Compiles a source for a GPU, or recalls the result, and tells what became of it."""
 
 import os
+import re
 import threading
 import time
 from collections.abc import Iterable
@@ -100,6 +101,14 @@ def _as_of(target: Target, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
     return {name: as_compiled_by(target, kernel) for name, kernel in kernels.items()}
 
 
+def warnings_of(source: Source, target: Target) -> list[str]:
+    """Gives the compiler's warnings about a source that builds."""
+    source = source._replace(variables=steering(map("=".join, os.environ.items())))
+    log = _attempted(require_compiler(), _pci_id(target.gpu), None, source).log
+    lines = [line for line in log.splitlines() if re.match(r"(?!ocl\w*\.h:).*: warning: ", line)]
+    return [line.replace("stringInput.cl", source.name or "stringInput.cl") for line in lines]
+
+
 def _compiled(
     program: Source | Link, gpu: Gpu, abandoned: threading.Event | None
 ) -> dict[str, Kernel]:
@@ -125,8 +134,8 @@ def _attempted(
         pci_id,
         each_source(program, lambda source: source._replace(folder="", name="")),
     ]
-    if (kernels := cache.recall("kernels", key, first.folder)) is not None:
-        return process.Attempt(kernels, set())
+    if (kept := cache.recall("kernels", key, first.folder)) is not None:
+        return process.Attempt(kept["kernels"], set(), kept["log"])
     began = time.time_ns()
     result = process.attempt(compiler, program, pci_id, False, abandoned)
     if result.kernels is None and result.signal is None and compiler.is_debians:
@@ -149,7 +158,7 @@ def _attempted(
         ]
         files = cache.digests(cache.files_that_decide(result.included, searched), first.folder)
         if cache.are_as_read(files, result.included, first.folder, began):
-            cache.keep("kernels", key, result.kernels, files)
+            cache.keep("kernels", key, {"kernels": result.kernels, "log": result.log}, files)
     return result
 
 

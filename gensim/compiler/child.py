@@ -133,7 +133,8 @@ def compile_source(
     return {
         "kernels": [
             facts(c_void_p(call("program_get_kernel", c_void_p, program, n))) for n in range(count)
-        ]
+        ],
+        "log": log.value.decode(errors="replace"),
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from device_tables import Target
 from gensim.driver.options import refused_option
-from gensim.output.wording import counted
+from gensim.output.wording import counted, listed
 
 from .errors import MOST_QUOTED_LINES, BuildError
 from .process import Attempt
@@ -25,6 +25,20 @@ _LACKS_HALF = re.compile(
     r"Half precision not supported|hasHalfType|Not supported\n.*getByteScatterGatherSize"
 )
 _IS_NO_FLOAT = re.compile(r"Gen7Encoder::alu3.*src0.type == GEN_TYPE_F")
+_MOST_TRIES = 8
+_IN_OWN_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
+_OWN_MACRO = re.compile(
+    r"\bocl\w*\.h:[\d:]+ note: expanded from macro '(\w+)'"
+    r"|error: '(\w+)' macro redefined\n.*\bocl\w*\.h:[\d:]+ note"
+)
+# Clang defines these macros, and Beignet lacks the functions, whose names begin so.
+_HOLLOW_EXTENSIONS = {
+    "cl_amd_media_ops": r"amd_(?:pack|unpack|bitalign|bytealign|lerp|sad4?'|sadhi)",
+    "cl_amd_media_ops2": r"amd_(?:bf[em]|m(?:in|ax|edian)3|m?q?sad[dw']|mqsad)",
+    "cl_arm_integer_dot_product_int8": "arm_dot",
+    "cl_intel_device_side_avc_motion_estimation": "intel_sub_group_avc_",
+    "cl_khr_gl_msaa_sharing": "get_image_num_samples",
+}
 _TYPE_NAMES = {"double": re.compile(r"(?:\b|_)double\d*\b"), "half": re.compile(r"\bhalf\d*\b")}
 
 
@@ -64,6 +78,9 @@ def explain_failure(
             if (found := _ASSERTION.search(log))
             else log.splitlines()[-MOST_QUOTED_LINES:]
         )
+
+    if failed.signal is None and (cause := _beignets_own_doing(program, log, builds)):
+        return BuildError(f"{reason} {cause}", log, None, excerpt)
 
     lacks_double, lacks_half = _LACKS_DOUBLE.search(log), _LACKS_HALF.search(log)
     if is_no_float := _IS_NO_FLOAT.search(
@@ -111,6 +128,56 @@ def explain_failure(
             else "It says nothing of the cause."
         )
     return BuildError(f"{reason} {cause}".strip(), log, failed.signal, excerpt)
+
+
+def _beignets_own_doing(
+    program: Source | Link, log: str, builds: Callable[[Source | Link], bool]
+) -> str:
+    """Names a failure that another compiler would not have, if the remedy for it works."""
+
+    def builds_without_options(pattern: str) -> bool:
+        return builds(
+            each_source(program, lambda s: s._replace(options=re.sub(pattern, "", s.options)))
+        )
+
+    def builds_without_macros(names: list[str]) -> bool:
+        undoing = "".join(f"#undef {name}\n" for name in names)
+        return bool(names) and builds(
+            each_source(program, lambda s: s._replace(text=undoing + s.text))
+        )
+
+    options = " ".join(source.options for source in sources_in(program))
+    if _IN_OWN_HEADER.search(log):
+        own = (
+            "The error is in Beignet's own header, which options such as -cl-fast-relaxed-math "
+            "make it read afresh."
+        )
+        if "-Werror" in options and builds_without_options(r"-Werror\S*"):
+            return f"{own} Leave out -Werror, without which this source does build."
+        for name in re.findall(r"-D ?(\w+)", options)[:_MOST_TRIES]:
+            if builds_without_options(rf"-D ?{name}\b\S*"):
+                return (
+                    f"{own} That header uses the name {name}. Rename it, as this source does "
+                    f"build without -D{name}."
+                )
+        return f"{own} A -D option may have a name that it uses."
+    hollow = [
+        name
+        for name, functions in _HOLLOW_EXTENSIONS.items()
+        if re.search(rf"error: .*'{functions}", log)
+    ]
+    if builds_without_macros(hollow):
+        return (
+            f"It defines the macro {listed(hollow)}, but has none of that extension's functions, "
+            "so a right guard fails. #undef it at the top, with which this source does build."
+        )
+    clashing = list(dict.fromkeys("".join(names) for names in _OWN_MACRO.findall(log)))
+    if builds_without_macros(clashing):
+        return (
+            f"Beignet's headers define {listed(clashing)} as a macro of their own. Rename yours, "
+            "or #undef it at the top, with which this source does build."
+        )
+    return ""
 
 
 def _first_errors(log: str, lines: list[SourceLine]) -> list[str]:

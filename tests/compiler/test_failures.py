@@ -12,6 +12,7 @@ import pytest
 
 from gensim import BuildError, GensimError, compile_kernels
 from gensim.compiler import process
+from tests.conftest import ROOT
 from tests.processes import children_of, is_running, wait_until
 
 pytestmark = pytest.mark.usefixtures("compiler")
@@ -196,3 +197,44 @@ def test_the_compiler_does_not_outlive_gensim(compiling):
     parent, child = compiling
     parent.kill()
     wait_until(lambda: not is_running(child), seconds=2)
+
+
+@pytest.mark.usefixtures("compiler")
+@pytest.mark.parametrize(
+    ("source", "options", "words"),
+    [
+        (
+            ROOT / "tests/compiler/kernels/werror-own-header.cl",
+            "-Werror -cl-fast-relaxed-math",
+            "Leave out -Werror",
+        ),
+        ("kernel void k() {}", "-Dy=2 -Dmine -cl-fast-relaxed-math", "uses the name y"),
+        (
+            ROOT / "tests/compiler/kernels/foreign-extension.cl",
+            "",
+            "defines the macro cl_amd_media_ops2, but",
+        ),
+        (
+            "kernel void k(global int *o) {\n#ifdef cl_arm_integer_dot_product_int8\n*o = "
+            "arm_dot(1, 2);\n#endif\n}",
+            "",
+            "cl_arm",
+        ),
+        ("kernel void k(global int *o) { int CONST = 1; *o = CONST; }", "", "define CONST as"),
+        ("#define INLINE static inline\nkernel void k() {}", "-Werror", "define INLINE as"),
+    ],
+)
+def test_a_failure_of_beignets_own_doing_is_named_with_a_remedy(source, options, words):
+    with pytest.raises(BuildError) as failure:
+        compile_kernels(source, "skl-gt2", options)
+    assert words in failure.value.reason
+    assert "does build" in failure.value.reason
+
+
+@pytest.mark.usefixtures("compiler")
+def test_kernels_shows_the_compilers_warnings_also_from_its_cache(gensim, write):
+    source = write("kernel void k(global int *o) { if (*o = 1) *o = 2; }", "warns.cl")
+    for _ in range(2):
+        assert (
+            "warns.cl:1:39: warning: using the result" in gensim("kernels --device byt", source).out
+        )

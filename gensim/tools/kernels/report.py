@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 from device_tables import Target
 from gensim.advice.where import on_targets, scope
-from gensim.output.blocks import Block, Outline, Report, Table, csv_columns, log_blocks
+from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns, log_blocks
 from gensim.output.wording import counted, show
 
 from .survey import BuiltKernel, Survey
 
 _COLUMNS = """file kernel driver device eus subslices simd uses_slm slm_bytes curbe_bytes
 scratch_bytes required_local local_arguments max_wg_size never_runs verdict reason log"""
+
+
+_MOST_WARNINGS = 10
 
 
 def kernels_report(surveys: dict[str, Survey]) -> Report:
@@ -35,6 +38,9 @@ def kernels_report(surveys: dict[str, Survey]) -> Report:
         blocks += _failures(survey)
         if survey.kernels:
             blocks.append(_table(survey))
+        if survey.warnings:
+            heading = f"The compiler gives {counted(len(survey.warnings), 'warning')}:"
+            blocks.append(Outline(heading, [Code(survey.warnings[:_MOST_WARNINGS])]))
     data = [
         {"file": file} | entry for file, survey in surveys.items() for entry in survey.to_list()
     ]

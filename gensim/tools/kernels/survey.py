@@ -8,6 +8,7 @@ from device_tables import Target
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.reasons import what_happens
+from gensim.compiler.building import warnings_of
 from gensim.compiler.errors import BuildError
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec, Launch
@@ -49,6 +50,7 @@ class Survey(NamedTuple):
     kernels: list[BuiltKernel]
     unbuilt: dict[Target, BuildError]
     targets: Sequence[Target]
+    warnings: list[str]
 
     @property
     def has_finding(self) -> bool:
@@ -62,7 +64,10 @@ class Survey(NamedTuple):
             {"kernel": None} | target.to_dict() | error.to_entry()
             for target, error in self.unbuilt.items()
         ]
-        return [*(built.to_dict() for built in self.kernels), *failures]
+        return [
+            *(built.to_dict() | {"warnings": self.warnings} for built in self.kernels),
+            *failures,
+        ]
 
 
 def survey_kernels(
@@ -89,4 +94,6 @@ def survey_kernels(
     unbuilt = {
         target: error for target, error in facts.builds.items() if isinstance(error, BuildError)
     }
-    return Survey(found, unbuilt, targets)
+    # The front end warns, and it is the same for every GPU.
+    warnings = warnings_of(facts.source, next(iter(built))) if built and facts.source else []
+    return Survey(found, unbuilt, targets, warnings)
