@@ -161,13 +161,15 @@ def explaining_launches() -> Iterator[Row]:
         640
     )  # Each is new, so that no round finds another's results in a cache.
 
-    def work(count: int) -> object:
+    def work(count: int, machine: str = "HD 4600, beignet 1.3") -> object:
         return explain(
-            "\n".join(["HD 4600, beignet 1.3", *map(line.format, itertools.islice(widths, count))])
+            "\n".join([machine, *map(line.format, itertools.islice(widths, count))])
         ).to_dict()
 
     works = partial(work, 1000), partial(work, 100)
     yield beside("explain 1,000 / 100 distinct launches", *seconds_each(*works, rounds=3))
+    works = partial(work, 100, ""), partial(work, 1, "")
+    yield beside("explain with no GPU, 100 distinct launches / one", *seconds_each(*works))
 
 
 def main() -> None:

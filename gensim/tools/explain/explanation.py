@@ -19,48 +19,23 @@ from device_tables.selection import (
     select_revisions,
     select_targets,
 )
-from gensim.advice.where import driver_runs
-from gensim.launch import Kernel, Launch
+from gensim.driver.enqueue import choose_local_size
+from gensim.launch import Launch
 from gensim.output.wording import counted
+from gensim.readers.record import LaunchRecord
 from gensim.simulation import simulate
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
+from gensim.tools.check.report import worst_first
 
+from .diagnosis import causes_of, diagnoses
+from .failures import is_opencls
 from .machines import Machine, machines_in, revisions_reporting
 from .messages import Message
 from .pasted import Pasted, Sighting, read_pasted
 
-# For each cause of a status, the check that finds it and a launch that has it.
-# Whether a driver answers with that status is simulated.
-_CAUSES = {
-    "the local size does not divide the global size": ("divides", Kernel(), Launch(9, 2)),
-    "the local size has a zero": ("zero-local", Kernel(), Launch(8, 0)),
-    "the local size is not the kernel's reqd_work_group_size": (
-        "required-local",
-        Kernel(required_local=4),
-        Launch(8, 8),
-    ),
-    "no local size is given, and Beignet's pick is not the kernel's reqd_work_group_size": (
-        "required-local",
-        Kernel(required_local=4),
-        Launch(8),
-    ),
-    "the group is over the kernel's limit": ("oversize", Kernel(), Launch(2**14, 2**14)),
-    "the kernel is SIMD8 with SLM or a barrier, and the group is over 512": (
-        "half-slice",
-        Kernel(8, True),
-        Launch(520, 520),
-    ),
-    "the kernel takes too much __local memory": (
-        "local-memory",
-        Kernel(slm_bytes=2**20),
-        Launch(8, 8),
-    ),
-    "the kernel spills too many registers": ("scratch", Kernel(scratch_bytes=2**32), Launch(8, 8)),
-}
 
-
-@frozen
+@frozen(repr=False)
 class Explanation:
     pasted: Pasted
     drivers: list[Revision]
@@ -70,9 +45,11 @@ class Explanation:
     targets: list[Target]
     """What messages and launches were held to."""
     judgements: list[Judgement]
+    alike: dict[LaunchRecord, list[LaunchRecord]]
+    """With no GPU named, the launches that are not judged, under the one that stands for them."""
     unknown: list[str]
     not_understood: list[str]
-    """The lines that look like a failure of OpenCL's, and that no message explains."""
+    """The lines that look like a failure, and that no message explains."""
     other_driver: str
     """The driver that the text is from, if that is not Beignet."""
     dated_by: list[str]
@@ -93,20 +70,23 @@ class Explanation:
         return 1 if self.has_finding else 2 if self.not_understood or self.other_driver else 0
 
     def causes_of(self, message: Message) -> list[str] | None:
-        """Gives each cause for which these drivers return a status code from a launch."""
-        if message.status is None or message.sizing == "no":
-            return None
-        drivers_by_cause = defaultdict(list)
-        for cause, (check_name, kernel, launch) in _CAUSES.items():
-            for target in self.targets:
-                stop = simulate(target, kernel, launch).outcome.stop
-                if stop and (stop.check, stop.status) == (check_name, message.status):
-                    drivers_by_cause[cause].append(target.driver)
-        everyone = {target.driver for target in self.targets}
-        return [
-            cause if set(drivers) == everyone else f"{cause} (under {driver_runs(drivers)})"
-            for cause, drivers in drivers_by_cause.items()
+        return causes_of(message, self.targets)
+
+    def __repr__(self) -> str:
+        codes = ", ".join(message.code for message in self.pasted.messages)
+        return f"<exit status {self.exit_status}: {codes or 'no known message'}>"
+
+    def __str__(self) -> str:
+        reasons = [
+            " ".join([f"{each.shown}:", each.meaning, *(self.causes_of(each) or ())])
+            for each in self.pasted.messages
         ]
+        reasons += [str(each) for each in self.judgements if not each.passes()]
+        reasons += [f"The cause is not known: {line}" for line in self.not_understood]
+        return "\n".join(reasons) or "The text shows no failure."
+
+    def others_like(self, judgement: Judgement) -> list[LaunchRecord]:
+        return self.alike.get(LaunchRecord(judgement.record.name, judgement.record.launch), [])
 
     def is_foreign(self, message: Message) -> bool:
         """Whether the text has launches, and Beignet returns this status for none of them."""
@@ -128,15 +108,25 @@ class Explanation:
                 {
                     "code": m.code,
                     "sizing": m.sizing,
-                    "meaning": m.meaning,
+                    "meaning": m.meaning or "Beignet refused the call.",
                     "causes": self.causes_of(m),
                     "next": m.next_step,
                     "effect": m.effect,
                     "detail": m.detail or None,
+                    "evidence": list(m.evidence),
                 }
                 for m in self.pasted.messages
             ],
-            "launches": [judgement.to_dict() for judgement in self.judgements],
+            "launches": [
+                each.to_dict()
+                | {
+                    "alike": [
+                        {"kernel": other.name} | other.launch.to_dict()
+                        for other in self.others_like(each)
+                    ]
+                }
+                for each in self.judgements
+            ],
             "unknown": self.unknown,
             "not_understood": self.not_understood,
             "other_driver": self.other_driver or None,
@@ -166,7 +156,8 @@ def explain(
         )  # The text is just a name, such as we print ourselves.
         pasted = pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
     named = [seen for seen in pasted.sightings if seen.mention]
-    has_failure = pasted.messages or pasted.failure_lines or pasted.launches or pasted.cut_launches
+    has_lines = any(is_opencls(line) for line, _ in pasted.failure_lines)
+    has_failure = pasted.messages or has_lines or pasted.launches or pasted.cut_launches
     if not (pasted.is_beignet or named or pasted.processor or has_failure):
         raise InputError(
             "the text has no Intel GPU, Beignet version, message or launch that gensim knows; "
@@ -209,11 +200,14 @@ def explain(
     targets = list(dict.fromkeys(target for machine in machines for target in machine.targets))
     targets = targets or select_targets("all", drivers, real_parts=True)
     on_devices, on_drivers = [t.device for t in targets], [t.revision for t in targets]
+    groups = defaultdict(list)
+    for record in pasted.launches:
+        groups[record if machines else _what_decides(record.launch)].append(record)
+    alike = {first: others for first, *others in groups.values()}
     judgements = (
-        check(pasted.launches, dict.fromkeys(on_devices), driver=on_drivers)
-        if pasted.launches
-        else []
+        worst_first(check(alike, dict.fromkeys(on_devices), driver=on_drivers)) if alike else []
     )
+    pasted = pasted._replace(messages=diagnoses(pasted.messages, targets))
     unknown = [] if other_driver else list(_unknown(pasted, machines, bool(known)))
     not_understood = _not_understood(pasted)
     machines = [] if other_driver and not all(machine.targets for machine in machines) else machines
@@ -224,6 +218,7 @@ def explain(
         machines=machines,
         targets=targets,
         judgements=judgements,
+        alike=alike,
         unknown=unknown,
         not_understood=not_understood,
         other_driver=other_driver,
@@ -245,6 +240,10 @@ def _dated(
         # A fork, or an earlier upload of Debian's, prints what the revision that it is based on
         # does.
         fitting = [r for r in possible if names is None or _recorded_ancestor(r).name in names]
+        if message.only_under and not {*map(_recorded_ancestor, possible)} <= {
+            *revisions_named(message.only_under)
+        }:
+            continue
         if fitting or message.whose == "beignet":
             messages.append(message)
         if may_narrow and message.whose == "beignet" and 0 < len(fitting) < len(possible):
@@ -256,12 +255,27 @@ def _recorded_ancestor(revision: Revision) -> Revision:
     return next(each for each in reversed(revision.lineage) if each in revisions())
 
 
+def _what_decides(launch: Launch) -> object:
+    """Gives what is equal for launches that meet the same fate under every driver."""
+    local = launch.local_size or choose_local_size(launch.global_size)
+    axes = [
+        extent % side > 0 if 0 < side <= extent < 2**32 else (extent,)
+        for extent, side in zip(launch.global_size, local, strict=True)
+    ]
+    return launch.local_size, local, *axes
+
+
 def _not_understood(pasted: Pasted) -> list[str]:
-    understood = {code for message in pasted.messages for code in (message.code, *message.replaces)}
-    understood |= {"launch"} if pasted.launches or pasted.cut_launches else set()
-    return list(
-        dict.fromkeys(line for line, codes in pasted.failure_lines if not codes & understood)
-    )
+    """Finds the failures that are no message's. Beside a cause, only those of OpenCL's are told."""
+    understood = {line for each in pasted.messages for line in (*each.lines, *each.evidence)}
+    has_cause = any(each.effect in ("ends", "fails") for each in pasted.messages)
+    has_launch = bool(pasted.launches or pasted.cut_launches)
+    lines = [
+        line
+        for line, codes in pasted.failure_lines
+        if line not in understood and not (has_launch and "launch" in codes)
+    ]
+    return list(dict.fromkeys(filter(is_opencls, lines) if has_cause else lines))
 
 
 def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) -> Iterator[str]:

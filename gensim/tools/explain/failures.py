@@ -3,6 +3,7 @@ that it does not.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,15 +17,25 @@ _OPENCL = re.compile(
     r"\bcl[A-Z]\w+|\bCL_[A-Z]|\bcl::|(?i:opencl|\bocl\b|beignet|enqueue_?nd|clinfo|lib(?:cl|gbe)\.so)"
 )
 _OPENCL_WORDS = ("cl", "beignet", "enqueue", "libgbe")
-_FAILURE_WORDS = (
-    "fail,err,abort,cannot,n't,could not,unable,invalid,crash,fault,assert,not found,exception"
-).split(",")
+_FAILURE_WORDS = """fail err abort cannot n't could unable invalid crash fault assert
+found exception sigsegv sigabrt sigbus sigill sigtrap sigkill sigfpe signal killed
+unreachable dumped panic trace illegal fatal hang hung froze freez timed timeout denied
+corrupt wrong garbage mismatch incorrect such memory terminat smashing double undefined
+unresolved unsupported refused overflow exit""".split()
 _FAILURE = re.compile(
     r"(?<!\bno )(?<!\b0 )(?<!-W)(?:fail|(?<![a-z])err(?:or)?s?(?![a-z])"
     r"(?![ _]correction|\W{0,3}(?:0|none|CL_SUCCESS)\b)|abort|cannot|can't|could ?n[o']t"
-    r"|unable|invalid(?!ate)|crash|(?<!de)fault|assert|not found|exception)",
+    r"|unable|invalid(?!ate)|crash|(?<!de)fault|assert|not found|exception"
+    r"|\bSIG(?:SEGV|ABRT|BUS|ILL|TRAP|KILL|FPE)\b|\bsignal \d|\bkilled\b|unreachable|core dumped"
+    r"|panic|trace(?:back|/breakpoint)|(?:back|stack ?)trace|illegal|fatal"
+    r"|\bh[au]ng(?:s|ing|check)?\b"
+    r"|\bfroze|\bfreez|timed out|timeout|denied|corrupt|\bwrong|garbage|mismatch|incorrect|no such"
+    r"|out of \w* ?memory|terminat|stack smashing|double free|undefined (?:symbol|reference)"
+    r"|unresolved|unsupported|refused|overflow|exit(?:ed with)? (?:code|status):? -?[1-9])",
     re.IGNORECASE,
 )
+# clinfo asks for each type of device, and these are its words for the ones that Beignet is not.
+_CLINFOS_OWN = re.compile(r"clCreateContextFromType\(NULL, CL_DEVICE_TYPE_(?!GPU|ALL|DEFAULT)")
 _NUMBERS = {name.removeprefix("CL_"): number for number, name in STATUS_NAMES.items()}
 # Other libraries have an INVALID_VALUE and the like too, so a name without CL_ needs a line about
 # OpenCL.
@@ -61,45 +72,55 @@ def failures_in(text: Text, has_context: bool) -> Failures:
     """Finds a text's failures. `has_context` says that the text is about OpenCL or an Intel GPU."""
     found: dict[str, Message] = {}
     dates: dict[str, str] = {}
-    lines = dict.fromkeys(_failure_lines(text), frozenset[str]())
+    lines: dict[int, set[str]] = {number: set() for number in _failure_lines(text)}
+    details: dict[str, dict[str, None]] = defaultdict(dict)
     for message in filter(lambda each: each.pattern, MESSAGES):
         pattern = re.compile(message.pattern.replace(" ", r"\s"), re.DOTALL | re.MULTILINE)
         for match in text.matches(pattern, message.word.split(), _WRAPPED_LINES):
-            if (
-                message.whose == "any-program"
-                and not has_context
-                and (match.start() or text.lines[1:])
-            ):
+            is_whole_text = not match.start() and not text.lines[1:]
+            if message.whose == "any-program" and not has_context and not is_whole_text:
                 continue
-            lines |= {n: lines.get(n, frozenset()) | {message.code} for n in text.lines_of(match)}
-            if message.code not in found:
-                found[message.code] = message._replace(
-                    detail=" ".join((match.groupdict().get("detail") or "").split())
-                )
-                spelled = [
-                    names for spelling, names in message.spellings if re.search(spelling, match[0])
-                ]
-                dates |= {message.code: spelled[0]} if spelled else {}
+            for number in text.lines_of(match):
+                lines.setdefault(number, set()).add(message.code)
+            found[message.code] = message
+            details[message.code][" ".join((match.groupdict().get("detail") or "").split())] = None
+            spelled = [
+                names for spelling, names in message.spellings if re.search(spelling, match[0])
+            ]
+            if spelled:
+                dates.setdefault(message.code, spelled[0])
 
     by_status = {message.status: message for message in MESSAGES if not message.pattern}
-    explained = {n for n, codes in lines.items() if codes & {"event-failed", "lacking-query"}}
+    explained = {
+        n for n, codes in lines.items() if codes & {"event-failed", "lacking-query", "foreign-card"}
+    }
     has_context = has_context or any(message.whose == "beignet" for message in found.values())
     for number, status in _statuses(text, has_context):
-        lines.setdefault(number, frozenset())
+        lines.setdefault(number, set())
         if status in by_status and number not in explained:
-            message = by_status[status]
-            found[message.code] = message
-            lines[number] |= {message.code}
-    replaced = {code for message in found.values() for code in message.replaces}
+            found[by_status[status].code] = by_status[status]
+            lines[number].add(by_status[status].code)
+    lines = dict(sorted(lines.items()))
     messages = [
-        found[each.code] for each in MESSAGES if each.code in found and each.code not in replaced
+        each._replace(
+            detail="\n".join(filter(None, details[each.code])),
+            lines=tuple(
+                dict.fromkeys(text.lines[n] for n, codes in lines.items() if each.code in codes)
+            ),
+        )
+        for each in MESSAGES
+        if each.code in found
     ]
-    return Failures(messages, dates, {number: set(lines[number]) for number in sorted(lines)})
+    return Failures(messages, dates, lines)
+
+
+def is_opencls(line: str) -> bool:
+    return bool(_OPENCL.search(line))
 
 
 def _failure_lines(text: Text) -> Iterator[int]:
     for number in text.lines_with(_FAILURE_WORDS):
-        if _FAILURE.search(line := text.lines[number]) and _OPENCL.search(line):
+        if _FAILURE.search(line := text.lines[number]) and not _CLINFOS_OWN.search(line):
             yield number
 
 
@@ -113,11 +134,11 @@ def _statuses(text: Text, has_context: bool) -> Iterator[tuple[int, int | None]]
     ):
         line = text.lines[number]
         is_whole = _SAYS_NO_MORE.fullmatch(line) and (has_context or not text.lines[1:])
-        is_opencls = is_whole or _OPENCL.search(line)
+        is_ours = is_whole or _OPENCL.search(line)
         for prefix, name in _STATUS_NAME.findall(line):
-            if prefix or is_opencls or (has_context and "WORK_" in name):
+            if prefix or is_ours or (has_context and "WORK_" in name):
                 yield number, _NUMBERS[name]
-        for match in _STATUS_NUMBER.finditer(line) if is_opencls or has_context else ():
+        for match in _STATUS_NUMBER.finditer(line) if is_ours or has_context else ():
             status = -int(match[1])
             ends_a_call = match.end() >= len(line) - 2 and _CALL_AND_STATUS.search(line[-400:])
             if (
@@ -127,7 +148,7 @@ def _statuses(text: Text, has_context: bool) -> Iterator[tuple[int, int | None]]
             ):
                 # -54 and -55 are too rare to be chance. Anything returns -1, so that needs its own
                 # call.
-                is_sure = (is_opencls or status in (-54, -55)) and (
+                is_sure = (is_ours or status in (-54, -55)) and (
                     status != -1 or "DeviceIDs" in line
                 )
                 yield number, status if is_sure else None

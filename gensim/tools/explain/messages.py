@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from device_tables.builtin import parse_toml
 from gensim.driver.opencl import STATUS_NAMES
+from gensim.driver.refusal import checks
 
 Effect = Literal["ends", "fails", "harmless", "none"]
 """What it does to the program, from the worst. A message with none is no finding."""
@@ -14,6 +15,7 @@ class Message(NamedTuple):
     code: str
     shown: str
     meaning: str
+    """It is empty for a status that only the driver's checks explain."""
     word: str = ""
     """Lower-case words, one of which is in every match. Only the lines around them are searched."""
     pattern: str = ""
@@ -29,8 +31,12 @@ class Message(NamedTuple):
     effect: Effect = "fails"
     sizing: Literal["yes", "perhaps", "no"] = "no"
     """Whether the sizes of a launch can be the cause."""
-    replaces: tuple[str, ...] = ()
-    """The codes of vaguer messages about the same failure."""
+    explains: tuple[str, ...] = ()
+    """The codes of messages that follow from it, or that are vaguer. They become its evidence."""
+    refines: str = ""
+    """The code of a message that it explains only on the lines that they share."""
+    only_under: str = ""
+    """The revisions that the text must be known to be from, for this to be its meaning."""
     spellings: tuple[tuple[str, str], ...] = ()
     """Patterns, each with the revisions that spell it so.
 
@@ -39,6 +45,10 @@ class Message(NamedTuple):
     next_step: str = "gensim run FLAGS -- PROGRAM"
     """FLAGS stands for the flags that select the machine."""
     detail: str = ""
+    lines: tuple[str, ...] = ()
+    """Those of the text that have it."""
+    evidence: tuple[str, ...] = ()
+    """The lines of the messages that it explains."""
 
     @property
     def status(self) -> int | None:
@@ -53,7 +63,7 @@ def _message(code: str, entry: dict[str, Any]) -> Message:
         else {"shown": f"{code}, {STATUS_NAMES[int(code)]}", "whose": "any-driver"}
     )
     lists = {
-        "replaces": tuple(entry.get("replaces", ())),
+        "explains": tuple(entry.get("explains", ())),
         "spellings": tuple(entry.get("spellings", {}).items()),
     }
     fields: dict[str, Any] = entry | of_status | lists
@@ -61,6 +71,9 @@ def _message(code: str, entry: dict[str, Any]) -> Message:
 
 
 _ENTRIES = parse_toml(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+for _check in checks().values():
+    if _check.status:
+        _ENTRIES.setdefault(str(_check.status), {"meaning": ""})
 MESSAGES = tuple(
     sorted(
         map(_message, _ENTRIES, _ENTRIES.values()),

@@ -2,6 +2,7 @@
 
 import shlex
 from collections import defaultdict
+from collections.abc import Sequence
 
 from device_tables.errors import either
 from device_tables.revision_names import DEBIAN
@@ -11,6 +12,7 @@ from gensim.output.wording import counted, listed
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.report import finding_blocks
 
+from .diagnosis import calls_of
 from .explanation import Explanation
 from .machines import Machine
 from .messages import Message
@@ -56,16 +58,20 @@ def explain_report(found: Explanation) -> Report:
             for j in found.judgements
             if j.clean and not j.cautions
         ]
+        blocks += [
+            f"As for {j.heading}, so for "
+            f"{listed((f'{each.name}: {each.launch}' for each in others), 4)}."
+            for j in found.judgements
+            if (others := found.others_like(j))
+        ]
     if lines := found.not_understood:
         more = (
             [f"{counted(len(lines) - _MOST_LINES, 'more line')} are in --format json."]
             if lines[_MOST_LINES:]
             else []
         )
-        heading = (
-            "These lines look like a failure of OpenCL's, and gensim does not know their cause:"
-        )
-        blocks.append(Outline(heading, [Code(lines[:_MOST_LINES]), *more]))
+        heading = "These lines look like a failure, and gensim does not know their cause:"
+        blocks.append(Outline(heading, [_quoted(lines), *more]))
     blocks += [
         _message(message, found)
         for message in found.pasted.messages
@@ -97,6 +103,10 @@ def _by_version(judgement: Judgement, others: list[Judgement], found: Explanatio
         [f"The same holds for {listed((other.heading for other in others), 4)}."] if others else []
     )
     return Outline(judgement.heading, [table, judgement.remedy, *more])
+
+
+def _quoted(lines: Sequence[str]) -> Code:
+    return Code([line if len(line) <= 200 else f"{line[:197]}..." for line in lines[:_MOST_LINES]])
 
 
 def _names(found: Explanation) -> str:
@@ -151,35 +161,49 @@ def _machine(machine: Machine, found: Explanation) -> Outline:
     return Outline(f"The GPU is {devices}{eus}, from {machine.named!r}.", points)
 
 
+def _sizing(message: Message, found: Explanation) -> str:
+    """Says whether sizes are the cause.
+
+    They are ruled out only if nothing in the text points to them.
+    """
+    failures = [each for each in found.pasted.messages if each.effect in ("ends", "fails")]
+    may_be_sizes = any(each.sizing != "no" for each in failures) or not all(
+        each.passes() for each in found.judgements
+    )
+    is_told = message in failures and (message.sizing != "no" or not may_be_sizes)
+    return _SIZING[message.sizing] if is_told else ""
+
+
 def _message(message: Message, found: Explanation) -> Outline:
     causes, drivers = (
         found.causes_of(message),
         driver_runs([target.driver for target in found.targets]),
     )
-    points: list[str | Table | Code] = [Code([message.detail])] if message.detail else []
-    points += (
-        [message.meaning, _SIZING[message.sizing]]
-        if message.effect in ("ends", "fails")
-        else [message.meaning]
+    points: list[str | Table | Code] = (
+        [_quoted(message.detail.splitlines())] if message.detail else []
     )
-    if causes and message.code == "-5":
-        points.append(f"A launch returns it here if {', or if '.join(causes)}.")
-    elif causes:
-        points = [
-            f"{_SIZING['yes']} Beignet {drivers} returns it if:",
-            *(f"- {cause}" for cause in causes),
-        ]
-        if message.code == "-54":
-            points.append(
-                "A group that is only too large does not give -54 under Beignet, as it does "
-                "elsewhere."
-            )
-    elif causes is not None:
-        points = [
+    if message.sizing == "yes" and causes is not None:
+        never = (
             f"Beignet {drivers} never returns this from a launch, so another driver or a library "
             "did."
-        ]
-    if causes and found.is_foreign(message):
+        )
+        points.append(f"{_SIZING['yes']} Beignet {drivers} returns it if:" if causes else never)
+    else:
+        points += filter(None, [message.meaning, _sizing(message, found)])
+        call = (
+            either(sorted(calls_of(message, found.targets)))
+            if calls_of(message, found.targets)
+            else "a call"
+        )
+        points += [f"Beignet {drivers} returns it from {call} if:"] if causes else []
+    points += [f"- {cause}" for cause in causes or ()]
+    if causes and message.code == "-54":
+        points.append(
+            "A group that is only too large does not give -54 under Beignet, as it does elsewhere."
+        )
+    if message.evidence:
+        points += ["These lines follow from it:", _quoted(message.evidence)]
+    if causes and message.sizing != "no" and found.is_foreign(message):
         points.append(
             "The sizes in the text do not give it by themselves, so look for such a cause, or "
             "another driver."

@@ -71,7 +71,7 @@ def test_opencvs_launch_is_judged_under_each_version(gensim):
     assert launch["global"] == [640, 480]
     assert launch["local"] == [32, 32]
     assert len(launch["drivers"]) == 20
-    assert "over the limit" in gensim("explain", PASTED / "opencv-error.txt").out
+    assert "over the limit" in launch["reason"] + str(launch["findings"])
     text = (
         PASTED / "opencv-error.txt"
     ).read_text() + "beignet 1.2 on Intel(R) HD Graphics IvyBridge GT2"
@@ -150,6 +150,18 @@ EXAMPLES = {
         "Preferred work group size multiple <getWGsizes:1200: create kernel : error -46>"
     ),
     "-1": "clGetDeviceIDs returned -1",
+    "llvm-died": "UNREACHABLE executed at /b/backend/src/llvm/a.cpp:1!",
+    "own-header": "ocl.h:124:9: error: 'cl_intel_subgroups' macro redefined",
+    "hollow-extension": "stringInput.cl:9:1: error: implicit declaration of function 'amd_min3'",
+    "macro-clash": "stringInput.cl:1:9: error: 'INLINE' macro redefined",
+    "extern": "stringInput.cl:1:1: error: OpenCL does not support the 'extern' storage class",
+    "crash": "beignet 1.1.1: Segmentation fault",
+    "command-parser": "drm_intel_gem_bo_context_exec() failed: Invalid argument",
+    "not-authenticated": "/dev/dri/card0 not authenticated",
+    "no-pci-id": "cl_get_gt_device(): error, unknown device: 0",
+    "no-such-card": 'open("/dev/dri/card1", O_RDWR) failed: No such file or directory',
+    "userptr-probe": "Failed to release test userptr object! (9)",
+    "-30": "clCreateContext returned -30",
 }
 
 
@@ -162,22 +174,33 @@ def test_each_message_is_found_and_no_other(code):
 @pytest.mark.parametrize(
     ("name", "codes", "words"),
     [
-        ("out-of-files", ["open-failed", "no-device-file"], "failed: Too many open files"),
+        ("out-of-files", ["open-failed"], "failed: Too many open files"),
         ("foreign-card-alone", ["foreign-card"], "harmless if a device is still listed"),
-        ("busy-1.3.0", ["busy", "event-failed"], "The driver is Beignet 1.3.0,"),
+        ("busy-1.3.0", ["busy"], "The driver is Beignet 1.3.0,"),
         ("own-self-test", ["own-self-test"], "the program's own self-test, and not Beignet's"),
         ("build-log", ["ambiguous-call"], "gensim kernels FILE.cl --driver 1.3.2 --device hsw-gt2"),
         ("other-assertion", ["compiler-died"], "patchJMPI"),
         ("two-llvms", ["two-llvms"], "share one LLVM"),
         ("idle-warning", ["poor-local-size"], "about speed, and does not explain wrong values"),
-        ("other-statuses", ["-61", "-40", "-51"], "wrong size"),
+        ("other-statuses", ["-51", "-61", "-40"], "another size"),
+        ("unreachable", ["llvm-died"], "LLVM passes"),
+        ("segfault-old-revision", ["crash"], "Build the program for OpenCL 1.2"),
+        ("command-parser", ["command-parser"], "Linux 3.15 and 3.16"),
+        ("not-authenticated", ["not-authenticated"], "only the rest of the scan"),
+        ("device-zero", ["no-pci-id"], "0 is no PCI id"),
+        ("context-user-data", ["-30"], "user_data, but no callback"),
+        ("stale-event", ["-57"], "still holds an event"),
+        ("werror-log", ["own-header"], "leave out -Werror"),
+        ("two-errors", ["source-error", "ambiguous-call"], "'gain'\n    stringInput.cl:9:21"),
     ],
 )
 def test_pasted_failures(gensim, name, codes, words):
     answer = gensim("explain --format json", PASTED / f"{name}.txt")
     assert answer.status == 1
     assert [message["code"] for message in answer.json["messages"]] == codes
-    assert answer.json["not_understood"] == []
+    assert ["wrong values" in line for line in answer.json["not_understood"]] == [True] * (
+        name == "idle-warning"
+    )
     assert words in gensim("explain", PASTED / f"{name}.txt").out
 
 
@@ -262,7 +285,10 @@ def test_a_report_means_the_same_in_any_layout(layout):
         + (PASTED / "build-log.txt").read_text()
         + (PASTED / "opencv-error.txt").read_text()
     )
-    assert explain(layout(text)).to_dict() == explain(text).to_dict()
+    answers = [explain(each).to_dict() for each in (layout(text), text)]
+    for message in (message for answer in answers for message in answer["messages"]):
+        del message["evidence"]  # It quotes whole lines.
+    assert answers[0] == answers[1]
     assert len(explain(text).judgements) == 1
 
 

@@ -1,0 +1,103 @@
+"""A text is read as a whole, and no sign of a failure exits 0."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gensim import explain
+from gensim.driver.refusal import Check, checks
+from tests.tools.explain.test_explain import EXAMPLES, PASTED
+
+GOOD = [
+    (PASTED / f"{name}.txt").read_text()
+    for name in ("clpeak", "device-line", "john-listing", "tuner-listing")
+]
+BAD_LINES = """Segmentation fault (core dumped)
+Aborted
+Killed
+Bus error
+Illegal instruction
+Trace/breakpoint trap
+UNREACHABLE executed!
+LLVM ERROR: Cannot select
+Program received signal SIGSEGV
+terminate called after throwing an instance of 'std::bad_alloc'
+Traceback (most recent call last):
+thread 'main' panicked at src/main.rs
+*** stack smashing detected ***
+free(): double free detected in tcache 2
+symbol lookup: undefined symbol: clFoo
+The screen hangs.
+3 of 10 tests FAILED
+Result mismatch at 17
+Process exited with status 139
+Permission denied""".splitlines()
+
+
+@given(st.sampled_from(GOOD), st.sampled_from(BAD_LINES), st.data())
+def test_a_good_text_with_a_bad_line_does_not_pass(text, line, data):
+    lines = text.splitlines()
+    assert explain(text).exit_status == 0
+    lines.insert(data.draw(st.integers(0, len(lines))), line)
+    assert explain("\n".join(lines)).exit_status != 0
+
+
+@pytest.mark.parametrize("line", BAD_LINES)
+def test_a_crash_is_quoted_and_its_cause_is_not_known(gensim, line):
+    answer = gensim("explain", f"HD 4600 under beignet 1.3\n{line}")
+    assert answer.status == 2
+    assert f"does not know their cause:\n    {line}" in answer.out
+
+
+@given(
+    st.lists(st.sampled_from(list(EXAMPLES.values())), min_size=2, max_size=4, unique=True),
+    st.data(),
+)
+def test_the_order_of_the_messages_does_not_change_the_diagnosis(lines, data):
+    def diagnosis(order):
+        found = explain("\n".join(["HD 4600, OpenCL", *order, "The end."]), driver="all")
+        return [
+            (each.code, set(each.evidence)) for each in found.pasted.messages
+        ], found.exit_status
+
+    assert diagnosis(lines) == diagnosis(data.draw(st.permutations(lines)))
+
+
+@given(st.lists(st.sampled_from(list(EXAMPLES.values())), min_size=2, max_size=3))
+def test_sizes_are_never_both_blamed_and_ruled_out(gensim, lines):
+    out = " ".join(gensim("explain", "\n".join(["HD 4600, beignet", *lines])).out.split())
+    assert not ("are not the cause" in out and ("be the cause" in out or "are the cause" in out))
+
+
+def causes(text):
+    return " ".join(explain(text).to_dict()["messages"][0]["causes"])
+
+
+def test_a_status_has_the_causes_of_its_call_and_its_revision():
+    old, new = (
+        causes(f"beignet {version}: clEnqueueReadBuffer failed: -57")
+        for version in ("1.0.3", "1.3")
+    )
+    assert "still holds an event" in old
+    assert "still holds an event" not in new
+    assert "own wait list" in new
+    assert "own wait list" not in old
+    assert "another reference" in causes("beignet 1.3: clBuildProgram returned -59")
+    assert "CL_MEM_HOST_" not in causes("beignet 1.3: clBuildProgram returned -59")
+    assert "no memory object" in causes("beignet 1.3: clEnqueueNativeKernel returned -6")
+    assert "clWaitForEvents" in causes("beignet 1.1.0: clGetEventProfilingInfo returned -7")
+
+
+def test_a_new_check_is_explained_with_no_more_work(monkeypatch):
+    monkeypatch.setitem(
+        checks(), "new", Check("clFinish", "INVALID_VALUE", "It is Monday", "Wait.")
+    )
+    assert causes("beignet 1.3: clFinish returned -30") == "It is Monday. Wait."
+
+
+def test_with_no_gpu_one_launch_stands_for_those_like_it():
+    line = "clEnqueueNDRangeKernel('k', dims=1, globalsize={}x1x1, localsize=16x1x1)"
+    launches = explain("\n".join(map(line.format, (32, 33, 64, 65, 8)))).to_dict()["launches"]
+    assert {
+        each["global"][0]: [other["global"][0] for other in each["alike"]] for each in launches
+    } == {32: [64], 33: [65], 8: []}
