@@ -200,6 +200,11 @@ class Revision:
         return f"{self.name} ({self.alias})" if self.alias else self.name
 
     @property
+    def title(self) -> str:
+        """Its name for a reader. The patch has its alias too, as help and defaults use that."""
+        return self.label if self.alias == "patch" else self.name
+
+    @property
     def pci_id_sources(self) -> set[str | None]:
         """The revisions whose PCI ids it knows."""
         return {self.backports_ids_of, *(revision.name for revision in self.lineage)}

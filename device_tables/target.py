@@ -32,7 +32,7 @@ class Target:
         return self.revision.file
 
     def __str__(self) -> str:
-        return f"Beignet {self.driver} on {self.device}"
+        return f"Beignet {self.revision.title} on {self.device}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"driver": self.driver, "device": self.device.key} | self.device.counts

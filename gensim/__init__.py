@@ -11,28 +11,41 @@ from .launch import Kernel, KernelSpec, Launch
 if TYPE_CHECKING:
     from .compiler import BuildError, compile_kernels
     from .hardware import decode
+    from .hardware.walk import Walk
     from .readers.launches import read_launches
     from .tools.check.checking import check
+    from .tools.check.judgement import Judgement
     from .tools.crosscheck.priority_queue import PriorityQueue
     from .tools.dispatch.dispatching import Dispatch, dispatch
-    from .tools.explain.explanation import explain
+    from .tools.explain.explanation import Explanation, explain
+    from .tools.run.outcome import ProgramOutcome
     from .tools.run.running import run
-    from .tools.suggest.ranking import suggest
-    from .tools.tables.diff import diff
-    from .tools.verify.proving import verify
+    from .tools.suggest.ranking import Suggestions, suggest
+    from .tools.tables.diff import Difference, diff
+    from .tools.tables.limits import Limits, table
+    from .tools.verify.proving import Proof, verify
 
 __all__ = [
-    "BuildError", "Device", "Dispatch", "GensimError", "InputError", "Kernel", "KernelSpec",
-    "Launch", "PriorityQueue", "check", "compile_kernels", "decode", "diff", "dispatch", "explain",
-    "find_device", "load_tables", "max_wg_size", "read_launches", "run", "suggest", "thread_n",
-    "verify",
+    "BuildError", "Device", "Difference", "Dispatch", "Explanation", "GensimError", "InputError",
+    "Judgement", "Kernel", "KernelSpec", "Launch", "Limits", "PriorityQueue", "ProgramOutcome",
+    "Proof", "Suggestions", "Walk", "check", "compile_kernels", "decode", "diff", "dispatch",
+    "explain", "find_device", "load_tables", "max_wg_size", "read_launches", "run", "suggest",
+    "table", "thread_n", "verify",
 ]  # fmt: skip
 
 # Loaded on first use, so that a quick question starts quickly.
 _LAZY = {
     "BuildError": ".compiler",
+    "Difference": ".tools.tables.diff",
     "Dispatch": ".tools.dispatch.dispatching",
+    "Explanation": ".tools.explain.explanation",
+    "Judgement": ".tools.check.judgement",
+    "Limits": ".tools.tables.limits",
     "PriorityQueue": ".tools.crosscheck.priority_queue",
+    "ProgramOutcome": ".tools.run.outcome",
+    "Proof": ".tools.verify.proving",
+    "Suggestions": ".tools.suggest.ranking",
+    "Walk": ".hardware.walk",
     "check": ".tools.check.checking",
     "compile_kernels": ".compiler",
     "decode": ".hardware",
@@ -42,13 +55,16 @@ _LAZY = {
     "read_launches": ".readers.launches",
     "run": ".tools.run.running",
     "suggest": ".tools.suggest.ranking",
+    "table": ".tools.tables.limits",
     "verify": ".tools.verify.proving",
 }
 
+# A type checker must not see this, or it would pass any name at all.
+if not TYPE_CHECKING:
 
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(
-            f"module 'gensim' (beignet-gensim, not the NLP library) has no attribute {name!r}"
-        )
-    return getattr(importlib.import_module(_LAZY[name], __name__), name)
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(
+                f"module 'gensim' (beignet-gensim, not the NLP library) has no attribute {name!r}"
+            )
+        return getattr(importlib.import_module(_LAZY[name], __name__), name)

@@ -67,6 +67,14 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
         return Remedy([], "Skip the launch when its global size is zero.")
     mended, ceiling, memory_advice = _with_memory_that_fits(cases)
     if not ceiling:
+        if unsafe := [
+            target for target, _ in cases if target.row.threads > target.topology.threads
+        ]:
+            return Remedy(
+                [],
+                f"No local size avoids the hazard of {unsafe[0]}, whose table has too many "
+                "threads.",
+            )
         return Remedy([], "No local size works for this kernel.")
     required = cases[0].kernel.required_local
     local = launch.local_size or choose_local_size(launch.global_size)

@@ -106,8 +106,12 @@ def device_list(some: Iterable[Device], judged: Iterable[Device]) -> str:
 
 def driver_runs(names: Collection[str]) -> str:
     """The drivers by name, with "first to last" only for an unbroken part of Beignet's history."""
-    history = [revision.name for revision in revisions()]
-    runs = [list(run) for inside, run in groupby(history, names.__contains__) if inside]
+    history = {revision.name: revision.title for revision in revisions()}
+    runs = [
+        [history[name] for name in run]
+        for inside, run in groupby(history, names.__contains__)
+        if inside
+    ]
     spans = [f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs]
     return ", ".join(spans + [fork for fork in dict.fromkeys(names) if fork not in history])
 

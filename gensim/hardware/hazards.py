@@ -70,7 +70,14 @@ def state_hazards(state: State, threads: int, topology: Topology) -> Iterator[Ha
             "group-exceeds-subslice",
             f"A group with SLM or a barrier must fit in one subslice, but it has {threads} "
             f"threads and the subslice holds {topology.subslice_threads}. The manuals do not say "
-            "what happens then.",
+            "what happens then, and it may hang the GPU.",
+        )
+    if state.vfe_max_threads > topology.threads:
+        yield Hazard(
+            "too-many-vfe-threads",
+            f"The driver lets the GPU start {state.vfe_max_threads} threads, but it has only "
+            f"{topology.threads}. What it does then is unknown; the threads are counted as "
+            "running.",
         )
 
 

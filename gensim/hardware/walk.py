@@ -22,6 +22,9 @@ class Walk(NamedTuple):
     masks: tuple[int, ...]
     """The execution mask of each thread of a group, likewise."""
 
+    def __repr__(self) -> str:
+        return f"<{self.group_count} groups of {len(self.masks)} SIMD{self.walker.simd} threads>"
+
     @property
     def group_count(self) -> int:
         return sum(map(volume, self.group_boxes))

@@ -61,7 +61,12 @@ class Walker(NamedTuple):
 _FIELDS = {
     "indirect_parameters": (10, 10, 0, 0),
     "predicate": (8, 8, 0, 0),
-    "descriptor_offset": (5, 0, 1, 1),
+    "descriptor_offset": (
+        5,
+        0,
+        1,
+        1,
+    ),  # Bit 5 is from Gen7.5, which the words cannot tell from Gen7.
     "indirect_data_length": (16, 0, None, 2),
     "indirect_data_start": (31, 6, None, 3),
     "simd_size": (31, 30, 2, 4),
@@ -77,7 +82,6 @@ _FIELDS = {
     "right_mask": (31, 0, 9, 13),
     "bottom_mask": (31, 0, 10, 14),
 }
-_HIGH_BITS_ON_GEN7 = {"descriptor_offset": 4}
 _OPCODE_AND_LENGTH = 0xFFFF00FF
 
 
@@ -119,10 +123,10 @@ class Layout:
         return {dword: bits for dword, bits in enumerate(left) if bits}
 
 
-def _fields(column: int, high_bits: dict[str, int]) -> tuple[Field, ...]:
+def _fields(column: int) -> tuple[Field, ...]:
     def place(name: str) -> Field:
         high, low, *dwords = _FIELDS[name]
-        dword, high = dwords[column], high_bits.get(name, high)
+        dword = dwords[column]
         return (
             Field(name, 0, 0, 0)
             if dword is None
@@ -132,8 +136,8 @@ def _fields(column: int, high_bits: dict[str, int]) -> tuple[Field, ...]:
     return tuple(map(place, Walker._fields))
 
 
-GEN7 = Layout("Gen7 and 7.5", 0x71050009, 11, _fields(0, _HIGH_BITS_ON_GEN7))
-GEN8 = Layout("Gen8 and 9", 0x7105000D, 15, _fields(1, {}))
+GEN7 = Layout("Gen7 and 7.5", 0x71050009, 11, _fields(0))
+GEN8 = Layout("Gen8 and 9", 0x7105000D, 15, _fields(1))
 _BY_HEADER = {layout.header: layout for layout in (GEN7, GEN8)}
 
 

@@ -71,6 +71,7 @@ def test_table_merges_equal_neighbours(gensim):
     assert lines[6].split() == [
         "hsw-gt2",
         "a1ebbf7d",
+        "(patch)",
         "to",
         "0.9.2",
         "512",

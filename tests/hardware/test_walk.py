@@ -82,8 +82,8 @@ def test_boxes_hold_each_id_as_often_as_it_occurs(ids):
     assert sorted(point for box in boxes_of(ids) for point in points(box)) == sorted(ids)
 
 
-def test_the_descriptor_offset_has_five_bits_on_gen7():
+def test_the_descriptor_offset_has_haswells_sixth_bit():
     assert [
         next(f.bits for f in layout.fields if f.name == "descriptor_offset")
         for layout in (GEN7, GEN8)
-    ] == ["4:0", "5:0"]
+    ] == ["5:0", "5:0"]

@@ -37,7 +37,7 @@ def check(
     local_args: Sequence[int] | None = None,
     progress: bool = False,
 ) -> list[Judgement]:
-    """Each distinct launch, worst first. `kernel` supplies what a record does not say.
+    """Judges each distinct launch, in their order. `kernel` supplies what a record does not say.
 
     With a `source`, each launch is matched to its kernel by name, and `name` is for those that have
     none.
@@ -86,7 +86,7 @@ def check(
             "choose others under Beignet. `gensim run --device NAME -- PROGRAM` shows the ones "
             "that it would make there."
         )
-    return sorted(judgements, key=lambda judgement: judgement.findings[0].fate.badness)
+    return judgements
 
 
 def _as_record(item: object) -> LaunchRecord:

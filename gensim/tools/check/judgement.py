@@ -33,6 +33,12 @@ class Finding(NamedTuple):
     """Under the limit that the launch is over, or under 0."""
     judged: tuple[Case, ...]
 
+    def __repr__(self) -> str:
+        return f"<{self.fate.label} on {self.where}>"
+
+    def __str__(self) -> str:
+        return self.reason
+
     @property
     def cases(self) -> list[Case]:
         own = {
@@ -98,7 +104,7 @@ class BuildFinding(NamedTuple):
         return about | {"log": self.log, "cases": [target.to_dict() for target in self.targets]}
 
 
-@frozen
+@frozen(repr=False)
 class Judgement:
     """A distinct launch, over all that was judged."""
 
@@ -109,6 +115,12 @@ class Judgement:
     cases: tuple[Case, ...]
     warnings: tuple[str, ...]
     cautions: tuple[Caution, ...]
+
+    def __repr__(self) -> str:
+        return f"<{self.findings[0].fate.label}: {self.heading}>"
+
+    def __str__(self) -> str:
+        return "\n".join(self.explain())
 
     @property
     def verdict(self) -> Verdict:

@@ -29,10 +29,15 @@ EXCUSES: dict[Standing, str] = {
 }
 
 
+def worst_first(judgements: list[Judgement]) -> list[Judgement]:
+    return sorted(judgements, key=lambda judgement: judgement.findings[0].fate.badness)
+
+
 def check_report(
     judgements: list[Judgement], targets: Sequence[Target], policy: Policy, list_all: bool = False
 ) -> Report:
     """Reports on the launches. Those that pass or are known are only counted, unless `list_all`."""
+    judgements = worst_first(judgements)
     standings = [policy.standing(judgement) for judgement in judgements]
     by_standing = defaultdict(list)
     for judgement, standing in zip(judgements, standings, strict=True):

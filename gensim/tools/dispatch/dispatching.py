@@ -20,6 +20,9 @@ class Dispatch(Simulation):
     def of(cls, run: Simulation) -> "Dispatch":
         return cls(run.target, run.kernel, run.launch, run.outcome, run.executions, run.work_items)
 
+    def __str__(self) -> str:
+        return self.reason
+
     @property
     def cautions(self) -> tuple[Caution, ...]:
         """What is worth knowing though it does not change the verdict, such as the driver's

@@ -14,7 +14,7 @@ from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.policy import Judged, Policy
 
 from .baseline import known_faults
-from .findings import FailedBuild, RefusedCall
+from .findings import FailedBuild, Failure, RefusedCall
 from .saved_run import Part, Summary, write_run
 from .supervision import Ending
 
@@ -22,7 +22,7 @@ GAVE_UP = 125
 """The status with which a process is ended when one of its calls cannot be judged."""
 
 
-@define
+@define(repr=False)
 class ProgramOutcome:
     targets: list[Target] = field(factory=list)
     """Those for which the program was run."""
@@ -39,6 +39,18 @@ class ProgramOutcome:
     """The first that was not 0."""
     was_strict: bool = True
     """It is saved, so that `check` ends as the run did."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<exit status {self.exit_status()}: "
+            f"{counted(len(self.judgements), 'distinct launch')}>"
+        )
+
+    def __str__(self) -> str:
+        failures: list[Failure] = [*self.failed_builds, *self.refused_calls]
+        reasons = [str(each) for each in self.judgements if not each.passes()]
+        reasons += [f"{each.subject}: {each.reason}" for each in failures]
+        return "\n".join([*reasons, *self.gaps, *self.untested, *self.notes]) or "Nothing fails."
 
     @property
     def judged(self) -> list[Judged]:

@@ -20,6 +20,7 @@ from gensim.driver import choose_local_size, thread_n
 from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
+from gensim.output.wording import show
 from gensim.simulation import Case, CaseSet, Simulation
 from gensim.tools.check.kernel_facts import KernelFacts, SourceLike
 from gensim.words import slm_bytes_of
@@ -52,6 +53,15 @@ class Candidate(NamedTuple):
     tier: int = 0
     """1 for all that tie for the best score, 2 for the next, and so on."""
 
+    def __repr__(self) -> str:
+        return f"<local {show(self.local_size)}, global {show(self.global_size)}>"
+
+    def __str__(self) -> str:
+        return (
+            f"Local {show(self.local_size)} with global {show(self.global_size)} scores "
+            f"{float(self.score):.0%} at worst."
+        )
+
     @property
     def score(self) -> Fraction:
         return self.worst.rank[0]
@@ -72,7 +82,7 @@ class Candidate(NamedTuple):
         }
 
 
-@frozen
+@frozen(repr=False)
 class Suggestions:
     global_size: Size
     driver_choice: Candidate
@@ -83,6 +93,12 @@ class Suggestions:
     cases: list[Case]
     tied_for_best: int
     """How many sizes are in the first tier, listed or not."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self.candidates)} local sizes for global {show(self.global_size)}>"
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.candidates)) or "No local size runs on every GPU."
 
     def taste(self, candidate: Candidate) -> Taste:
         return _taste(candidate, self.cases)

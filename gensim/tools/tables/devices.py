@@ -7,6 +7,7 @@ from attrs import asdict
 
 from device_tables import Identity, Target
 from device_tables.spelling import identities_of
+from gensim.advice.where import driver_runs
 from gensim.launch import SIMD_WIDTHS
 from gensim.output.blocks import Block, Report, Table, csv_columns
 from gensim.output.wording import counted
@@ -21,7 +22,7 @@ def devices_report(targets: Sequence[Target], in_full: bool) -> Report:
     blocks: list[Block] = []
     for driver in dict.fromkeys(target.driver for target in targets):
         rows = [_row(target, names[target]) for target in targets if target.driver == driver]
-        blocks += [f"The device table of Beignet {driver}", Table(_HEADERS, rows)]
+        blocks += [f"The device table of Beignet {driver_runs([driver])}", Table(_HEADERS, rows)]
     blocks.append("In flight is how many work-items the real GPU holds at once, at SIMD8 / SIMD16.")
     if in_full and len({target.device for target in targets}) == 1:
         blocks += _details(targets[-1], names[targets[-1]])
@@ -85,8 +86,9 @@ def _details(target: Target, identities: list[Identity]) -> list[Block]:
         f"{gpu.codename}, Gen{gpu.generation:g}. The part has {part.eus} EUs of "
         f"{part.threads_per_eu} threads, {counted(part.subslices, 'subslice')} and "
         f"{part.barriers_per_subslice} barriers a subslice (source: {gpu.source}). Beignet "
-        f"{target.driver} reports work-item sizes up to {row.max_work_item_size}, and allows "
-        f"{row.local_mem_bytes:,} bytes of local memory and {row.scratch_bytes:,} of scratch.",
+        f"{target.revision.title} reports work-item sizes up to {row.max_work_item_size}, "
+        f"and allows {row.local_mem_bytes:,} bytes of local memory and {row.scratch_bytes:,} of "
+        "scratch.",
         Table(["PCI id", "known since", "EUs", "product", "reported name"], ids),
     ]
 

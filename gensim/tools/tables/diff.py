@@ -23,6 +23,12 @@ class Difference(NamedTuple):
     after: int | str | None
     commits: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return (
+            f"{self.what}{f' on {self.device}' if self.device else ''}: {self.before}, then "
+            f"{self.after}"
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return self._asdict() | {"commits": list(self.commits)}
 

@@ -17,7 +17,7 @@ def diff_report(
 ) -> Report:
     ends = before, after
     blocks: list[Block] = [
-        f"From Beignet {before.name} to {after.name} on {device_list(devices, devices)}"
+        f"From Beignet {before.title} to {after.title} on {device_list(devices, devices)}"
     ]
     if behaviour := [d for d in differences if d.topic == "behaviour"]:
         points = [

@@ -1,13 +1,16 @@
-"""The answer of `gensim table`."""
+"""table(): each GPU's limits, and the answer of `gensim table`."""
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from device_tables import Device, Target
+from device_tables.revision_names import REFERENCE
+from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.remedy import largest_clean_group
 from gensim.advice.where import driver_runs
 from gensim.driver import kernel_work_group_size
-from gensim.launch import Kernel, KernelSpec
+from gensim.launch import Kernel, KernelSpec, as_spec
 from gensim.output.blocks import Report, Table, csv_columns
 from gensim.simulation import cases_of
 
@@ -17,30 +20,68 @@ _SAFE = "safe for all"
 _COLUMNS = """driver device eus subslices simd uses_slm max_wg_size"""
 
 
+class Limits(NamedTuple):
+    """A row of the table."""
+
+    device: Device
+    driver: str
+    max_wg_size: dict[tuple[int, bool], int]
+    """By the SIMD width, and by whether the kernel uses SLM."""
+    safe_for_all: int
+    """The largest group that runs with no hazard at either width, with or without SLM."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.device}, Beignet {driver_runs([self.driver])}, safe for all "
+            f"{self.safe_for_all}>"
+        )
+
+
+def table(
+    devices: Devices = "all",
+    kernel: Kernel | KernelSpec | None = None,
+    *,
+    driver: Drivers = REFERENCE,
+) -> list[Limits]:
+    """Gives the limits of each GPU under each driver."""
+    return [_row(target, as_spec(kernel).variants()) for target in select_targets(devices, driver)]
+
+
+def _row(target: Target, kernels: list[Kernel]) -> Limits:
+    limits = {(each.simd, each.uses_slm): kernel_work_group_size(target, each) for each in kernels}
+    return Limits(
+        target.device,
+        target.driver,
+        limits,
+        largest_clean_group(cases_of([target], KernelSpec().variants())),
+    )
+
+
 def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
     data = [
         case.to_dict() | {"max_wg_size": kernel_work_group_size(*case)}
         for case in cases_of(targets, kernels)
     ]
-    every_kernel = KernelSpec().variants()
     by_driver: dict[str, dict[Device, list[int]]] = {}
-    for target in targets:
-        safe = largest_clean_group(cases_of([target], every_kernel))
-        by_driver.setdefault(target.driver, {})[target.device] = [*limits_of(target, kernels), safe]
+    for row in (_row(target, kernels) for target in targets):
+        by_driver.setdefault(row.driver, {})[row.device] = [
+            *row.max_wg_size.values(),
+            row.safe_for_all,
+        ]
 
     labels = [*map(str, kernels), _SAFE]
     if len(by_driver) == 1:
         ((driver, rows),) = by_driver.items()
-        title = f" under Beignet {driver}"
-        table = Table(["device", *labels], [[device, *limits] for device, limits in rows.items()])
+        title = f" under Beignet {driver_runs([driver])}"
+        shown = Table(["device", *labels], [[device, *limits] for device, limits in rows.items()])
     else:
-        title, table = " by Beignet revision", _by_revision(by_driver, labels)
+        title, shown = " by Beignet revision", _by_revision(by_driver, labels)
     legend = (
         "SLM means that the kernel has __local memory or a barrier. A group that is safe for all "
         "runs with no hazard at either width, with or without SLM."
     )
     return Report(
-        data, [f"Maximum work-group size{title}", table, legend], csv_columns(_COLUMNS, data[0])
+        data, [f"Maximum work-group size{title}", shown, legend], csv_columns(_COLUMNS, data[0])
     )
 
 

@@ -28,7 +28,7 @@ _Plan = Sequence[tuple[Case, bool]]
 _plan_of_this_worker: _Plan = ()
 
 
-@frozen
+@frozen(repr=False)
 class Proof:
     case: Case
     complete: bool
@@ -40,6 +40,16 @@ class Proof:
     symptoms: Failures
     inherited: frozenset[tuple[str, str]] = frozenset()
     """For a fork, the symptoms that its base has too, at no larger a size."""
+
+    def __repr__(self) -> str:
+        return f"<{'holds' if self.holds else 'fails'}: {self.case.target}, {self.case.kernel}>"
+
+    def __str__(self) -> str:
+        reasons = [
+            f"{name}: {full_reason(simulate(*self.case, launch))}"
+            for name, launch in self.failures.items()
+        ]
+        return "\n".join(reasons) or f"Every property holds for {self.shapes:,} local shapes."
 
     @property
     def failures(self) -> dict[str, Launch]:

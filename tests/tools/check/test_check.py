@@ -4,6 +4,7 @@ import pytest
 
 from gensim import InputError, KernelSpec, Launch, check, read_launches
 from gensim.readers import LaunchRecord
+from gensim.tools.check.report import worst_first
 
 
 def test_lost_rows_are_named_and_a_size_is_offered(gensim):
@@ -32,10 +33,10 @@ def test_what_depends_on_slm_is_marked():
     assert judgement.findings[0].where == "bdw-gt2 at SIMD8 with SLM"
 
 
-def test_equal_launches_merge_and_the_worst_come_first():
+def test_equal_launches_merge_and_the_report_tells_the_worst_first():
     sizes = [(64, 8), (64, 8, 0), (8, 16), (1024, 1024), (8, 0), (100, 16)]
     judged = check([LaunchRecord("k", Launch(*size)) for size in sizes], "hsw-gt2")
-    assert [(j.findings[0].fate.label, j.record.count) for j in judged] == [
+    assert [(j.findings[0].fate.label, j.record.count) for j in worst_first(judged)] == [
         ("wrong", 1),
         ("crashes", 1),
         ("refused", 1),

@@ -139,7 +139,7 @@ FULL_HD = (1920, 1080), (16, 16)
             (512, 512),
             "runs",
             (512, 0, 0),
-            ["group-exceeds-subslice"],
+            ["group-exceeds-subslice", "too-many-vfe-threads"],
             "256",
         ),
     ],
@@ -169,7 +169,10 @@ def test_the_stale_payload_has_its_numbers():
 )
 def test_there_is_always_a_remedy_and_it_works(driver, device, kernel, axes):
     run = dispatch(device, kernel, *zip(*axes, strict=True), driver=driver)
-    working = remedy_for((Case(run.target, kernel),), run.launch).launches
+    working, advice = remedy_for((Case(run.target, kernel),), run.launch)
+    if (driver, device) == ("0.9", "ivb-gt1"):
+        assert "No local size avoids the hazard" in advice
+        return
     assert working[0].global_size == run.launch.global_size
     assert all(simulate(run.target, kernel, launch).clean for launch in working)
 
@@ -319,7 +322,10 @@ def test_the_offset_counts_towards_id_overflow(offset, hazards):
     ] == hazards
 
 
-@pytest.mark.parametrize(("items", "hazards"), [(288, []), (289, ["group-exceeds-subslice"])])
+@pytest.mark.parametrize(
+    ("items", "hazards"),
+    [(288, ["too-many-vfe-threads"]), (289, ["group-exceeds-subslice", "too-many-vfe-threads"])],
+)
 def test_a_group_may_fill_its_subslice(items, hazards):
     assert [
         h.code for h in dispatch("ivb-gt1", Kernel(8, True), items, items, driver="0.9").hazards
