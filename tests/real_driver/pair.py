@@ -38,6 +38,10 @@ OWN_ANSWERS = {
 }
 
 
+# PoCL 3.1 dies if one of these is given a sub-buffer.
+KILL_POCL = ("clEnqueueCopyBufferRect", "clEnqueueCopyImageToBuffer", "clEnqueueCopyBufferToImage")
+
+
 class Pair:
     def __init__(self, session):
         self.session, self.children = session, []
@@ -76,12 +80,8 @@ class Pair:
         # These are valid only for a queue on the device, and for a built-in kernel.
         if name in ("CL_QUEUE_SIZE", "CL_KERNEL_GLOBAL_WORK_SIZE"):
             return theirs
-        if (
-            function == "clEnqueueCopyBufferRect"
-            and [theirs[0], ours[0]] == [0, "SIGSEGV"]
-            and not self.signal
-        ):
-            self.told = "host crash"  # PoCL 3.1 dies of a rectangle in a sub-buffer.
+        if function in KILL_POCL and [theirs[0], ours[0]] == [0, "SIGSEGV"] and not self.signal:
+            self.told = "host crash"
             return ours
         is_declared = self.told == "wrong data" or (self.told == "not seen" and theirs[0] == 0)
         assert theirs == ours or is_declared, (
