@@ -1,7 +1,6 @@
 """A session's programs: their sources and binaries, and what Beignet's compiler makes of them."""
 
 import hashlib
-import json
 import os
 import re
 import signal
@@ -9,20 +8,18 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
-from functools import cache, cached_property
+from functools import cache
 from itertools import count
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from device_tables import GensimError, Target
 from gensim.compiler import BuildError, build, find_compiler
 from gensim.compiler.failures import check_options
-from gensim.compiler.source import Link, Source, sources_in, steering
-from gensim.compiler.text_search import kernel_names, may_use_slm
+from gensim.compiler.source import Link, Source, steering
 from gensim.driver.opencl import Status, named_status
 from gensim.driver.programs import cl_program_compile, cl_program_link
 from gensim.driver.refusal import first_in
-from gensim.launch import Kernel
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.calls import (
@@ -37,62 +34,18 @@ from gensim.tools.run.calls import (
 from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.settings import Settings
 
+from .binaries import carried_by, trailer_for
 from .hiding import extensions_used, way_round
 from .host_source import differences, options_for_host, source_for_host
 from .includes import has_computed_include, self_contained
 from .journal import Journal
+from .program import NO_KERNELS_YET, Program
 
 FAILURES = {
     "clBuildProgram": Status.BUILD_PROGRAM_FAILURE,
     "clCompileProgram": Status.COMPILE_PROGRAM_FAILURE,
     "clLinkProgram": Status.LINK_PROGRAM_FAILURE,
 }
-_NO_KERNELS_YET = "-create-library"
-
-
-# A binary that a program is given is the host's, this, and its sources as JSON.
-_SOURCES_FOLLOW = b"\0gensim sources 1\0"
-
-
-@frozen(eq=False)
-class Program:
-    """A program as one build left it. The next build replaces it under the same token."""
-
-    text: str | None = None
-    """As it was given to clCreateProgramWithSource."""
-    hosts_extensions: str = ""
-    made_of: Source | Link | None = None
-    """What was compiled, with its included files as they were then."""
-    kernels: dict[str, Kernel] | None = None
-    """None unless Beignet's compiler has built it."""
-    has_failed: bool = False
-
-    @cached_property
-    def is_free_of_slm(self) -> bool:
-        """Whether its text alone shows that no kernel has SLM or a barrier."""
-        return bool(self.sources) and not any(
-            may_use_slm(each.text, each.options) for each in self.sources
-        )
-
-    @property
-    def sources(self) -> tuple[Source, ...]:
-        return sources_in(self.made_of) if self.made_of else ()
-
-    @property
-    def kernel_names(self) -> list[str]:
-        return list(
-            self.kernels or (name for source in self.sources for name in kernel_names(source.text))
-        )
-
-    @property
-    def may_be_linked(self) -> bool:
-        if isinstance(self.made_of, Link):
-            return _NO_KERNELS_YET in self.made_of.options and not self.has_failed
-        return self.text is None and not self.made_of  # Only the host knows this binary.
-
-    @property
-    def label(self) -> str:
-        return listed(self.kernel_names, 3) or "a program"
 
 
 class Builds:
@@ -150,34 +103,23 @@ class Builds:
         return Answer(token=self._token_of(program), text=text, may_remember=False)
 
     def give_binary(self, call: GiveBinary) -> Answer:
-        """Gives the sources that a binary carries, as programs keep binaries beyond this run."""
-        if not (program := self.programs[call.program]).made_of:
-            return Answer(may_remember=False)
-        link_options = program.made_of.options if isinstance(program.made_of, Link) else None
-        carried = [self._settings.hidden, [source[:5] for source in program.sources], link_options]
-        return Answer(value=_SOURCES_FOLLOW + json.dumps(carried).encode(), may_remember=False)
+        made_of = self.programs[call.program].made_of
+        trailer = trailer_for(made_of, self._settings.hidden) if made_of else b""
+        return Answer(value=trailer, may_remember=False)
 
     def load_binary(self, call: LoadBinary) -> Answer:
-        hosts, mark, carried = call.binary.rpartition(_SOURCES_FOLLOW)
-        if not mark:
+        if not (carried := carried_by(call.binary)):
             return Answer(numbers=(len(call.binary),), may_remember=False)
-        (hidden, entries, link_options), _ = json.JSONDecoder().raw_decode(
-            carried.decode("latin-1")
-        )
-        if set(hidden) != set(self._settings.hidden) or any(
-            has_computed_include(text) for text, *_ in entries
-        ):
+        program = Program(None, call.hosts_extensions, carried.made_of)
+        may_have_changed = any(has_computed_include(source.text) for source in program.sources)
+        if may_have_changed or set(carried.hidden) != set(self._settings.hidden):
             self._journal.add_untested(
                 "The program loads a binary that was built with another --hide, or from a file "
                 "that a macro names, which may have changed. Clear the program's cache."
             )
-        sources = tuple(
-            Source(text, options, folder if os.path.isdir(folder) else ".", name, tuple(variables))
-            for text, options, folder, name, variables in entries
+        return Answer(
+            token=self._token_of(program), numbers=(carried.hosts_bytes,), may_remember=False
         )
-        made_of = sources[0] if link_options is None else Link(sources, link_options)
-        token = self._token_of(Program(None, call.hosts_extensions, made_of))
-        return Answer(token=token, numbers=(len(hosts),), may_remember=False)
 
     def build(self, call: Build, site: str | None) -> Answer:
         if refusal := first_in(
@@ -192,12 +134,12 @@ class Builds:
         if program.text is None:  # Beignet's binary would have come from the same source.
             given = program.made_of
             if isinstance(given, Link):
-                given = given._replace(options=given.options.replace(_NO_KERNELS_YET, ""))
+                given = given._replace(options=given.options.replace(NO_KERNELS_YET, ""))
         elif call.function == "clCompileProgram":
             texts = [self.programs[header].text or "" for header in call.headers]
             given = Link(
                 (self_contained(source, dict(zip(call.header_names, texts, strict=True))),),
-                _NO_KERNELS_YET,
+                NO_KERNELS_YET,
             )
             program = evolve(program, made_of=given)
         else:
@@ -227,7 +169,7 @@ class Builds:
             program = Program(None, inputs[0].hosts_extensions, made_of)
             answer = self._built("clLinkProgram", 0, program, made_of, site)
         # The other options only allow shortcuts, and hosts refuse some that Beignet takes.
-        return answer._replace(texts=(_NO_KERNELS_YET if _NO_KERNELS_YET in call.options else "",))
+        return answer._replace(texts=(NO_KERNELS_YET if NO_KERNELS_YET in call.options else "",))
 
     def _built(
         self, function: str, token: int, program: Program, given: Source | Link, site: str | None

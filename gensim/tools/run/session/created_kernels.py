@@ -24,9 +24,10 @@ from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts
 from gensim.tools.run.calls import Answer, NewKernel, SetArgument, UseMemory
 
-from .builds import Builds, Program
+from .builds import Builds
 from .journal import Journal
 from .memories import Memories
+from .program import Program
 
 NO_KERNEL = Refusal("no-kernel")
 

@@ -17,9 +17,10 @@ from gensim.simulation import Simulation, simulate
 from gensim.tools.run.calls import Answer, Enqueue, GetReplay
 
 from . import replay
-from .builds import Builds, Program
+from .builds import Builds
 from .created_kernels import NO_KERNEL, Kernels, SeenKernel
 from .journal import Journal
+from .program import Program
 
 _FUNCTION = "clEnqueueNDRangeKernel"
 _ENDINGS = {
