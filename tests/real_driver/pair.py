@@ -83,9 +83,10 @@ class Pair:
         if function in KILL_POCL and [theirs[0], ours[0]] == [0, "SIGSEGV"] and not self.signal:
             self.told = "host crash"
             return ours
-        is_declared = self.told == "wrong data" or (self.told == "not seen" and theirs[0] == 0)
-        assert theirs == ours or is_declared, (
-            f"{call} {name}: {theirs!s:.70} there, {ours!s:.70} here"
+        # To blame the host is right only if the driver accepts the call.
+        agrees = theirs[0] == 0 if self.told == "not seen" else theirs == ours
+        assert agrees or self.told == "wrong data", (
+            f"{call} {name}: {theirs!s:.70} there, {ours!s:.70} here {self.told}"
         )
         return theirs
 

@@ -241,6 +241,16 @@ class Programs(RuleBasedStateMachine):
         self.new_image()
 
     @step
+    def image_over_host_memory(self):
+        pointer = self.host_memory(4096, self.pick(0, 0, 64))
+        self.things.append(
+            Thing(
+                self.made("clCreateBuffer", "context", 9, 4096, pointer, "status"), "buffer", 4096
+            )
+        )
+        self.new_image(self.pick("2D", "2D", "1D_BUFFER"))
+
+    @step
     def retain_or_release(self):
         thing = self.one("buffer", "sub-buffer", *KINDS)
         if self.pick(0, 1):
@@ -465,7 +475,7 @@ class Programs(RuleBasedStateMachine):
 
     @step
     def native_kernel(self):
-        thing, arguments = self.buffer(), self.made("pages", 0, 0)
+        thing, arguments = self.one(self.pick("buffer", "sub-buffer")), self.made("pages", 0, 0)
         self.succeeds("forget", arguments)
         memories = self.pick((0, 0, 0), *[(1, words(thing.name), words(arguments))] * 4)
         if self.succeeds(

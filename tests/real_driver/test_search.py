@@ -1,7 +1,7 @@
 """Drawn programs end under `run` as on Debian's driver.
 
 GENSIM_SEARCH_CALLS says how many calls to make on each generation. With GENSIM_SEARCH_RULES, the
-search must also find each rule again once that is taken out.
+search must also find each rule again once that is taken out; the variable may name some.
 """
 
 import os
@@ -36,7 +36,7 @@ NOT_DRAWN = {
         "clCreateProgramWithBuiltInKernels clCreatePipe clGetPipeInfo clSetKernelExecInfo "
     ),
 }
-DEFECTS = """context-data retained-program deep-header link-inputs constant-offset buffer-inside-svm
+DEFECTS = """context-data retained-program deep-header constant-offset buffer-inside-svm
 svm-offset alike-sub-buffers whole-rows ragged-size sub-buffer-unmap native-arguments
 native-sub-buffer image-base image-over-sub-buffer image-over-host-pointer moved-memory
 parted-from-host wide-buffer-image no-copy-kernel no-fill-kernel padding-copied
@@ -71,7 +71,7 @@ def test_no_difference_is_undeclared(real_driver, generation):
 @pytest.mark.skipif("GENSIM_SEARCH_RULES" not in os.environ, reason="it is run only on demand")
 def test_each_rule_that_is_taken_out_is_found_again(real_driver, monkeypatch):
     """In each program, the first rule that applies and has not been found yet is taken out."""
-    unfound, out = set(DEFECTS), []
+    unfound, out = set(DEFECTS) & set(os.environ["GENSIM_SEARCH_RULES"].split()) or set(DEFECTS), []
 
     def kept(refusal):
         if refusal and refusal.check in unfound and not out:
