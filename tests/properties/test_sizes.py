@@ -4,6 +4,7 @@ from itertools import product
 from math import prod
 
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -126,3 +127,11 @@ def test_any_other_global_size_is_refused_or_runs_or_loses_just_its_edges(run):
 def test_before_the_patch_a_group_of_128_threads_loses_half():
     items = dispatch("ivb-gt2", Kernel(8), 2048, 1024, driver="0.9").work_items
     assert (items.executed, items.dropped) == (1024, 1024)
+
+
+@pytest.mark.parametrize("driver", ["4a60269c", "1.0.0"])
+def test_a_row_with_no_subslices_counts_as_one(driver):
+    (target,) = select_targets("ivb-gt1", driver)
+    assert target.row.subslices == 1
+    without = evolve(target, row=evolve(target.row, subslices=None))
+    assert GpuCase(without, Kernel(8, True)).max_wg_size == 36 * 8
