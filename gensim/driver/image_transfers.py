@@ -92,6 +92,8 @@ def cl_enqueue_write_image(it: Transfer) -> Refusals:
 def clEnqueueCopyImage(it: Transfer) -> Refusals:
     source, destination = it.source, it.destination
     yield from check_kinds("image", source, destination)
+    if 0 in as_stored(source, it.region, 1):
+        yield Refusal("empty-image-region")
     if source.image.format != destination.image.format:
         yield Refusal("formats-differ")
     yield from check_image_region(source, it.source_origin, it.region)
