@@ -8,8 +8,13 @@ from gensim.words.shapes import Triple
 Box = tuple[range, ...]
 
 
+def length(span: range) -> int:
+    """Counts a span's ids. `len` overflows at 2^31 in a 32-bit Python, such as a browser's."""
+    return span.stop - span.start if span else 0
+
+
 def volume(box: Box) -> int:
-    return prod(map(len, box))
+    return prod(map(length, box))
 
 
 def points(box: Box) -> Iterator[Triple]:

@@ -11,7 +11,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from gensim.hardware import Execution
-from gensim.hardware.boxes import Box, coalesce, volume
+from gensim.hardware.boxes import Box, coalesce, length, volume
 from gensim.words.shapes import Triple
 
 
@@ -123,15 +123,15 @@ def cover(executions: Sequence[Execution], global_size: Triple, offset: Triple) 
     )
 
 
-def _as_groups(start: int, length: int, stride: int) -> list[Box]:
+def _as_groups(start: int, count: int, stride: int) -> list[Box]:
     """A run of ids along one dimension, as (group ids, local ids): a part, whole groups, a part."""
     pieces: list[Box] = []
-    while length:
+    while count:
         group, local = divmod(start, stride)
-        groups = 1 if local or length < stride else length // stride
-        width = min(stride - local, length)
+        groups = 1 if local or count < stride else count // stride
+        width = min(stride - local, count)
         pieces.append((range(group, group + groups), range(local, local + width)))
-        start, length = start + groups * width, length - groups * width
+        start, count = start + groups * width, count - groups * width
     return pieces
 
 
@@ -173,7 +173,7 @@ def _regions(cells: list[Box], stride: Triple, origin: Triple) -> tuple[Region, 
     def span(box: Box, n: int) -> Span:
         groups, ids = box[2 * n : 2 * n + 2]
         return Span(
-            origin[n] + groups.start * stride[n] + ids.start, len(ids), len(groups), stride[n]
+            origin[n] + groups.start * stride[n] + ids.start, length(ids), length(groups), stride[n]
         )
 
     regions = [Region(span(box, 0), span(box, 1), span(box, 2)) for box in boxes]
@@ -182,6 +182,6 @@ def _regions(cells: list[Box], stride: Triple, origin: Triple) -> tuple[Region, 
 
 def _flatten(groups: range, ids: range, stride: int) -> Box:
     """Ids with no gap between them as one long group, so that they can join their neighbours."""
-    if len(groups) > 1 and len(ids) < stride:
+    if length(groups) > 1 and length(ids) < stride:
         return groups, ids
     return range(1), range(groups[0] * stride + ids.start, groups[-1] * stride + ids.stop)

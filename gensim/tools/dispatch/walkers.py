@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from gensim.hardware import Walk
+from gensim.hardware.boxes import length
 from gensim.output.blocks import Table
 from gensim.output.wording import INFERRED, counted
 
@@ -35,7 +36,7 @@ def reserved_lines(walk: Walk) -> list[str]:
 
 def group_ranges(walk: Walk) -> str:
     def text(span: range) -> str:
-        return str(span.start) if len(span) == 1 else f"{span.start}..{span[-1]}"
+        return str(span.start) if length(span) == 1 else f"{span.start}..{span[-1]}"
 
     boxes = [
         ", ".join(f"{axis} {text(span)}" for axis, span in zip("xyz", box, strict=True))
