@@ -57,7 +57,7 @@ def launch_sheet(run: Simulation) -> Drawing:
 
 def launch_drawings(run: Simulation) -> list[Drawing]:
     overflow = _overflow(run)
-    return [_range(run), _lanes(run), *([_bits(*overflow)] if overflow else [])]
+    return [_range(run), *_groups(run), *([_bits(*overflow)] if overflow else [])]
 
 
 def _stripes(span: Span, origin: int) -> list[Extent]:
@@ -197,12 +197,19 @@ def _pointing_at(part: Box, text: str, y: float, frame: Box) -> list[Mark]:
     return [*pointer, Box(x - width / 2, y - 9, width, 18, "paper"), Label(x, y, text, "middle")]
 
 
-def _lanes(run: Simulation) -> Drawing:
+def _groups(run: Simulation) -> list[Drawing]:
+    """Draws a group's lanes. A group that is missed follows a whole one, if that has idle lanes."""
     started = [n for n, execution in enumerate(run.executions) if execution.walk.group_count]
     if not started:
-        return paragraph("No thread starts.")
-    misplaced = [n for n in started if is_misplaced(run, n)]
-    number, simd = (misplaced or started)[0], run.kernel.simd
+        return [paragraph("No thread starts.")]
+    numbers = [n for n in started if is_misplaced(run, n)][:1]
+    if not numbers or (started[0] not in numbers and prod(run.local) % run.kernel.simd):
+        numbers.insert(0, started[0])
+    return [_lanes(run, number) for number in numbers]
+
+
+def _lanes(run: Simulation, number: int) -> Drawing:
+    misplaced, simd = is_misplaced(run, number), run.kernel.simd
     states = [
         ["lost" if misplaced and lane.state == "live" else lane.state for lane in thread.lanes]
         for thread in next(run.executions[number].groups()).threads()
