@@ -6,7 +6,7 @@ from typing import Any
 from .errors import must_be
 from .models import Device, Gpu, Revision
 from .names import devices_named, family_keys, find_device, is_key
-from .revision_names import revisions_named
+from .revision_names import DEBIAN, find_revision, revisions_named
 from .target import Target, target_for, unsupported_error
 
 Devices = str | Device | Iterable[str | Device]
@@ -69,6 +69,12 @@ def devices_meant(
         else:
             meant += devices_named(name, revision)
     return meant or [find_device(name, driver=readers[-1])]
+
+
+def needs_debian(name: str, default: Revision) -> bool:
+    """Whether Debian's build knows a GPU of that name, and the default revision none."""
+    meant = devices_meant(name, [default])
+    return not any(map(default.knows, meant)) and any(map(find_revision(DEBIAN).knows, meant))
 
 
 def real_devices(gpu: Gpu, revision: Revision) -> list[Device]:

@@ -31,6 +31,13 @@ class Target:
     def tables_file(self) -> str | None:
         return self.revision.file
 
+    @property
+    def eus_of_products(self) -> list[int]:
+        """The real EU counts, where the row is a fallback that matches no product; else none."""
+        real = [part.eus for part in self.gpu.parts]
+        is_guess = self.rules.asks_linux_for_eus and not self.device.eus
+        return real if is_guess and self.row.eus not in real else []
+
     def __str__(self) -> str:
         return f"Beignet {self.driver} on {self.device}"
 

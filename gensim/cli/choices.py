@@ -17,7 +17,7 @@ from device_tables import (
 )
 from device_tables.errors import must_be, point_out
 from device_tables.revision_names import DEBIAN, LAST_RELEASE
-from device_tables.selection import devices_meant, select_devices, select_revisions, select_targets
+from device_tables.selection import needs_debian, select_devices, select_revisions, select_targets
 from device_tables.target import target_for
 from gensim.launch import KernelSpec, Launch
 from gensim.output.wording import listed
@@ -78,15 +78,14 @@ def _revisions_for_devices(args: Namespace) -> list[Revision]:
     chosen = revisions_of(args)
     if args.driver or args.tables or not args.device:
         return chosen
-    (default,), debian = chosen, find_revision(DEBIAN)
+    (default,) = chosen
     for name in device_names(args):
-        meant = devices_meant(name, chosen)
-        if not any(map(default.knows, meant)) and any(map(debian.knows, meant)):
+        if needs_debian(name, default):
             point_out(
                 f"Beignet {default.name} does not know {name}, so this is for Debian's build, "
                 f"--driver {DEBIAN}."
             )
-            return [debian]
+            return [find_revision(DEBIAN)]
     return chosen
 
 
@@ -170,9 +169,7 @@ def _point_out_counts(args: Namespace, targets: Sequence[Target], real_parts: bo
         if len({target.device.key for target in targets}) > 1:
             point_out("--eus and --subslices were applied to every one of these devices.")
     for target in targets if real_parts else ():
-        real = [part.eus for part in target.gpu.parts]
-        if target.rules.asks_linux_for_eus and not target.device.eus and target.row.eus not in real:
-            flags = " or ".join(f"--eus {eus}" for eus in real)
+        if flags := " or ".join(f"--eus {eus}" for eus in target.eus_of_products):
             point_out(
                 f"Beignet's entry for {target.device.key} is a fallback that matches no product; "
                 f"for one, add {flags}."

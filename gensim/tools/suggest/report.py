@@ -1,10 +1,14 @@
 """The answer of `gensim suggest`."""
 
+from collections.abc import Sequence
+
 from gensim.advice.remedy import FAIR_LANE_USE, full_reason
 from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.advice.where import scope
+from gensim.launch import Launch
 from gensim.output.blocks import Block, Code, Report, Table, csv_columns
 from gensim.output.wording import listed, percent, show, those_that_hold
+from gensim.words.shapes import Size
 
 from .ranking import TIE, Candidate, Suggestions
 
@@ -72,11 +76,8 @@ def _ranking(found: Suggestions, pad: bool) -> list[Block]:
         legend += " Padding counts as idle lanes."
     blocks: list[Block] = [_table(found, is_padded), legend]
     if is_padded:
-        guard = (
-            "A rounded-up size needs this guard in the kernel. With a barrier, guard each access "
-            "instead."
-        )
-        blocks += [guard, _guard(found)]
+        padded = [candidate.global_size for candidate in found.candidates]
+        blocks += guard_blocks(found.driver_choice_run.launch, padded)
     return blocks
 
 
@@ -140,11 +141,15 @@ def _table(found: Suggestions, is_padded: bool) -> Table:
     )
 
 
-def _guard(found: Suggestions) -> Code:
-    origin = found.driver_choice_run.launch.origin
+def guard_blocks(data: Launch, padded: Sequence[Size]) -> list[Block]:
+    """Gives the bounds check that keeps the padded global sizes within `data`, if they need one."""
     tests = [
-        f"get_global_id({n}) >= {extent + origin[n]}"
-        for n, extent in enumerate(found.global_size)
-        if any(candidate.global_size[n] != extent for candidate in found.candidates)
+        f"get_global_id({n}) >= {extent + data.origin[n]}"
+        for n, extent in enumerate(data.global_size)
+        if any(size[n] != extent for size in padded)
     ]
-    return Code([f"if ({' || '.join(tests)}) return;"])
+    need = (
+        "A rounded-up size needs this guard in the kernel. With a barrier, guard each access "
+        "instead."
+    )
+    return [need, Code([f"if ({' || '.join(tests)}) return;"])] if tests else []
