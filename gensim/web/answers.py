@@ -10,8 +10,10 @@ from urllib.parse import parse_qsl
 from device_tables import GensimError
 from device_tables.errors import InputWarning
 
-from . import launch_view, other_views
+from . import launch_view
+from .explain_view import explanation
 from .form import FieldError, Form, Request, request_of
+from .limits_view import limits
 from .rendering import render
 
 LAUNCH_PARTS: dict[str, Callable[[Request], str]] = {
@@ -26,8 +28,8 @@ LAUNCH_PARTS: dict[str, Callable[[Request], str]] = {
 def answer(query: str, text: str, part: str = "") -> str:
     """Gives one part of the answer to an address and a pasted text; without a `part`, the first.
 
-    It is JSON: `part`, its `html` and the `next` part if there is one; or else a `field` and its
-    `error`.
+    It is JSON: `part`, its `html` and the `next` part if there is one; or else an `error`, as HTML,
+    and the `fields` that could mend it.
     """
     form = dict(parse_qsl(query.removeprefix("?")))
     view = form.get("view", "launch")
@@ -43,17 +45,16 @@ def answer(query: str, text: str, part: str = "") -> str:
             if notes and part == "verdict":
                 html += render("notes.html", notes=notes)
             reply = {"part": part, "html": html, "next": dict(pairwise(LAUNCH_PARTS)).get(part)}
-        except FieldError as error:
-            reply = {"field": error.field, "error": str(error)}
         except GensimError as error:
-            reply = {
-                "field": {"explain": "text", "limits": "driver"}.get(part, "global"),
-                "error": str(error),
-            }
+            if not isinstance(error, FieldError):
+                field = {"explain": "text", "limits": "limits-driver"}.get(part, "global")
+                error = FieldError(str(error), [field])
+            html = render("error.html", message=str(error), choices=error.choices)
+            reply = {"fields": error.fields, "error": html}
     return json.dumps(reply)
 
 
 def _html(part: str, form: Form, text: str) -> str:
     if part in LAUNCH_PARTS:
         return LAUNCH_PARTS[part](request_of(form))
-    return other_views.explanation(text) if part == "explain" else other_views.limits(form)
+    return explanation(form, text) if part == "explain" else limits(form)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import files
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -15,9 +15,10 @@ import device_tables
 import gensim
 from device_tables import GensimError, gpus, identities, revisions
 from device_tables.revision_names import LAST_RELEASE
+from gensim.system.optional import require
 
 from .answers import LAUNCH_PARTS, answer
-from .form import address
+from .form import LABELS, address
 from .rendering import render
 
 HERE = Path(__file__).resolve().parent
@@ -99,14 +100,16 @@ def _glossary() -> list[tuple[str, str]]:
     return [(words, re.sub(r"`|\[|\]\(.*?\)", "", meaning)) for words, meaning in rows]
 
 
-def first_page() -> str:
+def first_page(downloads: Mapping[str, int]) -> str:
     """Gives index.html, with the first example's answer in it to be read while
-    the simulator loads.
+    the simulator loads. `downloads` has the size of each of the simulator's files.
     """
     products = sorted({product for identity in identities() for product in identity.products})
     return render(
         "index.html",
         first=FIRST,
+        labels=LABELS,
+        downloads=json.dumps(downloads),
         parts={part: json.loads(answer(address(FIRST), "", part))["html"] for part in LAUNCH_PARTS},
         devices=[*gpus(), *products],
         revisions=revisions(),
@@ -119,9 +122,11 @@ def first_page() -> str:
 def build(folder: Path) -> None:
     if folder.resolve().is_relative_to(HERE.parent):
         raise GensimError("the folder must be outside gensim's own")
-    page = first_page()
+    require("jinja2", extra="web")
     from_npm(PYODIDE, PYODIDE_FILES, folder / "pyodide")
     pack_python(folder / "packages.zip")
     for path in (HERE / "static").iterdir():
         shutil.copyfile(path, folder / path.name)
+    names = ["worker.js", "packages.zip", *(f"pyodide/{name}" for name in PYODIDE_FILES)]
+    page = first_page({name: (folder / name).stat().st_size for name in names})
     (folder / "index.html").write_text(page, encoding="utf-8")

@@ -2,14 +2,18 @@
 
 import shlex
 from collections import defaultdict
-from functools import lru_cache, partial
+from collections.abc import Iterator
+from functools import lru_cache
+from math import prod
+
+from attrs import evolve
 
 from device_tables import Target
 from device_tables.selection import select_targets
 from gensim.advice.remedy import FAIR_LANE_USE
 from gensim.launch import KernelSpec, Launch
 from gensim.output.blocks import Table
-from gensim.output.wording import percent, show
+from gensim.output.wording import counted, percent, show
 from gensim.simulation import simulate
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Finding, Judgement
@@ -17,8 +21,8 @@ from gensim.tools.dispatch.dispatching import Dispatch
 from gensim.tools.dispatch.picture import launch_drawings
 from gensim.tools.dispatch.report import facts_of, walker_blocks
 from gensim.tools.suggest.picture import sizes_drawings
-from gensim.tools.suggest.ranking import Candidate, suggest
-from gensim.tools.suggest.report import advice_for
+from gensim.tools.suggest.ranking import Candidate, Suggestions, suggest
+from gensim.tools.suggest.report import advice_for, guard_blocks
 
 from .form import Request, address, target_fields
 from .rendering import Link, render
@@ -48,22 +52,18 @@ def _worst_run(request: Request) -> Dispatch:
     return Dispatch.of(simulate(*case, request.launch))
 
 
-def _link_to(launch: Launch, request: Request) -> Link:
-    """Leads to the request with other sizes, and names those that change."""
-    text = f"local {show(launch.local_size)}"
-    if launch.global_size != request.launch.global_size:
-        text += f", global {show(launch.global_size)}"
-    return Link(text, request.with_sizes(launch))
-
-
 def verdict(request: Request) -> str:
     judgement, findings = _findings(request)
+    offered = [launch.global_size for launch in (request.launch, *judgement.working)]
     return render(
         "verdict.html",
         request=request,
         findings=findings,
         advice=judgement.advice,
-        remedies=[_link_to(launch, request) for launch in judgement.working],
+        remedies=list(map(request.link_to, judgement.working)),
+        spare=prod(request.launch.global_size) - prod(request.data.global_size),
+        data=show(request.data.global_size),
+        guard=guard_blocks(request.data, offered),
         command=shlex.join(request.command),
     )
 
@@ -74,41 +74,81 @@ def pictures(request: Request) -> str:
         "pictures.html",
         kernel=run.kernel,
         drawings=launch_drawings(run) if run.executions else [],
-        facts=facts_of(run),
+        facts=[*_why_lanes_idle(run), *facts_of(run)],
         walkers=walker_blocks(run, words=True),
     )
 
 
-def sizes(request: Request) -> str:
-    target, launch = request.target, request.launch
-    if 0 in launch.global_size:
-        return ""
-    ranked = partial(
-        suggest,
-        launch.global_size,
-        target.device,
-        request.kernel,
-        driver=target.revision,
-        offset=launch.offset,
+def _why_lanes_idle(run: Dispatch) -> Iterator[str]:
+    items, simd = prod(run.local), run.kernel.simd
+    for walk in (each.walk for each in run.executions):
+        idle = len(walk.masks) * simd - items
+        if walk.group_count and walk.enabled_lanes == items and idle:
+            yield (
+                f"A thread serves only one group, so a group of {counted(items, 'work-item')} "
+                f"takes {counted(len(walk.masks), 'thread')} of {simd} lanes and leaves "
+                f"{counted(idle, 'lane')} idle."
+            )
+
+
+def _ranked(request: Request, kernel: KernelSpec, pad: bool) -> Suggestions:
+    return suggest(
+        request.launch.global_size,
+        request.target.device,
+        kernel,
+        driver=request.target.revision,
+        offset=request.launch.offset,
+        pad=pad,
         count=_MOST_SUGGESTED,
     )
-    found = ranked()
-    # Rounding up in three dimensions has too many shapes to try between two keystrokes.
-    if pads := len(launch.global_size) < 3 and not any(
-        c.worst.lane_use >= FAIR_LANE_USE for c in found.candidates
-    ):
-        found = ranked(pad=True)
 
-    def link_to(candidate: Candidate) -> Link:
-        return _link_to(Launch(candidate.global_size, candidate.local_size, launch.offset), request)
+
+def _suggestions(request: Request) -> tuple[Suggestions, str]:
+    """Ranks the local sizes and says which to use. Those that the verdict advises come first."""
+    extent, working = request.launch.global_size, _findings(request)[0].working
+    kernel = request.kernel
+    if any(map(request.changes_required_size, working)):
+        kernel = evolve(kernel, required_local=None)
+    found = _ranked(request, kernel, pad=False)
+    # Rounding up in three dimensions has too many shapes to try between two keystrokes.
+    if pads := len(extent) < 3 and all(c.worst.lane_use < FAIR_LANE_USE for c in found.candidates):
+        found = _ranked(request, kernel, pad=True)
+    if not working:
+        return found, advice_for(found, pads)
+    advised = [
+        candidate
+        for launch in working
+        for candidate in _ranked(
+            request, evolve(kernel, required_local=launch.local_size), launch.global_size != extent
+        ).candidates
+    ]
+    shapes = {candidate.local_size for candidate in advised}
+    others = [candidate for candidate in found.candidates if candidate.local_size not in shapes]
+    return (
+        evolve(found, candidates=[*advised, *others][:_MOST_SUGGESTED], tied_for_best=1),
+        "All of these run. What the verdict advises comes first.",
+    )
+
+
+def sizes(request: Request) -> str:
+    if 0 in request.launch.global_size:
+        return ""
+    found, advice = _suggestions(request)
+    if not found.candidates:  # The verdict says what else must change.
+        return ""
+
+    def link_to(c: Candidate) -> Link:
+        return request.link_to(Launch(c.global_size, c.local_size, request.launch.offset))
 
     rows = [
         [link_to(c), percent(c.worst.lane_use), percent(c.worst.thread_use)]
         for c in found.candidates
     ]
+    offered = [c.global_size for c in (*found.candidates, *found.best_by_group_size.values())]
     return render(
         "sizes.html",
-        advice=advice_for(found, pads),
+        advice=advice,
+        guard=guard_blocks(request.data, offered),
         suggested=Table(["suggested", "lane use", "thread use"], rows),
         drawings=sizes_drawings(found, lambda candidate: link_to(candidate).address),
     )
@@ -124,6 +164,6 @@ def gpus(request: Request) -> str:
     }
     families = defaultdict(list)
     for target in targets:
-        link = Link(target.device, address({**request.form, **target_fields(target)}))
-        families[target.gpu.codename].append((link, worst[target]))
+        there = address({**request.form, **target_fields(target)})
+        families[target.gpu.codename].append(Link(target.device, there, worst[target]))
     return render("gpus.html", driver=request.target.driver, families=families)

@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gensim.output.formats import NUMERIC, printable
 from gensim.output.pictures.svg import svg_of
+from gensim.simulation import Fate
 from gensim.system.optional import require
+
+from .wording import for_visitor
 
 if TYPE_CHECKING:
     import jinja2
@@ -23,6 +26,9 @@ GLOSSARY_WORDS = {
     "hazard": "[Hh]azards?",
     "payload": "payloads?",
     "thread": "threads?",
+    "occupancy": "Occupancy",
+    "wave": "waves?",
+    "preferred": "preferred multiple",
 }
 _WORD = re.compile(
     "|".join(rf"(?<![\w-])(?P<{entry}>{words})(?![\w-])" for entry, words in GLOSSARY_WORDS.items())
@@ -30,10 +36,12 @@ _WORD = re.compile(
 
 
 class Link(NamedTuple):
-    """A table's cell that leads to an address."""
+    """Some words that lead to an address."""
 
     text: object
     address: str
+    fate: Fate | None = None
+    """The verdict there, where it is to be shown."""
 
     def __str__(self) -> str:
         return str(self.text)
@@ -74,6 +82,7 @@ def _environment() -> "jinja2.Environment":
     )
     environment.filters |= {
         "glossary_pieces": _glossary_pieces,
+        "for_visitor": for_visitor,
         "flag_pieces": re.compile(r"(?<!\S)(--[\w-]{1,20})").split,
         "numeric_columns": _numeric_columns,
         "svg": svg_of,

@@ -1,6 +1,22 @@
+import importlib.util
+import json
 import random
+import shutil
 from html.parser import HTMLParser
 from urllib.parse import urlencode
+
+import pytest
+
+from gensim.web import build
+from gensim.web.answers import answer
+from tests.conftest import _needs
+
+AXE = "axe-core@4.14.1"
+LOST_HALF = "?device=ivb-gt2&driver=0.9&global=2048&local=1024&simd=8&slm=no"
+UNDIVIDED = (
+    "OpenCL error CL_INVALID_WORK_GROUP_SIZE (-54) during call: "
+    "clEnqueueNDRangeKernel('blur', dims=2, globalsize=1000x750x1, localsize=16x16x1)"
+)
 
 
 class Parsed(HTMLParser):
@@ -18,6 +34,18 @@ class Parsed(HTMLParser):
 
     def handle_data(self, data):
         self.text += data
+
+
+def reply(form, part="", text=""):
+    return json.loads(answer(form if isinstance(form, str) else f"?{urlencode(form)}", text, part))
+
+
+def shown(*question, **more):
+    return Parsed(reply(*question, **more)["html"])
+
+
+def addresses(part):
+    return [link for link in part.links if link.startswith("?")]
 
 
 def sampled_launches(count):
@@ -45,10 +73,58 @@ def sampled_launches(count):
 def assert_says_what_check_does(text, entry):
     assert text.startswith(entry["verdict"])
     for told in (*entry["findings"], *entry["cautions"]):
-        assert told["reason"] in text
+        assert told["reason"].partition(" `gensim")[0] in text
     remedy = (
         entry["reason"].removeprefix(entry["findings"][0]["reason"])
         if entry["findings"]
         else entry["reason"]
     )
     assert remedy.strip() in text
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    has_tools = (
+        shutil.which("npm") and shutil.which("chromium") and importlib.util.find_spec("playwright")
+    )
+    _needs("npm, Chromium and Playwright", has_tools)
+    root = tmp_path_factory.mktemp("site")
+    build.build(root / "tools/calculator")
+    build.from_npm(AXE, ["axe.min.js"], root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def browser(built):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+class Tab:
+    def __init__(self, browser, site):
+        self.context, self.site = (
+            browser.new_context(permissions=["clipboard-read", "clipboard-write"]),
+            site,
+        )
+        self.context.set_default_timeout(45_000)
+        self.page, self.requests, self.faults = self.context.new_page(), [], []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.faults.append(error))
+
+    def text(self, part="verdict"):
+        """Once it answers the latest edit."""
+        done = f"#{part}[aria-busy=false], [data-state=fault], [data-state=failed]"
+        element = self.page.wait_for_selector(done, state="attached")
+        assert element.get_attribute("data-state") is None
+        return " ".join(element.text_content().split())
+
+    def follow(self, address):
+        """As a link of the page's own does, without loading it again."""
+        self.page.evaluate(
+            "href => { const a = Object.assign(document.createElement('a'), {href}); "
+            "document.body.append(a); a.click(); a.remove(); }",
+            address,
+        )

@@ -1,9 +1,8 @@
 """The calculator's answers, with no browser."""
 
-import json
 import re
 import shlex
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl
 
 import pytest
 from hypothesis import given, settings
@@ -11,25 +10,20 @@ from hypothesis import strategies as st
 
 from gensim.web import build
 from gensim.web.__main__ import main
-from gensim.web.answers import LAUNCH_PARTS, answer
+from gensim.web.answers import LAUNCH_PARTS
 from gensim.web.form import FIELDS
 from gensim.web.rendering import GLOSSARY_WORDS
 from tests.conftest import ROOT
-from tests.web.conftest import Parsed, assert_says_what_check_does, sampled_launches
+from tests.web.conftest import (
+    Parsed,
+    addresses,
+    assert_says_what_check_does,
+    reply,
+    sampled_launches,
+    shown,
+)
 
 STRIPE = {"device": "HD 4600", "global": "1920x1080", "local": "16x16"}
-
-
-def reply(form, part="", text=""):
-    return json.loads(answer(form if isinstance(form, str) else f"?{urlencode(form)}", text, part))
-
-
-def shown(*question, **more):
-    return Parsed(reply(*question, **more)["html"])
-
-
-def addresses(part):
-    return [link for link in part.links if link.startswith("?")]
 
 
 @pytest.mark.parametrize(("address", "flags"), list(sampled_launches(40)))
@@ -37,7 +31,8 @@ def test_the_verdict_is_that_of_check_and_so_is_the_command(gensim, address, fla
     (entry,) = gensim("check --format json", *flags).json
     assert_says_what_check_does(text := shown(address).text, entry)
     assert gensim(re.search(r"gensim (check .*)Copy", text)[1], "--format", "json").json == [entry]
-    assert all(reply(address, part)["html"] for part in LAUNCH_PARTS)
+    assert all(reply(address, part)["html"] for part in ("pictures", "gpus"))
+    assert bool(reply(address, "sizes")["html"]) == ("65K" not in address)
 
 
 def test_the_parts_follow_each_other():
@@ -49,26 +44,10 @@ def test_the_parts_follow_each_other():
     ]
 
 
-@pytest.mark.parametrize("part", ["verdict", "sizes"])
-def test_each_remedy_suggestion_and_point_leads_to_a_launch_that_runs(part):
-    links = addresses(shown(STRIPE, part))
-    assert links
-    assert {shown(link).text.split()[0] for link in links[::5]} == {"runs"}
-
-
-def test_each_gpu_leads_to_the_verdict_that_it_shows():
-    html = reply(STRIPE | {"eus": "10"}, "gpus")["html"]
-    chips = [Parsed(chip) for chip in re.findall(r'<a href="\?.*?</a>', html)]
-    assert {chip.text.split()[-1] for chip in chips} == {"wrong", "runs"}
-    for chip in chips:
-        device, verdict = chip.text.rsplit(" ", 1)
-        assert re.match(rf"{verdict} .* on {re.escape(device)}", shown(chip.links[0]).text)
-
-
 def test_the_limits_are_those_of_table_and_each_leads_to_a_launch_of_that_size(gensim):
     forms = [
         dict(parse_qsl(link[1:]))
-        for link in addresses(shown({"view": "limits", "driver": "1.0.0"}))
+        for link in addresses(shown({"view": "limits", "limits-driver": "1.0.0"}))
     ]
     cells = [
         (f["device"], int(f["simd"]), f["slm"] == "yes", int(f["local"]))
@@ -87,7 +66,10 @@ def test_explain_says_what_the_command_does_and_links_each_launch(gensim):
         + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
     )
     part = shown({"view": "explain"}, text=text)
-    assert all(line.strip(" -") in part.text for line in gensim("explain", text).out.splitlines())
+    lines = [line.strip(" -") for line in gensim("explain", text).out.splitlines()]
+    assert [line for line in lines if line not in part.text] == [
+        "These flags select it in the other commands:"
+    ]
     assert shown(*addresses(part)).text.startswith(
         "refused global 640x480, local 32x32 under Beignet 1.3.1 on hsw-gt2"
     )
@@ -103,27 +85,59 @@ def test_a_pasted_name_of_a_file_is_only_text():
 
 
 @pytest.mark.parametrize(
-    ("field", "value", "words"),
+    ("changes", "fields", "words"),
     [
-        ("device", "GeForce", "GeForce"),
-        ("device", "", "must be a name"),
-        ("device", "hsw", "must be one here"),
-        ("driver", "7", "driver must be"),
-        ("driver", "1.3", "one revision"),
-        ("simd", "32", "8 or 16"),
-        ("slm", "maybe", "yes or no"),
-        ("slm-bytes", "lots", "number of bytes"),
-        ("eus", "x", "--eus"),
-        ("global", "", "not empty"),
-        ("global", "1,024x2", "thousands"),
-        ("local", "16", "2-dimensional"),
-        ("offset", "-1", "whole numbers"),
+        ({"device": "GeForce"}, "device", "GPU must be a known key"),
+        ({"device": ""}, "device", "GPU must be a name"),
+        ({"driver": "7"}, "driver", "Beignet must be"),
+        ({"driver": "1.3"}, "driver", "Beignet must be 1.3.0, 1.3.1"),
+        ({"driver": "0.9", "device": "HD 520"}, "driver device", "one that knows skl-gt2"),
+        ({"simd": "32"}, "simd", "SIMD width must be 8 or 16"),
+        ({"slm": "maybe"}, "slm", "yes or no"),
+        ({"slm-bytes": "lots"}, "slm-bytes", "SLM bytes must be a number of bytes"),
+        ({"slm-bytes": "4K", "slm": "no"}, "slm-bytes slm", "SLM bytes must be 0"),
+        ({"curbe-bytes": "33"}, "curbe-bytes", "Payload bytes must be a multiple of 32"),
+        ({"required-local": "0"}, "required-local", "Required local size must be"),
+        ({"eus": "x"}, "eus", "EUs must be a whole number"),
+        ({"eus": "0"}, "eus", "EUs must be a whole number from 1"),
+        ({"eus": "2", "subslices": "3"}, "subslices eus device", "at most the 2 EUs"),
+        ({"global": ""}, "global", "not empty"),
+        ({"global": "1,024x2"}, "global", "thousands"),
+        ({"local": "16"}, "local global", "Local size must be 2-dimensional"),
+        ({"offset": "-1"}, "offset", "Global offset must be whole numbers"),
+        ({"data": "4000x1"}, "global", "within the global size 1920x1080"),
+        ({"view": "limits", "limits-driver": "7"}, "limits-driver", "Beignet must be"),
+        ({"view": "explain", "explain-device": "GeForce"}, "explain-device", "GPU must be"),
     ],
 )
-def test_bad_input_gets_its_message_beside_its_field(field, value, words):
-    answered = reply(STRIPE | {field: value})
-    assert answered["field"] == field
-    assert words in answered["error"]
+def test_bad_input_gets_its_message_and_the_fields_that_can_mend_it(changes, fields, words):
+    answered = reply(STRIPE | changes)
+    assert answered["fields"] == fields.split()
+    assert words in Parsed(answered["error"]).text
+
+
+def test_each_suggested_name_gets_a_verdict_or_a_choice_of_gpus_that_do():
+    names = re.findall(r'<option value="([^"]+)"></option>', build.first_page({}))
+    asking = {name: each for name in names if "error" in (each := reply(STRIPE | {"device": name}))}
+    assert len(asking) == 5
+    for answered in asking.values():
+        links = Parsed(answered["error"]).links
+        assert len({shown(link).text.split("Beignet")[1] for link in links}) == len(links) > 1
+
+
+def test_explain_takes_a_gpu_and_a_driver():
+    form = {"view": "explain", "explain-device": "HD 520", "explain-driver": "1.2.1"}
+    text = shown(form, text="clEnqueueNDRangeKernel failed(-54)").text
+    assert "The GPU is skl-gt2, from 'the GPU field'" in text
+    assert "The driver is Beignet 1.2.1" in text
+
+
+def test_a_group_of_17_is_drawn_and_its_idle_lanes_are_explained():
+    text = shown({"device": "HD 4600", "global": "1000", "local": "17"}, "pictures").text
+    assert "a group of 17 work-items takes 2 threads of 16 lanes and leaves 15 lanes idle" in text
+    assert "One group: 2 threads of 16 lanes" in text
+    assert "A group that walker 2 misses" in text
+    assert "serves only one group" not in shown(STRIPE, "pictures").text
 
 
 def test_a_gpu_that_the_default_lacks_is_answered_for_debians_build():
@@ -174,13 +188,13 @@ def test_a_command_is_quoted_for_the_shell():
 def test_any_address_gets_an_answer_or_a_message(changes):
     for part in ("", *LAUNCH_PARTS):
         answered = reply({"device": "byt", "global": "96"} | changes, part)
-        assert "html" in answered or answered["field"] in FIELDS
+        assert "html" in answered or set(answered["fields"]) <= {*FIELDS}
 
 
 def test_the_first_page_is_whole_and_its_links_lead_somewhere():
-    page = build.first_page()
+    page = build.first_page({})
     assert "15,360 of 2,073,600 work-items never run" in page
-    assert set(FIELDS) == set(re.findall(r'id="([\w-]+)" name="\1"', page))
+    assert set(FIELDS) < set(re.findall(r'id="([\w-]+)" name="\1"', page))
     assert all(f'id="word-{word}"' in page for word in GLOSSARY_WORDS)
     assert [shown(form).text.split()[0] for form in build.EXAMPLES.values()] == [
         "wrong",

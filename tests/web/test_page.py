@@ -1,72 +1,36 @@
 """The built site in Chromium, served under a sub-path."""
 
-import importlib.util
-import shutil
+import random
 import threading
+from urllib.parse import urlencode
 
 import pytest
 
-from gensim.web import build
+from gensim.web.answers import LAUNCH_PARTS
 from gensim.web.serving import server_for
-from tests.conftest import ROOT, _needs
-from tests.web.conftest import assert_says_what_check_does, sampled_launches
+from tests.conftest import ROOT
+from tests.web.conftest import (
+    LOST_HALF,
+    UNDIVIDED,
+    Tab,
+    assert_says_what_check_does,
+    sampled_launches,
+    shown,
+)
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 
-AXE = "axe-core@4.14.1"
-LOST_HALF = "?device=ivb-gt2&driver=0.9&global=2048&local=1024&simd=8&slm=no"
 REPORT = (
     "HD 4600, beignet 1.3\n" + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
 )
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    has_tools = (
-        shutil.which("npm") and shutil.which("chromium") and importlib.util.find_spec("playwright")
-    )
-    _needs("npm, Chromium and Playwright", has_tools)
-    root = tmp_path_factory.mktemp("site")
-    build.build(root / "tools/calculator")
-    build.from_npm(AXE, ["axe.min.js"], root)
-    with server_for(root, 0) as server:
+def site(built):
+    with server_for(built, 0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/tools/calculator/"
         server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser(site):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-
-
-class Tab:
-    def __init__(self, browser, site):
-        self.context, self.site = (
-            browser.new_context(permissions=["clipboard-read", "clipboard-write"]),
-            site,
-        )
-        self.context.set_default_timeout(90_000)
-        self.page, self.requests, self.faults = self.context.new_page(), [], []
-        self.context.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("pageerror", lambda error: self.faults.append(error))
-
-    def text(self, part="verdict"):
-        """Once it answers the latest edit."""
-        element = self.page.wait_for_selector(f"#{part}[aria-busy=false]", state="attached")
-        return " ".join(element.text_content().split())
-
-    def follow(self, address):
-        """As a link of the page's own does, without loading it again."""
-        self.page.evaluate(
-            "href => { const a = Object.assign(document.createElement('a'), {href}); "
-            "document.body.append(a); a.click(); a.remove(); }",
-            address,
-        )
 
 
 @pytest.fixture(scope="module")
@@ -80,18 +44,11 @@ def loaded(browser, site):
 @pytest.fixture
 def tab(loaded):
     loaded.page.set_viewport_size({"width": 1280, "height": 800})
-    loaded.follow("?")
+    loaded.follow("?explain-device=&explain-driver=&limits-driver=")
     loaded.text("gpus")
     loaded.requests.clear()
     yield loaded
     assert loaded.faults == []
-
-
-@pytest.fixture
-def new_tab(browser, site):
-    tab = Tab(browser, site)
-    yield tab
-    tab.context.close()
 
 
 def test_the_pages_answer_is_the_command_lines(tab, gensim):
@@ -126,7 +83,8 @@ def test_links(tab, link, words):
 
 
 def test_the_command_can_be_copied(tab):
-    tab.page.click("text=Copy")
+    tab.page.click("#verdict button")
+    assert tab.page.wait_for_selector("#verdict button:text-is('Copied')")
     assert tab.page.evaluate("navigator.clipboard.readText()").startswith(
         "gensim check --driver 1.3.2 --device 'HD 4600'"
     )
@@ -146,9 +104,10 @@ def test_a_pasted_text_is_explained_and_goes_nowhere(tab):
 
 def test_a_limit_leads_to_its_launch(tab):
     tab.page.click("nav >> text=Limits")
-    tab.page.select_option("#driver", "0.9")
+    tab.page.select_option("#limits-driver", "0.9")
     assert "under Beignet 0.9" in tab.text("limits")
-    tab.page.click("#limits tr:has-text('ivb-gt2') a >> nth=0")
+    assert tab.page.input_value("#driver") == ""
+    tab.page.click("#limits tr:has-text('ivb-gt2') a.fails >> nth=0")
     assert tab.text().startswith("wrong global 1024, local 1024")
 
 
@@ -170,23 +129,93 @@ def test_bad_input_is_told_beside_its_field_and_the_answer_is_marked(tab):
     assert not tab.page.is_visible("#error")
 
 
-def test_a_question_that_takes_too_long_gives_way_to_the_next(tab):
+def test_an_error_marks_the_field_that_was_just_changed(tab):
+    for field, value in (("global", "1920"), ("local", "8x8")):
+        tab.page.fill(f"#{field}", value)
+        error = tab.page.wait_for_selector(f".field:has(#{field}[aria-invalid]) + #error")
+        assert "1-dimensional" in error.text_content()
+
+
+def test_a_name_of_several_gpus_offers_the_choice(tab):
+    tab.page.fill("#device", "HD Graphics")
+    tab.page.click("#error >> text=Bay Trail")
+    assert "on byt" in tab.text()
+
+
+def test_an_answer_that_is_out_of_date_is_faded_and_its_buttons_are_dead(tab):
     tab.page.click("nav >> text=Explain")
-    line = "clEnqueueNDRangeKernel('k', dims=2, globalsize={}x480x1, localsize={}x3x1)\n"
-    paste = (
-        "(field, text) => { field.value = text; field.dispatchEvent(new Event('input', {bubbles: "
-        "true})); }"
-    )
-    tab.page.locator("#text").evaluate(
-        paste, "".join(line.format(600 + n, n % 99) for n in range(3000))
-    )
-    tab.page.fill("#text", "HD 520")
-    assert "The GPU is skl-gt2" in tab.text("explain")
-    assert any(url.endswith("worker.js") for url in tab.requests)
+    tab.page.fill("#text", REPORT)
+    tab.text("explain")
+    tab.page.fill("#text", "good morning")
+    tab.page.wait_for_selector("text=out of date")
+    tab.page.wait_for_function("() => getComputedStyle(window.explain).opacity < 0.5")
+    tab.page.click("#explain a.button", force=True)
+    assert "view=explain" in tab.page.url
+
+
+def test_a_rounded_up_size_has_its_guard_before_and_after_the_click(tab):
+    guard = "if (get_global_id(0) >= 1009) return;"
+    tab.follow("?device=HD+520&global=1009")
+    assert guard in tab.text("sizes")
+    tab.page.click("#sizes td a:has-text('global 1024') >> nth=0")
+    assert guard in tab.text()
+    assert "15 of its work-items past your data" in tab.text()
+    tab.page.fill("#global", "2048")
+    assert "get_global_id" not in tab.text()
+
+
+def test_explains_link_opens_the_refusal_that_was_pasted(tab):
+    tab.page.click("nav >> text=Explain")
+    tab.page.fill("#text", UNDIVIDED)
+    tab.page.fill("#explain-device", "HD 520")
+    tab.text("explain")
+    tab.page.click("#explain a.button:has-text('under Beignet 1.2.1 on skl-gt2')")
+    assert tab.text().startswith("refused global 1000x750, local 16x16 under Beignet 1.2.1")
+    assert tab.page.input_value("#explain-device") == "HD 520"
+
+
+def test_a_required_size_over_the_limit_is_mended_by_what_both_parts_advise(tab):
+    tab.follow("?device=HD+4600&global=4096&local=2048&required-local=2048")
+    tab.text("sizes")
+    advised = tab.page.get_attribute("#verdict a.button >> nth=0", "href")
+    assert tab.page.get_attribute("#sizes td a >> nth=0", "href") == advised
+    tab.page.click("#verdict a.button >> nth=0")
+    assert tab.text().startswith("runs global 4096")
+
+
+def test_large_launches_get_the_native_answers_though_pyodide_has_32_bits(tab):
+    draw = random.Random(26).choice
+    forms = [{"device": "HD 4600", "global": 2**40, "local": 256}]
+    for _ in range(40):
+        rank = draw([1, 1, 2, 3])
+        choices = {
+            "global": [7, 2**31 - 1, 2**31 + 8, 2**32 - 1, 2**32, 3 * 2**32 + 5, 2**40, 2**48],
+            "local": [1, 1, 2, 3, 16, 256, 1024][: 9 - 2 * rank],
+            "offset": [0, 0, 0, 2**31, 2**40],
+        }
+        sizes = {k: "x".join(str(draw(v)) for _ in range(rank)) for k, v in choices.items()}
+        device, driver = draw([("ivb-gt2", "0.9"), ("HD 4600", "1.3.2"), ("HD 520", "1.3.2")])
+        forms.append({"device": device, "driver": driver} | sizes)
+    for form in forms:
+        tab.follow(f"?{urlencode(form)}")
+        for part in LAUNCH_PARTS:
+            assert tab.text(part) == shown(form, part).text, form
+
+
+@pytest.mark.parametrize("by_history", [False, True])
+def test_the_glossary_gives_the_keyboard_its_place_back(tab, by_history):
+    tab.page.press("#pictures a.word:text-is('waves')", "Enter")
+    tab.page.wait_for_selector("#word-wave:focus")
+    if by_history:
+        tab.page.go_back()
+    else:
+        tab.page.keyboard.press("Tab")
+        tab.page.keyboard.press("Enter")
+    assert tab.page.wait_for_selector("a.word:focus").text_content() == "waves"
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.parametrize("width", [320, 1280])
 def test_each_view_fits_and_axe_finds_no_serious_fault(tab, scheme, width):
     tab.page.set_viewport_size({"width": width, "height": 800})
     tab.page.emulate_media(color_scheme=scheme)
@@ -194,7 +223,7 @@ def test_each_view_fits_and_axe_finds_no_serious_fault(tab, scheme, width):
     for address, part in (
         (LOST_HALF, "gpus"),
         ("?view=explain", "explain"),
-        ("?view=limits", "limits"),
+        ("?view=limits&limits-driver=0.9", "limits"),
     ):
         tab.follow(address)
         if part == "explain":
@@ -210,32 +239,3 @@ def test_each_view_fits_and_axe_finds_no_serious_fault(tab, scheme, width):
             for f in faults
             if f["impact"] in ("serious", "critical")
         ] == []
-
-
-def test_a_copied_link_and_a_reload_never_show_the_first_answer_and_ask_no_other_host(new_tab):
-    for load in (lambda: new_tab.page.goto(new_tab.site + LOST_HALF), new_tab.page.reload):
-        load()
-        assert not new_tab.page.is_visible("text=15,360 of")
-        assert "1,024 of 2,048 work-items never run" in new_tab.text()
-    assert new_tab.page.input_value("#driver") == "0.9"
-    assert all(url.startswith(new_tab.site) for url in new_tab.requests)
-
-
-def test_the_first_answer_is_there_while_loading_until_it_is_edited(new_tab):
-    new_tab.context.route("**/pyodide.mjs", lambda _: None)
-    new_tab.page.goto(new_tab.site)
-    assert new_tab.page.is_visible("text=The simulator is loading")
-    assert new_tab.page.is_visible("#verdict >> text=15,360 of")
-    new_tab.page.fill("#local", "8x8")
-    assert not new_tab.page.is_visible("#verdict >> text=15,360 of")
-
-
-@pytest.mark.parametrize(
-    "file", ["pyodide.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "packages.zip", "worker.js"]
-)
-def test_it_says_so_if_the_simulator_cannot_load(new_tab, file):
-    new_tab.context.route(f"**/{file}", lambda route: route.fulfill(status=404))
-    new_tab.page.goto(new_tab.site)
-    assert new_tab.page.wait_for_selector(
-        "text=The simulator could not load", timeout=30_000
-    ).is_visible()

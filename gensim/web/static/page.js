@@ -1,169 +1,148 @@
-// Carries events to the simulator and its answers back, and keeps the address. It holds no rule and words no answer.
+// Starts the simulator, carries questions to it, and shows its answers. It holds no rule and words no answer.
 
-/** @typedef {HTMLInputElement | HTMLSelectElement} Field */
-/** @typedef {{part?: string, html?: string, next?: string, field?: string, error?: string, state?: string}} Reply */
+/** @typedef {{query: string, text: string, edited: string[]}} Question */
+/** @typedef {{part?: string, html?: string, next?: string, fields?: string[], error?: string, state?: string}} Reply */
 
 const PAUSE_BEFORE_SLOW_PARTS = 150;
-const PAUSE_THAT_ENDS_AN_EDIT = 1000;
-const PATIENCE = 4000;
+const PATIENCE_WITH_AN_ANSWER = 4000;
+const PATIENCE_WITH_SILENCE = 30000;
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const form = /** @type {HTMLFormElement} */ (document.querySelector("form"));
-const fields = [.../** @type {NodeListOf<Field>} */ (form.querySelectorAll("[name]"))];
-const text = /** @type {HTMLTextAreaElement} */ (byId("text"));
-const [status, error] = [byId("status"), byId("error")];
+const root = document.documentElement;
 
-let worker = startWorker();
-let view = "launch";
-let shownQuery = location.search;
-let lastEdit = Number.NEGATIVE_INFINITY;
-let [hasAnswered, isBusy, isOvertaken, timer] = [false, false, false, 0];
+/** @type {Map<string, Blob>} They are kept, so that a new worker needs no connection. */
+const files = new Map();
+/** @type {Worker | undefined} */
+let worker;
+/** @type {Question} */
+let question;
+let [hasAnswered, hasFailed, isBusy, isOvertaken] = [false, false, false, false];
+let [timer, patience, lastChange] = [0, 0, 0];
 
-function startWorker() {
-  const started = new Worker("worker.js", { type: "module" });
-  started.onmessage = ({ data }) => received(data);
-  started.onerror = () => received({ state: "failed" });
-  return started;
+/** Fetches the files that are still missing, and gives up when no byte has come for a long time. */
+async function download() {
+  /** @type {[string, number][]} */
+  const sizes = Object.entries(JSON.parse(byId("answers").dataset.downloads ?? "{}"));
+  const bar = /** @type {HTMLProgressElement} */ (document.querySelector("progress"));
+  const stop = new AbortController();
+  let silence = 0;
+  /** @param {number} bytes */
+  const advance = (bytes) => {
+    bar.value += bytes;
+    clearTimeout(silence);
+    silence = setTimeout(() => stop.abort(), PATIENCE_WITH_SILENCE);
+  };
+  /** @param {string} path */
+  const fetchOne = async (path) => {
+    const cache = hasFailed ? "reload" : "default";
+    const response = await fetch(path, { signal: stop.signal, cache });
+    if (!response.ok || !response.body) throw new Error(`${path}: ${response.status}`);
+    const reader = response.body.getReader();
+    const chunks = [];
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      chunks.push(read.value);
+      advance(read.value.length);
+    }
+    const type = path.endsWith(".wasm") ? "application/wasm" : "text/javascript";
+    files.set(path, new Blob(chunks, { type }));
+  };
+  [bar.max, bar.value] = [sizes.reduce((sum, [, size]) => sum + size, 0), 0];
+  advance([...files.values()].reduce((sum, file) => sum + file.size, 0));
+  try {
+    await Promise.all(sizes.map(([path]) => files.has(path) || fetchOne(path)));
+  } finally {
+    stop.abort();
+    clearTimeout(silence);
+  }
 }
 
-function query() {
-  const pairs = fields.filter((field) => field.value).map((field) => [field.name, field.value]);
-  return `?${new URLSearchParams(view === "launch" ? pairs : [["view", view], ...pairs])}`;
+export async function start() {
+  stopWorker("loading");
+  try {
+    await download();
+    worker = new Worker(URL.createObjectURL(/** @type {Blob} */ (files.get("worker.js"))), {
+      type: "module",
+    });
+  } catch {
+    return stopWorker("failed");
+  }
+  worker.onmessage = ({ data }) => received(data);
+  worker.onerror = () => received({ state: "failed" });
+  worker.postMessage({ files, site: document.baseURI });
+  ask();
+}
+
+/** @param {string} state */
+function stopWorker(state) {
+  clearTimeout(timer);
+  clearTimeout(patience);
+  worker?.terminate();
+  [worker, hasAnswered, root.dataset.state] = [undefined, false, state];
+  hasFailed ||= state === "failed";
 }
 
 /** Only one question is ever under way, so an edit never waits behind others. */
 function ask(part = "") {
   [isBusy, isOvertaken] = [true, false];
-  worker.postMessage([query(), view === "explain" ? text.value : "", part]);
+  worker?.postMessage([question.query, question.text, part]);
 }
 
-function changed() {
+/** @param {Question} latest */
+export function changed(latest) {
+  [question, lastChange] = [latest, performance.now()];
   clearTimeout(timer);
-  for (const part of document.querySelectorAll(".part")) part.ariaBusy = "true";
+  for (const part of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".part")))
+    [part.ariaBusy, part.inert] = ["true", !part.matches(".bare .built")];
+  if (hasAnswered) root.dataset.state = "working";
   if (!isBusy) return ask();
-  isOvertaken = true;
   // Python cannot be interrupted, so a question that takes too long ends with its worker.
-  if (hasAnswered) timer = setTimeout(restart, PATIENCE);
-}
-
-function restart() {
-  worker.terminate();
-  [worker, hasAnswered, status.dataset.state] = [startWorker(), false, "loading"];
-  ask();
+  if (hasAnswered && !isOvertaken) patience = setTimeout(start, PATIENCE_WITH_AN_ANSWER);
+  isOvertaken = true;
 }
 
 /** @param {Reply} reply */
 function received(reply) {
-  clearTimeout(timer);
-  [isBusy, hasAnswered] = [false, reply.state !== "failed"];
-  if (isOvertaken && hasAnswered) return ask();
-  status.dataset.state =
-    reply.state ??
-    (reply.field && document.querySelector(".part:not(:empty):not(.built), .bare .built")
-      ? "outdated"
-      : "ready");
-  showError(reply.field, reply.error);
+  if (reply.state === "failed") {
+    files.clear(); // One of them may be damaged.
+    return stopWorker("failed");
+  }
+  clearTimeout(patience);
+  [isBusy, hasAnswered] = [false, true];
+  if (isOvertaken) {
+    root.dataset.state = "working";
+    return ask();
+  }
+  const { fields = [] } = reply;
+  showError(question.edited.find((id) => fields.includes(id)) ?? fields[0], reply.error);
+  const isOutdated = fields.length && [...document.querySelectorAll(".part")].some(isShown);
+  root.dataset.state = reply.state ?? (isOutdated ? "outdated" : "ready");
   if (!reply.part) return;
   const part = byId(reply.part);
   const wasOpen = part.querySelector("details")?.open ?? false;
-  part.innerHTML = reply.html ?? "";
+  [part.inert, part.innerHTML] = [false, reply.html ?? ""];
   part.querySelector("details")?.toggleAttribute("open", wasOpen);
   part.classList.remove("built");
   part.ariaBusy = "false";
-  if (reply.next)
-    timer = setTimeout(
-      ask,
-      Math.max(lastEdit + PAUSE_BEFORE_SLOW_PARTS - performance.now(), 0),
-      reply.next,
-    );
+  const pause = Math.max(lastChange + PAUSE_BEFORE_SLOW_PARTS - performance.now(), 0);
+  if (reply.next) timer = setTimeout(ask, pause, reply.next);
 }
 
-/** @param {string} [id] @param {string} [message] */
-function showError(id, message) {
-  const marked = form.querySelector("[aria-invalid]");
+/** @param {Element} element */
+const isShown = (element) => element.getClientRects().length > 0;
+
+/** @param {string} [id] @param {string} [html] */
+function showError(id, html) {
+  const [marked, error] = [document.querySelector("[aria-invalid]"), byId("error")];
   marked?.removeAttribute("aria-invalid");
   marked?.removeAttribute("aria-describedby");
   error.hidden = !id;
-  error.textContent = message ?? "";
+  error.innerHTML = html ?? "";
   if (!id) return;
   const field = byId(id);
   field.setAttribute("aria-invalid", "true");
   field.setAttribute("aria-describedby", error.id);
   field.closest("details")?.setAttribute("open", "");
   field.closest(".field")?.after(error);
+  if (field === document.activeElement) error.scrollIntoView({ block: "nearest" });
 }
-
-/** @param {string} name */
-function showView(name) {
-  view = document.body.dataset.view = ["explain", "limits"].includes(name) ? name : "launch";
-  for (const link of document.querySelectorAll("nav a"))
-    link.ariaCurrent = link.matches(`[data-view=${view}]`) ? "page" : null;
-}
-
-function readAddress() {
-  const given = new URLSearchParams(location.search);
-  const namesLaunch = given.has("device") || given.has("global");
-  form.reset();
-  for (const field of fields) {
-    const value = given.get(field.name) ?? (namesLaunch ? "" : field.value);
-    if (
-      field instanceof HTMLSelectElement &&
-      ![...field.options].some((option) => option.value === value)
-    ) {
-      field.add(new Option(value, value));
-    }
-    field.value = value;
-    if (value) field.closest("details")?.setAttribute("open", "");
-  }
-  noteAddress();
-  showView(given.get("view") ?? "");
-  changed();
-}
-
-/** @param {boolean} isNewEntry */
-function writeAddress(isNewEntry) {
-  if (query() !== location.search)
-    history[isNewEntry ? "pushState" : "replaceState"](null, "", query());
-  noteAddress();
-}
-
-function noteAddress() {
-  shownQuery = location.search;
-  document.documentElement.classList.toggle("bare", shownQuery === "");
-}
-
-form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("input", ({ target }) => {
-  const isNewEdit = performance.now() - lastEdit > PAUSE_THAT_ENDS_AN_EDIT;
-  lastEdit = performance.now();
-  text.defaultValue = text.value; // So that it outlasts a reset of the form.
-  changed();
-  if (target !== text) writeAddress(isNewEdit);
-});
-addEventListener("popstate", () => location.search !== shownQuery && readAddress());
-
-document.onclick = (event) => {
-  const target = /** @type {Element} */ (event.target);
-  const copied = target.closest("[data-copy]");
-  if (copied) {
-    getSelection()?.selectAllChildren(copied.previousElementSibling ?? copied);
-    navigator.clipboard?.writeText(copied.getAttribute("data-copy") ?? "");
-  }
-  const link = target.closest('a[href^="?"]');
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  lastEdit = Number.NEGATIVE_INFINITY;
-  if (link.hasAttribute("data-view")) {
-    showView(link.getAttribute("data-view") ?? "");
-    writeAddress(true);
-    return changed();
-  }
-  history.pushState(null, "", link.getAttribute("href"));
-  readAddress();
-  // The link is about to be replaced, and what it leads to is the verdict.
-  byId("answers").focus({ preventScroll: true });
-  if (byId("answers").getBoundingClientRect().top < 0) byId("answers").scrollIntoView();
-};
-
-readAddress();

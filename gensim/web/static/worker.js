@@ -1,32 +1,40 @@
 // Runs gensim's own package under Pyodide, and answers the page's questions one at a time.
+// Its first message brings every file that it needs, so it never uses the network.
 
-/** @param {string} path */
-async function fetched(path, method = "GET") {
-  const response = await fetch(path, { method });
-  if (!response.ok) throw new Error(`${path}: ${response.status}`);
-  return response;
-}
-
-async function started() {
-  const loading = import(new URL("pyodide/pyodide.mjs", location.href).href).then((module) =>
-    module.loadPyodide(),
-  );
-  // Pyodide waits for ever if this one file is missing.
-  const core = fetched("pyodide/pyodide.asm.wasm", "HEAD");
-  const packages = fetched("packages.zip").then((response) => response.arrayBuffer());
-  const [python, archive] = await Promise.all([loading, packages, core]);
+/** @param {{files: Map<string, Blob>, site: string}} given */
+async function started({ files, site }) {
+  /** @param {string} path */
+  const file = (path) => /** @type {Blob} */ (files.get(path));
+  /** @param {string} path */
+  const imported = (path) => import(URL.createObjectURL(file(path)));
+  const indexURL = new URL("pyodide/", site).href;
+  self.fetch = async (url) => new Response(file(String(url).replace(indexURL, "pyodide/")));
+  // Pyodide waits for ever if this one file is damaged.
+  if (!WebAssembly.validate(await file("pyodide/pyodide.asm.wasm").arrayBuffer()))
+    throw new Error("pyodide.asm.wasm is damaged, or too new for this browser");
+  const { loadPyodide } = await imported("pyodide/pyodide.mjs");
+  const python = await loadPyodide({
+    indexURL,
+    createPyodideModule: (await imported("pyodide/pyodide.asm.mjs")).default,
+    lockFileContents: JSON.parse(await file("pyodide/pyodide-lock.json").text()),
+  });
   const extractDir = python.runPython("import site; site.getsitepackages()[0]");
-  python.unpackArchive(archive, "zip", { extractDir });
+  python.unpackArchive(await file("packages.zip").arrayBuffer(), "zip", { extractDir });
   return python.pyimport("gensim.web.answers").answer;
 }
 
-const answering = started();
-answering.catch(() => postMessage({ state: "failed" }));
+/** @type {ReturnType<typeof started> | undefined} */
+let answering;
 
-addEventListener("message", async ({ data: [query, text, part] }) => {
+addEventListener("unhandledrejection", () => postMessage({ state: "failed" }));
+addEventListener("message", async ({ data }) => {
+  if (!answering) {
+    answering = started(data);
+    return;
+  }
   const answer = await answering;
   try {
-    postMessage(JSON.parse(answer(query, text, part)));
+    postMessage(JSON.parse(answer(...data)));
   } catch (error) {
     console.error(error);
     postMessage({ state: "fault" });
