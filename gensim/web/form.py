@@ -90,7 +90,7 @@ class Request(NamedTuple):
             text += " (also as the required size)"
             form["required-local"] = form["local"]
         if launch.global_size != self.launch.global_size:
-            text += f", global {show(launch.global_size)} with a guard"
+            text += f", global {show(launch.global_size)} (needs the guard)"
             form["data"] = show(self.data.global_size)
         return Link(text, address(form))
 
