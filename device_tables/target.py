@@ -39,7 +39,7 @@ class Target:
         return real if is_guess and self.row.eus not in real else []
 
     def __str__(self) -> str:
-        return f"Beignet {self.driver} on {self.device}"
+        return f"Beignet {self.revision.title} on {self.device}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"driver": self.driver, "device": self.device.key} | self.device.counts
