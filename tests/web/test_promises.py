@@ -16,6 +16,7 @@ from tests.web.conftest import UNDIVIDED, Parsed, addresses, reply, shown
 # The names with an underscore that are OpenCL's, Beignet's or Linux's, and not gensim's.
 FOREIGN = re.compile(
     r"reqd_work_group_size|get_global_id|local_work_size|work_dim|thread_n|cl_\w+|drm_\w+"
+    r"|size_t|user_data|host_ptr|enable_cmd_parser"
 )
 
 
@@ -81,6 +82,7 @@ def test_a_limit_is_marked_unless_it_runs(driver, has_marks):
     html = reply({"view": "limits", "limits-driver": driver})["html"]
     assert ("badge" in html) == has_marks
     assert "Bay Trail" in html
+    assert (">none<" in html) == has_marks  # No group is safe on ivb-gt1 under 0.9.
     for link in re.findall(r'<a href="\?.*?</a>', html):
         assert ("badge" in link) == (verdict_at(*Parsed(link).links) != "runs")
 
@@ -147,4 +149,4 @@ def test_nothing_that_a_visitor_is_shown_has_a_flag_a_backtick_or_a_python_name(
         )
         text = FOREIGN.sub("", Parsed(html).text)
         found |= set(re.findall(r"`.{0,20}|(?<!\w)--\w+|\b[a-z]+_[a-z_]+|\b(?:None|True)\b", text))
-    assert found == set()
+    assert " ".join(sorted(found)) == ""
