@@ -180,9 +180,9 @@ def cl_mem_copy(it: Transfer) -> Refusals:
 
 def cl_mem_copy_buffer_rect(it: Transfer) -> Refusals:
     width, height, _ = it.region
+    yield from cl_mem_copy(it)
     if set(_pitches(it)) == {(width, width * height)}:
         yield Refusal("whole-rows")
-    yield from cl_mem_copy(it)
 
 
 def _check_pattern(size: int, *multiples: int) -> Refusals:

@@ -89,7 +89,7 @@ def test_table_merges_equal_neighbours(gensim):
         "devices --driver debian",
         "diff 0.9 debian",
         "check --global 64x64 --local 32x32",
-        "suggest --global 99x99x99 --pad --driver all",
+        "suggest --global 99x99x99 --pad --driver 0.9.1,1.0,1.1,1.2,1.3,1.4",
     ],
 )
 def test_no_table_breaks_at_100_columns(gensim, line):

@@ -106,7 +106,8 @@ def test_the_first_errors_come_with_their_lines_and_without_notes(write):
         ("--driver debian --options=-g", 0),
         ("--driver 1.4 --options=-g", 0),
         ("--driver 1.2.1 --options=-cl-std=CL2.0", 1),
-        ("--driver 1.3.0 --options=-cl-std=CL2.0", 0),
+        ("--driver 1.3.0 --options=-cl-std=CL2.0", 1),
+        ("--driver 1.3.1 --options=-cl-std=CL2.0", 0),
     ],
 )
 def test_options_follow_the_revision(gensim, write, flags, status):

@@ -211,5 +211,9 @@ def _message(message: Message, found: Explanation) -> Outline:
     flags = next(
         (machine.flags for machine in found.machines if machine.flags), ["--device", "GPU"]
     )
+    if message.sizing != "no" and found.machines:  # The command should show what fails.
+        flags = next(
+            (target.flags() for each in found.judgements for target in each.fails_on[::-1]), flags
+        )
     command = message.next_step.replace("FLAGS", shlex.join(flags))
     return Outline(f"In the text: {message.shown}", [*points, "Run this next:", Code([command])])

@@ -140,7 +140,7 @@ FULL_HD = (1920, 1080), (16, 16)
             "runs",
             (512, 0, 0),
             ["group-exceeds-subslice", "too-many-vfe-threads"],
-            "256",
+            "No local size avoids the hazard",
         ),
     ],
 )

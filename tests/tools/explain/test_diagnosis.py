@@ -101,3 +101,8 @@ def test_with_no_gpu_one_launch_stands_for_those_like_it():
     assert {
         each["global"][0]: [other["global"][0] for other in each["alike"]] for each in launches
     } == {32: [64], 33: [65], 8: []}
+
+
+def test_the_next_step_names_a_driver_under_which_the_launch_fails(gensim):
+    launch = "clEnqueueNDRangeKernel('k', dims=2, globalsize=1000x750x1, localsize=16x16x1) (-54)"
+    assert "gensim check --driver 1.2.1 " in gensim("explain", f"HD 520, beignet\n{launch}").out
