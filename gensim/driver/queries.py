@@ -15,6 +15,7 @@ from .opencl import Status
 from .sizing import kernel_work_group_size, preferred_multiple
 
 Answers = dict[str, int | str | list[int] | None]
+_CL_MEM_OBJECT_BUFFER = 0x10F0
 
 
 def cl_get_platform_info(target: Target) -> Answers:
@@ -70,6 +71,8 @@ def clGetMemObjectInfo(target: Target, memory: MemoryObject) -> Answers:
     answers: Answers = {"CL_MEM_FLAGS": memory.flags}
     if "clSVMAlloc" not in capabilities_of(target).functions:
         answers["CL_MEM_USES_SVM_POINTER"] = None
+    if memory.image.kind == "IMAGE1D_BUFFER":
+        answers["CL_MEM_TYPE"] = _CL_MEM_OBJECT_BUFFER
     if memory.kind == "image":
         answers["CL_MEM_SIZE"] = memory.layout.size
         answers["CL_IMAGE_ROW_PITCH"] = memory.layout.row_pitch

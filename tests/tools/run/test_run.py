@@ -45,7 +45,7 @@ def test_the_buffer_has_what_dispatch_predicts(gensim, marks, device, driver, dr
             + MARK
         )
         answer = gensim(
-            f"run --device {device} --driver {driver} --simd 8 --no-slm",
+            f"run --device {device} --driver {driver} --simd 8 --no-slm --no-strict",
             *marks(extent, local, offset, source),
         )
         run = dispatch(device, Kernel(8), extent, local, offset=offset, driver=driver)

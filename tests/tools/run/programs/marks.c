@@ -80,8 +80,11 @@ int main(int count, char **words) {
   clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof marks, marks, 1, &gate, &last);
   for (int n = atoi(words[3]); n > 0 && !status; n--) {
     size_t *local = sizes[1][0] == (size_t)-1 ? NULL : sizes[1];
-    status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], local, 1,
-                                    (cl_event[]){last}, &last);
+    cl_event before = last;
+    last = NULL; // Beignet up to 1.0.3 refuses a variable that holds an awaited event.
+    status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], local, 1, &before,
+                                    &last);
+    last = last ? last : before;
   }
   usleep(100000);
   clSetUserEventStatus(gate, CL_COMPLETE);
