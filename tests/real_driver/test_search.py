@@ -38,7 +38,7 @@ NOT_DRAWN = {
 }
 DEFECTS = """context-data retained-program deep-header constant-offset buffer-inside-svm
 svm-offset alike-sub-buffers whole-rows ragged-size sub-buffer-unmap native-arguments
-native-sub-buffer image-base image-over-sub-buffer image-over-host-pointer moved-memory
+image-base image-over-sub-buffer image-over-host-pointer moved-memory
 parted-from-host wide-buffer-image no-copy-kernel no-fill-kernel padding-copied
 image-unmap""".split()
 
