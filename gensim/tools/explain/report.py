@@ -190,12 +190,9 @@ def _message(message: Message, found: Explanation) -> Outline:
         points.append(f"{_SIZING['yes']} Beignet {drivers} returns it if:" if causes else never)
     else:
         points += filter(None, [message.meaning, _sizing(message, found)])
-        call = (
-            either(sorted(calls_of(message, found.targets)))
-            if calls_of(message, found.targets)
-            else "a call"
-        )
-        points += [f"Beignet {drivers} returns it from {call} if:"] if causes else []
+        if causes:
+            calls = sorted(calls_of(message, found.targets)) or ["a call"]
+            points.append(f"Beignet {drivers} returns it from {either(calls)} if:")
     points += [f"- {cause}" for cause in causes or ()]
     if causes and message.code == "-54":
         points.append(
