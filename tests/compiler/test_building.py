@@ -10,6 +10,7 @@ import pytest
 from gensim import BuildError, GensimError, Kernel, compile_kernels
 from gensim.compiler import process
 from gensim.launch import KERNEL_PROPERTIES
+from gensim.system.folders import plain_temporary_folder
 from tests import recorded
 from tests.processes import children_of
 from tests.recorded import KERNELS_CL
@@ -218,7 +219,7 @@ def test_a_source_that_asks_whether_a_file_exists_is_not_cached(tmp_path):
 
 @pytest.mark.usefixtures("compiler")
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_leaves_no_temporary_folder(write, monkeypatch, tmp_path, number):
+def test_a_signal_leaves_no_temporary_folder(write, monkeypatch, request, number):
     body = "".join(f"m[{n}] = pow(sin(m[{n + 1}]), m[0]);" for n in range(3000))
     command = [
         sys.executable,
@@ -227,7 +228,9 @@ def test_a_signal_leaves_no_temporary_folder(write, monkeypatch, tmp_path, numbe
         "kernels",
         write(f"kernel void k(global float *m) {{{body}}}", "slow.cl"),
     ]
-    (temporary := tmp_path / "temporary").mkdir()
+    folder = plain_temporary_folder()  # gensim would pass over tmp_path, whose name is too long.
+    request.addfinalizer(folder.cleanup)
+    temporary = Path(folder.name)
     compile_kernels("kernel void k() {}", "hsw-gt2")  # The trial of the compiler is then over.
     monkeypatch.setenv("TMPDIR", str(temporary))
     with subprocess.Popen(command) as process:
@@ -237,6 +240,8 @@ def test_a_signal_leaves_no_temporary_folder(write, monkeypatch, tmp_path, numbe
         ):
             assert process.poll() is None
             time.sleep(0.2)
+        had_folder = any(temporary.iterdir())
         process.send_signal(number)
+    assert had_folder
     assert process.returncode == 128 + number
     assert list(temporary.iterdir()) == []
