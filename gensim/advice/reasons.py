@@ -2,8 +2,8 @@
 
 from math import prod
 
+from device_tables.opencl import STATUS_NAMES, named_status
 from gensim.driver import Stop, thread_n
-from gensim.driver.opencl import STATUS_NAMES, named_status
 from gensim.output.wording import INFERRED, counted, show
 from gensim.simulation import Region, Simulation
 from gensim.words import GEN7, MAX_THREADS

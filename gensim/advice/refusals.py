@@ -1,6 +1,6 @@
 """Why Beignet refuses a call, in words: the values, the limit and the remedy."""
 
-from gensim.driver.opencl import named_status
+from device_tables.opencl import named_status
 from gensim.driver.refusal import Refusal, checks
 from gensim.output.wording import listed
 

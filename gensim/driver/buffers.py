@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
+from device_tables.opencl import Memory
 
 from .memory import MemoryObject, Pointer, aligned
-from .opencl import Memory
 from .refusal import Refusal
 
 ACCESS = Memory.READ_WRITE | Memory.WRITE_ONLY | Memory.READ_ONLY

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from device_tables import Rules, Target
 from device_tables.capabilities import capabilities_of
+from device_tables.opencl import Status
 from gensim.launch import Kernel, Launch
 from gensim.words import Batch, Payload
 from gensim.words.shapes import Size, Triple, divides, triple
@@ -15,7 +16,6 @@ from gensim.words.shapes import Size, Triple, divides, triple
 from .arguments import cl_kernel_check_args
 from .gpgpu import Part
 from .group import Stop, cl_command_queue_ND_range, cl_set_varying_payload
-from .opencl import Status
 from .queues import WaitList, cl_event_check_waitlist, cl_event_is_ready
 from .refusal import Refusal
 

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from device_tables import Target
+from device_tables.opencl import Status
 from gensim.launch import Kernel
 from gensim.words import MAX_THREADS, LocalIds, State
 from gensim.words.shapes import Triple
 
 from . import gpgpu
-from .opencl import Status
 from .sizing import cl_get_kernel_max_wg_sz
 
 Check = Literal[

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
+from device_tables.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, Memory
 
 from .buffers import HOST_ACCESS, HOST_POINTER, NEEDS_POINTER, widens_access
 from .memory import Image, Layout, MemoryObject, aligned
-from .opencl import CHANNEL_ORDERS, CHANNEL_TYPES, Memory
 from .refusal import Refusal, first_in
 
 _PACKED_BYTES = {"UNORM_SHORT_565": 2, "UNORM_SHORT_555": 2, "UNORM_INT_101010": 4}

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from attrs import define
 
-from .opencl import IMAGE_TYPES, Memory, format_name
+from device_tables.opencl import IMAGE_TYPES, Memory, format_name
 
 
 class Image(NamedTuple):

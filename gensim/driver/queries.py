@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
+from device_tables.opencl import Status
 from device_tables.spelling import identities_of
 from gensim.launch import Kernel
 
 from .memory import MemoryObject
-from .opencl import Status
 from .sizing import kernel_work_group_size, preferred_multiple
 
 Answers = dict[str, int | str | list[int] | None]

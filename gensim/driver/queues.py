@@ -8,8 +8,8 @@ from typing import Literal
 
 from device_tables import Rules, Target
 from device_tables.capabilities import capabilities_of
+from device_tables.opencl import Status
 
-from .opencl import Status
 from .refusal import Refusal, first_in
 
 WaitList = Literal["sound", "malformed", "has-own-event", "has-former-event", "has-failed-event"]

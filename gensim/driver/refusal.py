@@ -12,8 +12,7 @@ from attrs import frozen
 from device_tables import Revision, Target
 from device_tables.builtin import parse_toml
 from device_tables.capabilities import capabilities_of
-
-from .opencl import Status
+from device_tables.opencl import Status
 
 
 @frozen

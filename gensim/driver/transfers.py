@@ -5,8 +5,9 @@ A `clEnqueue` rule comes before the wait list is looked at, and a `cl_` rule aft
 
 from attrs import frozen
 
+from device_tables.opencl import Memory
+
 from .memory import NO_MEMORY, MemoryObject, Pointer
-from .opencl import Memory
 from .refusal import Refusal, Refusals
 
 Triple = tuple[int, int, int]

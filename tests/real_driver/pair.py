@@ -8,8 +8,8 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from device_tables.opencl import QUERY_NAMES
 from device_tables.target import target_of
-from gensim.driver.opencl import QUERY_NAMES
 from gensim.launch import KernelSpec
 from gensim.tools.run import calls
 from gensim.tools.run.environment import program_environment

@@ -1,6 +1,6 @@
 """Calls for caller.py: a fixed list, and two kinds that are drawn."""
 
-from gensim.driver.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES
+from device_tables.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES
 
 PLAIN = {"kernel": "kernel void k(global int *a) { a[0] = 1; }"}
 RGBA = {"ints": [0x10B5, 0x10D2]}

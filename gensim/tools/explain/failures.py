@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gensim.driver.opencl import STATUS_NAMES
+from device_tables.opencl import STATUS_NAMES
 
 from .messages import MESSAGES, Message
 from .text import Text

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from device_tables.builtin import parse_toml
-from gensim.driver.opencl import STATUS_NAMES
+from device_tables.opencl import STATUS_NAMES
 from gensim.driver.refusal import checks
 
 Effect = Literal["ends", "fails", "harmless", "none"]

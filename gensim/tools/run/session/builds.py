@@ -14,10 +14,10 @@ from itertools import count
 from attrs import evolve
 
 from device_tables import GensimError, Target
+from device_tables.opencl import Status, named_status
 from gensim.compiler import BuildError, build, find_compiler
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, steering
-from gensim.driver.opencl import Status, named_status
 from gensim.driver.programs import cl_program_compile, cl_program_link
 from gensim.driver.refusal import first_in
 from gensim.output.wording import joined, listed

@@ -4,11 +4,11 @@ from itertools import islice
 from typing import Any
 
 from device_tables import Target
+from device_tables.opencl import Status
 from gensim.driver import queues
 from gensim.driver.commands import check_command
 from gensim.driver.image_transfers import mapped_layout
 from gensim.driver.images import clCreateSampler, clCreateSamplerWithProperties
-from gensim.driver.opencl import Status
 from gensim.driver.refusal import Refusal, cl_khr_icd_dispatch
 from gensim.driver.transfers import MAP_READ, Transfer, mapping_of, unmap_event_fails
 from gensim.output.wording import listed

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from attrs import evolve
 
 from device_tables import Target
+from device_tables.opencl import Status, named_status
 from gensim.driver import cl_curbe_fill
 from gensim.driver.arguments import (
     cl_command_queue_bind_surface,
     cl_kernel_set_arg,
     cl_program_create_kernel,
 )
-from gensim.driver.opencl import Status, named_status
 from gensim.driver.queries import Answers, cl_get_kernel_workgroup_info
 from gensim.driver.refusal import Refusal, first_in
 from gensim.launch import Kernel, KernelSpec, Launch
