@@ -1,7 +1,7 @@
 """Why Beignet refuses a call, in words: the values, the limit and the remedy."""
 
 from device_tables.opencl import named_status
-from gensim.driver.refusal import Refusal, checks
+from gensim.driver.calls.refusal import Refusal, checks
 from gensim.output.wording import listed
 
 

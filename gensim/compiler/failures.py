@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from device_tables import Target
-from gensim.driver.options import refused_option
+from gensim.driver.calls.options import refused_option
 from gensim.output.wording import counted, listed
 
 from .errors import MOST_QUOTED_LINES, BuildError

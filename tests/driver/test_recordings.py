@@ -6,7 +6,7 @@ from device_tables import revisions
 from device_tables.target import target_of
 from gensim import Kernel
 from gensim.driver import cl_curbe_fill
-from gensim.driver.queries import cl_get_device_info, cl_get_platform_info, reported_name
+from gensim.driver.calls.queries import cl_get_device_info, cl_get_platform_info, reported_name
 from gensim.launch import KERNEL_PROPERTIES, LocalArgument
 from tests import recorded
 

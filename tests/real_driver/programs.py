@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from device_tables.opencl import IMAGE_TYPES, Memory
-from gensim.driver.memory import aligned
+from gensim.driver.calls.memory import aligned
 from tests.real_driver import questions
 
 KINDS = {name.removeprefix("IMAGE"): number for number, name in IMAGE_TYPES.items()}

@@ -15,7 +15,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from device_tables.capabilities import capabilities_of
 from device_tables.target import target_of
-from gensim.driver.refusal import first_in
+from gensim.driver.calls.refusal import first_in
 from gensim.tools.run.session.journal import Journal
 from tests.real_driver.pair import GPUS, paired
 from tests.real_driver.programs import Over, Programs

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from device_tables import Target
 from device_tables.capabilities import capabilities_of
 from gensim.advice.where import driver_runs
-from gensim.driver.refusal import checks
+from gensim.driver.calls.refusal import checks
 from gensim.launch import Kernel, Launch
 from gensim.simulation import simulate
 

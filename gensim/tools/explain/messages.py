@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from device_tables.builtin import parse_toml
 from device_tables.opencl import STATUS_NAMES
-from gensim.driver.refusal import checks
+from gensim.driver.calls.refusal import checks
 
 Effect = Literal["ends", "fails", "harmless", "none"]
 """What it does to the program, from the worst. A message with none is no finding."""

@@ -6,9 +6,9 @@ is the session's number for a program, a kernel or a memory object, and 0 for an
 
 from typing import NamedTuple
 
-from gensim.driver.arguments import Holding
-from gensim.driver.memory import Image
-from gensim.driver.queues import WaitList
+from gensim.driver.calls.arguments import Holding
+from gensim.driver.calls.memory import Image
+from gensim.driver.calls.queues import WaitList
 
 Numbers = tuple[int, ...]
 Texts = tuple[str, ...]

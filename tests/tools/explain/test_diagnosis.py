@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim import explain
-from gensim.driver.refusal import Check, checks
+from gensim.driver.calls.refusal import Check, checks
 from tests.tools.explain.test_explain import EXAMPLES, PASTED
 
 GOOD = [

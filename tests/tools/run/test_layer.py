@@ -11,7 +11,7 @@ from device_tables.capabilities import capabilities_of
 from device_tables.opencl import QUERY_NAMES, STATUS_NAMES
 from device_tables.target import target_of
 from gensim import Kernel
-from gensim.driver import queries
+from gensim.driver.calls import queries
 from gensim.tools.run import hosts_part
 from gensim.tools.run.layer import library, protocol
 from tests.tools.run.conftest import PROGRAMS, python

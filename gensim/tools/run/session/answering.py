@@ -9,9 +9,9 @@ from attrs import evolve
 from device_tables import GensimError, Target
 from device_tables.opencl import Status, named_status
 from gensim.compiler import HOW_TO_GET, find_compiler
-from gensim.driver import queries, queues
-from gensim.driver.memory import Image
-from gensim.driver.refusal import cl_khr_icd_dispatch
+from gensim.driver.calls import queries, queues
+from gensim.driver.calls.memory import Image
+from gensim.driver.calls.refusal import cl_khr_icd_dispatch
 from gensim.readers.record import LaunchRecord, merged
 from gensim.tools.run import calls, hosts_part
 from gensim.tools.run.calls import Answer, Call

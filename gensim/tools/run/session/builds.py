@@ -18,8 +18,8 @@ from device_tables.opencl import Status, named_status
 from gensim.compiler import BuildError, build, find_compiler
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, steering
-from gensim.driver.programs import cl_program_compile, cl_program_link
-from gensim.driver.refusal import first_in
+from gensim.driver.calls.programs import cl_program_compile, cl_program_link
+from gensim.driver.calls.refusal import first_in
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.calls import (

@@ -5,12 +5,12 @@ from typing import Any
 
 from device_tables import Target
 from device_tables.opencl import Status
-from gensim.driver import queues
-from gensim.driver.commands import check_command
-from gensim.driver.image_transfers import mapped_layout
-from gensim.driver.images import clCreateSampler, clCreateSamplerWithProperties
-from gensim.driver.refusal import Refusal, cl_khr_icd_dispatch
-from gensim.driver.transfers import MAP_READ, Transfer, mapping_of, unmap_event_fails
+from gensim.driver.calls import queues
+from gensim.driver.calls.commands import check_command
+from gensim.driver.calls.image_transfers import mapped_layout
+from gensim.driver.calls.images import clCreateSampler, clCreateSamplerWithProperties
+from gensim.driver.calls.refusal import Refusal, cl_khr_icd_dispatch
+from gensim.driver.calls.transfers import MAP_READ, Transfer, mapping_of, unmap_event_fails
 from gensim.output.wording import listed
 from gensim.tools.run import hosts_part
 from gensim.tools.run.calls import Answer, Command, FlushHeld

@@ -12,13 +12,13 @@ from attrs import evolve
 from device_tables import Target
 from device_tables.opencl import Status, named_status
 from gensim.driver import cl_curbe_fill
-from gensim.driver.arguments import (
+from gensim.driver.calls.arguments import (
     cl_command_queue_bind_surface,
     cl_kernel_set_arg,
     cl_program_create_kernel,
 )
-from gensim.driver.queries import Answers, cl_get_kernel_workgroup_info
-from gensim.driver.refusal import Refusal, first_in
+from gensim.driver.calls.queries import Answers, cl_get_kernel_workgroup_info
+from gensim.driver.calls.refusal import Refusal, first_in
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts

@@ -10,7 +10,7 @@ from device_tables import Target, find_revision
 from device_tables.revision_names import DEBIAN
 from gensim.compiler.source import Source
 from gensim.compiler.text_search import code_of, may_have_program_variables
-from gensim.driver.options import EXTENSION_MACROS, option_words
+from gensim.driver.calls.options import EXTENSION_MACROS, option_words
 from gensim.output.wording import listed
 
 from .hiding import extensions_of, extensions_used

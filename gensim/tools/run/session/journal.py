@@ -2,7 +2,7 @@
 
 from device_tables import Target
 from gensim.advice.refusals import explain_refusal
-from gensim.driver.refusal import Refusal, checks
+from gensim.driver.calls.refusal import Refusal, checks
 from gensim.tools.run.calls import Answer
 from gensim.tools.run.findings import Failure, RefusedCall
 

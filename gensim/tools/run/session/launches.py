@@ -10,7 +10,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from device_tables import InputError, Target
-from gensim.driver.enqueue import check_besides_sizes, check_request
+from gensim.driver.calls.launches import check_besides_sizes, check_request
 from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.simulation import Simulation, simulate

@@ -3,9 +3,9 @@
 from itertools import count
 
 from device_tables import Target
-from gensim.driver import buffers, images
-from gensim.driver.memory import NO_MEMORY, Image, MemoryObject, Pointer
-from gensim.driver.refusal import cl_khr_icd_dispatch
+from gensim.driver.calls import buffers, images
+from gensim.driver.calls.memory import NO_MEMORY, Image, MemoryObject, Pointer
+from gensim.driver.calls.refusal import cl_khr_icd_dispatch
 from gensim.tools.run.calls import Answer, NewBuffer, NewSubBuffer, NewSvm
 
 from .journal import Journal

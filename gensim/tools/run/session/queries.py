@@ -8,8 +8,8 @@ from typing import Any
 from device_tables import GensimError, InputError, Target
 from device_tables.capabilities import capabilities_of
 from device_tables.opencl import QUERY_NAMES, Status, answer_bytes, format_numbers
-from gensim.driver.images import cl_image_get_supported_fmt
-from gensim.driver.queries import cl_get_device_info, cl_get_platform_info
+from gensim.driver.calls.images import cl_image_get_supported_fmt
+from gensim.driver.calls.queries import cl_get_device_info, cl_get_platform_info
 from gensim.tools.run import hosts_part
 from gensim.tools.run.calls import Answer, ChoosePlatform, GetFormats, GetFunction, Query
 from gensim.tools.run.settings import NO_DEVICE, Settings

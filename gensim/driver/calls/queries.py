@@ -9,10 +9,10 @@ from device_tables import Target
 from device_tables.capabilities import capabilities_of
 from device_tables.opencl import Status
 from device_tables.spelling import identities_of
+from gensim.driver.sizing import kernel_work_group_size, preferred_multiple
 from gensim.launch import Kernel
 
 from .memory import MemoryObject
-from .sizing import kernel_work_group_size, preferred_multiple
 
 Answers = dict[str, int | str | list[int] | None]
 _CL_MEM_OBJECT_BUFFER = 0x10F0
