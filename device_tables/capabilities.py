@@ -1,59 +1,40 @@
-"""What a revision offers a program on a GPU: answers to queries, extensions, image formats and
-functions.
-"""
+"""What a revision offers a program on one generation of GPU, and which checks it makes."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
-from types import MappingProxyType
-from typing import Any, NamedTuple
 
-from .builtin import read_table
-from .target import Target
+from attrs import field, fields_dict, frozen
+
+from .frozen_mappings import for_pickle, read_only
+
+GENERATIONS = (7, 7.5, 8, 9)
+QueryAnswer = int | str | tuple[int, ...]
 
 
-class Capabilities(NamedTuple):
-    platform: Mapping[str, Any]
-    device: Mapping[str, Any]
-    """These two are by a query's name, without CL_PLATFORM_ or CL_DEVICE_."""
-    extensions: tuple[str, ...]
-    device_extensions: tuple[str, ...]
+@frozen
+class Capabilities:
+    """Lists of names, which a change adds to or removes from, and answers, which it replaces."""
+
+    checks: tuple[str, ...] = ()
+    """Names in checks.toml."""
+    functions: tuple[str, ...] = ()
+    extension_functions: tuple[str, ...] = ()
+    """Those that only clGetExtensionFunctionAddress gives."""
+    extensions: tuple[str, ...] = ()
+    device_extensions: tuple[str, ...] = ()
     """Those that the GPU lists and the platform does not."""
-    formats: tuple[str, ...]
-    """As in RGBA/FLOAT."""
-    functions: tuple[str, ...]
-    extension_functions: tuple[str, ...]
-    traits: tuple[str, ...]
-    """Ways of the driver's that only a running program meets."""
+    formats: tuple[str, ...] = ()
+    """Image formats, as in RGBA/FLOAT."""
+    answers: Mapping[str, QueryAnswer] = field(factory=dict, converter=read_only)
+    """By the name of a query of the platform or the device, unless a row or a rule answers it."""
+
+    __reduce__ = for_pickle
+
+    def number(self, query: str) -> int:
+        """Gives a query's numeric answer, or 0 if the revision lacks that query."""
+        answer = self.answers.get(query, 0)
+        assert isinstance(answer, int), f"{query} is not answered with a number"
+        return answer
 
 
-@cache
-def _table() -> dict[str, Any]:
-    return read_table("capabilities.toml")
-
-
-@lru_cache(maxsize=1024)
-def capabilities_of(target: Target) -> Capabilities:
-    ancestors, generation = (
-        {revision.name for revision in target.revision.lineage},
-        target.gpu.generation,
-    )
-    changes = [
-        change
-        for change in _table()["change"]
-        if change["since"] in ancestors and generation in change.get("generations", [generation])
-    ]
-
-    def answers(key: str) -> Mapping[str, Any]:
-        return MappingProxyType(
-            {name: value for change in changes for name, value in change.get(key, {}).items()}
-        )
-
-    def names(key: str) -> tuple[str, ...]:
-        return tuple(name for change in changes for name in change.get(key, "").split())
-
-    places = {name: place for place, name in enumerate(_table()["extension_order"].split())}
-    extensions = tuple(sorted(names("extensions"), key=lambda name: places.get(name, -1)))
-    lists = map(
-        names, ("device_extensions", "formats", "functions", "extension_functions", "traits")
-    )
-    return Capabilities(answers("platform"), answers("device"), extensions, *lists)
+LISTS = tuple(name for name in fields_dict(Capabilities) if name != "answers")
+"""The keys of a change's `adds` and `removes`."""

@@ -1,5 +1,6 @@
 """The errors that every layer raises, and the checks that word them."""
 
+import difflib
 import operator
 import os
 import reprlib
@@ -61,6 +62,12 @@ def whole_number(what: str, value: Any, least: int, most: int) -> int:
 def either(choices: Iterable[object]) -> str:
     *first, last = map(str, choices)
     return f"{', '.join(first)} or {last}" if first else last
+
+
+def nearest_hint(name: str, known: Iterable[str]) -> str:
+    """Words the known names that are most like `name`, for the end of an error; empty for none."""
+    near = difflib.get_close_matches(name[:100], list(known))
+    return f"; nearest: {', '.join(near)}" if near else ""
 
 
 def file_name(what: str, path: Any) -> str:

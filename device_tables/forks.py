@@ -1,4 +1,4 @@
-"""Reads a fork's tables: a TOML file that lays its own rows over a known revision."""
+"""Reads a fork's tables: a TOML file that lays its own changes over a known revision."""
 
 import os
 import re
@@ -6,15 +6,21 @@ from typing import Any
 
 from attrs import evolve
 
-from .builtin import parse_toml, revisions
-from .errors import InputError, either, file_name, must_be, whole_number
+from .builtin import revisions
+from .capabilities import GENERATIONS
+from .changes import read_change
+from .errors import InputError, either, file_name, must_be, nearest_hint, whole_number
 from .models import MAX_EUS, MAX_SUBSLICES, Change, Device, Gpu, Identity, Revision
+from .reading import as_table, check_keys, inside, parse_toml, required
 from .revision_names import DEBIAN, find_revision
 from .spelling import identities_of
 
-FORMAT = 1
+_KEYS_BY_FORMAT = {
+    1: ["format", "name", "based_on", "devices"],
+    2: ["format", "name", "based_on", "devices", "change"],
+}
 MAX_CHARACTERS = 1_000_000
-MAX_DEVICES = 500
+MAX_TABLES = 500
 MAX_KEY_PARTS = 16
 _KEY_PART = r"""[\w-]+|'[^'\n]*'|"(?:[^"\\\n]|\\.)*\""""
 _LONG_KEY = re.compile(rf"(?:\.[ \t]*(?:{_KEY_PART})[ \t]*){{{MAX_KEY_PARTS}}}")
@@ -30,7 +36,6 @@ ROW_RANGES = {
     "kernel_wg_size_fixed": (1, 8192),
 }
 _NAME_LISTS = ("pci_ids", "products", "reported_names")
-_GENERATIONS = (7, 7.5, 8, 9)
 
 
 def load_tables(path: str | os.PathLike[str]) -> Revision:
@@ -55,14 +60,15 @@ def load_tables(path: str | os.PathLike[str]) -> Revision:
 
 
 def _fork(data: dict[str, Any], file: str) -> Revision:
-    if _required(data, "format", str(FORMAT)) != FORMAT or isinstance(data["format"], bool):
-        raise must_be("format", f"{FORMAT}, the one that this gensim reads", data["format"])
-    _check_keys("a top-level key", data, ["format", "name", "based_on", "devices"])
-    base_name = _required(data, "based_on", 'a revision such as "1.3.2"')
-    try:
+    version = required(data, "format", either(_KEYS_BY_FORMAT))
+    if type(version) is not int or version not in _KEYS_BY_FORMAT:
+        raise must_be("format", f"{either(_KEYS_BY_FORMAT)}, which this gensim reads", version)
+    if "change" in data and version == 1:
+        raise must_be("format", "2 in a file with [[change]]", version)
+    check_keys("a top-level key", data, _KEYS_BY_FORMAT[version])
+    base_name = required(data, "based_on", 'a revision such as "1.3.2"')
+    with inside("based_on"):
         base = find_revision(base_name)
-    except InputError as error:
-        raise InputError(f"based_on: {error}") from None
     name = data.get("name", "fork")
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
         raise must_be("name", "letters, digits and . + - _", name)
@@ -73,13 +79,22 @@ def _fork(data: dict[str, Any], file: str) -> Revision:
         raise must_be("name", "different from those of Beignet's revisions", name)
 
     fork = base.child(name, file=file)
-    devices = _required(data, "devices", "tables such as [devices.hsw-gt2]")
+    if "change" not in data:
+        required(data, "devices", "tables such as [devices.hsw-gt2]")
+    changes, devices = data.get("change", []), data.get("devices", {})
+    if not isinstance(changes, list):
+        raise must_be("change", "tables that each begin with [[change]]", changes)
     if not isinstance(devices, dict):
         raise must_be("devices", "tables such as [devices.hsw-gt2]", devices)
-    if len(devices) > MAX_DEVICES:
-        raise must_be("devices", f"at most {MAX_DEVICES} tables", len(devices))
+    for key, tables in (("change", changes), ("devices", devices)):
+        if len(tables) > MAX_TABLES:
+            raise must_be(key, f"at most {MAX_TABLES} tables", len(tables))
+    for number, entry in enumerate(changes, 1):
+        with inside(f"change {number}"):
+            fork = fork.after(_behaviour_change(fork, entry))
     for key, entry in devices.items():
         fork = fork.after(_device_change(fork, key, entry))
+    _check_fixed_limits(fork)
     return fork
 
 
@@ -88,18 +103,28 @@ def _upstream() -> list[Revision]:
     return [revision for revision in revisions() if revision.name != DEBIAN]
 
 
-def _required(data: dict[str, Any], key: str, expected: str) -> Any:
-    if key not in data:
-        raise InputError(f"{key} must be {expected}, not missing")
-    return data[key]
+def _behaviour_change(fork: Revision, entry: Any) -> Change:
+    change = read_change({"commit": fork.name, **as_table("it", entry)}, fork)
+    # The layer stands in for a fixed set of functions, and lets those of 0.9 through unasked.
+    first = revisions()[0].capabilities[GENERATIONS[0]].functions
+    later = [n for n in revisions()[-1].capabilities[GENERATIONS[0]].functions if n not in first]
+    for name in (*change.adds.get("functions", ()), *change.removes.get("functions", ())):
+        if name not in later:
+            expected = "one that came after 0.9"
+            raise must_be(
+                "a function that a fork adds or removes", expected, name, nearest_hint(name, later)
+            )
+    return change
 
 
-def _check_keys(what: str, data: dict[str, Any], allowed: list[str]) -> None:
-    for key, value in data.items():
-        if key not in allowed:
-            dotted = key.isdigit() and isinstance(value, dict)
-            hint = '; quote a name with a dot, as in [devices."kbl-gt1.5"]' if dotted else ""
-            raise must_be(what, either(allowed), key, hint)
+def _check_fixed_limits(fork: Revision) -> None:
+    """Without a limit for each kernel, the driver answers with a figure that only 0.9 has."""
+    for key, row in fork.rows.items():
+        if not fork.rules.limits_each_kernel and row.kernel_wg_size_fixed is None:
+            raise InputError(
+                f"devices.{key}.kernel_wg_size_fixed must be given while limits_each_kernel is "
+                "false, not missing"
+            )
 
 
 def _device_change(fork: Revision, key: str, entry: Any) -> Change:
@@ -116,7 +141,7 @@ def _device_change(fork: Revision, key: str, entry: Any) -> Change:
         allowed.append("like")
     if is_new_gpu:
         allowed += ["generation", "barriers_per_subslice"]
-    _check_keys(f"a key of [{where}]", entry, allowed)
+    check_keys(f"a key of [{where}]", entry, allowed)
 
     if is_new_row and "like" not in entry:
         hint = '; to add a GPU, name the GPU that it starts from with like = "..."'
@@ -152,8 +177,8 @@ def _new_gpu(key: str, like: Gpu, entry: dict[str, Any], edits: dict[str, int]) 
             "a new device's key", "lower-case letters, digits, . and -, as in cml-gt2", key
         )
     generation = entry.get("generation", like.generation)
-    if generation not in _GENERATIONS:
-        raise must_be(f"{where}.generation", either(_GENERATIONS), generation)
+    if generation not in GENERATIONS:
+        raise must_be(f"{where}.generation", either(GENERATIONS), generation)
     counts: dict[str, int] = {
         name: edits[name] for name in ("eus", "threads_per_eu", "subslices") if name in edits
     }

@@ -3,26 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any
 
-from attrs import astuple, evolve, field, frozen
+from attrs import evolve, field, frozen
 
+from .capabilities import GENERATIONS, LISTS, Capabilities, QueryAnswer
 from .errors import must_be, whole_number
-from .rules import Rules
+from .frozen_mappings import for_pickle, read_only
+from .rules import RULES, Rules
 
 MAX_EUS = 256
 MAX_SUBSLICES = 64
-
-
-def _read_only(mapping: Mapping[str, Any]) -> Mapping[str, Any]:
-    return MappingProxyType(dict(mapping))
-
-
-def _for_pickle(self: Any) -> tuple[Any, ...]:
-    """Pickles a model with its read-only mappings as the dicts that they were made from."""
-    values = astuple(self, recurse=False)
-    return type(self), tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in values)
 
 
 def _eu_count(eus: Any) -> int | None:
@@ -133,17 +124,43 @@ class Identity:
 
 @frozen
 class Change:
-    """What one commit did."""
+    """What one commit did. It is the only way in which one revision differs from another."""
 
     commit: str
     summary: str
-    rows: Mapping[str, Row] = field(factory=dict, converter=_read_only)
-    rules: Mapping[str, Any] = field(factory=dict, converter=_read_only)
-    vector_widths: Mapping[str, int] = field(factory=dict, converter=_read_only)
-    gpus: Mapping[str, Gpu] = field(factory=dict, converter=_read_only)
+    rows: Mapping[str, Row] = field(factory=dict, converter=read_only)
+    rules: Mapping[str, Any] = field(factory=dict, converter=read_only)
+    vector_widths: Mapping[str, int] = field(factory=dict, converter=read_only)
+    gpus: Mapping[str, Gpu] = field(factory=dict, converter=read_only)
     identities: tuple[Identity, ...] = ()
+    adds: Mapping[str, tuple[str, ...]] = field(factory=dict, converter=read_only)
+    """The names that it puts into each list of `Capabilities`."""
+    removes: Mapping[str, tuple[str, ...]] = field(factory=dict, converter=read_only)
+    answers: Mapping[str, QueryAnswer] = field(factory=dict, converter=read_only)
+    generations: tuple[float, ...] = GENERATIONS
+    """Those for which `adds`, `removes` and `answers` hold."""
 
-    __reduce__ = _for_pickle
+    __reduce__ = for_pickle
+
+    @property
+    def affects_launches(self) -> bool:
+        """Whether it changes how a group is sized or dispatched."""
+        return bool(self.rows or self.vector_widths) or any(
+            RULES[name].affects_launches for name in self.rules
+        )
+
+    def applied_to(self, before: Capabilities) -> Capabilities:
+        """Gives one generation's capabilities after this change."""
+        lists = {
+            kind: tuple(
+                name
+                for name in dict.fromkeys((*getattr(before, kind), *self.adds.get(kind, ())))
+                if name not in self.removes.get(kind, ())
+            )
+            for kind in LISTS
+            if kind in self.adds or kind in self.removes
+        }
+        return evolve(before, **lists, answers={**before.answers, **self.answers})
 
 
 @frozen(eq=False, repr=False)
@@ -160,16 +177,20 @@ class Revision:
     """The tables file of a fork."""
     parent: Revision | None = None
     changes: tuple[Change, ...] = ()
-    rows: Mapping[str, Row] = field(factory=dict, converter=_read_only)
+    rows: Mapping[str, Row] = field(factory=dict, converter=read_only)
     rules: Rules = field(factory=Rules)
-    vector_widths: Mapping[str, int] = field(factory=dict, converter=_read_only)
-    gpus: Mapping[str, Gpu] = field(factory=dict, converter=_read_only)
+    vector_widths: Mapping[str, int] = field(factory=dict, converter=read_only)
+    gpus: Mapping[str, Gpu] = field(factory=dict, converter=read_only)
     """Every GPU that can be named, whether or not it has a row yet."""
     added_identities: tuple[Identity, ...] = ()
     backports_ids_of: str | None = None
     """A revision outside its lineage whose PCI ids it knows too."""
+    capabilities: Mapping[float, Capabilities] = field(
+        factory=lambda: dict.fromkeys(GENERATIONS, Capabilities()), converter=read_only
+    )
+    """By the GPU's generation."""
 
-    __reduce__ = _for_pickle
+    __reduce__ = for_pickle
 
     def __repr__(self) -> str:
         return f"<Revision {self.name}>"
@@ -180,6 +201,7 @@ class Revision:
         return evolve(self, name=name, parent=self, changes=(), **fresh)
 
     def after(self, change: Change) -> Revision:
+        """Gives this revision with one more change."""
         return evolve(
             self,
             changes=(*self.changes, change),
@@ -188,6 +210,10 @@ class Revision:
             vector_widths={**self.vector_widths, **change.vector_widths},
             gpus={**self.gpus, **change.gpus},
             added_identities=self.added_identities + change.identities,
+            capabilities={
+                generation: change.applied_to(own) if generation in change.generations else own
+                for generation, own in self.capabilities.items()
+            },
         )
 
     @property

@@ -23,6 +23,15 @@ def identities_of(revision: Revision) -> tuple[Identity, ...]:
     return (*(i for i in identities() if i.pci_id not in taken), *revision.added_identities)
 
 
+def known_pci_ids(revision: Revision) -> dict[str, str]:
+    """Gives the key of the GPU for each PCI id that the revision supports, written as `0x0412`."""
+    return {
+        f"{identity.pci_id:#06x}": identity.device.key
+        for identity in identities_of(revision)
+        if identity.pci_id is not None and revision.knows(identity.device)
+    }
+
+
 @lru_cache(maxsize=64)
 def devices_by_name(revision: Revision) -> dict[str, list[Device]]:
     """Indexes the devices by normalized product, by normalized reported name, and by PCI id written

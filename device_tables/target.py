@@ -5,6 +5,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from .builtin import revisions
+from .capabilities import Capabilities
 from .errors import InputError, must_be
 from .models import Device, Gpu, Revision, Row, Topology
 from .names import find_device
@@ -22,6 +23,11 @@ class Target:
     """What the driver believes, after asking Linux if it does."""
     topology: Topology = field(eq=False)
     """What is there."""
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """What the revision offers a program on this GPU, and which checks it makes."""
+        return self.revision.capabilities[self.gpu.generation]
 
     @property
     def driver(self) -> str:

@@ -1,7 +1,8 @@
 """Why Beignet refuses a call, in words: the values, the limit and the remedy."""
 
+from device_tables.checks import checks
 from device_tables.opencl import named_status
-from gensim.driver.calls.refusal import Refusal, checks
+from gensim.driver.calls.refusal import Refusal
 from gensim.output.wording import listed
 
 

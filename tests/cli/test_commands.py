@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gensim import Kernel, dispatch, max_wg_size
+from gensim import Kernel, dispatch, max_wg_size, table
 from gensim.cli import COMMANDS
 from tests.conftest import ROOT
 
@@ -60,7 +60,15 @@ def test_the_help_groups_the_commands_as_the_manual_does(gensim):
 def test_table_json_is_the_librarys(gensim):
     entries = gensim("table --driver all --format json").json
     assert len(entries) == 4 * (247 + 29)
+    safe = {(row.driver, row.device.key): row.safe_for_all for row in table(driver="all")}
+    assert all(e.pop("safe_for_all") == safe[e["driver"], e["device"]] for e in entries)
     assert all(e.pop("max_wg_size") == max_wg_size(**e) for e in entries)
+
+
+def test_safe_for_all_is_the_last_column_whichever_device_comes_first(gensim):
+    for devices in ("byt", "'byt,HD 400'", "'HD 400,byt'"):
+        header = gensim(f"table --driver 1.3.2 --format csv --device {devices}").out.split()[0]
+        assert header.endswith(",safe_for_all")
 
 
 def test_table_merges_equal_neighbours(gensim):

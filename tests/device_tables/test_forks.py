@@ -40,8 +40,9 @@ def test_a_file_saved_on_windows_reads_the_same(write):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "format must be 1, not missing"),
-        ("format = 2", "format must be 1.*not 2"),
+        ("", "format must be 1 or 2, not missing"),
+        ("format = 3", "format must be 1 or 2.*not 3"),
+        (HEAD + "[[change]]", r"format must be 2 in a file with \[\[change\]\]"),
         ("format = 1\nbased_on = 1.4", "based_on: .*in quotes"),
         ('format = 1\nbased_on = "2.0"', "based_on: driver must be 0.9, "),
         (HEAD.replace("mine", "patch"), "name must be different"),

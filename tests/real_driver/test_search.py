@@ -13,10 +13,8 @@ import pytest
 from hypothesis import Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from device_tables.capabilities import capabilities_of
 from device_tables.target import target_of
-from gensim.driver.calls.refusal import first_in
-from gensim.tools.run.session.journal import Journal
+from gensim.driver.calls.refusal import first_refusal
 from tests.real_driver.pair import GPUS, paired
 from tests.real_driver.programs import Over, Programs
 
@@ -74,9 +72,9 @@ def test_each_rule_that_is_taken_out_is_found_again(real_driver, monkeypatch):
     unfound, out = set(DEFECTS) & set(os.environ["GENSIM_SEARCH_RULES"].split()) or set(DEFECTS), []
 
     def kept(refusal):
-        if refusal and refusal.check in unfound and not out:
+        if refusal.check in unfound and not out:
             out.append(refusal.check)
-        return None if refusal and refusal.check in out else refusal
+        return refusal.check not in out
 
     class WithOneOut(Programs):
         def succeeds(self, *call):
@@ -93,20 +91,9 @@ def test_each_rule_that_is_taken_out_is_found_again(real_driver, monkeypatch):
             out.clear()
             super().teardown()
 
-    for user in (
-        "driver.commands",
-        "driver.images",
-        "tools.run.session.builds",
-        "tools.run.session.created_kernels",
-    ):
-        monkeypatch.setattr(
-            f"gensim.{user}.first_in", lambda on, every: first_in(on, map(kept, every))
-        )
-    answer_to = Journal.answer_to
     monkeypatch.setattr(
-        Journal,
-        "answer_to",
-        lambda self, function, refusal, *rest: answer_to(self, function, kept(refusal), *rest),
+        "gensim.tools.run.session.journal.first_refusal",
+        lambda target, function, every: first_refusal(target, function, filter(kept, every)),
     )
     with paired(real_driver, "gen7.5") as pair:
         search(WithOneOut, pair, lambda: not unfound or pair.calls.total() > 100_000)
@@ -118,4 +105,4 @@ def test_each_entry_point_is_drawn_or_declared():
         Path(__file__).with_name(name).read_text() for name in ("programs.py", "questions.py")
     )
     drawn, declared = set(re.findall(r'"(cl\w+)"', text)), set(" ".join(NOT_DRAWN.values()).split())
-    assert set(capabilities_of(target_of("skl-gt2", "debian")).functions) - drawn == declared
+    assert set(target_of("skl-gt2", "debian").capabilities.functions) - drawn == declared

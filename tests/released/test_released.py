@@ -99,3 +99,9 @@ def test_a_file_of_format_2_opens_with_all_its_findings(gensim, name):
         words in answer.out
         for words in ("build of bad", "clCreateBuffer is refused", "the last 4 ids")
     )
+
+
+def test_tables_of_format_2_open():
+    fork = load_tables(describe.FOLDER / "tables-2.toml")
+    assert dispatch("byt", Kernel(), 50, 20, driver=fork).status == -54
+    assert "whole-rows" not in fork.capabilities[7].checks

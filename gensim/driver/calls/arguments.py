@@ -17,57 +17,67 @@ meant as SVM.
 """
 
 _HANDLE_BYTES = 8
+_POINTERS = (
+    Argument("global", _HANDLE_BYTES, "", True),
+    Argument("constant", _HANDLE_BYTES, "", True),
+)
 
 
-def cl_program_create_kernel(kernel_names: Collection[str], name: str) -> Refusal | None:
+def cl_program_create_kernel(kernel_names: Collection[str], name: str) -> Refusals:
+    """Checks clCreateKernel against the kernels that the compiler produced."""
     if not kernel_names:
-        return Refusal("no-kernels")
-    return None if name in kernel_names else Refusal("kernel-name", name)
+        yield Refusal("no-kernels")
+    if name not in kernel_names:
+        yield Refusal("kernel-name", name)
 
 
 def cl_kernel_set_arg(
     arguments: Sequence[Argument], index: int, size: int, holds: Holding
-) -> Refusal | None:
+) -> Refusals:
+    """Checks clSetKernelArg, or clSetKernelArgSVMPointer if it holds a pointer."""
     if index >= len(arguments):
-        return Refusal("argument-index", index, len(arguments))
+        yield Refusal("argument-index", index, len(arguments))
+        return
     kind, own_size, type_name, _ = arguments[index]
     which = f"{index} ({type_name})"
     if holds in ("svm", "stray-pointer"):
-        return _cl_kernel_set_arg_svm_pointer(which, kind, holds)
-    if kind == "local":
+        if kind not in ("global", "constant"):
+            yield Refusal("argument-object", which, kind)
+        if holds != "svm":
+            yield Refusal("stray-pointer", which)
+    elif kind == "local":
         if size == 0:
-            return Refusal("empty-local-argument", which)
-        return None if holds == "no-value" else Refusal("local-argument-value", which)
-    expected = _HANDLE_BYTES if kind == "sampler" else own_size
-    if size not in (own_size, expected):
-        return Refusal("argument-size", (which, size), expected)
+            yield Refusal("empty-local-argument", which)
+        if holds != "no-value":
+            yield Refusal("local-argument-value", which)
+    else:
+        expected = _HANDLE_BYTES if kind == "sampler" else own_size
+        if size not in (own_size, expected):
+            yield Refusal("argument-size", (which, size), expected)
+        yield from _check_value(which, "buffer" if kind in ("global", "constant") else kind, holds)
 
-    if kind in ("global", "constant") and holds in ("no-value", "zeros"):
-        return None
+
+def _check_value(which: str, wanted: str, holds: Holding) -> Refusals:
+    if holds == wanted or (wanted == "buffer" and holds in ("no-value", "zeros", "pipe")):
+        return
     if holds == "no-value":
-        return Refusal("no-argument-value", which)
-    if kind == "value":
-        return None
-    wanted = "buffer" if kind in ("global", "constant") else kind
-    if kind == "sampler":
-        return None if holds == "sampler" else Refusal("argument-no-sampler", which, wanted)
-    if holds == "zeros":
-        return Refusal(f"null-{wanted}", which, wanted)
-    if holds in ("bytes", "sampler"):
-        return Refusal("argument-no-memory", which, wanted)
-    if (kind == "image") != (holds == "image") or (kind == "pipe" and holds != "pipe"):
-        return Refusal("argument-object", which, wanted)
-    return None
+        yield Refusal("no-argument-value", which)
+    elif wanted == "value":
+        return
+    elif wanted == "sampler":
+        yield Refusal("argument-no-sampler", which, wanted)
+    elif holds == "zeros":
+        yield Refusal(f"null-{wanted}", which, wanted)
+    elif holds in ("bytes", "sampler"):
+        yield Refusal("argument-no-memory", which, wanted)
+    else:
+        yield Refusal("argument-object", which, wanted)
 
 
-def _cl_kernel_set_arg_svm_pointer(which: str, kind: str, holds: Holding) -> Refusal | None:
-    if kind not in ("global", "constant"):
-        return Refusal("argument-object", which, kind)
-    return None if holds == "svm" else Refusal("stray-pointer", which)
-
-
-def cl_kernel_check_args(unset: Sequence[int]) -> Refusal | None:
-    return Refusal("unset-argument", unset[0]) if unset else None
+def cl_kernel_check_args(unset: Sequence[int]) -> Refusals:
+    """Checks that a launch has all of its arguments. `unset` are the positions of the others."""
+    if unset:
+        yield Refusal("unset-argument", unset[0])
 
 
 def cl_command_queue_bind_surface(
@@ -80,3 +90,14 @@ def cl_command_queue_bind_surface(
         if start := memory.start + offset:
             yield Refusal("constant-offset", f"{position} ({argument.type_name})", start)
         yield from check_history(memory)
+
+
+def may_fail_to_bind(memory: MemoryObject) -> bool:
+    """Whether cl_command_queue_bind_surface can ever refuse this memory.
+
+    A part of a buffer always can, as a 1D image may yet move that buffer.
+    """
+    return bool(memory.parent) or any(
+        any(cl_command_queue_bind_surface(pointer, 0, memory, offset=0, is_opencl_2=False))
+        for pointer in _POINTERS
+    )

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from device_tables import Target
-from device_tables.capabilities import capabilities_of
 from device_tables.opencl import Memory
 
 from .memory import MemoryObject, Pointer, aligned
-from .refusal import Refusal
+from .refusal import Refusal, Refusals
 
 ACCESS = Memory.READ_WRITE | Memory.WRITE_ONLY | Memory.READ_ONLY
 HOST_ACCESS = Memory.HOST_WRITE_ONLY | Memory.HOST_READ_ONLY | Memory.HOST_NO_ACCESS
@@ -24,69 +23,71 @@ def widens_access(flags: int, parents: int) -> bool:
     return bool(parents & (Memory.READ_ONLY | Memory.WRITE_ONLY) and flags & ACCESS & ~parents)
 
 
-def _check_size(target: Target, size: int) -> Refusal | None:
-    most = capabilities_of(target).device["MAX_MEM_ALLOC_SIZE"]
-    return Refusal("buffer-size", size, most) if size > most else None
+def _check_size(target: Target, size: int) -> Refusals:
+    if size > (most := target.capabilities.number("CL_DEVICE_MAX_MEM_ALLOC_SIZE")):
+        yield Refusal("buffer-size", size, most)
 
 
-def cl_mem_new_buffer(target: Target, flags: int, size: int, pointer: Pointer) -> Refusal | None:
+def cl_mem_new_buffer(target: Target, flags: int, size: int, pointer: Pointer) -> Refusals:
+    """Checks clCreateBuffer."""
     if size == 0:
-        return Refusal("empty-buffer")
+        yield Refusal("empty-buffer")
     if (
         _has_several(flags, ACCESS)
         or _has_several(flags, HOST_ACCESS)
         or (flags & Memory.USE_HOST_PTR and _has_several(flags, HOST_POINTER))
         or flags & ~int(ACCESS | HOST_ACCESS | HOST_POINTER)
     ):
-        return Refusal("memory-flags", flags)
+        yield Refusal("memory-flags", flags)
     if bool(flags & NEEDS_POINTER) == pointer.is_null:
-        return Refusal("host-pointer", flags)
-    is_inside_svm = flags & Memory.USE_HOST_PTR and pointer.svm_offset
-    return _check_size(target, size) or (Refusal("buffer-inside-svm") if is_inside_svm else None)
+        yield Refusal("host-pointer", flags)
+    yield from _check_size(target, size)
+    if flags & Memory.USE_HOST_PTR and pointer.svm_offset:
+        yield Refusal("buffer-inside-svm")
 
 
 def cl_mem_allocate(
     target: Target, flags: int, size: int, pointer: Pointer, place_in_page: int
 ) -> MemoryObject:
     """Makes a buffer. Beignet shares the host's pages where it can, and otherwise copies them."""
-    buffer, traits = MemoryObject("buffer", flags, aligned(size, 4)), capabilities_of(target).traits
-    unit = 64 if "shares-cache-lines" in traits else 4096
+    buffer, rules = MemoryObject("buffer", flags, aligned(size, 4)), target.rules
+    unit = {"pages": 4096, "cache-lines": 64}.get(rules.host_pointer_sharing)
     if flags & Memory.ALLOC_HOST_PTR:
-        buffer.is_userptr = "shares-own-pages" in traits
+        buffer.is_userptr = rules.shares_allocated_host_memory
     elif buffer.uses_host_pointer and pointer.svm.kind == "svm":
         buffer.is_userptr = True
-    elif (
-        buffer.uses_host_pointer
-        and place_in_page % unit == buffer.size % unit == 0
-        and "shares-pages" in traits
-    ):
+    elif buffer.uses_host_pointer and unit and place_in_page % unit == buffer.size % unit == 0:
         buffer.is_userptr, buffer.place_in_page = True, place_in_page
     return buffer
 
 
 def cl_mem_new_sub_buffer(
     target: Target, parent: MemoryObject, flags: int, region: Sequence[int]
-) -> Refusal | None:
+) -> Refusals:
+    """Checks clCreateSubBuffer. `region` is an origin and a size, or empty if none was given."""
     if parent.kind != "buffer" or parent.parent:
-        return Refusal("no-memory")
+        yield Refusal("no-memory")
     if (
         widens_access(flags, parent.flags)
         or flags & HOST_POINTER
         or _has_several(flags, HOST_ACCESS)
     ):
-        return Refusal("memory-flags", flags)
+        yield Refusal("memory-flags", flags)
     if not region:
-        return Refusal("no-region")
+        yield Refusal("no-region")
+        return
     origin, size = region
     if size == 0:
-        return Refusal("empty-buffer")
+        yield Refusal("empty-buffer")
     if origin + size > parent.size:
-        return Refusal("beyond-buffer", origin + size, parent.size)
-    alignment = capabilities_of(target).device["MEM_BASE_ADDR_ALIGN"] // 8
-    return Refusal("sub-buffer-origin", origin, alignment) if origin % alignment else None
+        yield Refusal("beyond-buffer", origin + size, parent.size)
+    alignment = target.capabilities.number("CL_DEVICE_MEM_BASE_ADDR_ALIGN") // 8
+    if alignment and origin % alignment:
+        yield Refusal("sub-buffer-origin", origin, alignment)
 
 
 def sub_buffer(parent: MemoryObject, flags: int, origin: int, size: int) -> MemoryObject:
+    """Makes a sub-buffer, which takes from its parent each kind of flag that it lacks."""
     for kind in (ACCESS, HOST_ACCESS, HOST_POINTER):
         flags |= 0 if flags & kind else parent.flags & int(kind)
     return MemoryObject(
@@ -94,14 +95,14 @@ def sub_buffer(parent: MemoryObject, flags: int, origin: int, size: int) -> Memo
     )
 
 
-def cl_mem_svm_allocate(target: Target, flags: int, size: int, alignment: int) -> Refusal | None:
-    """The checks of clSVMAlloc, which has no status and returns NULL for each refusal."""
+def cl_mem_svm_allocate(target: Target, flags: int, size: int, alignment: int) -> Refusals:
+    """Checks clSVMAlloc, which has no status and returns NULL for each refusal."""
     if alignment.bit_count() > 1:
-        return Refusal("svm-alignment", alignment)
+        yield Refusal("svm-alignment", alignment)
     if size == 0:
-        return Refusal("empty-buffer")
+        yield Refusal("empty-buffer")
     if flags & (Memory.SVM_FINE_GRAIN_BUFFER | Memory.SVM_ATOMICS):
-        return Refusal("fine-grained-svm")
+        yield Refusal("fine-grained-svm")
     if _has_several(flags, ACCESS):
-        return Refusal("memory-flags", flags)
-    return _check_size(target, size)
+        yield Refusal("memory-flags", flags)
+    yield from _check_size(target, size)

@@ -1,14 +1,11 @@
 """Puts the checks of each command other than a launch in Beignet's order."""
 
 from collections.abc import Callable
-from itertools import chain
-
-from device_tables import Target
 
 from . import image_transfers as images
 from . import transfers as buffers
 from .queues import WaitList, cl_event_check_waitlist, cl_event_is_ready
-from .refusal import Refusal, Refusals, first_in
+from .refusal import Refusals
 from .transfers import Transfer
 
 Rule = Callable[[Transfer], Refusals]
@@ -44,9 +41,10 @@ RULES: dict[str, tuple[Rule, Rule]] = {
 }
 
 
-def check_command(
-    target: Target, function: str, it: Transfer, wait_list: WaitList
-) -> Refusal | None:
+def check_command(function: str, command: Transfer, wait_list: WaitList) -> Refusals:
+    """Checks a command's arguments, then its wait list, and then how it is carried out."""
     before, after = RULES.get(function.removeprefix("clEnqueue"), (_nothing, _nothing))
-    events = cl_event_check_waitlist(target, wait_list), cl_event_is_ready(wait_list)
-    return first_in(target, chain(before(it), events, after(it)))
+    yield from before(command)
+    yield from cl_event_check_waitlist(wait_list)
+    yield from cl_event_is_ready(wait_list)
+    yield from after(command)

@@ -1,14 +1,13 @@
 """The checks of images and their formats, from src/cl_api.c, cl_mem.c and cl_image.c."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from device_tables import Target
-from device_tables.capabilities import capabilities_of
 from device_tables.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, Memory
 
 from .buffers import HOST_ACCESS, HOST_POINTER, NEEDS_POINTER, widens_access
 from .memory import Image, Layout, MemoryObject, aligned
-from .refusal import Refusal, first_in
+from .refusal import Refusal, Refusals
 
 _PACKED_BYTES = {"UNORM_SHORT_565": 2, "UNORM_SHORT_555": 2, "UNORM_INT_101010": 4}
 _CHANNEL_BYTES = {
@@ -45,43 +44,40 @@ def cl_image_byte_per_pixel(image: Image) -> int:
 
 
 def cl_image_get_supported_fmt(target: Target, flags: int) -> list[str]:
+    """Answers clGetSupportedImageFormats. The sRGB formats can only be read."""
     is_written = flags & (Memory.WRITE_ONLY | Memory.READ_WRITE | Memory.KERNEL_READ_AND_WRITE)
-    return [
-        name
-        for name in capabilities_of(target).formats
-        if not (is_written and name.startswith("s"))
-    ]
+    formats = target.capabilities.formats
+    return [name for name in formats if not (is_written and name.startswith("s"))]
 
 
-def clCreateImage(target: Target, image: Image, buffer: MemoryObject) -> Refusal | None:
-    no_format = Refusal("no-format", image.format)
+def clCreateImage(target: Target, image: Image, buffer: MemoryObject) -> Refusals:
+    """Checks a new image. `buffer` is the one that it is made over, if any."""
     if image.order not in _KNOWN_ORDERS or image.channel_type not in _KNOWN_TYPES:
-        return no_format
+        yield Refusal("no-format", image.format)
     takes_buffer = image.kind == "IMAGE1D_BUFFER" or (
-        image.kind == "IMAGE2D"
-        and "cl_khr_image2d_from_buffer" in capabilities_of(target).extensions
+        image.kind == "IMAGE2D" and "cl_khr_image2d_from_buffer" in target.capabilities.extensions
     )
     if not image.kind or image.has_levels_or_samples or (buffer.size and not takes_buffer):
-        return Refusal("image-description")
+        yield Refusal("image-description")
     is_over_buffer = buffer.size or image.kind == "IMAGE1D_BUFFER"
     if not is_over_buffer and image.flags & NEEDS_POINTER and not image.has_host_pointer:
-        return Refusal("host-pointer", image.flags)
+        yield Refusal("host-pointer", image.flags)
     if not cl_image_byte_per_pixel(image):
-        return no_format
-    if image.format not in (formats := capabilities_of(target).formats):
-        return Refusal(
+        yield Refusal("no-format", image.format)
+        return
+    if image.format not in (formats := target.capabilities.formats):
+        yield Refusal(
             "buffer-image-format" if is_over_buffer else "image-format", image.format, formats
         )
     if is_over_buffer:
-        return first_in(target, _cl_mem_new_image_from_buffer(target, image, buffer))
-    return _cl_mem_new_image(target, image)
+        yield from _cl_mem_new_image_from_buffer(target, image, buffer)
+    else:
+        yield from _cl_mem_new_image(target, image)
 
 
-def _cl_mem_new_image_from_buffer(
-    target: Target, image: Image, buffer: MemoryObject
-) -> Iterator[Refusal | None]:
+def _cl_mem_new_image_from_buffer(target: Target, image: Image, buffer: MemoryObject) -> Refusals:
     pixel = cl_image_byte_per_pixel(image)
-    most = capabilities_of(target).device["IMAGE_MAX_BUFFER_SIZE"]
+    most = target.capabilities.number("CL_DEVICE_IMAGE_MAX_BUFFER_SIZE")
     if not buffer.size or image.flags & HOST_POINTER:
         yield Refusal("image-description")
     widens_host_access = (
@@ -96,7 +92,7 @@ def _cl_mem_new_image_from_buffer(
     if image.width * pixel > buffer.size:
         yield Refusal("row-beyond-buffer", image.width * pixel, buffer.size)
     if image.kind == "IMAGE2D":
-        yield _cl_mem_new_image(target, image._replace(has_host_pointer=False), buffer.size)
+        yield from _cl_mem_new_image(target, image._replace(has_host_pointer=False), buffer.size)
         if buffer.whole.place_in_page:
             yield Refusal("image-base")
         return
@@ -109,27 +105,28 @@ def _cl_mem_new_image_from_buffer(
         yield Refusal("image-over-host-pointer")
 
 
-def _cl_mem_new_image(target: Target, image: Image, buffer_size: int = 0) -> Refusal | None:
-    limits, has_slices = capabilities_of(target).device, image.kind not in ("IMAGE1D", "IMAGE2D")
-    prefix = "IMAGE3D" if has_slices else "IMAGE2D"
+def _cl_mem_new_image(target: Target, image: Image, buffer_size: int = 0) -> Refusals:
+    limit, has_slices = target.capabilities.number, image.kind not in ("IMAGE1D", "IMAGE2D")
+    prefix = "CL_DEVICE_IMAGE3D" if has_slices else "CL_DEVICE_IMAGE2D"
     height = 1 if image.kind in ("IMAGE1D", "IMAGE1D_ARRAY") else image.height
     sides = [
-        ("width", image.width, 1, limits[f"{prefix}_MAX_WIDTH"]),
-        ("height", height, 1, limits[f"{prefix}_MAX_HEIGHT"]),
+        ("width", image.width, 1, limit(f"{prefix}_MAX_WIDTH")),
+        ("height", height, 1, limit(f"{prefix}_MAX_HEIGHT")),
     ]
     if image.kind == "IMAGE3D":
-        sides.append(("depth", image.depth, 0, limits["IMAGE3D_MAX_DEPTH"]))
+        sides.append(("depth", image.depth, 0, limit("CL_DEVICE_IMAGE3D_MAX_DEPTH")))
     elif has_slices:
-        sides.append(("array size", image.array_size, 0, limits["IMAGE_MAX_ARRAY_SIZE"]))
+        sides.append(("array size", image.array_size, 0, limit("CL_DEVICE_IMAGE_MAX_ARRAY_SIZE")))
     for side, extent, least, most in sides:
         if not least <= extent <= most:
-            return Refusal("image-size", (side, extent), most)
+            yield Refusal("image-size", (side, extent), most)
 
     row = image.width * cl_image_byte_per_pixel(image)
     if buffer_size:
         needed = max(row, image.row_pitch) * height
-        fits = needed <= buffer_size
-        return None if fits else Refusal("image-beyond-buffer", needed, buffer_size)
+        if needed > buffer_size:
+            yield Refusal("image-beyond-buffer", needed, buffer_size)
+        return
     pitch, slice_pitch = image.row_pitch or row, 0 if image.kind == "IMAGE2D" else image.slice_pitch
     if not image.has_host_pointer:
         is_wrong = bool(image.row_pitch or slice_pitch)
@@ -138,9 +135,10 @@ def _cl_mem_new_image(target: Target, image: Image, buffer_size: int = 0) -> Ref
             0 < slice_pitch < pitch * height if has_slices else slice_pitch % pitch != 0
         )
     if is_wrong:
-        return Refusal("image-pitch", (image.row_pitch, image.slice_pitch), row)
-    # With no slices it allocates nothing, and then sets the tiling of that.
-    return Refusal("no-slices", sides[-1][0]) if sides[-1][1] == 0 else None
+        yield Refusal("image-pitch", (image.row_pitch, image.slice_pitch), row)
+    last_side, extent, _, _ = sides[-1]
+    if has_slices and extent == 0:  # It allocates nothing, and then sets the tiling of that.
+        yield Refusal("no-slices", last_side)
 
 
 def cl_mem_image_init(target: Target, image: Image, buffer: MemoryObject) -> MemoryObject:
@@ -154,21 +152,24 @@ def cl_mem_image_init(target: Target, image: Image, buffer: MemoryObject) -> Mem
 
 
 def _layout(target: Target, image: Image, buffer_size: int) -> Layout:
-    own, generation = capabilities_of(target), target.gpu.generation
+    generation = target.gpu.generation
     pixel, is_1d = cl_image_byte_per_pixel(image), image.kind.startswith("IMAGE1D")
     width, height = image.width, 1 if is_1d else image.height
     depth = image.array_size if "ARRAY" in image.kind else image.depth if "3D" in image.kind else 1
     if image.kind == "IMAGE1D_BUFFER":
-        pixels, most = buffer_size // pixel, own.device["IMAGE2D_MAX_WIDTH"]
+        pixels, most = (
+            buffer_size // pixel,
+            target.capabilities.number("CL_DEVICE_IMAGE2D_MAX_WIDTH"),
+        )
         width, height = min(pixels, most), -(-pixels // most)
     elif buffer_size:
         return Layout(
             (width, height, 1), pixel, max(width * pixel, image.row_pitch), 0, buffer_size
         )
     # These align a row's bytes, the rows of the whole, and the rows of a slice.
-    row, rows, slice_rows = (
-        (128, 32, 32 if generation >= 9 else 4) if "tiles-in-y" in own.traits else (512, 8, 2)
-    )
+    row, rows, slice_rows = 512, 8, 2
+    if target.rules.tiles_in_y_from_gen8 and generation >= 8:
+        row, rows, slice_rows = 128, 32, 32 if generation >= 9 else 4
     if is_1d or aligned(width * pixel, row) * aligned(height, rows) * depth > _MAX_TILING_SIZE:
         row, rows = 1, 4 if generation >= 8 else 2
         slice_rows = rows
@@ -179,15 +180,17 @@ def _layout(target: Target, image: Image, buffer_size: int) -> Layout:
     return Layout((width, height, depth), pixel, row_pitch, slice_pitch, size)
 
 
-def clCreateSampler(addressing: int, filter_mode: int) -> Refusal | None:
-    is_known = addressing in _ADDRESSING_MODES and filter_mode in _FILTER_MODES
-    return None if is_known else Refusal("sampler-mode")
+def clCreateSampler(addressing: int, filter_mode: int) -> Refusals:
+    """Checks a sampler's two modes."""
+    if addressing not in _ADDRESSING_MODES or filter_mode not in _FILTER_MODES:
+        yield Refusal("sampler-mode")
 
 
-def clCreateSamplerWithProperties(properties: Mapping[int, int]) -> Refusal | None:
+def clCreateSamplerWithProperties(properties: Mapping[int, int]) -> Refusals:
+    """Checks a sampler's properties, by name."""
     if properties.keys() - {_NORMALIZED_COORDS, _ADDRESSING_MODE, _FILTER_MODE}:
-        return Refusal("sampler-mode")
-    return clCreateSampler(
+        yield Refusal("sampler-mode")
+    yield from clCreateSampler(
         properties.get(_ADDRESSING_MODE, _ADDRESSING_MODES[0]),
         properties.get(_FILTER_MODE, _FILTER_MODES[0]),
     )

@@ -6,7 +6,6 @@ The figures are in device_tables. A query that has no answer here is one that th
 from collections.abc import Sequence
 
 from device_tables import Target
-from device_tables.capabilities import capabilities_of
 from device_tables.opencl import Status
 from device_tables.spelling import identities_of
 from gensim.driver.sizing import kernel_work_group_size, preferred_multiple
@@ -15,34 +14,57 @@ from gensim.launch import Kernel
 from .memory import MemoryObject
 
 Answers = dict[str, int | str | list[int] | None]
+"""By the name of a query. None stands for one that the revision lacks."""
 _CL_MEM_OBJECT_BUFFER = 0x10F0
+# The order of src/cl_extensions.h, which is not the one in which they came.
+_EXTENSION_ORDER = """cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics
+cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics cl_khr_byte_addressable_store
+cl_khr_3d_image_writes cl_khr_image2d_from_buffer cl_khr_depth_images cl_khr_spir
+cl_khr_icd""".split()
+
+
+def _listed_extensions(target: Target) -> list[str]:
+    own = target.capabilities.extensions
+    first = [name for name in _EXTENSION_ORDER if name in own]
+    return first + [name for name in own if name not in first]
+
+
+def _tabled(target: Target, prefix: str) -> Answers:
+    answers = target.capabilities.answers
+    return {
+        query: list(answer) if isinstance(answer, tuple) else answer
+        for query, answer in answers.items()
+        if query.startswith(prefix)
+    }
 
 
 def cl_get_platform_info(target: Target) -> Answers:
-    opencl, own = "2.0" if target.rules.opencl_2_on_gen9 else "1.2", capabilities_of(target)
+    """Gives every answer to clGetPlatformInfo."""
+    opencl = "2.0" if target.rules.opencl_2_on_gen9 else "1.2"
     return {
-        **{f"CL_PLATFORM_{name}": answer for name, answer in own.platform.items()},
+        **_tabled(target, "CL_PLATFORM_"),
         "CL_PLATFORM_VERSION": f"OpenCL {opencl} beignet {target.revision.reported_version}",
-        "CL_PLATFORM_EXTENSIONS": " ".join(own.extensions),
+        "CL_PLATFORM_EXTENSIONS": " ".join(_listed_extensions(target)),
     }
 
 
 def cl_get_device_info(target: Target) -> Answers:
-    row, revision, own = target.row, target.revision, capabilities_of(target)
+    """Gives every answer to clGetDeviceInfo."""
+    row, revision, own = target.row, target.revision, target.capabilities
     opencl = "2.0" if target.rules.opencl_2_on_gen9 and target.gpu.generation >= 9 else "1.2"
     lists_motion = (
-        "lists-only-own-kernels" not in own.traits
+        not target.rules.lists_only_own_kernels
         or "cl_intel_motion_estimation" in own.device_extensions
     )
     return {
-        **{f"CL_DEVICE_{name}": answer for name, answer in own.device.items()},
-        "CL_DEVICE_BUILT_IN_KERNELS": own.device["BUILT_IN_KERNELS"]
+        **_tabled(target, "CL_DEVICE_"),
+        "CL_DEVICE_BUILT_IN_KERNELS": str(own.answers["CL_DEVICE_BUILT_IN_KERNELS"])
         + "block_motion_estimate_intel;" * lists_motion,
         "CL_DEVICE_NAME": reported_name(target),
         "CL_DEVICE_VERSION": f"OpenCL {opencl} beignet {revision.reported_version}",
         "CL_DEVICE_OPENCL_C_VERSION": f"OpenCL C {opencl} beignet {revision.reported_version}",
         "CL_DRIVER_VERSION": revision.reported_version,
-        "CL_DEVICE_EXTENSIONS": " ".join(own.extensions + own.device_extensions),
+        "CL_DEVICE_EXTENSIONS": " ".join([*_listed_extensions(target), *own.device_extensions]),
         "CL_DEVICE_MAX_COMPUTE_UNITS": row.eus,
         "CL_DEVICE_MAX_CLOCK_FREQUENCY": revision.max_clock_mhz,
         "CL_DEVICE_MAX_WORK_GROUP_SIZE": row.max_work_group_size,
@@ -57,7 +79,7 @@ def cl_get_device_info(target: Target) -> Answers:
 
 def cl_get_kernel_workgroup_info(target: Target, kernel: Kernel, local_bytes: int = 0) -> Answers:
     """Answers for a kernel whose last launch had `local_bytes` of `__local` arguments."""
-    tells_spills = "tells-spill-size" in capabilities_of(target).traits
+    tells_spills = target.rules.tells_spill_size
     return {
         "CL_KERNEL_WORK_GROUP_SIZE": kernel_work_group_size(target, kernel),
         "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": preferred_multiple(target, kernel),
@@ -69,7 +91,7 @@ def cl_get_kernel_workgroup_info(target: Target, kernel: Kernel, local_bytes: in
 def clGetMemObjectInfo(target: Target, memory: MemoryObject) -> Answers:
     """Gives the answers, to clGetImageInfo too, that need not be any other driver's."""
     answers: Answers = {"CL_MEM_FLAGS": memory.flags}
-    if "clSVMAlloc" not in capabilities_of(target).functions:
+    if "clSVMAlloc" not in target.capabilities.functions:
         answers["CL_MEM_USES_SVM_POINTER"] = None
     if memory.image.kind == "IMAGE1D_BUFFER":
         answers["CL_MEM_TYPE"] = _CL_MEM_OBJECT_BUFFER

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 from device_tables import Rules, Target
-from device_tables.capabilities import capabilities_of
 from device_tables.opencl import Status
 
-from .refusal import Refusal, first_in
+from .refusal import Refusal, Refusals
 
 WaitList = Literal["sound", "malformed", "has-own-event", "has-former-event", "has-failed-event"]
 """With `has-own-event`, the call's `event` points into its wait list.
@@ -26,66 +25,73 @@ _CONTEXT_PROPERTIES = (0x1084, *range(0x2008, 0x200D))
 
 
 def clGetDeviceIDs(target: Target, device_type: int) -> int:
+    """Gives the status of a search for devices of a type. Finding none is no refusal."""
     if not device_type & _EVERY_TYPE:
         return Status.INVALID_DEVICE_TYPE
-    traits = capabilities_of(target).traits
-    takes_any = "reworked-calls" in traits and "checks-device-type" not in traits
-    return 0 if device_type & (_GPU | _DEFAULT) or takes_any else Status.DEVICE_NOT_FOUND
+    is_found = device_type & (_GPU | _DEFAULT) or target.rules.any_device_type_finds_gpu
+    return 0 if is_found else Status.DEVICE_NOT_FOUND
 
 
-def clCreateSubDevices() -> Refusal:
-    return Refusal("sub-devices")
+def clCreateSubDevices() -> Refusals:
+    """Refuses every call."""
+    yield Refusal("sub-devices")
 
 
-def clCreateContext(names: Sequence[int], has_data_without_callback: bool) -> Refusal | None:
+def clCreateContext(names: Sequence[int], has_data_without_callback: bool) -> Refusals:
+    """Checks a new context. `names` are those of its properties."""
     if has_data_without_callback:
-        return Refusal("context-data")
-    unknown = [name for name in names if name not in _CONTEXT_PROPERTIES or names.count(name) > 1]
-    return Refusal("context-property", unknown[0]) if unknown else None
+        yield Refusal("context-data")
+    for name in names:
+        if name not in _CONTEXT_PROPERTIES or names.count(name) > 1:
+            yield Refusal("context-property", name)
 
 
-def clCreateCommandQueue(target: Target, properties: int) -> Refusal | None:
-    if target.rules.plain_call_gives_out_of_order_queue:  # It then hands them on to the newer call.
-        return clCreateCommandQueueWithProperties(target, (_CL_QUEUE_PROPERTIES, properties))
-    if properties & ~(_OUT_OF_ORDER | _PROFILING):
-        return Refusal("queue-properties", properties)
-    return Refusal("out-of-order-queue") if properties & _OUT_OF_ORDER else None
+def clCreateCommandQueue(target: Target, flags: int) -> Refusals:
+    """Checks a new queue. A revision without the first two checks hands it to the newer call."""
+    if flags & ~(_OUT_OF_ORDER | _PROFILING):
+        yield Refusal("plain-queue-properties", flags)
+    if flags & _OUT_OF_ORDER:
+        yield Refusal("out-of-order-queue")
+    yield from clCreateCommandQueueWithProperties(target, (_CL_QUEUE_PROPERTIES, flags))
 
 
-def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]) -> Refusal | None:
+def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]) -> Refusals:
     """Checks a queue's properties: pairs of a name and a value, without the closing zero."""
     names, given = properties[::2], dict(zip(properties[::2], properties[1::2], strict=True))
     if (
         given.keys() - {_CL_QUEUE_PROPERTIES, _CL_QUEUE_SIZE}
         or names.count(_CL_QUEUE_PROPERTIES) > 1
     ):
-        return Refusal("queue-property-names", ", ".join(map(hex, names)))
+        yield Refusal("queue-property-names", ", ".join(map(hex, names)))
     flags, on_device = given.get(_CL_QUEUE_PROPERTIES, 0), _OUT_OF_ORDER | _ON_DEVICE
     if flags & ~_PROFILING not in (0, _OUT_OF_ORDER, on_device, on_device | _ON_DEVICE_DEFAULT):
-        return Refusal("queue-properties", flags)
-    most = capabilities_of(target).device["QUEUE_ON_DEVICE_MAX_SIZE"]
+        yield Refusal("queue-properties", flags)
+    most = target.capabilities.number("CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE")
     if _CL_QUEUE_SIZE in given and (not flags & _ON_DEVICE or given[_CL_QUEUE_SIZE] > most):
-        return Refusal("queue-size", given[_CL_QUEUE_SIZE], most)
-    return None
+        yield Refusal("queue-size", given[_CL_QUEUE_SIZE], most)
 
 
 def is_on_device(properties: Sequence[int]) -> bool:
-    return bool(
-        dict(zip(properties[::2], properties[1::2], strict=True)).get(_CL_QUEUE_PROPERTIES, 0)
-        & _ON_DEVICE
-    )
+    """Whether the properties ask for a queue to which kernels enqueue."""
+    given = dict(zip(properties[::2], properties[1::2], strict=True))
+    return bool(given.get(_CL_QUEUE_PROPERTIES, 0) & _ON_DEVICE)
 
 
-def cl_event_check_waitlist(target: Target, wait_list: WaitList) -> Refusal | None:
-    if wait_list in ("sound", "has-failed-event"):
-        return None
+def cl_event_check_waitlist(wait_list: WaitList) -> Refusals:
+    """Checks the form of a wait list, and that the call's own event is not in it."""
+    if wait_list == "malformed":
+        yield Refusal("malformed-wait-list")
+    if wait_list == "has-own-event":
+        yield Refusal("has-own-event-wait-list")
     # An event that is written into the list has its former value there too.
-    return first_in(target, map(Refusal, (f"{wait_list}-wait-list", "has-former-event-wait-list")))
+    if wait_list in ("has-own-event", "has-former-event"):
+        yield Refusal("has-former-event-wait-list")
 
 
-def cl_event_is_ready(wait_list: WaitList) -> Refusal | None:
-    has_failed = wait_list == "has-failed-event"
-    return Refusal("failed-event") if has_failed else None
+def cl_event_is_ready(wait_list: WaitList) -> Refusals:
+    """Checks that no event of a wait list has failed."""
+    if wait_list == "has-failed-event":
+        yield Refusal("failed-event")
 
 
 def runs_on_cpu(function: str) -> bool:
@@ -101,16 +107,18 @@ def may_overtake(rules: Rules, earlier: str, is_blocking: bool) -> bool:
     return not rules.keeps_queues_in_order and (runs_on_cpu(earlier) or not is_blocking)
 
 
-def clEnqueueWaitForEvents(has_events: bool) -> Refusal | None:
-    return None if has_events else Refusal("no-events")
+def clEnqueueWaitForEvents(has_events: bool) -> Refusals:
+    """Checks that there is something to wait for."""
+    if not has_events:
+        yield Refusal("no-events")
 
 
-def clGetEventProfilingInfo(target: Target, was_awaited: bool) -> Refusal | None:
-    return None if was_awaited else first_in(target, [Refusal("profiled-too-soon")])
+def clGetEventProfilingInfo(was_awaited: bool) -> Refusals:
+    """Checks that the program has waited for the event itself."""
+    if not was_awaited:
+        yield Refusal("profiled-too-soon")
 
 
 def waits_for_user_events(target: Target, function: str) -> bool:
     """Whether the call returns only once the queue's commands have all that they wait for."""
-    return (
-        function == "clEnqueueWaitForEvents" or "reworked-calls" in capabilities_of(target).traits
-    )
+    return function == "clEnqueueWaitForEvents" or target.rules.flush_waits_for_user_events

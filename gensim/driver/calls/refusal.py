@@ -1,81 +1,37 @@
-"""How a check of Beignet's ends a call that is no launch, or a launch before its sizes are read."""
+"""How a rule says that a call fails a check, and the one place where a revision's checks apply."""
 
-import signal
-from collections.abc import Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from attrs import frozen
-
-from device_tables import Revision, Target
-from device_tables.builtin import parse_toml
-from device_tables.capabilities import capabilities_of
-from device_tables.opencl import Status
-
-
-@frozen
-class Check:
-    """A row of checks.toml, whose head says what the fields are."""
-
-    calls: str
-    ends: str
-    cause: str
-    remedy: str
-    fault: str = ""
-    since: str = ""
-    until: str = ""
-    commit: str = ""
-    unless_rule: str = ""
-
-    @property
-    def signal(self) -> int:
-        return signal.Signals[self.ends] if self.ends.startswith("SIG") else 0
-
-    @property
-    def status(self) -> int | None:
-        """It is None if the program dies in the call, and 0 if the call moves the wrong data."""
-        return None if self.signal else 0 if self.ends == "wrong-data" else vars(Status)[self.ends]
-
-    def is_made_by(self, function: str) -> bool:
-        return any(fnmatchcase(function, pattern) for pattern in self.calls.split())
-
-    def holds_in(self, revision: Revision) -> bool:
-        ancestors = {"", *(each.name for each in revision.lineage)}
-        has_ended = (self.until and self.until in ancestors) or (
-            self.unless_rule and getattr(revision.rules, self.unless_rule)
-        )
-        return self.since in ancestors and not has_ended
-
-
-@cache
-def checks() -> Mapping[str, Check]:
-    rows = parse_toml(Path(__file__).with_name("checks.toml").read_text(encoding="utf-8"))
-    return {name: Check(**row) for name, row in rows.items()}
+from device_tables import Target
+from device_tables.checks import checks
 
 
 class Refusal(NamedTuple):
+    """A check that a call fails, with the values that its sentence shows."""
+
     check: str
     """Its name in checks.toml."""
     given: object = None
     limit: object = None
 
-    @property
-    def status(self) -> int | None:
-        return checks()[self.check].status
-
 
 Refusals = Iterator[Refusal]
-"""What a rule gives, in the order of Beignet's source, if the revisions differ in its checks."""
+"""What a rule gives: each check of any revision that the call fails, in the order of the source."""
 
 
-def first_in(target: Target, refusals: Iterable[Refusal | None]) -> Refusal | None:
-    """Gives the first refusal whose check the target's revision has."""
-    made = (each for each in refusals if each and checks()[each.check].holds_in(target.revision))
-    return next(made, None)
+def first_refusal(target: Target, function: str, refusals: Iterable[Refusal]) -> Refusal | None:
+    """Gives the refusal that a call meets: the first whose check the target's revision has."""
+    for refusal in chain(_cl_khr_icd_dispatch(target, function), refusals):
+        if refusal.check in target.capabilities.checks:
+            return refusal
+        # A misspelt name would otherwise pass for a check that this revision lacks.
+        assert refusal.check in checks(), f"checks.toml lacks {refusal.check}"
+    return None
 
 
-def cl_khr_icd_dispatch(target: Target, function: str) -> Refusal | None:
+def _cl_khr_icd_dispatch(target: Target, function: str) -> Refusals:
     """Checks the table of src/cl_khr_icd.c, which the loader calls even where it holds NULL."""
-    return None if function in capabilities_of(target).functions else Refusal("no-function")
+    if function not in target.capabilities.functions:
+        yield Refusal("no-function")

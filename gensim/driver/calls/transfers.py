@@ -117,6 +117,7 @@ def _check_rectangle(it: Transfer, *sides: tuple[MemoryObject, Triple]) -> Refus
     width, height, depth = it.region
     if it.is_empty or it.region == NULL_TRIPLE:
         yield Refusal("empty-transfer")
+        return
     if any(row < width or plane < row * height or plane % row for row, plane in _pitches(it)):
         yield Refusal("pitch")
     for (buffer, (x, y, z)), (row, plane) in zip(sides, _pitches(it), strict=False):
@@ -171,7 +172,7 @@ def clEnqueueCopyBufferRect(it: Transfer) -> Refusals:
     if it.source is it.destination:
         if len(set(_pitches(it))) > 1:
             yield Refusal("pitch")
-        if check_copy_overlap(it):
+        if not it.is_empty and check_copy_overlap(it):
             yield Refusal("overlap")
 
 

@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from device_tables import Target
-from device_tables.capabilities import capabilities_of
+from device_tables.checks import checks
 from gensim.advice.where import driver_runs
-from gensim.driver.calls.refusal import checks
 from gensim.launch import Kernel, Launch
 from gensim.simulation import simulate
 
@@ -75,7 +74,7 @@ def diagnoses(messages: Sequence[Message], targets: Sequence[Target]) -> list[Me
 def calls_of(message: Message, targets: Sequence[Target]) -> set[str]:
     """Finds the functions that the message's lines name."""
     named = set(re.findall(r"\bcl[A-Z]\w+", " ".join(message.lines)))
-    return named & {name for target in targets for name in capabilities_of(target).functions}
+    return named & {name for target in targets for name in target.capabilities.functions}
 
 
 def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
@@ -85,7 +84,7 @@ def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
     if message.status is None:
         return None
     calls, drivers_by_cause = calls_of(message, targets), defaultdict(list)
-    # No cause depends on the GPU.
+    # No cause of a launch's status depends on the GPU.
     by_driver = {target.driver: target for target in targets}
     for driver, target in by_driver.items():
         for cause, (name, kernel, launch) in _CAUSES.items() if message.sizing != "no" else ():
@@ -96,11 +95,12 @@ def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
                 and (not calls or calls & _LAUNCHES or message.sizing == "yes")
             ):
                 drivers_by_cause[cause].append(driver)
-        for check in checks().values():
+        made = {n for each in targets if each.driver == driver for n in each.capabilities.checks}
+        for name, check in checks().items():
             if (
                 check.status == message.status
-                and check.holds_in(target.revision)
-                and any(map(check.is_made_by, calls or capabilities_of(target).functions))
+                and name in made
+                and any(map(check.is_made_by, calls or target.capabilities.functions))
             ):
                 remedy = "" if "{" in check.remedy else f" {check.remedy}"
                 drivers_by_cause[f"{check.cause}.{remedy}"].append(driver)

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from device_tables.builtin import parse_toml
+from device_tables.checks import checks
 from device_tables.opencl import STATUS_NAMES
-from gensim.driver.calls.refusal import checks
+from device_tables.reading import parse_toml
 
 Effect = Literal["ends", "fails", "harmless", "none"]
 """What it does to the program, from the worst. A message with none is no finding."""

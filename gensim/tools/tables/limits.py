@@ -1,5 +1,6 @@
 """table(): each GPU's limits, and the answer of `gensim table`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -15,8 +16,6 @@ from gensim.output.blocks import Report, Table, csv_columns
 from gensim.simulation import cases_of
 
 _SAFE = "safe for all"
-
-
 _COLUMNS = """driver device eus subslices simd uses_slm max_wg_size"""
 
 
@@ -58,16 +57,15 @@ def _row(target: Target, kernels: list[Kernel]) -> Limits:
 
 
 def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
-    data = [
-        case.to_dict() | {"max_wg_size": kernel_work_group_size(*case)}
-        for case in cases_of(targets, kernels)
-    ]
-    by_driver: dict[str, dict[Device, list[int]]] = {}
-    for row in (_row(target, kernels) for target in targets):
-        by_driver.setdefault(row.driver, {})[row.device] = [
-            *row.max_wg_size.values(),
-            row.safe_for_all,
-        ]
+    """Shows each target's limits. JSON and CSV have a record for each figure of the table."""
+    data = []
+    by_driver: dict[str, dict[Device, list[int]]] = defaultdict(dict)
+    for target in targets:
+        row = _row(target, kernels)
+        by_driver[row.driver][row.device] = [*row.max_wg_size.values(), row.safe_for_all]
+        for case in cases_of([target], kernels):
+            limit = row.max_wg_size[case.kernel.simd, case.kernel.uses_slm]
+            data.append(case.to_dict() | {"max_wg_size": limit, "safe_for_all": row.safe_for_all})
 
     labels = [*map(str, kernels), _SAFE]
     if len(by_driver) == 1:
@@ -80,9 +78,8 @@ def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
         "SLM means that the kernel has __local memory or a barrier. A group that is safe for all "
         "runs with no hazard at either width, with or without SLM."
     )
-    return Report(
-        data, [f"Maximum work-group size{title}", shown, legend], csv_columns(_COLUMNS, data[0])
-    )
+    columns = [*csv_columns(_COLUMNS, data[0]), "safe_for_all"]
+    return Report(data, [f"Maximum work-group size{title}", shown, legend], columns)
 
 
 def limits_of(target: Target, kernels: list[Kernel]) -> list[int]:

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gensim import explain
-from gensim.driver.calls.refusal import Check, checks
+from gensim import explain, load_tables
 from tests.tools.explain.test_explain import EXAMPLES, PASTED
 
 GOOD = [
@@ -88,11 +87,12 @@ def test_a_status_has_the_causes_of_its_call_and_its_revision():
     assert "clWaitForEvents" in causes("beignet 1.1.0: clGetEventProfilingInfo returned -7")
 
 
-def test_a_new_check_is_explained_with_no_more_work(monkeypatch):
-    monkeypatch.setitem(
-        checks(), "new", Check("clFinish", "INVALID_VALUE", "It is Monday", "Wait.")
-    )
-    assert causes("beignet 1.3: clFinish returned -30") == "It is Monday. Wait."
+def test_a_check_is_a_cause_only_under_the_revisions_that_have_it(write):
+    text = "clCreateSubBuffer returned -13"
+    removing = '[[change]]\nsummary = "Any origin"\nremoves.checks = ["sub-buffer-origin"]'
+    fork = load_tables(write(f'format = 2\nbased_on = "1.3.2"\n{removing}'))
+    assert "not aligned" in str(explain(text, driver="1.3.2"))
+    assert "not aligned" not in str(explain(text, driver=fork))
 
 
 def test_with_no_gpu_one_launch_stands_for_those_like_it():

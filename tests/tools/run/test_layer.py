@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from device_tables.capabilities import capabilities_of
 from device_tables.opencl import QUERY_NAMES, STATUS_NAMES
 from device_tables.target import target_of
 from gensim import Kernel
@@ -52,13 +51,11 @@ def test_every_entry_point_is_beignets_or_is_declared_to_be_the_hosts():
 
 
 def test_what_the_layer_does_not_see_is_in_every_revision():
-    assert set(hosts_part.SILENT_FUNCTIONS) <= set(
-        capabilities_of(target_of("byt", "0.9")).functions
-    )
+    assert set(hosts_part.SILENT_FUNCTIONS) <= set(target_of("byt", "0.9").capabilities.functions)
 
 
 def test_what_the_layer_only_asks_about_succeeds_in_no_revision():
-    assert set(protocol.ANSWERED_FUNCTIONS) & set(capabilities_of(NEWEST).functions) == {
+    assert set(protocol.ANSWERED_FUNCTIONS) & set(NEWEST.capabilities.functions) == {
         "clCreateSubDevices"
     }
 

@@ -11,7 +11,6 @@ from device_tables.opencl import Status, named_status
 from gensim.compiler import HOW_TO_GET, find_compiler
 from gensim.driver.calls import queries, queues
 from gensim.driver.calls.memory import Image
-from gensim.driver.calls.refusal import cl_khr_icd_dispatch
 from gensim.readers.record import LaunchRecord, merged
 from gensim.tools.run import calls, hosts_part
 from gensim.tools.run.calls import Answer, Call
@@ -146,10 +145,10 @@ class Session:
             case calls.LinkPrograms():
                 return self.builds.link(call, site)
             case calls.NewContext():
-                refusal = queues.clCreateContext(
+                refusals = queues.clCreateContext(
                     call.properties[::2], call.has_data_without_callback
                 )
-                return self._journal.answer_to("clCreateContext", refusal, site)
+                return self._journal.answer_to("clCreateContext", refusals, site)
             case calls.NewQueue():
                 return self._new_queue(call, site)
             case calls.NewBuffer():
@@ -178,10 +177,10 @@ class Session:
                 return self._journal.tally.locate(call)
 
     def _query(self, call: calls.Query, site: str | None) -> Answer:
-        if call.function == "clGetEventProfilingInfo" and (
-            refusal := queues.clGetEventProfilingInfo(self.target, call.was_awaited)
-        ):
-            return self._journal.answer_to(call.function, refusal, site)
+        is_profiling = call.function == "clGetEventProfilingInfo"
+        refusals = queues.clGetEventProfilingInfo(call.was_awaited) if is_profiling else ()
+        if (answer := self._journal.answer_to(call.function, refusals, site)).ends_call:
+            return answer
         if memory := self._memories.live.get(call.token):
             return self._queries.answer(call, queries.clGetMemObjectInfo(self.target, memory))
         if not (seen := self._kernels.seen.get(call.token)):
@@ -193,14 +192,13 @@ class Session:
 
     def _new_queue(self, call: calls.NewQueue, site: str | None) -> Answer:
         if call.function == "clCreateCommandQueue":
-            refusal = queues.clCreateCommandQueue(self.target, call.properties[1])
+            refusals = queues.clCreateCommandQueue(self.target, call.properties[1])
         else:
-            refusal = cl_khr_icd_dispatch(
-                self.target, call.function
-            ) or queues.clCreateCommandQueueWithProperties(self.target, call.properties)
-        if not refusal and queues.is_on_device(call.properties):  # PoCL would end the program.
+            refusals = queues.clCreateCommandQueueWithProperties(self.target, call.properties)
+        answer = self._journal.answer_to(call.function, refusals, site)
+        if not answer.ends_call and queues.is_on_device(call.properties):  # PoCL would abort.
             return self._commands.untestable("A queue on the device")
-        return self._journal.answer_to(call.function, refusal, site)
+        return answer
 
     def _host_returned(self, call: calls.HostReturned, site: str | None) -> Answer:
         """Decides whose fault a host's failure is.

@@ -19,7 +19,6 @@ from gensim.compiler import BuildError, build, find_compiler
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, steering
 from gensim.driver.calls.programs import cl_program_compile, cl_program_link
-from gensim.driver.calls.refusal import first_in
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.calls import (
@@ -122,10 +121,9 @@ class Builds:
         )
 
     def build(self, call: Build, site: str | None) -> Answer:
-        if refusal := first_in(
-            self._target, cl_program_compile(call.references, call.header_names)
-        ):
-            return self._journal.answer_to(call.function, refusal, site)
+        refusals = cl_program_compile(call.references, call.header_names)
+        if (answer := self._journal.answer_to(call.function, refusals, site)).ends_call:
+            return answer
         program = self.programs[call.program]
         source = Source(
             program.text or "", call.options, call.folder or ".", variables=steering(call.variables)
@@ -158,8 +156,8 @@ class Builds:
     def link(self, call: LinkPrograms, site: str | None) -> Answer:
         inputs = [self.programs[token] for token in call.programs]
         are_compiled = [each.may_be_linked for each in inputs]
-        if refusal := first_in(self._target, cl_program_link(are_compiled)):
-            answer = self._journal.answer_to("clLinkProgram", refusal, site)
+        answer = self._journal.answer_to("clLinkProgram", cl_program_link(are_compiled), site)
+        if answer.ends_call:
             return answer._replace(is_empty=True, may_remember=False)
         answer = Answer(is_empty=bool(inputs) and not any(are_compiled), may_remember=False)
         if inputs and all(are_compiled) and all(each.made_of for each in inputs):

@@ -9,7 +9,7 @@ from gensim.driver.calls import queues
 from gensim.driver.calls.commands import check_command
 from gensim.driver.calls.image_transfers import mapped_layout
 from gensim.driver.calls.images import clCreateSampler, clCreateSamplerWithProperties
-from gensim.driver.calls.refusal import Refusal, cl_khr_icd_dispatch
+from gensim.driver.calls.refusal import Refusals
 from gensim.driver.calls.transfers import MAP_READ, Transfer, mapping_of, unmap_event_fails
 from gensim.output.wording import listed
 from gensim.tools.run import hosts_part
@@ -46,8 +46,7 @@ class Commands:
                 "for VA-API, and no host can stand in for that."
             )
             return Answer(exit_status=GAVE_UP)
-        refusal = cl_khr_icd_dispatch(self._target, function) or self._check(call, arguments)
-        answer = self._journal.answer_to(function, refusal, site)
+        answer = self._journal.answer_to(function, self._check(call, arguments), site)
         if answer.ends_call:
             return answer
         if function in hosts_part.UNTESTABLE_FUNCTIONS:
@@ -72,7 +71,7 @@ class Commands:
             numbers=(*mapped_layout(it), it.flags != MAP_READ) if is_copied else (),
         )
 
-    def _check(self, call: Command, arguments: dict[str, Any]) -> Refusal | None:
+    def _check(self, call: Command, arguments: dict[str, Any]) -> Refusals:
         match call.function:
             case "clCreateSubDevices":
                 return queues.clCreateSubDevices()
@@ -82,7 +81,7 @@ class Commands:
                 return clCreateSamplerWithProperties(**arguments)
             case "clEnqueueWaitForEvents":
                 return queues.clEnqueueWaitForEvents(call.has_wait_list)
-        return check_command(self._target, call.function, Transfer(**arguments), call.wait_list)
+        return check_command(call.function, Transfer(**arguments), call.wait_list)
 
     def note_held(self, call: FlushHeld) -> Answer:
         if queues.waits_for_user_events(self._target, call.function):

@@ -18,7 +18,7 @@ from gensim.driver.calls.arguments import (
     cl_program_create_kernel,
 )
 from gensim.driver.calls.queries import Answers, cl_get_kernel_workgroup_info
-from gensim.driver.calls.refusal import Refusal, first_in
+from gensim.driver.calls.refusal import Refusal
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts
@@ -29,7 +29,7 @@ from .journal import Journal
 from .memories import Memories
 from .program import Program
 
-NO_KERNEL = Refusal("no-kernel")
+NO_KERNEL = (Refusal("no-kernel"),)
 
 
 class SeenKernel(NamedTuple):
@@ -58,12 +58,7 @@ class Kernels:
         program = self._builds.programs[call.program]
         if program.has_failed:  # That is a finding already.
             return Answer(Status.INVALID_PROGRAM_EXECUTABLE)
-        refusal = (
-            None
-            if program.kernels is None
-            else cl_program_create_kernel(program.kernels, call.name)
-        )
-        is_made = program.kernels is not None and not refusal
+        is_made = call.name in (program.kernels or ())
         if (
             call.hosts_status
             and not is_made
@@ -72,8 +67,11 @@ class Kernels:
             # No driver has it. That is only a question, which pyopencl asks whenever an attribute
             # is unknown.
             return Answer(call.hosts_status)
-        if refusal:
-            return self._journal.answer_to("clCreateKernel", refusal, site, call.name)
+        if program.kernels is not None:
+            refusals = cl_program_create_kernel(program.kernels, call.name)
+            answer = self._journal.answer_to("clCreateKernel", refusals, site, call.name)
+            if answer.ends_call:
+                return answer
         if call.hosts_status:
             whose = (
                 "which Beignet's compiler does produce"
@@ -102,9 +100,9 @@ class Kernels:
         if not (seen := self.seen.get(call.kernel)):
             return self._journal.answer_to(function, NO_KERNEL, site)
         if not seen.compiled:  # Only the compiler knows what its arguments are.
-            return Answer()
-        refusal = cl_kernel_set_arg(seen.compiled.arguments, call.position, call.size, call.holds)
-        return self._journal.answer_to(function, refusal, site, seen.name)
+            return self._journal.answer_to(function, (), site, seen.name)
+        refusals = cl_kernel_set_arg(seen.compiled.arguments, call.position, call.size, call.holds)
+        return self._journal.answer_to(function, refusals, site, seen.name)
 
     def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
         seen = self.seen[call.kernel]
@@ -118,9 +116,7 @@ class Kernels:
                 seen.compiled.arguments[position], position, memories[token], offset, is_opencl_2
             )
         )
-        return self._journal.answer_to(
-            "clEnqueueNDRangeKernel", first_in(self._target, refusals), site, seen.name
-        )
+        return self._journal.answer_to("clEnqueueNDRangeKernel", refusals, site, seen.name)
 
     def answers_about(self, seen: SeenKernel, local_bytes: int) -> Answers:
         """Gives Beignet's answers to clGetKernelWorkGroupInfo."""

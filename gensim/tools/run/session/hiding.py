@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Sequence
 
 from device_tables import Target
-from device_tables.capabilities import capabilities_of
 from device_tables.errors import either, must_be
 from gensim.compiler.text_search import code_of
 from gensim.driver.calls.options import EXTENSION_MACROS
@@ -21,7 +20,7 @@ _USES = {
 
 
 def extensions_of(target: Target) -> tuple[str, ...]:
-    own = capabilities_of(target)
+    own = target.capabilities
     return own.extensions + own.device_extensions
 
 
@@ -33,7 +32,7 @@ def extensions_used(text: str) -> list[str]:
 
 def checked_names(hide: Sequence[str], targets: Sequence[Target]) -> tuple[str, ...]:
     """Checks that each name is an extension, an image format or a channel order of a target's."""
-    formats = [name for target in targets for name in capabilities_of(target).formats]
+    formats = [name for target in targets for name in target.capabilities.formats]
     extensions = [name for target in targets for name in extensions_of(target)]
     usual = dict.fromkeys(
         [*extensions, *EXTENSION_MACROS, *(name.partition("/")[0] for name in formats)]

@@ -1,8 +1,11 @@
 """Where the parts of a session write down what they find, each thing once."""
 
+from collections.abc import Iterable
+
 from device_tables import Target
+from device_tables.checks import checks
 from gensim.advice.refusals import explain_refusal
-from gensim.driver.calls.refusal import Refusal, checks
+from gensim.driver.calls.refusal import Refusal, first_refusal
 from gensim.tools.run.calls import Answer
 from gensim.tools.run.findings import Failure, RefusedCall
 
@@ -29,15 +32,15 @@ class Journal:
         return Answer(finding=number, counter=number)
 
     def answer_to(
-        self, function: str, refusal: Refusal | None, site: str | None, kernel: str = ""
+        self, function: str, refusals: Iterable[Refusal], site: str | None, kernel: str = ""
     ) -> Answer:
         """Lets the call go ahead, or writes its refusal down and hands that to the program."""
-        if refusal is None:
+        if not (refusal := first_refusal(self.target, function, refusals)):
             return Answer()
         check = checks()[refusal.check]
         assert check.is_made_by(function), f"checks.toml lacks {function} for {refusal.check}"
         reason = explain_refusal(function, refusal)
         answer = self.add_failure(
-            RefusedCall(self.target, function, kernel, refusal.status, reason, site)
+            RefusedCall(self.target, function, kernel, check.status, reason, site)
         )
         return answer._replace(status=check.status or 0, signal=check.signal)

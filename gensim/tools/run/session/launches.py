@@ -54,8 +54,9 @@ class Launches:
     def enqueue(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
         if not (seen := self._kernels.seen.get(call.kernel)):
             return self._journal.answer_to(_FUNCTION, NO_KERNEL, site)
-        if refusal := check_request(call.dimensions, bool(call.global_size)):
-            return self._journal.answer_to(_FUNCTION, refusal, site, seen.name)
+        refusals = check_request(call.dimensions, bool(call.global_size))
+        if (answer := self._journal.answer_to(_FUNCTION, refusals, site, seen.name)).ends_call:
+            return answer
         try:
             launch = Launch(call.global_size, call.local_size or None, call.offset or None)
         except InputError as error:
@@ -63,8 +64,9 @@ class Launches:
         sizes = dict(zip(call.valueless[::2], call.valueless[1::2], strict=True))
         record = self._kernels.record(seen, launch, sizes, site)
         run = simulate(self._target, self._kernels.assumed(record), launch)
-        if refusal := check_besides_sizes(self._target, run.outcome, call.wait_list, call.unset):
-            return self._journal.answer_to(_FUNCTION, refusal, site, seen.name)
+        refusals = check_besides_sizes(self._target, run.outcome, call.wait_list, call.unset)
+        if (answer := self._journal.answer_to(_FUNCTION, refusals, site, seen.name)).ends_call:
+            return answer
 
         counter = self._journal.tally.count(self._as_run(record, run))
         if not seen.program.sources:

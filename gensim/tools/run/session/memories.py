@@ -4,8 +4,8 @@ from itertools import count
 
 from device_tables import Target
 from gensim.driver.calls import buffers, images
+from gensim.driver.calls.arguments import may_fail_to_bind
 from gensim.driver.calls.memory import NO_MEMORY, Image, MemoryObject, Pointer
-from gensim.driver.calls.refusal import cl_khr_icd_dispatch
 from gensim.tools.run.calls import Answer, NewBuffer, NewSubBuffer, NewSvm
 
 from .journal import Journal
@@ -26,9 +26,8 @@ class Memories:
 
     def _kept(self, answer: Answer, memory: MemoryObject, *numbers: int) -> Answer:
         self.live[token := next(self._tokens)] = memory
-        is_watched = bool(memory.parent or memory.start or memory.size % 4)
         return answer._replace(
-            token=token, numbers=numbers, is_watched=is_watched, may_remember=False
+            token=token, numbers=numbers, is_watched=may_fail_to_bind(memory), may_remember=False
         )
 
     def new_buffer(self, call: NewBuffer, site: str | None) -> Answer:
@@ -41,14 +40,15 @@ class Memories:
 
     def new_sub_buffer(self, call: NewSubBuffer, site: str | None) -> Answer:
         parent = self[call.parent]
-        if refusal := buffers.cl_mem_new_sub_buffer(self._target, parent, call.flags, call.region):
-            return self._journal.answer_to("clCreateSubBuffer", refusal, site)
+        refusals = buffers.cl_mem_new_sub_buffer(self._target, parent, call.flags, call.region)
+        if (answer := self._journal.answer_to("clCreateSubBuffer", refusals, site)).ends_call:
+            return answer
         return self._kept(Answer(), buffers.sub_buffer(parent, call.flags, *call.region))
 
     def new_svm(self, call: NewSvm, site: str | None) -> Answer:
-        missing = cl_khr_icd_dispatch(self._target, "clSVMAlloc")
-        if refusal := missing or buffers.cl_mem_svm_allocate(self._target, *call):
-            return self._journal.answer_to("clSVMAlloc", refusal, site)
+        refusals = buffers.cl_mem_svm_allocate(self._target, *call)
+        if (answer := self._journal.answer_to("clSVMAlloc", refusals, site)).ends_call:
+            return answer
         return self._kept(Answer(), MemoryObject("svm", call.flags, call.size, is_userptr=True))
 
     def new_image(self, call: Image, site: str | None) -> Answer:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from device_tables import GensimError, InputError, Target
-from device_tables.capabilities import capabilities_of
 from device_tables.opencl import QUERY_NAMES, Status, answer_bytes, format_numbers
 from gensim.driver.calls.images import cl_image_get_supported_fmt
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_platform_info
@@ -77,5 +76,5 @@ class Queries:
         """Looks up an extension's function. Only the loader's own lead back through the layer."""
         if call.name in hosts_part.LOADERS_FUNCTIONS:
             return Answer(is_hosts=True)
-        is_beignets = call.name in capabilities_of(self._target).extension_functions
+        is_beignets = call.name in self._target.capabilities.extension_functions
         return Answer(token=int(is_beignets))

@@ -1,0 +1,119 @@
+"""Reads a `change` table, of revisions.toml or of a fork, and validates every name in it."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .capabilities import GENERATIONS, LISTS, QueryAnswer
+from .checks import checks
+from .errors import either, must_be, nearest_hint, whole_number
+from .models import Change, Revision
+from .opencl import CHANNEL_ORDERS, CHANNEL_TYPES, QUERY_NAMES, answer_bytes
+from .reading import as_list, as_table, as_text, check_keys, required
+from .rules import RULES
+
+_KEYS = "commit summary rules vector_widths generations adds removes answers".split()
+_VECTOR_TYPES = "char short int long float double half".split()
+# A device's row, a rule, a list or the revision's version answers these.
+_ANSWERED_ELSEWHERE = re.compile(
+    r"\w+_(?:VERSION|EXTENSIONS)|CL_DEVICE_(?:NAME|PLATFORM|LOCAL_MEM_SIZE|PREFERRED_VECTOR_\w+"
+    r"|MAX_(?:COMPUTE_UNITS|CLOCK_FREQUENCY|WORK_GROUP_SIZE|WORK_ITEM_SIZES))"
+)
+_QUERIES = [
+    name for name in QUERY_NAMES.values() if name.startswith(("CL_PLATFORM_", "CL_DEVICE_"))
+]
+_TEXT_ANSWERS = ("_NAME", "_VENDOR", "_PROFILE", "_SUFFIX_KHR", "_KERNELS", "_SPIR_VERSIONS")
+_LIST_ANSWERS = ("_PARTITION_PROPERTIES", "_PARTITION_TYPE", "_SUB_GROUP_SIZES_INTEL")
+_FUNCTION = r"cl[A-Z]\w+", "clSVMAlloc"
+_EXTENSION = r"cl_\w+", "cl_khr_spir"
+_FORMAT = (
+    f"(?:{'|'.join(CHANNEL_ORDERS.values())})/(?:{'|'.join(CHANNEL_TYPES.values())})",
+    "RG/FLOAT",
+)
+# For each list but the checks, the pattern of a name and an example.
+_SPELLINGS = {
+    "functions": _FUNCTION,
+    "extension_functions": _FUNCTION,
+    "extensions": _EXTENSION,
+    "device_extensions": _EXTENSION,
+    "formats": _FORMAT,
+}
+
+
+def read_change(entry: Mapping[str, Any], before: Revision) -> Change:
+    """Gives the change that an entry describes, apart from its GPUs. It is to follow `before`."""
+    check_keys("a key", entry, _KEYS)
+    rules = as_table("rules", entry.get("rules", {}))
+    check_keys("a key of rules", rules, RULES)
+    widths = as_table("vector_widths", entry.get("vector_widths", {}))
+    check_keys("a key of vector_widths", widths, _VECTOR_TYPES)
+    answers = as_table("answers", entry.get("answers", {}))
+    change = Change(
+        commit=as_text("commit", required(entry, "commit", "text")),
+        summary=as_text("summary", required(entry, "summary", "a line that says what changed")),
+        rules=rules,
+        vector_widths={
+            name: whole_number(f"vector_widths.{name}", width, 0, 16)
+            for name, width in widths.items()
+        },
+        adds=_lists("adds", entry),
+        removes=_lists("removes", entry),
+        answers={query: _answer(query, value) for query, value in answers.items()},
+        generations=_generations(entry),
+    )
+    for kind, names in change.removes.items():
+        present = [
+            n for each in change.generations for n in getattr(before.capabilities[each], kind)
+        ]
+        for name in names:
+            if name not in present:
+                hint = nearest_hint(name, dict.fromkeys(present))
+                raise must_be(f"each of removes.{kind}", "one that the revision has", name, hint)
+    return change
+
+
+def _generations(entry: Mapping[str, Any]) -> tuple[float, ...]:
+    if "generations" not in entry:
+        return GENERATIONS
+    generations = as_list("generations", entry["generations"])
+    if not generations or any(each not in GENERATIONS for each in generations):
+        raise must_be("generations", f"a list of {either(GENERATIONS)}", generations)
+    for key in ("rules", "vector_widths"):
+        if key in entry:
+            hint = "; it holds for every GPU, so give it a change of its own"
+            raise must_be("a key beside generations", "adds, removes or answers", key, hint)
+    return tuple(generations)
+
+
+def _lists(key: str, entry: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    lists = as_table(key, entry.get(key, {}))
+    check_keys(f"a key of {key}", lists, LISTS)
+    for kind, names in lists.items():
+        for name in as_list(f"{key}.{kind}", names):
+            _check_name(f"each of {key}.{kind}", kind, name)
+    return {kind: tuple(names) for kind, names in lists.items()}
+
+
+def _check_name(what: str, kind: str, name: Any) -> None:
+    if kind == "checks":
+        if as_text(what, name) not in checks():
+            raise must_be(what, "the name of a check", name, nearest_hint(name, checks()))
+        return
+    pattern, example = _SPELLINGS[kind]
+    if not re.fullmatch(pattern, as_text(what, name), re.ASCII):
+        raise must_be(what, f"a name such as {example}", name)
+
+
+def _answer(query: str, value: Any) -> QueryAnswer:
+    if query not in _QUERIES:
+        expected = "a query of the platform or the device"
+        raise must_be("a key of answers", expected, query, nearest_hint(query, _QUERIES))
+    if _ANSWERED_ELSEWHERE.fullmatch(query):
+        expected = "a query that no figure of a device, rule or list answers"
+        raise must_be("a key of answers", expected, query)
+    what = f"answers.{query}"
+    if query.endswith(_TEXT_ANSWERS):
+        return as_text(what, value)
+    if query.endswith(_LIST_ANSWERS):
+        return tuple(whole_number(what, each, 0, 2**64 - 1) for each in as_list(what, value))
+    return whole_number(what, value, 0, 256 ** answer_bytes(query) - 1)
