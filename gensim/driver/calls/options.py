@@ -1,10 +1,11 @@
-"""The build options that a revision refuses, and the macros that it defines, from cl_program.c and
-program.cpp.
-"""
+"""How Beignet reads build options, from src/cl_program.c and backend/src/backend/program.cpp."""
 
 import re
 
 from device_tables import Target
+
+DEFAULT_LANGUAGE = 120
+"""The OpenCL C that it compiles unless told, as __OPENCL_C_VERSION__ has it."""
 
 
 def option_words(options: str) -> list[str]:
@@ -13,7 +14,7 @@ def option_words(options: str) -> list[str]:
 
 
 def refused_option(target: Target, options: str) -> str | None:
-    """The first that is known to fail the build, whatever the source.
+    """Finds the first option that is known to fail the build, whatever the source.
 
     Other options are the compiler's to judge.
     """
@@ -27,22 +28,11 @@ def refused_option(target: Target, options: str) -> str | None:
     return None
 
 
-EXTENSION_MACROS = [
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "cl_khr_byte_addressable_store",
-    "cl_khr_icd",
-    "cl_khr_gl_sharing",
-    "cl_khr_spir",
-    "cl_khr_fp16",
-    "cl_khr_3d_image_writes",
-    "cl_intel_subgroups",
-    "cl_intel_subgroups_short",
-    "cl_intel_required_subgroup_size",
-]
-"""Its ocl.h defines these for every kernel, whatever extensions the GPU has.
+def is_opencl_2(options: str) -> bool:
+    """Whether the options ask for OpenCL C 2.0, in which pointers and `__constant` change."""
+    return "-cl-std=CL2.0" in option_words(options)
 
-They are those of Debian's build.
-"""
+
+def address_bits(options: str) -> int:
+    """Gives the width of a pointer in a kernel that is built with these options."""
+    return 64 if is_opencl_2(options) else 32

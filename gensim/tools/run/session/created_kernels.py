@@ -17,6 +17,7 @@ from gensim.driver.calls.arguments import (
     cl_kernel_set_arg,
     cl_program_create_kernel,
 )
+from gensim.driver.calls.options import is_opencl_2
 from gensim.driver.calls.queries import Answers, cl_get_kernel_workgroup_info
 from gensim.driver.calls.refusal import Refusal
 from gensim.launch import Kernel, KernelSpec, Launch
@@ -106,14 +107,14 @@ class Kernels:
 
     def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
         seen = self.seen[call.kernel]
-        is_opencl_2 = any("-cl-std=CL2.0" in source.options for source in seen.program.sources)
+        is_cl2 = any(is_opencl_2(source.options) for source in seen.program.sources)
         threes = zip(*[iter(call.arguments)] * 3, strict=True)
         refusals = (
             refusal
             for position, token, offset in threes
             if seen.compiled
             for refusal in cl_command_queue_bind_surface(
-                seen.compiled.arguments[position], position, memories[token], offset, is_opencl_2
+                seen.compiled.arguments[position], position, memories[token], offset, is_cl2
             )
         )
         return self._journal.answer_to("clEnqueueNDRangeKernel", refusals, site, seen.name)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from device_tables import Target
 from device_tables.errors import either, must_be
 from gensim.compiler.text_search import code_of
-from gensim.driver.calls.options import EXTENSION_MACROS
+from gensim.driver.calls.macros import EXTENSION_MACROS
 
 # How a source uses each extension that has code of its own.
 _USES = {
