@@ -1,17 +1,22 @@
 """The messages and statuses of messages.toml, as values."""
 
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from device_tables.checks import checks
+from device_tables.errors import either, must_be
 from device_tables.opencl import STATUS_NAMES
-from device_tables.reading import parse_toml
+from device_tables.reading import check_keys, inside, parse_toml, required
+from device_tables.revision_names import revisions_named
 
 Effect = Literal["ends", "fails", "harmless", "none"]
 """What it does to the program, from the worst. A message with none is no finding."""
 
 
 class Message(NamedTuple):
+    """Something that Beignet or its surroundings print, with what it means."""
+
     code: str
     shown: str
     meaning: str
@@ -56,28 +61,55 @@ class Message(NamedTuple):
         return int(self.code) if self.code.lstrip("-").isdigit() else None
 
 
+_FOUND_IN_TEXT = ("code", "detail", "lines", "evidence")
+_KEYS = [name for name in Message._fields if name not in _FOUND_IN_TEXT]
+
+
+def read_messages(table: Mapping[str, Any]) -> tuple[Message, ...]:
+    """Validates the entries of messages.toml, and gives them in the order in which they are told.
+
+    Each status that one of the driver's checks returns is a message too.
+    """
+    entries = dict(table)
+    for check in checks().values():
+        if check.status:
+            entries.setdefault(str(check.status), {"meaning": ""})
+    messages = []
+    for code, entry in entries.items():
+        with inside(f"messages.toml: {code}"):
+            messages.append(message := _message(code, entry))
+            _check_names(message, entries)
+    return tuple(sorted(messages, key=lambda each: get_args(Effect).index(each.effect)))
+
+
 def _message(code: str, entry: dict[str, Any]) -> Message:
-    of_status = (
-        {}
-        if "pattern" in entry
-        else {"shown": f"{code}, {STATUS_NAMES[int(code)]}", "whose": "any-driver"}
-    )
-    lists = {
+    check_keys("a key", entry, _KEYS)
+    required(entry, "meaning", "what the message tells its reader")
+    fields: dict[str, Any] = entry | {
         "explains": tuple(entry.get("explains", ())),
         "spellings": tuple(entry.get("spellings", {}).items()),
     }
-    fields: dict[str, Any] = entry | of_status | lists
+    if code in map(str, STATUS_NAMES) and "pattern" not in entry:
+        fields |= {"shown": f"{code}, {STATUS_NAMES[int(code)]}", "whose": "any-driver"}
+    else:
+        required(entry, "shown", "how a report names the message")
+        required(entry, "pattern", "a regular expression")
+        word = required(entry, "word", "lower-case words, one of which is in every match")
+        if not word.split() or word != word.lower():
+            raise must_be("word", "lower-case words", word)
     return Message(code, **fields)
 
 
-_ENTRIES = parse_toml(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-for _check in checks().values():
-    if _check.status:
-        _ENTRIES.setdefault(str(_check.status), {"meaning": ""})
-MESSAGES = tuple(
-    sorted(
-        map(_message, _ENTRIES, _ENTRIES.values()),
-        key=lambda each: get_args(Effect).index(each.effect),
-    )
-)
-"""In the order in which they are told."""
+def _check_names(message: Message, codes: Collection[str]) -> None:
+    for key in ("whose", "effect", "sizing"):
+        choices = get_args(Message.__annotations__[key])
+        if getattr(message, key) not in choices:
+            raise must_be(key, either(choices), getattr(message, key))
+    for code in filter(None, (*message.explains, message.refines)):
+        if code not in codes:
+            raise must_be("what it explains or refines", "the code of a message", code)
+    for names in filter(None, (message.only_under, *dict(message.spellings).values())):
+        revisions_named(names)
+
+
+MESSAGES = read_messages(parse_toml(Path(__file__).with_suffix(".toml").read_text("utf-8")))
