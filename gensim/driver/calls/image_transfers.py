@@ -39,44 +39,55 @@ def check_image_region(memory: MemoryObject, origin: Triple, region: Triple) -> 
         yield Refusal("wide-buffer-image" if is_valid else "beyond-image")
 
 
-def clEnqueueMapImage(it: Transfer) -> Refusals:
-    yield from check_image_region(it.memory, it.origin, it.region)
-    if not it.takes_row_pitch or (it.memory.layout.slice_pitch and not it.takes_slice_pitch):
+def clEnqueueMapImage(command: Transfer) -> Refusals:
+    yield from check_image_region(command.memory, command.origin, command.region)
+    if not command.takes_row_pitch or (
+        command.memory.layout.slice_pitch and not command.takes_slice_pitch
+    ):
         yield Refusal("no-pointer")
-    yield from check_host_access(it.memory, it.flags)
+    yield from check_host_access(command.memory, command.flags)
 
 
-def mapped_layout(it: Transfer) -> tuple[int, int, int]:
+def mapped_layout(command: Transfer) -> tuple[int, int, int]:
     """Gives the row pitch and slice pitch that a map returns, and the bytes that it spans."""
-    row_pitch, slice_pitch = it.memory.layout.row_pitch, it.memory.layout.slice_pitch
-    _, height, depth = as_stored(it.memory, it.region, 1)
+    row_pitch, slice_pitch = command.memory.layout.row_pitch, command.memory.layout.slice_pitch
+    _, height, depth = as_stored(command.memory, command.region, 1)
     size = (depth - 1) * slice_pitch + height * row_pitch
-    return slice_pitch if it.memory.image.kind == "IMAGE1D_ARRAY" else row_pitch, slice_pitch, size
+    return (
+        slice_pitch if command.memory.image.kind == "IMAGE1D_ARRAY" else row_pitch,
+        slice_pitch,
+        size,
+    )
 
 
-def clEnqueueReadImage(it: Transfer, access: int = MAP_READ) -> Refusals:
-    yield from check_image_region(it.memory, it.origin, it.region)
-    width, height, _ = as_stored(it.memory, it.region, 1)
-    layout = it.memory.layout
-    row = it.row_pitch or width * layout.pixel
-    has_bad_slices = it.slice_pitch and (not layout.slice_pitch or it.slice_pitch < row * height)
+def clEnqueueReadImage(command: Transfer, access: int = MAP_READ) -> Refusals:
+    yield from check_image_region(command.memory, command.origin, command.region)
+    width, height, _ = as_stored(command.memory, command.region, 1)
+    layout = command.memory.layout
+    row = command.row_pitch or width * layout.pixel
+    has_bad_slices = command.slice_pitch and (
+        not layout.slice_pitch or command.slice_pitch < row * height
+    )
     if row < width * layout.pixel or has_bad_slices:
         yield Refusal("pitch")
-    if it.pointer.is_null:
+    if command.pointer.is_null:
         yield Refusal("no-pointer")
-    yield from check_host_access(it.memory, access)
+    yield from check_host_access(command.memory, access)
 
 
-def clEnqueueWriteImage(it: Transfer) -> Refusals:
-    return clEnqueueReadImage(it, MAP_WRITES)
+def clEnqueueWriteImage(command: Transfer) -> Refusals:
+    return clEnqueueReadImage(command, MAP_WRITES)
 
 
-def cl_enqueue_read_image(it: Transfer) -> Refusals:
+def cl_enqueue_read_image(command: Transfer) -> Refusals:
     """Finds the transfers that Beignet makes in one piece, though there are gaps in them."""
-    yield from check_history(it.memory)
-    layout, (width, height, depth) = it.memory.layout, as_stored(it.memory, it.region, 1)
-    row = it.row_pitch or width * layout.pixel
-    plane = it.slice_pitch or row * height
+    yield from check_history(command.memory)
+    layout, (width, height, depth) = (
+        command.memory.layout,
+        as_stored(command.memory, command.region, 1),
+    )
+    row = command.row_pitch or width * layout.pixel
+    plane = command.slice_pitch or row * height
     is_one_piece = (width, row) == (layout.extent[0], layout.row_pitch) and (
         depth == 1 or (height, plane) == (layout.extent[1], layout.slice_pitch)
     )
@@ -84,65 +95,67 @@ def cl_enqueue_read_image(it: Transfer) -> Refusals:
         yield Refusal("padding-copied")
 
 
-def cl_enqueue_write_image(it: Transfer) -> Refusals:
+def cl_enqueue_write_image(command: Transfer) -> Refusals:
     # The padding is Beignet's own, unless it is a buffer's.
-    return cl_enqueue_read_image(it) if it.memory.parent else iter(())
+    return cl_enqueue_read_image(command) if command.memory.parent else iter(())
 
 
-def clEnqueueCopyImage(it: Transfer) -> Refusals:
-    source, destination = it.source, it.destination
+def clEnqueueCopyImage(command: Transfer) -> Refusals:
+    source, destination = command.source, command.destination
     yield from check_kinds("image", source, destination)
-    if 0 in as_stored(source, it.region, 1):
+    if 0 in as_stored(source, command.region, 1):
         yield Refusal("empty-image-region")
     if source.image.format != destination.image.format:
         yield Refusal("formats-differ")
-    yield from check_image_region(source, it.source_origin, it.region)
-    region = as_stored(source, it.region, 1)
+    yield from check_image_region(source, command.source_origin, command.region)
+    region = as_stored(source, command.region, 1)
     if destination.image.kind == "IMAGE1D_ARRAY":  # The region is read by the source's type.
         region = (region[0], region[2], 1) if region[1] == 1 else (2**32, 1, 1)
-    yield from check_image_region(destination, it.origin, region)
-    if source is destination and boxes_overlap(it.source_origin, it.origin, it.region):
+    yield from check_image_region(destination, command.origin, region)
+    if source is destination and boxes_overlap(
+        command.source_origin, command.origin, command.region
+    ):
         yield Refusal("overlap")
 
 
-def cl_mem_kernel_copy_image(it: Transfer) -> Refusals:
-    kinds = it.source.image.kind, it.destination.image.kind
+def cl_mem_kernel_copy_image(command: Transfer) -> Refusals:
+    kinds = command.source.image.kind, command.destination.image.kind
     if not set(kinds) <= _PLANES and set(kinds) not in ({"IMAGE1D"}, {"IMAGE1D_ARRAY"}):
         yield Refusal("no-copy-kernel", *kinds)
-    yield from check_history(it.source, it.destination)
+    yield from check_history(command.source, command.destination)
 
 
-def _check_with_buffer(it: Transfer, image: MemoryObject, buffer: MemoryObject) -> Refusals:
+def _check_with_buffer(command: Transfer, image: MemoryObject, buffer: MemoryObject) -> Refusals:
     yield from check_kinds("buffer", buffer)
-    yield from check_image_region(image, it.origin, it.region)
+    yield from check_image_region(image, command.origin, command.region)
     yield from check_bounds(
-        buffer, it.offset + prod(as_stored(image, it.region, 1)) * image.layout.pixel
+        buffer, command.offset + prod(as_stored(image, command.region, 1)) * image.layout.pixel
     )
 
 
-def clEnqueueCopyImageToBuffer(it: Transfer) -> Refusals:
-    return _check_with_buffer(it, it.source, it.destination)
+def clEnqueueCopyImageToBuffer(command: Transfer) -> Refusals:
+    return _check_with_buffer(command, command.source, command.destination)
 
 
-def clEnqueueCopyBufferToImage(it: Transfer) -> Refusals:
-    return _check_with_buffer(it, it.destination, it.source)
+def clEnqueueCopyBufferToImage(command: Transfer) -> Refusals:
+    return _check_with_buffer(command, command.destination, command.source)
 
 
-def cl_mem_copy_image_to_buffer(it: Transfer) -> Refusals:
+def cl_mem_copy_image_to_buffer(command: Transfer) -> Refusals:
     """Stands for cl_mem_copy_buffer_to_image too."""
-    kinds = [memory.image.kind or "a buffer" for memory in (it.source, it.destination)]
+    kinds = [memory.image.kind or "a buffer" for memory in (command.source, command.destination)]
     if not {"IMAGE2D", "IMAGE3D"} & set(kinds):
         yield Refusal("no-copy-kernel", *kinds)
-    yield from intel_gpgpu_bind_buf(it.source, it.destination)
+    yield from intel_gpgpu_bind_buf(command.source, command.destination)
 
 
-def clEnqueueFillImage(it: Transfer) -> Refusals:
-    yield from check_image_region(it.memory, it.origin, it.region)
-    if it.pointer.is_null:
+def clEnqueueFillImage(command: Transfer) -> Refusals:
+    yield from check_image_region(command.memory, command.origin, command.region)
+    if command.pointer.is_null:
         yield Refusal("no-pointer")
 
 
-def cl_image_fill(it: Transfer) -> Refusals:
-    if it.memory.image.kind == "IMAGE1D_BUFFER":
+def cl_image_fill(command: Transfer) -> Refusals:
+    if command.memory.image.kind == "IMAGE1D_BUFFER":
         yield Refusal("no-fill-kernel")
-    yield from check_history(it.memory)
+    yield from check_history(command.memory)

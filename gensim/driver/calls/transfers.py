@@ -81,71 +81,74 @@ def intel_gpgpu_bind_buf(*memories: MemoryObject) -> Refusals:
     yield from check_history(*memories)
 
 
-def cl_mem_map_auto(it: Transfer) -> Refusals:
+def cl_mem_map_auto(command: Transfer) -> Refusals:
     """Checks the buffer of a command that the CPU carries out."""
-    if it.memory.is_userptr and it.memory.whole.moves:
+    if command.memory.is_userptr and command.memory.whole.moves:
         yield Refusal("parted-from-host")
-    yield from check_history(it.memory)
+    yield from check_history(command.memory)
 
 
-def clEnqueueMapBuffer(it: Transfer, access: int = 0) -> Refusals:
-    yield from check_kinds("buffer", it.memory)
-    if it.is_empty:
+def clEnqueueMapBuffer(command: Transfer, access: int = 0) -> Refusals:
+    yield from check_kinds("buffer", command.memory)
+    if command.is_empty:
         yield Refusal("empty-transfer")
-    if access and it.pointer.is_null:
+    if access and command.pointer.is_null:
         yield Refusal("no-pointer")
-    yield from check_bounds(it.memory, it.offset + it.size)
-    yield from check_host_access(it.memory, access or it.flags)
+    yield from check_bounds(command.memory, command.offset + command.size)
+    yield from check_host_access(command.memory, access or command.flags)
 
 
-def clEnqueueReadBuffer(it: Transfer) -> Refusals:
-    return clEnqueueMapBuffer(it, MAP_READ)
+def clEnqueueReadBuffer(command: Transfer) -> Refusals:
+    return clEnqueueMapBuffer(command, MAP_READ)
 
 
-def clEnqueueWriteBuffer(it: Transfer) -> Refusals:
-    return clEnqueueMapBuffer(it, MAP_WRITES)
+def clEnqueueWriteBuffer(command: Transfer) -> Refusals:
+    return clEnqueueMapBuffer(command, MAP_WRITES)
 
 
-def _pitches(it: Transfer) -> list[tuple[int, int]]:
+def _pitches(command: Transfer) -> list[tuple[int, int]]:
     """Gives the row pitch and the slice pitch of each side, with the zeros filled in."""
-    given = (it.row_pitch, it.slice_pitch), (it.other_row_pitch, it.other_slice_pitch)
-    rows = [(row or it.region[0], slice_pitch) for row, slice_pitch in given]
-    return [(row, slice_pitch or row * it.region[1]) for row, slice_pitch in rows]
+    given = (
+        (command.row_pitch, command.slice_pitch),
+        (command.other_row_pitch, command.other_slice_pitch),
+    )
+    rows = [(row or command.region[0], slice_pitch) for row, slice_pitch in given]
+    return [(row, slice_pitch or row * command.region[1]) for row, slice_pitch in rows]
 
 
-def _check_rectangle(it: Transfer, *sides: tuple[MemoryObject, Triple]) -> Refusals:
-    width, height, depth = it.region
-    if it.is_empty or it.region == NULL_TRIPLE:
+def _check_rectangle(command: Transfer, *sides: tuple[MemoryObject, Triple]) -> Refusals:
+    width, height, depth = command.region
+    if command.is_empty or command.region == NULL_TRIPLE:
         yield Refusal("empty-transfer")
         return
-    if any(row < width or plane < row * height or plane % row for row, plane in _pitches(it)):
+    if any(row < width or plane < row * height or plane % row for row, plane in _pitches(command)):
         yield Refusal("pitch")
-    for (buffer, (x, y, z)), (row, plane) in zip(sides, _pitches(it), strict=False):
+    for (buffer, (x, y, z)), (row, plane) in zip(sides, _pitches(command), strict=False):
         yield from check_bounds(
             buffer, (z + depth - 1) * plane + (y + height - 1) * row + x + width
         )
 
 
-def clEnqueueReadBufferRect(it: Transfer, access: int = MAP_READ) -> Refusals:
-    yield from check_kinds("buffer", it.memory)
-    yield from check_host_access(it.memory, access)
-    if it.pointer.is_null:
+def clEnqueueReadBufferRect(command: Transfer, access: int = MAP_READ) -> Refusals:
+    yield from check_kinds("buffer", command.memory)
+    yield from check_host_access(command.memory, access)
+    if command.pointer.is_null:
         yield Refusal("no-pointer")
-    yield from _check_rectangle(it, (it.memory, it.origin))
+    yield from _check_rectangle(command, (command.memory, command.origin))
 
 
-def clEnqueueWriteBufferRect(it: Transfer) -> Refusals:
-    return clEnqueueReadBufferRect(it, MAP_WRITES)
+def clEnqueueWriteBufferRect(command: Transfer) -> Refusals:
+    return clEnqueueReadBufferRect(command, MAP_WRITES)
 
 
-def clEnqueueCopyBuffer(it: Transfer) -> Refusals:
-    source, destination = it.source, it.destination
+def clEnqueueCopyBuffer(command: Transfer) -> Refusals:
+    source, destination = command.source, command.destination
     yield from check_kinds("buffer", source, destination)
-    yield from check_bounds(source, it.source_offset + it.size)
-    yield from check_bounds(destination, it.offset + it.size)
+    yield from check_bounds(source, command.source_offset + command.size)
+    yield from check_bounds(destination, command.offset + command.size)
     # Its test of an overlap holds only for equal offsets, and never compares the parents.
-    start = it.source_offset + source.origin
-    if start == it.offset + destination.origin and (it.size or not start):
+    start = command.source_offset + source.origin
+    if start == command.offset + destination.origin and (command.size or not start):
         if source is destination:
             yield Refusal("overlap")
         if source.parent and destination.parent:
@@ -156,34 +159,40 @@ def boxes_overlap(one: Triple, other: Triple, region: Triple) -> bool:
     return all(abs(a - b) < side for a, b, side in zip(one, other, region, strict=True))
 
 
-def check_copy_overlap(it: Transfer) -> bool:
+def check_copy_overlap(command: Transfer) -> bool:
     """Also counts a rectangle that wraps into the other's rows or slices, by their whole spans."""
-    (row, plane), _ = _pitches(it)
-    one, other, region = it.source_origin, it.origin, it.region
+    (row, plane), _ = _pitches(command)
+    one, other, region = command.source_origin, command.origin, command.region
     periods = (row, plane // row) if region[2] > 1 else (row,)
     wraps = any(abs(one[n] - other[n]) + region[n] > period for n, period in enumerate(periods))
     start, other_start, span = (x + y * row + z * plane for x, y, z in (one, other, region))
     return boxes_overlap(one, other, region) or (wraps and abs(start - other_start) < span)
 
 
-def clEnqueueCopyBufferRect(it: Transfer) -> Refusals:
-    yield from check_kinds("buffer", it.source, it.destination)
-    yield from _check_rectangle(it, (it.source, it.source_origin), (it.destination, it.origin))
-    if it.source is it.destination:
-        if len(set(_pitches(it))) > 1:
+def clEnqueueCopyBufferRect(command: Transfer) -> Refusals:
+    yield from check_kinds("buffer", command.source, command.destination)
+    yield from _check_rectangle(
+        command, (command.source, command.source_origin), (command.destination, command.origin)
+    )
+    if command.source is command.destination:
+        if len(set(_pitches(command))) > 1:
             yield Refusal("pitch")
-        if not it.is_empty and check_copy_overlap(it):
+        if not command.is_empty and check_copy_overlap(command):
             yield Refusal("overlap")
 
 
-def cl_mem_copy(it: Transfer) -> Refusals:
-    return intel_gpgpu_bind_buf(it.source, it.destination, it.memory) if it.size else iter(())
+def cl_mem_copy(command: Transfer) -> Refusals:
+    return (
+        intel_gpgpu_bind_buf(command.source, command.destination, command.memory)
+        if command.size
+        else iter(())
+    )
 
 
-def cl_mem_copy_buffer_rect(it: Transfer) -> Refusals:
-    width, height, _ = it.region
-    yield from cl_mem_copy(it)
-    if set(_pitches(it)) == {(width, width * height)}:
+def cl_mem_copy_buffer_rect(command: Transfer) -> Refusals:
+    width, height, _ = command.region
+    yield from cl_mem_copy(command)
+    if set(_pitches(command)) == {(width, width * height)}:
         yield Refusal("whole-rows")
 
 
@@ -192,82 +201,82 @@ def _check_pattern(size: int, *multiples: int) -> Refusals:
         yield Refusal("pattern")
 
 
-def clEnqueueFillBuffer(it: Transfer) -> Refusals:
-    yield from check_kinds("buffer", it.memory)
-    yield from check_bounds(it.memory, it.offset + it.size)
-    if it.pointer.is_null:
+def clEnqueueFillBuffer(command: Transfer) -> Refusals:
+    yield from check_kinds("buffer", command.memory)
+    yield from check_bounds(command.memory, command.offset + command.size)
+    if command.pointer.is_null:
         yield Refusal("no-pointer")
-    yield from _check_pattern(it.pattern_size, it.offset, it.size)
+    yield from _check_pattern(command.pattern_size, command.offset, command.size)
 
 
-def mapping_of(it: Transfer) -> int:
+def mapping_of(command: Transfer) -> int:
     """Gives the number that the unmap needs: where a buffer's map ends, or an image's starts."""
-    if it.memory.kind == "buffer":
-        return it.offset + it.size
-    image, layout = it.memory.image, it.memory.layout
-    _, y, z = (0, 0, it.origin[1]) if image.kind == "IMAGE1D_ARRAY" else it.origin
+    if command.memory.kind == "buffer":
+        return command.offset + command.size
+    image, layout = command.memory.image, command.memory.layout
+    _, y, z = (0, 0, command.origin[1]) if image.kind == "IMAGE1D_ARRAY" else command.origin
     row = image.row_pitch or image.width * layout.pixel
     plane = image.slice_pitch or row * layout.extent[1]
     return abs(y * (layout.row_pitch - row) + z * (layout.slice_pitch - plane))
 
 
-def cl_enqueue_unmap_mem_object(it: Transfer) -> Refusals:
-    memory = it.memory
+def cl_enqueue_unmap_mem_object(command: Transfer) -> Refusals:
+    memory = command.memory
     if memory is NO_MEMORY:
         yield Refusal("no-memory")
-    if memory.uses_host_pointer and it.mapping:
+    if memory.uses_host_pointer and command.mapping:
         if memory.kind == "image":
             yield Refusal("image-unmap")
-        elif memory.origin + it.mapping > memory.size:
+        elif memory.origin + command.mapping > memory.size:
             yield Refusal("sub-buffer-unmap")
 
 
-def cl_enqueue_native_kernel(it: Transfer) -> Refusals:
-    if it.size and not it.count:
+def cl_enqueue_native_kernel(command: Transfer) -> Refusals:
+    if command.size and not command.count:
         yield Refusal("native-arguments")
-    yield from check_kinds("buffer", *it.memories)
-    if any(memory.origin for memory in it.memories):
+    yield from check_kinds("buffer", *command.memories)
+    if any(memory.origin for memory in command.memories):
         yield Refusal("native-sub-buffer")
-    for memory in it.memories:
+    for memory in command.memories:
         yield from cl_mem_map_auto(Transfer(memory))
 
 
-def clEnqueueSVMMemcpy(it: Transfer) -> Refusals:
-    one, other = it.pointer, it.source_pointer
+def clEnqueueSVMMemcpy(command: Transfer) -> Refusals:
+    one, other = command.pointer, command.source_pointer
     if one.is_null or other.is_null:
         yield Refusal("no-pointer")
-    if it.is_empty:
+    if command.is_empty:
         yield Refusal("empty-transfer")
-    if one.svm is other.svm is not NO_MEMORY and abs(one.offset - other.offset) < it.size:
+    if one.svm is other.svm is not NO_MEMORY and abs(one.offset - other.offset) < command.size:
         yield Refusal("overlap")
 
 
-def clEnqueueSVMMemFill(it: Transfer) -> Refusals:
-    if it.pointer.is_null:
+def clEnqueueSVMMemFill(command: Transfer) -> Refusals:
+    if command.pointer.is_null:
         yield Refusal("no-pointer")
-    if it.is_empty:
+    if command.is_empty:
         yield Refusal("empty-transfer")
-    yield from _check_pattern(it.pattern_size, it.size, it.pointer.svm_offset)
+    yield from _check_pattern(command.pattern_size, command.size, command.pointer.svm_offset)
 
 
-def cl_enqueue_svm_mem_copy(it: Transfer) -> Refusals:
-    if offset := it.pointer.svm_offset or it.source_pointer.svm_offset:
+def cl_enqueue_svm_mem_copy(command: Transfer) -> Refusals:
+    if offset := command.pointer.svm_offset or command.source_pointer.svm_offset:
         yield Refusal("svm-offset", offset)
 
 
-def clEnqueueSVMMap(it: Transfer) -> Refusals:
-    if it.pointer.svm is NO_MEMORY:
+def clEnqueueSVMMap(command: Transfer) -> Refusals:
+    if command.pointer.svm is NO_MEMORY:
         yield Refusal("not-svm")
-    if it.is_empty:
+    if command.is_empty:
         yield Refusal("empty-transfer")
-    yield from check_bounds(it.pointer.svm, it.size)
+    yield from check_bounds(command.pointer.svm, command.size)
 
 
-def clEnqueueSVMUnmap(it: Transfer) -> Refusals:
-    if it.pointer.svm is NO_MEMORY:
+def clEnqueueSVMUnmap(command: Transfer) -> Refusals:
+    if command.pointer.svm is NO_MEMORY:
         yield Refusal("not-svm")
 
 
-def unmap_event_fails(it: Transfer) -> bool:
+def unmap_event_fails(command: Transfer) -> bool:
     """Whether clEnqueueSVMUnmap misses its mapping, which is kept at the allocation's start."""
-    return bool(it.pointer.svm_offset)
+    return bool(command.pointer.svm_offset)
