@@ -1,5 +1,6 @@
 """Puts the checks of each command other than a launch in Beignet's order."""
 
+import re
 from collections.abc import Callable
 
 from . import image_transfers as images
@@ -48,3 +49,8 @@ def check_command(function: str, command: Transfer, wait_list: WaitList) -> Refu
     yield from cl_event_check_waitlist(wait_list)
     yield from cl_event_is_ready(wait_list)
     yield from after(command)
+
+
+def does_nothing(function: str, command: Transfer) -> bool:
+    """Whether it is a transfer of no bytes. Beignet accepts some that other drivers refuse."""
+    return command.is_empty and bool(re.search("Read|Write|Copy|Fill|Memcpy", function))

@@ -180,17 +180,11 @@ def _layout(target: Target, image: Image, buffer_size: int) -> Layout:
     return Layout((width, height, depth), pixel, row_pitch, slice_pitch, size)
 
 
-def clCreateSampler(addressing: int, filter_mode: int) -> Refusals:
-    """Checks a sampler's two modes."""
-    if addressing not in _ADDRESSING_MODES or filter_mode not in _FILTER_MODES:
+def clCreateSampler(properties: Mapping[int, int]) -> Refusals:
+    """Checks a sampler's modes, by their names for clCreateSamplerWithProperties."""
+    if (
+        properties.keys() - {_NORMALIZED_COORDS, _ADDRESSING_MODE, _FILTER_MODE}
+        or properties.get(_ADDRESSING_MODE, _ADDRESSING_MODES[0]) not in _ADDRESSING_MODES
+        or properties.get(_FILTER_MODE, _FILTER_MODES[0]) not in _FILTER_MODES
+    ):
         yield Refusal("sampler-mode")
-
-
-def clCreateSamplerWithProperties(properties: Mapping[int, int]) -> Refusals:
-    """Checks a sampler's properties, by name."""
-    if properties.keys() - {_NORMALIZED_COORDS, _ADDRESSING_MODE, _FILTER_MODE}:
-        yield Refusal("sampler-mode")
-    yield from clCreateSampler(
-        properties.get(_ADDRESSING_MODE, _ADDRESSING_MODES[0]),
-        properties.get(_FILTER_MODE, _FILTER_MODES[0]),
-    )

@@ -84,18 +84,12 @@ NO_MEMORY = MemoryObject("none")
 
 
 class Pointer(NamedTuple):
+    """A pointer that a program gives to a call."""
+
+    is_null: bool = True
     svm: MemoryObject = NO_MEMORY
-    """The allocation that it points into."""
-    offset: int = 0
-    """In that. For any other pointer it is 0 for NULL, and otherwise 1."""
-
-    @property
-    def is_null(self) -> bool:
-        return self.svm is NO_MEMORY and not self.offset
-
-    @property
-    def svm_offset(self) -> int:
-        return 0 if self.svm is NO_MEMORY else self.offset
+    """The allocation of shared virtual memory that it points into."""
+    svm_offset: int = 0
 
 
 def aligned(size: int, unit: int) -> int:

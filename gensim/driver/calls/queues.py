@@ -99,6 +99,16 @@ def runs_on_cpu(function: str) -> bool:
     return not re.search("Copy|Fill(?:Buffer|Image)|NDRange|Marker|Barrier", function)
 
 
+def waits_for_all(function: str, has_wait_list: bool) -> bool:
+    """Whether a command waits for every earlier one of its queue."""
+    return not has_wait_list and ("Marker" in function or "Barrier" in function)
+
+
+def is_barrier(function: str, has_wait_list: bool) -> bool:
+    """Whether every later command of the queue waits for all that came before this one."""
+    return not has_wait_list and "Barrier" in function
+
+
 def may_overtake(rules: Rules, earlier: str, is_blocking: bool) -> bool:
     """Whether a command that is ready runs before an earlier one that waits (7fd45f15).
 

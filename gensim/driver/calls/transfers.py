@@ -3,7 +3,7 @@
 A `clEnqueue` rule comes before the wait list is looked at, and a `cl_` rule after it.
 """
 
-from attrs import frozen
+from attrs import field, frozen
 
 from device_tables.opencl import Memory
 
@@ -12,43 +12,51 @@ from .refusal import Refusal, Refusals
 
 Triple = tuple[int, int, int]
 NULL_TRIPLE = (2**64 - 1,) * 3
+"""Stands for an origin or a region that is not given. It lies beyond every bound."""
 MAP_READ, MAP_WRITES = 1, 6
-_NULL = Pointer()
+"""CL_MAP_READ, and either of the two flags that ask to write."""
 
 
 @frozen
 class Transfer:
-    """A command's arguments. Each command has only some of them."""
+    """A command's arguments. Each command has only some of them.
+
+    An unmap has the offset, the size and the origin of its map.
+    """
 
     memory: MemoryObject = NO_MEMORY
     source: MemoryObject = NO_MEMORY
     destination: MemoryObject = NO_MEMORY
     memories: tuple[MemoryObject, ...] = ()
-    pointer: Pointer = _NULL
-    source_pointer: Pointer = _NULL
-    blocking: int = 0
+    pointer: Pointer = field(factory=Pointer)
+    """The host's memory, the pattern of a fill, or the destination in SVM."""
+    source_pointer: Pointer = field(factory=Pointer)
+    blocking: bool = False
     flags: int = 0
-    count: int = 0
-    size: int = 1
+    """Of a map."""
+    size: int = 0
     pattern_size: int = 0
     offset: int = 0
     source_offset: int = 0
-    origin: Triple = (0, 0, 0)
-    source_origin: Triple = (0, 0, 0)
-    region: Triple = (1, 1, 1)
+    origin: Triple = NULL_TRIPLE
+    source_origin: Triple = NULL_TRIPLE
+    region: Triple = NULL_TRIPLE
     row_pitch: int = 0
+    """With `slice_pitch`, the first pair of pitches that the call takes."""
     slice_pitch: int = 0
     other_row_pitch: int = 0
     other_slice_pitch: int = 0
-    takes_row_pitch: int = 0
-    takes_slice_pitch: int = 0
-    mapping: int = 0
-    """For an unmap, what `mapping_of` gave for the map."""
+    takes_row_pitch: bool = False
+    """A map of an image is given a place to return it in."""
+    takes_slice_pitch: bool = False
 
     @property
     def is_empty(self) -> bool:
+        """Whether a side of its region is 0, or its size if it has no region."""
+        if self.region == NULL_TRIPLE:
+            return self.size == 0
         kinds = {memory.image.kind for memory in (self.memory, self.source, self.destination)}
-        return self.size == 0 or 0 in (self.region[:2] if "IMAGE1D_ARRAY" in kinds else self.region)
+        return 0 in (self.region[:2] if "IMAGE1D_ARRAY" in kinds else self.region)
 
 
 def check_kinds(kind: str, *memories: MemoryObject) -> Refusals:
@@ -118,7 +126,7 @@ def _pitches(command: Transfer) -> list[tuple[int, int]]:
 
 def _check_rectangle(command: Transfer, *sides: tuple[MemoryObject, Triple]) -> Refusals:
     width, height, depth = command.region
-    if command.is_empty or command.region == NULL_TRIPLE:
+    if command.is_empty:
         yield Refusal("empty-transfer")
         return
     if any(row < width or plane < row * height or plane % row for row, plane in _pitches(command)):
@@ -182,11 +190,9 @@ def clEnqueueCopyBufferRect(command: Transfer) -> Refusals:
 
 
 def cl_mem_copy(command: Transfer) -> Refusals:
-    return (
-        intel_gpgpu_bind_buf(command.source, command.destination, command.memory)
-        if command.size
-        else iter(())
-    )
+    """Checks the buffers of a copy or a fill, which Beignet makes with a kernel."""
+    if not command.is_empty:
+        yield from intel_gpgpu_bind_buf(command.source, command.destination, command.memory)
 
 
 def cl_mem_copy_buffer_rect(command: Transfer) -> Refusals:
@@ -209,30 +215,30 @@ def clEnqueueFillBuffer(command: Transfer) -> Refusals:
     yield from _check_pattern(command.pattern_size, command.offset, command.size)
 
 
-def mapping_of(command: Transfer) -> int:
-    """Gives the number that the unmap needs: where a buffer's map ends, or an image's starts."""
-    if command.memory.kind == "buffer":
-        return command.offset + command.size
-    image, layout = command.memory.image, command.memory.layout
-    _, y, z = (0, 0, command.origin[1]) if image.kind == "IMAGE1D_ARRAY" else command.origin
+def _pitches_agree_at(memory: MemoryObject, origin: Triple) -> bool:
+    """Whether an origin in an image lies at the same offset by the host's pitches and Beignet's."""
+    image, layout = memory.image, memory.layout
+    _, y, z = (0, 0, origin[1]) if image.kind == "IMAGE1D_ARRAY" else origin
     row = image.row_pitch or image.width * layout.pixel
     plane = image.slice_pitch or row * layout.extent[1]
-    return abs(y * (layout.row_pitch - row) + z * (layout.slice_pitch - plane))
+    return y * layout.row_pitch + z * layout.slice_pitch == y * row + z * plane
 
 
 def cl_enqueue_unmap_mem_object(command: Transfer) -> Refusals:
+    """Checks how a mapped part is written back from the program's own memory."""
     memory = command.memory
     if memory is NO_MEMORY:
         yield Refusal("no-memory")
-    if memory.uses_host_pointer and command.mapping:
-        if memory.kind == "image":
-            yield Refusal("image-unmap")
-        elif memory.origin + command.mapping > memory.size:
-            yield Refusal("sub-buffer-unmap")
+    if not memory.uses_host_pointer:
+        return
+    if command.origin != NULL_TRIPLE and not _pitches_agree_at(memory, command.origin):
+        yield Refusal("image-unmap")
+    if command.size and memory.origin + command.offset + command.size > memory.size:
+        yield Refusal("sub-buffer-unmap")
 
 
 def cl_enqueue_native_kernel(command: Transfer) -> Refusals:
-    if command.size and not command.count:
+    if command.size and not command.memories:
         yield Refusal("native-arguments")
     yield from check_kinds("buffer", *command.memories)
     if any(memory.origin for memory in command.memories):
@@ -247,7 +253,10 @@ def clEnqueueSVMMemcpy(command: Transfer) -> Refusals:
         yield Refusal("no-pointer")
     if command.is_empty:
         yield Refusal("empty-transfer")
-    if one.svm is other.svm is not NO_MEMORY and abs(one.offset - other.offset) < command.size:
+    if (
+        one.svm is other.svm is not NO_MEMORY
+        and abs(one.svm_offset - other.svm_offset) < command.size
+    ):
         yield Refusal("overlap")
 
 

@@ -1,10 +1,10 @@
-"""The one table of what a program's calls ask of a session, and of what it answers.
+"""What the layer can ask a session or tell it. answers.py has what comes back.
 
-The layer's C structs, and the code that packs and unpacks them, are made from this table. A token
-is the session's number for a program, a kernel or a memory object, and 0 for an unknown one.
+The layer's C structs are made from these classes, so a field has the same name on both sides. A
+token is the session's number for a program, a kernel or a memory object, and 0 for an unknown one.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from gensim.driver.calls.arguments import Holding
 from gensim.driver.calls.memory import Image
@@ -12,47 +12,103 @@ from gensim.driver.calls.queues import WaitList
 
 Numbers = tuple[int, ...]
 Texts = tuple[str, ...]
+Signed = Annotated[int, "may be negative"]
+
+
+class Address(NamedTuple):
+    """A pointer of the program's."""
+
+    is_given: bool = False
+    """It is not NULL."""
+    svm: int = 0
+    """The token of the shared virtual memory that it points into."""
+    svm_offset: int = 0
+
+
+NULL = Address()
 
 
 class ChoosePlatform(NamedTuple):
-    names: Texts
-    """Of the host's platforms; empty for one with no device.
+    """Asks which of the host's platforms is to compute."""
 
-    The answer's token is the chosen one's index.
-    """
+    names: Texts
+    """One with no device has an empty name."""
 
 
 class GetDevices(NamedTuple):
+    """clGetDeviceIDs."""
+
     device_type: int
 
 
 class Query(NamedTuple):
+    """One of the clGet...Info calls."""
+
     function: str
     code: int
     token: int = 0
+    """Of the kernel or the memory object that it is about."""
     local_bytes: int = 0
-    """What the answer to the kernel's last launch had."""
+    """Of the `__local` arguments in the kernel's last launch."""
     was_awaited: bool = False
-    """Of an event."""
+    """The program has waited for the event that it is about."""
 
 
 class GetFormats(NamedTuple):
+    """clGetSupportedImageFormats."""
+
     flags: int
-    """The answer's numbers are pairs of a channel order and a channel type."""
 
 
 class GetFunction(NamedTuple):
-    """Asks for an extension's function. The answer's token is 1 for one that only Beignet has."""
+    """Asks for the address of an extension's function."""
 
     name: str
 
 
-class Command(NamedTuple):
-    """A call that the host is to carry out, or that the session's answer ends."""
+class CallExtension(NamedTuple):
+    """The program has called a function that only Beignet has, through its address."""
+
+
+class Enter(NamedTuple):
+    """A call whose arguments no rule looks at."""
 
     function: str
-    arguments: Numbers = ()
-    """Those that hosts_part.py names, in its order."""
+
+
+class Transfer(NamedTuple):
+    """The arguments of a command other than a launch. Those that it lacks are 0 or empty."""
+
+    memory: int = 0
+    """A token, as are `source`, `destination` and `memories`."""
+    source: int = 0
+    destination: int = 0
+    memories: Numbers = ()
+    pointer: Address = NULL
+    source_pointer: Address = NULL
+    blocking: bool = False
+    flags: int = 0
+    size: int = 0
+    pattern_size: int = 0
+    offset: int = 0
+    source_offset: int = 0
+    origin: Numbers = ()
+    """Three numbers, or none for NULL. So are `source_origin` and `region`."""
+    source_origin: Numbers = ()
+    region: Numbers = ()
+    row_pitch: int = 0
+    slice_pitch: int = 0
+    other_row_pitch: int = 0
+    other_slice_pitch: int = 0
+    takes_row_pitch: bool = False
+    takes_slice_pitch: bool = False
+
+
+class Command(NamedTuple):
+    """One of the clEnqueue calls, other than a launch."""
+
+    function: str
+    transfer: Transfer = Transfer()
     wait_list: WaitList = "sound"
     passed: Texts = ()
     """The functions of earlier commands of its queue that share memory with it, and may still be
@@ -63,52 +119,76 @@ class Command(NamedTuple):
 
 
 class FlushHeld(NamedTuple):
-    """The news of a call on a queue in which a command waits for a user event that is not set."""
+    """Tells of a call on a queue in which a command waits for a user event that is not set."""
 
     function: str
 
 
 class HostReturned(NamedTuple):
-    """The news of a call that the host failed, or of the end of one of its builds."""
+    """Tells of a call that the host failed, or of the end of one of its builds."""
 
     function: str
-    status: int
+    status: Signed
     kernel: int = 0
     program: int = 0
     log: str = ""
+    """Of a failed build."""
+    image_format: str = ""
+    """Of an image that it could not make."""
 
 
 class NewContext(NamedTuple):
+    """clCreateContext or clCreateContextFromType."""
+
     properties: Numbers
+    """Names and values in turn, as OpenCL has them, without the closing zero."""
     has_data_without_callback: bool = False
 
 
 class NewQueue(NamedTuple):
+    """clCreateCommandQueue, with its flags as a property, or the call that takes properties."""
+
+    function: str
+    properties: Numbers
+
+
+class NewSampler(NamedTuple):
+    """clCreateSampler, with its modes as properties, or the call that takes properties."""
+
     function: str
     properties: Numbers
 
 
 class NewBuffer(NamedTuple):
+    """clCreateBuffer."""
+
     flags: int
     size: int
-    """The answer's number is the size for the host. For an image it is the flags."""
-    pointer: Numbers = (0, 0)
+    pointer: Address = NULL
     place_in_page: int = 0
+    """Of the pointer."""
 
 
 class NewSubBuffer(NamedTuple):
+    """clCreateSubBuffer."""
+
     parent: int
     flags: int
     region: Numbers
+    """An origin and a size, or nothing if the call gives no region."""
 
 
 class NewSvm(NamedTuple):
+    """clSVMAlloc."""
+
     flags: int
     size: int
     alignment: int
 
 
 class NewSource(NamedTuple):
+    """clCreateProgramWithSource."""
+
     text: str
     hosts_extensions: str
 
@@ -120,79 +200,101 @@ class GiveBinary(NamedTuple):
 
 
 class LoadBinary(NamedTuple):
-    """Asks about a binary. The answer's first number is how many of its bytes are the host's."""
+    """clCreateProgramWithBinary."""
 
     binary: bytes
     hosts_extensions: str
 
 
 class Released(NamedTuple):
-    """The news that nothing refers to a program or a memory object any more."""
+    """Tells that nothing refers to a program or a memory object any more."""
 
     token: int
 
 
 class Build(NamedTuple):
-    function: str
     """clBuildProgram or clCompileProgram."""
+
+    function: str
     program: int
     options: str
     folder: str
+    """The process's current one."""
     variables: Texts
+    """Those of its environment that begin with OCL_, each as NAME=VALUE."""
     header_names: Texts = ()
     headers: Numbers = ()
     references: int = 1
 
 
 class LinkPrograms(NamedTuple):
+    """clLinkProgram."""
+
     options: str
     programs: Numbers
 
 
 class NewKernel(NamedTuple):
+    """clCreateKernel, or one kernel of clCreateKernelsInProgram, after the host has tried it."""
+
     program: int
     builds: int
     """How often the program has been built, as a kernel of the same name may then differ."""
     name: str
-    hosts_status: int
+    hosts_status: Signed
     required_local: Numbers
     local_bytes: int
 
 
 class SetArgument(NamedTuple):
+    """clSetKernelArg or clSetKernelArgSVMPointer."""
+
     kernel: int
     position: int
     size: int
     holds: Holding
 
 
+class SizedArgument(NamedTuple):
+    """An argument that was given a size and no value, as a `__local` one is."""
+
+    position: int
+    size: int
+
+
 class Enqueue(NamedTuple):
+    """clEnqueueNDRangeKernel or clEnqueueTask. A size that is NULL is empty."""
+
     kernel: int
     dimensions: int
     global_size: Numbers
     local_size: Numbers
     offset: Numbers
-    valueless: Numbers
-    """Pairs of a position and a size, for the arguments that were given no value, as `__local` ones
-    are.
-    """
+    valueless: tuple[SizedArgument, ...]
     unset: Numbers
+    """The positions of the arguments that have not been set."""
     wait_list: WaitList = "sound"
     passed: Texts = ()
+    """As for a `Command`."""
+
+
+class MemoryArgument(NamedTuple):
+    """An argument that is a memory object, or a pointer into shared virtual memory."""
+
+    position: int
+    memory: int
+    svm_offset: int
 
 
 class UseMemory(NamedTuple):
-    """The news that a launch uses memory that is watched, or a pointer into the middle of SVM."""
+    """Tells that a launch uses memory that is watched, or a pointer into the middle of SVM."""
 
     kernel: int
-    arguments: Numbers
-    """Threes of a position, a token and an offset."""
+    arguments: tuple[MemoryArgument, ...]
 
 
 class GetReplay(NamedTuple):
-    """Asks for a replay's program: pairs of a source and its options, to be linked if there are
-    several.
-    """
+    """Asks for the sources of a replay: the program that runs exactly what the walkers would."""
 
     replay: int
 
@@ -206,52 +308,8 @@ class Locate(NamedTuple):
 
 
 Call = (
-    ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | Command | HostReturned
-    | NewContext | NewQueue | NewBuffer | NewSubBuffer | NewSvm | Image | NewSource | GiveBinary
-    | LoadBinary | Build | LinkPrograms | NewKernel | SetArgument | Enqueue | GetReplay | Locate
-    | Released | FlushHeld | UseMemory
+    ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | CallExtension | Enter | Command
+    | HostReturned | NewContext | NewQueue | NewSampler | NewBuffer | NewSubBuffer | NewSvm | Image
+    | NewSource | GiveBinary | LoadBinary | Build | LinkPrograms | NewKernel | SetArgument | Enqueue
+    | GetReplay | Locate | Released | FlushHeld | UseMemory
 )  # fmt: skip
-
-
-class Answer(NamedTuple):
-    status: int = 0
-    """If it is not 0, the call returns it, and the host is not asked."""
-    exit_status: int = 0
-    signal: int = 0
-    """With either of these, the program ends."""
-    is_hosts: bool = False
-    """The host is to get the call just as it was made."""
-    is_empty: bool = False
-    """The command does nothing, so the host is to get only a marker."""
-    is_done_at_once: bool = False
-    """Beignet would have finished the command before it returns, unless it has to wait."""
-    waits_for_all: bool = False
-    is_barrier: bool = False
-    """Later commands wait for all that came before this one."""
-    outlasts_launches: bool = False
-    """Commands that wait only for earlier ones of their own queue are taken to end meanwhile."""
-    is_watched: bool = False
-    """Each launch that uses this memory is to be told of."""
-    local_bytes: int = 0
-    token: int = 0
-    value: bytes = b""
-    """Of a query."""
-    text: str = ""
-    """The source or the options for the host, or the log of a failed build."""
-    texts: Texts = ()
-    numbers: Numbers = ()
-    """For a launch, the host's launches: each is its dimensions, its offset, its global size and
-    its local size. For a mapped image, its `layout` in mappings.c.
-    """
-    may_remember: bool = True
-    """The same call will get the same answer, so it need not be sent again."""
-    outdates_others: bool = False
-    """The layer is to forget the answers that it has."""
-    counter: int = 0
-    """Where its repeats are then to be counted."""
-    finding: int = 0
-    """If the call is a finding, its number for `Locate`."""
-
-    @property
-    def ends_call(self) -> bool:
-        return bool(self.status or self.signal)

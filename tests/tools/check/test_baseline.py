@@ -13,7 +13,7 @@ def saved(tmp_path):
         kernel = program.kernel()
         for site, extent, local in launches:
             program.ask(calls.Enqueue(kernel, 1, (extent,), (local,), (), (), ()), site)
-        program.buffer(buffer_size)
+        program.ask(calls.NewBuffer(1, buffer_size))
         program.end().save(tmp_path / name)
         return tmp_path / name
 

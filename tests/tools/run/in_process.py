@@ -11,6 +11,7 @@ from gensim.tools.run.session.answering import Session
 from gensim.tools.run.settings import Settings
 from tests.tools.run.conftest import PLAIN
 
+SOME_POINTER = calls.Address(is_given=True)
 CODES = {name: code for code, name in QUERY_NAMES.items()}
 
 
@@ -24,19 +25,18 @@ class Program:
         self.ask = self.session.answer
         self.ask(calls.ChoosePlatform((host,)))
 
+    def source(self, text=PLAIN):
+        return self.ask(calls.NewSource(text, "")).reply.token
+
     def build(self, source=PLAIN, options=""):
-        answer = self.ask(
-            calls.Build(
-                "clBuildProgram", self.ask(calls.NewSource(source, "")).token, options, ".", ()
-            )
-        )
-        self.ask(calls.HostReturned("clBuildProgram", 0, program=answer.token))
+        token = self.source(source)
+        answer = self.ask(calls.Build("clBuildProgram", token, options, ".", ()))
+        self.ask(calls.HostReturned("clBuildProgram", 0, program=token))
         return answer
 
     def kernel(self, source=PLAIN, options="", name="mark"):
-        return self.ask(
-            calls.NewKernel(self.build(source, options).token, 1, name, 0, (0, 0, 0), 0)
-        ).token
+        program = self.build(source, options).reply.token
+        return self.ask(calls.NewKernel(program, 1, name, 0, (0, 0, 0), 0)).reply.token
 
     def launch(self, kernel, extent=64, local=8, unset=(), wait_list="sound"):
         return self.ask(calls.Enqueue(kernel, 1, (extent,), (local,), (), (), unset, wait_list))
@@ -45,12 +45,15 @@ class Program:
         function = "clGetKernelWorkGroupInfo" if kernel else "clGetDeviceInfo"
         answer = self.ask(calls.Query(function, CODES[name], kernel))
         if name.endswith("EXTENSIONS"):
-            return answer.value[:-1].decode().split()
-        return answer.status or int.from_bytes(answer.value, sys.byteorder)
+            return answer.reply.value[:-1].decode().split()
+        return answer.status or int.from_bytes(answer.reply.value, sys.byteorder)
 
     def buffer(self, size=256, flags=1, place_in_page=0):
-        pointer = (0, int(bool(flags & 8)))
-        return self.ask(calls.NewBuffer(flags, size, pointer, place_in_page)).token
+        pointer = calls.Address(is_given=bool(flags & 8))
+        return self.ask(calls.NewBuffer(flags, size, pointer, place_in_page)).reply.token
+
+    def image(self):
+        return self.ask(image()).reply.token
 
     def end(self, needs_compiler=False):
         """Its outcome, after one more launch that is sound."""
@@ -62,6 +65,10 @@ class Program:
                 each for each in outcome.untested if "Without Beignet's" not in each
             ]
         return outcome
+
+
+def command(function, **arguments):
+    return calls.Command(function, calls.Transfer(**arguments))
 
 
 def image(order=0x10B5, width=4, **rest):

@@ -1,45 +1,73 @@
 """Calls whose fate depends on their objects' history, and on the revision."""
 
 import re
+from functools import partial
 
 import pytest
 
 from gensim import run
 from gensim.tools.run import calls
-from tests.tools.run.in_process import CODES, Program, image
+from tests.tools.run.conftest import PROGRAMS
+from tests.tools.run.in_process import CODES, SOME_POINTER, Program, command
 
-WAITS_FOR_OLD_VALUE = calls.Command("clEnqueueMarkerWithWaitList", (), "has-former-event")
-PROFILE = calls.Query("clGetEventProfilingInfo", CODES["CL_PROFILING_COMMAND_END"])
-BUFFER, OTHER, IMAGE = range(2**48, 2**48 + 3)
-WHOLE_ROWS = calls.Command("clEnqueueCopyBufferRect", (BUFFER, OTHER, *[0] * 6, 8, 2, 1, *[0] * 4))
-EMPTY_REGION = calls.Command("clEnqueueReadImage", (IMAGE, 1, 0, 0, 0, 0, 1, 1, 0, 0, 0, 1))
+ORIGIN = (0, 0, 0)
+
+
+def waits_for_old_value(_):
+    return calls.Command("clEnqueueMarkerWithWaitList", wait_list="has-former-event")
+
+
+def profile(_, was_awaited=False):
+    code = CODES["CL_PROFILING_COMMAND_END"]
+    return calls.Query("clGetEventProfilingInfo", code, was_awaited=was_awaited)
+
+
+def uses_svm_pointer(program):
+    return calls.Query("clGetMemObjectInfo", CODES["CL_MEM_USES_SVM_POINTER"], program.buffer())
+
+
+def copy_of_whole_rows(program):
+    return command(
+        "clEnqueueCopyBufferRect",
+        source=program.buffer(),
+        destination=program.buffer(),
+        source_origin=ORIGIN,
+        origin=ORIGIN,
+        region=(8, 2, 1),
+    )
+
+
+def read_of_empty_region(program):
+    return command(
+        "clEnqueueReadImage",
+        memory=program.image(),
+        origin=ORIGIN,
+        region=(0, 1, 1),
+        pointer=SOME_POINTER,
+    )
 
 
 @pytest.mark.parametrize(
-    ("call", "last", "then", "first", "now"),
+    ("call_of", "last", "then", "first", "now"),
     [
-        (WAITS_FOR_OLD_VALUE, "1.0.3", -57, "1.1.0", 0),
-        (PROFILE, "1.1.0", -7, "1.1.1", 0),
-        (PROFILE._replace(was_awaited=True), "1.1.0", 0, "1.1.1", 0),
-        (calls.NewContext((), True), "1.1.1", -30, "1.4", -30),
-        (calls.Query("clGetMemObjectInfo", 0x1109, BUFFER), "1.2.1", -30, "1.3.0", 0),
-        (calls.Query("clGetDeviceInfo", 0x40E0), "1.1.1", -30, "1.1.2", 0),
-        (calls.GetDevices(2), "1.2.1", -1, "1.3.0", 0),
-        (calls.GetDevices(2), "1.3.0", 0, "1.3.1", -1),
-        (WHOLE_ROWS, "1.2.1", 0, "1.3.0", 11),
-        (EMPTY_REGION, "1.1.1", 0, "1.3.0", -30),
-        (calls.Command("clEnqueueNativeKernel", (8, 0)), "1.2.1", 0, "1.3.0", -6),
+        (waits_for_old_value, "1.0.3", -57, "1.1.0", 0),
+        (profile, "1.1.0", -7, "1.1.1", 0),
+        (partial(profile, was_awaited=True), "1.1.0", 0, "1.1.1", 0),
+        (lambda _: calls.NewContext((), True), "1.1.1", -30, "1.4", -30),
+        (uses_svm_pointer, "1.2.1", -30, "1.3.0", 0),
+        (lambda _: calls.Query("clGetDeviceInfo", 0x40E0), "1.1.1", -30, "1.1.2", 0),
+        (lambda _: calls.Query("clGetPipeInfo", 0x1120), "1.2.1", 11, "1.3.0", 0),
+        (lambda _: calls.GetDevices(2), "1.2.1", -1, "1.3.0", 0),
+        (lambda _: calls.GetDevices(2), "1.3.0", 0, "1.3.1", -1),
+        (copy_of_whole_rows, "1.2.1", 0, "1.3.0", 11),
+        (read_of_empty_region, "1.1.1", 0, "1.3.0", -30),
+        (lambda _: command("clEnqueueNativeKernel", size=8), "1.2.1", 0, "1.3.0", -6),
     ],
 )
-def test_a_call_changes_with_its_commit(call, last, then, first, now):
+def test_a_call_changes_with_its_commit(call_of, last, then, first, now):
     def ending(driver):
         program = Program(driver=driver)
-        assert (program.buffer(), program.buffer(), program.ask(image()).token) == (
-            BUFFER,
-            OTHER,
-            IMAGE,
-        )
-        answer = program.ask(call)
+        answer = program.ask(call_of(program))
         return answer.signal or answer.status
 
     assert (ending(last), ending(first)) == (then, now)
@@ -64,8 +92,10 @@ def test_what_a_revision_offers():
 
 def test_wrong_data_is_a_finding_that_no_allow_excuses(gensim, tmp_path):
     program = Program()
-    svm = program.ask(calls.NewSvm(1, 1024, 0)).token
-    assert not program.ask(calls.Command("clEnqueueSVMMemcpy", (1, svm, 400, 0, 1, 4))).ends_call
+    svm = program.ask(calls.NewSvm(1, 1024, 0)).reply.token
+    inside = calls.Address(True, svm, svm_offset=400)
+    copy = command("clEnqueueSVMMemcpy", pointer=inside, source_pointer=SOME_POINTER, size=4)
+    assert not program.ask(copy).ends_call
     program.end().save(tmp_path / "saved")
     answer = gensim("check --allow clEnqueueSVMMemcpy", tmp_path / "saved")
     assert answer.status == 1
@@ -73,9 +103,9 @@ def test_wrong_data_is_a_finding_that_no_allow_excuses(gensim, tmp_path):
 
 
 @pytest.mark.usefixtures("compiler")
-def test_the_recorded_sequences(samples, c_program, capfd):
-    outcome = run([c_program(samples / "programs/sequences.c", "-w")], "0x0412", driver="debian")
-    recorded = (samples / "programs/sequences.hsw-gt2.txt").read_text().splitlines()
+def test_the_recorded_sequences(c_program, capfd):
+    outcome = run([c_program(PROGRAMS / "sequences.c", "-w")], "0x0412", driver="debian")
+    recorded = (PROGRAMS / "sequences.hsw-gt2.txt").read_text().splitlines()
     differing = set(recorded) - set(capfd.readouterr().out.splitlines())
     assert {line.partition(":")[0] for line in differing} == {
         "svm_offsets",
@@ -103,9 +133,7 @@ def test_the_recorded_sequences(samples, c_program, capfd):
         ("new-queue", "1.2.1", None, "1.3.0"),
     ],
 )
-def test_the_calls_that_users_reported(samples, c_program, mode, failing, status, passing):
-    command = [c_program(samples / "programs/old-revisions.c", "-w"), mode]
-    assert [call.status for call in run(command, "hsw-gt2", driver=failing).refused_calls] == [
-        status
-    ]
-    assert not passing or run(command, "hsw-gt2", driver=passing).exit_status() == 0
+def test_the_calls_that_users_reported(c_program, mode, failing, status, passing):
+    words = [c_program(PROGRAMS / "old-revisions.c", "-w"), mode]
+    assert [call.status for call in run(words, "hsw-gt2", driver=failing).refused_calls] == [status]
+    assert not passing or run(words, "hsw-gt2", driver=passing).exit_status() == 0

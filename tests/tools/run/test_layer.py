@@ -12,7 +12,7 @@ from device_tables.target import target_of
 from gensim import Kernel
 from gensim.driver.calls import queries
 from gensim.tools.run import hosts_part
-from gensim.tools.run.layer import library, protocol
+from gensim.tools.run.layer import entry_points, library
 from tests.tools.run.conftest import PROGRAMS, python
 
 HEADERS = Path("/usr/include/CL")
@@ -41,22 +41,18 @@ def test_every_entry_point_is_beignets_or_is_declared_to_be_the_hosts():
     on_linux = {
         name for name in re.findall(r"\s(cl[A-Z]\w+);", table) if not re.search("D3D|DX9", name)
     }
-    own = [*protocol.OWN_FUNCTIONS, *protocol.ANSWERED_FUNCTIONS]
-    declared = [
-        *hosts_part.SILENT_FUNCTIONS,
-        *hosts_part.FORWARDED_FUNCTIONS,
-        *hosts_part.UNTESTABLE_FUNCTIONS,
-    ]
-    assert sorted(own + declared) == sorted(on_linux)
+    own = [*entry_points.OWN_FUNCTIONS, *entry_points.ANSWERED_FUNCTIONS]
+    assert sorted(own + hosts_part.SILENT_FUNCTIONS) == sorted(on_linux)
 
 
 def test_what_the_layer_does_not_see_is_in_every_revision():
     assert set(hosts_part.SILENT_FUNCTIONS) <= set(target_of("byt", "0.9").capabilities.functions)
 
 
-def test_what_the_layer_only_asks_about_succeeds_in_no_revision():
-    assert set(protocol.ANSWERED_FUNCTIONS) & set(NEWEST.capabilities.functions) == {
-        "clCreateSubDevices"
+def test_what_the_layer_only_asks_about_never_reaches_the_host():
+    assert set(entry_points.ANSWERED_FUNCTIONS) & set(NEWEST.capabilities.functions) == {
+        "clCreateSubDevices",
+        "clGetKernelSubGroupInfoKHR",
     }
 
 

@@ -9,7 +9,7 @@ from gensim.tools.run import calls
 from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
 from gensim.tools.run.session import launches, sites
 from tests.tools.run.conftest import PLAIN
-from tests.tools.run.in_process import Program, image
+from tests.tools.run.in_process import SOME_POINTER, Program, command, image
 
 BARRIER = PLAIN.replace("{", "{ barrier(1);")
 
@@ -27,8 +27,8 @@ def test_asking_is_no_gap():
     program = Program("skl-gt2")
     assert "cl_intel_subgroups" in program.query("CL_DEVICE_EXTENSIONS")
     assert program.query("CL_DEVICE_ADDRESS_BITS") == 32
-    assert program.ask(calls.GetFormats(4)).numbers
-    assert program.ask(calls.GetFunction("clMapBufferIntel")).token
+    assert program.ask(calls.GetFormats(4)).reply.formats
+    assert program.ask(calls.GetFunction("clMapBufferIntel")).reply.is_beignets
     program.build(f"#ifdef cl_intel_subgroups\n#endif\n{PLAIN}")
     assert program.end().exit_status() == 0
 
@@ -37,14 +37,14 @@ def test_what_is_released_is_forgotten():
     program = Program()
     kernel, buffer = program.kernel(), program.buffer()
     program.ask(calls.Released(buffer))
-    program.ask(calls.Released(1))
+    program.ask(calls.Released(max(program.session.builds.programs)))
     assert list(program.session.builds.programs) == [0]
     assert program.launch(kernel).status == -48
     assert program.ask(calls.NewSubBuffer(buffer, 0, (0, 8))).status == -38
 
 
 def test_the_hosts_source_has_one_name_to_a_directive():
-    text = Program().ask(calls.NewSource("", "cl_a cl_b")).text
+    text = Program().ask(calls.NewSource("", "cl_a cl_b")).reply.text
     assert "#undef __x86_64\n" in text
     assert all(len(line.split()) == 2 for line in text.splitlines() if line.startswith("#undef"))
 
@@ -69,10 +69,14 @@ def test_no_launch_is_no_pass():
             -35,
             "use clCreateCommandQueueWithProperties",
         ),
-        (calls.Command("clCreateSubDevices"), -68, "cannot be divided"),
-        (calls.Command("clEnqueueReadBuffer", (2**48, 1, 0, 0, 0, 1)), -30, "Skip such a call"),
+        (calls.Enter("clCreateSubDevices"), -68, "cannot be divided"),
         (
-            calls.Command("clEnqueueMarkerWithWaitList", (), "has-own-event"),
+            command("clEnqueueSVMMemcpy", pointer=SOME_POINTER, source_pointer=SOME_POINTER),
+            -30,
+            "Skip such a call",
+        ),
+        (
+            calls.Command("clEnqueueMarkerWithWaitList", wait_list="has-own-event"),
             -57,
             "its own wait list",
         ),
@@ -81,7 +85,6 @@ def test_no_launch_is_no_pass():
 )
 def test_a_refusal_is_a_finding_that_can_be_excused(call, status, words):
     program = Program()
-    program.buffer()
     assert program.ask(call).status == status
     outcome = program.end()
     assert words in outcome.problems[0]
@@ -93,7 +96,7 @@ def test_a_refusal_is_a_finding_that_can_be_excused(call, status, words):
     ("driver", "call", "ending"),
     [
         ("debian", calls.NewQueue("clCreateCommandQueue", (0x1093, 1)), 0),
-        ("1.3.2", calls.Command("clCloneKernel"), signal.SIGSEGV),
+        ("1.3.2", calls.Enter("clCloneKernel"), signal.SIGSEGV),
         ("1.3.0", calls.NewSvm(1, 64, 0), 0),
         ("1.2.1", calls.NewSvm(1, 64, 0), signal.SIGSEGV),
         ("1.2.1", calls.NewQueue("clCreateCommandQueueWithProperties", ()), signal.SIGSEGV),
@@ -101,20 +104,22 @@ def test_a_refusal_is_a_finding_that_can_be_excused(call, status, words):
         ("1.0.1", calls.NewBuffer(1, 2**28 + 1), 0),
         ("1.0.3", image(order=0x10B2), -10),
         ("1.1.0", image(order=0x10B2), 0),
-        ("1.1.2", image(buffer=2**48), -65),
-        ("1.2.0", image(buffer=2**48), 0),
     ],
 )
 def test_the_checks_follow_the_revision(driver, call, ending):
-    program = Program(driver=driver)
-    program.buffer()
-    answer = program.ask(call)
+    answer = Program(driver=driver).ask(call)
     assert (answer.signal or answer.status) == ending
+
+
+@pytest.mark.parametrize(("driver", "status"), [("1.1.2", -65), ("1.2.0", 0)])
+def test_a_2d_image_over_a_buffer_needs_its_extension(driver, status):
+    program = Program(driver=driver)
+    assert program.ask(image(buffer=program.buffer())).status == status
 
 
 def test_a_crash_cannot_be_excused():
     program = Program()
-    program.ask(calls.Command("clCloneKernel"))
+    program.ask(calls.Enter("clCloneKernel"))
     assert program.end().exit_status(allowed=["clCloneKernel"]) == 1
 
 
@@ -191,9 +196,7 @@ def test_the_limit_on_launches_is_a_gap(monkeypatch):
 
 def test_a_process_that_ends_in_the_hosts_compiler_is_a_gap():
     program = Program()
-    program.ask(
-        calls.Build("clBuildProgram", program.ask(calls.NewSource(PLAIN, "")).token, "", ".", ())
-    )
+    program.ask(calls.Build("clBuildProgram", program.source(), "", ".", ()))
     assert program.end().exit_status() == 2
 
 
@@ -258,8 +261,8 @@ def test_uneven_sizes_share_a_replay_only_where_the_offset_carries_them(host, bu
     program = Program(host=host)
     kernel = program.kernel()
     answers = [program.launch(kernel, extent, 16) for extent in (20, 21, 100)]
-    assert len({answer.token for answer in answers}) == builds
-    assert len({(answer.token, answer.numbers) for answer in answers}) == 3
+    assert len({answer.reply.replay for answer in answers}) == builds
+    assert len({answer.reply for answer in answers}) == 3
 
 
 def test_launches_are_counted_with_those_that_were_remembered():
@@ -286,7 +289,7 @@ class TestWithTheCompiler:
         program = Program()
         token = program.build(
             f"#if __clang_major__ > 9\nkernel void newer() {{}}\n#endif\n{PLAIN}"
-        ).token
+        ).reply.token
         assert program.ask(calls.NewKernel(token, 1, "newer", 0, (0, 0, 0), 0)).status == -46
         assert program.end().exit_status() == 1
 

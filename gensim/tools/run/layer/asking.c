@@ -12,6 +12,7 @@
 
 enum { BUCKET_BITS = 14, MOST_REMEMBERED = 1 << 16 };
 
+// A question with its answer. It lasts for as long as it is remembered or in use.
 typedef struct exchange {
   Answer answer; // It comes first, so that an answer leads back to its exchange.
   struct exchange *next;
@@ -22,10 +23,10 @@ typedef struct exchange {
 
 static struct sockaddr_un address = {.sun_family = AF_UNIX};
 static uint64_t *repeats;
-static exchange *memory[1 << BUCKET_BITS];
-static size_t remembered;
+static exchange *remembered_answers[1 << BUCKET_BITS];
+static size_t remembered_count;
 
-void open_line(void) {
+void connect_to_session(void) {
   char path[sizeof address.sun_path + 1];
   struct stat about;
   snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", session_folder);
@@ -41,34 +42,34 @@ void open_line(void) {
 
 // A connection for each call needs no care for threads or forks.
 static exchange *sent(const message *question) {
-  leave_sign();
-  int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  while (connect(line, (struct sockaddr *)&address, sizeof address))
+  register_process();
+  int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  while (connect(connection, (struct sockaddr *)&address, sizeof address))
     if (errno != EINTR)
       give_up("cannot reach gensim");
   for (size_t done = 0; done < question->size;) {
-    ssize_t count = send(line, question->data + done, question->size - done, MSG_NOSIGNAL);
+    ssize_t count = send(connection, question->data + done, question->size - done, MSG_NOSIGNAL);
     if (count < 0 && errno != EINTR)
       give_up("cannot reach gensim");
     done += count > 0 ? count : 0;
   }
-  shutdown(line, SHUT_WR);
+  shutdown(connection, SHUT_WR);
 
   MESSAGE(incoming);
   char chunk[4096];
   for (;;) {
-    ssize_t count = read(line, chunk, sizeof chunk);
+    ssize_t count = read(connection, chunk, sizeof chunk);
     if (count > 0)
       append(&incoming, chunk, count);
     else if (count == 0 || errno != EINTR)
       break;
   }
-  close(line);
-  exchange *it = allocated(sizeof *it);
-  it->holders = 1;
-  it->bytes = copy_of(incoming.data, incoming.size);
-  take_answer(&(message){.data = it->bytes, .size = incoming.size}, &it->answer);
-  return it;
+  close(connection);
+  exchange *fresh = allocated(sizeof *fresh);
+  fresh->holders = 1;
+  fresh->bytes = copy_of(incoming.data, incoming.size);
+  take_Answer(&(message){.data = fresh->bytes, .size = incoming.size}, &fresh->answer);
+  return fresh;
 }
 
 static void end_if_told(const Answer *answer) {
@@ -85,19 +86,19 @@ static exchange **bucket_of(const message *question) {
   uint64_t hash = 0;
   for (size_t at = 0; at < question->size; at += 8)
     hash = (hash ^ *(uint64_t *)(question->data + at)) * 0x9e3779b97f4a7c15 + (hash >> 29);
-  return &memory[hash >> (64 - BUCKET_BITS)];
+  return &remembered_answers[hash >> (64 - BUCKET_BITS)];
 }
 
 static const Answer *recalled(const message *question) {
   exchange **bucket = bucket_of(question);
   LOCKED;
-  for (exchange *it = *bucket; it; it = it->next) {
-    if (it->question.size == question->size &&
-        !memcmp(it->question.data, question->data, question->size)) {
-      if (it->answer.counter) // Other processes count there too.
-        __atomic_fetch_add(&repeats[it->answer.counter], 1, __ATOMIC_RELAXED);
-      __atomic_fetch_add(&it->holders, 1, __ATOMIC_RELAXED);
-      return &it->answer;
+  for (exchange *kept = *bucket; kept; kept = kept->next) {
+    if (kept->question.size == question->size &&
+        !memcmp(kept->question.data, question->data, question->size)) {
+      if (kept->answer.counter) // Other processes count there too.
+        __atomic_fetch_add(&repeats[kept->answer.counter], 1, __ATOMIC_RELAXED);
+      __atomic_fetch_add(&kept->holders, 1, __ATOMIC_RELAXED);
+      return &kept->answer;
     }
   }
   return NULL;
@@ -105,32 +106,32 @@ static const Answer *recalled(const message *question) {
 
 static void forget_answers(void) {
   for (size_t n = 0; n < 1 << BUCKET_BITS; n++) {
-    while (memory[n]) {
-      const Answer *answer = &memory[n]->answer;
-      memory[n] = memory[n]->next;
+    while (remembered_answers[n]) {
+      const Answer *answer = &remembered_answers[n]->answer;
+      remembered_answers[n] = remembered_answers[n]->next;
       release(&answer);
     }
   }
-  remembered = 0;
+  remembered_count = 0;
 }
 
 static const Answer *recalled_or_sent(const message *question) {
   const Answer *answer = recalled(question);
   if (answer)
     return answer;
-  exchange *it = sent(question);
+  exchange *fresh = sent(question);
   LOCKED;
-  if (it->answer.outdates_others || remembered == MOST_REMEMBERED)
+  if (fresh->answer.outdates_others || remembered_count == MOST_REMEMBERED)
     forget_answers();
-  if (it->answer.may_remember) {
+  if (fresh->answer.may_remember) {
     exchange **bucket = bucket_of(question);
-    it->question = (span){copy_of(question->data, question->size), question->size};
-    it->holders++;
-    it->next = *bucket;
-    *bucket = it;
-    remembered++;
+    fresh->question = (span){copy_of(question->data, question->size), question->size};
+    fresh->holders++;
+    fresh->next = *bucket;
+    *bucket = fresh;
+    remembered_count++;
   }
-  return &it->answer;
+  return &fresh->answer;
 }
 
 const Answer *ask(const message *question) {
@@ -146,11 +147,11 @@ const Answer *ask(const message *question) {
 }
 
 void release(const Answer **answer) {
-  exchange *it = (exchange *)*answer;
-  if (!__atomic_sub_fetch(&it->holders, 1, __ATOMIC_ACQ_REL)) {
-    free((void *)it->question.data);
-    free(it->bytes);
-    free(it);
+  exchange *held = (exchange *)*answer;
+  if (!__atomic_sub_fetch(&held->holders, 1, __ATOMIC_ACQ_REL)) {
+    free((void *)held->question.data);
+    free(held->bytes);
+    free(held);
   }
 }
 

@@ -18,11 +18,11 @@ static void choose_device(void) {
     char name[512] = "";
     if (!host.clGetDeviceIDs(platforms[n], CL_DEVICE_TYPE_ALL, 1, &devices[n], NULL))
       host.clGetPlatformInfo(platforms[n], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
-    append(&names, name, strlen(name) + 1);
+    append_text(&names, name);
   }
   ANSWER choice = ASK(ChoosePlatform, .names = span_of(&names));
-  chosen_platform = platforms[choice->token];
-  chosen_device = devices[choice->token];
+  chosen_platform = platforms[choice->chosen_platform.place];
+  chosen_device = devices[choice->chosen_platform.place];
 }
 
 cl_device_id the_device(void) {
@@ -75,9 +75,9 @@ cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uin
   cl_int status = STATUS_OF(NewContext, .properties = pairs_of(properties),
                             .has_data_without_callback = data && !notify);
   if (status)
-    return made(NULL, status, errcode_ret);
+    return with_status(NULL, status, errcode_ret);
   cl_context context = host.clCreateContext(properties, count, devices, notify, data, &status);
-  return made(context, host_returned("clCreateContext", status, 0), errcode_ret);
+  return with_status(context, host_returned("clCreateContext", status, 0), errcode_ret);
 }
 
 cl_context layer_clCreateContextFromType(const cl_context_properties *properties,
@@ -85,19 +85,19 @@ cl_context layer_clCreateContextFromType(const cl_context_properties *properties
                                          cl_int *errcode_ret) {
   cl_device_id device;
   cl_int status = layer_clGetDeviceIDs(NULL, type, 1, &device, NULL);
-  return status ? made(NULL, status, errcode_ret)
+  return status ? with_status(NULL, status, errcode_ret)
                 : layer_clCreateContext(properties, 1, &device, notify, data, errcode_ret);
 }
 
-static cl_command_queue noted(cl_command_queue queue) {
+static cl_command_queue noted_queue(cl_command_queue queue) {
   cl_command_queue_properties flags = 0;
   if (queue) {
     host.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL);
     // Events of a former queue at this address have ended.
     uint64_t last = object_of(queue)->step.serial;
-    object *it = renewed(queue, 0);
-    it->finished = last;
-    it->is_unordered = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    object *fresh = new_object(queue, 0);
+    fresh->finished = last;
+    fresh->is_unordered = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   }
   return queue;
 }
@@ -109,9 +109,9 @@ cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id dev
   uint64_t pair[] = {CL_QUEUE_PROPERTIES, properties};
   cl_int status = STATUS_OF(NewQueue, .function = function, .properties = {pair, sizeof pair});
   if (status)
-    return made(NULL, status, errcode_ret);
+    return with_status(NULL, status, errcode_ret);
   cl_command_queue queue = host.clCreateCommandQueue(context, device, properties, &status);
-  return made(noted(queue), host_returned(function, status, 0), errcode_ret);
+  return with_status(noted_queue(queue), host_returned(function, status, 0), errcode_ret);
 }
 
 cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
@@ -120,10 +120,10 @@ cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl
   const char *function = "clCreateCommandQueueWithProperties";
   cl_int status = STATUS_OF(NewQueue, .function = function, .properties = pairs_of(properties));
   if (status)
-    return made(NULL, status, errcode_ret);
+    return with_status(NULL, status, errcode_ret);
   cl_command_queue queue =
       host.clCreateCommandQueueWithProperties(context, device, properties, &status);
-  return made(noted(queue), host_returned(function, status, 0), errcode_ret);
+  return with_status(noted_queue(queue), host_returned(function, status, 0), errcode_ret);
 }
 
 void tell_if_held(const char *function, cl_command_queue queue) {
@@ -142,20 +142,20 @@ cl_int layer_clReleaseCommandQueue(cl_command_queue queue) {
 }
 
 static cl_int beignets_own_function(void) {
-  return ENTER("an extension's function");
+  return STATUS_OF(CallExtension);
 }
 
 void *layer_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
   ENTER("clGetExtensionFunctionAddressForPlatform");
   ANSWER answer = ASK(GetFunction, .name = name);
-  if (answer->is_hosts)
+  if (answer->found_function.is_loaders)
     return host.clGetExtensionFunctionAddressForPlatform(platform, name);
-  return answer->token ? beignets_own_function : NULL;
+  return answer->found_function.is_beignets ? beignets_own_function : NULL;
 }
 
 void *layer_clGetExtensionFunctionAddress(const char *name) {
   ANSWER answer = ASK(GetFunction, .name = name);
-  if (answer->is_hosts)
+  if (answer->found_function.is_loaders)
     return host.clGetExtensionFunctionAddress(name);
-  return answer->token ? beignets_own_function : NULL;
+  return answer->found_function.is_beignets ? beignets_own_function : NULL;
 }

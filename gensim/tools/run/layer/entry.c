@@ -6,13 +6,20 @@ cl_icd_dispatch host;
 static cl_icd_dispatch layer;
 EXPORTED int gensim_is_initialised;
 
+// gensim's answer ends each of these, so their arguments are never read.
+#define DEFINE_ANSWERED(name)                                                                      \
+  static cl_int layer_##name(void) {                                                               \
+    return ENTER(#name);                                                                           \
+  }
+ANSWERED_FUNCTIONS(DEFINE_ANSWERED)
+
 EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
                                size_t *param_value_size_ret) {
   cl_layer_api_version version = CL_LAYER_API_VERSION_100;
   if (param_name != CL_LAYER_API_VERSION)
     return CL_INVALID_VALUE;
-  return reply((span){&version, sizeof version}, param_value_size, param_value,
-               param_value_size_ret);
+  return give_value((span){&version, sizeof version}, param_value_size, param_value,
+                    param_value_size_ret);
 }
 
 EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
@@ -30,8 +37,8 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
   if (folder && !*folder) // The probe only tries the loader.
     return CL_SUCCESS;
   join_session(folder ? folder : "/nonexistent");
-#define INSTALL(name, ...) layer.name = (void *)layer_##name;
-  OWN_FUNCTIONS(INSTALL) FORWARDED_FUNCTIONS(INSTALL) ANSWERED_FUNCTIONS(INSTALL);
+#define INSTALL(name) layer.name = (void *)layer_##name;
+  OWN_FUNCTIONS(INSTALL) ANSWERED_FUNCTIONS(INSTALL);
   return CL_SUCCESS;
 }
 

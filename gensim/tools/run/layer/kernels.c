@@ -3,8 +3,8 @@
 
 // Tells gensim of the host's kernel, or of its failure to make one. A kernel that is refused is
 // released.
-static cl_int introduced(cl_kernel kernel, cl_int hosts_status, cl_program program,
-                         const char *name) {
+static cl_int introduce_kernel(cl_kernel kernel, cl_int hosts_status, cl_program program,
+                               const char *name) {
   size_t required[3] = {0};
   cl_ulong local_bytes = 0;
   cl_uint count = 0;
@@ -22,10 +22,10 @@ static cl_int introduced(cl_kernel kernel, cl_int hosts_status, cl_program progr
   if (kernel && answer->status) {
     host.clReleaseKernel(kernel);
   } else if (kernel) {
-    object *it = renewed(kernel, answer->token);
-    it->arguments = allocated(count * sizeof(argument));
-    it->argument_count = count;
-    it->whole = whole;
+    object *fresh = new_object(kernel, answer->known_kernel.token);
+    fresh->arguments = allocated(count * sizeof(argument));
+    fresh->argument_count = count;
+    fresh->whole = whole;
     __atomic_add_fetch(&whole->references, 1, __ATOMIC_RELAXED);
   }
   return answer->status;
@@ -34,8 +34,8 @@ static cl_int introduced(cl_kernel kernel, cl_int hosts_status, cl_program progr
 cl_kernel layer_clCreateKernel(cl_program program, const char *name, cl_int *errcode_ret) {
   cl_int status;
   cl_kernel kernel = host.clCreateKernel(program, name, &status);
-  status = introduced(kernel, status, program, name);
-  return made(status ? NULL : kernel, status, errcode_ret);
+  status = introduce_kernel(kernel, status, program, name);
+  return with_status(status ? NULL : kernel, status, errcode_ret);
 }
 
 cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels,
@@ -46,7 +46,7 @@ cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kerne
   for (cl_uint n = 0; !status && kernels && n < count; n++) {
     char name[4096] = "";
     host.clGetKernelInfo(kernels[n], CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
-    if (!introduced(kernels[n], CL_SUCCESS, program, name))
+    if (!introduce_kernel(kernels[n], CL_SUCCESS, program, name))
       kernels[kept++] = kernels[n];
   }
   if (count_out)
@@ -65,6 +65,7 @@ cl_int layer_clReleaseKernel(cl_kernel kernel) {
   return host.clReleaseKernel(kernel);
 }
 
+// Says what an argument is given, as Holding in arguments.py names it.
 static const char *holding(size_t size, const void *value) {
   const void *handle = NULL;
   if (!value)
@@ -74,55 +75,63 @@ static const char *holding(size_t size, const void *value) {
   memcpy(&handle, value, sizeof handle);
   if (!handle)
     return "zeros";
-  const object *it = found_object(handle);
-  const char *kind = it ? it->kind : NULL;
+  const object *known = found_object(handle);
+  const char *kind = known ? known->kind : NULL;
   return kind ? kind : "bytes";
 }
 
-static void keep(object *kernel, cl_uint position, size_t size, const void *value, bool is_svm) {
+static void keep_argument(object *kernel, cl_uint position, size_t size, const void *value,
+                          bool is_svm) {
   if (position >= kernel->argument_count)
     return;
-  argument *it = &kernel->arguments[position];
-  if (value && size > it->room) {
-    free(it->value);
-    it->value = allocated(size);
-    it->room = size;
+  argument *kept = &kernel->arguments[position];
+  if (value && size > kept->room) {
+    free(kept->value);
+    kept->value = allocated(size);
+    kept->room = size;
   }
   if (value)
-    memcpy(it->value, value, size);
-  it->size = size;
-  it->is_set = true;
-  it->is_svm = is_svm;
-  it->has_value = value != NULL;
-  const void *handle = value && size == sizeof handle ? *(void **)it->value : NULL;
-  it->memory = is_svm ? svm_around(handle) : handle ? found_object(handle) : NULL;
-  if (it->memory && !is_svm && !(it->memory->kind && it->memory->token))
-    it->memory = NULL;
+    memcpy(kept->value, value, size);
+  kept->size = size;
+  kept->is_set = true;
+  kept->is_svm = is_svm;
+  kept->has_value = value != NULL;
+  const void *handle = value && size == sizeof handle ? *(void **)kept->value : NULL;
+  kept->memory = is_svm ? svm_around(handle) : handle ? found_object(handle) : NULL;
+  if (kept->memory && !is_svm && !(kept->memory->kind && kept->memory->token))
+    kept->memory = NULL;
 }
 
 cl_int layer_clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const void *value) {
-  object *it = object_of(kernel);
-  cl_int status = STATUS_OF(SetArgument, .kernel = it->token, .position = position, .size = size,
+  object *known = object_of(kernel);
+  cl_int status = STATUS_OF(SetArgument, .kernel = known->token, .position = position, .size = size,
                             .holds = holding(size, value));
   if (!status)
     status = host_returned("clSetKernelArg", host.clSetKernelArg(kernel, position, size, value),
-                           it->token);
+                           known->token);
   if (!status)
-    keep(it, position, size, value, false);
+    keep_argument(known, position, size, value, false);
   return status;
 }
 
 cl_int layer_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint position, const void *pointer) {
   const char *function = "clSetKernelArgSVMPointer";
-  object *it = object_of(kernel);
-  ENTER(function);
+  object *known = object_of(kernel);
   cl_int status =
-      STATUS_OF(SetArgument, .kernel = it->token, .position = position, .size = sizeof pointer,
+      STATUS_OF(SetArgument, .kernel = known->token, .position = position, .size = sizeof pointer,
                 .holds = svm_around(pointer) ? "svm" : "stray-pointer");
   if (!status)
     status = host_returned(function, host.clSetKernelArgSVMPointer(kernel, position, pointer),
-                           it->token);
+                           known->token);
   if (!status)
-    keep(it, position, sizeof pointer, &pointer, true);
+    keep_argument(known, position, sizeof pointer, &pointer, true);
   return status;
+}
+
+cl_int layer_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
+                                 const void *value) {
+  const char *function = "clSetKernelExecInfo";
+  cl_int status = ENTER(function);
+  return status ? status
+                : host_returned(function, host.clSetKernelExecInfo(kernel, name, size, value), 0);
 }

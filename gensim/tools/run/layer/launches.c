@@ -2,32 +2,32 @@
 // walkers would.
 #include "layer.h"
 
-typedef struct {
-  size_t dimensions, offset[3], global[3], local[3];
-} host_launch;
-
+// A replay's program, as the host has built it.
 typedef struct replay {
   struct replay *next;
-  int64_t token;
+  int64_t number;
   cl_context context;
   cl_program program;
 } replay;
 
-static const char *after(const char *text) {
+static const char *next_text(const char *text) {
   return text + strlen(text) + 1;
 }
 
-static cl_program built_replay(int64_t token, cl_context context) {
-  ANSWER answer = ASK(GetReplay, .replay = token);
-  const char *end = (const char *)answer->texts.data + answer->texts.size;
+static cl_program built_replay(int64_t number, cl_context context) {
+  ANSWER answer = ASK(GetReplay, .replay = number);
+  span sources = answer->replay_sources.sources;
+  const char *source = sources.data, *options = answer->replay_sources.options.data;
+  const char *end = source + sources.size;
+  if (next_text(source) == end) {
+    cl_program only = host.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    host.clBuildProgram(only, 0, NULL, options, NULL, NULL);
+    return only;
+  }
   MESSAGE(parts);
-  for (const char *source = answer->texts.data; source < end; source = after(after(source))) {
+  for (; source < end; source = next_text(source), options = next_text(options)) {
     cl_program part = host.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    if (!parts.size && after(after(source)) == end) {
-      host.clBuildProgram(part, 0, NULL, after(source), NULL, NULL);
-      return part;
-    }
-    host.clCompileProgram(part, 0, NULL, after(source), 0, NULL, NULL, NULL, NULL);
+    host.clCompileProgram(part, 0, NULL, options, 0, NULL, NULL, NULL, NULL);
     append(&parts, &part, sizeof part);
   }
   cl_device_id device = the_device();
@@ -40,28 +40,29 @@ static cl_program built_replay(int64_t token, cl_context context) {
 }
 
 // Each is built once, and kept. Two threads may both build one, which only costs time.
-static cl_program replay_program(int64_t token, cl_context context) {
+static cl_program replay_program(int64_t number, cl_context context) {
   static replay *kept;
-  for (replay *it = __atomic_load_n(&kept, __ATOMIC_ACQUIRE); it; it = it->next)
-    if (it->token == token && it->context == context)
-      return it->program;
-  replay *it = copy_of(&(replay){NULL, token, context, built_replay(token, context)}, sizeof *it);
-  PUSH(&kept, it);
-  return it->program;
+  for (replay *each = __atomic_load_n(&kept, __ATOMIC_ACQUIRE); each; each = each->next)
+    if (each->number == number && each->context == context)
+      return each->program;
+  replay *fresh =
+      copy_of(&(replay){NULL, number, context, built_replay(number, context)}, sizeof *fresh);
+  PUSH(&kept, fresh);
+  return fresh->program;
 }
 
 // The same kernel and arguments, from the replay's program.
-static cl_kernel stand_in(cl_kernel original, int64_t token, cl_int *status) {
+static cl_kernel replay_kernel(cl_kernel original, int64_t number, cl_int *status) {
   char name[4096] = "";
   cl_context context = NULL;
   host.clGetKernelInfo(original, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
   host.clGetKernelInfo(original, CL_KERNEL_CONTEXT, sizeof context, &context, NULL);
-  cl_kernel kernel = host.clCreateKernel(replay_program(token, context), name, status);
+  cl_kernel kernel = host.clCreateKernel(replay_program(number, context), name, status);
   if (*status)
     *status = CL_BUILD_PROGRAM_FAILURE;
-  const object *it = object_of(original);
-  for (cl_uint n = 0; !*status && n < it->argument_count; n++) {
-    const argument *each = &it->arguments[n];
+  const object *known = object_of(original);
+  for (cl_uint n = 0; !*status && n < known->argument_count; n++) {
+    const argument *each = &known->arguments[n];
     if (each->is_svm)
       *status = host.clSetKernelArgSVMPointer(kernel, n, *(void **)each->value);
     else
@@ -72,21 +73,37 @@ static cl_kernel stand_in(cl_kernel original, int64_t token, cl_int *status) {
 
 // Each launch waits for the one before, so that the last one's event stands for all, in any kind of
 // queue.
-static cl_int enqueue_all(cl_command_queue queue, cl_kernel kernel, span launches,
-                          cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
-  const host_launch *end = (const host_launch *)launches.data + launches.size / sizeof *end;
-  cl_int status = CL_SUCCESS;
+static cl_int enqueue_all(const enqueuing *command, cl_kernel kernel, span launches) {
+  size_t left = launches.size / sizeof(HostLaunch);
   cl_event previous = NULL;
-  for (const host_launch *each = launches.data; !status && each < end; each++) {
+  FOR_EACH(const HostLaunch, launch, launches) {
     cl_event own = NULL;
-    status = host.clEnqueueNDRangeKernel(
-        queue, kernel, each->dimensions, each->offset, each->global,
-        each->local[0] ? each->local : NULL, previous ? 1 : wait_count,
-        previous ? &previous : wait_list, each + 1 < end ? &own : event);
+    cl_int status = host.clEnqueueNDRangeKernel(
+        command->queue, kernel, launch->dimensions, launch->offset, launch->global_size,
+        launch->local_size[0] ? launch->local_size : NULL, previous ? 1 : command->wait_count,
+        previous ? &previous : command->wait_list, --left ? &own : command->event);
     if (previous)
       host.clReleaseEvent(previous);
+    if (status)
+      return status;
     previous = own;
   }
+  return CL_SUCCESS;
+}
+
+static cl_int launch_on_host(const enqueuing *command, cl_kernel kernel,
+                             const HostLaunches *reply) {
+  if (!reply->launches.size)
+    return host.clEnqueueMarkerWithWaitList(command->queue, command->wait_count, command->wait_list,
+                                            command->event);
+  if (!reply->replay)
+    return enqueue_all(command, kernel, reply->launches);
+  cl_int status;
+  cl_kernel stand_in = replay_kernel(kernel, reply->replay, &status);
+  if (!status)
+    status = enqueue_all(command, stand_in, reply->launches);
+  if (stand_in)
+    host.clReleaseKernel(stand_in);
   return status;
 }
 
@@ -94,12 +111,14 @@ static span sizes_of(const size_t *sizes, cl_uint dimensions) {
   return (span){sizes, sizes && dimensions <= 3 ? dimensions * sizeof *sizes : 0};
 }
 
-static void append_if_watched(message *watched, uint64_t position, const argument *it) {
-  if (!it->memory)
+static void append_if_watched(message *watched, cl_uint position, const argument *given) {
+  if (!given->memory)
     return;
-  uint64_t offset = it->is_svm ? *(char **)it->value - (char *)it->memory->handle : 0;
-  if (offset || it->memory->is_watched)
-    append(watched, (uint64_t[]){position, it->memory->token, offset}, 3 * sizeof offset);
+  MemoryArgument used = {.position = position, .memory = given->memory->token};
+  if (given->is_svm)
+    used.svm_offset = *(char **)given->value - (char *)given->memory->handle;
+  if (used.svm_offset || given->memory->is_watched)
+    append(watched, &used, sizeof used);
 }
 
 cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
@@ -107,45 +126,40 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
                                     cl_uint wait_count, const cl_event *wait_list,
                                     cl_event *event) {
   const char *function = "clEnqueueNDRangeKernel";
-  object *it = object_of(kernel);
+  object *known = object_of(kernel);
   if (!queue)
-    return host_returned(function, CL_INVALID_COMMAND_QUEUE, it->token);
-  COMMAND(own, function, queue, wait_count, wait_list, event);
+    return host_returned(function, CL_INVALID_COMMAND_QUEUE, known->token);
+  COMMAND(command, function, queue, wait_count, wait_list, event);
   MESSAGE(valueless);
   MESSAGE(unset);
   MESSAGE(watched);
-  for (uint64_t n = 0; n < it->argument_count; n++) {
-    const argument *each = &it->arguments[n];
-    if (!each->is_set)
-      append_number(&unset, n);
-    else if (!each->has_value)
-      append(&valueless, (uint64_t[]){n, each->size}, 2 * sizeof n);
-    uses(&own, each->memory);
-    append_if_watched(&watched, n, each);
+  for (cl_uint position = 0; position < known->argument_count; position++) {
+    const argument *given = &known->arguments[position];
+    SizedArgument sized = {.position = position, .size = given->size};
+    if (!given->is_set)
+      append_number(&unset, position);
+    else if (!given->has_value)
+      append(&valueless, &sized, sizeof sized);
+    note_use(&command, given->memory);
+    append_if_watched(&watched, position, given);
   }
   ANSWER answer =
-      ASK(Enqueue, .kernel = it->token, .dimensions = dimensions,
+      ASK(Enqueue, .kernel = known->token, .dimensions = dimensions,
           .global_size = sizes_of(global, dimensions), .local_size = sizes_of(local, dimensions),
           .offset = sizes_of(offset, dimensions), .valueless = span_of(&valueless),
-          .unset = span_of(&unset), .wait_list = own.wait_list, .passed = span_of(&own.passed));
-  cl_int status = answer->status;
-  if (status)
-    return status;
-  if (watched.size && !answer->is_empty)
-    STATUS_OF(UseMemory, .kernel = it->token, .arguments = span_of(&watched));
-  it->local_bytes = answer->local_bytes;
+          .unset = span_of(&unset), .wait_list = command.wait_list_state,
+          .passed = span_of(&command.passed));
+  if (answer->status)
+    return answer->status;
+  const HostLaunches *reply = &answer->host_launches;
+  if (watched.size && reply->launches.size)
+    STATUS_OF(UseMemory, .kernel = known->token, .arguments = span_of(&watched));
+  known->local_bytes = reply->local_bytes;
 
-  cl_kernel other = answer->token ? stand_in(kernel, answer->token, &status) : NULL;
-  if (answer->is_empty)
-    status = host.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
-  else if (!status)
-    status =
-        enqueue_all(queue, other ? other : kernel, answer->numbers, wait_count, wait_list, event);
-  if (other)
-    host.clReleaseKernel(other);
+  cl_int status = launch_on_host(&command, kernel, reply);
   if (!status)
-    note_enqueued(&own, answer, false);
-  return host_returned(function, status, it->token);
+    note_enqueued(&command);
+  return host_returned(function, status, known->token);
 }
 
 cl_int layer_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,

@@ -1,5 +1,5 @@
 // What the files of the layer share. The layer carries a program's calls to gensim, and does as the
-// answers say. It holds no rule. protocol.h is made from the table in calls.py when the layer is
+// answers say. It holds no rule. protocol.h is made from calls.py and answers.py when the layer is
 // compiled.
 #ifndef GENSIM_LAYER_H
 #define GENSIM_LAYER_H
@@ -30,37 +30,38 @@ typedef struct {
 // It starts in its own `small`, so that a call whose answer is remembered allocates nothing.
 typedef struct {
   char *data;
-  size_t size, room, at;
+  size_t size, room;
+  size_t taken; // How many of its bytes have been read.
   _Alignas(8) char small[512];
 } message;
 
 _Noreturn void give_up(const char *why);
 void *allocated(size_t size);
 void *copy_of(const void *data, size_t size);
-void start_message(message *m);
-void end_message(message *m);
-void append(message *m, const void *data, size_t size);
-void begin_call(message *m, int place);
-void put_number(message *m, int64_t number);
-void put_text(message *m, const char *text);
-void put_span(message *m, span field);
-int64_t take_number(message *m);
-const char *take_text(message *m);
-span take_span(message *m);
+void start_message(message *empty);
+void end_message(message *used);
+void append(message *outgoing, const void *data, size_t size);
+void append_text(message *outgoing, const char *text);
+void begin_call(message *outgoing, int place);
+void put_number(message *outgoing, int64_t number);
+void put_text(message *outgoing, const char *text);
+void put_span(message *outgoing, span field);
+int64_t take_number(message *incoming);
+void take_triple(message *incoming, size_t (*triple)[3]);
+const char *take_text(message *incoming);
+span take_span(message *incoming);
 
 #include "protocol.h"
 
-// What the layer has in place of each of OpenCL's functions. The forwarded ones share a signature.
-typedef uintptr_t word;
-typedef word any_function(word, word, word, word, word, word, word, word, word, word, word, word,
-                          word, word);
+// What the layer has in place of each of OpenCL's functions.
 #define EXPORTED __attribute__((visibility("default")))
 #define DECLARE_OWN(name) __typeof__(name) layer_##name;
-#define DECLARE_FORWARDED(name, ...) any_function layer_##name;
-#define DECLARE_ANSWERED(name) cl_int layer_##name(void);
 OWN_FUNCTIONS(DECLARE_OWN)
-FORWARDED_FUNCTIONS(DECLARE_FORWARDED)
-ANSWERED_FUNCTIONS(DECLARE_ANSWERED)
+
+// Goes through a span of structs, with a pointer to each in turn.
+#define FOR_EACH(type, name, items)                                                                \
+  for (type *name = (type *)(items).data;                                                          \
+       name < (type *)(items).data + (items).size / sizeof *name; name++)
 
 // These two declare a variable that is cleaned up at the end of its block.
 #define MESSAGE(name)                                                                              \
@@ -68,12 +69,15 @@ ANSWERED_FUNCTIONS(DECLARE_ANSWERED)
   start_message(&name)
 #define ANSWER __attribute__((cleanup(release))) const Answer *
 
+// Asks a call of calls.py, given by its fields. The result is for an ANSWER variable.
 #define ASK(Call, ...)                                                                             \
   ({                                                                                               \
     MESSAGE(question);                                                                             \
+    begin_call(&question, PLACE_OF_##Call);                                                        \
     put_##Call(&question, &(Call){__VA_ARGS__});                                                   \
     ask(&question);                                                                                \
   })
+// The same, where only the status matters.
 #define STATUS_OF(Call, ...)                                                                       \
   ({                                                                                               \
     ANSWER asked = ASK(Call, __VA_ARGS__);                                                         \
@@ -81,13 +85,13 @@ ANSWERED_FUNCTIONS(DECLARE_ANSWERED)
   })
 
 // Asks about a function whose arguments do not matter.
-#define ENTER(name) STATUS_OF(Command, .function = name, .wait_list = "sound")
+#define ENTER(name) STATUS_OF(Enter, .function = name)
 
 // process.c
 extern const char *session_folder;
 void join_session(const char *folder);
-void leave_sign(void);
-void leave_mark(const char *name);
+void register_process(void);
+void report_trouble(const char *name);
 void wake_other_loaders(void);
 void lock(void);
 void unlock(void *unused);
@@ -95,7 +99,7 @@ void unlock(void *unused);
 #define LOCKED __attribute__((cleanup(unlock))) char locked = (lock(), 0)
 
 // asking.c
-void open_line(void);
+void connect_to_session(void);
 const Answer *ask(const message *question);
 void release(const Answer **answer);
 cl_int host_returned(const char *function, cl_int status, int64_t kernel);
@@ -145,38 +149,52 @@ struct object {
 
 object *found_object(const void *handle);
 object *object_of(const void *handle);
-object *renewed(const void *handle, int64_t token);
-void forget(object *it);
-void drop_reference(object *it);
-void note_memory(cl_mem memory, const char *kind, const Answer *answer, cl_mem parent);
-void note_svm(const void *start, size_t size, const Answer *answer);
+object *new_object(const void *handle, int64_t token);
+void forget(object *gone);
+void drop_reference(object *released);
+void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent);
+void note_svm(const void *start, size_t size, const NewMemory *reply);
 void forget_svm(const void *start);
 object *svm_around(const void *pointer);
-void append_pointer(message *numbers, const void *pointer);
+Address address_of(const void *pointer);
+
+// A command on its way into a queue: what its call gave, and what has become of it so far.
+typedef struct {
+  const char *function;
+  cl_command_queue queue;
+  cl_uint wait_count;
+  const cl_event *wait_list;
+  cl_event *event;
+
+  const char *wait_list_state; // As WaitList in queues.py names it.
+  step step;
+  message memories; // Pointers to the objects that it uses.
+  message passed;   // As in calls.py.
+  bool is_blocking;
+  HostCommand reply;
+  bool is_refused; // By gensim, so that the host never had it.
+  cl_int status;
+} enqueuing;
 
 // order.c
-typedef struct {
-  step step;
-  const char *wait_list; // Its state, as queues.py names it.
-  cl_event *event;
-  message memories, passed;
-} command;
-void begin_command(command *it, const char *function, cl_command_queue queue, cl_uint count,
-                   const cl_event *wait_list, cl_event *event);
-void uses(command *it, object *memory);
-void note_enqueued(command *it, const Answer *answer, bool is_blocking);
-void end_command(command *it);
+void begin_command(enqueuing *command, const char *function, cl_command_queue queue,
+                   cl_uint wait_count, const cl_event *wait_list, cl_event *event);
+void note_use(enqueuing *command, object *memory);
+void note_enqueued(enqueuing *command);
+void end_command(enqueuing *command);
+// Declares a command, with the arguments of begin_command.
 #define COMMAND(name, ...)                                                                         \
-  __attribute__((cleanup(end_command))) command name;                                              \
+  __attribute__((cleanup(end_command))) enqueuing name;                                            \
   begin_command(&name, __VA_ARGS__)
 void note_pause(void);
 bool is_held(cl_command_queue queue);
 
-// mappings.c
-void note_mapping(cl_mem memory, void *pointer, int64_t token);
-int64_t mapping_token(cl_mem memory, const void *pointer);
-void *map_image_as(span layout, const word *arguments, cl_int *status);
-cl_int unmap(const word *arguments);
+// commands.c
+int64_t used_memory(enqueuing *command, cl_mem memory);
+Address used_pointer(enqueuing *command, const void *pointer);
+span triple_span(const size_t *triple);
+bool is_for_host(enqueuing *command, const Transfer *transfer);
+cl_int final_status(enqueuing *command);
 
 // python_stack.c
 void append_python_stack(message *frames);
@@ -187,7 +205,7 @@ span pairs_of(const void *properties);
 void tell_if_held(const char *function, cl_command_queue queue);
 
 // queries.c
-cl_int reply(span answer, size_t room, void *value, size_t *size_out);
+cl_int give_value(span answer, size_t room, void *value, size_t *size_out);
 
 // Puts an entry at the head of a list that other threads may be reading or adding to.
 #define PUSH(head, entry)                                                                          \
@@ -199,16 +217,16 @@ static inline span text_span(const char *text) {
   return (span){text, strlen(text) + 1};
 }
 
-static inline span span_of(const message *m) {
-  return (span){m->data, m->size};
+static inline span span_of(const message *items) {
+  return (span){items->data, items->size};
 }
 
-static inline void append_number(message *m, uint64_t number) {
-  append(m, &number, sizeof number);
+static inline void append_number(message *outgoing, uint64_t number) {
+  append(outgoing, &number, sizeof number);
 }
 
 // For a call that makes an object: hands the status to the program, and returns the object.
-static inline void *made(void *object, cl_int status, cl_int *errcode_ret) {
+static inline void *with_status(void *object, cl_int status, cl_int *errcode_ret) {
   if (errcode_ret)
     *errcode_ret = status;
   return object;

@@ -15,7 +15,7 @@ from device_tables import GensimError
 from gensim.system.folders import cache_folder, keep_in_cache, mark_used
 from gensim.tools.run.settings import NO_DEVICE
 
-from .protocol import c_header
+from .header import c_header
 
 FOLDER = Path(__file__).parent
 # A loader may unload its layers at exit, while other threads still call them.

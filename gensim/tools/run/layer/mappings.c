@@ -2,21 +2,19 @@
 // layout, and written back from it.
 #include "layer.h"
 
-typedef struct {
-  size_t row_pitch, slice_pitch, bytes, is_written;
-} layout;
-
 typedef struct mapping {
   struct mapping *next;
   cl_mem memory;
   void *pointer;
-  int64_t token;
-  layout copy; // All zeros if the mapping is the host's.
+  size_t offset, size; // Of a buffer's.
+  bool is_of_image;
   size_t origin[3], region[3];
+  ImageCopy copy; // All zeros if the mapping is the host's.
 } mapping;
 
 static mapping *mappings;
 
+// The lock must be held.
 static mapping **place_of(cl_mem memory, const void *pointer) {
   mapping **place = &mappings;
   while (*place && ((*place)->memory != memory || (*place)->pointer != pointer))
@@ -24,40 +22,87 @@ static mapping **place_of(cl_mem memory, const void *pointer) {
   return place;
 }
 
-static void keep(mapping it) {
+static void keep_mapping(mapping fresh) {
   LOCKED;
-  it.next = mappings;
-  mappings = copy_of(&it, sizeof it);
+  fresh.next = mappings;
+  mappings = copy_of(&fresh, sizeof fresh);
 }
 
-void note_mapping(cl_mem memory, void *pointer, int64_t token) {
-  keep((mapping){.memory = memory, .pointer = pointer, .token = token});
-}
-
-int64_t mapping_token(cl_mem memory, const void *pointer) {
+// It is all zeros for a pointer that no map has returned.
+static mapping found_mapping(cl_mem memory, const void *pointer) {
   LOCKED;
-  const mapping *it = *place_of(memory, pointer);
-  return it ? it->token : 0;
+  const mapping *found = *place_of(memory, pointer);
+  return found ? *found : (mapping){0};
 }
 
-// `w` are the arguments of clEnqueueMapImage.
-void *map_image_as(span wanted, const word *w, cl_int *status) {
-  mapping it = {.memory = (cl_mem)w[1], .copy = *(const layout *)wanted.data};
-  memcpy(it.origin, (void *)w[4], sizeof it.origin);
-  memcpy(it.region, (void *)w[5], sizeof it.region);
-  it.pointer = allocated(it.copy.bytes);
-  *status = host.clEnqueueReadImage((cl_command_queue)w[0], it.memory, w[2], it.origin, it.region,
-                                    it.copy.row_pitch, it.copy.slice_pitch, it.pointer, w[8],
-                                    (cl_event *)w[9], (cl_event *)w[10]);
-  if (*status) {
-    free(it.pointer);
-    return NULL;
+static void forget_mapping(cl_mem memory, const void *pointer) {
+  LOCKED;
+  mapping **place = place_of(memory, pointer), *found = *place;
+  if (found)
+    *place = found->next;
+  free(found);
+}
+
+void *layer_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                               cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
+                               const cl_event *wait_list, cl_event *event, cl_int *errcode_ret) {
+  COMMAND(command, "clEnqueueMapBuffer", queue, wait_count, wait_list, event);
+  Transfer transfer = {.memory = used_memory(&command, buffer),
+                       .blocking = blocking,
+                       .flags = flags,
+                       .offset = offset,
+                       .size = size};
+  void *pointer = NULL;
+  if (is_for_host(&command, &transfer))
+    pointer = host.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count,
+                                      wait_list, event, &command.status);
+  if (pointer)
+    keep_mapping((mapping){.memory = buffer, .pointer = pointer, .offset = offset, .size = size});
+  return with_status(pointer, final_status(&command), errcode_ret);
+}
+
+static void *read_into_copy(enqueuing *command, const mapping *map) {
+  void *pointer = allocated(map->copy.size);
+  command->status =
+      host.clEnqueueReadImage(command->queue, map->memory, command->is_blocking, map->origin,
+                              map->region, map->copy.row_pitch, map->copy.slice_pitch, pointer,
+                              command->wait_count, command->wait_list, command->event);
+  if (!command->status)
+    return pointer;
+  free(pointer);
+  return NULL;
+}
+
+void *layer_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+                              cl_map_flags flags, const size_t *origin, const size_t *region,
+                              size_t *row_pitch, size_t *slice_pitch, cl_uint wait_count,
+                              const cl_event *wait_list, cl_event *event, cl_int *errcode_ret) {
+  COMMAND(command, "clEnqueueMapImage", queue, wait_count, wait_list, event);
+  Transfer transfer = {.memory = used_memory(&command, image),
+                       .blocking = blocking,
+                       .flags = flags,
+                       .origin = triple_span(origin),
+                       .region = triple_span(region),
+                       .takes_row_pitch = row_pitch != NULL,
+                       .takes_slice_pitch = slice_pitch != NULL};
+  if (!is_for_host(&command, &transfer))
+    return with_status(NULL, final_status(&command), errcode_ret);
+
+  mapping map = {.memory = image, .is_of_image = true, .copy = command.reply.image_copy};
+  memcpy(map.origin, origin, sizeof map.origin);
+  memcpy(map.region, region, sizeof map.region);
+  if (!map.copy.size) {
+    map.pointer =
+        host.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch,
+                               slice_pitch, wait_count, wait_list, event, &command.status);
+  } else if ((map.pointer = read_into_copy(&command, &map))) {
+    *row_pitch = map.copy.row_pitch;
+    if (slice_pitch)
+      *slice_pitch = map.copy.slice_pitch;
   }
-  *(size_t *)w[6] = it.copy.row_pitch;
-  if (w[7])
-    *(size_t *)w[7] = it.copy.slice_pitch;
-  keep(it);
-  return it.pointer;
+  if (map.pointer)
+    keep_mapping(map);
+  return with_status(map.pointer, final_status(&command), errcode_ret);
 }
 
 static void free_copy(cl_event event, cl_int progress, void *copy) {
@@ -65,32 +110,37 @@ static void free_copy(cl_event event, cl_int progress, void *copy) {
   free(copy);
 }
 
-// `w` are the arguments of clEnqueueUnmapMemObject.
-cl_int unmap(const word *w) {
-  cl_command_queue queue = (cl_command_queue)w[0];
-  const cl_event *wait_list = (cl_event *)w[4];
-  cl_event own, *event = w[5] ? (cl_event *)w[5] : &own;
-  mapping it = {0};
-  {
-    LOCKED;
-    mapping **place = place_of((cl_mem)w[1], (void *)w[2]), *found = *place;
-    if (found) {
-      it = *found;
-      *place = found->next;
-      free(found);
-    }
-  }
-  if (!it.copy.bytes)
-    return host.clEnqueueUnmapMemObject(queue, (cl_mem)w[1], (void *)w[2], w[3], wait_list,
-                                        (cl_event *)w[5]);
-  cl_int status = it.copy.is_written
-                      ? host.clEnqueueWriteImage(queue, it.memory, false, it.origin, it.region,
-                                                 it.copy.row_pitch, it.copy.slice_pitch, it.pointer,
-                                                 w[3], wait_list, event)
-                      : host.clEnqueueMarkerWithWaitList(queue, w[3], wait_list, event);
+// Writes the copy back, unless it was only read, and frees it once that is done.
+static cl_int end_copy(const enqueuing *command, const mapping *map) {
+  cl_event own, *event = command->event ? command->event : &own;
+  cl_int status =
+      map->copy.is_written_back
+          ? host.clEnqueueWriteImage(command->queue, map->memory, false, map->origin, map->region,
+                                     map->copy.row_pitch, map->copy.slice_pitch, map->pointer,
+                                     command->wait_count, command->wait_list, event)
+          : host.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
+                                             command->wait_list, event);
   if (!status)
-    host.clSetEventCallback(*event, CL_COMPLETE, free_copy, it.pointer);
+    host.clSetEventCallback(*event, CL_COMPLETE, free_copy, map->pointer);
   if (!status && event == &own)
     host.clReleaseEvent(own);
   return status;
+}
+
+cl_int layer_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *pointer,
+                                     cl_uint wait_count, const cl_event *wait_list,
+                                     cl_event *event) {
+  COMMAND(command, "clEnqueueUnmapMemObject", queue, wait_count, wait_list, event);
+  mapping map = found_mapping(memory, pointer);
+  Transfer transfer = {.memory = used_memory(&command, memory),
+                       .offset = map.offset,
+                       .size = map.size,
+                       .origin = triple_span(map.is_of_image ? map.origin : NULL)};
+  if (is_for_host(&command, &transfer)) {
+    forget_mapping(memory, pointer);
+    command.status = map.copy.size ? end_copy(&command, &map)
+                                   : host.clEnqueueUnmapMemObject(queue, memory, pointer,
+                                                                  wait_count, wait_list, event);
+  }
+  return final_status(&command);
 }

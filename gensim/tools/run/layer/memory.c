@@ -3,31 +3,30 @@
 
 enum { PAGE_BYTES = 4096 };
 
-static uint64_t first_number(const Answer *answer) {
-  return *(const uint64_t *)answer->numbers.data;
-}
+typedef void (*destructor)(cl_mem, void *);
 
-// Tells gensim if the host failed to make what it has given a token.
-static cl_int settled(const char *function, const Answer *answer, cl_int status) {
+// Tells gensim if the host failed to make what gensim has given a token.
+static cl_int host_made(const char *function, const NewMemory *reply, cl_int status) {
   if (status) {
-    STATUS_OF(Released, .token = answer->token);
-    STATUS_OF(HostReturned, .function = function, .status = status, .log = answer->text);
+    STATUS_OF(Released, .token = reply->token);
+    STATUS_OF(HostReturned, .function = function, .status = status,
+              .image_format = reply->image_format);
   }
   return status;
 }
 
 cl_mem layer_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *pointer,
                             cl_int *errcode_ret) {
-  MESSAGE(numbers);
-  append_pointer(&numbers, pointer);
-  ANSWER answer = ASK(NewBuffer, .flags = flags, .size = size, .pointer = span_of(&numbers),
+  ANSWER answer = ASK(NewBuffer, .flags = flags, .size = size, .pointer = address_of(pointer),
                       .place_in_page = (uintptr_t)pointer % PAGE_BYTES);
   cl_int status = answer->status;
   if (status)
-    return made(NULL, status, errcode_ret);
-  cl_mem buffer = host.clCreateBuffer(context, flags, first_number(answer), pointer, &status);
-  note_memory(buffer, "buffer", answer, NULL);
-  return made(buffer, settled("clCreateBuffer", answer, status), errcode_ret);
+    return with_status(NULL, status, errcode_ret);
+  const NewMemory *reply = &answer->new_memory;
+  cl_mem buffer =
+      host.clCreateBuffer(context, reply->hosts_flags, reply->hosts_size, pointer, &status);
+  note_memory(buffer, "buffer", reply, NULL);
+  return with_status(buffer, host_made("clCreateBuffer", reply, status), errcode_ret);
 }
 
 cl_mem layer_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
@@ -37,37 +36,39 @@ cl_mem layer_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_crea
                       .region = {region, region ? sizeof *region : 0});
   cl_int status = answer->status;
   if (status)
-    return made(NULL, status, errcode_ret);
+    return with_status(NULL, status, errcode_ret);
   cl_mem buffer = host.clCreateSubBuffer(parent, flags, type, info, &status);
-  note_memory(buffer, "buffer", answer, parent);
-  return made(buffer, settled("clCreateSubBuffer", answer, status), errcode_ret);
+  note_memory(buffer, "buffer", &answer->new_memory, parent);
+  return with_status(buffer, host_made("clCreateSubBuffer", &answer->new_memory, status),
+                     errcode_ret);
 }
 
-static cl_mem image_by(const char *function, cl_context context, cl_mem_flags flags,
-                       const cl_image_format *format, const cl_image_desc *description,
-                       void *pointer, cl_int *errcode_ret) {
+static cl_mem create_image(const char *function, cl_context context, cl_mem_flags flags,
+                           const cl_image_format *format, const cl_image_desc *description,
+                           void *pointer, cl_int *errcode_ret) {
   cl_image_format pixel = format ? *format : (cl_image_format){0};
-  cl_image_desc it = description ? *description : (cl_image_desc){0};
+  cl_image_desc shape = description ? *description : (cl_image_desc){0};
   ANSWER answer =
       ASK(Image, .function = function, .flags = flags, .order = pixel.image_channel_order,
-          .channel_type = pixel.image_channel_data_type, .image_type = it.image_type,
-          .width = it.image_width, .height = it.image_height, .depth = it.image_depth,
-          .array_size = it.image_array_size, .row_pitch = it.image_row_pitch,
-          .slice_pitch = it.image_slice_pitch,
-          .has_levels_or_samples = it.num_mip_levels || it.num_samples,
-          .has_host_pointer = pointer != NULL, .buffer = object_of(it.buffer)->token);
+          .channel_type = pixel.image_channel_data_type, .image_type = shape.image_type,
+          .width = shape.image_width, .height = shape.image_height, .depth = shape.image_depth,
+          .array_size = shape.image_array_size, .row_pitch = shape.image_row_pitch,
+          .slice_pitch = shape.image_slice_pitch,
+          .has_levels_or_samples = shape.num_mip_levels || shape.num_samples,
+          .has_host_pointer = pointer != NULL, .buffer = object_of(shape.buffer)->token);
   cl_int status = answer->status;
   if (status)
-    return made(NULL, status, errcode_ret);
+    return with_status(NULL, status, errcode_ret);
+  const NewMemory *reply = &answer->new_memory;
   cl_mem image =
-      host.clCreateImage(context, first_number(answer), format, description, pointer, &status);
-  note_memory(image, "image", answer, it.buffer);
-  return made(image, settled(function, answer, status), errcode_ret);
+      host.clCreateImage(context, reply->hosts_flags, format, description, pointer, &status);
+  note_memory(image, "image", reply, shape.buffer);
+  return with_status(image, host_made(function, reply, status), errcode_ret);
 }
 
 cl_mem layer_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                            const cl_image_desc *description, void *pointer, cl_int *errcode_ret) {
-  return image_by("clCreateImage", context, flags, format, description, pointer, errcode_ret);
+  return create_image("clCreateImage", context, flags, format, description, pointer, errcode_ret);
 }
 
 cl_mem layer_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -77,7 +78,8 @@ cl_mem layer_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_im
                                .image_width = width,
                                .image_height = height,
                                .image_row_pitch = row_pitch};
-  return image_by("clCreateImage2D", context, flags, format, &description, pointer, errcode_ret);
+  return create_image("clCreateImage2D", context, flags, format, &description, pointer,
+                      errcode_ret);
 }
 
 cl_mem layer_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -89,7 +91,8 @@ cl_mem layer_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_im
                                .image_depth = depth,
                                .image_row_pitch = row_pitch,
                                .image_slice_pitch = slice_pitch};
-  return image_by("clCreateImage3D", context, flags, format, &description, pointer, errcode_ret);
+  return create_image("clCreateImage3D", context, flags, format, &description, pointer,
+                      errcode_ret);
 }
 
 cl_int layer_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
@@ -102,10 +105,10 @@ cl_int layer_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
   if (status)
     return status;
   ANSWER answer = ASK(GetFormats, .flags = flags);
-  const uint64_t(*shown)[2] = answer->numbers.data;
-  count = answer->numbers.size / sizeof *shown;
+  const ImageFormat *shown = answer->shown_formats.formats.data;
+  count = answer->shown_formats.formats.size / sizeof *shown;
   for (cl_uint n = 0; formats && n < count && n < room; n++)
-    formats[n] = (cl_image_format){shown[n][0], shown[n][1]};
+    formats[n] = (cl_image_format){shown[n].order, shown[n].channel_type};
   if (count_out)
     *count_out = count;
   return CL_SUCCESS;
@@ -117,8 +120,9 @@ void *layer_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, 
     return NULL;
   void *pointer = host.clSVMAlloc(context, flags, size, alignment);
   if (pointer)
-    note_svm(pointer, size, answer);
-  settled("clSVMAlloc", answer, pointer ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    note_svm(pointer, size, &answer->new_memory);
+  host_made("clSVMAlloc", &answer->new_memory,
+            pointer ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
   return pointer;
 }
 
@@ -126,4 +130,9 @@ void layer_clSVMFree(cl_context context, void *pointer) {
   ENTER("clSVMFree");
   forget_svm(pointer);
   host.clSVMFree(context, pointer);
+}
+
+cl_int layer_clSetMemObjectDestructorCallback(cl_mem memory, destructor notify, void *data) {
+  cl_int status = host.clSetMemObjectDestructorCallback(memory, notify, data);
+  return host_returned("clSetMemObjectDestructorCallback", status, 0);
 }

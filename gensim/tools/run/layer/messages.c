@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 void give_up(const char *why) {
-  leave_mark("gave-up"); // A shell may hide the status.
+  report_trouble("gave-up"); // A shell may hide the status.
   fprintf(stderr, "gensim: the OpenCL layer %s, so the program cannot go on\n", why);
   _exit(125);
 }
@@ -20,67 +20,81 @@ void *copy_of(const void *data, size_t size) {
   return memcpy(allocated(size), data, size);
 }
 
-void start_message(message *m) {
-  m->data = m->small;
-  m->room = sizeof m->small;
-  m->size = 0;
-  m->at = 0;
+void start_message(message *empty) {
+  empty->data = empty->small;
+  empty->room = sizeof empty->small;
+  empty->size = 0;
+  empty->taken = 0;
 }
 
-void end_message(message *m) {
-  if (m->data != m->small)
-    free(m->data);
+void end_message(message *used) {
+  if (used->data != used->small)
+    free(used->data);
 }
 
-static char *extend(message *m, size_t size) {
-  if (m->size + size > m->room) {
-    m->room = 2 * (m->size + size);
-    char *larger = memcpy(allocated(m->room), m->data, m->size);
-    end_message(m);
-    m->data = larger;
+static char *extend(message *outgoing, size_t size) {
+  if (outgoing->size + size > outgoing->room) {
+    outgoing->room = 2 * (outgoing->size + size);
+    char *larger = memcpy(allocated(outgoing->room), outgoing->data, outgoing->size);
+    end_message(outgoing);
+    outgoing->data = larger;
   }
-  m->size += size;
-  return m->data + m->size - size;
+  outgoing->size += size;
+  return outgoing->data + outgoing->size - size;
 }
 
-void append(message *m, const void *data, size_t size) {
+void append(message *outgoing, const void *data, size_t size) {
   if (size)
-    memcpy(extend(m, size), data, size);
+    memcpy(extend(outgoing, size), data, size);
 }
 
-void put_span(message *m, span field) {
-  uint64_t *words = (uint64_t *)extend(m, 16 + field.size / 8 * 8);
+// With its NUL, as one of several texts.
+void append_text(message *outgoing, const char *text) {
+  append(outgoing, text, strlen(text) + 1);
+}
+
+void put_span(message *outgoing, span field) {
+  uint64_t *words = (uint64_t *)extend(outgoing, 16 + field.size / 8 * 8);
   words[0] = field.size;
   words[1 + field.size / 8] = 0;
   if (field.size)
     memcpy(words + 1, field.data, field.size);
 }
 
-void put_number(message *m, int64_t number) {
-  put_span(m, (span){&number, sizeof number});
+void put_number(message *outgoing, int64_t number) {
+  append(outgoing, &number, sizeof number);
 }
 
-void put_text(message *m, const char *text) {
-  put_span(m, (span){text, text ? strlen(text) : 0});
+void put_text(message *outgoing, const char *text) {
+  put_span(outgoing, (span){text, text ? strlen(text) : 0});
 }
 
-void begin_call(message *m, int place) {
-  put_number(m, place);
-  put_text(m, getenv("PYTEST_CURRENT_TEST"));
+void begin_call(message *outgoing, int place) {
+  put_number(outgoing, place);
+  put_text(outgoing, getenv("PYTEST_CURRENT_TEST"));
 }
 
-span take_span(message *m) {
-  uint64_t *words = (uint64_t *)(m->data + m->at);
-  if (m->at + 16 > m->size || m->at + 16 + *words / 8 * 8 > m->size)
+static const void *take(message *incoming, size_t size) {
+  if (size > incoming->size - incoming->taken)
     give_up("got no whole answer from gensim");
-  m->at += 16 + *words / 8 * 8;
-  return (span){words + 1, *words};
+  incoming->taken += size;
+  return incoming->data + incoming->taken - size;
 }
 
-int64_t take_number(message *m) {
-  return *(const int64_t *)take_span(m).data;
+int64_t take_number(message *incoming) {
+  return *(const int64_t *)take(incoming, sizeof(int64_t));
 }
 
-const char *take_text(message *m) {
-  return take_span(m).data;
+void take_triple(message *incoming, size_t (*triple)[3]) {
+  for (int axis = 0; axis < 3; axis++)
+    (*triple)[axis] = take_number(incoming);
+}
+
+span take_span(message *incoming) {
+  size_t size = take_number(incoming);
+  return (span){take(incoming, size + 8 - size % 8), size};
+}
+
+const char *take_text(message *incoming) {
+  return take_span(incoming).data;
 }

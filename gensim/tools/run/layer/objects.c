@@ -15,59 +15,62 @@ typedef struct range {
 static object *buckets[BUCKETS];
 static range *ranges;
 
+// Gives NULL for an address that has never been a handle.
 object *found_object(const void *handle) {
-  object *it = __atomic_load_n(&buckets[(uintptr_t)handle % BUCKETS], __ATOMIC_ACQUIRE);
-  while (it && it->handle != handle)
-    it = it->next;
-  return it;
+  object *found = __atomic_load_n(&buckets[(uintptr_t)handle % BUCKETS], __ATOMIC_ACQUIRE);
+  while (found && found->handle != handle)
+    found = found->next;
+  return found;
 }
 
+// Gives an empty entry for a handle that is not known.
 object *object_of(const void *handle) {
-  object *it = found_object(handle);
-  if (!it) {
-    it = copy_of(&(object){.handle = handle}, sizeof *it);
-    it->whole = it;
+  object *found = found_object(handle);
+  if (!found) {
+    found = copy_of(&(object){.handle = handle}, sizeof *found);
+    found->whole = found;
     object **bucket = &buckets[(uintptr_t)handle % BUCKETS];
-    PUSH(bucket, it);
+    PUSH(bucket, found);
   }
-  return it;
+  return found;
 }
 
-static void clear(object *it) {
-  for (cl_uint n = 0; n < it->argument_count; n++)
-    free(it->arguments[n].value);
-  free(it->arguments);
-  free(it->source);
-  free(it->options);
-  free(it->log);
-  memset(&it->kind, 0, sizeof *it - offsetof(object, kind));
-  it->whole = it;
+static void clear(object *entry) {
+  for (cl_uint n = 0; n < entry->argument_count; n++)
+    free(entry->arguments[n].value);
+  free(entry->arguments);
+  free(entry->source);
+  free(entry->options);
+  free(entry->log);
+  memset(&entry->kind, 0, sizeof *entry - offsetof(object, kind));
+  entry->whole = entry;
 }
 
-object *renewed(const void *handle, int64_t token) {
-  object *it = object_of(handle);
-  clear(it);
-  it->token = token;
-  it->references = 1;
-  it->maker = token ? getpid() : 0;
-  return it;
+// Gives the entry of a handle that the host has just made, cleared of the address's former object.
+object *new_object(const void *handle, int64_t token) {
+  object *fresh = object_of(handle);
+  clear(fresh);
+  fresh->token = token;
+  fresh->references = 1;
+  fresh->maker = token ? getpid() : 0;
+  return fresh;
 }
 
-void forget(object *it) {
-  if (it->maker == getpid())
-    STATUS_OF(Released, .token = it->token);
-  clear(it);
+void forget(object *gone) {
+  if (gone->maker == getpid())
+    STATUS_OF(Released, .token = gone->token);
+  clear(gone);
 }
 
 // This comes before the host's release, after which another thread may get the same address.
-void drop_reference(object *it) {
-  if (it->references <= 0 || __atomic_sub_fetch(&it->references, 1, __ATOMIC_ACQ_REL))
+void drop_reference(object *released) {
+  if (released->references <= 0 || __atomic_sub_fetch(&released->references, 1, __ATOMIC_ACQ_REL))
     return;
-  object *whole = it->whole;
-  if (whole == it) {
-    forget(it);
+  object *whole = released->whole;
+  if (whole == released) {
+    forget(released);
   } else { // gensim forgets a kernel with its program.
-    clear(it);
+    clear(released);
     drop_reference(whole);
   }
 }
@@ -77,24 +80,24 @@ static void forget_memory(cl_mem memory, void *data) {
   forget(object_of(memory));
 }
 
-void note_memory(cl_mem memory, const char *kind, const Answer *answer, cl_mem parent) {
+void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent) {
   if (!memory)
     return;
-  object *it = renewed(memory, answer->token);
-  it->kind = kind;
-  it->is_watched = answer->is_watched;
+  object *fresh = new_object(memory, reply->token);
+  fresh->kind = kind;
+  fresh->is_watched = reply->is_watched;
   if (parent)
-    it->whole = object_of(parent)->whole;
+    fresh->whole = object_of(parent)->whole;
   host.clSetMemObjectDestructorCallback(memory, forget_memory, NULL);
 }
 
-void note_svm(const void *start, size_t size, const Answer *answer) {
-  range *it = copy_of(&(range){.memory = renewed(start, answer->token)}, sizeof *it);
-  it->memory->is_watched = answer->is_watched;
-  it->memory->svm_bytes = size;
+void note_svm(const void *start, size_t size, const NewMemory *reply) {
+  range *fresh = copy_of(&(range){.memory = new_object(start, reply->token)}, sizeof *fresh);
+  fresh->memory->is_watched = reply->is_watched;
+  fresh->memory->svm_bytes = size;
   LOCKED;
-  it->next = ranges;
-  ranges = it;
+  fresh->next = ranges;
+  ranges = fresh;
 }
 
 void forget_svm(const void *start) {
@@ -112,19 +115,22 @@ void forget_svm(const void *start) {
   free(gone);
 }
 
+// Finds the allocation of shared virtual memory that a pointer points into.
 object *svm_around(const void *pointer) {
   if (!__atomic_load_n(&ranges, __ATOMIC_RELAXED))
     return NULL;
   LOCKED;
-  for (range *it = ranges; it; it = it->next)
-    if ((uintptr_t)pointer - (uintptr_t)it->memory->handle < it->memory->svm_bytes)
-      return it->memory;
+  for (range *each = ranges; each; each = each->next)
+    if ((uintptr_t)pointer - (uintptr_t)each->memory->handle < each->memory->svm_bytes)
+      return each->memory;
   return NULL;
 }
 
-// Appends the two numbers that `Pointer` in memory.py has.
-void append_pointer(message *numbers, const void *pointer) {
+Address address_of(const void *pointer) {
   const object *svm = svm_around(pointer);
-  append_number(numbers, svm ? svm->token : 0);
-  append_number(numbers, svm ? (uintptr_t)pointer - (uintptr_t)svm->handle : pointer != NULL);
+  if (!svm)
+    return (Address){.is_given = pointer != NULL};
+  return (Address){.is_given = true,
+                   .svm = svm->token,
+                   .svm_offset = (uintptr_t)pointer - (uintptr_t)svm->handle};
 }

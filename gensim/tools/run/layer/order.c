@@ -7,22 +7,22 @@ enum { GATES_OF_A_KIND = 32 };
 static uint64_t last_serial, last_before_pause;
 static unsigned user_event_count, unset_user_events[GATES_OF_A_KIND];
 
-static bool is_finished(const step *it) {
-  return !it->queue || it->serial <= it->queue->finished;
+static bool is_finished(const step *command_step) {
+  return !command_step->queue || command_step->serial <= command_step->queue->finished;
 }
 
 static uint64_t gate_of_queue(const object *queue) {
   return 1ull << (GATES_OF_A_KIND + (uintptr_t)queue / sizeof *queue % GATES_OF_A_KIND);
 }
 
-static void wait_for(step *it, const step *other) {
+static void wait_for(step *waiting, const step *other) {
   if (is_finished(other))
     return;
-  it->gates |= other->gates;
-  if (other->queue != it->queue)
-    it->gates |= gate_of_queue(other->queue);
-  else if (other->serial > it->latest)
-    it->latest = other->serial;
+  waiting->gates |= other->gates;
+  if (other->queue != waiting->queue)
+    waiting->gates |= gate_of_queue(other->queue);
+  else if (other->serial > waiting->latest)
+    waiting->latest = other->serial;
 }
 
 static void finish(object *queue, uint64_t serial) {
@@ -49,60 +49,69 @@ static const char *state_of(cl_uint count, const cl_event *wait_list, const cl_e
   return has_failed ? "has-failed-event" : state;
 }
 
-void begin_command(command *it, const char *function, cl_command_queue queue, cl_uint count,
-                   const cl_event *wait_list, cl_event *event) {
-  it->step = (step){.function = function, .queue = object_of(queue)};
-  it->wait_list = state_of(count, wait_list, event);
-  it->event = event;
-  start_message(&it->memories);
-  start_message(&it->passed);
-  for (cl_uint n = 0; wait_list && n < count; n++) {
+void begin_command(enqueuing *command, const char *function, cl_command_queue queue,
+                   cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
+  command->function = function;
+  command->queue = queue;
+  command->wait_count = wait_count;
+  command->wait_list = wait_list;
+  command->event = event;
+  command->wait_list_state = state_of(wait_count, wait_list, event);
+  command->step = (step){.function = function, .queue = object_of(queue)};
+  command->is_blocking = false;
+  command->reply = (HostCommand){0};
+  start_message(&command->memories);
+  start_message(&command->passed);
+  for (cl_uint n = 0; wait_list && n < wait_count; n++) {
     const object *awaited = object_of(wait_list[n]);
     LOCKED;
-    wait_for(&it->step, &awaited->step);
+    wait_for(&command->step, &awaited->step);
   }
 }
 
-void uses(command *it, object *memory) {
+// Notes that the command uses the memory, and whether it could pass the last one that did.
+void note_use(enqueuing *command, object *memory) {
   if (!memory)
     return;
-  append(&it->memories, &memory->whole, sizeof memory->whole);
+  append(&command->memories, &memory->whole, sizeof memory->whole);
   LOCKED;
   const step *earlier = &memory->whole->step;
-  const object *queue = it->step.queue;
+  const object *queue = command->step.queue;
   if (earlier->queue != queue || queue->is_unordered || is_finished(earlier) ||
       earlier->serial <= queue->fenced || (earlier->serial <= last_before_pause && !earlier->gates))
     return;
-  bool waits_as_long = !(earlier->gates & ~it->step.gates) &&
-                       (it->step.latest >= earlier->latest || earlier->latest <= queue->finished);
+  bool waits_as_long =
+      !(earlier->gates & ~command->step.gates) &&
+      (command->step.latest >= earlier->latest || earlier->latest <= queue->finished);
   if (!waits_as_long)
-    append(&it->passed, earlier->function, strlen(earlier->function) + 1);
+    append_text(&command->passed, earlier->function);
 }
 
-void note_enqueued(command *it, const Answer *answer, bool is_blocking) {
-  object *event = it->event ? renewed(*it->event, 0) : NULL;
+void note_enqueued(enqueuing *command) {
+  object *event = command->event ? new_object(*command->event, 0) : NULL;
   LOCKED;
-  step *own = &it->step;
+  step *own = &command->step;
   object *queue = own->queue;
   bool is_alone = !own->latest && !own->gates;
-  if (answer->waits_for_all)
+  if (command->reply.waits_for_all)
     wait_for(own, &queue->step);
   if (queue->fenced > queue->finished && queue->fenced > own->latest)
     own->latest = queue->fenced;
   bool has_to_wait = own->latest || own->gates;
   own->serial = ++last_serial;
-  if (answer->is_barrier)
+  if (command->reply.is_barrier)
     queue->fenced = own->serial;
   uint64_t gates = is_finished(&queue->step) ? 0 : queue->step.gates;
   queue->step = (step){.queue = queue, .serial = own->serial, .gates = gates | own->gates};
-  if (is_blocking)
+  if (command->is_blocking)
     finish(queue, own->serial);
-  for (size_t n = 0; !is_alone && n < it->memories.size / sizeof(object *); n++)
-    ((object **)it->memories.data)[n]->step = *own;
-  if (event && (has_to_wait || !answer->is_done_at_once))
+  if (!is_alone)
+    FOR_EACH(object *, memory, command->memories)
+  (*memory)->step = *own;
+  if (event && (has_to_wait || !command->reply.is_done_at_once))
     event->step = *own;
   if (event)
-    event->was_awaited = is_blocking;
+    event->was_awaited = command->is_blocking;
 }
 
 void note_pause(void) {
@@ -110,9 +119,9 @@ void note_pause(void) {
   last_before_pause = last_serial;
 }
 
-void end_command(command *it) {
-  end_message(&it->memories);
-  end_message(&it->passed);
+void end_command(enqueuing *command) {
+  end_message(&command->memories);
+  end_message(&command->passed);
 }
 
 // Whether a command of the queue waits for a user event that has not been set.
@@ -129,32 +138,32 @@ cl_event layer_clCreateUserEvent(cl_context context, cl_int *errcode_ret) {
   cl_int status;
   cl_event event = host.clCreateUserEvent(context, &status);
   if (event) {
-    object *it = renewed(event, 0);
+    object *known = new_object(event, 0);
     LOCKED;
     unsigned gate = user_event_count++ % GATES_OF_A_KIND;
     unset_user_events[gate]++;
-    it->step = (step){.queue = it, .serial = ++last_serial, .gates = 1ull << gate};
+    known->step = (step){.queue = known, .serial = ++last_serial, .gates = 1ull << gate};
   }
-  return made(event, host_returned("clCreateUserEvent", status, 0), errcode_ret);
+  return with_status(event, host_returned("clCreateUserEvent", status, 0), errcode_ret);
 }
 
 cl_int layer_clSetUserEventStatus(cl_event event, cl_int progress) {
-  object *it = object_of(event);
+  object *known = object_of(event);
   {
     LOCKED;
-    if (it->step.queue == it && !is_finished(&it->step) && progress <= CL_COMPLETE) {
-      unset_user_events[__builtin_ctzll(it->step.gates)]--;
-      finish(it, it->step.serial);
+    if (known->step.queue == known && !is_finished(&known->step) && progress <= CL_COMPLETE) {
+      unset_user_events[__builtin_ctzll(known->step.gates)]--;
+      finish(known, known->step.serial);
     }
   }
   return host_returned("clSetUserEventStatus", host.clSetUserEventStatus(event, progress), 0);
 }
 
 static void note_awaited(cl_event event) {
-  object *it = object_of(event);
+  object *known = object_of(event);
   LOCKED;
-  it->was_awaited = true;
-  finish(it->step.queue, it->step.serial);
+  known->was_awaited = true;
+  finish(known->step.queue, known->step.serial);
 }
 
 cl_int layer_clWaitForEvents(cl_uint count, const cl_event *events) {
@@ -183,4 +192,10 @@ cl_int layer_clFinish(cl_command_queue handle) {
     finish(queue, serial);
   }
   return host_returned("clFinish", status, 0);
+}
+
+cl_int layer_clSetEventCallback(cl_event event, cl_int progress,
+                                void (*notify)(cl_event, cl_int, void *), void *data) {
+  return host_returned("clSetEventCallback", host.clSetEventCallback(event, progress, notify, data),
+                       0);
 }

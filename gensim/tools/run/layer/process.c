@@ -1,4 +1,4 @@
-// The process as a whole: its sign of life, its forks, its loaders and its end.
+// The process as a whole: its registration with gensim, its forks, its loaders and its end.
 #include "layer.h"
 
 #include <dlfcn.h>
@@ -11,9 +11,9 @@
 enum { PATH_ROOM = 256 };
 
 const char *session_folder = "";
-// It stays in the session's folder unless the process ends in the ordinary way.
-static char sign[PATH_ROOM];
-static int signer;
+// A folder that shows gensim that the process runs. It stays unless that ends in the ordinary way.
+static char running_folder[PATH_ROOM];
+static int registered_pid;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 void lock(void) {
@@ -29,15 +29,16 @@ static void unlock_after_fork(void) {
   unlock(NULL);
 }
 
-// Making a folder takes no memory and no descriptor.
-void leave_mark(const char *name) {
+// Tells gensim of what no call can, by a folder of that name. Making one takes no memory and no
+// descriptor.
+void report_trouble(const char *name) {
   char path[PATH_ROOM];
   snprintf(path, sizeof path, "%s/%s", session_folder, name);
   mkdir(path, 0700);
 }
 
 // The name has the time of the process's start, as an id may be used again.
-static void name_sign(const char *folder) {
+static void name_running_folder(const char *folder) {
   char about[1024] = "";
   unsigned long long start = 0;
   int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
@@ -47,31 +48,32 @@ static void name_sign(const char *folder) {
     field = strchr(field + 1, ' ');
   if (field)
     start = strtoull(field, NULL, 10);
-  snprintf(sign, sizeof sign, "%s/running-%llu.%d", folder, start, (int)getpid());
+  snprintf(running_folder, sizeof running_folder, "%s/running-%llu.%d", folder, start,
+           (int)getpid());
 }
 
-void leave_sign(void) {
+void register_process(void) {
   LOCKED;
-  if (signer != getpid()) {
-    signer = getpid();
-    name_sign(session_folder);
-    mkdir(sign, 0700);
+  if (registered_pid != getpid()) {
+    registered_pid = getpid();
+    name_running_folder(session_folder);
+    mkdir(running_folder, 0700);
   }
 }
 
 void join_session(const char *folder) {
   session_folder = copy_of(folder, strlen(folder) + 1);
   pthread_atfork(lock, unlock_after_fork, unlock_after_fork);
-  open_line();
-  leave_sign();
+  connect_to_session();
+  register_process();
 }
 
-// After an exec, the sign is that of the executable before, which was not cut short.
-__attribute__((constructor)) static void remove_former_sign(void) {
+// After an exec, the folder is that of the executable before, which was not cut short.
+__attribute__((constructor)) static void unregister_former_executable(void) {
   const char *folder = getenv("GENSIM_SESSION");
   if (folder && *folder) {
-    name_sign(folder);
-    rmdir(sign);
+    name_running_folder(folder);
+    rmdir(running_folder);
   }
 }
 
@@ -97,13 +99,13 @@ void wake_other_loaders(void) {
 }
 
 __attribute__((destructor)) static void leave_session(void) {
-  if (signer != getpid())
+  if (registered_pid != getpid())
     return;
   MESSAGE(names);
   dl_iterate_phdr(note_loader, &names);
   if (names.size / sizeof(char *) > (size_t)gensim_is_initialised)
-    leave_mark("other-loader");
-  rmdir(sign);
+    report_trouble("other-loader");
+  rmdir(running_folder);
 }
 
 // Workers of Python's multiprocessing end like this, without destructors, and are not cut short.

@@ -33,14 +33,14 @@ cl_program layer_clCreateProgramWithSource(cl_context context, cl_uint count, co
       status = CL_INVALID_VALUE;
   }
   if (status)
-    return made(NULL, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
+    return with_status(NULL, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
   append(&text, "", 1);
   ANSWER answer = ASK(NewSource, .text = text.data, .hosts_extensions = hosts_extensions());
-  cl_program program =
-      host.clCreateProgramWithSource(context, 1, (const char *[]){answer->text}, NULL, &status);
+  cl_program program = host.clCreateProgramWithSource(
+      context, 1, (const char *[]){answer->host_source.text}, NULL, &status);
   if (program)
-    replace_text(&renewed(program, answer->token)->source, text.data);
-  return made(program, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
+    replace_text(&new_object(program, answer->host_source.token)->source, text.data);
+  return with_status(program, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
 }
 
 cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count,
@@ -49,15 +49,23 @@ cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count,
                                            cl_int *errcode_ret) {
   const char *function = "clCreateProgramWithBinary";
   if (count != 1 || !lengths || !binaries || !*binaries || !*lengths)
-    return made(NULL, host_returned(function, CL_INVALID_VALUE, 0), errcode_ret);
+    return with_status(NULL, host_returned(function, CL_INVALID_VALUE, 0), errcode_ret);
   ANSWER answer =
       ASK(LoadBinary, .binary = {*binaries, *lengths}, .hosts_extensions = hosts_extensions());
+  size_t hosts_size = answer->host_binary.size;
   cl_int status;
-  cl_program program = host.clCreateProgramWithBinary(context, count, devices, answer->numbers.data,
+  cl_program program = host.clCreateProgramWithBinary(context, count, devices, &hosts_size,
                                                       binaries, statuses, &status);
   if (program)
-    renewed(program, answer->token);
-  return made(program, host_returned(function, status, 0), errcode_ret);
+    new_object(program, answer->host_binary.token);
+  return with_status(program, host_returned(function, status, 0), errcode_ret);
+}
+
+cl_program layer_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
+                                                   const cl_device_id *devices, const char *names,
+                                                   cl_int *errcode_ret) {
+  (void)context, (void)count, (void)devices, (void)names;
+  return with_status(NULL, ENTER("clCreateProgramWithBuiltInKernels"), errcode_ret);
 }
 
 cl_int layer_clRetainProgram(cl_program program) {
@@ -70,6 +78,7 @@ cl_int layer_clReleaseProgram(cl_program program) {
   return host.clReleaseProgram(program);
 }
 
+// Tells gensim how the host's own build ended.
 static cl_int host_built(const char *function, cl_program program, int64_t token, cl_int status) {
   size_t size = 0;
   if (status && program)
@@ -82,33 +91,35 @@ static cl_int host_built(const char *function, cl_program program, int64_t token
   return status;
 }
 
-// Keeps the program's options, and the log if the build fails.
+// Lets Beignet's compiler try a build. It keeps the program's options, and the log if the build
+// fails.
 static const Answer *ask_compiler(Build call, cl_program program) {
   char folder[PATH_MAX];
-  object *it = object_of(program);
+  object *known = object_of(program);
   MESSAGE(variables);
   for (char **each = environ; each && *each; each++)
     if (!strncmp(*each, "OCL_", 4))
-      append(&variables, *each, strlen(*each) + 1);
-  call.program = it->token;
-  call.references = it->references;
+      append_text(&variables, *each);
+  call.program = known->token;
+  call.references = known->references;
   call.folder = getcwd(folder, sizeof folder);
   call.variables = span_of(&variables);
   MESSAGE(question);
+  begin_call(&question, PLACE_OF_Build);
   put_Build(&question, &call);
   const Answer *answer = ask(&question);
-  if (answer->status && !answer->token) // The call was refused, and the program is as it was.
+  if (!answer->host_build.is_attempted) // The call was refused, and the program is as it was.
     return answer;
-  it->builds++;
-  if (answer->outlasts_launches)
+  known->builds++;
+  if (answer->host_build.outlasts_launches)
     note_pause();
-  replace_text(&it->options, call.options ? call.options : "");
-  replace_text(&it->log, answer->status ? answer->text : NULL);
+  replace_text(&known->options, call.options ? call.options : "");
+  replace_text(&known->log, answer->status ? answer->host_build.log : NULL);
   return answer;
 }
 
 // A failure returns before the callback, as in Beignet.
-static cl_int notified(cl_int status, cl_program program, program_notify notify, void *data) {
+static cl_int after_callback(cl_int status, cl_program program, program_notify notify, void *data) {
   if (!status && notify)
     notify(program, data);
   return status;
@@ -120,9 +131,10 @@ cl_int layer_clBuildProgram(cl_program program, cl_uint count, const cl_device_i
   ANSWER answer = ask_compiler((Build){.function = function, .options = options}, program);
   if (answer->status)
     return answer->status;
-  cl_int status =
-      host.clBuildProgram(program, count, devices, answer->text, NULL, notify ? NULL : data);
-  return notified(host_built(function, program, answer->token, status), program, notify, data);
+  cl_int status = host.clBuildProgram(program, count, devices, answer->host_build.options, NULL,
+                                      notify ? NULL : data);
+  return after_callback(host_built(function, program, answer->host_build.token, status), program,
+                        notify, data);
 }
 
 cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device_id *devices,
@@ -132,8 +144,8 @@ cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device
   MESSAGE(all_names);
   MESSAGE(tokens);
   for (cl_uint n = 0; headers && names && n < header_count && names[n]; n++) {
-    append(&all_names, names[n], strlen(names[n]) + 1);
-    append(&tokens, &object_of(headers[n])->token, sizeof(int64_t));
+    append_text(&all_names, names[n]);
+    append_number(&tokens, object_of(headers[n])->token);
   }
   Build call = {.function = function,
                 .options = options,
@@ -142,9 +154,10 @@ cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device
   ANSWER answer = ask_compiler(call, program);
   if (answer->status)
     return answer->status;
-  cl_int status = host.clCompileProgram(program, count, devices, answer->text, header_count,
-                                        headers, names, NULL, notify ? NULL : data);
-  return notified(host_built(function, program, answer->token, status), program, notify, data);
+  cl_int status = host.clCompileProgram(program, count, devices, answer->host_build.options,
+                                        header_count, headers, names, NULL, notify ? NULL : data);
+  return after_callback(host_built(function, program, answer->host_build.token, status), program,
+                        notify, data);
 }
 
 cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices,
@@ -152,10 +165,11 @@ cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_devic
                                program_notify notify, void *data, cl_int *errcode_ret) {
   MESSAGE(tokens);
   for (cl_uint n = 0; inputs && n < input_count; n++)
-    append(&tokens, &object_of(inputs[n])->token, sizeof(int64_t));
+    append_number(&tokens, object_of(inputs[n])->token);
   ANSWER answer = ASK(LinkPrograms, .options = options, .programs = span_of(&tokens));
-  if (answer->is_empty)
-    return made(NULL, answer->status, errcode_ret);
+  const HostBuild *reply = &answer->host_build;
+  if (!reply->is_attempted)
+    return with_status(NULL, answer->status, errcode_ret);
   // Beignet takes no devices for all of them, which some hosts do not.
   cl_device_id device = the_device();
   bool is_for_all = !count && !devices;
@@ -163,50 +177,51 @@ cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_devic
   cl_int status;
   cl_program program =
       host.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices,
-                         answer->texts.data, input_count, inputs, NULL, NULL, &status);
+                         reply->options, input_count, inputs, NULL, NULL, &status);
   if (program)
-    replace_text(&renewed(program, answer->token)->log, answer->status ? answer->text : NULL);
+    replace_text(&new_object(program, reply->token)->log, answer->status ? reply->log : NULL);
   status =
-      answer->status ? answer->status : host_built("clLinkProgram", program, answer->token, status);
+      answer->status ? answer->status : host_built("clLinkProgram", program, reply->token, status);
   if (notify)
     notify(program, data);
-  return made(program, status, errcode_ret);
+  return with_status(program, status, errcode_ret);
 }
 
 cl_int layer_clGetProgramBuildInfo(cl_program program, cl_device_id device,
                                    cl_program_build_info name, size_t room, void *value,
                                    size_t *size_out) {
-  const object *it = object_of(program);
+  const object *known = object_of(program);
   cl_build_status failed = CL_BUILD_ERROR;
   cl_int status = STATUS_OF(Query, .function = "clGetProgramBuildInfo", .code = name);
   if (status)
     return status;
-  if (it->log && name == CL_PROGRAM_BUILD_LOG)
-    return reply(text_span(it->log), room, value, size_out);
-  if (it->log && name == CL_PROGRAM_BUILD_STATUS)
-    return reply((span){&failed, sizeof failed}, room, value, size_out);
-  if (it->options && name == CL_PROGRAM_BUILD_OPTIONS)
-    return reply(text_span(it->options), room, value, size_out);
+  if (known->log && name == CL_PROGRAM_BUILD_LOG)
+    return give_value(text_span(known->log), room, value, size_out);
+  if (known->log && name == CL_PROGRAM_BUILD_STATUS)
+    return give_value((span){&failed, sizeof failed}, room, value, size_out);
+  if (known->options && name == CL_PROGRAM_BUILD_OPTIONS)
+    return give_value(text_span(known->options), room, value, size_out);
   return host.clGetProgramBuildInfo(program, device, name, room, value, size_out);
 }
 
 cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value,
                               size_t *size_out) {
-  const object *it = object_of(program);
+  const object *known = object_of(program);
   cl_int status = STATUS_OF(Query, .function = "clGetProgramInfo", .code = name);
   if (status)
     return status;
-  if (it->source && name == CL_PROGRAM_SOURCE)
-    return reply(text_span(it->source), room, value, size_out);
+  if (known->source && name == CL_PROGRAM_SOURCE)
+    return give_value(text_span(known->source), room, value, size_out);
   status = host.clGetProgramInfo(program, name, room, value, size_out);
   if (status || !value || (name != CL_PROGRAM_BINARIES && name != CL_PROGRAM_BINARY_SIZES))
     return status;
   size_t size = 0;
   host.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-  ANSWER answer = ASK(GiveBinary, .program = it->token);
+  ANSWER answer = ASK(GiveBinary, .program = known->token);
+  span trailer = answer->binary_trailer.content;
   if (size && name == CL_PROGRAM_BINARY_SIZES)
-    *(size_t *)value += answer->value.size;
+    *(size_t *)value += trailer.size;
   else if (size && *(char **)value)
-    memcpy(*(char **)value + size, answer->value.data, answer->value.size);
+    memcpy(*(char **)value + size, trailer.data, trailer.size);
   return status;
 }

@@ -1,131 +1,127 @@
-"""How the calls of calls.py travel between the layer and gensim, and the C that is made from that
-table.
+"""How calls and answers travel between the layer and gensim. messages.c is the other side.
 
-A message is a row of fields. A field is its length in 8 bytes, its bytes, and one to eight NULs up
-to a multiple of 8. Numbers are 64 bits wide, in the machine's byte order. A call begins with its
-place in the table, and with pytest's name for the running test.
+A message is its fields in order. A number takes 8 bytes, in the machine's byte order. Anything
+else is a span: its length as a number, its bytes, and one to eight NULs up to a multiple of 8.
+
+A call begins with its class's place in `Call`, and with pytest's name for the running test. An
+answer's reply begins with its class's place in `Reply`, counted from 1, or is a 0 alone.
 """
 
 import os
+import struct
 from array import array
-from collections.abc import Iterator
-from typing import Any, get_args
+from collections.abc import Callable, Iterable
+from functools import cache
+from io import BytesIO
+from typing import Any, Literal, get_args, get_origin
 
-from gensim.tools.run import hosts_part
-from gensim.tools.run.calls import Answer, Call, Numbers, Texts
+from gensim.tools.run.answers import Answer, Reply
+from gensim.tools.run.calls import Call, Numbers, Signed, Texts
+from gensim.words.shapes import Triple
 
 CALLS: tuple[Any, ...] = get_args(Call)
+REPLIES: tuple[Any, ...] = get_args(Reply)
 COUNTERS = 2**18
-# Each of these has code of its own in the layer, as layer_NAME.
-OWN_FUNCTIONS = """clCreateUserEvent clSetUserEventStatus clWaitForEvents clFinish clEnqueueMarker
-clEnqueueBarrier clFlush clReleaseCommandQueue clRetainProgram clReleaseProgram clRetainKernel
-clReleaseKernel clGetPlatformIDs clGetDeviceIDs clCreateContext clCreateContextFromType
-clCreateCommandQueue clCreateCommandQueueWithProperties clGetExtensionFunctionAddressForPlatform
-clGetExtensionFunctionAddress clEnqueueWaitForEvents clCreateKernel clCreateKernelsInProgram
-clSetKernelArg clSetKernelArgSVMPointer clEnqueueNDRangeKernel clEnqueueTask clCreateBuffer
-clCreateSubBuffer clCreateImage clCreateImage2D clCreateImage3D clGetSupportedImageFormats
-clSVMAlloc clSVMFree clCreateProgramWithSource clCreateProgramWithBinary clBuildProgram
-clCompileProgram clLinkProgram clGetProgramBuildInfo clGetProgramInfo clGetPlatformInfo
-clGetDeviceInfo clGetKernelWorkGroupInfo clGetKernelArgInfo clGetContextInfo clGetCommandQueueInfo
-clGetMemObjectInfo clGetImageInfo clGetPipeInfo clGetSamplerInfo clGetKernelInfo clGetEventInfo
-clGetEventProfilingInfo""".split()
+"""How many numbers the file of repeats holds."""
 
-# The session's answer ends each of these, as no Beignet has them or lets them succeed.
-# So the layer needs only their names.
-ANSWERED_FUNCTIONS = """clCreateSubDevices clSetCommandQueueProperty clCreateSubDevicesEXT
-clRetainDeviceEXT clReleaseDeviceEXT clCreateFromGLBuffer clCreateFromGLTexture
-clCreateFromGLTexture2D clCreateFromGLTexture3D clCreateFromGLRenderbuffer clGetGLObjectInfo
-clGetGLTextureInfo clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects clGetGLContextInfoKHR
-clCreateEventFromGLsyncKHR clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR
-clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR clCloneKernel clCreateProgramWithIL
-clEnqueueSVMMigrateMem clGetDeviceAndHostTimer clGetHostTimer clGetKernelSubGroupInfo
-clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback clSetProgramSpecializationConstant
-clCreateBufferWithProperties clCreateImageWithProperties clSetContextDestructorCallback""".split()
-# By a field's type: its type in C, and the word in the names of the functions that put and take it.
-# The rest is text.
-_IN_C: dict[Any, tuple[str, str]] = {
-    int: ("int64_t", "number"),
-    bool: ("int64_t", "number"),
-    **dict.fromkeys((bytes, Numbers, Texts), ("span", "span")),
+Form = Literal["number", "triple", "record", "text", "bytes", "numbers", "texts", "records"]
+"""How a type is sent. A record is a NamedTuple, and `records` is a span of such, all of numbers."""
+
+_FORMS: dict[Any, Form] = {
+    **dict.fromkeys((int, bool, Signed), "number"),
+    Triple: "triple",
+    bytes: "bytes",
+    Numbers: "numbers",
+    Texts: "texts",
 }
-_TEXT = ("const char *", "text")
+_UNSIGNED, _SIGNED = struct.Struct("Q"), struct.Struct("q")
 
 
-def _fields(message: bytes) -> Iterator[bytes]:
-    at = 0
-    while at < len(message):
-        (size,) = array("Q", message[at : at + 8])
-        if (end := at + 16 + size // 8 * 8) > len(message):
-            raise ValueError("the message is cut short")
-        yield message[at + 8 : at + 8 + size]
-        at = end
+@cache
+def form_of(kind: Any) -> Form:
+    """Tells how a field of this type is sent."""
+    if kind in _FORMS:
+        return _FORMS[kind]
+    if get_origin(kind) is tuple:
+        return "records"
+    return "record" if hasattr(kind, "_fields") else "text"
 
 
-def _value(field: bytes, kind: Any, name: str = "") -> Any:
-    if kind in (int, bool):
-        return kind(array("q" if name.endswith("status") else "Q", field)[0])
-    if kind == Numbers:
-        return tuple(array("Q", field))
-    if kind == Texts:
-        return tuple(os.fsdecode(field).split("\0")[:-1])
-    return field if kind is bytes else os.fsdecode(field)
+@cache
+def fields_of(record: Any) -> dict[str, Any]:
+    """Gives the types of a record's fields, by name. An answer's reply is sent apart."""
+    return {name: kind for name, kind in record.__annotations__.items() if name != "reply"}
 
 
 def unpacked_call(message: bytes) -> tuple[Call, str | None]:
-    """The call and its site."""
-    place, test, *fields = _fields(message)
-    kind = CALLS[_value(place, int)]
-    call = kind(
-        *(
-            _value(field, each, name)
-            for field, (name, each) in zip(fields, kind.__annotations__.items(), strict=True)
-        )
-    )
-    return call, os.fsdecode(test).removesuffix(" (call)") or None
+    """Gives the call, and the name of the test that made it, if any."""
+    incoming = BytesIO(message)
+    kind, test = CALLS[_reader(int)(incoming)], _reader(str)(incoming)
+    return _reader(kind)(incoming), test.removesuffix(" (call)") or None
 
 
 def packed_answer(answer: Answer) -> bytes:
-    def packed(value: Any, kind: Any) -> bytes:
-        if kind in (int, bool, Numbers):
-            data = array(
-                "Q", [number % 2**64 for number in (value if kind == Numbers else [value])]
-            ).tobytes()
-        else:
-            data = os.fsencode("".join(f"{text}\0" for text in value) if kind == Texts else value)
-        return array("Q", [len(data)]).tobytes() + data + bytes(8 - len(data) % 8)
-
-    return b"".join(map(packed, answer, Answer.__annotations__.values()))
+    """Gives the bytes that take_Answer in the layer reads."""
+    if (reply := answer.reply) is None:
+        return _packed(answer, Answer) + _packed(0, int)
+    place = REPLIES.index(type(reply)) + 1
+    return _packed(answer, Answer) + _packed(place, int) + _packed(reply, type(reply))
 
 
-def c_header() -> str:
-    """Writes protocol.h: a struct and a function for each call, the answer's struct, and the
-    functions that are forwarded.
-    """
+def _read_span(incoming: BytesIO) -> bytes:
+    (size,) = _UNSIGNED.unpack(incoming.read(8))
+    padded = incoming.read(size + 8 - size % 8)
+    if len(padded) <= size:
+        raise ValueError("the message is cut short")
+    return padded[:size]
 
-    def members(kind: Any) -> list[tuple[str, str, str]]:
-        return [(name, *_IN_C.get(each, _TEXT)) for name, each in kind.__annotations__.items()]
 
-    def struct(kind: Any) -> str:
-        return (
-            f"typedef struct {{{''.join(f' {c} {name};' for name, c, _ in members(kind))} }} "
-            f"{kind.__name__};"
-        )
+@cache
+def _reader(kind: Any) -> Callable[[BytesIO], Any]:
+    """Makes the function that reads a value of this type."""
+    match form_of(kind):
+        case "number":
+            unpack = (_SIGNED if kind == Signed else _UNSIGNED).unpack
+            convert = bool if kind is bool else int
+            return lambda incoming: convert(unpack(incoming.read(8))[0])
+        case "record":
+            readers = [_reader(each) for each in fields_of(kind).values()]
+            return lambda incoming: kind(*[read(incoming) for read in readers])
+        case "text":
+            return lambda incoming: os.fsdecode(_read_span(incoming))
+        case "texts":
+            return lambda incoming: tuple(os.fsdecode(_read_span(incoming)).split("\0")[:-1])
+        case "numbers":
+            return lambda incoming: tuple(array("Q", _read_span(incoming)))
+        case "records":
+            record = get_args(kind)[0]
+            row = struct.Struct("Q" * len(fields_of(record)))
+            return lambda incoming: tuple(map(record._make, row.iter_unpack(_read_span(incoming))))
+        case "bytes":
+            return _read_span
+        case "triple":
+            raise TypeError("only an answer can have a Triple")
 
-    takes = "".join(f" a->{name} = take_{word}(m);" for name, _, word in members(Answer))
-    lines = [struct(Answer), f"static inline void take_answer(message *m, Answer *a) {{{takes} }}"]
-    for place, kind in enumerate(CALLS):
-        puts = "".join(f" put_{word}(m, c->{name});" for name, _, word in members(kind))
-        head = f"static inline void put_{kind.__name__}(message *m, const {kind.__name__} *c)"
-        lines += [struct(kind), f"{head} {{ begin_call(m, {place});{puts} }}"]
-    forwarded = hosts_part.FORWARDED_FUNCTIONS | hosts_part.UNTESTABLE_FUNCTIONS
-    entries = []
-    for name, each in forwarded.items():
-        kinds = "".join(hosts_part.ARGUMENT_KINDS[word] for word in each.arguments.split())
-        entries.append(f'X({name}, "{kinds}", "{each.makes}")')
-    lines.append(f"#define FORWARDED_FUNCTIONS(X) {' '.join(entries)}")
-    for macro, names in {
-        "OWN_FUNCTIONS": OWN_FUNCTIONS,
-        "ANSWERED_FUNCTIONS": ANSWERED_FUNCTIONS,
-    }.items():
-        lines.append(f"#define {macro}(X) {' '.join(f'X({name})' for name in names)}")
-    return "\n".join(lines) + "\n"
+
+def _packed(value: Any, kind: Any) -> bytes:
+    match form_of(kind):
+        case "number":
+            return _UNSIGNED.pack(value % 2**64)
+        case "triple":
+            return _joined(value, int)
+        case "record":
+            return b"".join(map(_packed, value, fields_of(kind).values()))
+        case "text" | "bytes":
+            return _span(os.fsencode(value))
+        case "texts":
+            return _span(os.fsencode("".join(f"{text}\0" for text in value)))
+        case "numbers" | "records":
+            return _span(_joined(value, get_args(kind)[0]))
+
+
+def _joined(values: Iterable[Any], kind: Any) -> bytes:
+    return b"".join(_packed(value, kind) for value in values)
+
+
+def _span(content: bytes) -> bytes:
+    return _UNSIGNED.pack(len(content)) + content + bytes(8 - len(content) % 8)

@@ -1,7 +1,8 @@
 // The clGet...Info calls, apart from those about programs.
 #include "layer.h"
 
-cl_int reply(span answer, size_t room, void *value, size_t *size_out) {
+// Hands a value to the program, as every query does.
+cl_int give_value(span answer, size_t room, void *value, size_t *size_out) {
   if (value && room < answer.size)
     return CL_INVALID_VALUE;
   if (value)
@@ -18,9 +19,10 @@ cl_int reply(span answer, size_t room, void *value, size_t *size_out) {
   if (hosts == CL_INVALID_PLATFORM || hosts == CL_INVALID_DEVICE || hosts == CL_INVALID_KERNEL)    \
     return hosts;                                                                                  \
   ANSWER answer = ASK(Query, .function = #call, .code = name, UNWRAPPED query);                    \
-  if (answer->is_hosts)                                                                            \
+  if (answer->query_result.is_hosts)                                                               \
     return host.call(__VA_ARGS__, name, room, value, size_out);                                    \
-  return answer->status ? answer->status : reply(answer->value, room, value, size_out)
+  return answer->status ? answer->status                                                           \
+                        : give_value(answer->query_result.value, room, value, size_out)
 #define UNWRAPPED(...) __VA_ARGS__
 #define QUERY cl_uint name, size_t room, void *value, size_t *size_out
 
@@ -31,9 +33,9 @@ cl_int layer_clGetPlatformInfo(cl_platform_id platform, QUERY) {
 }
 
 cl_int layer_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY) {
-  const object *it = object_of(kernel);
-  RELAY(clGetKernelWorkGroupInfo, (.token = it->token, .local_bytes = it->local_bytes), kernel,
-        device);
+  const object *known = object_of(kernel);
+  RELAY(clGetKernelWorkGroupInfo, (.token = known->token, .local_bytes = known->local_bytes),
+        kernel, device);
 }
 
 cl_int layer_clGetKernelArgInfo(cl_kernel kernel, cl_uint position, QUERY) {

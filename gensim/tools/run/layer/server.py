@@ -13,7 +13,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from gensim.system.folders import plain_temporary_folder
-from gensim.tools.run.calls import Answer, Call
+from gensim.tools.run.answers import Answer
+from gensim.tools.run.calls import Call
 from gensim.tools.run.processes import Image, image_of
 
 from .protocol import COUNTERS, packed_answer, unpacked_call

@@ -3,17 +3,19 @@ happened.
 """
 
 from collections.abc import Mapping
+from itertools import count
 
 from attrs import evolve
 
 from device_tables import GensimError, Target
 from device_tables.opencl import Status, named_status
 from gensim.compiler import HOW_TO_GET, find_compiler
-from gensim.driver.calls import queries, queues
+from gensim.driver.calls import images, queries, queues
 from gensim.driver.calls.memory import Image
 from gensim.readers.record import LaunchRecord, merged
 from gensim.tools.run import calls, hosts_part
-from gensim.tools.run.calls import Answer, Call
+from gensim.tools.run.answers import Answer
+from gensim.tools.run.calls import Call
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
 from gensim.tools.run.settings import Settings
@@ -54,10 +56,11 @@ class Session:
         """Why no program could be run at all."""
         self._journal = journal = Journal(target)
         self._queries = Queries(target, settings)
-        self._memories = Memories(target, journal)
+        tokens = count(1)
+        self._memories = Memories(target, journal, tokens)
         self._commands = Commands(target, journal, self._memories)
-        self.builds = Builds(target, journal, settings)
-        self._kernels = Kernels(target, settings.flags, journal, self.builds)
+        self.builds = Builds(target, journal, settings, tokens)
+        self._kernels = Kernels(target, settings.flags, journal, self.builds, tokens)
         self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels)
 
     def answer(self, call: Call, site: str | None = None) -> Answer:
@@ -89,7 +92,7 @@ class Session:
             raise self.error
         journal, tally, repeats = self._journal, self._journal.tally, repeats or {}
         launches = merged(
-            evolve(record, count=count) for record, count in tally.counted(LaunchRecord, repeats)
+            evolve(record, count=times) for record, times in tally.counted(LaunchRecord, repeats)
         )
         outcome = ProgramOutcome(
             targets=[self.target],
@@ -151,6 +154,18 @@ class Session:
                 return self._journal.answer_to("clCreateContext", refusals, site)
             case calls.NewQueue():
                 return self._new_queue(call, site)
+            case calls.NewSampler():
+                properties = dict(zip(call.properties[::2], call.properties[1::2], strict=True))
+                refusals = images.clCreateSampler(properties)
+                return self._journal.answer_to(call.function, refusals, site)
+            case calls.Enter():
+                return self._enter(call.function, site)
+            case calls.CallExtension():
+                self._journal.add_gap(
+                    "The program called one of the functions that only Beignet has, such as those "
+                    "for VA-API, and no host can stand in for that."
+                )
+                return Answer(exit_status=GAVE_UP)
             case calls.NewBuffer():
                 return self._memories.new_buffer(call, site)
             case calls.NewSubBuffer():
@@ -176,6 +191,13 @@ class Session:
             case calls.Locate():
                 return self._journal.tally.locate(call)
 
+    def _enter(self, function: str, site: str | None) -> Answer:
+        refusals = queues.clCreateSubDevices() if function == "clCreateSubDevices" else ()
+        answer = self._journal.answer_to(function, refusals, site)
+        if not answer.ends_call and function in hosts_part.UNTESTABLE_FUNCTIONS:
+            return self._journal.fail_as_untestable(function)
+        return answer
+
     def _query(self, call: calls.Query, site: str | None) -> Answer:
         is_profiling = call.function == "clGetEventProfilingInfo"
         refusals = queues.clGetEventProfilingInfo(call.was_awaited) if is_profiling else ()
@@ -197,7 +219,7 @@ class Session:
             refusals = queues.clCreateCommandQueueWithProperties(self.target, call.properties)
         answer = self._journal.answer_to(call.function, refusals, site)
         if not answer.ends_call and queues.is_on_device(call.properties):  # PoCL would abort.
-            return self._commands.untestable("A queue on the device")
+            return self._journal.fail_as_untestable("A queue on the device")
         return answer
 
     def _host_returned(self, call: calls.HostReturned, site: str | None) -> Answer:
@@ -218,9 +240,8 @@ class Session:
             ("clCreateImage", "clCreatePipe", "clSetKernelExec", "clEnqueueNative")
         )
         if is_optional and call.status not in _ANY_DRIVERS:
-            what, names = (
-                (f" for {call.log}", [call.log.partition("/")[0]]) if call.log else ("", [])
-            )
+            what = f" for {call.image_format}" if call.image_format else ""
+            names = [call.image_format.partition("/")[0]] if call.image_format else []
             self._journal.add_untested(
                 f"{call.function}: the host returned {status}{what}, which Beignet has. "
                 + way_round(

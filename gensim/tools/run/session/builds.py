@@ -7,9 +7,9 @@ import signal
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
-from itertools import count
 
 from attrs import evolve
 
@@ -21,8 +21,8 @@ from gensim.compiler.source import Link, Source, steering
 from gensim.driver.calls.programs import cl_program_compile, cl_program_link
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
+from gensim.tools.run.answers import Answer, BinaryTrailer, HostBinary, HostBuild, HostSource
 from gensim.tools.run.calls import (
-    Answer,
     Build,
     GiveBinary,
     HostReturned,
@@ -48,13 +48,15 @@ FAILURES = {
 
 
 class Builds:
-    def __init__(self, target: Target, journal: Journal, settings: Settings) -> None:
+    def __init__(
+        self, target: Target, journal: Journal, settings: Settings, tokens: Iterator[int]
+    ) -> None:
         self._target, self._journal, self._settings = target, journal, settings
         self.programs = {0: Program()}
         """The live ones, by token."""
         self.count = 0
         """How many builds there have been."""
-        self._tokens = count(1)
+        self._tokens = tokens
         self.under_way: dict[object, tuple[str, float]] = {}
         """What is being built and by which compiler, and since when."""
         self._abandoned, self._folders = threading.Event(), ExitStack()
@@ -99,16 +101,16 @@ class Builds:
     def new_source(self, call: NewSource) -> Answer:
         program = Program(call.text, call.hosts_extensions)
         text = self.source_for_host(call.text, program)
-        return Answer(token=self._token_of(program), text=text, may_remember=False)
+        return Answer(reply=HostSource(self._token_of(program), text), may_remember=False)
 
     def give_binary(self, call: GiveBinary) -> Answer:
         made_of = self.programs[call.program].made_of
         trailer = trailer_for(made_of, self._settings.hidden) if made_of else b""
-        return Answer(value=trailer, may_remember=False)
+        return Answer(reply=BinaryTrailer(trailer), may_remember=False)
 
     def load_binary(self, call: LoadBinary) -> Answer:
         if not (carried := carried_by(call.binary)):
-            return Answer(numbers=(len(call.binary),), may_remember=False)
+            return Answer(reply=HostBinary(0, len(call.binary)), may_remember=False)
         program = Program(None, call.hosts_extensions, carried.made_of)
         may_have_changed = any(has_computed_include(source.text) for source in program.sources)
         if may_have_changed or set(carried.hidden) != set(self._settings.hidden):
@@ -116,9 +118,8 @@ class Builds:
                 "The program loads a binary that was built with another --hide, or from a file "
                 "that a macro names, which may have changed. Clear the program's cache."
             )
-        return Answer(
-            token=self._token_of(program), numbers=(carried.hosts_bytes,), may_remember=False
-        )
+        reply = HostBinary(self._token_of(program), carried.hosts_bytes)
+        return Answer(reply=reply, may_remember=False)
 
     def build(self, call: Build, site: str | None) -> Answer:
         refusals = cl_program_compile(call.references, call.header_names)
@@ -142,36 +143,36 @@ class Builds:
             program = evolve(program, made_of=given)
         else:
             given, program = source, evolve(program, made_of=self_contained(source, {}))
-        answer = (
-            self._built(call.function, call.program, program, given, site)
-            if given
-            else Answer(token=call.program, may_remember=False)
-        )
-        if answer.status:
-            return answer
-        return answer._replace(
-            text=self.options_for_host(source), outlasts_launches=program.text is not None
-        )
+        options = self.options_for_host(source)
+        reply = HostBuild(token=call.program, options=options, outlasts_launches=bool(program.text))
+        if not given:  # Only the host knows this binary.
+            return Answer(reply=reply, may_remember=False)
+        return self._built(call.function, reply, program, given, site)
 
     def link(self, call: LinkPrograms, site: str | None) -> Answer:
+        """Answers clLinkProgram. With no compiled input, it makes no program and still succeeds."""
         inputs = [self.programs[token] for token in call.programs]
         are_compiled = [each.may_be_linked for each in inputs]
         answer = self._journal.answer_to("clLinkProgram", cl_program_link(are_compiled), site)
-        if answer.ends_call:
-            return answer._replace(is_empty=True, may_remember=False)
-        answer = Answer(is_empty=bool(inputs) and not any(are_compiled), may_remember=False)
-        if inputs and all(are_compiled) and all(each.made_of for each in inputs):
-            made_of = Link(
-                tuple(source for each in inputs for source in each.sources), call.options
-            )
-            program = Program(None, inputs[0].hosts_extensions, made_of)
-            answer = self._built("clLinkProgram", 0, program, made_of, site)
+        if answer.ends_call or (inputs and not any(are_compiled)):
+            return answer._replace(may_remember=False)
         # The other options only allow shortcuts, and hosts refuse some that Beignet takes.
-        return answer._replace(texts=(NO_KERNELS_YET if NO_KERNELS_YET in call.options else "",))
+        reply = HostBuild(options=NO_KERNELS_YET if NO_KERNELS_YET in call.options else "")
+        if not (inputs and all(are_compiled) and all(each.made_of for each in inputs)):
+            return Answer(reply=reply, may_remember=False)
+        made_of = Link(tuple(source for each in inputs for source in each.sources), call.options)
+        program = Program(None, inputs[0].hosts_extensions, made_of)
+        return self._built("clLinkProgram", reply, program, made_of, site)
 
     def _built(
-        self, function: str, token: int, program: Program, given: Source | Link, site: str | None
+        self,
+        function: str,
+        reply: HostBuild,
+        program: Program,
+        given: Source | Link,
+        site: str | None,
     ) -> Answer:
+        """Runs Beignet's compiler, keeps the program, and completes the reply."""
         program = evolve(program, kernels=None, has_failed=False)
         self.count += 1
         self.under_way[threading.get_ident()] = (
@@ -190,18 +191,18 @@ class Builds:
                 raise GensimError(
                     f"a file that a macro named when {program.label} was built has gone"
                 ) from None
-            return self._failure(function, token, program, error, site)
+            return self._failure(function, reply, program, error, site)
         finally:
             del self.under_way[threading.get_ident()]
         for source in program.sources:
             for difference in differences(source, self._target, program.label):
                 self._journal.add_untested(difference)
-        token = self._token_of(program, token)
+        token = self._token_of(program, reply.token)
         self.under_way["host", token] = f"{program.label} in the host's compiler", time.monotonic()
-        return Answer(token=token, may_remember=False)
+        return Answer(reply=reply._replace(token=token), may_remember=False)
 
     def _failure(
-        self, function: str, token: int, program: Program, error: BuildError, site: str | None
+        self, function: str, reply: HostBuild, program: Program, error: BuildError, site: str | None
     ) -> Answer:
         first, *others = program.sources
         kept = None if others else _kept_in_a_file(first.text)
@@ -220,12 +221,11 @@ class Builds:
             if error.signal is None or self._settings.keep_going
             else error.signal or signal.SIGTRAP
         )
-        token = self._token_of(evolve(program, has_failed=True), token)
+        token = self._token_of(evolve(program, has_failed=True), reply.token)
         return self._journal.add_failure(failed)._replace(
             status=FAILURES[function],
             signal=dies_of,
-            token=token,
-            text=error.log or error.reason,
+            reply=reply._replace(token=token, log=error.log or error.reason),
             may_remember=False,
         )
 

@@ -3,8 +3,7 @@ take.
 """
 
 import threading
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from attrs import evolve
@@ -23,7 +22,8 @@ from gensim.driver.calls.refusal import Refusal
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts
-from gensim.tools.run.calls import Answer, NewKernel, SetArgument, UseMemory
+from gensim.tools.run.answers import Answer, KnownKernel
+from gensim.tools.run.calls import NewKernel, SetArgument, UseMemory
 
 from .builds import Builds
 from .journal import Journal
@@ -48,12 +48,19 @@ class SeenKernel(NamedTuple):
 
 
 class Kernels:
-    def __init__(self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds) -> None:
+    def __init__(
+        self,
+        target: Target,
+        flags: KernelSpec,
+        journal: Journal,
+        builds: Builds,
+        tokens: Iterator[int],
+    ) -> None:
         self._target, self._journal, self._builds = target, journal, builds
         self._facts, self._lock = KernelFacts.of((target,), flags), threading.Lock()
         self.seen: dict[int, SeenKernel] = {}
         """By token."""
-        self._tokens = count(1)
+        self._tokens = tokens
 
     def new_kernel(self, call: NewKernel, site: str | None) -> Answer:
         program = self._builds.programs[call.program]
@@ -85,7 +92,7 @@ class Kernels:
             )
             return Answer(call.hosts_status)
         self.seen[token := next(self._tokens)] = SeenKernel(call, program)
-        return Answer(token=token)
+        return Answer(reply=KnownKernel(token))
 
     def forget_those_of(self, program: int) -> None:
         for token, seen in list(self.seen.items()):
@@ -108,10 +115,9 @@ class Kernels:
     def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
         seen = self.seen[call.kernel]
         is_cl2 = any(is_opencl_2(source.options) for source in seen.program.sources)
-        threes = zip(*[iter(call.arguments)] * 3, strict=True)
         refusals = (
             refusal
-            for position, token, offset in threes
+            for position, token, offset in call.arguments
             if seen.compiled
             for refusal in cl_command_queue_bind_surface(
                 seen.compiled.arguments[position], position, memories[token], offset, is_cl2

@@ -4,15 +4,18 @@ from collections.abc import Iterable
 
 from device_tables import Target
 from device_tables.checks import checks
+from device_tables.opencl import Status
 from gensim.advice.refusals import explain_refusal
 from gensim.driver.calls.refusal import Refusal, first_refusal
-from gensim.tools.run.calls import Answer
+from gensim.tools.run.answers import Answer
 from gensim.tools.run.findings import Failure, RefusedCall
 
 from .sites import Tally
 
 
 class Journal:
+    """Holds a session's findings, its gaps, and what it could not test."""
+
     def __init__(self, target: Target) -> None:
         self.target = target
         self.tally = Tally()
@@ -21,10 +24,19 @@ class Journal:
         self.untested: dict[str, None] = {}
 
     def add_gap(self, sentence: str) -> None:
+        """Writes down that some of the program's work was not seen or not computed."""
         self.gaps[sentence] = None
 
     def add_untested(self, sentence: str) -> None:
+        """Writes down something that the program does, and that a run cannot vouch for."""
         self.untested[sentence] = None
+
+    def fail_as_untestable(self, what: str) -> Answer:
+        """Fails a call that Beignet would carry out and that no host can."""
+        self.add_untested(
+            f"{what}: Beignet has it, but no host can stand in for it, so the call failed."
+        )
+        return Answer(Status.INVALID_OPERATION)
 
     def add_failure(self, failure: Failure) -> Answer:
         """Writes a failure down, and gives the answer that asks the layer where it came from."""

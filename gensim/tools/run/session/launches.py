@@ -14,7 +14,8 @@ from gensim.driver.calls.launches import check_besides_sizes, check_request
 from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.simulation import Simulation, simulate
-from gensim.tools.run.calls import Answer, Enqueue, GetReplay
+from gensim.tools.run.answers import Answer, HostLaunches, ReplaySources
+from gensim.tools.run.calls import Enqueue, GetReplay
 
 from . import replay
 from .builds import Builds
@@ -31,7 +32,7 @@ _ENDINGS = {
 
 
 class _Replay(NamedTuple):
-    token: int
+    program_token: int
     program: Program
     definitions: str
     """What goes before the program's source."""
@@ -44,12 +45,14 @@ class Launches:
         self._target, self._flags = target, flags
         self._journal, self._builds, self._kernels = journal, builds, kernels
         self._replays: dict[int, _Replay] = {}
-        """By token."""
-        self._tokens, self._lock = count(1), threading.Lock()
+        """By number."""
+        self._numbers, self._lock = count(1), threading.Lock()
 
     def forget_replays_of(self, program: int) -> None:
         with self._lock:
-            self._replays = {n: each for n, each in self._replays.items() if each.token != program}
+            self._replays = {
+                n: each for n, each in self._replays.items() if each.program_token != program
+            }
 
     def enqueue(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
         if not (seen := self._kernels.seen.get(call.kernel)):
@@ -61,7 +64,7 @@ class Launches:
             launch = Launch(call.global_size, call.local_size or None, call.offset or None)
         except InputError as error:
             raise InputError(f"in a launch of {seen.name}, the {error}") from None
-        sizes = dict(zip(call.valueless[::2], call.valueless[1::2], strict=True))
+        sizes = dict(call.valueless)
         record = self._kernels.record(seen, launch, sizes, site)
         run = simulate(self._target, self._kernels.assumed(record), launch)
         refusals = check_besides_sizes(self._target, run.outcome, call.wait_list, call.unset)
@@ -76,14 +79,10 @@ class Launches:
                 "work-item once. Clear the program's cache."
             )
         if run.status == 0:
-            answer = self._for_the_host(run, seen, offsets_are_whole)
+            answer = Answer(reply=self._for_the_host(run, seen, sizes, offsets_are_whole))
         else:
             answer = _ENDINGS[run.ending] if run.status is None else Answer(run.status)
-        local_args = seen.compiled.local_args if seen.compiled else ()
-        local_bytes = sum(sizes.get(each.position, 0) for each in local_args if each.used)
-        return answer._replace(
-            counter=counter, finding=0 if run.clean else counter, local_bytes=local_bytes
-        )
+        return answer._replace(counter=counter, finding=0 if run.clean else counter)
 
     def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
         """Gives the record with the kernel's facts as they were settled, so that `check` comes to
@@ -105,30 +104,30 @@ class Launches:
             simd_is_assumed=not flags.simd,
         )
 
-    def _for_the_host(self, run: Simulation, seen: SeenKernel, offsets_are_whole: bool) -> Answer:
-        launches, token = replay.as_it_is(run), 0
+    def _for_the_host(
+        self, run: Simulation, seen: SeenKernel, sizes: dict[int, int], offsets_are_whole: bool
+    ) -> HostLaunches:
+        launches, number = replay.as_it_is(run), 0
         if seen.program.sources and replay.needs_replay(run):
             launches, definitions = replay.replayed(run, offsets_are_whole)
-            token = self._token_of(_Replay(seen.hosts.program, seen.program, definitions))
-        return Answer(
-            is_empty=not launches,
-            token=token,
-            numbers=tuple(n for each in launches for n in each.numbers),
-        )
+            number = self._number_of(_Replay(seen.hosts.program, seen.program, definitions))
+        local_args = seen.compiled.local_args if seen.compiled else ()
+        local_bytes = sum(sizes.get(each.position, 0) for each in local_args if each.used)
+        return HostLaunches(tuple(launches), number, local_bytes)
 
-    def _token_of(self, wanted: _Replay) -> int:
+    def _number_of(self, wanted: _Replay) -> int:
         with self._lock:
-            token = next((n for n, each in self._replays.items() if each == wanted), 0) or next(
-                self._tokens
-            )
-            self._replays[token] = wanted
-            return token
+            known = (number for number, each in self._replays.items() if each == wanted)
+            number = next(known, 0) or next(self._numbers)
+            self._replays[number] = wanted
+            return number
 
     def replay_sources(self, call: GetReplay) -> Answer:
+        """Gives the sources from which the host is to build a replay."""
         _, program, definitions = self._replays[call.replay]
-        texts = []
-        for number, source in enumerate(program.sources):
-            text = self._builds.source_for_host(source.text, program)
-            options = self._builds.options_for_host(source)
-            texts += [replay.rewritten(definitions, text, number), f"-w {options}"]
-        return Answer(texts=tuple(texts), may_remember=False)
+        texts = [self._builds.source_for_host(source.text, program) for source in program.sources]
+        reply = ReplaySources(
+            tuple(replay.rewritten(definitions, text, n) for n, text in enumerate(texts)),
+            tuple(f"-w {self._builds.options_for_host(source)}" for source in program.sources),
+        )
+        return Answer(reply=reply, may_remember=False)

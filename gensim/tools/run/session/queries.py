@@ -10,7 +10,15 @@ from device_tables.opencl import QUERY_NAMES, Status, answer_bytes, format_numbe
 from gensim.driver.calls.images import cl_image_get_supported_fmt
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_platform_info
 from gensim.tools.run import hosts_part
-from gensim.tools.run.calls import Answer, ChoosePlatform, GetFormats, GetFunction, Query
+from gensim.tools.run.answers import (
+    Answer,
+    ChosenPlatform,
+    FoundFunction,
+    ImageFormat,
+    QueryResult,
+    ShownFormats,
+)
+from gensim.tools.run.calls import ChoosePlatform, GetFormats, GetFunction, Query
 from gensim.tools.run.settings import NO_DEVICE, Settings
 
 from .hiding import is_hidden
@@ -50,7 +58,7 @@ class Queries:
         self.host_platform = min(
             fitting, key=lambda name: name == self.own["clGetPlatformInfo"]["CL_PLATFORM_NAME"]
         )
-        return Answer(token=call.names.index(self.host_platform))
+        return Answer(reply=ChosenPlatform(call.names.index(self.host_platform)))
 
     def answer(self, call: Query, own: Mapping[str, Any] | None = None) -> Answer:
         """Answers a query. `own` are Beignet's answers about the call's object.
@@ -60,21 +68,21 @@ class Queries:
         name = QUERY_NAMES.get(call.code, "")
         answers = own or self.own.get(call.function, {})
         if name.startswith(hosts_part.QUERIES) and name not in answers:
-            return Answer(is_hosts=True)
+            return Answer(reply=QueryResult(is_hosts=True))
         if (value := answers.get(name)) is None:
             return Answer(Status.INVALID_VALUE)
         if name.endswith("_EXTENSIONS"):
             value = " ".join(each for each in str(value).split() if each not in self._hidden)
-        return Answer(value=packed(value, name))
+        return Answer(reply=QueryResult(packed(value, name)))
 
     def formats(self, call: GetFormats) -> Answer:
         names = cl_image_get_supported_fmt(self._target, call.flags)
         shown = [format_numbers(name) for name in names if not is_hidden(name, self._hidden)]
-        return Answer(numbers=sum(shown, ()))
+        return Answer(reply=ShownFormats(tuple(map(ImageFormat._make, shown))))
 
     def function(self, call: GetFunction) -> Answer:
         """Looks up an extension's function. Only the loader's own lead back through the layer."""
         if call.name in hosts_part.LOADERS_FUNCTIONS:
-            return Answer(is_hosts=True)
+            return Answer(reply=FoundFunction(is_loaders=True))
         is_beignets = call.name in self._target.capabilities.extension_functions
-        return Answer(token=int(is_beignets))
+        return Answer(reply=FoundFunction(is_beignets=is_beignets))

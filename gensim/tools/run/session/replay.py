@@ -11,25 +11,12 @@ from functools import cache
 from itertools import accumulate
 from math import prod
 from pathlib import Path
-from typing import NamedTuple
 
 from gensim.compiler.text_search import STRING_OR_COMMENT
 from gensim.hardware.boxes import points, volume
 from gensim.simulation import Simulation
+from gensim.tools.run.answers import HostLaunch
 from gensim.words.shapes import Triple, triple
-
-
-class HostLaunch(NamedTuple):
-    dimensions: int
-    offset: Triple
-    global_size: Triple
-    local_size: Triple
-    """Zeros leave it to the host."""
-
-    @property
-    def numbers(self) -> list[int]:
-        return [self.dimensions, *self.offset, *self.global_size, *self.local_size]
-
 
 # The bits of each field of an offset. The top one stays clear, as hosts refuse an offset that
 # overflows.

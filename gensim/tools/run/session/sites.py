@@ -14,7 +14,8 @@ from attrs import evolve
 
 from device_tables import InputError
 from gensim.readers.record import MAX_DISTINCT_LAUNCHES, LaunchRecord
-from gensim.tools.run.calls import Answer, Locate
+from gensim.tools.run.answers import Answer
+from gensim.tools.run.calls import Locate
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 
 Occurrence = LaunchRecord | FailedBuild | RefusedCall

@@ -1,0 +1,97 @@
+// The steps that every command other than a launch takes, and the commands that move no data.
+#include "layer.h"
+
+// Gives the token of a memory object that the command uses, or 0 if that is not a live one.
+int64_t used_memory(enqueuing *command, cl_mem memory) {
+  object *known = memory ? object_of(memory) : NULL;
+  note_use(command, known);
+  return known && known->kind ? known->token : 0;
+}
+
+Address used_pointer(enqueuing *command, const void *pointer) {
+  note_use(command, svm_around(pointer));
+  return address_of(pointer);
+}
+
+span triple_span(const size_t *triple) {
+  return (span){triple, triple ? 3 * sizeof *triple : 0};
+}
+
+// Asks gensim about the command. If the host is not to carry it out, it has its status already.
+bool is_for_host(enqueuing *command, const Transfer *transfer) {
+  ANSWER answer =
+      ASK(Command, .function = command->function, .transfer = *transfer,
+          .wait_list = command->wait_list_state, .passed = span_of(&command->passed),
+          .has_wait_list = command->wait_count != 0, .has_event = command->event != NULL);
+  command->is_blocking = transfer->blocking;
+  command->reply = answer->host_command;
+  command->status = answer->status;
+  command->is_refused = answer->status != CL_SUCCESS;
+  if (command->reply.is_empty)
+    command->status = host.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
+                                                       command->wait_list, command->event);
+  return !command->is_refused && !command->reply.is_empty;
+}
+
+// Notes a command that the host took, or tells gensim that it did not.
+cl_int final_status(enqueuing *command) {
+  if (!command->status)
+    note_enqueued(command);
+  else if (!command->is_refused)
+    host_returned(command->function, command->status, 0);
+  return command->status;
+}
+
+static cl_int enqueue_marker(const char *function, cl_command_queue queue, cl_uint wait_count,
+                             const cl_event *wait_list, cl_event *event) {
+  COMMAND(command, function, queue, wait_count, wait_list, event);
+  if (is_for_host(&command, &(Transfer){0}))
+    command.status = host.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
+  return final_status(&command);
+}
+
+static cl_int enqueue_barrier(const char *function, cl_command_queue queue, cl_uint wait_count,
+                              const cl_event *wait_list, cl_event *event) {
+  COMMAND(command, function, queue, wait_count, wait_list, event);
+  if (is_for_host(&command, &(Transfer){0}))
+    command.status = host.clEnqueueBarrierWithWaitList(queue, wait_count, wait_list, event);
+  return final_status(&command);
+}
+
+cl_int layer_clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,
+                                         const cl_event *wait_list, cl_event *event) {
+  return enqueue_marker("clEnqueueMarkerWithWaitList", queue, wait_count, wait_list, event);
+}
+
+cl_int layer_clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count,
+                                          const cl_event *wait_list, cl_event *event) {
+  return enqueue_barrier("clEnqueueBarrierWithWaitList", queue, wait_count, wait_list, event);
+}
+
+// Not every host has these three of OpenCL 1.1, so it gets their successors.
+cl_int layer_clEnqueueMarker(cl_command_queue queue, cl_event *event) {
+  return enqueue_marker("clEnqueueMarker", queue, 0, NULL, event);
+}
+
+cl_int layer_clEnqueueBarrier(cl_command_queue queue) {
+  return enqueue_barrier("clEnqueueBarrier", queue, 0, NULL, NULL);
+}
+
+cl_int layer_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events) {
+  const char *function = "clEnqueueWaitForEvents";
+  cl_int status = enqueue_barrier(function, queue, count, events, NULL);
+  tell_if_held(function, queue);
+  return status;
+}
+
+cl_int layer_clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count,
+                                        const cl_mem *memories, cl_mem_migration_flags flags,
+                                        cl_uint wait_count, const cl_event *wait_list,
+                                        cl_event *event) {
+  COMMAND(command, "clEnqueueMigrateMemObjects", queue, wait_count, wait_list, event);
+  Transfer transfer = {0};
+  if (is_for_host(&command, &transfer))
+    command.status = host.clEnqueueMigrateMemObjects(queue, count, memories, flags, wait_count,
+                                                     wait_list, event);
+  return final_status(&command);
+}
