@@ -28,21 +28,20 @@ class InputWarning(UserWarning):
 
 
 class LikelyCause(InputWarning):
-    """One that may be why an error follows, and so is told with that error."""
+    """A warning that may be why an error follows, and so is told with that error."""
 
 
 class NotJudged(LikelyCause):
-    """One about a launch that had to be left out, or judged in part."""
+    """A warning about a launch that had to be left out, or judged in part."""
 
 
 def point_out(message: str, kind: type[InputWarning] = InputWarning) -> None:
-    """Tells the user how input was read: as a note on the command line, and as a warning in the
-    library.
-    """
+    """Tells the user how input was read: in a note of a command, or as a Python warning."""
     warnings.warn(message, kind, stacklevel=2)
 
 
 def must_be(what: str, expected: str, value: object, hint: str = "") -> InputError:
+    """Makes the error for bad input, in the words "WHAT must be EXPECTED, not VALUE"."""
     return InputError(f"{what} must be {expected}, not {_short.repr(value)}{hint}")
 
 
@@ -60,6 +59,7 @@ def whole_number(what: str, value: Any, least: int, most: int) -> int:
 
 
 def either(choices: Iterable[object]) -> str:
+    """Writes choices as in "a, b or c"."""
     *first, last = map(str, choices)
     return f"{', '.join(first)} or {last}" if first else last
 
@@ -71,6 +71,7 @@ def nearest_hint(name: str, known: Iterable[str]) -> str:
 
 
 def file_name(what: str, path: Any) -> str:
+    """Gives a path as text, or raises an InputError about `what`."""
     if not isinstance(path, str | os.PathLike):
         raise must_be(what, "the name of a file", path)
     return str(os.fspath(path))

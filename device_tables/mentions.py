@@ -28,6 +28,8 @@ _WORD = re.compile(r"[^\s,;:\[\]\"'`*|]+")
 
 
 class Mention(NamedTuple):
+    """A place where a text names a GPU."""
+
     kind: Literal["pci-id", "reported-name", "product", "family"]
     """From the most exact to the least. Only Beignet gives a GPU a reported name."""
     text: str
@@ -38,9 +40,8 @@ class Mention(NamedTuple):
 def mentions_in(line: str, revision: Revision) -> list[Mention]:
     """The GPUs of one line, by the most exact kind of name that the line has."""
     line = " ".join(line.split())
-    if line.lower().startswith(
-        "subsystem:"
-    ):  # lspci's next line has the id of the board, and not of the GPU.
+    # lspci's next line has the id of the board, and not of the GPU.
+    if line.lower().startswith("subsystem:"):
         return []
     if found := list(_pci_ids(line.lower(), revision)):
         return found
@@ -91,9 +92,8 @@ def _names(line: str, revision: Revision) -> Iterator[Mention]:
 
 
 def _family(line: str, revision: Revision) -> Mention | None:
-    if (
-        not _ABOUT_A_GPU.search(line) or "pthread-" in line
-    ):  # PoCL names a processor by its codename.
+    # PoCL names a processor by its codename.
+    if not _ABOUT_A_GPU.search(line) or "pthread-" in line:
         return None
     for family, codename in {gpu.family: gpu.codename for gpu in revision.gpus.values()}.items():
         spellings = [

@@ -35,10 +35,12 @@ class Topology:
 
     @property
     def threads(self) -> int:
+        """The hardware threads of the whole GPU."""
         return self.eus * self.threads_per_eu
 
     @property
     def subslice_threads(self) -> int:
+        """Those of one subslice, which a group with SLM or a barrier must fit into."""
         return self.threads // self.subslices
 
 
@@ -54,6 +56,7 @@ class Gpu:
 
     @property
     def family(self) -> str:
+        """The part of its key before the first hyphen, such as `hsw`."""
         return self.key.partition("-")[0]
 
 
@@ -73,6 +76,7 @@ class Row:
 
     @property
     def threads(self) -> int:
+        """The hardware threads that the driver believes the GPU to have."""
         return self.eus * self.threads_per_eu
 
 
@@ -223,6 +227,7 @@ class Revision:
 
     @property
     def label(self) -> str:
+        """Its name with any alias, as in "1.4 (master)"."""
         return f"{self.name} ({self.alias})" if self.alias else self.name
 
     @property
@@ -236,6 +241,7 @@ class Revision:
         return {self.backports_ids_of, *(revision.name for revision in self.lineage)}
 
     def knows(self, device: Device) -> bool:
+        """Whether it has a row for the device, and the PCI id that the device was chosen by."""
         return device.key in self.rows and (
             device.since is None or device.since in self.pci_id_sources
         )

@@ -19,6 +19,7 @@ _WITH_COUNTS = r"(.+)\((?:(\d{1,9})eus?)?,?(?:(\d{1,9})subslices?)?\)"
 
 
 def is_key(name: str, revision: Revision) -> bool:
+    """Whether the name is that of a row, such as `hsw-gt2`, however it is spelt."""
     return normalized(name) in map(normalized, revision.gpus)
 
 

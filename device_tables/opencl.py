@@ -71,10 +71,13 @@ STATUS_NAMES = {number: f"CL_{name}" for name, number in vars(Status).items() if
 
 
 def named_status(status: int) -> str:
+    """Writes a status as in "-5 (CL_OUT_OF_RESOURCES)"."""
     return f"{status} ({STATUS_NAMES[status]})" if status in STATUS_NAMES else str(status)
 
 
 class Memory(IntFlag):
+    """The flags of a memory object, without CL_MEM_."""
+
     READ_WRITE = 1
     WRITE_ONLY = 2
     READ_ONLY = 4
@@ -218,11 +221,13 @@ def answer_bytes(query: str) -> int:
 
 
 def format_name(order: int, channel_type: int) -> str:
+    """Writes an image format as in RGBA/FLOAT."""
     channels = CHANNEL_ORDERS.get(order, hex(order))
     return f"{channels}/{CHANNEL_TYPES.get(channel_type, hex(channel_type))}"
 
 
 def format_numbers(name: str) -> tuple[int, int]:
+    """Gives the channel order and the channel type of a format such as RGBA/FLOAT."""
     numbers = {word: number for number, word in (CHANNEL_ORDERS | CHANNEL_TYPES).items()}
     order, _, channel_type = name.partition("/")
     return numbers[order], numbers[channel_type]

@@ -28,12 +28,15 @@ _FAMILIES_BY_MODEL = {
 
 
 class Processor(NamedTuple):
+    """A processor that a text names, with the families of GPU that it may have."""
+
     name: str
     families: tuple[str, ...]
     """Empty where the model number is of none of Beignet's generations, or does not tell."""
 
     @property
     def advice(self) -> str:
+        """What to tell someone who gave its name in place of a GPU's."""
         family = (
             f"Its GPU, if it has one, is of the family {either(self.families)}."
             if self.families
@@ -46,6 +49,7 @@ class Processor(NamedTuple):
 
 
 def processor_in(text: str) -> Processor | None:
+    """Finds the first model number of an Intel processor in the text."""
     match = _PROCESSOR.search(text)
     if not match:
         return None

@@ -15,6 +15,8 @@ from .rules import Rules
 
 @frozen(cache_hash=True)
 class Target:
+    """One revision of Beignet on one device. `target_of` and `target_for` make them."""
+
     revision: Revision
     device: Device
     gpu: Gpu = field(eq=False)
@@ -31,10 +33,12 @@ class Target:
 
     @property
     def driver(self) -> str:
+        """The revision's name."""
         return self.revision.name
 
     @property
     def tables_file(self) -> str | None:
+        """The file that the revision was loaded from, if it is a fork."""
         return self.revision.file
 
     @property
@@ -48,6 +52,7 @@ class Target:
         return f"Beignet {self.revision.title} on {self.device}"
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives the keys that name it in JSON."""
         return {"driver": self.driver, "device": self.device.key} | self.device.counts
 
     def flags(self) -> list[str]:
@@ -63,6 +68,7 @@ def target_of(device: str | Device, driver: str | Revision) -> Target:
 
 
 def target_for(device: Device, revision: Revision) -> Target:
+    """Pairs a device with a revision, or raises InputError if that does not know it."""
     if not revision.knows(device):
         raise unsupported_error(revision, device)
     row, gpu = revision.rows[device.key], revision.gpus[device.key]
@@ -82,6 +88,7 @@ def target_for(device: Device, revision: Revision) -> Target:
 
 
 def unsupported_error(revision: Revision, device: Device) -> InputError:
+    """Makes the error for a revision that lacks a device, with the first that has it."""
     first = next((known.name for known in revisions() if known.knows(device)), None)
     part = "this part's PCI id" if device.key in revision.rows else "it"
     hint = f"the first that knows {part} is {first}" if first else "only a fork's tables have it"

@@ -22,6 +22,7 @@ MAX_LOCAL = 2**20
 
 
 def as_size(what: str, value: Any, most: int, least: int = 0) -> Size:
+    """Gives one to three whole numbers as a tuple, or raises an InputError about `what`."""
     if isinstance(value, str | bytes | Mapping | Set):
         raise must_be(what, "one to three whole numbers", value)
     try:
@@ -34,11 +35,12 @@ def as_size(what: str, value: Any, most: int, least: int = 0) -> Size:
 
 
 def as_list(size: Size | None) -> list[int] | None:
+    """Gives a size as JSON has it."""
     return None if size is None else list(size)
 
 
 def argument_sizes(sizes: Any) -> tuple[int, ...] | None:
-    """The bytes of each `__local` argument, as plain numbers."""
+    """Validates the bytes of each `__local` argument, and gives them as plain numbers."""
     if sizes is None:
         return None
     if isinstance(sizes, str) or not isinstance(sizes, Iterable):
@@ -47,6 +49,7 @@ def argument_sizes(sizes: Any) -> tuple[int, ...] | None:
 
 
 def simd_width(simd: Any) -> int:
+    """Gives a SIMD width as a plain number, or raises InputError unless it is 8 or 16."""
     if not isinstance(simd, int | Integral) or int(simd) not in SIMD_WIDTHS:
         raise must_be("simd", "8 or 16", simd)
     return int(simd)
@@ -68,6 +71,8 @@ ArgumentKind = Literal["value", "global", "constant", "local", "image", "sampler
 
 
 class Argument(NamedTuple):
+    """One of a kernel's parameters, as Beignet's compiler describes it."""
+
     kind: ArgumentKind
     size: int
     type_name: str
@@ -133,6 +138,7 @@ class Kernel:
         return f"SIMD{self.simd}, SLM" if self.uses_slm else f"SIMD{self.simd}"
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives its properties as JSON has them."""
         properties = {name: getattr(self, name) for name in KERNEL_PROPERTIES}
         return properties | {"required_local": as_list(self.required_local)}
 
@@ -155,11 +161,13 @@ class KernelSpec:
             object.__setattr__(self, name, getattr(checked, name))
 
     def known(self) -> dict[str, Any]:
+        """Gives the properties that are not None, by name."""
         return {
             name: value for name in KERNEL_PROPERTIES if (value := getattr(self, name)) is not None
         }
 
     def filled_from(self, defaults: "KernelSpec") -> "KernelSpec":
+        """Gives it with the defaults for what is unknown, unless they contradict its use of SLM."""
         if not (extra := defaults.known()):
             return self
         if self.slm_bytes:
@@ -185,6 +193,7 @@ KERNEL_PROPERTIES = tuple(fields_dict(KernelSpec))
 
 
 def as_spec(kernel: Kernel | KernelSpec | None) -> KernelSpec:
+    """Gives what a public function's `kernel` argument says, as a KernelSpec."""
     if isinstance(kernel, Kernel):
         return KernelSpec(**kernel.to_dict())
     if kernel is not None and not isinstance(kernel, KernelSpec):
@@ -228,5 +237,6 @@ class Launch:
         return f"global {show(self.global_size)}, local {show(self.local_size)}{offset}"
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives its sizes as JSON has them."""
         sizes = {"global": self.global_size, "local": self.local_size, "offset": self.offset}
         return {key: as_list(size) for key, size in sizes.items()}

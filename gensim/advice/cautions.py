@@ -13,6 +13,8 @@ _NEARLY_ALL = 0.9
 
 
 class Caution(NamedTuple):
+    """Something to know of a launch that does not change its verdict."""
+
     code: str
     reason: str
 
@@ -23,6 +25,7 @@ class Caution(NamedTuple):
 
 
 def cautions_of(run: Simulation) -> Iterator[Caution]:
+    """Finds the cautions for a launch. One that the driver stops has none."""
     launch, outcome = run.launch, run.outcome
     if outcome.stop:
         return

@@ -17,7 +17,7 @@ _DEATHS = {
 
 
 def describe_stop(stop: Stop) -> str:
-    """What the driver does, to follow "Beignet"."""
+    """Says what the driver does, in words that can follow "Beignet"."""
     if stop.status is None:
         return _DEATHS[stop.ending]
     if stop.status in STATUS_NAMES:
@@ -26,7 +26,7 @@ def describe_stop(stop: Stop) -> str:
 
 
 def what_happens(run: Simulation, with_limit: bool = True) -> str:
-    """One sentence that names no device, so that equal fates read the same."""
+    """Says what happens in one sentence. It names no device, so that equal fates read alike."""
     if stop := run.outcome.stop:
         limit = f"the limit {stop.limit:,}" if with_limit else "the limit"
         return f"{_failed_check(run, stop, limit)}, so Beignet {describe_stop(stop)}."
@@ -98,9 +98,7 @@ def _where(run: Simulation, regions: tuple[Region, ...]) -> str:
 
 
 def causes_of_loss(run: Simulation) -> dict[str, str]:
-    """Each mistake that the walkers show, when held against what they were meant to run, by a short
-    name.
-    """
+    """Finds the mistakes in the walkers of a launch that is wrong, as sentences by short names."""
     causes = {}
     for part, execution in zip(run.outcome.parts, run.executions, strict=True):
         walker = execution.walk.walker

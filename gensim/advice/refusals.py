@@ -7,6 +7,7 @@ from gensim.output.wording import listed
 
 
 def explain_refusal(function: str, refusal: Refusal) -> str:
+    """Words a refusal: what is wrong, how the call then ends, and the remedy."""
     check, limit = checks()[refusal.check], refusal.limit
     values = {
         "given": refusal.given,

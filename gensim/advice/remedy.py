@@ -22,15 +22,15 @@ FAIR_LANE_USE = 0.75
 
 
 class Remedy(NamedTuple):
+    """What to do about a launch that fails: other launches, and the advice in words."""
+
     launches: list[Launch]
     """Those that work with the kernel's memory as it is."""
     advice: str
 
 
 def largest_clean_group(cases: Sequence[Case]) -> int:
-    """The most work-items, within the advertised limits, that a group runs cleanly
-    in every case.
-    """
+    """Finds the largest group, within the advertised limits, that runs cleanly in every case."""
     ceiling = min(kernel_work_group_size(*case) for case in cases)
     for case in cases:
         ceiling = _largest_clean_group(case, ceiling)
@@ -49,6 +49,7 @@ def _largest_clean_group(case: Case, limit: int) -> int:
 
 
 def full_reason(run: Simulation) -> str:
+    """Says what happens to a launch and why, and what would work if it fails."""
     if run.clean:
         return joined(what_happens(run), rule_behind(run))
     if run.verdict == "runs":
@@ -60,8 +61,9 @@ def full_reason(run: Simulation) -> str:
 
 
 def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
-    """A sentence for every cause: the driver stops at the first, and mending that would only show
-    the next.
+    """Finds what would work in all the cases, with a sentence for every cause.
+
+    The driver stops at the first cause, so mending that alone would only show the next.
     """
     if 0 in launch.global_size:
         return Remedy([], "Skip the launch when its global size is zero.")
@@ -115,8 +117,9 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
 
 @lru_cache(maxsize=256)
 def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
-    """The cases with no required size and no more memory than there is; their largest group; what
-    was cut.
+    """Takes from the cases any required size, and any memory beyond what there is.
+
+    It gives those cases, their largest clean group, and advice on the memory that was cut.
     """
     too_little_scratch = [
         t.row.scratch_bytes for t, kernel in cases if kernel.scratch_bytes > t.row.scratch_bytes
@@ -156,9 +159,7 @@ def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
 def _alternatives(
     cases: Sequence[Case], launch: Launch, required: Size | None, ceiling: int
 ) -> Iterator[Launch]:
-    """A local size that divides the global size; then the user's own, cut to fit, with the global
-    size rounded up.
-    """
+    """Proposes a local size that divides, and the user's own with the global size rounded up."""
     extent = launch.global_size
     wanted = tuple(n or 1 for n in launch.local_size or choose_local_size(extent))
     if required and len(trimmed(required)) <= len(extent):

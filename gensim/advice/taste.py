@@ -14,8 +14,9 @@ _LEAST_GROUP_BY_SLM_KIB = {32: 512, 16: 256, 8: 128, 4: 64}
 
 
 def least_group_for(slm_bytes: int) -> int:
-    """Each group takes its own SLM, rounded up to a power of two, so fewer and larger ones fill the
-    GPU.
+    """Gives the smallest group that suits a kernel with that much SLM.
+
+    Each group takes its own, rounded up to a power of two, so fewer and larger groups fill the GPU.
     """
     return next(
         (items for kib, items in _LEAST_GROUP_BY_SLM_KIB.items() if slm_bytes > kib * 512), 16
@@ -40,6 +41,7 @@ class Taste(NamedTuple):
 
 
 def taste_of(shape: Size, slm_bytes: int) -> Taste:
+    """Rates a local size by the preferences of `Taste`."""
     items, least = prod(shape), least_group_for(slm_bytes)
     return Taste(
         lanes_side_by_side=shape[0] % 16 == 0,

@@ -1,6 +1,4 @@
-"""Says briefly on which kernels, devices and drivers something happens, and gives commands to
-paste.
-"""
+"""Says briefly on which kernels, devices and drivers something happens, and gives commands."""
 
 import shlex
 from collections import defaultdict
@@ -117,6 +115,7 @@ def driver_runs(names: Collection[str]) -> str:
 
 
 def dispatch_command(case: Case, launch: Launch) -> str:
+    """Gives the `gensim dispatch` command that shows this launch in this case."""
     target, kernel = case
     words = ["gensim", "dispatch", *target.flags(), "--simd", str(kernel.simd)]
     if kernel.uses_slm:

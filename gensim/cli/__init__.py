@@ -48,7 +48,10 @@ COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in gro
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser whose errors are gensim's own."""
+
     def error(self, message: str) -> NoReturn:
+        """Raises InputError, where argparse would print its usage and exit."""
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
 
@@ -136,6 +139,7 @@ def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command line, prints its answer or its error, and gives the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -22,6 +22,7 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     parser.add_argument(
         "files",
         nargs="*",
@@ -36,6 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Judges the launches of the files, or the one of the flags."""
     if bool(args.files) == (args.extent is not None) or (
         args.files and (args.local or args.offset)
     ):

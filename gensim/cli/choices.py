@@ -32,9 +32,7 @@ from .options import BYTES_HELP
 
 
 class Selection(NamedTuple):
-    """The `devices` and the `driver` to hand to a public function, and the targets
-    that they make.
-    """
+    """What the flags chose: the arguments for a public function, and the targets that they make."""
 
     devices: list[Device]
     drivers: list[Revision]
@@ -55,6 +53,7 @@ def split(values: Sequence[str] | None) -> list[str]:
 
 
 def forks_of(args: Namespace) -> list[Revision]:
+    """Loads the files of --tables."""
     forks = [load_tables(path) for path in args.tables]
     names = [fork.name.lower() for fork in forks]
     for fork in forks:
@@ -70,6 +69,7 @@ def revisions_of(args: Namespace) -> list[Revision]:
 
 
 def device_names(args: Namespace) -> list[str]:
+    """Gives the names of --device, or `all`."""
     return split(args.device) or ["all"]
 
 
@@ -90,6 +90,7 @@ def _revisions_for_devices(args: Namespace) -> list[Revision]:
 
 
 def selection_of(args: Namespace, real_parts: bool = False) -> Selection:
+    """Reads the flags for devices and drivers. With `real_parts`, a family is its products."""
     drivers = _revisions_for_devices(args)
     devices = [
         find_device(d, args.eus, args.subslices)
@@ -101,6 +102,7 @@ def selection_of(args: Namespace, real_parts: bool = False) -> Selection:
 
 
 def only_target(args: Namespace) -> Target:
+    """Reads the same flags for a command that takes one device and one driver."""
     revisions, names = _revisions_for_devices(args), device_names(args)
     if len(revisions) > 1:
         raise must_be("--driver", "one revision here", [revision.name for revision in revisions])
@@ -114,6 +116,7 @@ def only_target(args: Namespace) -> Target:
 
 
 def kernel_of(args: Namespace) -> KernelSpec:
+    """Reads the flags that describe the kernel."""
     texts = {name: text for name in BYTES_HELP if (text := getattr(args, name, None)) is not None}
     sized = {name: parse_bytes(f"--{name.replace('_', '-')}", text) for name, text in texts.items()}
     required = parse_size("--required-local", getattr(args, "required_local", None) or "")
@@ -128,6 +131,7 @@ def source_keywords(args: Namespace) -> dict[str, Any]:
 
 
 def build_keywords(args: Namespace) -> dict[str, Any]:
+    """Gives the `options`, `name` and `local_args` of a public function."""
     local_args = (
         None if args.local_args is None else parse_byte_counts("--local-args", args.local_args)
     )
@@ -135,6 +139,7 @@ def build_keywords(args: Namespace) -> dict[str, Any]:
 
 
 def launch_of(args: Namespace) -> Launch:
+    """Reads --global, --local and --offset."""
     extent = parse_size("--global", args.extent)
     if extent is None:
         raise InputError("--global must be a size such as 1024 or 1920x1080, not empty")
@@ -153,6 +158,7 @@ def under_last_release(args: Namespace, target: Target) -> Target | None:
 
 
 def release_note(difference: str) -> str:
+    """Words a note that the last release differs from the default driver in this way."""
     return f"Beignet {LAST_RELEASE}, the last release, {difference}: add --driver {LAST_RELEASE}."
 
 

@@ -9,6 +9,7 @@ from gensim.output.blocks import Report, csv_columns
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     parser.add_argument(
         "action",
         nargs="?",
@@ -27,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Installs the compiler if asked to, and says which one is in use."""
     blocks = []
     if args.action:
         blocks.append(f"The compiler is installed in {install(args.deb).folder}.")

@@ -19,6 +19,7 @@ from .writing import after_writing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
         "--platform", metavar="TEXT", help="try another OpenCL platform, named by part of its name"
@@ -45,6 +46,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Probes a device or reads a file, and holds the model against it."""
     if args.subslices is not None:
         whole_number("--subslices", args.subslices, 1, MAX_SUBSLICES)
     hints = Hints(

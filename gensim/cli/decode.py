@@ -11,6 +11,7 @@ from gensim.tools.dispatch.decode_report import decode_report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     parser.add_argument(
         "words",
         nargs="*",
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Decodes the walker of the arguments, or of standard input."""
     text = " ".join(args.words)
     if text == "-" or not (text or (sys.stdin and sys.stdin.isatty())):
         with open_text("-") as file:

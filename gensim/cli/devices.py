@@ -12,6 +12,7 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     parser.add_argument(
         "name", nargs="*", metavar="NAME", help="a GPU to show in full, with its names"
     )
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Lists the GPUs, or shows one in full."""
     if args.name:
         args.device = [*(args.device or ()), " ".join(args.name)]
     notes = []

@@ -12,6 +12,7 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     parser.add_argument("before", metavar="A", help="a revision of Beignet")
     parser.add_argument("after", metavar="B", help="another, or the name of a fork in --tables")
     options.add_tables(parser)
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Compares the two revisions."""
     forks = choices.forks_of(args)
     ends = before, after = [find_revision(name, forks) for name in (args.before, args.after)]
     devices = [

@@ -17,6 +17,7 @@ from .writing import after_writing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_driver(parser, REFERENCE, many=False)
     options.add_device(parser, many=False)
     options.add_sizes(parser)
@@ -35,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Follows the launch, and draws it if asked to."""
     target, launch = choices.only_target(args), choices.launch_of(args)
     if args.plot is not None:
         check_picture_name(args.plot)

@@ -10,10 +10,12 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_driver(parser, "all")
 
 
 def run(args: Namespace) -> Report:
+    """Lists the revisions."""
     return drivers_report(
         select_revisions(choices.split(args.driver) or "all", choices.forks_of(args))
     )

@@ -15,6 +15,7 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     parser.add_argument(
         "text",
         nargs="*",
@@ -28,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Explains the files, or the arguments themselves if they name no file."""
     if not args.text and sys.stdin and sys.stdin.isatty():
         raise InputError("give a file or some text, or - to paste it and end with Ctrl-D")
     words = args.text or ["-"]

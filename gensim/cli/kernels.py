@@ -13,6 +13,7 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     parser.add_argument(
         "files", nargs="+", metavar="FILE.cl", help="OpenCL C source; - is standard input"
     )
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Compiles each file, and shows its kernels."""
     devices, drivers, _ = choices.selection_of(args, real_parts=True)
     flags, given = choices.kernel_of(args), choices.build_keywords(args)
     files = with_progress(args.files, "kernels", True)

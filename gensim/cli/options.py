@@ -15,6 +15,7 @@ BYTES_HELP = {
 
 
 def add_driver(parser: ArgumentParser, default: str, many: bool = True) -> None:
+    """Adds --driver and --tables."""
     several = "; repeat it, use commas, or give all" if many else ""
     parser.add_argument(
         "--driver", action="append", help=f"a revision of Beignet (default: {default}){several}"
@@ -24,6 +25,7 @@ def add_driver(parser: ArgumentParser, default: str, many: bool = True) -> None:
 
 
 def add_tables(parser: ArgumentParser) -> None:
+    """Adds --tables."""
     parser.add_argument(
         "--tables",
         action="append",
@@ -34,6 +36,7 @@ def add_tables(parser: ArgumentParser) -> None:
 
 
 def add_device(parser: ArgumentParser, many: bool = True, required: bool = False) -> None:
+    """Adds --device, --eus and --subslices."""
     default = "" if required else ", the default"
     several = (
         f"; repeat it, use commas, or give a family (hsw, gen7) or all{default}" if many else ""
@@ -55,6 +58,7 @@ def add_kernel(
     sized: Sequence[str] = (*BYTES_HELP, "required_local"),
     both: bool = True,
 ) -> None:
+    """Adds --simd, --slm and the flags of `sized`. With `both`, an unknown is tried both ways."""
     simd, slm = ("both", "both ways") if both else ("16", "no")
     parser.add_argument(
         "--simd", type=int, metavar="8|16", help=f"the kernel's SIMD width (default: {simd})"
@@ -72,6 +76,7 @@ def add_kernel(
 
 
 def add_sizes(parser: ArgumentParser, required: bool = True, local: bool = True) -> None:
+    """Adds --global, --local and --offset."""
     parser.add_argument(
         "--global",
         dest="extent",
@@ -87,6 +92,7 @@ def add_sizes(parser: ArgumentParser, required: bool = True, local: bool = True)
 
 
 def add_source(parser: ArgumentParser, as_flag: bool = True) -> None:
+    """Adds --source, with the flags that say how to build it and which kernel is meant."""
     if as_flag:
         parser.add_argument(
             "--source", metavar="FILE.cl", help="take the kernel's facts from Beignet's compiler"
@@ -103,6 +109,7 @@ def add_source(parser: ArgumentParser, as_flag: bool = True) -> None:
 
 
 def add_strict(parser: ArgumentParser) -> None:
+    """Adds --strict and --no-strict."""
     parser.add_argument(
         "--strict",
         action=BooleanOptionalAction,
@@ -113,6 +120,7 @@ def add_strict(parser: ArgumentParser) -> None:
 def add_judging(
     parser: ArgumentParser, default_driver: str = LAST_RELEASE, device_is_required: bool = False
 ) -> None:
+    """Adds the flags that `check` and `run` share."""
     add_driver(parser, default_driver)
     add_device(parser, required=device_is_required)
     add_kernel(parser)

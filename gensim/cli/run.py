@@ -18,6 +18,7 @@ from .writing import after_writing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_judging(parser, device_is_required=True)
     parser.add_argument(
         "--keep-going",
@@ -42,6 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Runs the program on each GPU, and saves the outcome if asked to."""
     command = args.program[1:] if args.program[:1] == ["--"] else args.program
     if args.save is not None:
         _clear_older_run(args.save, [*command, *args.tables, args.baseline or ""])

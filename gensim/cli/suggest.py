@@ -14,6 +14,7 @@ from .writing import after_writing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_sizes(parser, local=False)
     options.add_driver(parser, LAST_RELEASE)
     options.add_device(parser)
@@ -33,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Ranks the local sizes, and draws them if asked to."""
     devices, drivers, _ = choices.selection_of(args, real_parts=True)
     launch, kernel = choices.launch_of(args), choices.kernel_of(args)
     if args.plot is not None:

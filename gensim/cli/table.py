@@ -10,12 +10,14 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_driver(parser, REFERENCE)
     options.add_device(parser)
     options.add_kernel(parser, sized=())
 
 
 def run(args: Namespace) -> Report:
+    """Shows the limits, and notes if the last release has others."""
     targets, kernels = choices.selection_of(args).targets, choices.kernel_of(args).variants()
     report = limits_report(targets, kernels)
     released = [(target, choices.under_last_release(args, target)) for target in targets]

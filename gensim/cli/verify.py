@@ -12,6 +12,7 @@ from . import choices, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     options.add_driver(parser, REFERENCE)
     options.add_device(parser)
     options.add_kernel(parser, sized=("curbe_bytes",))
@@ -35,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
+    """Tries to prove each property for the chosen drivers and devices."""
     devices, drivers, _ = choices.selection_of(args)
     proofs = verify(
         devices,

@@ -8,6 +8,7 @@ from gensim.output.formats import warn
 
 
 def after_writing(report: Report, path: str | None, write: Callable[[str], None]) -> Report:
+    """Calls `write` if there is a path, and gives the report, with status 2 if that failed."""
     try:
         if path is not None:
             write(path)

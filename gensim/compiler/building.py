@@ -148,9 +148,8 @@ def _attempted(
         *(text for _, text in texts_of(program, result.included)),
         *(s.options for s in sources_in(program)),
     ]
-    if result.kernels is not None and not any(
-        "__has_include" in text for text in texts
-    ):  # It reads unlisted files.
+    # It reads unlisted files.
+    if result.kernels is not None and not any("__has_include" in text for text in texts):
         searched = [
             folder
             for s in sources_in(program)

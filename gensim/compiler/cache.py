@@ -1,6 +1,4 @@
-"""Keeps results on disk, under all that decided them: the request, and the content of the included
-files.
-"""
+"""Keeps results on disk, under all that decided them: the request, and the included files."""
 
 import hashlib
 import json
@@ -40,6 +38,7 @@ def recall(shelf: str, key: object, folder: str = ".") -> Any:
 
 
 def digests(files: Iterable[str], folder: str = ".") -> dict[str, str | None]:
+    """Gives each file's checksum, or None for one that is not there."""
     return {name: _digest(Path(folder, name)) for name in files}
 
 

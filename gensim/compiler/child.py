@@ -33,6 +33,8 @@ _MOST_LOG_BYTES = 2**20
 def compile_source(
     library: CDLL, pci_id: int, sources: list[list[bytes]], link_options: str | None
 ) -> dict[str, Any]:
+    """Builds one source, or compiles and links several, and gives the kernels or the log."""
+
     def call(name: str, result: Any, *arguments: Any) -> Any:
         # Each exported symbol is a variable that holds a function's address.
         address = c_void_p.in_dll(library, f"gbe_{name}").value
@@ -139,6 +141,7 @@ def compile_source(
 
 
 def main() -> None:
+    """Answers the one request on standard input."""
     request = json.load(sys.stdin)
     # A compile can take minutes, and must not outlive a gensim that is killed.
     CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

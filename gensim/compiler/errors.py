@@ -22,6 +22,7 @@ class BuildError(GensimError):
 
     @property
     def verdict(self) -> Literal["refused", "crashes"]:
+        """Whether the build only fails, or kills the program."""
         return "refused" if self.signal is None else "crashes"
 
     def to_entry(self) -> dict[str, Any]:
@@ -29,9 +30,7 @@ class BuildError(GensimError):
         return {"verdict": self.verdict, "reason": self.reason, "log": self.log}
 
     def report(self) -> Report:
-        """Gives the answer of a command that can say nothing more of a source which
-        does not build.
-        """
+        """Gives the answer of a command that needs the source to build."""
         outline = Outline(f"{self.verdict}: {self.reason}", log_blocks(self.excerpt))
         return Report(self.to_entry(), [outline], csv_columns("verdict reason log"), status=1)
 

@@ -43,6 +43,7 @@ _TYPE_NAMES = {"double": re.compile(r"(?:\b|_)double\d*\b"), "half": re.compile(
 
 
 def check_options(program: Source | Link, target: Target) -> BuildError | None:
+    """Gives the error for an option that this revision refuses, if the program has one."""
     option = next(
         filter(None, (refused_option(target, source.options) for source in sources_in(program))),
         None,
@@ -83,9 +84,8 @@ def explain_failure(
         return BuildError(f"{reason} {cause}", log, None, excerpt)
 
     lacks_double, lacks_half = _LACKS_DOUBLE.search(log), _LACKS_HALF.search(log)
-    if is_no_float := _IS_NO_FLOAT.search(
-        log
-    ):  # It is one of the two, and only the source can tell which.
+    # It is one of the two, and only the source can tell which.
+    if is_no_float := _IS_NO_FLOAT.search(log):
         has = {
             kind: any(pattern.search(line.code) for line in lines)
             for kind, pattern in _TYPE_NAMES.items()

@@ -25,15 +25,19 @@ _DEBIANS_LIBRARY_SHA256 = "98b03465ff08d1e06aa695f38bd540f2c7f2440e57f49fabb7878
 
 
 class Compiler(NamedTuple):
+    """An installation of Beignet's compiler. `origin` says how it was found."""
+
     folder: Path
     origin: str
 
     @property
     def library(self) -> Path:
+        """The path of the compiler itself."""
         return self.folder / "libgbe.so"
 
     @property
     def is_debians(self) -> bool:
+        """Whether it has the size of Debian's build. `check_library` makes sure."""
         return self.library.stat().st_size == _DEBIANS_LIBRARY_BYTES
 
     @property
@@ -50,6 +54,7 @@ class Compiler(NamedTuple):
             raise self.damaged(f"{error.filename} cannot be read") from None
 
     def check_library(self) -> None:
+        """Raises GensimError if the library passes for Debian's, and has other bytes."""
         if (
             self.is_debians
             and hashlib.sha256(self.library.read_bytes()).hexdigest() != _DEBIANS_LIBRARY_SHA256
@@ -57,15 +62,14 @@ class Compiler(NamedTuple):
             raise self.damaged("its libgbe.so is not the one that Debian built")
 
     def damaged(self, sign: str) -> GensimError:
+        """Makes the error for a broken installation."""
         return GensimError(
             f"Beignet's compiler in {self.folder} is damaged or incomplete ({sign}). "
             "For a whole one, run `gensim compiler install`"
         )
 
     def whose_facts(self, targets: Iterable[Target] = ()) -> str:
-        """Says which compiler the kernels' facts come from, and how far they hold
-        for the targets.
-        """
+        """Says which compiler the kernels' facts come from, and how far they hold."""
         whose = f"of Debian's Beignet {DEBIAN}" if self.is_debians else f"in {self.folder}"
         note = (
             f"The kernels' facts come from the compiler {whose}. They are exact for that build, "
@@ -90,6 +94,7 @@ class Compiler(NamedTuple):
         return self._replace(folder=folder)
 
     def environment(self, precompiled: bool = False) -> dict[str, str]:
+        """Gives the variables by which it finds its headers and its library of functions."""
         # With no precompiled header to be found, it reads the plain ones.
         stem = "beignet" if precompiled else "absent"
         return {
@@ -102,6 +107,7 @@ class Compiler(NamedTuple):
 
 
 def own_folder() -> Path:
+    """Gives the folder that `gensim compiler install` fills."""
     return user_data_path("beignet-gensim") / f"beignet-{DEBIAN}"
 
 
@@ -123,6 +129,7 @@ def find_compiler() -> Compiler | None:
 
 
 def require_compiler() -> Compiler:
+    """Gives the compiler, or raises an error that says how to get it."""
     if compiler := find_compiler():
         return compiler
     raise GensimError(f"this needs Beignet's compiler: {HOW_TO_GET}")

@@ -30,6 +30,8 @@ _HEADER_WARNING = re.compile(
 
 
 class Attempt(NamedTuple):
+    """How one run of the compiler ended."""
+
     kernels: list[dict[str, Any]] | None
     """As child.py tells them, or None if the build failed."""
     included: set[str]

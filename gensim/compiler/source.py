@@ -16,6 +16,8 @@ Variables = tuple[str, ...]
 
 
 class Source(NamedTuple):
+    """The text of a program, with all else that decides how it builds."""
+
     text: str
     options: str = ""
     folder: str = "."
@@ -36,10 +38,12 @@ class Link(NamedTuple):
 
 
 def sources_in(program: Source | Link) -> tuple[Source, ...]:
+    """Gives a link's sources, or a source by itself."""
     return program.sources if isinstance(program, Link) else (program,)
 
 
 def each_source(program: Source | Link, change: Callable[[Source], Source]) -> Source | Link:
+    """Gives the program with `change` made to each of its sources."""
     return (
         program._replace(sources=tuple(map(change, program.sources)))
         if isinstance(program, Link)
@@ -57,6 +61,8 @@ def texts_of(program: Source | Link, included: Iterable[str]) -> Iterator[tuple[
 
 
 class SourceLine(NamedTuple):
+    """A line of a source or of an included file, under the name that the compiler gives it."""
+
     file: str
     number: int
     text: str
@@ -95,6 +101,7 @@ def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
 
 
 def include_folders(options: str) -> list[str]:
+    """Gives the folders of the -I options."""
     return [
         quoted or bare for quoted, bare in re.findall(r'(?<!\S)-I\s*(?:"([^"]*)"|(\S+))', options)
     ]

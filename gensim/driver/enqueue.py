@@ -1,6 +1,4 @@
-"""clEnqueueNDRangeKernel, from src/cl_api_kernel.c (src/cl_api.c before 1.3.0), in the order of its
-checks.
-"""
+"""clEnqueueNDRangeKernel, in the order of src/cl_api_kernel.c (src/cl_api.c before 1.3.0)."""
 
 from math import prod
 from typing import NamedTuple
@@ -16,6 +14,8 @@ from .group import Stop, cl_command_queue_ND_range, cl_set_varying_payload
 
 
 class Outcome(NamedTuple):
+    """What the call did: the local size that it used, and its batches or what stopped it."""
+
     local: Triple
     warnings: tuple[str, ...]
     stop: Stop | None
@@ -25,6 +25,7 @@ class Outcome(NamedTuple):
 
 
 def clEnqueueNDRangeKernel(target: Target, kernel: Kernel, launch: Launch) -> Outcome:
+    """Settles the local size, and writes a batch for the body and for each edge."""
     local, warnings, stop, _, parts = plan_launch(target.rules, kernel.required_local, launch)
     if stop:
         return Outcome(local, warnings, stop)
@@ -86,7 +87,7 @@ def choose_local_size(global_size: Size) -> Size:
 
 
 def _body_and_edge(extent: int, local: int) -> list[Triple]:
-    """Each as (first group, groups, local size). The body is there even if it has no groups."""
+    """Cuts one dimension into (first group, groups, local size). The body may be empty."""
     groups, remainder = divmod(extent, local)
     body = 0, groups, local
     return [body, (groups, 1, remainder)] if remainder else [body]

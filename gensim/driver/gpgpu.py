@@ -67,12 +67,14 @@ def right_mask_for(group_sz: int, simd_sz: int) -> int:
 
 
 def intel_gpgpu_walker_gen7(threads: Threads, part: Part) -> tuple[int, ...]:
+    """Writes the walker of Ivy Bridge, Bay Trail and Haswell."""
     # Beignet never taught this one where a part starts, so an edge lands on group 0.
     walker = _walker(threads, (0, 0, 0), part.groups)
     return GEN7.pack(walker, let_width_overflow=threads.may_overflow)
 
 
 def intel_gpgpu_walker_gen8(threads: Threads, part: Part) -> tuple[int, ...]:
+    """Writes the walker of Broadwell and later GPUs."""
     walker = _walker(threads, part.first_group, part.groups)
     return GEN8.pack(walker, let_width_overflow=threads.may_overflow)
 

@@ -14,6 +14,7 @@ def length(span: range) -> int:
 
 
 def volume(box: Box) -> int:
+    """Counts a box's ids."""
     return prod(map(length, box))
 
 

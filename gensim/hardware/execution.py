@@ -1,6 +1,4 @@
-"""A batch, run: the walker supplies group ids and masks, and thread i reads its local ids from
-payload i.
-"""
+"""Runs a batch: the walker gives group ids and masks, and thread i reads payload i for its ids."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -26,6 +24,8 @@ class Lane(NamedTuple):
 
 
 class Thread(NamedTuple):
+    """One hardware thread of a group, with the mask that says which of its lanes run."""
+
     number: int
     mask: int | None
     """None for a thread that has a payload and is never started."""
@@ -33,10 +33,13 @@ class Thread(NamedTuple):
 
 
 class Group(NamedTuple):
+    """One work-group that a walker starts."""
+
     id: Triple
     execution: "Execution"
 
     def threads(self) -> Iterator[Thread]:
+        """Gives its threads, those that have a payload and never start included."""
         masks, simd = self.execution.walk.masks, self.execution.walk.walker.simd
         local_ids = self.execution.batch.payload.local_ids.lanes
         enabled = enabled_lanes(masks, simd)
@@ -58,6 +61,8 @@ class Group(NamedTuple):
 
 
 class Execution(NamedTuple):
+    """What the GPU does with one batch."""
+
     batch: Batch
     walk: Walk
     local_boxes: list[Box]
@@ -69,10 +74,12 @@ class Execution(NamedTuple):
         return sum(map(volume, self.local_boxes))
 
     def groups(self) -> Iterator[Group]:
+        """Gives each group lazily, in the order of dispatch."""
         return (Group(group_id, self) for group_id in self.walk.group_ids())
 
 
 def execute(batch: Batch) -> Execution:
+    """Works out which ids a batch runs, from its words and its payload alone."""
     decoded = walk(batch.words)
     return Execution(
         batch, decoded, _live_boxes(batch.payload.local_ids, decoded.masks, decoded.walker.simd)

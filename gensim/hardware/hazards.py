@@ -12,6 +12,8 @@ from .walk import Walk
 
 
 class Hazard(NamedTuple):
+    """Something that Beignet accepts, and whose result on the GPU is not defined."""
+
     code: str
     reason: str
 
@@ -82,6 +84,7 @@ def state_hazards(state: State, threads: int, topology: Topology) -> Iterator[Ha
 
 
 def batch_hazards(execution: Execution, topology: Topology) -> Iterator[Hazard]:
+    """Finds every hazard of a batch on a GPU that is built so."""
     _, state, payload = execution.batch
     yield from walker_hazards(execution.walk, payload)
     if execution.walk.group_boxes:

@@ -22,6 +22,8 @@ class Residency(NamedTuple):
 
 
 class Occupancy(NamedTuple):
+    """The shares of its threads' lanes, and of the GPU's threads, that a launch uses."""
+
     lane_use: Fraction
     thread_use: Fraction
     resident_groups: int
@@ -29,6 +31,7 @@ class Occupancy(NamedTuple):
     limited_by: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives it as JSON has it."""
         uses = {"lane_use": float(self.lane_use), "thread_use": float(self.thread_use)}
         return self._asdict() | uses | {"limited_by": list(self.limited_by)}
 
@@ -72,7 +75,9 @@ def _least(limits: dict[str, int]) -> tuple[str, ...]:
 def occupancy_of(
     executions: Sequence[Execution], topology: Topology, generation: float
 ) -> Occupancy | None:
-    """Lanes and waves are summed over the batches; the rest is that of the one with the most
+    """Works out a launch's occupancy, or gives None if it starts no group.
+
+    Lanes and waves are summed over the batches. The rest is that of the batch with the most
     work-items.
     """
     lanes = 0

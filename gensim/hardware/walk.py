@@ -1,6 +1,4 @@
-"""What a walker's words make the GPU do, with no payload in sight: groups, threads
-and lane masks.
-"""
+"""What a walker's words alone make the GPU start: groups, threads and lane masks."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -14,6 +12,8 @@ from .boxes import Box, points, volume
 
 
 class Walk(NamedTuple):
+    """A decoded walker, with the groups and the threads that it starts."""
+
     words: tuple[int, ...]
     layout: Layout
     walker: Walker
@@ -27,6 +27,7 @@ class Walk(NamedTuple):
 
     @property
     def group_count(self) -> int:
+        """How many groups it starts."""
         return sum(map(volume, self.group_boxes))
 
     @property
@@ -35,6 +36,7 @@ class Walk(NamedTuple):
         return sum(map(int.bit_count, self.masks))
 
     def group_ids(self) -> Iterator[Triple]:
+        """Gives each group's id lazily, in the order of dispatch."""
         for box in self.group_boxes:
             yield from points(box)
 
@@ -46,6 +48,7 @@ def decode(words: str | Sequence[int]) -> Walk:
 
 @lru_cache(maxsize=64)
 def walk(words: tuple[int, ...]) -> Walk:
+    """Decodes a walker's dwords, which must be valid numbers already."""
     layout = layout_of(words)
     w = layout.unpack(words)
     masks = _masks(w.simd, w.width_max, w.height_max, w.depth_max, w.right_mask, w.bottom_mask)

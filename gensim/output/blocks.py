@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 
 class Table(NamedTuple):
+    """Rows of cells under headers."""
+
     headers: Sequence[str]
     rows: Sequence[Sequence[object]]
 
     @classmethod
     def of_columns(cls, columns: Mapping[str, Sequence[object]]) -> "Table":
-        """Columns with nothing in them are left out."""
+        """Makes a table from columns by their headers, and leaves out the empty ones."""
         shown = {name: cells for name, cells in columns.items() if any(cells)}
         return cls(list(shown), list(zip(*shown.values(), strict=True)))
 
@@ -22,6 +24,8 @@ class Code(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """A heading, with points below it."""
+
     heading: str
     points: Sequence[str | Table | Code]
 
@@ -50,6 +54,7 @@ class Report(NamedTuple):
     """What the blocks tell people and the data leaves out. With JSON or CSV it goes to stderr."""
 
     def with_notes(self, *notes: str) -> "Report":
+        """Gives the report with these notes too, each once."""
         return self._replace(notes=list(dict.fromkeys([*self.notes, *notes])))
 
 

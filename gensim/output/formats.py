@@ -27,6 +27,7 @@ NUMERIC = re.compile(r"-|[\d,.]+%?")
 
 
 def warn(message: str, commands: Sequence[str] = ()) -> None:
+    """Prints a message on stderr, with any commands on lines of their own."""
     if sys.stderr:
         print(
             f"gensim: {printable(message)}", *map(printable, commands), sep="\n  ", file=sys.stderr
@@ -34,6 +35,7 @@ def warn(message: str, commands: Sequence[str] = ()) -> None:
 
 
 def emit(report: Report, format_name: str) -> None:
+    """Prints a report on stdout. With JSON or CSV, its notes go to stderr."""
     if format_name in ("table", "markdown"):
         render = _as_text if format_name == "table" else _as_markdown
         print("\n\n".join(map(render, [*report.blocks, *report.notes])))
@@ -50,6 +52,7 @@ def emit(report: Report, format_name: str) -> None:
 
 
 def printable(text: object) -> str:
+    """Gives a value as text in which control characters are escaped. None is a dash."""
     text = "-" if text is None else str(text)
     return (
         text
@@ -154,9 +157,8 @@ def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, obje
             yield from _cells(value, f"{prefix}{key}.")
             continue
         if isinstance(value, list):
-            value = (
-                list(map(str, value)) if key == "local_args" else value
-            )  # They are no dimensions.
+            # They are no dimensions.
+            value = list(map(str, value)) if key == "local_args" else value
             kinds = set(map(type, value))
             value = (
                 "; ".join(value)
@@ -166,8 +168,7 @@ def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, obje
                 else json.dumps(value)
             )
         if isinstance(value, str):
-            is_formula = value.lstrip().startswith(
-                ("=", "+", "-", "@")
-            )  # A spreadsheet would run it.
+            # A spreadsheet would run it.
+            is_formula = value.lstrip().startswith(("=", "+", "-", "@"))
             value = printable(f"'{value}" if is_formula else value)
         yield prefix + key, value

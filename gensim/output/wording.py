@@ -7,10 +7,12 @@ INFERRED = "inferred, not seen on hardware"
 
 
 def show(size: Sequence[int] | None) -> str:
+    """Writes a size as in 1920x1080."""
     return "none" if size is None else "x".join(map(str, size))
 
 
 def counted(number: int, noun: str) -> str:
+    """Writes a number with its noun, as in "1 launch" or "2 launches"."""
     plural = "es" if noun.endswith(("ch", "ss")) else "s"
     return f"{number:,} {noun}{'' if number == 1 else plural}"
 

@@ -59,10 +59,12 @@ def _letters(heading: str) -> str:
 
 @lru_cache(maxsize=256)
 def key_for(heading: str) -> str | None:
+    """Gives the key that a heading spells, such as `global` for "Global Work Size", or None."""
     return _SPELLINGS.get(_letters(heading))
 
 
 def one_dimension_error(headings: Iterable[str]) -> InputError | None:
+    """Gives the error for a heading such as `global_x`, if there is one."""
     for heading in headings:
         if size := _ONE_DIMENSION.fullmatch(_letters(heading)):
             return InputError(
@@ -117,6 +119,7 @@ def record_from(values: Mapping[str, Any]) -> LaunchRecord:
 
 
 def check_trace_format(line: Mapping[str, Any]) -> None:
+    """Raises InputError for a saved line of a format that this gensim does not read."""
     if line.get("gensim_trace", TRACE_FORMAT) not in range(1, TRACE_FORMAT + 1):
         raise must_be(
             "gensim_trace",

@@ -57,6 +57,7 @@ def without_stray_nuls(text: str) -> str:
 
 
 def read_document(file: TextIO) -> str:
+    """Reads a whole file that is not to be streamed, up to 10 MB."""
     text = file.read(MAX_DOCUMENT + 1)
     if len(text) > MAX_DOCUMENT:
         raise InputError("must be at most 10 MB, not larger")

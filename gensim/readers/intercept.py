@@ -34,6 +34,7 @@ _RELEASED = re.compile(r"clReleaseKernel: \[ ref count = 1 \] kernel = (\w+)")
 
 
 def is_log_line(line: str) -> bool:
+    """Whether the Intercept Layer wrote the line."""
     return "Kernel Info for: " in line or ("cl" in line and bool(_CALL.search(line)))
 
 
@@ -97,6 +98,7 @@ class _Builds:
 
 
 def read_log(lines: Lines) -> Iterator[LaunchRecord]:
+    """Gives each launch of a log, with what the log says of its kernel's build."""
     builds = _Builds()
     for number, line in lines:
         if "clEnqueue" in line or "_work_size" in line or "clCommand" in line:

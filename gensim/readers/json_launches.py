@@ -18,6 +18,7 @@ MAX_ARRAY = 100_000_000
 
 
 def read_json_lines(lines: Lines) -> Iterator[Entry]:
+    """Reads one object a line, up to the end of the file or of its code fence."""
     reader = _Reader()
     for number, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
         if line.strip() and not line.lstrip().startswith("#"):
@@ -28,6 +29,7 @@ def read_json_lines(lines: Lines) -> Iterator[Entry]:
 
 
 def read_json_document(lines: Lines) -> Iterator[Entry]:
+    """Reads one array or object that spans lines."""
     texts, length = [], 0
     for _, line in takewhile(lambda numbered: not is_fence(numbered[1]), lines):
         texts.append(line)

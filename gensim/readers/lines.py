@@ -14,6 +14,7 @@ Lines = Iterator[tuple[int, str]]
 
 
 def numbered_lines(file: TextIO) -> Lines:
+    """Gives each line with its number, from 1. One of over 1 MB is an InputError."""
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
         if len(line) > MAX_LINE:
             raise InputError(f"line {number}: a line must be at most 1 MB, not longer")
@@ -22,6 +23,7 @@ def numbered_lines(file: TextIO) -> Lines:
 
 @contextmanager
 def at_line(number: int) -> Iterator[None]:
+    """Starts each InputError of the block with the line's number."""
     try:
         yield
     except InputError as error:

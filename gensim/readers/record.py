@@ -20,6 +20,8 @@ that acted on them.
 
 @frozen(cache_hash=True)
 class LaunchRecord:
+    """A launch with its kernel's name, what is known of that kernel, and how often it came."""
+
     name: str
     launch: Launch
     kernel: KernelSpec = field(factory=KernelSpec)
@@ -44,9 +46,11 @@ class LaunchRecord:
 
     @property
     def from_log(self) -> bool:
+        """Whether it was read from an Intercept Layer log."""
         return self.origin == "log"
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives it as JSON that reads back as the same launch."""
         known = self.kernel.known()
         if "required_local" in known:
             known["required_local"] = as_list(self.kernel.required_local)
@@ -82,6 +86,7 @@ class RunPart(NamedTuple):
 
     @property
     def is_failure(self) -> bool:
+        """Whether it tells of a failure, or of something that was not seen."""
         return any(
             self.saved.get(key)
             for key in ("failed_build", "refused_call", "gaps", "program_status")
@@ -92,6 +97,7 @@ Entry = LaunchRecord | RunPart
 
 
 def check_distinct(count: int) -> None:
+    """Raises InputError if there are more distinct launches than can be held."""
     if count > MAX_DISTINCT_LAUNCHES:
         raise InputError(
             f"there must be at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more; split "

@@ -15,6 +15,7 @@ _BYTES = re.compile(r"(.+?)\s*(?:([km])i?)?b?", re.IGNORECASE)
 
 
 def is_nothing(text: str) -> bool:
+    """Whether the text is empty, NULL or None."""
     return text.lower() in ("", "null", "none")
 
 
@@ -31,6 +32,7 @@ def _number(text: str) -> int | None:
 
 
 def parse_count(what: str, text: str) -> int:
+    """Reads a whole number, or raises an InputError about `what`."""
     if (number := _number(text.strip())) is None:
         raise must_be(what, "a whole number with no thousands separators", text)
     return number
@@ -69,6 +71,7 @@ def point_out_odd_global_size(text: str, size: Size, has_local_size: bool) -> No
 
 
 def parse_bytes(what: str, text: str) -> int:
+    """Reads a number of bytes such as 4096, 32K or 1 MiB."""
     match = _BYTES.fullmatch(text.strip()[:100])
     if not match or (number := _number(match[1])) is None:
         raise must_be(what, "a number of bytes, as in 4096 or 32K", text)
@@ -76,6 +79,7 @@ def parse_bytes(what: str, text: str) -> int:
 
 
 def parse_byte_counts(what: str, text: str) -> tuple[int, ...]:
+    """Reads several numbers of bytes, parted by commas or semicolons."""
     return tuple(
         parse_bytes(what, part) for part in re.split("[,;]", text.strip("[]() ")) if part.strip()
     )

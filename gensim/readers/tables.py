@@ -21,11 +21,14 @@ _Row = tuple[int, list[str]]
 
 
 class Header(NamedTuple):
+    """A table's first line, as cells."""
+
     delimiter: str
     cells: list[str]
 
     @property
     def keys(self) -> list[str]:
+        """The keys of those columns that gensim knows."""
         return [key for cell in self.cells if (key := key_for(cell))]
 
 

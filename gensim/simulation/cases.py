@@ -26,18 +26,21 @@ class Case(NamedTuple):
     kernel: Kernel
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives the keys that name it in JSON."""
         return self.target.to_dict() | {"simd": self.kernel.simd, "uses_slm": self.kernel.uses_slm}
 
 
 def cases_of(targets: Iterable[Target], kernels: Sequence[Kernel]) -> list[Case]:
+    """Pairs each target with each kernel."""
     return [Case(target, kernel) for target in targets for kernel in kernels]
 
 
 class CaseSet:
-    """A case reaches a launch only through the arguments of `plan_launch` and the result of
-    `cl_command_queue_ND_range`.
+    """Many cases, of which those that must fare alike are simulated once.
 
-    So each case runs the second for itself, and equal results share the rest.
+    A case bears on a launch only through the arguments of `plan_launch` and the result of
+    `cl_command_queue_ND_range`. So each case runs the second for itself, and equal results share
+    the rest.
     """
 
     def __init__(self, cases: Iterable[Case]) -> None:
@@ -50,9 +53,9 @@ class CaseSet:
         self._classes = lru_cache(maxsize=2048)(self._classify)
 
     def simulate(self, launch: Launch) -> Iterator[tuple[Simulation, tuple[Case, ...]]]:
-        """A result for each class of cases.
+        """Gives a result for each class of cases that fare alike, with those cases.
 
-        Only its occupancy and its state are those of the first alone.
+        Its occupancy and its state are those of the class's first case alone.
         """
         counted: dict[Hashable, Coverage] = {}
         for number, ((rules, required_local), _) in enumerate(self._planned_alike):
@@ -63,6 +66,7 @@ class CaseSet:
                 yield simulate(*alike[0], launch, counted), alike
 
     def runs_cleanly(self, launch: Launch) -> bool:
+        """Whether the launch runs with no hazard in every case."""
         return all(result.clean for result, _ in self.simulate(launch))
 
     def _classify(self, number: int, sizes: tuple[int, ...]) -> list[tuple[Case, ...]]:
@@ -86,8 +90,7 @@ def _setup(case: Case, items: int) -> Hashable:
     if isinstance(group, Stop):
         return group
     _, *rest = group
-    if (
-        group.threads.thread_n > MAX_THREADS
-    ):  # Fewer threads start, and only the hardware knows how many.
+    # Fewer threads start, and only the hardware knows how many.
+    if group.threads.thread_n > MAX_THREADS:
         return case
     return *rest, *state_hazards(group.state, group.threads.thread_n, case.target.topology)

@@ -24,6 +24,7 @@ class Span(NamedTuple):
     stride: int
 
     def ids(self) -> Iterator[int]:
+        """Gives each of its ids, in ascending order."""
         for repeat in range(self.repeats):
             yield from range(
                 self.start + repeat * self.stride, self.start + repeat * self.stride + self.length
@@ -49,12 +50,15 @@ class Region(NamedTuple):
 
     @property
     def items(self) -> int:
+        """How many work-items it has."""
         return prod(span.length * span.repeats for span in self)
 
     def describe(self, rank: int) -> str:
+        """Writes its first `rank` spans, as in "x 40..49, y 0"."""
         return ", ".join(f"{axis} {span}" for axis, span in zip("xyz"[:rank], self, strict=False))
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives it as JSON has it."""
         return {axis: span._asdict() for axis, span in self._asdict().items()} | {
             "items": self.items
         }
@@ -75,6 +79,7 @@ class Coverage(NamedTuple):
 
     @property
     def exact(self) -> bool:
+        """Whether each requested work-item ran once, and no other ran."""
         return self.executed == self.requested and not self.duplicated and not self.outside
 
 
@@ -136,9 +141,7 @@ def _as_groups(start: int, count: int, stride: int) -> list[Box]:
 
 
 def _cells(boxes: list[Box]) -> list[tuple[Box, int]]:
-    """The pieces that the boxes cut each other into, each with a bit set for every box that it is
-    in.
-    """
+    """Cuts the boxes at each other's ends. Each piece has a bit set for every box that it is in."""
     cells: list[tuple[Box, int]] = [((), -1)]
     for spans in zip(*boxes, strict=True):
         cuts = sorted({end for span in spans for end in (span.start, span.stop)})

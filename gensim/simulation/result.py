@@ -29,6 +29,8 @@ VERDICTS: tuple[Verdict, ...] = ("wrong", "crashes", "refused", "runs")
 
 
 class Fate(NamedTuple):
+    """How a launch ends: its verdict, with any hazards."""
+
     verdict: Verdict
     hazards: tuple[Hazard, ...] = ()
 
@@ -44,12 +46,15 @@ class Fate(NamedTuple):
 
     @property
     def label(self) -> str:
+        """Its name for a reader, as in "runs with hazard stale-payload"."""
         codes = ", ".join(hazard.code for hazard in self.hazards)
         return f"{self.verdict} with hazard {codes}" if codes else self.verdict
 
 
 @frozen(repr=False)
 class Simulation:
+    """What became of one launch: what the driver emitted, and which work-items that ran."""
+
     target: Target
     kernel: Kernel
     launch: Launch
@@ -62,16 +67,19 @@ class Simulation:
 
     @property
     def verdict(self) -> Verdict:
+        """Whether it runs, is refused, crashes the program, or runs the wrong work-items."""
         if stop := self.outcome.stop:
             return "refused" if stop.ending == "returned" else "crashes"
         return "runs" if self.work_items.exact else "wrong"
 
     @property
     def fate(self) -> Fate:
+        """Its verdict with its hazards."""
         return Fate(self.verdict, self.hazards)
 
     @property
     def clean(self) -> bool:
+        """Whether it runs, with no hazard."""
         return self.fate.clean
 
     @property
@@ -81,6 +89,7 @@ class Simulation:
 
     @property
     def ending(self) -> str:
+        """How the call ended: `returned`, `exit`, `abort` or `sigfpe`."""
         return self.outcome.stop.ending if self.outcome.stop else "returned"
 
     @property
@@ -90,18 +99,22 @@ class Simulation:
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        """The codes of the warnings that the driver printed."""
         return self.outcome.warnings
 
     @property
     def batches(self) -> tuple[Batch, ...]:
+        """What the driver submitted: one batch for the body, and one for each edge."""
         return self.outcome.batches
 
     @property
     def kernel_wg_size(self) -> int:
+        """The driver's answer to CL_KERNEL_WORK_GROUP_SIZE."""
         return driver.kernel_work_group_size(self.target, self.kernel)
 
     @property
     def preferred_multiple(self) -> int:
+        """The driver's answer to CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE."""
         return driver.preferred_multiple(self.target, self.kernel)
 
     @property
@@ -115,6 +128,7 @@ class Simulation:
 
     @property
     def occupancy(self) -> Occupancy | None:
+        """How much of the GPU it keeps busy, or None if it starts no group."""
         return occupancy_of(self.executions, self.target.topology, self.target.gpu.generation)
 
     def groups(self) -> Iterator[Group]:
@@ -129,9 +143,10 @@ class Simulation:
 def simulate(
     target: Target, kernel: Kernel, launch: Launch, counted: dict[Hashable, Coverage] | None = None
 ) -> Simulation:
-    """The driver always runs.
+    """Takes a launch through the driver and the hardware, and counts the work-items that ran.
 
-    `counted` remembers counts by all that they read: the batches and the request.
+    `counted` lets launches share that count where they emitted the very same batches. The driver
+    runs every time.
     """
     outcome = driver.clEnqueueNDRangeKernel(target, kernel, launch)
     if outcome.stop:

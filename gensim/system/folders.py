@@ -17,6 +17,7 @@ _room: dict[Path, int] = {}
 
 
 def cache_folder(name: str) -> Path:
+    """Gives the path of one of the folders of gensim's cache, which may not exist yet."""
     return user_cache_path("beignet-gensim") / name
 
 
@@ -49,9 +50,7 @@ def _trim(cache: Path, most_bytes: int) -> None:
 
 
 def plain_temporary_folder() -> "tempfile.TemporaryDirectory[str]":
-    """Makes a temporary folder whose path can stand in build options, lists and
-    a socket's address.
-    """
+    """Makes a temporary folder whose path is fit for build options and a socket's address."""
     is_plain = os.name != "posix" or re.fullmatch(
         r"[\w./+-]{1,70}", tempfile.gettempdir(), re.ASCII
     )

@@ -28,6 +28,7 @@ class StatusLine:
         self._shown = ""
 
     def show(self, text: str) -> None:
+        """Replaces the line. Empty text clears it."""
         if text != self._shown and sys.stderr and sys.stderr.isatty():
             whole = "".join(filter(str.isprintable, f"gensim: {text}")) if text else ""
             line = whole[: shutil.get_terminal_size().columns - 1]

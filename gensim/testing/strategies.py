@@ -27,10 +27,12 @@ class GpuCase:
 
     @property
     def device(self) -> Device:
+        """The GPU."""
         return self.target.device
 
     @property
     def driver(self) -> Revision:
+        """The revision of Beignet."""
         return self.target.revision
 
     @property

@@ -1,6 +1,4 @@
-"""Builds the calculator's static site into a folder, and with --serve also serves it on this
-machine.
-"""
+"""Builds the calculator's static site into a folder, and with --serve also serves it here."""
 
 import argparse
 import sys
@@ -15,6 +13,7 @@ from .serving import server_for
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    """Runs the command line, and gives its exit status."""
     parser = argparse.ArgumentParser(prog="python -m gensim.web", description=__doc__)
     parser.add_argument(
         "folder",

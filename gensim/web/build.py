@@ -101,8 +101,9 @@ def _glossary() -> list[tuple[str, str]]:
 
 
 def first_page(downloads: Mapping[str, int]) -> str:
-    """Gives index.html, with the first example's answer in it to be read while
-    the simulator loads. `downloads` has the size of each of the simulator's files.
+    """Gives index.html, with the first example's answer to read while the simulator loads.
+
+    `downloads` has the size of each of the simulator's files.
     """
     products = sorted({product for identity in identities() for product in identity.products})
     return render(
@@ -120,6 +121,7 @@ def first_page(downloads: Mapping[str, int]) -> str:
 
 
 def build(folder: Path) -> None:
+    """Writes the whole site into a folder, and leaves that folder's other files."""
     if folder.resolve().is_relative_to(HERE.parent):
         raise GensimError("the folder must be outside gensim's own")
     require("jinja2", extra="web")

@@ -32,6 +32,7 @@ _USUAL_GPUS = ("hsw-gt2", "skl-gt2", "ivb-gt2")
 
 
 def explanation(form: Form, text: str) -> str:
+    """Gives the HTML of the Explain view."""
     driver = revision_in(form, "explain-driver") if form.get("explain-driver") else None
     if device := form.get("explain-device", "").strip() or None:
         with reading("explain-device", label=LABELS["device"]):

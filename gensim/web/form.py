@@ -53,7 +53,7 @@ class FieldError(GensimError):
 
 @contextmanager
 def reading(*fields: str, label: str = "") -> Iterator[None]:
-    """Lays an error to those fields, and calls what it is about by the first one's label."""
+    """Blames these fields for any InputError of the block, which then has the first one's label."""
     try:
         yield
     except InputError as error:
@@ -63,6 +63,8 @@ def reading(*fields: str, label: str = "") -> Iterator[None]:
 
 
 class Request(NamedTuple):
+    """The Launch view's form, with what its fields stand for."""
+
     form: Form
     target: Target
     kernel: KernelSpec
@@ -81,6 +83,7 @@ class Request(NamedTuple):
         return words
 
     def changes_required_size(self, launch: Launch) -> bool:
+        """Whether the launch needs another reqd_work_group_size than the form has."""
         return self.kernel.required_local not in (None, triple(launch.local_size or ()))
 
     def link_to(self, launch: Launch) -> Link:
@@ -96,16 +99,19 @@ class Request(NamedTuple):
 
 
 def address(form: Form) -> str:
+    """Gives the query that opens the page with these fields."""
     return "?" + urlencode({name: value for name, value in form.items() if value})
 
 
 def target_fields(target: Target) -> dict[str, str]:
+    """Gives the fields that select a target."""
     return {"eus": "", "subslices": ""} | {
         name: str(value) for name, value in target.to_dict().items()
     }
 
 
 def kernel_fields(kernel: KernelSpec) -> dict[str, str]:
+    """Gives the fields for what is known of a kernel."""
     fields = {name.replace("_", "-"): str(value) for name, value in kernel.known().items()}
     if fields.pop("uses-slm", None):
         fields["slm"] = "yes" if kernel.uses_slm else "no"
@@ -115,6 +121,7 @@ def kernel_fields(kernel: KernelSpec) -> dict[str, str]:
 
 
 def size_fields(launch: Launch) -> dict[str, str]:
+    """Gives the fields for a launch's sizes."""
     return {key: show(size) if size else "" for key, size in launch.to_dict().items()}
 
 
@@ -126,6 +133,7 @@ def request_of(given: Form) -> Request:
 
 
 def revision_in(form: Form, field: str) -> Revision:
+    """Reads a field that names a revision. An empty one means the last release."""
     with reading(field, label=LABELS["driver"]):
         return find_revision(form.get(field, "").strip() or LAST_RELEASE)
 

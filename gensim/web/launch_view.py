@@ -53,6 +53,7 @@ def _worst_run(request: Request) -> Dispatch:
 
 
 def verdict(request: Request) -> str:
+    """Gives the HTML that says whether the launch runs, and what would work if not."""
     judgement, findings = _findings(request)
     offered = [launch.global_size for launch in (request.launch, *judgement.working)]
     return render(
@@ -69,6 +70,7 @@ def verdict(request: Request) -> str:
 
 
 def pictures(request: Request) -> str:
+    """Gives the HTML of the drawings, the figures and the walkers."""
     run = _worst_run(request)
     return render(
         "pictures.html",
@@ -131,6 +133,7 @@ def _suggestions(request: Request) -> tuple[Suggestions, str]:
 
 
 def sizes(request: Request) -> str:
+    """Gives the HTML of the suggested local sizes."""
     if 0 in request.launch.global_size:
         return ""
     found, advice = _suggestions(request)
@@ -155,6 +158,7 @@ def sizes(request: Request) -> str:
 
 
 def gpus(request: Request) -> str:
+    """Gives the HTML of the same launch's fate on each other GPU."""
     targets = tuple(select_targets("all", request.target.revision, real_parts=True))
     judgement = _judged(targets, request.kernel, request.launch)
     worst = {

@@ -14,6 +14,7 @@ from .rendering import Link, render
 
 
 def limits(form: Form) -> str:
+    """Gives the HTML of the Limits view."""
     targets = select_targets("all", revision_in(form, "limits-driver"))
     kernels = KernelSpec().variants()
     title, table, legend = limits_report(targets, kernels).blocks

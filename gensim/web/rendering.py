@@ -92,4 +92,5 @@ def _environment() -> "jinja2.Environment":
 
 
 def render(template: str, **values: Any) -> str:
+    """Fills a template of `templates/`."""
     return _environment().get_template(template).render(values).strip()

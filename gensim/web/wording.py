@@ -29,6 +29,7 @@ class Command(NamedTuple):
 
 
 def for_visitor(text: str) -> str:
+    """Rewords the flags and commands in a message as the page's fields."""
     for pattern, words in _ON_THE_PAGE.items():
         text = re.sub(pattern, words, text)
     return text

@@ -21,6 +21,7 @@ class LocalIds:
 
     @property
     def crc32(self) -> int:
+        """A checksum of the ids, in the form that the recordings have."""
         return zlib.crc32(b"".join([_LANE.pack(*lane or (DWORD,) * 3) for lane in self.lanes]))
 
 
@@ -46,11 +47,14 @@ class State(NamedTuple):
 
 
 class Batch(NamedTuple):
+    """The dwords of one GPGPU_WALKER, with the state and the payload that it runs with."""
+
     words: tuple[int, ...]
     state: State
     payload: Payload
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives it as JSON has it, with a checksum for the payload."""
         state = self.state._asdict()
         in_descriptor = ("curbe_read_registers", "threads_in_group", "barrier", "slm_code")
         descriptor = {name: state.pop(name) for name in in_descriptor}

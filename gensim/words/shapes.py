@@ -7,6 +7,7 @@ Triple = tuple[int, int, int]
 
 
 def triple(size: Sequence[int], fill: int = 1) -> Triple:
+    """Gives a size in three dimensions, with `fill` for those that it lacks."""
     x, y, z = (*size, fill, fill)[:3]
     return x, y, z
 
@@ -17,20 +18,23 @@ def trimmed(size: Size) -> Size:
 
 
 def rounded_up(global_size: Size, local_size: Size) -> Size:
+    """Gives the least global size, at or above this one, that the local size divides."""
     return tuple(
         [-(-extent // step) * step for extent, step in zip(global_size, local_size, strict=True)]
     )
 
 
 def divides(local_size: Sequence[int], global_size: Sequence[int]) -> bool:
+    """Whether each extent is a multiple of the local size's. A zero divides nothing."""
     return all(
         step and extent % step == 0 for extent, step in zip(global_size, local_size, strict=False)
     )
 
 
 def shapes(choices: Sequence[Sequence[int]], most_items: int) -> Iterator[Size]:
-    """Every shape of at most `most_items`, with each extent from its dimension's ascending
-    `choices`.
+    """Gives every shape of at most `most_items` work-items.
+
+    Each extent is one of its dimension's `choices`, which must ascend.
     """
     for extent in choices[0]:
         if extent > most_items:
@@ -43,6 +47,7 @@ def shapes(choices: Sequence[Sequence[int]], most_items: int) -> Iterator[Size]:
 
 
 def dividing_shapes(global_size: Size, most_items: int) -> Iterator[Size]:
+    """Gives every local size of at most `most_items` that divides the global size."""
     return shapes(
         [[n for n in range(1, most_items + 1) if g % n == 0] for g in global_size], most_items
     )

@@ -14,4 +14,5 @@ def slm_code_for(slm_bytes: int, generation: float) -> int:
 
 
 def slm_bytes_of(code: int, generation: float) -> int:
+    """Gives the size that a code stands for."""
     return _kib_by_code(generation)[code] * 1024

@@ -14,6 +14,8 @@ SIMD_SIZES = (8, 16, 32)
 
 
 class Field(NamedTuple):
+    """Where a field lies in a command: its dword, its lowest bit, and its mask before the shift."""
+
     name: str
     dword: int
     low: int
@@ -21,13 +23,15 @@ class Field(NamedTuple):
 
     @property
     def bits(self) -> str:
+        """Its bits as Intel's manuals write them, such as 5:0."""
         high = self.low + self.mask.bit_length() - 1
         return str(high) if high == self.low else f"{high}:{self.low}"
 
 
 class Walker(NamedTuple):
-    """The command's fields as stored: a maximum is a count less one, and a dimension an exclusive
-    end.
+    """The fields of GPGPU_WALKER as they are stored.
+
+    A maximum is a count less one, and a dimension is an exclusive end.
     """
 
     indirect_parameters: int = 0
@@ -50,10 +54,12 @@ class Walker(NamedTuple):
 
     @property
     def simd(self) -> int:
+        """The lanes of a thread."""
         return SIMD_SIZES[self.simd_size]
 
     @property
     def threads(self) -> int:
+        """The threads of one group."""
         return (self.width_max + 1) * (self.height_max + 1) * (self.depth_max + 1)
 
 
@@ -98,8 +104,9 @@ class Layout:
     fields: tuple[Field, ...] = field(eq=False, repr=False)
 
     def pack(self, walker: Walker, *, let_width_overflow: bool = False) -> tuple[int, ...]:
-        """The dwords. `let_width_overflow` is Beignet 0.9's mistake: the width spills into its
-        neighbours.
+        """Gives a walker's dwords.
+
+        `let_width_overflow` is Beignet 0.9's mistake: the width spills into its neighbours.
         """
         words = [self.header] + [0] * (self.length - 1)
         for (name, dword, low, mask), value in zip(self.fields, walker, strict=True):
@@ -110,6 +117,7 @@ class Layout:
         return tuple(words)
 
     def unpack(self, words: Sequence[int]) -> Walker:
+        """Reads the fields out of a walker's dwords."""
         walker = Walker._make([words[dword] >> low & mask for _, dword, low, mask in self.fields])
         if walker.simd_size >= len(SIMD_SIZES):
             raise must_be("the SIMD size field", "0, 1 or 2 (SIMD8, 16 or 32)", walker.simd_size)
@@ -153,9 +161,7 @@ def layout_of(words: Sequence[int]) -> Layout:
 
 
 def as_words(words: str | Iterable[int]) -> tuple[int, ...]:
-    """Dwords from numbers, or from hexadecimal text: bare, with `0x` and commas, or as
-    a C array.
-    """
+    """Reads dwords from numbers, or from hexadecimal text: bare, with `0x`, or as a C array."""
     if not isinstance(words, Iterable):
         raise must_be("the words", "a walker's dwords, as numbers or hexadecimal text", words)
     if not isinstance(words, str):
@@ -175,4 +181,5 @@ def _word(token: str, base: int) -> int:
 
 
 def hex_words(words: Sequence[int]) -> str:
+    """Writes dwords as eight hexadecimal digits each."""
     return " ".join(f"{word:08x}" for word in words)

@@ -27,6 +27,7 @@ def as_stored(image: MemoryObject, numbers: Triple, unused: int) -> Triple:
 
 
 def check_image_region(memory: MemoryObject, origin: Triple, region: Triple) -> Refusals:
+    """Checks that the memory is an image, and that the region lies within it."""
     yield from check_kinds("image", memory)
     if NULL_TRIPLE in (origin, region):
         yield Refusal("no-pointer")
@@ -40,6 +41,7 @@ def check_image_region(memory: MemoryObject, origin: Triple, region: Triple) -> 
 
 
 def clEnqueueMapImage(command: Transfer) -> Refusals:
+    """Checks the region, the places for the pitches, and the host's access."""
     yield from check_image_region(command.memory, command.origin, command.region)
     if not command.takes_row_pitch or (
         command.memory.layout.slice_pitch and not command.takes_slice_pitch
@@ -61,6 +63,7 @@ def mapped_layout(command: Transfer) -> tuple[int, int, int]:
 
 
 def clEnqueueReadImage(command: Transfer, access: int = MAP_READ) -> Refusals:
+    """Checks the region, the host's pitches and its pointer, and its access."""
     yield from check_image_region(command.memory, command.origin, command.region)
     width, height, _ = as_stored(command.memory, command.region, 1)
     layout = command.memory.layout
@@ -76,6 +79,7 @@ def clEnqueueReadImage(command: Transfer, access: int = MAP_READ) -> Refusals:
 
 
 def clEnqueueWriteImage(command: Transfer) -> Refusals:
+    """Makes the checks of a read, for writing."""
     return clEnqueueReadImage(command, MAP_WRITES)
 
 
@@ -96,11 +100,13 @@ def cl_enqueue_read_image(command: Transfer) -> Refusals:
 
 
 def cl_enqueue_write_image(command: Transfer) -> Refusals:
+    """Finds a write that spills into the gaps between a buffer's rows."""
     # The padding is Beignet's own, unless it is a buffer's.
     return cl_enqueue_read_image(command) if command.memory.parent else iter(())
 
 
 def clEnqueueCopyImage(command: Transfer) -> Refusals:
+    """Checks the formats and both regions, and that they do not overlap."""
     source, destination = command.source, command.destination
     yield from check_kinds("image", source, destination)
     if 0 in as_stored(source, command.region, 1):
@@ -119,6 +125,7 @@ def clEnqueueCopyImage(command: Transfer) -> Refusals:
 
 
 def cl_mem_kernel_copy_image(command: Transfer) -> Refusals:
+    """Checks that Beignet has a kernel for a copy between these types."""
     kinds = command.source.image.kind, command.destination.image.kind
     if not set(kinds) <= _PLANES and set(kinds) not in ({"IMAGE1D"}, {"IMAGE1D_ARRAY"}):
         yield Refusal("no-copy-kernel", *kinds)
@@ -134,15 +141,17 @@ def _check_with_buffer(command: Transfer, image: MemoryObject, buffer: MemoryObj
 
 
 def clEnqueueCopyImageToBuffer(command: Transfer) -> Refusals:
+    """Checks the image's region, and that it fits into the buffer."""
     return _check_with_buffer(command, command.source, command.destination)
 
 
 def clEnqueueCopyBufferToImage(command: Transfer) -> Refusals:
+    """Checks the image's region, and that the buffer holds as much."""
     return _check_with_buffer(command, command.destination, command.source)
 
 
 def cl_mem_copy_image_to_buffer(command: Transfer) -> Refusals:
-    """Stands for cl_mem_copy_buffer_to_image too."""
+    """Checks that Beignet has a kernel for a copy to or from a buffer."""
     kinds = [memory.image.kind or "a buffer" for memory in (command.source, command.destination)]
     if not {"IMAGE2D", "IMAGE3D"} & set(kinds):
         yield Refusal("no-copy-kernel", *kinds)
@@ -150,12 +159,14 @@ def cl_mem_copy_image_to_buffer(command: Transfer) -> Refusals:
 
 
 def clEnqueueFillImage(command: Transfer) -> Refusals:
+    """Checks the region, and that there is a colour."""
     yield from check_image_region(command.memory, command.origin, command.region)
     if command.pointer.is_null:
         yield Refusal("no-pointer")
 
 
 def cl_image_fill(command: Transfer) -> Refusals:
+    """Checks that Beignet has a kernel that fills this type of image."""
     if command.memory.image.kind == "IMAGE1D_BUFFER":
         yield Refusal("no-fill-kernel")
     yield from check_history(command.memory)

@@ -28,10 +28,12 @@ class Image(NamedTuple):
 
     @property
     def kind(self) -> str:
+        """Its type without CL_MEM_OBJECT_, such as IMAGE2D; empty for an unknown one."""
         return IMAGE_TYPES.get(self.image_type, "")
 
     @property
     def format(self) -> str:
+        """Its format, as in RGBA/FLOAT."""
         return format_name(self.order, self.channel_type)
 
 
@@ -50,6 +52,8 @@ _NO_IMAGE, _NO_LAYOUT = Image("", 0, 0, 0, 0, 0), Layout((0, 0, 0), 0, 0, 0, 0)
 
 @define(eq=False)
 class MemoryObject:
+    """A buffer, an image or an allocation of shared virtual memory."""
+
     kind: Literal["none", "buffer", "image", "svm"]
     flags: int = 0
     size: int = 0
@@ -68,6 +72,7 @@ class MemoryObject:
 
     @property
     def whole(self) -> "MemoryObject":
+        """The buffer that it is a part of, or else itself."""
         return self.parent.whole if self.parent else self
 
     @property
@@ -77,6 +82,7 @@ class MemoryObject:
 
     @property
     def uses_host_pointer(self) -> bool:
+        """Whether it has CL_MEM_USE_HOST_PTR."""
         return bool(self.flags & Memory.USE_HOST_PTR)
 
 
@@ -93,4 +99,5 @@ class Pointer(NamedTuple):
 
 
 def aligned(size: int, unit: int) -> int:
+    """Rounds a size up to a multiple of the unit."""
     return -(-size // unit) * unit

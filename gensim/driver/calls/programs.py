@@ -7,7 +7,7 @@ from .refusal import Refusal, Refusals
 
 
 def cl_program_compile(references: int, header_names: Sequence[str]) -> Refusals:
-    """Stands for cl_program_build too, which has no headers."""
+    """Checks clCompileProgram, and clBuildProgram, which has no headers."""
     if references > 1:
         yield Refusal("retained-program")
     made = {PurePosixPath(".")}
@@ -19,5 +19,6 @@ def cl_program_compile(references: int, header_names: Sequence[str]) -> Refusals
 
 
 def cl_program_link(are_compiled: Sequence[bool]) -> Refusals:
+    """Checks that either all of a link's inputs are compiled objects, or none is."""
     if any(are_compiled) and not all(are_compiled):
         yield Refusal("link-inputs")

@@ -103,9 +103,7 @@ def clGetMemObjectInfo(target: Target, memory: MemoryObject) -> Answers:
 
 
 def reported_name(target: Target) -> str:
-    """The name of the PCI id that the device was chosen by; for a key, that of its
-    row's first id.
-    """
+    """Gives CL_DEVICE_NAME: that of the device's PCI id, or else of its row's first id."""
     named = [
         i
         for i in identities_of(target.revision)
@@ -116,7 +114,7 @@ def reported_name(target: Target) -> str:
 
 
 def clGetKernelArgInfo(options: Sequence[str]) -> int:
-    """The status, by the options of each of the program's sources.
+    """Gives the call's status, from the options of each of the program's sources.
 
     The answers themselves are any driver's.
     """

@@ -1,6 +1,4 @@
-"""The checks of devices, contexts, queues and wait lists, from src/cl_api_*.c, cl_context.c and
-cl_event.c.
-"""
+"""The checks of devices, contexts, queues and wait lists (src/cl_api_*.c and cl_event.c)."""
 
 import re
 from collections.abc import Sequence

@@ -60,16 +60,19 @@ class Transfer:
 
 
 def check_kinds(kind: str, *memories: MemoryObject) -> Refusals:
+    """Checks that each is a live memory object of that kind."""
     if any(memory.kind != kind for memory in memories):
         yield Refusal("no-memory")
 
 
 def check_bounds(buffer: MemoryObject, end: int) -> Refusals:
+    """Checks that a buffer has `end` bytes."""
     if end > buffer.size:
         yield Refusal("beyond-buffer", end, buffer.size)
 
 
 def check_host_access(memory: MemoryObject, map_flags: int) -> Refusals:
+    """Checks that the memory's flags let the host read or write, as the map's ask."""
     forbidding = (Memory.HOST_WRITE_ONLY if map_flags & MAP_READ else 0) | (
         Memory.HOST_READ_ONLY if map_flags & MAP_WRITES else 0
     )
@@ -78,7 +81,7 @@ def check_host_access(memory: MemoryObject, map_flags: int) -> Refusals:
 
 
 def check_history(*memories: MemoryObject) -> Refusals:
-    """Finds what cl_mem_replace_buffer has left behind."""
+    """Finds memory that was left behind when cl_mem_replace_buffer moved its buffer."""
     if any(memory.moves != memory.whole.moves for memory in memories):
         yield Refusal("moved-memory")
 
@@ -97,6 +100,7 @@ def cl_mem_map_auto(command: Transfer) -> Refusals:
 
 
 def clEnqueueMapBuffer(command: Transfer, access: int = 0) -> Refusals:
+    """Checks a map's range and access. With `access` it checks a read or a write."""
     yield from check_kinds("buffer", command.memory)
     if command.is_empty:
         yield Refusal("empty-transfer")
@@ -107,10 +111,12 @@ def clEnqueueMapBuffer(command: Transfer, access: int = 0) -> Refusals:
 
 
 def clEnqueueReadBuffer(command: Transfer) -> Refusals:
+    """Checks the range, the pointer, and that the host may read."""
     return clEnqueueMapBuffer(command, MAP_READ)
 
 
 def clEnqueueWriteBuffer(command: Transfer) -> Refusals:
+    """Checks the range, the pointer, and that the host may write."""
     return clEnqueueMapBuffer(command, MAP_WRITES)
 
 
@@ -138,6 +144,7 @@ def _check_rectangle(command: Transfer, *sides: tuple[MemoryObject, Triple]) -> 
 
 
 def clEnqueueReadBufferRect(command: Transfer, access: int = MAP_READ) -> Refusals:
+    """Checks the host's access, the pointer, the pitches and the rectangle."""
     yield from check_kinds("buffer", command.memory)
     yield from check_host_access(command.memory, access)
     if command.pointer.is_null:
@@ -146,10 +153,12 @@ def clEnqueueReadBufferRect(command: Transfer, access: int = MAP_READ) -> Refusa
 
 
 def clEnqueueWriteBufferRect(command: Transfer) -> Refusals:
+    """Makes the checks of a read, for writing."""
     return clEnqueueReadBufferRect(command, MAP_WRITES)
 
 
 def clEnqueueCopyBuffer(command: Transfer) -> Refusals:
+    """Checks both ranges, and looks for an overlap in Beignet's faulty way."""
     source, destination = command.source, command.destination
     yield from check_kinds("buffer", source, destination)
     yield from check_bounds(source, command.source_offset + command.size)
@@ -164,11 +173,15 @@ def clEnqueueCopyBuffer(command: Transfer) -> Refusals:
 
 
 def boxes_overlap(one: Triple, other: Triple, region: Triple) -> bool:
+    """Whether a region at one origin shares a point with the same region at another."""
     return all(abs(a - b) < side for a, b, side in zip(one, other, region, strict=True))
 
 
 def check_copy_overlap(command: Transfer) -> bool:
-    """Also counts a rectangle that wraps into the other's rows or slices, by their whole spans."""
+    """Whether a copy within a buffer overlaps, as Beignet counts it.
+
+    A rectangle that wraps into the other's rows or slices is compared by its whole span.
+    """
     (row, plane), _ = _pitches(command)
     one, other, region = command.source_origin, command.origin, command.region
     periods = (row, plane // row) if region[2] > 1 else (row,)
@@ -178,6 +191,7 @@ def check_copy_overlap(command: Transfer) -> bool:
 
 
 def clEnqueueCopyBufferRect(command: Transfer) -> Refusals:
+    """Checks both rectangles, and within one buffer that they do not overlap."""
     yield from check_kinds("buffer", command.source, command.destination)
     yield from _check_rectangle(
         command, (command.source, command.source_origin), (command.destination, command.origin)
@@ -196,6 +210,7 @@ def cl_mem_copy(command: Transfer) -> Refusals:
 
 
 def cl_mem_copy_buffer_rect(command: Transfer) -> Refusals:
+    """Checks both buffers, and finds the rectangle that crashes Beignet."""
     width, height, _ = command.region
     yield from cl_mem_copy(command)
     if set(_pitches(command)) == {(width, width * height)}:
@@ -208,6 +223,7 @@ def _check_pattern(size: int, *multiples: int) -> Refusals:
 
 
 def clEnqueueFillBuffer(command: Transfer) -> Refusals:
+    """Checks the range and the pattern."""
     yield from check_kinds("buffer", command.memory)
     yield from check_bounds(command.memory, command.offset + command.size)
     if command.pointer.is_null:
@@ -238,6 +254,7 @@ def cl_enqueue_unmap_mem_object(command: Transfer) -> Refusals:
 
 
 def cl_enqueue_native_kernel(command: Transfer) -> Refusals:
+    """Checks the arguments of a function that the host is to run."""
     if command.size and not command.memories:
         yield Refusal("native-arguments")
     yield from check_kinds("buffer", *command.memories)
@@ -248,6 +265,7 @@ def cl_enqueue_native_kernel(command: Transfer) -> Refusals:
 
 
 def clEnqueueSVMMemcpy(command: Transfer) -> Refusals:
+    """Checks the pointers and the size, and that the two ranges do not overlap."""
     one, other = command.pointer, command.source_pointer
     if one.is_null or other.is_null:
         yield Refusal("no-pointer")
@@ -261,6 +279,7 @@ def clEnqueueSVMMemcpy(command: Transfer) -> Refusals:
 
 
 def clEnqueueSVMMemFill(command: Transfer) -> Refusals:
+    """Checks the pointer, the size and the pattern."""
     if command.pointer.is_null:
         yield Refusal("no-pointer")
     if command.is_empty:
@@ -269,11 +288,13 @@ def clEnqueueSVMMemFill(command: Transfer) -> Refusals:
 
 
 def cl_enqueue_svm_mem_copy(command: Transfer) -> Refusals:
+    """Finds a pointer into the middle of SVM, whose offset Beignet drops."""
     if offset := command.pointer.svm_offset or command.source_pointer.svm_offset:
         yield Refusal("svm-offset", offset)
 
 
 def clEnqueueSVMMap(command: Transfer) -> Refusals:
+    """Checks that the range is within shared virtual memory."""
     if command.pointer.svm is NO_MEMORY:
         yield Refusal("not-svm")
     if command.is_empty:
@@ -282,6 +303,7 @@ def clEnqueueSVMMap(command: Transfer) -> Refusals:
 
 
 def clEnqueueSVMUnmap(command: Transfer) -> Refusals:
+    """Checks that the pointer is into shared virtual memory."""
     if command.pointer.svm is NO_MEMORY:
         yield Refusal("not-svm")
 

@@ -23,6 +23,8 @@ LETTER_WIDTH = 7.2
 
 
 class Box(NamedTuple):
+    """A rectangle, filled or as an outline."""
+
     x: float
     y: float
     width: float
@@ -32,6 +34,8 @@ class Box(NamedTuple):
 
 
 class Line(NamedTuple):
+    """A straight line. `dash` is the length of its dashes, or 0."""
+
     x: float
     y: float
     end_x: float
@@ -41,6 +45,8 @@ class Line(NamedTuple):
 
 
 class Label(NamedTuple):
+    """One line of text."""
+
     x: float
     y: float
     """Of its middle."""
@@ -50,6 +56,8 @@ class Label(NamedTuple):
 
 
 class Dot(NamedTuple):
+    """A point of a chart, which may say what it means and lead to an address."""
+
     x: float
     y: float
     ink: Ink
@@ -62,6 +70,8 @@ Mark = Box | Line | Label | Dot
 
 
 class Drawing(NamedTuple):
+    """Marks within a rectangle. Later ones cover earlier ones."""
+
     description: str
     """For someone who cannot see it."""
     width: float
@@ -69,6 +79,7 @@ class Drawing(NamedTuple):
     marks: Sequence[Mark]
 
     def at(self, x: float, y: float) -> Iterator[Mark]:
+        """Gives its marks, moved by that much."""
         for mark in self.marks:
             if isinstance(mark, Line):
                 mark = mark._replace(end_x=mark.end_x + x, end_y=mark.end_y + y)
@@ -76,6 +87,7 @@ class Drawing(NamedTuple):
 
 
 def paragraph(text: str, width: float = WIDTH) -> Drawing:
+    """Draws text, wrapped to the width."""
     lines = [
         line
         for part in text.splitlines()
@@ -98,10 +110,12 @@ def legend(entries: Sequence[tuple[Mark, str]]) -> Drawing:
 
 
 def swatch(ink: Ink) -> Box:
+    """Gives a sample of an ink, for a legend."""
     return Box(0, 0, 16, 12, ink)
 
 
 def stacked(*drawings: Drawing, gap: float = 6) -> Drawing:
+    """Puts drawings one below another."""
     tops = [sum(above.height + gap for above in drawings[:n]) for n in range(len(drawings) + 1)]
     marks = [
         mark for drawing, top in zip(drawings, tops, strict=False) for mark in drawing.at(0, top)
@@ -112,6 +126,7 @@ def stacked(*drawings: Drawing, gap: float = 6) -> Drawing:
 
 
 def side_by_side(left: Drawing, right: Drawing, gap: float = 36) -> Drawing:
+    """Puts two drawings next to each other."""
     marks = [*left.marks, *right.at(left.width + gap, 0)]
     return Drawing(
         _described([left, right]),

@@ -20,6 +20,7 @@ def _format_of(path: str) -> str:
 
 
 def check_picture_name(path: str) -> None:
+    """Raises now if the picture could not be saved there later."""
     check_writable(path)
     if _format_of(path) not in _FORMATS:
         raise must_be("--plot", "a file whose name ends in .png, .svg or .pdf", path)
@@ -28,6 +29,7 @@ def check_picture_name(path: str) -> None:
 
 
 def save_picture(drawing: Drawing, path: str) -> None:
+    """Writes a drawing in the format of the path's suffix, or else as PNG."""
     if (format_name := _format_of(path)).startswith("svg"):
         text = svg_of(framed(drawing)).encode()
         return save(path, gzip.compress(text, mtime=0) if format_name == "svgz" else text)

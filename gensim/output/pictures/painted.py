@@ -14,6 +14,7 @@ _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 
 
 def painted(drawing: Drawing, format_name: str) -> bytes:
+    """Gives the bytes of a drawing in a format such as `png` or `pdf`."""
     # A pixel of the drawing is a point of the figure.
     figure = Figure(figsize=(drawing.width / _POINTS_AN_INCH, drawing.height / _POINTS_AN_INCH))
     panel = figure.add_axes((0, 0, 1, 1), xlim=(0, drawing.width), ylim=(drawing.height, 0))

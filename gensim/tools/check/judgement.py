@@ -41,6 +41,7 @@ class Finding(NamedTuple):
 
     @property
     def cases(self) -> list[Case]:
+        """The cases that meet this fate, in the order in which they were judged."""
         own = {
             id(case) for classes in self.by_limit.values() for alike in classes for case in alike
         }
@@ -48,25 +49,29 @@ class Finding(NamedTuple):
 
     @property
     def targets(self) -> list[Target]:
+        """The target of each of its cases."""
         return [case.target for case in self.cases]
 
     @property
     def where(self) -> str:
+        """Its GPUs, drivers and kernels, in words."""
         return where(tuple(self.cases), self.judged)
 
     @property
     def limits(self) -> dict[int, str]:
-        """Where each applies, if there are several."""
+        """Where each limit applies, in words, if the launch is over several."""
         several = sorted(self.by_limit.items()) if len(self.by_limit) > 1 else []
         return {limit: where(sum(classes, ()), self.judged) for limit, classes in several}
 
     @property
     def reason(self) -> str:
+        """What happens, with the reasons for any hazards."""
         hazards = [hazard.reason for hazard in self.fate.hazards]
         has_only_hazards = self.fate.verdict == "runs" and hazards
         return " ".join(hazards if has_only_hazards else [self.what_happens, *hazards])
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives it as JSON has it."""
         return {
             "verdict": self.fate.verdict,
             "hazards": [hazard.code for hazard in self.fate.hazards],
@@ -92,9 +97,11 @@ class BuildFinding(NamedTuple):
 
     @property
     def where(self) -> str:
+        """Its GPUs and drivers, in words."""
         return on_targets(self.targets, self.judged)
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives it as JSON has it."""
         about: dict[str, Any] = {
             "verdict": self.fate.verdict,
             "hazards": [],
@@ -106,7 +113,7 @@ class BuildFinding(NamedTuple):
 
 @frozen(repr=False)
 class Judgement:
-    """A distinct launch, over all that was judged."""
+    """What `check` found for one distinct launch, on all the targets."""
 
     record: LaunchRecord
     sites: list[str]
@@ -124,10 +131,12 @@ class Judgement:
 
     @property
     def verdict(self) -> Verdict:
+        """The worst verdict on any target."""
         return self.findings[0].fate.verdict
 
     @property
     def clean(self) -> bool:
+        """Whether it runs everywhere, with no hazard."""
         return self.findings[0].fate.clean
 
     @property
@@ -140,6 +149,7 @@ class Judgement:
         return self.clean and not self.is_open if strict else self.verdict == "runs"
 
     def faults(self, strict: bool) -> Iterator[Fault]:
+        """Gives a fault for each finding on each GPU. Hazards count only if `strict`."""
         record = self.record
         subject = f"{record.name}: {record.launch}" if record.name else str(record.launch)
         for finding in self.findings:
@@ -152,6 +162,7 @@ class Judgement:
 
     @property
     def fails_on(self) -> list[Target]:
+        """The targets on which it does not run."""
         return list(
             dict.fromkeys(t for f in self.findings if f.fate.verdict != "runs" for t in f.targets)
         )
@@ -164,10 +175,12 @@ class Judgement:
 
     @property
     def working(self) -> list[Launch]:
+        """Launches like it that run everywhere, if it does not."""
         return self._remedy.launches
 
     @property
     def remedy(self) -> str:
+        """What to change, in words; empty if it runs cleanly."""
         return self._remedy.advice
 
     @property
@@ -187,6 +200,7 @@ class Judgement:
 
     @property
     def heading(self) -> str:
+        """The kernel and the sizes, as the first line about it."""
         record = self.record
         slm_bytes = max(
             (kernel.slm_bytes for _, kernel in record.compiled), default=record.kernel.slm_bytes
@@ -219,6 +233,7 @@ class Judgement:
         return lines + self.advice
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives its entry in the JSON of `check`."""
         judged = [target for finding in self.findings for target in finding.targets]
         findings = [finding.to_dict() for finding in self.findings if not finding.fate.clean]
         return self.record.to_dict() | {

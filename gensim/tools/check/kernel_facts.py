@@ -1,6 +1,4 @@
-"""Settles which kernel a launch is on each target, from its file, the user's flags and the
-compiler.
-"""
+"""Settles which kernel a launch is on each target, from its file, the flags and the compiler."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -27,6 +25,8 @@ _ANY_LAUNCH = Launch(1)
 
 
 class Settled(NamedTuple):
+    """The kernels that a launch may be on each target, and the targets for which none was built."""
+
     cases: CaseSet
     unbuilt: dict[Target, BuildError]
     cautions: tuple[Caution, ...]
@@ -52,6 +52,7 @@ class KernelFacts:
         options: str = "",
         local_args: Sequence[int] | None = None,
     ) -> "KernelFacts":
+        """Makes the facts from a public function's arguments, and reads any source file."""
         if source is None:
             if options:
                 raise InputError("options must come with the source that they are for, not alone")
@@ -65,6 +66,7 @@ class KernelFacts:
 
     @cached_property
     def builds(self) -> dict[Target, dict[str, Kernel] | BuildError]:
+        """What Beignet's compiler makes of the source on each target; empty with no source."""
         if self.source is None:
             return {}
         point_out(require_compiler().whose_facts(self.targets))
@@ -72,6 +74,7 @@ class KernelFacts:
 
     @cached_property
     def kernel_names(self) -> list[str]:
+        """The source's kernels, on any target."""
         built = [kernels for kernels in self.builds.values() if isinstance(kernels, dict)]
         return list(dict.fromkeys(name for kernels in built for name in kernels))
 

@@ -22,7 +22,10 @@ class Fault:
 
 
 class Judged(Protocol):
-    def faults(self, strict: bool) -> Iterable[Fault]: ...
+    """Anything that may be a finding: a launch, a build or a call."""
+
+    def faults(self, strict: bool) -> Iterable[Fault]:
+        """Gives what is wrong with it on each GPU. Hazards count only if `strict`."""
 
 
 Standing = Literal["passes", "allowed", "known", "fails"]
@@ -30,6 +33,8 @@ Standing = Literal["passes", "allowed", "known", "fails"]
 
 @frozen
 class Policy:
+    """The user's choices of --strict, --allow and --baseline."""
+
     strict: bool = True
     allowed: Collection[str] = ()
     known: Collection[Fault] | None = None

@@ -30,6 +30,7 @@ EXCUSES: dict[Standing, str] = {
 
 
 def worst_first(judgements: list[Judgement]) -> list[Judgement]:
+    """Sorts judgements by their worst fate."""
     return sorted(judgements, key=lambda judgement: judgement.findings[0].fate.badness)
 
 
@@ -59,6 +60,7 @@ def check_report(
 
 
 def marked(finding: Outline, standing: Standing) -> Outline:
+    """Adds to a finding's heading what excuses it, if anything does."""
     excuse = {"allowed": " (excused by --allow)", "known": " (known from the baseline)"}
     return finding._replace(heading=finding.heading + excuse.get(standing, ""))
 
@@ -107,9 +109,7 @@ def _summary(by_standing: Mapping[Standing, list[Judgement]], strict: bool) -> s
 
 
 def finding_blocks(judgements: list[Judgement]) -> list[Outline]:
-    """Launches that differ only in their global size, and meet the same fate for the same cause,
-    are told once.
-    """
+    """Tells what fails, and then the cautions. Launches that fail alike are told once."""
     alike, cautioned = defaultdict(list), defaultdict(list)
     for judgement in judgements:
         if judgement.clean:

@@ -1,3 +1,1 @@
-"""Holds the model against a real machine: the probes, their timing, the saved file and the
-comparison.
-"""
+"""Holds the model against a real machine: the probes, the saved file and the comparison."""

@@ -35,6 +35,8 @@ class ProbeFailedError(GensimError):
 
 
 class Child:
+    """The process that calls OpenCL for a cross-check. Use it in a `with` block."""
+
     def __init__(self, platform: str | None, simd: int | None, seconds: float) -> None:
         self.command = [
             sys.executable,
@@ -61,6 +63,7 @@ class Child:
         self.stderr.close()
 
     def ask(self, method: str, *arguments: object, patience: float = 1) -> Any:
+        """Calls a method of `Probe` there. `patience` multiplies the time limit."""
         pipe = subprocess.PIPE
         process = self.process = self.process or subprocess.Popen(
             self.command,

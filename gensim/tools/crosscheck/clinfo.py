@@ -1,6 +1,4 @@
-"""clinfo's plain, --raw and --json output, as people paste it: quoted, wrapped, cut, with stderr
-mixed in.
-"""
+"""Reads clinfo's plain, --raw and --json output as people paste it: quoted, wrapped or cut."""
 
 import json
 import re
@@ -73,6 +71,8 @@ _TEXTS = ("name", "version", "driver_version")
 
 
 class Dump(NamedTuple):
+    """The platforms and the devices of one output of clinfo."""
+
     platforms: list[str]
     devices: list[DeviceReport]
 

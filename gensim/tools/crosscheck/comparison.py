@@ -22,6 +22,8 @@ from .speed import SpeedRow, speed_rows
 
 
 class Comparison(NamedTuple):
+    """One thing that the model predicts, beside what the machine did."""
+
     topic: str
     """`device`, `kernel`, `execution`, or the kind of a launch."""
     what: str
@@ -32,6 +34,8 @@ class Comparison(NamedTuple):
 
 @frozen
 class CrossCheck:
+    """A machine's observations, held against the revision and the GPU that fit them best."""
+
     observations: Observations
     targets: list[Target]
     """One for each revision that fits best; none for another driver."""
@@ -40,24 +44,28 @@ class CrossCheck:
 
     @property
     def agrees(self) -> bool:
+        """Whether every prediction held."""
         return all(comparison.agrees for comparison in self.comparisons)
 
     @property
     def target(self) -> Target | None:
-        """The latest, and Debian's build only if nothing else fits."""
+        """The latest that fits, and Debian's build only if nothing else does."""
         upstream = [target for target in self.targets if target.driver != DEBIAN]
         return (upstream or self.targets)[-1] if self.targets else None
 
     @property
     def nothing_ran(self) -> bool:
+        """Whether launches were accepted, and not one work-item of any ran."""
         return self.observations.nothing_ran
 
     @property
     def speed(self) -> list[SpeedRow]:
+        """The speed at each local size, if they were timed."""
         timing = self.observations.timing
         return speed_rows(timing) if timing and not self.nothing_ran else []
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives its entry in the JSON of `crosscheck`."""
         report, target = self.observations.device, self.target
         return {
             "beignet": report.is_beignet,
@@ -160,7 +168,7 @@ def _device_rows(report: DeviceReport, target: Target) -> Iterator[Comparison]:
 
 
 def possible_widths(target: Target, kernel: KernelReport) -> list[int]:
-    """Where the multiple does not tell the SIMD width it may be either, the one asked for first."""
+    """Gives the SIMD widths that the kernel may have got, with the one asked for first."""
     if target.rules.multiple_is_simd and kernel.preferred_multiple in SIMD_WIDTHS:
         return [kernel.preferred_multiple]
     return sorted(SIMD_WIDTHS, key=lambda simd: simd != (kernel.asked_simd or 16))

@@ -27,6 +27,7 @@ class Hints(NamedTuple):
 
 
 def reported_version(report: DeviceReport) -> str | None:
+    """Finds Beignet's version in what the device reports."""
     match = re.match(r"\d+(\.\d+)+", report.driver_version) or re.search(
         r"(?<=beignet )\d+(\.\d+)+", report.version
     )
@@ -34,7 +35,7 @@ def reported_version(report: DeviceReport) -> str | None:
 
 
 def possible_targets(report: DeviceReport, hints: Hints) -> list[Target]:
-    """The likeliest first.
+    """Gives the targets that the device may be, the likeliest first.
 
     OpenCL does not show subslices, so each plausible count is a target of its own.
     """

@@ -34,10 +34,12 @@ class DeviceReport:
 
     @property
     def has_limits(self) -> bool:
+        """Whether any limit on a group was seen."""
         return self.max_work_group_size is not None or self.max_work_item_sizes is not None
 
     @property
     def is_beignet(self) -> bool:
+        """Whether its version names Beignet, or else its platform does."""
         if self.version:
             return "beignet" in self.version.lower()
         return "intel gen ocl" in self.platform.lower()
@@ -61,11 +63,14 @@ class LaunchReport:
 
     @property
     def launch(self) -> Launch:
+        """The sizes that were asked for."""
         return Launch(self.global_size, self.local_size, self.offset)
 
 
 @frozen
 class KernelReport:
+    """One build of the marking kernel: its limits, and the launches that were tried."""
+
     asked_simd: int | None
     """What OCL_SIMD_WIDTH was set to."""
     uses_slm: bool
@@ -76,6 +81,8 @@ class KernelReport:
 
 @frozen
 class SizeTiming:
+    """How long a launch took at one local size, by its event and by the host's clock."""
+
     local_size: int
     items: int
     event_seconds: float
@@ -95,6 +102,8 @@ class Timing:
 
 @frozen
 class Observations:
+    """All that a machine answered."""
+
     device: DeviceReport
     kernels: tuple[KernelReport, ...] = ()
     left_out: tuple[str, ...] = ()
@@ -111,10 +120,12 @@ class Observations:
 
 
 def save_observations(observations: Observations, path: StrPath) -> None:
+    """Writes the file of `crosscheck --save`."""
     save(path, json.dumps({"gensim_crosscheck": FORMAT, **asdict(observations)}, indent=1) + "\n")
 
 
 def load_observations(path: StrPath) -> Observations:
+    """Reads the file of `crosscheck --save`."""
     with open_text(path) as file:
         text = read_document(file)
         try:

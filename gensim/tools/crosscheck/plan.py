@@ -29,9 +29,9 @@ _ALWAYS = [
 
 
 def probe_kernel(simd: int, uses_slm: bool) -> Kernel:
-    """The marking kernel.
+    """Gives the model of the kernel that marks each work-item.
 
-    Its payload cannot be seen; the guess is high, so as to miss no hazard.
+    Its payload cannot be seen. The guess is high, so as to miss no hazard.
     """
     return Kernel(
         simd, uses_slm, PROBE_SLM_BYTES if uses_slm else 0, curbe_bytes=16 * simd + _ARGUMENT_BYTES
@@ -65,6 +65,7 @@ def is_legal(launch: Launch, kernel_limit: int, device: DeviceReport) -> bool:
 
 
 def kind_of(launch: Launch) -> str:
+    """Names the row of the report in which a launch is counted."""
     if launch.local_size is None:
         return "no local size"
     if not divides(launch.local_size, launch.global_size):

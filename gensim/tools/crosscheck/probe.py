@@ -1,6 +1,4 @@
-"""The child process of a cross-check: it answers one JSON request a line, and may die at any of
-them.
-"""
+"""The child process of a cross-check. It answers one JSON request a line, and may die of any."""
 
 import json
 import os
@@ -27,6 +25,7 @@ from .timing import ITEMS, MADS_PER_LOOP, time_sizes
 
 
 def find_device(wanted: str | None) -> cl.Device:
+    """Gives the first device of Beignet, or of the platform that has `wanted` in its name."""
     try:
         platforms = cl.get_platforms()
     except cl.Error:
@@ -52,6 +51,8 @@ def find_device(wanted: str | None) -> cl.Device:
 
 
 class Probe:
+    """Asks a real device, and runs kernels on it."""
+
     def __init__(self, platform: str | None) -> None:
         self.device = find_device(platform)
         # PoCL, if it is installed too, catches SIGFPE, which would hide that Beignet divides by
@@ -61,12 +62,14 @@ class Probe:
 
     @cached_property
     def queue(self) -> cl.CommandQueue:
+        """A queue with profiling, made on first use."""
         return cl.CommandQueue(
             cl.Context([self.device]), properties=cl.command_queue_properties.PROFILING_ENABLE
         )
 
     @cached_property
     def program(self) -> cl.Program:
+        """The kernels of probe.cl, built on first use."""
         source = Path(__file__).with_suffix(".cl").read_text(encoding="utf-8")
         options = [f"-DSLM_BYTES={PROBE_SLM_BYTES}", f"-DMADS_PER_LOOP={MADS_PER_LOOP}"]
         program = cl.Program(self.queue.context, source)
@@ -74,6 +77,7 @@ class Probe:
         return program
 
     def describe(self) -> DeviceReport:
+        """Gives what the device says of itself."""
         device = self.device
         return DeviceReport(
             platform=device.platform.name,
@@ -91,11 +95,13 @@ class Probe:
         )
 
     def limits(self, kernel: str) -> list[object]:
+        """Gives a kernel's largest group and its preferred multiple."""
         info = cl.kernel_work_group_info
         queries = (info.WORK_GROUP_SIZE, info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
         return [self.kernel(kernel).get_work_group_info(query, self.device) for query in queries]
 
     def launch(self, kernel: str, sizes: list[Any]) -> LaunchReport:
+        """Runs a marking kernel with a global size, a local size and an offset, and counts."""
         extent, local, offset = (None if size is None else tuple(size) for size in sizes)
         assert extent is not None
         report = LaunchReport(extent, local, offset, "returned", 0)
@@ -119,6 +125,7 @@ class Probe:
         return tally(report, counts, ids)
 
     def time(self) -> Timing:
+        """Times a kernel of arithmetic at each local size."""
         kernel = self.kernel("mad_chain")
         out = cl.Buffer(self.queue.context, cl.mem_flags.WRITE_ONLY, 4 * ITEMS)
 
@@ -157,6 +164,7 @@ def tally(report: LaunchReport, counts: Any, ids: Any) -> LaunchReport:
 
 
 def main(platform: str) -> None:
+    """Answers requests until standard input ends."""
     # Drivers print to stdout, so the answers get a descriptor of their own.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)

@@ -19,6 +19,7 @@ event_seconds host_seconds too_short"""
 
 
 def crosscheck_report(checks: list[CrossCheck]) -> Report:
+    """Reports on each device. The status is 1 if any prediction failed."""
     data = [check.to_dict() for check in checks]
     about = ("device", "drivers", "name")
     records = [

@@ -13,6 +13,8 @@ SPEED_TOLERANCE = 0.15
 
 
 class SpeedRow(NamedTuple):
+    """One local size's measured speed, beside its predicted lane use."""
+
     local_size: int
     lane_use: float
     speed: float
@@ -24,6 +26,7 @@ class SpeedRow(NamedTuple):
 
 
 def speed_rows(timing: Timing) -> list[SpeedRow]:
+    """Turns a timing into a row for each local size."""
     if any(min(size.local_size, size.items, size.host_seconds) <= 0 for size in timing.sizes):
         raise InputError("timing must have sizes and host times above zero, not zero or less")
     # A driver whose profiling is broken reports no time at all; the host's then has to serve.

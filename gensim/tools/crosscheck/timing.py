@@ -60,9 +60,7 @@ def _enough_loops(filler: Callable[[int], float], loops: int) -> int:
 
 
 def _warm_up(filler: Callable[[], float]) -> tuple[int, bool]:
-    """Launches until two windows of times agree; gives how many it took, and whether
-    they ever did.
-    """
+    """Launches until two windows of times agree. It gives the count, and whether they did."""
     times: list[float] = []
     while sum(times) < _MOST_WARM_UP_SECONDS:
         times.append(filler())

@@ -14,6 +14,7 @@ groups live_lanes hazards"""
 
 
 def decode_report(walk: Walk) -> Report:
+    """Reports what a walker would start, and its fields."""
     walker, hazards = walk.walker, list(walker_hazards(walk))
     groups = None if walker.indirect_parameters else walk.group_count
 

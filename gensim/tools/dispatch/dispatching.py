@@ -16,8 +16,11 @@ from gensim.simulation import Simulation, simulate
 
 @frozen(repr=False)
 class Dispatch(Simulation):
+    """What became of one launch, with the reason and the cautions in words."""
+
     @classmethod
     def of(cls, run: Simulation) -> "Dispatch":
+        """Gives a simulation as a Dispatch."""
         return cls(run.target, run.kernel, run.launch, run.outcome, run.executions, run.work_items)
 
     def __str__(self) -> str:
@@ -36,6 +39,7 @@ class Dispatch(Simulation):
         return full_reason(self)
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives the JSON of `gensim dispatch`."""
         items, occupancy = self.work_items, self.occupancy
         return {
             **self.target.to_dict(),

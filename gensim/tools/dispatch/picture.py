@@ -44,7 +44,7 @@ Extent = tuple[float, float]
 
 
 def launch_sheet(run: Simulation) -> Drawing:
-    """All of them on one sheet, under the launch's story."""
+    """Draws all the pictures of a launch on one sheet, under what happens to it."""
     first, *others = launch_drawings(run)
     drawings = side_by_side(first, stacked(*others, gap=22))
     story = joined(what_happens(run), "" if run.verdict == "runs" else rule_behind(run))
@@ -56,6 +56,7 @@ def launch_sheet(run: Simulation) -> Drawing:
 
 
 def launch_drawings(run: Simulation) -> list[Drawing]:
+    """Draws the global range, one group's lanes, and any field that overflowed."""
     overflow = _overflow(run)
     return [_range(run), *_groups(run), *([_bits(*overflow)] if overflow else [])]
 
@@ -81,9 +82,7 @@ def _visible(start: float, length: float, whole: int) -> Extent:
 
 
 def _hidden_axis(run: Simulation) -> int:
-    """Chooses the axis that is not drawn: the last along which the faults do not vary,
-    or else z.
-    """
+    """Chooses the axis that is not drawn: the last along which no fault varies, or else z."""
     extent, items = run.launch.global_size, run.work_items
     faults = items.duplicated_ranges + items.dropped_ranges
     for axis in (2, 1, 0) if len(extent) == 3 else ():

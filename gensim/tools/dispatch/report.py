@@ -29,6 +29,7 @@ duplicated_ranges hazards occupancy batches"""
 def dispatch_report(
     result: Dispatch, *, lanes: bool = False, words: bool = False, strict: bool = True
 ) -> Report:
+    """Reports on a launch. `lanes` and `words` add its threads and its walkers' dwords."""
     blocks: list[Block] = [
         f"{result.fate.label}: {result.reason}",
         Outline(f"{result.target}, {result.kernel}, {result.launch}", facts_of(result)),
@@ -76,6 +77,7 @@ def gist(result: Dispatch) -> str:
 
 
 def facts_of(result: Dispatch) -> list[str]:
+    """Gives a line each for the group, the work-items, the occupancy, hazards and cautions."""
     items, rank = result.work_items, len(result.launch.global_size)
 
     def ranges(label: str, regions: tuple[Region, ...]) -> list[str]:

@@ -10,7 +10,7 @@ from gensim.output.wording import INFERRED, counted
 
 
 def field_table(walks: Sequence[Walk], only_set: bool = False) -> Table:
-    """A column for each walker; they must share a layout."""
+    """Tabulates the fields, with a column for each walker. They must share a layout."""
     rows: list[list[object]] = []
     for field, *values in zip(
         walks[0].layout.fields, *(walk.walker for walk in walks), strict=True
@@ -27,6 +27,7 @@ def field_table(walks: Sequence[Walk], only_set: bool = False) -> Table:
 
 
 def reserved_lines(walk: Walk) -> list[str]:
+    """Gives a sentence for each dword that has reserved bits set."""
     return [
         f"Dword {dword} has reserved bits set, 0x{bits:08x}; they are taken as ignored "
         f"({INFERRED})."
@@ -35,6 +36,8 @@ def reserved_lines(walk: Walk) -> list[str]:
 
 
 def group_ranges(walk: Walk) -> str:
+    """Writes the ids of a walker's groups as ranges."""
+
     def text(span: range) -> str:
         return str(span.start) if length(span) == 1 else f"{span.start}..{span[-1]}"
 
@@ -46,6 +49,7 @@ def group_ranges(walk: Walk) -> str:
 
 
 def mask_runs(walk: Walk) -> str:
+    """Writes the masks of a group's threads, as in "3 x 0xffff, 1 x 0x000f"."""
     runs = [
         f"{len(list(same))} x 0x{mask:0{walk.walker.simd // 4}x}"
         for mask, same in groupby(walk.masks)

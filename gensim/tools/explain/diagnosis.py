@@ -78,9 +78,7 @@ def calls_of(message: Message, targets: Sequence[Target]) -> set[str]:
 
 
 def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
-    """Gives each cause for which these drivers return a status from the calls that
-    the text names.
-    """
+    """Gives each cause for which these drivers return a status from the text's calls."""
     if message.status is None:
         return None
     calls, drivers_by_cause = calls_of(message, targets), defaultdict(list)

@@ -37,6 +37,8 @@ from .pasted import Pasted, Sighting, read_pasted
 
 @frozen(repr=False)
 class Explanation:
+    """What a pasted text says of its machine, and of what went wrong there."""
+
     pasted: Pasted
     drivers: list[Revision]
     """All that the text's Beignet may be; every revision if it has no version."""
@@ -57,6 +59,7 @@ class Explanation:
 
     @property
     def has_finding(self) -> bool:
+        """Whether the text shows a failure that gensim knows, or an unsupported GPU."""
         lacks_support = any(not machine.targets for machine in self.machines)
         return (
             any(message.effect != "none" for message in self.pasted.messages)
@@ -67,9 +70,11 @@ class Explanation:
 
     @property
     def exit_status(self) -> int:
+        """1 for a finding, 2 for a failure or a driver that gensim does not know, or 0."""
         return 1 if self.has_finding else 2 if self.not_understood or self.other_driver else 0
 
     def causes_of(self, message: Message) -> list[str] | None:
+        """Gives the causes for which the text's drivers return a status; None for others."""
         return causes_of(message, self.targets)
 
     def __repr__(self) -> str:
@@ -86,6 +91,7 @@ class Explanation:
         return "\n".join(reasons) or "The text shows no failure."
 
     def others_like(self, judgement: Judgement) -> list[LaunchRecord]:
+        """Gives the launches of the text that this judgement stands for too."""
         return self.alike.get(LaunchRecord(judgement.record.name, judgement.record.launch), [])
 
     def is_foreign(self, message: Message) -> bool:
@@ -96,6 +102,7 @@ class Explanation:
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives the JSON of `gensim explain`."""
         return {
             "beignet": self.pasted.is_beignet,
             "versions": self.pasted.versions,
@@ -151,9 +158,8 @@ def explain(
         and not any(s.mention for s in pasted.sightings)
         and (found := devices_named(text, reader))
     ):
-        eus = (
-            found[0].eus if len(found) == 1 else None
-        )  # The text is just a name, such as we print ourselves.
+        # The text is just a name, such as we print ourselves.
+        eus = found[0].eus if len(found) == 1 else None
         pasted = pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
     named = [seen for seen in pasted.sightings if seen.mention]
     has_lines = any(is_opencls(line) for line, _ in pasted.failure_lines)

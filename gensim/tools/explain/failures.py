@@ -1,6 +1,4 @@
-"""Finds the failures in a pasted text: the messages and statuses that gensim knows, and the lines
-that it does not.
-"""
+"""Finds a pasted text's failures: the messages and statuses that gensim knows, and other lines."""
 
 import re
 from collections import defaultdict
@@ -56,6 +54,8 @@ _SAYS_NO_MORE = re.compile(
 
 
 class Failures(NamedTuple):
+    """The known messages of a text, and all its lines that tell of a failure."""
+
     messages: list[Message]
     """In the order in which they are told."""
     dates: dict[str, str]
@@ -65,6 +65,7 @@ class Failures(NamedTuple):
 
 
 def is_about_opencl(text: Text) -> bool:
+    """Whether any line of the text mentions OpenCL."""
     return any(text.matches(_OPENCL, _OPENCL_WORDS))
 
 
@@ -115,6 +116,7 @@ def failures_in(text: Text, has_context: bool) -> Failures:
 
 
 def is_opencls(line: str) -> bool:
+    """Whether a line names OpenCL, or one of its functions, constants or libraries."""
     return bool(_OPENCL.search(line))
 
 

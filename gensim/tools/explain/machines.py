@@ -65,6 +65,8 @@ def real_parts(device: Device, eus: int | None, revision: Revision) -> list[Devi
 
 
 class Machine(NamedTuple):
+    """One GPU that a text names, with the revisions that its driver may be."""
+
     named: str
     """The words of the text that name the GPU."""
     devices: list[Device]
@@ -75,6 +77,7 @@ class Machine(NamedTuple):
 
     @property
     def targets(self) -> list[Target]:
+        """Each device that it may be, under each of those revisions that knows it."""
         found = []
         for revision in self.drivers:
             for device in filter(revision.knows, self.devices):
@@ -84,6 +87,7 @@ class Machine(NamedTuple):
 
     @property
     def known_to(self) -> list[Revision]:
+        """All the revisions that support it."""
         return [revision for revision in revisions() if any(map(revision.knows, self.devices))]
 
     @property
@@ -115,6 +119,7 @@ class Machine(NamedTuple):
         ]
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives it as JSON has it."""
         return {
             "named": self.named,
             "devices": list(dict.fromkeys(map(str, self.devices))),
@@ -128,9 +133,7 @@ class Machine(NamedTuple):
 def machines_in(
     sightings: Sequence[Sighting], drivers: list[Revision], reader: Revision
 ) -> list[Machine]:
-    """One for each GPU. A text names its GPU many times, and the most exact name speaks for the
-    others.
-    """
+    """Gives a machine for each GPU. Of a GPU's many names, the most exact speaks for all."""
     exactness = ["pci-id", "reported-name", "product", "family"]
     named = [(s.mention, s.eus) for s in sightings if s.mention]
     unnamed_eus = next((s.eus for s in sightings if not s.mention), None)
@@ -150,9 +153,8 @@ def machines_in(
                 evolve(d, since=None) if mention.kind == "reported-name" else d
                 for d in mention.devices
             ]
-            if (
-                mention.kind != "product"
-            ):  # Cherryview's products share an id and a name, and differ in EUs.
+            # Cherryview's products share an id and a name, and differ in EUs.
+            if mention.kind != "product":
                 devices = [
                     Device(d.key) if len(reader.gpus[d.key].parts) > 1 else d for d in devices
                 ]

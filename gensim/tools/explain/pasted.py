@@ -70,6 +70,8 @@ class Sighting(NamedTuple):
 
 
 class Pasted(NamedTuple):
+    """The facts in a text, before any is weighed against another."""
+
     is_beignet: bool
     versions: list[str]
     sightings: list[Sighting]
@@ -166,9 +168,8 @@ def _devices(text: Text, revision: Revision) -> tuple[list[Sighting], list[str]]
 
 def _mentions(line: str, following: str, revision: Revision) -> list[Mention]:
     found = mentions_in(line, revision)
-    if (
-        len(found) == 1 and len(found[0].devices) > 1
-    ):  # The rest of the name may be on the next line.
+    # The rest of the name may be on the next line.
+    if len(found) == 1 and len(found[0].devices) > 1:
         whole = mentions_in(f"{line} {following}", revision)
         return whole[:1] if whole and whole[0].text.startswith(found[0].text) else found
     return found

@@ -1,6 +1,4 @@
-"""A pasted text as lines that can be searched quickly, however long it is and however it was
-wrapped.
-"""
+"""A pasted text as lines that can be searched quickly, however it was wrapped or escaped."""
 
 import re
 from bisect import bisect_right
@@ -15,6 +13,8 @@ _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrst
 
 
 class Text:
+    """The lines of a text, without colours, marks of quotation and empty lines."""
+
     def __init__(self, given: str) -> None:
         plain = _ESCAPE.sub(
             lambda found: chr(int(found[1], 16)) if found[1] else _CONTROLS.get(found[2], found[2]),
@@ -41,9 +41,7 @@ class Text:
     def matches(
         self, pattern: re.Pattern[str], words: Iterable[str], reach: int = 0
     ) -> Iterator[re.Match[str]]:
-        """Finds a pattern in the lines that have one of the words, and `reach`
-        lines around them.
-        """
+        """Finds a pattern in the lines that have one of the words, and `reach` lines around."""
         spans: list[list[int]] = []
         for number in self.lines_with(words):
             first, end = max(number - reach, 0), min(number + reach + 1, len(self.lines))
@@ -55,6 +53,7 @@ class Text:
             yield from pattern.finditer(self.whole, self._starts[first], self._starts[end])
 
     def lines_of(self, match: re.Match[str]) -> range:
+        """Gives the numbers of the lines that a match touches."""
         return range(
             bisect_right(self._starts, match.start()) - 1,
             bisect_right(self._starts, match.end() - 1),

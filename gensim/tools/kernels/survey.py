@@ -18,6 +18,8 @@ from gensim.tools.check.kernel_facts import KernelFacts, SourceLike
 
 
 class BuiltKernel(NamedTuple):
+    """One kernel of a source, as it was built for one target."""
+
     name: str
     target: Target
     kernel: Kernel
@@ -26,6 +28,7 @@ class BuiltKernel(NamedTuple):
 
     @property
     def max_wg_size(self) -> int:
+        """The driver's answer to CL_KERNEL_WORK_GROUP_SIZE."""
         return kernel_work_group_size(self.target, self.kernel)
 
     @property
@@ -38,6 +41,7 @@ class BuiltKernel(NamedTuple):
         return "" if run.verdict == "runs" else what_happens(run)
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives its entry in the JSON of `kernels`."""
         about = {"kernel": self.name, **self.target.to_dict(), **self.kernel.to_dict()}
         return about | {
             "local_arguments": self.local_arguments,
@@ -47,6 +51,8 @@ class BuiltKernel(NamedTuple):
 
 
 class Survey(NamedTuple):
+    """What the compiler made of one source on all the targets."""
+
     kernels: list[BuiltKernel]
     unbuilt: dict[Target, BuildError]
     targets: Sequence[Target]
@@ -54,12 +60,11 @@ class Survey(NamedTuple):
 
     @property
     def has_finding(self) -> bool:
+        """Whether a build fails, or a kernel can never run."""
         return bool(self.unbuilt) or any(built.never_runs for built in self.kernels)
 
     def to_list(self) -> list[dict[str, Any]]:
-        """Gives the JSON: an entry for each kernel on each target, and one for
-        each failed build.
-        """
+        """Gives the JSON: an entry for each kernel on each target, and for each failed build."""
         failures = [
             {"kernel": None} | target.to_dict() | error.to_entry()
             for target, error in self.unbuilt.items()

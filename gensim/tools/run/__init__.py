@@ -1,3 +1,1 @@
-"""Users' running programs: the session that answers their calls, and the outcome that gives the
-exit status.
-"""
+"""Runs users' programs: a session answers their calls, and an outcome gives the exit status."""

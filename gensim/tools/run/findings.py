@@ -1,6 +1,4 @@
-"""The failures of a running program that are no launch's verdict: failed builds
-and refused calls.
-"""
+"""The failures of a running program that are no launch's verdict: builds and other calls."""
 
 import re
 import shlex
@@ -18,6 +16,8 @@ from gensim.tools.check.policy import Fault
 
 @frozen
 class FailedBuild:
+    """A source that Beignet's compiler rejects, or dies of."""
+
     target: Target
     error: BuildError
     site: str | None
@@ -29,14 +29,17 @@ class FailedBuild:
 
     @property
     def verdict(self) -> str:
+        """`refused` or `crashes`."""
         return self.error.verdict
 
     @property
     def reason(self) -> str:
+        """Why it fails, and what mends it."""
         return self.error.reason
 
     @property
     def subject(self) -> str:
+        """What failed, to begin a sentence."""
         return f"The build of {listed(self.kernels)}" if self.kernels else "A build"
 
     @property
@@ -52,6 +55,7 @@ class FailedBuild:
         return shlex.join([*words, self.source_file]) if self.source_file else None
 
     def faults(self, strict: bool) -> Iterator[Fault]:
+        """Gives its one fault."""
         # Lines move, and folders differ from machine to machine.
         errors = re.findall(r"error: (.*)", self.error.log)
         options = re.sub(r'-I\s*(?:"[^"]*"|\S+)', "", self.options).split()
@@ -87,24 +91,30 @@ class RefusedCall:
 
     @property
     def verdict(self) -> str:
+        """`refused`, `crashes` or `wrong-data`."""
         return "crashes" if self.status is None else "refused" if self.status else "wrong-data"
 
     @property
     def subject(self) -> str:
+        """The call, with its kernel if it has one."""
         return f"{self.function} for {self.kernel}" if self.kernel else self.function
 
     @property
     def identity(self) -> Hashable:
+        """What is equal for the same failure on another GPU, or from another site."""
         return self.function, self.kernel, self.reason
 
     def faults(self, strict: bool) -> Iterator[Fault]:
+        """Gives its one fault."""
         names = (self.function, self.kernel) if self.verdict == "refused" else ()
         yield Fault(self.subject, str(self.target.device), self.verdict, self.reason, names)
 
     def details(self) -> dict[str, Any]:
+        """Gives the keys that its JSON has besides those of every failure."""
         return {"kernel": self.kernel or None, "call": self.function, "status": self.status}
 
     def evidence(self) -> Iterator[str | Code]:
+        """Gives nothing, as its reason has all the values."""
         yield from ()
 
 

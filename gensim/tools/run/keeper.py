@@ -17,6 +17,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(descriptor: int) -> None:
+    """Runs the program that gensim names over the socket, and reaps all that it leaves."""
     os.set_inheritable(descriptor, False)
     line = socket.socket(fileno=descriptor).makefile("rw", encoding="ascii")
     command, environment = json.loads(line.readline())

@@ -24,6 +24,8 @@ GAVE_UP = 125
 
 @define(repr=False)
 class ProgramOutcome:
+    """All that was found while a program ran, on one GPU or on several."""
+
     targets: list[Target] = field(factory=list)
     """Those for which the program was run."""
     launches: list[LaunchRecord] = field(factory=list)
@@ -94,6 +96,7 @@ class ProgramOutcome:
         self.program_status = self.program_status or other.program_status
 
     def add_ending(self, ending: Ending) -> None:
+        """Takes in how the program ended, and any processes that it left running."""
         if ending.status and not (self.gaps and ending.status == GAVE_UP):
             self.program_status = self.program_status or ending.status
             name = {128 + number: f" ({number.name})" for number in signal.Signals}.get(

@@ -34,9 +34,11 @@ def _read(pid: int, name: str) -> bytes:
 
 
 def image_of(pid: int) -> Image:
+    """Gives what a process runs now. Its `start` is empty if the process has gone."""
     return Image(pid, _read(pid, "auxv"))
 
 
 def libraries_of(pid: int) -> set[str]:
+    """Gives the paths of the files that a process has mapped as code."""
     # psutil's memory_maps() would also count every page, and hold the process up meanwhile.
     return set(re.findall(r" r-xp [^/\n]*(/.*)", os.fsdecode(_read(pid, "maps"))))

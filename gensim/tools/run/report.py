@@ -1,6 +1,4 @@
-"""The answer of `gensim run` and `check`: the launches' verdicts, with what else became of the
-program.
-"""
+"""The answer of `gensim run` and `check`: the launches' verdicts, and the program's other faults."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,6 +19,7 @@ _DETAIL_COLUMNS = csv_columns("kernels options source_file command call status k
 
 
 def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = False) -> Report:
+    """Reports on a program: a summary, the failures, and then what was not seen or tested."""
     if outcome.judgements:
         launches = check_report(outcome.judgements, outcome.targets, policy, list_all)
     else:

@@ -53,6 +53,7 @@ def write_run(
     launches: list[LaunchRecord],
     failures: Sequence[FailedBuild | RefusedCall],
 ) -> None:
+    """Writes a line for each launch and failure. The first also has the summary."""
     as_json, mark = _converter().unstructure, {"gensim_trace": TRACE_FORMAT}
     lines: list[dict[str, Any]] = [record.to_saved() for record in launches] or [dict(mark)]
     lines[0]["run"] = as_json(summary)

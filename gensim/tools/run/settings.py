@@ -1,4 +1,4 @@
-"""What the user has chosen for a run besides its targets, the host that computes among it."""
+"""What the user has chosen for a run, besides its targets."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ NO_DEVICE = "found no OpenCL device to compute on: install one, such as Debian's
 
 
 class Settings(NamedTuple):
+    """The arguments of `run` that a session needs."""
+
     flags: KernelSpec = KernelSpec()
     platform: str | None = None
     """Part of the name of the host's platform that computes."""

@@ -25,6 +25,8 @@ _SECONDS_FOR_LEFTOVERS = 1
 
 
 class Ending(NamedTuple):
+    """How a program ended."""
+
     status: int
     """As a shell gives it: 128 plus the number of a signal."""
     leftovers: Sequence[str] = ()

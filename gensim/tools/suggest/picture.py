@@ -1,6 +1,4 @@
-"""The picture of lane use and thread use over the local sizes, for `gensim suggest --plot` and the
-calculator.
-"""
+"""The picture of lane use and thread use by local size, for `suggest --plot` and the page."""
 
 from collections.abc import Callable
 from math import log2
@@ -28,6 +26,7 @@ _AXIS = "work-items in a group"
 
 
 def sizes_sheet(found: Suggestions) -> Drawing:
+    """Draws both figures on one sheet, under a title."""
     first, *others = sizes_drawings(found)
     drawings = side_by_side(first, others[0]) if others else first
     about = "Each size has its least padded shape, on the GPU that it suits least."

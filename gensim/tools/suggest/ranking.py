@@ -39,13 +39,17 @@ class Use(NamedTuple):
 
     @property
     def rank(self) -> tuple[Fraction, Fraction]:
+        """A key that sorts the least busy first: the score, and then the lane use."""
         return self.lane_use * self.thread_use, self.lane_use
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives its two shares as JSON has them."""
         return {"lane_use": float(self.lane_use), "thread_use": float(self.thread_use)}
 
 
 class Candidate(NamedTuple):
+    """A local size with its global size, and how busy it keeps the GPU that it suits least."""
+
     global_size: Size
     local_size: Size
     worst: Use
@@ -64,13 +68,16 @@ class Candidate(NamedTuple):
 
     @property
     def score(self) -> Fraction:
+        """Lane use times thread use, where that is lowest."""
         return self.worst.rank[0]
 
     @property
     def group_size(self) -> int:
+        """The work-items of one group."""
         return prod(self.local_size)
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives it as JSON has it."""
         target, kernel = self.worst.case
         return {
             "global": list(self.global_size),
@@ -84,6 +91,8 @@ class Candidate(NamedTuple):
 
 @frozen(repr=False)
 class Suggestions:
+    """The best local sizes for one global size, beside the one that the driver would pick."""
+
     global_size: Size
     driver_choice: Candidate
     driver_choice_run: Simulation
@@ -101,9 +110,11 @@ class Suggestions:
         return "\n".join(map(str, self.candidates)) or "No local size runs on every GPU."
 
     def taste(self, candidate: Candidate) -> Taste:
+        """Rates a candidate by the preferences that break ties."""
         return _taste(candidate, self.cases)
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives the JSON of `gensim suggest`."""
         return {
             "drivers": list(dict.fromkeys(case.target.driver for case in self.cases)),
             "devices": list(dict.fromkeys(str(case.target.device) for case in self.cases)),

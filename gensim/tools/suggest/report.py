@@ -16,10 +16,12 @@ _COLUMNS = """choice global local lane_use thread_use tier worst_on by_simd verd
 
 
 def title_of(found: Suggestions) -> str:
+    """Names the global size, the drivers and the devices."""
     return f"Global {show(found.global_size)}, {scope([case.target for case in found.cases])}"
 
 
 def suggest_report(found: Suggestions, pad: bool) -> Report:
+    """Reports the best size, and ranks the others. The status is 1 if there is none."""
     advice, notes = advice_for(found, pad), []
     blocks: list[Block] = [title_of(found)]
     if found.candidates:

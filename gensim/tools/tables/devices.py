@@ -18,6 +18,7 @@ part work_items_in_flight pci_ids products reported_names"""
 
 
 def devices_report(targets: Sequence[Target], in_full: bool) -> Report:
+    """Lists the targets' table entries. `in_full` adds a single GPU's PCI ids and names."""
     names = {target: _identities(target) for target in targets}
     blocks: list[Block] = []
     for driver in dict.fromkeys(target.driver for target in targets):

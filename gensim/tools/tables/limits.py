@@ -83,6 +83,7 @@ def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
 
 
 def limits_of(target: Target, kernels: list[Kernel]) -> list[int]:
+    """Gives each kernel's largest group on the target."""
     return [kernel_work_group_size(target, kernel) for kernel in kernels]
 
 

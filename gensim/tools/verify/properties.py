@@ -17,6 +17,8 @@ from gensim.words.shapes import Size, trimmed
 
 
 class Property(NamedTuple):
+    """Something that `verify` tries to prove, in words for when it holds and when it fails."""
+
     holds: str
     fails: str
     required: bool = False
@@ -114,6 +116,7 @@ def ragged_launches(shape: Size) -> list[Launch]:
 
 
 def symptom_of(run: Simulation, name: str) -> str:
+    """Says in a few words how a launch breaks the property of that name."""
     if name == "no-hazard":
         return f"the hazard {' and '.join(hazard.code for hazard in run.hazards)}"
     if stop := run.outcome.stop:

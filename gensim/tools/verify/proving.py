@@ -1,6 +1,4 @@
-"""Takes every group size through each case's driver and the hardware, and reports the smallest that
-fails.
-"""
+"""Takes every group size through each case's driver and the hardware, to find any that fails."""
 
 import signal
 from collections.abc import Iterator, Sequence
@@ -30,6 +28,8 @@ _plan_of_this_worker: _Plan = ()
 
 @frozen(repr=False)
 class Proof:
+    """What `verify` found for one kernel on one target."""
+
     case: Case
     complete: bool
     """Whether every shape of each size was tried, or only a sample."""
@@ -64,15 +64,19 @@ class Proof:
 
     @property
     def holds(self) -> bool:
+        """Whether every required property holds."""
         return not any(PROPERTIES[name].required for name, _ in self.symptoms)
 
     @property
     def adds_no_failure(self) -> bool:
+        """Whether each required property that fails does so in a fork's base too."""
         return not any(
             PROPERTIES[name].required for name, _ in self.symptoms.keys() - self.inherited
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives its entry in the JSON of `verify`."""
+
         def failure(name: str, launch: Launch) -> dict[str, Any]:
             run = simulate(*self.case, launch)
             return launch.to_dict() | {

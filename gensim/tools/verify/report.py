@@ -16,6 +16,7 @@ failures"""
 
 
 def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
+    """Reports on each property, with the smallest launch that breaks it."""
     holds, adds_none = (
         all(proof.holds for proof in proofs),
         all(proof.adds_no_failure for proof in proofs),

@@ -1,3 +1,1 @@
-"""The way in for any program: an OpenCL layer in C, which carries its calls to a session and holds
-no rule.
-"""
+"""An OpenCL layer in C, which carries any program's calls to a session and holds no rule."""

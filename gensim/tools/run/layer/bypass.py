@@ -32,6 +32,7 @@ class BypassWatch:
         """The processes that called gensim, and then went on as another executable."""
 
     def look(self, processes: Mapping[int, str]) -> None:
+        """Notes the libraries of the program's processes, given as names by their ids."""
         images = {image: name for pid, name in processes.items() if (image := image_of(pid)).start}
         for image, name in images.items():
             # A fork has its parent's start, and its layer too.
@@ -50,6 +51,7 @@ class BypassWatch:
                 self._bypassing.append(name)
 
     def gaps(self) -> list[str]:
+        """Gives a gap if any process had an OpenCL driver and never called gensim."""
         self.look({})
         gap = (
             f"A process ({listed(self._bypassing)}) used OpenCL without gensim's layer, so none "

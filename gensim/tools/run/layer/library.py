@@ -31,6 +31,8 @@ _FLAGS = (
 
 
 class OldLoaderError(GensimError):
+    """The system's OpenCL loader takes no layers."""
+
     commands = (
         "pip install pyopencl",
         "mkdir -p ~/opencl-loader",
@@ -45,9 +47,7 @@ def _digest(data: bytes) -> str:
 
 
 def layer_in(folder: Path) -> Path:
-    """Puts the layer into `folder`, whose name a loader can read, from the cache or by compiling
-    it.
-    """
+    """Puts the layer into a folder, from the cache or by compiling it, and gives its path."""
     if sys.platform != "linux":
         raise GensimError(f"`gensim run` needs Linux, not {sys.platform}")
     sources = (
@@ -71,6 +71,7 @@ def layer_in(folder: Path) -> Path:
 
 
 def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
+    """Compiles the layer into that file, or raises an error that says what is missing."""
     compiler = shlex.split(
         os.environ.get("CC") or next(filter(shutil.which, ("cc", "gcc", "clang")), "cc")
     )

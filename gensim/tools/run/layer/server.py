@@ -115,9 +115,8 @@ class LayerServer:
                 if uid != os.geteuid():
                     raise PermissionError("it came from another user's process")
                 answer = self._answer(*unpacked_call(incoming.read()))
-                with suppress(
-                    ConnectionError
-                ):  # The process has ended meanwhile, but its call was seen.
+                # The process has ended meanwhile, but its call was seen.
+                with suppress(ConnectionError):
                     connection.sendall(packed_answer(answer))
         except Exception as error:
             self.gaps.append(

@@ -1,6 +1,4 @@
-"""The engine: it answers one program's calls as one GPU under one Beignet would, and keeps what
-happened.
-"""
+"""Answers one program's calls as one GPU under one Beignet would, and keeps what happened."""
 
 from collections.abc import Mapping
 from itertools import count
@@ -50,6 +48,8 @@ _SHORTAGES = (
 
 
 class Session:
+    """Hands each call to the part that answers it, and collects what they find."""
+
     def __init__(self, target: Target, settings: Settings) -> None:
         self.target, self._settings = target, settings
         self.error: GensimError | None = None
@@ -80,6 +80,7 @@ class Session:
         return answer
 
     def close(self) -> None:
+        """Removes its temporary folders."""
         self.builds.close()
 
     def outcome(self, repeats: Mapping[int, int] | None = None) -> ProgramOutcome:

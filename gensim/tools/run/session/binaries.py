@@ -14,6 +14,8 @@ _MARK = b"\0gensim sources 1\0"
 
 
 class Carried(NamedTuple):
+    """What a binary that gensim handed out says of itself."""
+
     hosts_bytes: int
     made_of: Source | Link
     hidden: list[str]
@@ -21,12 +23,14 @@ class Carried(NamedTuple):
 
 
 def trailer_for(made_of: Source | Link, hidden: Sequence[str]) -> bytes:
+    """Gives what follows the host's binary: the mark, and the sources as JSON."""
     link_options = made_of.options if isinstance(made_of, Link) else None
     sources = [source[:5] for source in sources_in(made_of)]
     return _MARK + json.dumps([hidden, sources, link_options]).encode()
 
 
 def carried_by(binary: bytes) -> Carried | None:
+    """Reads a binary's trailer, or gives None if gensim did not hand that binary out."""
     hosts, mark, trailer = binary.rpartition(_MARK)
     if not mark:
         return None

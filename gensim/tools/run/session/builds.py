@@ -48,6 +48,8 @@ FAILURES = {
 
 
 class Builds:
+    """Answers the calls that make and build programs, and keeps those programs."""
+
     def __init__(
         self, target: Target, journal: Journal, settings: Settings, tokens: Iterator[int]
     ) -> None:
@@ -75,6 +77,7 @@ class Builds:
         self._abandoned.set()
 
     def close(self) -> None:
+        """Removes the links that were made for folders with spaces."""
         self._folders.close()
 
     def _token_of(self, program: Program, token: int = 0) -> int:
@@ -84,10 +87,12 @@ class Builds:
         return token
 
     def forget(self, token: int) -> Answer:
+        """Drops a program that has been released."""
         del self.programs[token]
         return Answer(may_remember=False)
 
     def source_for_host(self, text: str, program: Program) -> str:
+        """Gives a source with Beignet's macros in place of the host's."""
         return source_for_host(text, program.hosts_extensions, self._settings.hidden)
 
     def _link_to(self, folder: str) -> str:
@@ -96,19 +101,23 @@ class Builds:
         return link
 
     def options_for_host(self, source: Source) -> str:
+        """Gives a source's options as the host will take them."""
         return options_for_host(source, self._plain_name)
 
     def new_source(self, call: NewSource) -> Answer:
+        """Answers clCreateProgramWithSource."""
         program = Program(call.text, call.hosts_extensions)
         text = self.source_for_host(call.text, program)
         return Answer(reply=HostSource(self._token_of(program), text), may_remember=False)
 
     def give_binary(self, call: GiveBinary) -> Answer:
+        """Gives the trailer by which a binary leads back to its source."""
         made_of = self.programs[call.program].made_of
         trailer = trailer_for(made_of, self._settings.hidden) if made_of else b""
         return Answer(reply=BinaryTrailer(trailer), may_remember=False)
 
     def load_binary(self, call: LoadBinary) -> Answer:
+        """Answers clCreateProgramWithBinary."""
         if not (carried := carried_by(call.binary)):
             return Answer(reply=HostBinary(0, len(call.binary)), may_remember=False)
         program = Program(None, call.hosts_extensions, carried.made_of)
@@ -122,6 +131,7 @@ class Builds:
         return Answer(reply=reply, may_remember=False)
 
     def build(self, call: Build, site: str | None) -> Answer:
+        """Answers clBuildProgram or clCompileProgram, with Beignet's compiler if it is there."""
         refusals = cl_program_compile(call.references, call.header_names)
         if (answer := self._journal.answer_to(call.function, refusals, site)).ends_call:
             return answer
@@ -230,6 +240,7 @@ class Builds:
         )
 
     def host_returned(self, call: HostReturned) -> None:
+        """Notes the end of the host's own build. A failure there is a gap."""
         self.under_way.pop(("host", call.program), None)
         if call.status:
             program = self.programs[call.program]

@@ -1,6 +1,4 @@
-"""A session's kernels: which can be created, what they are asked about, and the arguments that they
-take.
-"""
+"""A session's kernels: which can be created, their queries, and the arguments that they take."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -34,20 +32,26 @@ NO_KERNEL = (Refusal("no-kernel"),)
 
 
 class SeenKernel(NamedTuple):
+    """A kernel that the program has created, with the build that it comes from."""
+
     hosts: NewKernel
     """What the host says of it."""
     program: Program
 
     @property
     def name(self) -> str:
+        """The name of its function."""
         return self.hosts.name
 
     @property
     def compiled(self) -> Kernel | None:
+        """What Beignet's compiler made of it, or None if that has not seen it."""
         return (self.program.kernels or {}).get(self.name)
 
 
 class Kernels:
+    """Answers the calls that create kernels and set their arguments, and keeps those kernels."""
+
     def __init__(
         self,
         target: Target,
@@ -63,6 +67,7 @@ class Kernels:
         self._tokens = tokens
 
     def new_kernel(self, call: NewKernel, site: str | None) -> Answer:
+        """Answers clCreateKernel, which the host has tried already."""
         program = self._builds.programs[call.program]
         if program.has_failed:  # That is a finding already.
             return Answer(Status.INVALID_PROGRAM_EXECUTABLE)
@@ -95,11 +100,13 @@ class Kernels:
         return Answer(reply=KnownKernel(token))
 
     def forget_those_of(self, program: int) -> None:
+        """Drops the kernels of a program that has been released."""
         for token, seen in list(self.seen.items()):
             if seen.hosts.program == program:
                 del self.seen[token]
 
     def set_argument(self, call: SetArgument, site: str | None) -> Answer:
+        """Answers clSetKernelArg or clSetKernelArgSVMPointer."""
         function = (
             "clSetKernelArgSVMPointer"
             if call.holds in ("svm", "stray-pointer")
@@ -113,6 +120,7 @@ class Kernels:
         return self._journal.answer_to(function, refusals, site, seen.name)
 
     def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
+        """Checks the memory that a launch is given."""
         seen = self.seen[call.kernel]
         is_cl2 = any(is_opencl_2(source.options) for source in seen.program.sources)
         refusals = (

@@ -20,6 +20,7 @@ _USES = {
 
 
 def extensions_of(target: Target) -> tuple[str, ...]:
+    """Gives all the extensions that the target's GPU lists."""
     own = target.capabilities
     return own.extensions + own.device_extensions
 

@@ -1,6 +1,4 @@
-"""A session's launches: each is simulated once, counted, and turned into what the host
-has to run.
-"""
+"""A session's launches: each is simulated once, counted, and turned into the host's launches."""
 
 import signal
 import threading
@@ -39,6 +37,8 @@ class _Replay(NamedTuple):
 
 
 class Launches:
+    """Answers clEnqueueNDRangeKernel, and keeps the replays that its answers refer to."""
+
     def __init__(
         self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels
     ) -> None:
@@ -49,12 +49,17 @@ class Launches:
         self._numbers, self._lock = count(1), threading.Lock()
 
     def forget_replays_of(self, program: int) -> None:
+        """Drops the replays of a program that has been released."""
         with self._lock:
             self._replays = {
                 n: each for n, each in self._replays.items() if each.program_token != program
             }
 
     def enqueue(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
+        """Simulates a launch, writes it down, and says what the host is to run.
+
+        `offsets_are_whole` says that the host hands all 64 bits of an offset to a kernel.
+        """
         if not (seen := self._kernels.seen.get(call.kernel)):
             return self._journal.answer_to(_FUNCTION, NO_KERNEL, site)
         refusals = check_request(call.dimensions, bool(call.global_size))

@@ -34,20 +34,24 @@ class Program:
 
     @property
     def sources(self) -> tuple[Source, ...]:
+        """The sources that were compiled; none before a build, or for a foreign binary."""
         return sources_in(self.made_of) if self.made_of else ()
 
     @property
     def kernel_names(self) -> list[str]:
+        """Those that the compiler produced, or else those that the text spells out."""
         return list(
             self.kernels or (name for source in self.sources for name in kernel_names(source.text))
         )
 
     @property
     def may_be_linked(self) -> bool:
+        """Whether it is a compiled object or a library."""
         if isinstance(self.made_of, Link):
             return NO_KERNELS_YET in self.made_of.options and not self.has_failed
         return self.text is None and not self.made_of  # Only the host knows this binary.
 
     @property
     def label(self) -> str:
+        """Its first few kernels, to name it in a sentence."""
         return listed(self.kernel_names, 3) or "a program"

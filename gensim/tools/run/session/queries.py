@@ -25,6 +25,7 @@ from .hiding import is_hidden
 
 
 def packed(value: Any, name: str) -> bytes:
+    """Gives the answer to the query of that name as the bytes that OpenCL returns."""
     if isinstance(value, str):
         return value.encode() + b"\0"
     return (
@@ -35,6 +36,8 @@ def packed(value: Any, name: str) -> bytes:
 
 
 class Queries:
+    """Answers the calls that only ask."""
+
     def __init__(self, target: Target, settings: Settings) -> None:
         self._target, self._wanted, self._hidden = target, settings.platform, settings.hidden
         self.host_platform = ""
@@ -44,6 +47,7 @@ class Queries:
         }
 
     def choose_platform(self, call: ChoosePlatform) -> Answer:
+        """Chooses the host's platform that computes, or raises if there is none."""
         fitting = [
             name for name in call.names if name and (self._wanted or "").lower() in name.lower()
         ]
@@ -76,6 +80,7 @@ class Queries:
         return Answer(reply=QueryResult(packed(value, name)))
 
     def formats(self, call: GetFormats) -> Answer:
+        """Answers clGetSupportedImageFormats."""
         names = cl_image_get_supported_fmt(self._target, call.flags)
         shown = [format_numbers(name) for name in names if not is_hidden(name, self._hidden)]
         return Answer(reply=ShownFormats(tuple(map(ImageFormat._make, shown))))

@@ -32,9 +32,7 @@ _MENTION = re.compile(
 
 
 def needs_replay(run: Simulation) -> bool:
-    """Tells whether the host would run other work-items than the GPU, if given the launch
-    as it is.
-    """
+    """Whether the host would run other work-items than the GPU, given the same launch."""
     return run.verdict != "runs" or len(run.executions) > 1
 
 
@@ -87,9 +85,7 @@ def _code(name: str) -> str:
 
 
 def _through_offsets(run: Simulation) -> list[HostLaunch] | None:
-    """Packs the sizes into the host's offsets, unless a group loses lanes or a size
-    does not fit.
-    """
+    """Packs the sizes into the host's offsets, unless a group loses lanes or one is too big."""
     payload, launches = run.batches[0].payload, []
     for part, execution in zip(run.outcome.parts, run.executions, strict=True):
         if execution.walk.group_count and sum(map(volume, execution.local_boxes)) != prod(

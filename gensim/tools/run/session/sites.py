@@ -58,6 +58,7 @@ class Tally:
             return number
 
     def locate(self, call: Locate) -> Answer:
+        """Counts a finding under the user's own line among the frames."""
         return Answer(counter=self.count((call.finding, users_line(call.frames))))
 
     def counted(self, kind: type[Kind], repeats: Mapping[int, int]) -> Iterator[tuple[Kind, int]]:
