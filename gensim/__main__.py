@@ -1,3 +1,5 @@
+"""Lets `python -m gensim` stand for the command."""
+
 import sys
 
 from .cli import main

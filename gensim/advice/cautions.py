@@ -19,7 +19,7 @@ class Caution(NamedTuple):
     reason: str
 
     @property
-    def leaves_it_open(self) -> bool:
+    def rests_on_a_guess(self) -> bool:
         """Whether the verdict rests on a guess about the kernel, which may be wrong."""
         return self.code in ("simd8", "unsized-local-arguments", "reserved-local-memory")
 

@@ -39,7 +39,9 @@ def run(args: Namespace) -> Report:
         advice = f"Beignet's compiler is not in use. To get it, {HOW_TO_GET}."
         return Report(dict.fromkeys(columns), [advice], columns, status=1)
     check_compiler(compiler)
-    blocks.append(f"In use is {compiler.library}, {compiler.origin}. {compiler.whose_facts()}")
+    blocks.append(
+        f"In use is {compiler.library}, {compiler.origin}. {compiler.note_on_its_facts()}"
+    )
     data = {
         "folder": str(compiler.folder),
         "origin": compiler.origin,

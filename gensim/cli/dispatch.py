@@ -10,7 +10,7 @@ from gensim.output.pictures.files import check_picture_name, save_picture
 from gensim.tools.check.kernel_facts import KernelFacts
 from gensim.tools.dispatch.dispatching import Dispatch, dispatch
 from gensim.tools.dispatch.picture import launch_sheet
-from gensim.tools.dispatch.report import dispatch_report, gist
+from gensim.tools.dispatch.report import dispatch_report, short_verdict
 
 from . import choices, options
 from .writing import after_writing
@@ -59,8 +59,8 @@ def run(args: Namespace) -> Report:
         result, lanes=args.lanes, words=args.words, strict=args.strict is not False
     )
     if (release := choices.under_last_release(args, target)) and (
-        other := gist(on(release))
-    ) != gist(result):
+        other := short_verdict(on(release))
+    ) != short_verdict(result):
         report = report.with_notes(choices.release_note(f"answers differently ({other})"))
     return after_writing(report, args.plot, draw)
 

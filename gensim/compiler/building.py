@@ -23,11 +23,11 @@ from .installation import Compiler, require_compiler
 from .source import (
     Link,
     Source,
+    compiler_variables,
     each_source,
     include_folders,
     source_of,
     sources_in,
-    steering,
     texts_of,
 )
 
@@ -103,7 +103,7 @@ def _as_of(target: Target, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
 
 def warnings_of(source: Source, target: Target) -> list[str]:
     """Gives the compiler's warnings about a source that builds."""
-    source = source._replace(variables=steering(map("=".join, os.environ.items())))
+    source = source._replace(variables=compiler_variables(map("=".join, os.environ.items())))
     log = _attempted(require_compiler(), _pci_id(target.gpu), None, source).log
     lines = [line for line in log.splitlines() if re.match(r"(?!ocl\w*\.h:).*: warning: ", line)]
     return [line.replace("stringInput.cl", source.name or "stringInput.cl") for line in lines]
@@ -114,7 +114,7 @@ def _compiled(
 ) -> dict[str, Kernel]:
     compiler = require_compiler()
     if sources_in(program)[0].variables is None:
-        variables = steering(map("=".join, os.environ.items()))
+        variables = compiler_variables(map("=".join, os.environ.items()))
         program = each_source(program, lambda source: source._replace(variables=variables))
     attempted = partial(_attempted, compiler, _pci_id(gpu), abandoned)
     result = attempted(program)

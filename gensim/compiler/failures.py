@@ -80,7 +80,7 @@ def explain_failure(
             else log.splitlines()[-MOST_QUOTED_LINES:]
         )
 
-    if failed.signal is None and (cause := _beignets_own_doing(program, log, builds)):
+    if failed.signal is None and (cause := _cause_in_beignet(program, log, builds)):
         return BuildError(f"{reason} {cause}", log, None, excerpt)
 
     lacks_double, lacks_half = _LACKS_DOUBLE.search(log), _LACKS_HALF.search(log)
@@ -130,7 +130,7 @@ def explain_failure(
     return BuildError(f"{reason} {cause}".strip(), log, failed.signal, excerpt)
 
 
-def _beignets_own_doing(
+def _cause_in_beignet(
     program: Source | Link, log: str, builds: Callable[[Source | Link], bool]
 ) -> str:
     """Names a failure that another compiler would not have, if the remedy for it works."""

@@ -61,14 +61,14 @@ class Compiler(NamedTuple):
         ):
             raise self.damaged("its libgbe.so is not the one that Debian built")
 
-    def damaged(self, sign: str) -> GensimError:
+    def damaged(self, symptom: str) -> GensimError:
         """Makes the error for a broken installation."""
         return GensimError(
-            f"Beignet's compiler in {self.folder} is damaged or incomplete ({sign}). "
+            f"Beignet's compiler in {self.folder} is damaged or incomplete ({symptom}). "
             "For a whole one, run `gensim compiler install`"
         )
 
-    def whose_facts(self, targets: Iterable[Target] = ()) -> str:
+    def note_on_its_facts(self, targets: Iterable[Target] = ()) -> str:
         """Says which compiler the kernels' facts come from, and how far they hold."""
         whose = f"of Debian's Beignet {DEBIAN}" if self.is_debians else f"in {self.folder}"
         note = (

@@ -107,6 +107,6 @@ def include_folders(options: str) -> list[str]:
     ]
 
 
-def steering(environment: Iterable[str]) -> Variables:
+def compiler_variables(environment: Iterable[str]) -> Variables:
     """Picks the variables that steer the compiler, such as OCL_SIMD_WIDTH=8."""
     return tuple(sorted(each for each in environment if re.match(r"OCL_(?!ICD)\w+=", each)))

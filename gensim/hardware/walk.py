@@ -50,20 +50,27 @@ def decode(words: str | Sequence[int]) -> Walk:
 def walk(words: tuple[int, ...]) -> Walk:
     """Decodes a walker's dwords, which must be valid numbers already."""
     layout = layout_of(words)
-    w = layout.unpack(words)
-    masks = _masks(w.simd, w.width_max, w.height_max, w.depth_max, w.right_mask, w.bottom_mask)
-    return Walk(words, layout, w, _group_boxes(w, restarts_at_zero=layout is GEN7), masks)
+    walker = layout.unpack(words)
+    masks = _masks(
+        walker.simd,
+        walker.width_max,
+        walker.height_max,
+        walker.depth_max,
+        walker.right_mask,
+        walker.bottom_mask,
+    )
+    return Walk(words, layout, walker, _group_boxes(walker, restarts_at_zero=layout is GEN7), masks)
 
 
-def _group_boxes(w: Walker, restarts_at_zero: bool) -> list[Box]:
+def _group_boxes(walker: Walker, restarts_at_zero: bool) -> list[Box]:
     xs, ys, zs = (
-        range(w.start_x, w.dimension_x),
-        range(w.start_y, w.dimension_y),
-        range(w.start_z, w.dimension_z),
+        range(walker.start_x, walker.dimension_x),
+        range(walker.start_y, walker.dimension_y),
+        range(walker.start_z, walker.dimension_z),
     )
     if not (xs and ys and zs):
         return []
-    if not (restarts_at_zero and (w.start_x or w.start_y)):
+    if not (restarts_at_zero and (walker.start_x or walker.start_y)):
         return [(xs, ys, zs)]
     first_row = xs, ys[:1], zs[:1]
     rest_of_plane = range(xs.stop), ys[1:], zs[:1]

@@ -46,8 +46,8 @@ def check(
         raise must_be("launches", "a list of Launch, or read_launches(path)", launches)
     targets = tuple(select_targets(devices, driver, real_parts=True))
     facts = KernelFacts.of(targets, kernel, source, options, local_args)
-    sites = _with_sites(merged(map(_as_record, launches)))
-    targets_for = _targets_by_audience((record for record, _ in sites), targets)
+    sites = _merged_with_sites(merged(map(_as_record, launches)))
+    targets_for = _targets_by_made_for((record for record, _ in sites), targets)
 
     judge = lru_cache(maxsize=4096)(_judge)  # Launches that differ only in name are judged once.
     joint_cases = lru_cache(maxsize=1024)(_joint_cases)
@@ -95,7 +95,7 @@ def _as_record(item: object) -> LaunchRecord:
     return LaunchRecord("", item) if isinstance(item, Launch) else item
 
 
-def _with_sites(records: list[LaunchRecord]) -> list[_Sited]:
+def _merged_with_sites(records: list[LaunchRecord]) -> list[_Sited]:
     """Records that differ only in their site as one, which keeps the first site."""
     if not records:
         raise InputError("there must be at least one launch to judge, not none")
@@ -177,27 +177,29 @@ def _joint_record(parts: list[_Part]) -> LaunchRecord:
     )
 
 
-def _targets_by_audience(
+def _targets_by_made_for(
     records: Iterable[LaunchRecord], targets: tuple[Target, ...]
 ) -> dict[tuple[tuple[str, str], ...], tuple[Target, ...]]:
     """A target for which the program chose its own sizes is not held to those that it chose for
     others.
     """
-    audiences = {record.made_for for record in records}
+    every_made_for = {record.made_for for record in records}
     named = {target: (str(target.device), target.driver) for target in targets}
-    strangers = [
-        target for target in targets if not any(named[target] in audience for audience in audiences)
+    not_run_for = [
+        target
+        for target in targets
+        if not any(named[target] in made_for for made_for in every_made_for)
     ]
-    if strangers and any(audiences):
+    if not_run_for and any(every_made_for):
         point_out(
             "These launches were sized for another GPU or driver, and the program may choose "
             "others on these. `gensim run` shows the ones that it would make."
         )
     return {
-        audience: tuple(t for t in targets if t in strangers or named[t] in audience)
-        if audience
+        made_for: tuple(t for t in targets if t in not_run_for or named[t] in made_for)
+        if made_for
         else targets
-        for audience in audiences
+        for made_for in every_made_for
     }
 
 

@@ -140,13 +140,13 @@ class Judgement:
         return self.findings[0].fate.clean
 
     @property
-    def is_open(self) -> bool:
+    def is_unsettled(self) -> bool:
         """Whether its verdict rests on a guess about the kernel."""
-        return any(caution.leaves_it_open for caution in self.cautions)
+        return any(caution.rests_on_a_guess for caution in self.cautions)
 
     def passes(self, strict: bool = True) -> bool:
         """Whether it runs everywhere; with `strict`, also with no hazard and no open guess."""
-        return self.clean and not self.is_open if strict else self.verdict == "runs"
+        return self.clean and not self.is_unsettled if strict else self.verdict == "runs"
 
     def faults(self, strict: bool) -> Iterator[Fault]:
         """Gives a fault for each finding on each GPU. Hazards count only if `strict`."""

@@ -69,7 +69,7 @@ class KernelFacts:
         """What Beignet's compiler makes of the source on each target; empty with no source."""
         if self.source is None:
             return {}
-        point_out(require_compiler().whose_facts(self.targets))
+        point_out(require_compiler().note_on_its_facts(self.targets))
         return build_for_each(self.source, self.targets)
 
     @cached_property
@@ -138,7 +138,9 @@ class KernelFacts:
                 continue
             compiled = built.get(record.name) or dict(record.compiled).get(target.device.key)
             spec, caution = (
-                self._with_compiler(record, compiled) if compiled else self._without(record, target)
+                self._with_compiler(record, compiled)
+                if compiled
+                else self._without_compiler(record, target)
             )
             cases += cases_of([target], spec.variants())
             cautions |= {caution.code: caution} if caution else {}
@@ -192,7 +194,9 @@ class KernelFacts:
             return record
         return evolve(record, kernel=spec, local_args=sizes, static_slm_bytes=static)
 
-    def _without(self, record: LaunchRecord, target: Target) -> tuple[KernelSpec, Caution | None]:
+    def _without_compiler(
+        self, record: LaunchRecord, target: Target
+    ) -> tuple[KernelSpec, Caution | None]:
         if record.made_for and (str(target.device), target.driver) not in record.made_for:
             # These were another GPU's.
             record = evolve(

@@ -46,7 +46,9 @@ def check_report(
     blocks: list[Block] = [f"{_summary(by_standing, policy.strict)}. {scope(targets)}."]
     for standing in ("fails", "allowed", "known", "passes"):
         if list_all or standing != "known":
-            blocks += [marked(each, standing) for each in finding_blocks(by_standing[standing])]
+            blocks += [
+                with_excuse(each, standing) for each in finding_blocks(by_standing[standing])
+            ]
     if list_all and (quiet := [j for j in judgements if j.clean and not j.cautions]):
         blocks.append(_passing_table(quiet))
 
@@ -59,7 +61,7 @@ def check_report(
     return Report(data, blocks, csv_columns(_COLUMNS, judgements[0].to_dict()))
 
 
-def marked(finding: Outline, standing: Standing) -> Outline:
+def with_excuse(finding: Outline, standing: Standing) -> Outline:
     """Adds to a finding's heading what excuses it, if anything does."""
     excuse = {"allowed": " (excused by --allow)", "known": " (known from the baseline)"}
     return finding._replace(heading=finding.heading + excuse.get(standing, ""))

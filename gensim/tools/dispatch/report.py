@@ -66,7 +66,7 @@ def walker_blocks(result: Dispatch, *, words: bool) -> list[Block]:
     return blocks
 
 
-def gist(result: Dispatch) -> str:
+def short_verdict(result: Dispatch) -> str:
     """Gives in a few words what sets one driver's answer apart from another's."""
     parts: list[str] = [result.verdict]
     if result.status:

@@ -29,7 +29,7 @@ from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.report import worst_first
 
 from .diagnosis import causes_of, diagnoses
-from .failures import is_opencls
+from .failures import mentions_opencl
 from .machines import Machine, machines_in, revisions_reporting
 from .messages import Message
 from .pasted import Pasted, Sighting, read_pasted
@@ -162,7 +162,7 @@ def explain(
         eus = found[0].eus if len(found) == 1 else None
         pasted = pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
     named = [seen for seen in pasted.sightings if seen.mention]
-    has_lines = any(is_opencls(line) for line, _ in pasted.failure_lines)
+    has_lines = any(mentions_opencl(line) for line, _ in pasted.failure_lines)
     has_failure = pasted.messages or has_lines or pasted.launches or pasted.cut_launches
     if not (pasted.is_beignet or named or pasted.processor or has_failure):
         raise InputError(
@@ -281,7 +281,7 @@ def _not_understood(pasted: Pasted) -> list[str]:
         for line, codes in pasted.failure_lines
         if line not in understood and not (has_launch and "launch" in codes)
     ]
-    return list(dict.fromkeys(filter(is_opencls, lines) if has_cause else lines))
+    return list(dict.fromkeys(filter(mentions_opencl, lines) if has_cause else lines))
 
 
 def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) -> Iterator[str]:

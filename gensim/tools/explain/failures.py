@@ -115,7 +115,7 @@ def failures_in(text: Text, has_context: bool) -> Failures:
     return Failures(messages, dates, lines)
 
 
-def is_opencls(line: str) -> bool:
+def mentions_opencl(line: str) -> bool:
     """Whether a line names OpenCL, or one of its functions, constants or libraries."""
     return bool(_OPENCL.search(line))
 

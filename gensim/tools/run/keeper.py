@@ -19,8 +19,8 @@ _PR_SET_CHILD_SUBREAPER = 36
 def main(descriptor: int) -> None:
     """Runs the program that gensim names over the socket, and reaps all that it leaves."""
     os.set_inheritable(descriptor, False)
-    line = socket.socket(fileno=descriptor).makefile("rw", encoding="ascii")
-    command, environment = json.loads(line.readline())
+    connection = socket.socket(fileno=descriptor).makefile("rw", encoding="ascii")
+    command, environment = json.loads(connection.readline())
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
         # The program inherits a signal that is ignored, but no handler.
@@ -29,14 +29,14 @@ def main(descriptor: int) -> None:
     try:
         program = subprocess.Popen(command, env=environment, close_fds=False)
     except OSError as error:
-        print(json.dumps(error.strerror), file=line, flush=True)
+        print(json.dumps(error.strerror), file=connection, flush=True)
         return
-    print(program.pid, file=line, flush=True)
+    print(program.pid, file=connection, flush=True)
     with suppress(ChildProcessError, BrokenPipeError):
         while True:
             pid, status = os.wait()
             if pid == program.pid:
-                print(os.waitstatus_to_exitcode(status), file=line, flush=True)
+                print(os.waitstatus_to_exitcode(status), file=connection, flush=True)
 
 
 if __name__ == "__main__":

@@ -77,8 +77,8 @@ class ProgramOutcome:
             return self.program_status
         if any(policy.standing(each) == "fails" for each in self.judged):
             return 1
-        is_open = self.untested or any(judgement.is_open for judgement in self.judgements)
-        return 2 if self.gaps or not self.judgements or (policy.strict and is_open) else 0
+        is_unsettled = self.untested or any(judgement.is_unsettled for judgement in self.judgements)
+        return 2 if self.gaps or not self.judgements or (policy.strict and is_unsettled) else 0
 
     def add(self, other: "ProgramOutcome", name_target: bool = False) -> None:
         """Takes in another run's outcome.

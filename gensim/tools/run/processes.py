@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Image(NamedTuple):
+class Executable(NamedTuple):
     """A process for as long as it runs one executable."""
 
     pid: int
@@ -33,9 +33,9 @@ def _read(pid: int, name: str) -> bytes:
     return b""
 
 
-def image_of(pid: int) -> Image:
+def executable_of(pid: int) -> Executable:
     """Gives what a process runs now. Its `start` is empty if the process has gone."""
-    return Image(pid, _read(pid, "auxv"))
+    return Executable(pid, _read(pid, "auxv"))
 
 
 def libraries_of(pid: int) -> set[str]:

@@ -1,4 +1,4 @@
-"""The answer of `gensim run` and `check`: the launches' verdicts, and the program's other faults."""
+"""The answer of `gensim run` and `check`: the launches' verdicts and the program's other faults."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from gensim.advice.where import on_targets, scope
 from gensim.output.blocks import Block, Outline, Report, csv_columns
 from gensim.output.wording import counted, from_sites, joined, listed
 from gensim.tools.check.policy import Policy
-from gensim.tools.check.report import EXCUSES, check_report, excuse_keys, marked
+from gensim.tools.check.report import EXCUSES, check_report, excuse_keys, with_excuse
 
 from .findings import Failure
 from .outcome import ProgramOutcome
@@ -105,4 +105,4 @@ def _outline(same: list[Failure], outcome: ProgramOutcome, policy: Policy) -> Ou
     outline = Outline(
         f"{first.subject} {fate} on {entry['where']}", [*sites, first.reason, *first.evidence()]
     )
-    return marked(outline, policy.standing(*same))
+    return with_excuse(outline, policy.standing(*same))

@@ -74,7 +74,7 @@ def run(
         outcome.targets = outcome.targets or targets
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
-            outcome.notes.append(compiler.whose_facts(outcome.targets))
+            outcome.notes.append(compiler.note_on_its_facts(outcome.targets))
         if hidden:
             outcome.notes.append(
                 f"The program was not shown {listed(hidden)}, and takes another path on Beignet "

@@ -45,46 +45,46 @@ def supervise(
 
     `look` is often given the program's processes, as their names by their ids.
     """
-    line, keepers_end = socket.socketpair()
+    connection, keepers_end = socket.socketpair()
     with keepers_end:
         keepers_end.set_inheritable(True)
         words, stdout = [*_KEEPER, str(keepers_end.fileno())], 2 if stdout_to_stderr else None
         keeper = subprocess.Popen(words, stdout=stdout, close_fds=False)
-    with line:
-        program = _Program(keeper, line, look)
+    with connection:
+        program = _Program(keeper, connection, look)
         program.start(command, environment)
         passed_on = 0
         while not program.ends_within(_SECONDS_BETWEEN_LOOKS):
             for number in received[passed_on:]:
                 passed_on += 1
                 program.pass_on(number)
-        status = program.next_word()
+        status = program.next_message()
         assert isinstance(status, int)
         return Ending(status if status >= 0 else 128 - status, program.end_leftovers())
 
 
 class _Program:
-    """A program under keeper.py, which tells of it over `line`."""
+    """A program under keeper.py, which tells of it over `connection`."""
 
     def __init__(
         self,
         keeper: subprocess.Popen[bytes],
-        line: socket.socket,
+        connection: socket.socket,
         look: Callable[[dict[int, str]], None],
     ) -> None:
-        self._keeper, self._line, self._look = keeper, line, look
+        self._keeper, self._connection, self._look = keeper, connection, look
 
     def start(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
-        self._line.sendall(
+        self._connection.sendall(
             json.dumps([list(map(os.fspath, command)), dict(environment)]).encode() + b"\n"
         )
-        if isinstance(answer := self.next_word(), str):
+        if isinstance(answer := self.next_message(), str):
             self._keeper.wait()
             raise InputError(f"cannot start {command[0]}: {answer}")
         self._pid = answer
 
-    def next_word(self) -> int | str:
-        with self._line.makefile("rb", buffering=0) as incoming:
+    def next_message(self) -> int | str:
+        with self._connection.makefile("rb", buffering=0) as incoming:
             if not (text := incoming.readline()):
                 raise GensimError(
                     "the process that watched the program was killed, so its end was not seen"
@@ -103,7 +103,7 @@ class _Program:
 
     def ends_within(self, seconds: float) -> bool:
         return self._waits(
-            seconds, lambda: select.select([self._line], [], [], _SECONDS_BETWEEN_LOOKS)[0]
+            seconds, lambda: select.select([self._connection], [], [], _SECONDS_BETWEEN_LOOKS)[0]
         )
 
     def pass_on(self, number: int) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 
 from gensim.output.wording import listed
-from gensim.tools.run.processes import Image, image_of, libraries_of
+from gensim.tools.run.processes import Executable, executable_of, libraries_of
 
 
 def is_driver(path: str) -> bool:
@@ -24,30 +24,34 @@ def is_driver(path: str) -> bool:
 class BypassWatch:
     """Keeps the libraries of each process that has not called gensim, for as long as it lives."""
 
-    def __init__(self, callers: Collection[Image]) -> None:
+    def __init__(self, callers: Collection[Executable]) -> None:
         self._callers, self._is_driver = callers, cache(is_driver)
-        self._silent: dict[Image, tuple[str, set[str]]] = {}
+        self._silent: dict[Executable, tuple[str, set[str]]] = {}
         self._bypassing: list[str] = []
         self.replaced: set[int] = set()
         """The processes that called gensim, and then went on as another executable."""
 
     def look(self, processes: Mapping[int, str]) -> None:
         """Notes the libraries of the program's processes, given as names by their ids."""
-        images = {image: name for pid, name in processes.items() if (image := image_of(pid)).start}
-        for image, name in images.items():
+        executables = {
+            executable: name
+            for pid, name in processes.items()
+            if (executable := executable_of(pid)).start
+        }
+        for executable, name in executables.items():
             # A fork has its parent's start, and its layer too.
-            if any(image.start == caller.start for caller in list(self._callers)):
-                self._silent.pop(image, None)
-                self.replaced.discard(image.pid)
+            if any(executable.start == caller.start for caller in list(self._callers)):
+                self._silent.pop(executable, None)
+                self.replaced.discard(executable.pid)
                 continue
-            libraries = libraries_of(image.pid)
-            if image_of(image.pid) == image:
-                self._silent.setdefault(image, (name, set()))[1].update(libraries)
-                self.replaced.add(image.pid)
+            libraries = libraries_of(executable.pid)
+            if executable_of(executable.pid) == executable:
+                self._silent.setdefault(executable, (name, set()))[1].update(libraries)
+                self.replaced.add(executable.pid)
         # A loader opens the drivers before the layers, so a process is judged only once it is over.
-        for image in self._silent.keys() - images.keys():
-            name, libraries = self._silent.pop(image)
-            if image not in self._callers and any(map(self._is_driver, libraries)):
+        for executable in self._silent.keys() - executables.keys():
+            name, libraries = self._silent.pop(executable)
+            if executable not in self._callers and any(map(self._is_driver, libraries)):
                 self._bypassing.append(name)
 
     def gaps(self) -> list[str]:

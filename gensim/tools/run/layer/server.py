@@ -15,7 +15,7 @@ from pathlib import Path
 from gensim.system.folders import plain_temporary_folder
 from gensim.tools.run.answers import Answer
 from gensim.tools.run.calls import Call
-from gensim.tools.run.processes import Image, image_of
+from gensim.tools.run.processes import Executable, executable_of
 
 from .protocol import COUNTERS, packed_answer, unpacked_call
 
@@ -39,7 +39,7 @@ class LayerServer:
         self._library, self._answer = library, answer
         self._handlers: set[threading.Thread] = set()
         self._is_over = threading.Event()
-        self.callers: set[Image] = set()
+        self.callers: set[Executable] = set()
         """The processes whose calls have come."""
         self.gaps: list[str] = []
         """What went wrong on the way. This and the next two are complete once it has closed."""
@@ -64,7 +64,7 @@ class LayerServer:
         with self._resources:
             self._finish_calls()
             self.gaps += [gap for name, gap in _MARKS.items() if (self._folder / name).exists()]
-            self.cut_short = {int(sign.suffix[1:]) for sign in self._folder.glob("running-*")}
+            self.cut_short = {int(folder.suffix[1:]) for folder in self._folder.glob("running-*")}
             counts = array("Q", (self._folder / "repeats").read_bytes())
             self.repeats = {counter: count for counter, count in enumerate(counts) if count}
 
@@ -111,7 +111,7 @@ class LayerServer:
                 pid, uid, _ = struct.unpack(
                     "3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
                 )
-                self.callers.add(image_of(pid))
+                self.callers.add(executable_of(pid))
                 if uid != os.geteuid():
                     raise PermissionError("it came from another user's process")
                 answer = self._answer(*unpacked_call(incoming.read()))

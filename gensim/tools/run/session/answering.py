@@ -21,7 +21,7 @@ from gensim.tools.run.settings import Settings
 from .builds import FAILURES, Builds
 from .commands import Commands
 from .created_kernels import Kernels
-from .hiding import way_round
+from .hiding import advice_for_what_host_lacks
 from .journal import Journal
 from .launches import Launches
 from .memories import Memories
@@ -245,7 +245,7 @@ class Session:
             names = [call.image_format.partition("/")[0]] if call.image_format else []
             self._journal.add_untested(
                 f"{call.function}: the host returned {status}{what}, which Beignet has. "
-                + way_round(
+                + advice_for_what_host_lacks(
                     names if call.status == Status.IMAGE_FORMAT_NOT_SUPPORTED else [],
                     self._settings.hidden,
                 )

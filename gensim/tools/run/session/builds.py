@@ -17,7 +17,7 @@ from device_tables import GensimError, Target
 from device_tables.opencl import Status, named_status
 from gensim.compiler import BuildError, build, find_compiler
 from gensim.compiler.failures import check_options
-from gensim.compiler.source import Link, Source, steering
+from gensim.compiler.source import Link, Source, compiler_variables
 from gensim.driver.calls.programs import cl_program_compile, cl_program_link
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
@@ -34,7 +34,7 @@ from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.settings import Settings
 
 from .binaries import carried_by, trailer_for
-from .hiding import extensions_used, way_round
+from .hiding import advice_for_what_host_lacks, extensions_used
 from .host_source import differences, options_for_host, source_for_host
 from .includes import has_computed_include, self_contained
 from .journal import Journal
@@ -137,7 +137,10 @@ class Builds:
             return answer
         program = self.programs[call.program]
         source = Source(
-            program.text or "", call.options, call.folder or ".", variables=steering(call.variables)
+            program.text or "",
+            call.options,
+            call.folder or ".",
+            variables=compiler_variables(call.variables),
         )
         given: Source | Link | None
         if program.text is None:  # Beignet's binary would have come from the same source.
@@ -264,7 +267,7 @@ class Builds:
                     f"The host's own compiler returned {named_status(call.status)} from "
                     f"{call.function} for {program.label}. {blame}.",
                     f"The source uses {listed(lacking)}, which the host lacks." if lacking else "",
-                    way_round(lacking, self._settings.hidden),
+                    advice_for_what_host_lacks(lacking, self._settings.hidden),
                     f"Its log says: {' | '.join(errors[:3])[:600] or 'nothing'}",
                 )
             )

@@ -34,14 +34,14 @@ NO_KERNEL = (Refusal("no-kernel"),)
 class SeenKernel(NamedTuple):
     """A kernel that the program has created, with the build that it comes from."""
 
-    hosts: NewKernel
-    """What the host says of it."""
+    creation: NewKernel
+    """The call that made it, with what the host says of it."""
     program: Program
 
     @property
     def name(self) -> str:
         """The name of its function."""
-        return self.hosts.name
+        return self.creation.name
 
     @property
     def compiled(self) -> Kernel | None:
@@ -102,7 +102,7 @@ class Kernels:
     def forget_those_of(self, program: int) -> None:
         """Drops the kernels of a program that has been released."""
         for token, seen in list(self.seen.items()):
-            if seen.hosts.program == program:
+            if seen.creation.program == program:
                 del self.seen[token]
 
     def set_argument(self, call: SetArgument, site: str | None) -> Answer:
@@ -146,13 +146,13 @@ class Kernels:
 
         `sizes` are by the position of each argument that is, or may be, `__local`.
         """
-        compiled, static = seen.compiled, seen.hosts.local_bytes
+        compiled, static = seen.compiled, seen.creation.local_bytes
         positions = (
             [argument.position for argument in compiled.local_args] if compiled else sorted(sizes)
         )
         local_args = tuple(sizes.get(position, 0) for position in positions)
         slm_bytes = static + sum(local_args)
-        required = seen.hosts.required_local
+        required = seen.creation.required_local
         spec = KernelSpec(
             uses_slm=bool(slm_bytes) if slm_bytes or seen.program.is_free_of_slm else None,
             slm_bytes=slm_bytes or None,

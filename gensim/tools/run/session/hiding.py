@@ -54,7 +54,7 @@ def is_hidden(name: str, hidden: Collection[str]) -> bool:
     return name in hidden or name.partition("/")[0] in hidden
 
 
-def way_round(names: Sequence[str], hidden: Collection[str]) -> str:
+def advice_for_what_host_lacks(names: Sequence[str], hidden: Collection[str]) -> str:
     """Says what to do about something that the host lacks."""
     advice = "Try a newer PoCL, or another host with --platform"
     if left := [name for name in names if not is_hidden(name, hidden)]:

@@ -112,10 +112,10 @@ class Launches:
     def _for_the_host(
         self, run: Simulation, seen: SeenKernel, sizes: dict[int, int], offsets_are_whole: bool
     ) -> HostLaunches:
-        launches, number = replay.as_it_is(run), 0
+        launches, number = replay.plain_launch(run), 0
         if seen.program.sources and replay.needs_replay(run):
             launches, definitions = replay.replayed(run, offsets_are_whole)
-            number = self._number_of(_Replay(seen.hosts.program, seen.program, definitions))
+            number = self._number_of(_Replay(seen.creation.program, seen.program, definitions))
         local_args = seen.compiled.local_args if seen.compiled else ()
         local_bytes = sum(sizes.get(each.position, 0) for each in local_args if each.used)
         return HostLaunches(tuple(launches), number, local_bytes)

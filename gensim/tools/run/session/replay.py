@@ -36,7 +36,7 @@ def needs_replay(run: Simulation) -> bool:
     return run.verdict != "runs" or len(run.executions) > 1
 
 
-def as_it_is(run: Simulation) -> list[HostLaunch]:
+def plain_launch(run: Simulation) -> list[HostLaunch]:
     """Gives the launch with Beignet's choice of local size.
 
     One that the host may refuse, as it does not divide, is left to it.
