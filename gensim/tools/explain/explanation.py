@@ -1,7 +1,5 @@
 """explain(): what a pasted text says of a GPU, of its Beignet, and of what went wrong."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +9,7 @@ from device_tables import InputError, Revision, Target, revisions
 from device_tables.errors import either, must_be
 from device_tables.mentions import Mention
 from device_tables.names import devices_named
-from device_tables.revision_names import LAST_RELEASE, revisions_named
+from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import (
     Devices,
     Drivers,
@@ -19,18 +17,16 @@ from device_tables.selection import (
     select_revisions,
     select_targets,
 )
-from gensim.driver.enqueue import choose_local_size
-from gensim.launch import Launch
 from gensim.output.wording import counted
 from gensim.readers.record import LaunchRecord
 from gensim.simulation import simulate
-from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
-from gensim.tools.check.report import worst_first
 
+from .dating import date_text
 from .diagnosis import causes_of, diagnoses
 from .failures import mentions_opencl
-from .machines import Machine, machines_in, revisions_reporting
+from .launches import Alike, judged_on, like_launches
+from .machines import Machine, machines_in
 from .messages import Message
 from .pasted import Pasted, Sighting, read_pasted
 
@@ -47,7 +43,7 @@ class Explanation:
     targets: list[Target]
     """What messages and launches were held to."""
     judgements: list[Judgement]
-    alike: dict[LaunchRecord, list[LaunchRecord]]
+    alike: Alike
     """With no GPU named, the launches that are not judged, under the one that stands for them."""
     unknown: list[str]
     not_understood: list[str]
@@ -151,124 +147,74 @@ def explain(
     if not isinstance(text, str):
         raise must_be("text", "a string", text)
     given = [] if driver is None else select_revisions(driver)
+    # Only a fork knows the names that it adds.
     reader = next((revision for revision in given if revision.file), revisions()[-1])
+    pasted = _read(text, reader)
+    other_driver = "" if pasted.is_beignet or given else pasted.other_driver
+    if other_driver:
+        pasted = pasted._replace(messages=[], launches=[], cut_launches=0)
+    dating = date_text(pasted, given)
+
+    sightings = pasted.sightings if devices is None else _chosen(devices, given, pasted)
+    drivers = dating.revisions or list(revisions())
+    machines = machines_in(sightings, drivers, reader)
+    if not given and len(machines) == 1 and _has_reported_name(sightings):
+        # A driver that has reported the GPU's name supports it, which rules the others out.
+        drivers = list(dict.fromkeys(target.revision for target in machines[0].targets)) or drivers
+        machines = [machines[0]._replace(drivers=drivers)]
+    targets = list(dict.fromkeys(target for machine in machines for target in machine.targets))
+    targets = targets or select_targets("all", drivers, real_parts=True)
+
+    pasted = pasted._replace(messages=diagnoses(dating.messages, targets))
+    # With no GPU named, each launch would be judged on hundreds of targets.
+    alike = {} if machines else like_launches(pasted.launches)
+    is_supported = all(machine.targets for machine in machines)
+    return Explanation(
+        pasted=pasted,
+        drivers=drivers,
+        version_is_known=bool(dating.revisions),
+        machines=machines if is_supported or not other_driver else [],
+        targets=targets,
+        judgements=judged_on(targets, alike or pasted.launches),
+        alike=alike,
+        unknown=[] if other_driver else list(_unknown(pasted, machines, bool(dating.revisions))),
+        not_understood=_not_understood(pasted),
+        other_driver=other_driver,
+        dated_by=dating.dated_by,
+    )
+
+
+def _read(text: str, reader: Revision) -> Pasted:
+    """Picks the facts out of a text, or raises InputError if it has none."""
     pasted = read_pasted(text, reader)
-    if (
-        len(text) < 40
-        and not any(s.mention for s in pasted.sightings)
-        and (found := devices_named(text, reader))
-    ):
-        # The text is just a name, such as we print ourselves.
+    names_gpu = any(seen.mention for seen in pasted.sightings)
+    # A short text may be just a name, such as we print ourselves.
+    if not names_gpu and len(text) < 40 and (found := devices_named(text, reader)):
         eus = found[0].eus if len(found) == 1 else None
-        pasted = pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
-    named = [seen for seen in pasted.sightings if seen.mention]
+        return pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
     has_lines = any(mentions_opencl(line) for line, _ in pasted.failure_lines)
     has_failure = pasted.messages or has_lines or pasted.launches or pasted.cut_launches
-    if not (pasted.is_beignet or named or pasted.processor or has_failure):
+    if not (pasted.is_beignet or names_gpu or pasted.processor or has_failure):
         raise InputError(
             "the text has no Intel GPU, Beignet version, message or launch that gensim knows; "
             "try the output of `clinfo` or `lspci -nn`, or the program's error message. A call "
             "log goes to `gensim check`"
         )
-    # The most exact version decides, as when a package's 1.3.2-8 stands beside clinfo's 1.3.
-    versions = [
-        v
-        for v in pasted.versions
-        if not any(re.match(rf"{re.escape(v)}[.-]", w) for w in pasted.versions)
+    return pasted
+
+
+def _chosen(devices: Devices, given: list[Revision], pasted: Pasted) -> list[Sighting]:
+    """Gives the user's GPU in place of the text's, with the text's EUs unless it has its own."""
+    chosen = select_devices(devices, [*revisions(), *given], real_parts=True)
+    eus = next((seen.eus for seen in pasted.sightings if seen.eus), None)
+    has_own_eus = any(device.eus for device in chosen)
+    return [
+        Sighting(Mention("product", "the GPU of --device", chosen), None if has_own_eus else eus)
     ]
-    known = given or list(
-        dict.fromkeys(revision for version in versions for revision in revisions_reporting(version))
-    )
-    other_driver = "" if pasted.is_beignet or given else pasted.other_driver
-    if other_driver:
-        pasted = pasted._replace(messages=[], launches=[], cut_launches=0)
-    pasted, known, dated_by = _dated(pasted, known, may_narrow=not given)
-    drivers = known or list(revisions())
-
-    sightings = pasted.sightings
-    if devices is not None:
-        chosen = select_devices(devices, [*revisions(), *given], real_parts=True)
-        eus = (
-            None
-            if any(device.eus for device in chosen)
-            else next((s.eus for s in sightings if s.eus), None)
-        )
-        sightings = [Sighting(Mention("product", "the GPU of --device", chosen), eus)]
-    machines = machines_in(sightings, drivers, reader)
-    # A driver that has reported the GPU's name supports it, which rules the others out.
-    if (
-        not given
-        and len(machines) == 1
-        and any(s.mention and s.mention.kind == "reported-name" for s in sightings)
-    ):
-        drivers = list(dict.fromkeys(target.revision for target in machines[0].targets)) or drivers
-        machines = [machines[0]._replace(drivers=drivers)]
-    targets = list(dict.fromkeys(target for machine in machines for target in machine.targets))
-    targets = targets or select_targets("all", drivers, real_parts=True)
-    on_devices, on_drivers = [t.device for t in targets], [t.revision for t in targets]
-    groups = defaultdict(list)
-    for record in pasted.launches:
-        groups[record if machines else _what_decides(record.launch)].append(record)
-    alike = {first: others for first, *others in groups.values()}
-    judgements = (
-        worst_first(check(alike, dict.fromkeys(on_devices), driver=on_drivers)) if alike else []
-    )
-    pasted = pasted._replace(messages=diagnoses(pasted.messages, targets))
-    unknown = [] if other_driver else list(_unknown(pasted, machines, bool(known)))
-    not_understood = _not_understood(pasted)
-    machines = [] if other_driver and not all(machine.targets for machine in machines) else machines
-    return Explanation(
-        pasted=pasted,
-        drivers=drivers,
-        version_is_known=bool(known),
-        machines=machines,
-        targets=targets,
-        judgements=judgements,
-        alike=alike,
-        unknown=unknown,
-        not_understood=not_understood,
-        other_driver=other_driver,
-        dated_by=dated_by,
-    )
 
 
-def _dated(
-    pasted: Pasted, known: list[Revision], may_narrow: bool
-) -> tuple[Pasted, list[Revision], list[str]]:
-    """Narrows the revisions to those that spell the messages so, and drops what another program
-    said.
-    """
-    messages: list[Message] = []
-    dated_by: list[str] = []
-    for message in pasted.messages:
-        possible, spelling = known or list(revisions()), pasted.dates.get(message.code)
-        names = {revision.name for revision in revisions_named(spelling)} if spelling else None
-        # A fork, or an earlier upload of Debian's, prints what the revision that it is based on
-        # does.
-        fitting = [r for r in possible if names is None or _recorded_ancestor(r).name in names]
-        if message.only_under and not {*map(_recorded_ancestor, possible)} <= {
-            *revisions_named(message.only_under)
-        }:
-            continue
-        if fitting or message.whose == "beignet":
-            messages.append(message)
-        if may_narrow and message.whose == "beignet" and 0 < len(fitting) < len(possible):
-            known, dated_by = fitting, [*dated_by, message.shown]
-    return pasted._replace(messages=messages), known, dated_by
-
-
-def _recorded_ancestor(revision: Revision) -> Revision:
-    return next(each for each in reversed(revision.lineage) if each in revisions())
-
-
-def _what_decides(launch: Launch) -> object:
-    """Gives what is equal for launches that meet the same fate under every driver."""
-    local = launch.local_size or choose_local_size(launch.global_size)
-    axes = [
-        extent % side > 0 if 0 < side <= extent < 2**32 else (extent,)
-        for extent, side in zip(launch.global_size, local, strict=True)
-    ]
-    return launch.local_size, local, *axes
+def _has_reported_name(sightings: list[Sighting]) -> bool:
+    return any(seen.mention and seen.mention.kind == "reported-name" for seen in sightings)
 
 
 def _not_understood(pasted: Pasted) -> list[str]:

@@ -14,6 +14,7 @@ from gensim.tools.check.report import finding_blocks
 
 from .diagnosis import calls_of
 from .explanation import Explanation
+from .launches import like_launches
 from .machines import Machine
 from .messages import Message
 
@@ -44,26 +45,7 @@ def explain_report(found: Explanation) -> Report:
         for message in found.pasted.messages
         if message.effect in ("ends", "fails")
     ]
-    if found.judgements:
-        blocks.append(f"The launches in the text, judged under {scope(found.targets)}:")
-        blocks += finding_blocks([j for j in found.judgements if len(j.findings) <= _MOST_FINDINGS])
-        alike = defaultdict(list)
-        for j in filter(lambda j: len(j.findings) > _MOST_FINDINGS, found.judgements):
-            alike[
-                j.record.launch.local_size, tuple((f.fate.label, f.cause) for f in j.findings)
-            ].append(j)
-        blocks += [_by_version(first, others, found) for first, *others in alike.values()]
-        blocks += [
-            f"{j.heading} runs, as far as its sizes tell."
-            for j in found.judgements
-            if j.clean and not j.cautions
-        ]
-        blocks += [
-            f"As for {j.heading}, so for "
-            f"{listed((f'{each.name}: {each.launch}' for each in others), 4)}."
-            for j in found.judgements
-            if (others := found.others_like(j))
-        ]
+    blocks += _launches(found) if found.judgements else []
     if lines := found.not_understood:
         more = (
             [f"{counted(len(lines) - _MOST_LINES, 'more line')} are in --format json."]
@@ -85,7 +67,30 @@ def explain_report(found: Explanation) -> Report:
     return Report(found.to_dict, blocks, csv_columns(_COLUMNS), status=found.exit_status)
 
 
-def _by_version(judgement: Judgement, others: list[Judgement], found: Explanation) -> Outline:
+def _launches(found: Explanation) -> list[Block]:
+    """Tells what becomes of the text's launches. One with many fates gets a table by version."""
+    few = [each for each in found.judgements if len(each.findings) <= _MOST_FINDINGS]
+    many = {each.record: each for each in found.judgements if len(each.findings) > _MOST_FINDINGS}
+    blocks: list[Block] = [f"The launches in the text, judged under {scope(found.targets)}:"]
+    blocks += finding_blocks(few)
+    others_like = {each.record: found.others_like(each) for each in found.judgements}
+    for first, others in like_launches(many).items():
+        blocks.append(_by_version(many[first], found))
+        others_like[first] = [*others_like[first], *others]
+    blocks += [
+        f"{each.heading} runs, as far as its sizes tell."
+        for each in few
+        if each.clean and not each.cautions
+    ]
+    blocks += [
+        f"As for {each.heading}, so for {listed((f'{o.name}: {o.launch}' for o in others), 4)}."
+        for each in found.judgements
+        if (others := others_like[each.record])
+    ]
+    return blocks
+
+
+def _by_version(judgement: Judgement, found: Explanation) -> Outline:
     """Gives each version's worst finding, where all of them would be too many."""
     findings = [
         (finding, {target.driver for target in finding.targets}) for finding in judgement.findings
@@ -99,10 +104,7 @@ def _by_version(judgement: Judgement, others: list[Judgement], found: Explanatio
         ["Beignet", "what happens"],
         [[driver_runs(drivers), told] for told, drivers in alike.items()],
     )
-    more = (
-        [f"The same holds for {listed((other.heading for other in others), 4)}."] if others else []
-    )
-    return Outline(judgement.heading, [table, judgement.remedy, *more])
+    return Outline(judgement.heading, [table, judgement.remedy])
 
 
 def _quoted(lines: Sequence[str]) -> Code:
