@@ -79,7 +79,9 @@ def _revision(
 
 
 def _check_pci_ids(history: Sequence[Revision]) -> None:
-    """Each id needs a revision that knows it. One that names none would silently be unknown."""
+    """Each GPU needs an id, and each id a revision that knows it, or it is silently unknown."""
+    if nameless := gpus().keys() - {identity.device.key for identity in identities()}:
+        raise InputError(f"pci_ids.toml must have an id for {either(sorted(nameless))}, not none")
     for identity in identities():
         if not any(revision.knows(identity.device) for revision in history):
             what = f"pci_ids.toml: the since of {identity.pci_id:#06x}"

@@ -199,6 +199,10 @@ class Revision:
     def __repr__(self) -> str:
         return f"<Revision {self.name}>"
 
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        """Keeps Hypothesis and IPython from printing every table of every ancestor."""
+        printer.text(repr(self))
+
     def child(self, name: str, **about: Any) -> Revision:
         """The next revision, as yet without changes."""
         fresh: dict[str, Any] = {"alias": None, "commit": None, "date": None, **about}

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from math import prod
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from attrs import frozen
 
@@ -64,6 +64,10 @@ class Simulation:
 
     def __repr__(self) -> str:
         return f"<{self.verdict}: {self.target}, {self.kernel}, {self.launch}>"
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        """Keeps Hypothesis and IPython from printing every lane of every batch."""
+        printer.text(repr(self))
 
     @property
     def verdict(self) -> Verdict:

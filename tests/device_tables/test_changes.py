@@ -135,9 +135,9 @@ def test_a_check_needs_a_revision_and_a_function(monkeypatch, name, calls, messa
 
 
 def test_a_pci_id_needs_a_revision(monkeypatch):
-    first = identities()[0]
+    first, *others = identities()
     planted = evolve(first, device=evolve(first.device, since="1.2.9"))
-    monkeypatch.setattr("device_tables.builtin.identities", lambda: [planted])
+    monkeypatch.setattr("device_tables.builtin.identities", lambda: [planted, *others])
     with pytest.raises(InputError, match=r"the since of 0x.*not '1\.2\.9'"):
         read_history(read_table("revisions.toml"))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from device_tables.checks import checks
+from device_tables.rules import RULES
 from device_tables.target import target_of
 from gensim.driver.calls.refusal import Refusal, first_refusal
 
@@ -35,3 +36,9 @@ def test_a_check_that_the_revision_lacks_is_passed_over():
 def test_a_misspelt_check_is_not_passed_over():
     with pytest.raises(AssertionError, match="lacks whole-row"):
         first_refusal(target_of("byt", "1.3.2"), "clFinish", [Refusal("whole-row")])
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_each_rule_of_a_revision_is_read(rule):
+    tables = (Path(__file__).parents[2] / "device_tables/target.py").read_text()
+    assert re.search(rf"rules\.{rule}\b", "".join(SOURCES.values()) + tables)

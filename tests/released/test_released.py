@@ -105,3 +105,16 @@ def test_tables_of_format_2_open():
     fork = load_tables(describe.FOLDER / "tables-2.toml")
     assert dispatch("byt", Kernel(), 50, 20, driver=fork).status == -54
     assert "whole-rows" not in fork.capabilities[7].checks
+
+
+# These are lists of records, or have a column for each key only where they have any.
+NOT_IN_CSV = {"findings", "compiled", "reserved_bits"}
+HAS_OTHER_RECORDS = ("suggest", "crosscheck")
+
+
+@pytest.mark.parametrize(
+    "line", [line for line in describe.JSON_COMMANDS if not line.startswith(HAS_OTHER_RECORDS)]
+)
+def test_csv_has_a_column_for_each_key_of_the_json(line):
+    keys = {key for key in describe.json_keys(line) if "." not in key}
+    assert keys - NOT_IN_CSV <= {name.partition(".")[0] for name in describe.csv_header(line)}
