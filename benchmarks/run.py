@@ -97,9 +97,9 @@ def against_bare_python() -> Iterator[Row]:
     def empty(device: str, simd: int, uses_slm: bool) -> None:
         pass
 
-    timers = [timeit.Timer("f('hsw-gt2', 8, True)", globals={"f": f}) for f in (max_wg_size, empty)]
+    timers = [timeit.Timer("f('HD 4600', 8, True)", globals={"f": f}) for f in (max_wg_size, empty)]
     ours, peer = seconds_each(*(partial(timer.timeit, 100_000) for timer in timers))
-    yield beside("max_wg_size / empty function", ours / 100_000, peer / 100_000)
+    yield beside("max_wg_size by name / empty function", ours / 100_000, peer / 100_000)
     imports = partial(output_of, sys.executable, "-c", "import attrs, tabulate")
     yield beside(
         "gensim table / importing attrs, tabulate",

@@ -5,18 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from .descriptions import describe, devices_described, family_patterns
 from .models import Device, Revision
 from .spelling import devices_by_name, identities_of, normalized
 
-# What lspci and Mesa call a family, besides its codename.
-_OTHER_FAMILY_NAMES = {
-    "ivb": r"3rd gen core",
-    "byt": r"z36xxx|valleyview",
-    "hsw": r"4th gen(?:eration)? core|crystal ?well",
-    "chv": r"braswell|cherry ?trail|x5-e8000|bsw",
-    "bxt": r"apollo ?lake|apl|n3350/pentium",
-    "cfl": r"whiskey ?lake|whl",
-}
 _ABOUT_A_GPU = re.compile(r"graphics|vga|display|mesa|\bgpu\b|gt\d")
 _INTEL_ID = re.compile(
     r"(?:8086[: ](?:0x)?|intel corporation device |ven_8086&dev_)([0-9a-f]{4})\b"
@@ -24,6 +16,7 @@ _INTEL_ID = re.compile(
 _REFUSED_ID = re.compile(r"unknown device: ?(?:0x)?([0-9a-f]{3,4})\b")
 _LOOSE_ID = re.compile(r"(?:[\[(]|\b(?:device|id|pci|chip)\b\W{0,9})0x([0-9a-f]{3,4})\b")
 _NAME_START = re.compile(r"(?<![a-z])(?<!radeon )(?<!radeon\(tm\) )(?:u?hd|iris)")
+_IRIS = re.compile(r"iris(?:\((?:r|tm)\))? ?(?:pro|plus)?(?<! )", re.IGNORECASE)
 _WORD = re.compile(r"[^\s,;:\[\]\"'`*|]+")
 
 
@@ -43,15 +36,19 @@ def mentions_in(line: str, revision: Revision) -> list[Mention]:
     # lspci's next line has the id of the board, and not of the GPU.
     if line.lower().startswith("subsystem:"):
         return []
-    if found := list(_pci_ids(line.lower(), revision)):
+    if found := list(pci_ids_in(line, revision)):
         return found
     family = _family(line.lower(), revision)
     found = [_within(family, mention) for mention in _names(line, revision)]
+    if not found and (wanted := describe(line, revision)).brands >= {"iris"}:
+        devices = devices_described(wanted, revision)
+        return [Mention("product", _IRIS.findall(line)[0], devices)] if devices else []
     return found or ([family] if family else [])
 
 
-def _pci_ids(line: str, revision: Revision) -> Iterator[Mention]:
-    index = devices_by_name(revision)
+def pci_ids_in(line: str, revision: Revision) -> Iterator[Mention]:
+    """Finds the PCI ids of known GPUs, and those that the line shows to be an Intel GPU's."""
+    index, line = devices_by_name(revision), line.lower()
     surely_a_gpu = _REFUSED_ID.findall(line) + (
         _INTEL_ID.findall(line) if _ABOUT_A_GPU.search(line) else []
     )
@@ -66,6 +63,12 @@ def _reported_names(revision: Revision) -> frozenset[str]:
     return frozenset(normalized(name) for i in identities_of(revision) for name in i.reported_names)
 
 
+def _is_beignets_own(start: str, revision: Revision) -> bool:
+    """Whether the start of a name is long enough to tell, and is not also a product's start."""
+    products = (normalized(name) for each in identities_of(revision) for name in each.products)
+    return len(start) >= len("hdbaytr") and not any(name.startswith(start) for name in products)
+
+
 def _names(line: str, revision: Revision) -> Iterator[Mention]:
     index, reported = devices_by_name(revision), _reported_names(revision)
     for start in _NAME_START.finditer(line.lower()):
@@ -78,8 +81,8 @@ def _names(line: str, revision: Revision) -> Iterator[Mention]:
                 longest = Mention(
                     "reported-name" if name in reported else "product", text, index[name]
                 )
-            elif len(name) >= len("hdbay") + 2 and (
-                whole := sorted(n for n in reported if n.startswith(name))
+            elif (whole := sorted(n for n in reported if n.startswith(name))) and _is_beignets_own(
+                name, revision
             ):
                 devices = list(dict.fromkeys(device for n in whole for device in index[n]))
                 # A product followed by a codename is one of Beignet's names; a cut number is not a
@@ -95,15 +98,8 @@ def _family(line: str, revision: Revision) -> Mention | None:
     # PoCL names a processor by its codename.
     if not _ABOUT_A_GPU.search(line) or "pthread-" in line:
         return None
-    for family, codename in {gpu.family: gpu.codename for gpu in revision.gpus.values()}.items():
-        spellings = [
-            family,
-            re.escape(codename.lower()).replace(r"\ ", " ?"),
-            _OTHER_FAMILY_NAMES.get(family),
-        ]
-        if match := re.search(
-            rf"\b(?:{'|'.join(filter(None, spellings))})\b(?:.{{0,24}}?\b(gt[\d.]*\d))?", line
-        ):
+    for family, names in family_patterns(revision).items():
+        if match := re.search(rf"\b(?:{names})\b(?:.{{0,24}}?\b(gt[\d.]*\d))?", line):
             keys = [key for key, gpu in revision.gpus.items() if gpu.family == family]
             keys = [key for key in keys if not match[1] or key == f"{family}-{match[1]}"]
             return Mention("family", match[0], list(map(Device, keys))) if keys else None

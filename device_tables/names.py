@@ -2,13 +2,16 @@
 
 import difflib
 import re
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from attrs import evolve
 
 from .builtin import revisions
+from .descriptions import describe, devices_described
 from .errors import InputError, either, must_be
-from .mentions import mentions_in
+from .mentions import pci_ids_in
 from .models import Device, Revision
 from .processors import processor_in
 from .revision_names import DEBIAN, find_revision
@@ -16,6 +19,8 @@ from .spelling import devices_by_name, identities_of, normalized
 
 _PCI_ID = r"(?:(?:0x)?8086:)?(?:0x)?([0-9a-f]{4})|0x([0-9a-f]{1,3})"
 _WITH_COUNTS = r"(.+)\((?:(\d{1,9})eus?)?,?(?:(\d{1,9})subslices?)?\)"
+# These are whole names of some GPUs, but people and other drivers use them for many more.
+_ONLY_A_BRAND = {"hd", "uhd", "hdfamily"}
 
 
 def is_key(name: str, revision: Revision) -> bool:
@@ -37,28 +42,36 @@ def family_keys(name: str, revision: Revision) -> list[str]:
 
 
 def devices_named(name: str, revision: Revision) -> list[Device]:
-    """Every device that `name` may mean.
+    """Gives every device that a name may mean; none if it is unknown or contradicts itself.
 
-    It may stand inside other text, such as a line of lspci.
+    It may be partial, or stand inside other text, such as a line of lspci.
     """
-    wanted = normalized(name)
-    for gpu in revision.gpus.values():
-        model = gpu.key.removeprefix(gpu.family)
-        if wanted in (normalized(gpu.key), normalized(gpu.codename + model)):
-            return [Device(gpu.key)]
+    return list(_devices_named(name, revision))
+
+
+@cache
+def _devices_named(name: str, revision: Revision) -> Sequence[Device]:
+    wanted, index = normalized(name), devices_by_name(revision)
+    if keys := [key for key in revision.gpus if wanted == normalized(key)]:
+        return [Device(keys[0])]
     if family := family_keys(name, revision):
         return list(map(Device, family))
     if (label := re.fullmatch(_WITH_COUNTS, wanted)) and (label[2] or label[3]):
         eus, subslices = (int(count) if count else None for count in label.group(2, 3))
-        return [find_device(device, eus, subslices) for device in devices_named(label[1], revision)]
+        named = devices_named(name.rpartition("(")[0], revision)
+        return list(dict.fromkeys(find_device(device, eus, subslices) for device in named))
     if pci_id := re.fullmatch(_PCI_ID, wanted.strip("[]")):
         wanted = f"0x{int(pci_id[1] or pci_id[2], 16):04x}"
-    if exact := devices_by_name(revision).get(wanted):
-        return exact
-
-    return list(
-        dict.fromkeys(d for mention in mentions_in(name, revision) for d in mention.devices)
-    )
+    if wanted in index and wanted not in _ONLY_A_BRAND:
+        return index[wanted]
+    described = devices_described(describe(name, revision), revision)
+    if not (by_id := list(pci_ids_in(name, revision))):
+        return described
+    # An id is exact. Others name its GPU in their own ways, so only another generation is an error.
+    devices = list(dict.fromkeys(device for mention in by_id for device in mention.devices))
+    generations = {revision.gpus[device.key].generation for device in described}
+    agrees = all(revision.gpus[device.key].generation in generations for device in devices)
+    return devices if agrees or not described else []
 
 
 def find_device(
@@ -100,15 +113,20 @@ def _only_device(name: object, revision: Revision) -> Device:
 
 
 def _unknown(name: str, revision: Revision) -> InputError:
+    if describe(name, revision).is_foreign:
+        hint = ". It has Intel's from Ivy Bridge to Comet Lake; `gensim devices` lists them"
+        return must_be("device", "one that Beignet supports", name, hint)
     if processor := processor_in(name):
         return must_be("device", "a GPU", name, f". {processor.advice}")
     spellings = {
         normalized(n): n for i in identities_of(revision) for n in i.products + i.reported_names
     }
     spellings |= {normalized(key): key for key in revision.gpus}
-    near = difflib.get_close_matches(normalized(name)[:100], spellings, cutoff=0.6)
+    models = describe(name, revision).models
+    near = [n for n in spellings if any(re.fullmatch(rf"\D*{model}", n) for model in models)]
+    near += difflib.get_close_matches(normalized(name)[:100], spellings, cutoff=0.6)
     hint = (
-        f"nearest: {', '.join(spellings[n] for n in near)}"
+        f"nearest: {', '.join(dict.fromkeys(spellings[n] for n in near))}"
         if near
         else "`gensim devices` lists them"
     )

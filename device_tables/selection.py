@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .errors import must_be
+from .errors import either, must_be, point_out
 from .models import Device, Gpu, Revision
 from .names import devices_named, family_keys, find_device, is_key
 from .revision_names import DEBIAN, find_revision, revisions_named
@@ -47,6 +47,12 @@ def select_devices(
         known = [device for device in meant if any(revision.knows(device) for revision in chosen)]
         if not known:
             raise unsupported_error(chosen[-1], meant[0])
+        lacking = {device.key: None for device in meant if device.key not in {d.key for d in known}}
+        if lacking and isinstance(name, str) and not _is_family(name, chosen):
+            point_out(
+                f"{name} may also be {either(lacking)}, which Beignet "
+                f"{either(revision.name for revision in chosen)} does not support."
+            )
         wanted += known
     # Equal parts may have different PCI ids, which not every revision knows alike.
     return list({(device, device.since): device for device in wanted}.values())
@@ -72,9 +78,25 @@ def devices_meant(
 
 
 def needs_debian(name: str, default: Revision) -> bool:
-    """Whether Debian's build knows a GPU of that name, and the default revision none."""
-    meant = devices_meant(name, [default])
-    return not any(map(default.knows, meant)) and any(map(find_revision(DEBIAN).knows, meant))
+    """Whether only Debian's build knows a GPU that the name may mean.
+
+    A family, or `all`, stands for those that the default knows, if there are any.
+    """
+    meant, debian = devices_meant(name, [default]), find_revision(DEBIAN)
+    if _is_family(name, [default]) and any(map(default.knows, meant)):
+        return False
+    return any(debian.knows(device) and not default.knows(device) for device in meant)
+
+
+def why_debian(name: str, default: Revision) -> str:
+    """Words the reason for `needs_debian`, as a sentence without its full stop."""
+    knows_some = any(map(default.knows, devices_meant(name, [default])))
+    what = f"every GPU that {name} may be" if knows_some else name
+    return f"Beignet {default.name} does not know {what}, so this is for Debian's build"
+
+
+def _is_family(name: str, chosen: Sequence[Revision]) -> bool:
+    return any(family_keys(name, revision) for revision in chosen)
 
 
 def real_devices(gpu: Gpu, revision: Revision) -> list[Device]:

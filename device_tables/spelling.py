@@ -1,8 +1,9 @@
 """An index of the GPUs' names that ignores how they are spelt."""
 
 import re
-from collections import defaultdict
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
 
 from attrs import evolve
 
@@ -48,15 +49,17 @@ def devices_by_name(revision: Revision) -> dict[str, list[Device]]:
         for name in identity.products + identity.reported_names:
             index[normalized(name)].append(evolve(device, eus=other_eus.get(name, device.eus)))
 
-    # Of the ids that share a name and a part, the one that most revisions know speaks for it.
-    known_by = {
-        known.name: sum(known.name in r.pci_id_sources for r in revisions())
-        for known in revisions()
-    }
+    return {name: most_widely_known(devices) for name, devices in index.items()}
 
-    def rarity(device: Device) -> int:
-        return -known_by[device.since or revisions()[0].name]
 
-    return {
-        name: list(dict.fromkeys(sorted(devices, key=rarity))) for name, devices in index.items()
-    }
+def most_widely_known(devices: Iterable[Device]) -> list[Device]:
+    """Gives each part once. Of the ids that share a part, the most widely known stays."""
+    known_by = _how_widely_known()
+    return list(dict.fromkeys(sorted(devices, key=lambda device: -known_by[device.since])))
+
+
+@cache
+def _how_widely_known() -> dict[str | None, int]:
+    """Counts the revisions that know the ids which each revision added, and all for a fork's."""
+    counts = Counter(name for revision in revisions() for name in revision.pci_id_sources)
+    return {**counts, None: len(revisions())}

@@ -1,5 +1,6 @@
 """A revision on a device: everything that a launch's fate depends on, besides the launch."""
 
+from functools import cache
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -63,8 +64,17 @@ class Target:
 
 def target_of(device: str | Device, driver: str | Revision) -> Target:
     """The target that a user's two names stand for."""
+    if isinstance(device, str) and isinstance(driver, str | Revision):
+        return _target_named(device, driver)
     revision = find_revision(driver)
     return target_for(find_device(device, driver=revision), revision)
+
+
+@cache
+def _target_named(name: str, driver: str | Revision) -> Target:
+    """Devices are not remembered so, as equal ones may have PCI ids that differ in support."""
+    revision = find_revision(driver)
+    return target_for(find_device(name, driver=revision), revision)
 
 
 def target_for(device: Device, revision: Revision) -> Target:

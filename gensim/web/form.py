@@ -11,7 +11,7 @@ from device_tables import GensimError, InputError, Revision, Target, find_revisi
 from device_tables.errors import either, must_be, point_out
 from device_tables.models import Device
 from device_tables.revision_names import DEBIAN, LAST_RELEASE
-from device_tables.selection import needs_debian, select_devices
+from device_tables.selection import needs_debian, select_devices, why_debian
 from device_tables.target import target_for
 from gensim.launch import KernelSpec, Launch
 from gensim.output.wording import show
@@ -144,9 +144,7 @@ def _target(form: Form) -> Target:
         if not name:
             raise must_be("", "a name such as HD 4600, hsw-gt2 or 0x0412", name)
         if not form["driver"] and needs_debian(name, revision):
-            point_out(
-                f"Beignet {revision.name} does not know {name}, so this is for Debian's build."
-            )
+            point_out(f"{why_debian(name, revision)}.")
             revision = find_revision(DEBIAN)
     with reading("driver", "device"):
         devices = list(dict.fromkeys(select_devices(name, [revision], real_parts=True)))

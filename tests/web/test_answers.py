@@ -87,7 +87,7 @@ def test_a_pasted_name_of_a_file_is_only_text():
 @pytest.mark.parametrize(
     ("changes", "fields", "words"),
     [
-        ({"device": "GeForce"}, "device", "GPU must be a known key"),
+        ({"device": "GeForce"}, "device", "GPU must be one that Beignet supports"),
         ({"device": ""}, "device", "GPU must be a name"),
         ({"driver": "7"}, "driver", "Beignet must be"),
         ({"driver": "1.3"}, "driver", "Beignet must be 1.3.0, 1.3.1"),
@@ -119,10 +119,16 @@ def test_bad_input_gets_its_message_and_the_fields_that_can_mend_it(changes, fie
 def test_each_suggested_name_gets_a_verdict_or_a_choice_of_gpus_that_do():
     names = re.findall(r'<option value="([^"]+)"></option>', build.first_page({}))
     asking = {name: each for name in names if "error" in (each := reply(STRIPE | {"device": name}))}
-    assert len(asking) == 5
+    assert len(asking) == 6
     for answered in asking.values():
         links = Parsed(answered["error"]).links
         assert len({shown(link).text.split("Beignet")[1] for link in links}) == len(links) > 1
+
+
+def test_a_partial_name_gets_no_verdict_until_the_gpu_is_chosen():
+    choices = Parsed(reply(STRIPE | {"device": "Iris Pro"})["error"])
+    assert "Which is yours? Haswell, hsw-gt3" in choices.text
+    assert len(choices.links) == 3
 
 
 def test_explain_takes_a_gpu_and_a_driver():

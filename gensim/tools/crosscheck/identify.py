@@ -10,6 +10,7 @@ from device_tables import Device, InputError, Revision, Target, find_device, rev
 from device_tables.errors import either, must_be
 from device_tables.models import MAX_EUS
 from device_tables.names import devices_named
+from device_tables.spelling import devices_by_name, normalized
 from device_tables.target import target_for
 from gensim.tools.explain.machines import real_parts, revisions_reporting
 
@@ -44,7 +45,9 @@ def possible_targets(report: DeviceReport, hints: Hints) -> list[Target]:
     devices = (
         [find_device(hints.device, driver=latest)]
         if hints.device
-        else devices_named(report.name, latest)
+        # As one of Beignet's own, "HD Graphics Family" is a whole name.
+        else devices_by_name(latest).get(normalized(report.name))
+        or devices_named(report.name, latest)
     )
     if not devices and not report.name:
         raise InputError(

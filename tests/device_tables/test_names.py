@@ -1,0 +1,157 @@
+"""A name means every GPU that it could be, and never quietly another."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from device_tables import identities, revisions
+from device_tables.names import devices_named
+from gensim import GensimError, explain, find_device, max_wg_size
+
+LATEST = revisions()[-1]
+NAMES = sorted(
+    {
+        (name, each.device.key)
+        for each in identities()
+        for name in each.products + each.reported_names
+    }
+)
+STRIPE = "check --global 1920x1080 --local 16x16 --device"
+
+
+def keys(name):
+    return " ".join(sorted({device.key for device in devices_named(name, LATEST)}))
+
+
+@settings(max_examples=10)
+@given(st.randoms(use_true_random=True))
+def test_with_words_dropped_a_name_is_an_error_or_still_has_its_gpu(random):
+    for name, key in NAMES:
+        left = " ".join(word for word in name.split() if random.random() < 0.6)
+        assert not keys(left) or key in keys(left).split(), (name, left)
+
+
+def test_every_whole_name_has_its_gpu():
+    assert [name for name, key in NAMES if key not in keys(name).split()] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("Iris Pro", "bdw-gt3 hsw-gt3 skl-gt4"),
+        ("Haswell Iris Pro", "hsw-gt3"),
+        ("iris 5100", "hsw-gt3"),
+        ("4600", "hsw-gt2"),
+        ("Graphics 620", "cfl-gt2 kbl-gt1.5 kbl-gt2"),
+        ("Skylake Iris", "skl-gt3 skl-gt4"),
+        ("gen8 GT1", "bdw-gt1"),
+        # lspci
+        ("Intel Corporation Crystal Well Integrated Iris Pro Graphics 5200 (rev 08)", "hsw-gt3"),
+        ("Intel Corporation Haswell-ULT Integrated Graphics Controller", "hsw-gt1 hsw-gt2 hsw-gt3"),
+        ("Xeon E3-1200 v2/3rd Gen Core processor Graphics Controller (rev 09)", "ivb-gt1 ivb-gt2"),
+        ("Atom Processor Z36xxx/Z37xxx Series Graphics & Display (rev 0e)", "byt"),
+        (
+            "00:02.0 VGA compatible controller: Intel Corporation Skylake GT2 [HD Graphics 520]",
+            "skl-gt2",
+        ),
+        ("WhiskeyLake-U GT2 [UHD Graphics 620] (rev 02)", "cfl-gt2"),
+        ("CometLake-U GT2 [UHD Graphics] (rev 02)", "cml-gt2"),
+        ("GeminiLake [UHD Graphics 600] (rev 03)", "glk-12eu"),
+        ("VGA compatible controller [0300]: UHD Graphics 620 [8086:5917] (rev 07)", "kbl-gt1.5"),
+        # glxinfo
+        ("OpenGL renderer string: Mesa DRI Intel(R) Ivybridge Mobile", "ivb-gt1 ivb-gt2"),
+        ("Mesa Intel(R) Iris(R) Pro Graphics P5200 (HSW GT3)", "hsw-gt3"),
+        ("Mesa Intel(R) UHD Graphics 620 (KBL GT2)", "kbl-gt1.5"),
+        ("Mesa Intel(R) HD Graphics P4600/P4700 (HSW GT2)", "hsw-gt2"),
+        ("Mesa Intel(R) UHD Graphics 615 (AML-KBL)", "aml-gt2"),
+        ("Mesa DRI Intel(R) HD Graphics 500 (Broxton 2x6)", "bxt-12eu"),
+        ("Device: Mesa DRI Intel(R) Haswell Mobile (0x416)", "hsw-gt2"),
+        # inxi
+        (
+            "Device-1: Intel HD Graphics 5500 vendor: Lenovo driver: i915 v: kernel arch: Gen-8",
+            "bdw-gt2",
+        ),
+        ("Device-1: Intel HD Graphics 620 driver: i915 arch: Gen-9.5 built: 2016-20", "kbl-gt2"),
+        (
+            "Intel Haswell-ULT Graphics bus-ID: 00:02.0 chip-ID: 8086:0a26 class-ID: 0300",
+            "hsw-gt3",
+        ),
+        # Windows and macOS
+        ("Intel(R) Iris(TM) Pro Graphics 5200", "hsw-gt3"),
+        ("Intel® Iris® Plus Graphics 640", "kbl-gt3"),
+        (r"PCI\VEN_8086&DEV_0416&SUBSYS_220E17AA", "hsw-gt2"),
+        ("Intel Iris Pro 1536 MB", "bdw-gt3 hsw-gt3 skl-gt4"),
+        ("Chipset Model: Intel HD Graphics 4000", "ivb-gt2"),
+        ("MacBook Pro, Intel Iris Graphics 6100 1536 MB", "bdw-gt3"),
+    ],
+)
+def test_what_people_type_and_paste(name, meant):
+    assert keys(name) == meant
+
+
+@pytest.mark.parametrize("name", ["Intel(R) HD Graphics", "Intel(R) HD Graphics Family"])
+def test_a_name_that_generations_share_means_them_all(name):
+    assert {"ivb-gt2", "hsw-gt2", "skl-gt2", "glk-12eu"} <= set(keys(name).split())
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("Iris Pro 5100", "nearest: Iris Graphics 5100"),
+        ("Iris Pro 9999", "nearest: Iris Pro"),
+        ("Haswell HD 520", "nearest: HD Graphics 520"),
+        ("Haswell 9999", "a known key"),
+        ("HD 4600 GT3", "nearest: HD Graphics 4600"),
+        ("UHD 520", "nearest: HD Graphics 520"),
+        ("HD Graphics 3000", "nearest: HD Graphics"),
+        ("Haswell Skylake", "a known key"),
+        ("hws-gt2", "nearest: hsw-gt2"),
+        ("HD 4600 [8086:1916]", "a known key"),
+        ("Intel Corporation TigerLake-LP GT2 [UHD Graphics]", "one that Beignet supports"),
+        ("Intel(R) Iris(R) Xe Graphics", "one that Beignet supports"),
+        ("Mesa Intel(R) Iris(R) Plus Graphics (ICL GT2)", "one that Beignet supports"),
+        ("AMD Radeon HD 5500", "one that Beignet supports"),
+        ("VGA compatible controller: Intel Corporation UHD Graphics [8086:9a60]", "a known key"),
+    ],
+)
+def test_a_contradiction_or_an_unknown_model_is_an_error(name, hint):
+    with pytest.raises(GensimError, match=hint):
+        find_device(name)
+
+
+def test_a_command_that_takes_several_judges_them_all(gensim):
+    answer = gensim(f"{STRIPE} 'Iris Pro' --format json")
+    assert answer.status == 1
+    assert answer.json[0]["devices"] == ["hsw-gt3", "bdw-gt3", "skl-gt4"]
+    assert gensim(STRIPE, "Haswell Iris Pro").status == 1
+    assert gensim(STRIPE, "Iris Pro 5100").status == 2
+
+
+def test_one_that_takes_one_asks_which(gensim):
+    answer = gensim("dispatch --global 8 --device 'Iris Pro'")
+    assert answer.status == 2
+    assert "one of hsw-gt3, bdw-gt3 or skl-gt4" in answer.err
+    with pytest.raises(GensimError, match="ambiguous"):
+        max_wg_size("Iris Pro", 8, False)
+
+
+def test_a_gpu_that_only_debian_knows_is_not_left_out(gensim):
+    launch = "check --global 512 --local 512 --simd 16 --no-slm --device 'UHD 620'"
+    answer = gensim(launch)
+    assert answer.status == 1
+    assert "refused on cfl-gt2" in answer.out
+    answer = gensim(launch, "--driver", "1.3.2")
+    assert answer.status == 0
+    assert "may also be cfl-gt2, which Beignet 1.3.2 does not support" in answer.out
+
+
+def test_explain_reads_a_partial_name_likewise():
+    found = explain("On my Intel Iris Pro, clEnqueueNDRangeKernel returns -54").to_dict()
+    assert found["gpus"][0]["devices"] == ["hsw-gt3", "bdw-gt3", "skl-gt4"]
+    assert not found["beignet"]
+
+
+def test_a_remembered_name_does_not_excuse_an_unsupported_pci_id():
+    assert max_wg_size(find_device("HD 4600"), 8, False) == 512
+    with pytest.raises(GensimError, match="PCI id"):
+        max_wg_size(find_device("HD 4200"), 8, False)
