@@ -9,10 +9,10 @@ from device_tables import Device, Revision, Target
 from device_tables.errors import must_be, whole_number
 from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
-from gensim.driver import kernel_work_group_size
+from gensim.driver import kernel_work_group_size, preferred_multiple
 from gensim.launch import Kernel, KernelSpec, Launch, SizeLike, as_spec
 from gensim.system.optional import require
-from gensim.words.shapes import Size
+from gensim.words.shapes import Size, Triple
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
@@ -39,6 +39,32 @@ class GpuCase:
     def max_wg_size(self) -> int:
         """What the driver answers for the kernel's CL_KERNEL_WORK_GROUP_SIZE."""
         return kernel_work_group_size(self.target, self.kernel)
+
+    @property
+    def preferred_multiple(self) -> int:
+        """Its answer for the kernel's CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE."""
+        return preferred_multiple(self.target, self.kernel)
+
+    @property
+    def device_max_wg_size(self) -> int:
+        """Its answer for CL_DEVICE_MAX_WORK_GROUP_SIZE, which a kernel's limit may be below."""
+        return self.target.row.max_work_group_size
+
+    @property
+    def max_work_item_sizes(self) -> Triple:
+        """Its answer for CL_DEVICE_MAX_WORK_ITEM_SIZES."""
+        side = self.target.row.max_work_item_size
+        return side, side, side
+
+    @property
+    def local_mem_size(self) -> int:
+        """Its answer for CL_DEVICE_LOCAL_MEM_SIZE, in bytes."""
+        return self.target.row.local_mem_bytes
+
+    @property
+    def compute_units(self) -> int:
+        """Its answer for CL_DEVICE_MAX_COMPUTE_UNITS."""
+        return self.target.row.eus
 
     def __repr__(self) -> str:
         return (

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from contextlib import nullcontext
+from itertools import product
 from math import prod
 
 import pytest
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 import gensim
 from gensim import GensimError, InputError, Kernel, Launch, load_tables
 from gensim.cli import main
+from gensim.driver.calls.queries import cl_get_device_info, cl_get_kernel_workgroup_info
 from gensim.testing import assert_runs, cases, local_sizes
 from tests.conftest import ROOT
 
@@ -80,6 +83,40 @@ def test_a_case_carries_a_forks_tables(case):
 def test_each_kind_of_failure_fails_it(extent, local, word):
     with pytest.raises(AssertionError, match=word):
         assert_runs(extent, local, "HD 4600")
+
+
+def test_a_picker_that_rounds_down_does_not_cover_its_problem():
+    assert_runs((96, 16), (16, 16))
+    with pytest.raises(AssertionError, match=r"cover 100x20: the ids with x 96..99 or y 16..19 "):
+        assert_runs((96, 16), (16, 16), covers=(100, 20))
+    assert_runs((112, 32), (16, 16), covers=(100, 20))
+    with pytest.raises(InputError, match="covers must be 2-dimensional like the global size 96x16"):
+        assert_runs((96, 16), (16, 16), covers=100)
+
+
+@given(st.lists(st.tuples(*[st.integers(n, 4) for n in (1, 0, 1)]), min_size=1, max_size=3))
+def test_covers_holds_just_if_every_id_below_it_is_launched(axes):
+    extent, offset, problem = zip(*axes, strict=True)
+    launched = set(product(*(range(start, start + count) for count, start, _ in axes)))
+    is_covered = launched >= set(product(*map(range, problem)))
+    with nullcontext() if is_covered else pytest.raises(AssertionError, match="does not cover"):
+        assert_runs(extent, extent, "HD 520", Kernel(), offset=offset, covers=problem)
+
+
+@given(cases(driver="all"))
+def test_a_case_has_what_a_program_can_ask_the_driver(case):
+    answers = cl_get_device_info(case.target)
+    answers |= cl_get_kernel_workgroup_info(case.target, case.kernel)
+    for name, query in {
+        "max_wg_size": "CL_KERNEL_WORK_GROUP_SIZE",
+        "preferred_multiple": "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
+        "device_max_wg_size": "CL_DEVICE_MAX_WORK_GROUP_SIZE",
+        "max_work_item_sizes": "CL_DEVICE_MAX_WORK_ITEM_SIZES",
+        "local_mem_size": "CL_DEVICE_LOCAL_MEM_SIZE",
+        "compute_units": "CL_DEVICE_MAX_COMPUTE_UNITS",
+    }.items():
+        answer = answers[query]
+        assert getattr(case, name) == (tuple(answer) if isinstance(answer, list) else answer)
 
 
 def test_our_frames_are_not_in_the_traceback(write):
