@@ -1,16 +1,17 @@
 """Finds launches that work, close to one that does not. Each is simulated before it is offered."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
 from attrs import evolve
 
+from device_tables import Target
 from gensim.driver import choose_local_size, group_lane_use, kernel_work_group_size
 from gensim.driver.local_memory import reserved_slm_bytes
-from gensim.launch import MAX_GLOBAL, Launch
+from gensim.launch import MAX_GLOBAL, KernelSpec, Launch
 from gensim.output.wording import joined, percent, show
 from gensim.simulation import Case, CaseSet, Simulation, simulate
 from gensim.words.shapes import Size, divides, dividing_shapes, rounded_up, trimmed, triple
@@ -46,6 +47,17 @@ def _largest_clean_group(case: Case, limit: int) -> int:
 
     # Whatever goes wrong with a group also goes wrong with every larger one.
     return bisect_left(range(1, limit), True, key=fails) if fails(limit) else limit
+
+
+def why_nothing_is_safe(targets: Iterable[Target]) -> list[str]:
+    """Gives a sentence for each target on which not even one work-item runs with no hazard."""
+    sentences = []
+    for target in targets:
+        runs = (simulate(target, kernel, Launch(1, 1)) for kernel in KernelSpec().variants())
+        if run := next((run for run in runs if not run.clean), None):
+            reason = " ".join(hazard.reason for hazard in run.hazards) or what_happens(run)
+            sentences.append(f"No size is safe under {target}. {reason}")
+    return sentences
 
 
 def full_reason(run: Simulation) -> str:

@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib.metadata import version
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from device_tables import GensimError, InputError
 from device_tables.errors import InputWarning, LikelyCause, NotJudged
@@ -45,6 +45,22 @@ _GROUPS = {
     },
 }
 COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
+
+
+class _Once(argparse.Action):
+    """Stores a flag's value. Of two different ones, argparse would silently drop the first."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: Any,
+        flag: Any = None,
+    ) -> None:
+        given = vars(args).setdefault("values_given", {})
+        if flag and given.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} must be given once, not twice")
+        setattr(args, self.dest, value)
 
 
 class Parser(argparse.ArgumentParser):
@@ -85,6 +101,7 @@ def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, description=summary, allow_abbrev=False)
         if name == chosen:
+            command.register("action", None, _Once)
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.add_argument(

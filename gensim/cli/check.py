@@ -4,9 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from device_tables import InputError, Target, find_revision
+from device_tables import InputError, Revision, Target, find_revision
+from device_tables.errors import point_out
 from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant
+from gensim.launch import KernelSpec
 from gensim.output.blocks import Report
 from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
@@ -45,20 +47,38 @@ def run(args: Namespace) -> Report:
             "the launches must come from either a FILE or --global and --local, not both or neither"
         )
     kernel, source = choices.kernel_of(args), choices.source_keywords(args)
-    saved = read_files(args.files, choices.forks_of(args))
+    forks = choices.forks_of(args)
+    saved = read_files(args.files, forks)
     records = saved.launches if args.files else [LaunchRecord("", choices.launch_of(args))]
     outcome = ProgramOutcome.from_saved(saved.parts)
-    if not args.device and saved.devices:
-        args.device = saved.devices
-        args.driver = args.driver or [revision.name for revision in saved.drivers]
+    args.device = args.device or saved.devices
+    args.driver = args.driver or _drivers_of_saved_run(saved.drivers, forks)
     if records:
         devices, drivers, outcome.targets = choices.selection_of(args, real_parts=True)
+        _point_out_overruled(kernel, records)
         outcome.judgements = check(
             records, devices, kernel, driver=drivers, progress=True, **source
         )
     policy = policy_of(args, outcome.targets, is_strict=saved.is_strict or not args.files)
     report = program_report(outcome, policy, args.all)
     return report.with_notes(*_on_debians_gpus(args, outcome.judgements, source))
+
+
+def _drivers_of_saved_run(own: list[Revision], forks: list[Revision]) -> list[str]:
+    """A run is judged under its own drivers, unless --tables has only forks that it did not use."""
+    is_replaced = forks and not any(fork in own for fork in forks)
+    return [] if is_replaced or not own else [revision.name for revision in (*own, *forks)]
+
+
+def _point_out_overruled(flags: KernelSpec, records: list[LaunchRecord]) -> None:
+    """A kernel flag fills in what a file does not say, so it may have changed nothing."""
+    for name, value in flags.known().items():
+        stated = [record.kernel.known().get(name) for record in records if not record.compiled]
+        # For a log, --slm-bytes adds to the file's figure.
+        adds = name == "slm_bytes" and any(record.from_log for record in records)
+        if not adds and any(own not in (None, value) for own in stated):
+            flag = f"--{name.replace('_', '-')}" if name != "uses_slm" else "--slm or --no-slm"
+            point_out(f"{flag} was not applied to the launches that state their own {name}.")
 
 
 def policy_of(args: Namespace, targets: list[Target], is_strict: bool = True) -> Policy:

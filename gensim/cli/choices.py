@@ -17,7 +17,13 @@ from device_tables import (
 )
 from device_tables.errors import must_be, point_out
 from device_tables.revision_names import DEBIAN, LAST_RELEASE
-from device_tables.selection import needs_debian, select_devices, select_revisions, select_targets
+from device_tables.selection import (
+    needs_debian,
+    select_devices,
+    select_revisions,
+    select_targets,
+    why_debian,
+)
 from device_tables.target import target_for
 from gensim.launch import KernelSpec, Launch
 from gensim.output.wording import listed
@@ -65,7 +71,16 @@ def forks_of(args: Namespace) -> list[Revision]:
 def revisions_of(args: Namespace) -> list[Revision]:
     """Gives the revisions of --driver, or else the forks of --tables, or else the default."""
     forks = forks_of(args)
-    return select_revisions(split(args.driver) or forks or args.default_driver, forks)
+    chosen = select_revisions(split(args.driver) or forks or args.default_driver, forks)
+    point_out_unused(forks, chosen)
+    return chosen
+
+
+def point_out_unused(forks: Sequence[Revision], chosen: Sequence[Revision]) -> None:
+    """Says so if --tables has a fork that is not among the revisions that were asked for."""
+    for fork in forks:
+        if fork not in chosen:
+            point_out(f"{fork.file} was not used, as its fork, {fork.name}, was not named.")
 
 
 def device_names(args: Namespace) -> list[str]:
@@ -81,10 +96,7 @@ def _revisions_for_devices(args: Namespace) -> list[Revision]:
     (default,) = chosen
     for name in device_names(args):
         if needs_debian(name, default):
-            point_out(
-                f"Beignet {default.name} does not know {name}, so this is for Debian's build, "
-                f"--driver {DEBIAN}."
-            )
+            point_out(f"{why_debian(name, default)}, --driver {DEBIAN}.")
             return [find_revision(DEBIAN)]
     return chosen
 
@@ -155,6 +167,12 @@ def under_last_release(args: Namespace, target: Target) -> Target | None:
     release = find_revision(LAST_RELEASE)
     is_open = not (args.driver or args.tables) and release.knows(target.device)
     return target_for(target.device, release) if is_open else None
+
+
+def point_out_idle(flag: str, is_idle: object, reason: str) -> None:
+    """Says that a flag was given and changes nothing, if that is so."""
+    if is_idle:
+        point_out(f"{flag} has no effect, as {reason}.")
 
 
 def release_note(difference: str) -> str:

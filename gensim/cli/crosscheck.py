@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--time", action="store_true", help="hold predicted lane use against measured speed"
     )
     parser.add_argument(
-        "--timeout", type=int, default=60, metavar="SECONDS", help="for one launch (default: 60)"
+        "--timeout", type=int, metavar="SECONDS", help="for one launch (default: 60)"
     )
     options.add_driver(parser, "those that report the machine's version")
     parser.add_argument("--device", help="the GPU, where the reported name does not tell")
@@ -55,13 +55,22 @@ def run(args: Namespace) -> Report:
         args.subslices,
     )
     seen = _observations(args, hints)
-    report = crosscheck_report([compare(observations, hints) for observations in seen])
+    checks = [compare(observations, hints) for observations in seen]
+    targets = [target for check in checks for target in check.targets]
+    for flag in ("driver", "tables", "device", "subslices"):
+        is_idle = getattr(args, flag) and not targets
+        choices.point_out_idle(f"--{flag}", is_idle, "the device is not Beignet's")
+    never_asks = targets and not any(target.rules.asks_linux_for_eus for target in targets)
+    reason = "this Beignet uses its own table"
+    choices.point_out_idle("--subslices", args.subslices and never_asks, reason)
+    report = crosscheck_report(checks)
     return after_writing(report, args.save, lambda path: save_observations(seen[0], path))
 
 
 def _observations(args: Namespace, hints: Hints) -> list[Observations]:
     if args.clinfo is not None or args.replay is not None:
-        if live := [flag for flag in ("save", "hazards", "time") if getattr(args, flag)]:
+        flags = ("save", "hazards", "time", "timeout")
+        if live := [flag for flag in flags if getattr(args, flag) not in (None, False)]:
             raise InputError(
                 f"--{live[0]} must be used on a live device, not with --clinfo or --replay"
             )
@@ -70,7 +79,7 @@ def _observations(args: Namespace, hints: Hints) -> list[Observations]:
         return [Observations(device) for device in read_clinfo(args.clinfo)]
     if args.save is not None:
         check_writable(args.save)
-    seconds = whole_number("--timeout", args.timeout, 1, 86400)
+    seconds = whole_number("--timeout", 60 if args.timeout is None else args.timeout, 1, 86400)
     return [
         observe(
             args.platform,

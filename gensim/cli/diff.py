@@ -24,6 +24,7 @@ def run(args: Namespace) -> Report:
     """Compares the two revisions."""
     forks = choices.forks_of(args)
     ends = before, after = [find_revision(name, forks) for name in (args.before, args.after)]
+    choices.point_out_unused(forks, ends)
     devices = [
         find_device(d, args.eus, args.subslices)
         for d in select_devices(choices.device_names(args), ends)

@@ -38,6 +38,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     """Follows the launch, and draws it if asked to."""
     target, launch = choices.only_target(args), choices.launch_of(args)
+    is_data = args.format in ("csv", "json")
+    choices.point_out_idle("--lanes", args.lanes and is_data, "only text shows the lanes")
     if args.plot is not None:
         check_picture_name(args.plot)
 

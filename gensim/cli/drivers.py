@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     """Lists the revisions."""
-    return drivers_report(
-        select_revisions(choices.split(args.driver) or "all", choices.forks_of(args))
-    )
+    forks = choices.forks_of(args)
+    chosen = select_revisions(choices.split(args.driver) or "all", forks)
+    choices.point_out_unused(forks, chosen)
+    return drivers_report(chosen)

@@ -108,12 +108,15 @@ def add_source(parser: ArgumentParser, as_flag: bool = True) -> None:
     )
 
 
-def add_strict(parser: ArgumentParser) -> None:
+def add_strict(
+    parser: ArgumentParser,
+    meaning: str = "whether a hazard, or anything that was not tested, fails",
+) -> None:
     """Adds --strict and --no-strict."""
     parser.add_argument(
         "--strict",
         action=BooleanOptionalAction,
-        help="whether a hazard, or anything that was not tested, fails (default: it does)",
+        help=f"{meaning} (default: it does)",
     )
 
 

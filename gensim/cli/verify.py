@@ -26,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="exit 0 if a fork fails only as its base does",
     )
+    options.add_strict(parser, "whether a hazard that a fork adds fails")
     parser.add_argument(
         "--jobs",
         type=int,
@@ -38,6 +39,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     """Tries to prove each property for the chosen drivers and devices."""
     devices, drivers, _ = choices.selection_of(args)
+    has_fork = any(revision.file for revision in drivers)
+    for flag, is_given in {
+        "--allow-inherited": args.allow_inherited,
+        "--no-strict": args.strict is False,
+    }.items():
+        choices.point_out_idle(flag, is_given and not has_fork, "no fork is being proved")
     proofs = verify(
         devices,
         choices.kernel_of(args),
@@ -45,5 +52,6 @@ def run(args: Namespace) -> Report:
         jobs=args.jobs,
         progress=True,
         full=args.full,
+        strict=args.strict is not False,
     )
     return verify_report(proofs, args.allow_inherited)

@@ -70,7 +70,11 @@ class KernelFacts:
         if self.source is None:
             return {}
         point_out(require_compiler().note_on_its_facts(self.targets))
-        return build_for_each(self.source, self.targets)
+        builds = build_for_each(self.source, self.targets)
+        kernels = [k for each in builds.values() if isinstance(each, dict) for k in each.values()]
+        if self.local_args and kernels and not any(kernel.local_args for kernel in kernels):
+            point_out("--local-args has no effect, as no kernel has a __local argument.")
+        return builds
 
     @cached_property
     def kernel_names(self) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 
 from device_tables import Device, Revision
 from device_tables.checks import checks
+from device_tables.target import target_for
+from gensim.advice.remedy import why_nothing_is_safe
 from gensim.advice.where import device_list
 from gensim.output.blocks import Block, Outline, Report, Table, csv_columns
 
@@ -56,7 +58,8 @@ def diff_report(
     if not differences:
         blocks.append("Nothing differs.")
     data = [{"from": before.name, "to": after.name} | each.to_dict() for each in differences]
-    return Report(data, blocks, csv_columns(_COLUMNS))
+    targets = [target_for(d, end) for end in (before, after) for d in devices if end.knows(d)]
+    return Report(data, blocks, csv_columns(_COLUMNS), notes=why_nothing_is_safe(targets))
 
 
 def _where(difference: Difference) -> str:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from device_tables import Device, Target
 from device_tables.revision_names import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
-from gensim.advice.remedy import largest_clean_group
+from gensim.advice.remedy import largest_clean_group, why_nothing_is_safe
 from gensim.advice.where import driver_runs
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec, as_spec
-from gensim.output.blocks import Report, Table, csv_columns
+from gensim.output.blocks import Block, Report, Table, csv_columns
 from gensim.simulation import cases_of
 
 _SAFE = "safe for all"
@@ -79,7 +79,8 @@ def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
         "runs with no hazard at either width, with or without SLM."
     )
     columns = [*csv_columns(_COLUMNS, data[0]), "safe_for_all"]
-    return Report(data, [f"Maximum work-group size{title}", shown, legend], columns)
+    blocks: list[Block] = [f"Maximum work-group size{title}", shown, legend]
+    return Report(data, blocks, columns, notes=why_nothing_is_safe(targets))
 
 
 def limits_of(target: Target, kernels: list[Kernel]) -> list[int]:

@@ -40,6 +40,8 @@ class Proof:
     symptoms: Failures
     inherited: frozenset[tuple[str, str]] = frozenset()
     """For a fork, the symptoms that its base has too, at no larger a size."""
+    strict: bool = True
+    """A hazard that a fork adds is a failure, and not only a caution."""
 
     def __repr__(self) -> str:
         return f"<{'holds' if self.holds else 'fails'}: {self.case.target}, {self.case.kernel}>"
@@ -64,15 +66,24 @@ class Proof:
 
     @property
     def holds(self) -> bool:
-        """Whether every required property holds."""
-        return not any(PROPERTIES[name].required for name, _ in self.symptoms)
+        """Whether every required property holds, and a fork adds no hazard."""
+        return not self.breaches
 
     @property
     def adds_no_failure(self) -> bool:
-        """Whether each required property that fails does so in a fork's base too."""
-        return not any(
-            PROPERTIES[name].required for name, _ in self.symptoms.keys() - self.inherited
-        )
+        """Whether all that fails does so in a fork's base too."""
+        return self.breaches <= self.inherited
+
+    @property
+    def breaches(self) -> set[tuple[str, str]]:
+        """The symptoms that fail the proof, each with its property. The others are cautions."""
+        counts_hazards = self.strict and self.case.target.tables_file
+        return {
+            (name, symptom)
+            for name, symptom in self.symptoms
+            if PROPERTIES[name].required
+            or (name == "no-hazard" and counts_hazards and (name, symptom) not in self.inherited)
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """Gives its entry in the JSON of `verify`."""
@@ -107,11 +118,12 @@ def verify(
     jobs: int = 1,
     progress: bool = False,
     full: bool = False,
+    strict: bool = True,
 ) -> list[Proof]:
     """One proof for each driver, device, SIMD width and use of SLM, on `jobs` processes.
 
     Every shape is tried under `patch` and its forks, or with `full`; elsewhere up to three of each
-    size.
+    size. Unless `strict`, a hazard that a fork adds is only a caution.
     """
     jobs = whole_number("jobs", jobs, 1, 1024)
     cases, patch = (
@@ -122,7 +134,7 @@ def verify(
         (case, full or patch in (case.target.revision, _base_of(case).target.revision))
         for case in cases
     ]
-    proofs = _prove(plan, jobs, progress)
+    proofs = [evolve(proof, strict=strict) for proof in _prove(plan, jobs, progress)]
 
     failing_forks = [
         proof.case for proof in proofs if proof.symptoms and proof.case.target.tables_file

@@ -35,8 +35,9 @@ def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
             held.append(f"{name} holds: {meaning.holds}.")
             continue
         own_first = min(failing, key=lambda p: (p.adds_no_failure, _items(p.failures[name])))
+        fails = any(name == breached for proof in failing for breached, _ in proof.breaches)
         heading = (
-            f"{name} {'FAILS' if meaning.required else 'does not hold, which is only a caution'}: "
+            f"{name} {'FAILS' if fails else 'does not hold, which is only a caution'}: "
             f"{meaning.fails}."
         )
         command = Code([dispatch_command(own_first.case, own_first.failures[name])])

@@ -191,6 +191,22 @@ def test_a_forks_failure_is_new_or_inherited(gensim, write):
     assert pasted.out.split(":")[0] == "crashes"
 
 
+def test_a_hazard_that_a_fork_adds_fails_and_is_explained(gensim, write):
+    row = "[devices.hsw-gt2]\neus = 40\nthreads_per_eu = 8"
+    fork = write(f'format = 1\nbased_on = "1.3.2"\n{row}', "fork.toml")
+    chosen = "--device hsw-gt2 --tables"
+    proof = "verify --simd 16 --no-slm --allow-inherited"
+    answer = gensim(f"{proof} {chosen}", fork)
+    assert answer.status == 1
+    assert "no-hazard FAILS" in answer.out
+    assert "adds no failure" not in answer.out
+    assert gensim(f"{proof} --no-strict {chosen}", fork).status == 0
+    for command in ("table", "diff 1.3.2 fork"):
+        said = " ".join(gensim(f"{command} {chosen}", fork).out.split())
+        assert "No size is safe under Beignet fork on hsw-gt2" in said
+        assert "320 threads" in said
+
+
 def test_a_worker_that_dies_ends_the_run(monkeypatch):
     monkeypatch.setattr(
         import_module("gensim.tools.verify.proving"), "try_size", lambda *_: os._exit(1)
