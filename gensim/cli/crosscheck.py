@@ -6,7 +6,7 @@ from device_tables import InputError
 from device_tables.errors import whole_number
 from device_tables.models import MAX_SUBSLICES
 from gensim.output.blocks import Report
-from gensim.system.saving import check_writable
+from gensim.system.saving import check_replaceable
 from gensim.tools.crosscheck.clinfo import read_clinfo
 from gensim.tools.crosscheck.comparison import compare
 from gensim.tools.crosscheck.identify import Hints
@@ -78,7 +78,7 @@ def _observations(args: Namespace, hints: Hints) -> list[Observations]:
             return [load_observations(args.replay)]
         return [Observations(device) for device in read_clinfo(args.clinfo)]
     if args.save is not None:
-        check_writable(args.save)
+        check_replaceable(args.save, b"{", "a saved cross-check")
     seconds = whole_number("--timeout", 60 if args.timeout is None else args.timeout, 1, 86400)
     return [
         observe(

@@ -1,8 +1,10 @@
 """The one way in which gensim writes a file: whole, or not at all."""
 
+import codecs
 import os
 import secrets
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from device_tables.errors import InputError, file_name
@@ -42,9 +44,20 @@ def save(path: StrPath, content: str | bytes) -> None:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def is_plain_file(name: str) -> bool:
-    """Whether it exists, and saving to it would replace it."""
-    return os.path.isfile(name) and not _is_stream(name)
+def check_replaceable(path: str, start: bytes, kind: str) -> None:
+    """Fails unless the file can be written, and is new, empty, or begins as its kind does.
+
+    A flag that is taken for a switch gets the next word, which may name the user's own work.
+    """
+    check_writable(path)
+    if os.path.isfile(path) and not _is_stream(path):
+        with suppress(PermissionError), open(path, "rb") as file:
+            opening = file.read(100).removeprefix(codecs.BOM_UTF8).lstrip()
+            if not opening or opening.startswith(start):
+                return
+        raise InputError(
+            f"{path}: must be a new file or {kind}, not another file, which would be lost"
+        )
 
 
 def _is_stream(name: str) -> bool:

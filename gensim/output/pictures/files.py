@@ -6,7 +6,7 @@ from pathlib import Path
 
 from device_tables import GensimError
 from device_tables.errors import must_be
-from gensim.system.saving import check_writable, save
+from gensim.system.saving import check_replaceable, check_writable, save
 
 from .drawing import Drawing, framed
 from .svg import svg_of
@@ -22,6 +22,8 @@ def _format_of(path: str) -> str:
 def check_picture_name(path: str) -> None:
     """Raises now if the picture could not be saved there later."""
     check_writable(path)
+    if not Path(path).suffix:
+        check_replaceable(path, b"\x89PNG", "a picture")
     if _format_of(path) not in _FORMATS:
         raise must_be("--plot", "a file whose name ends in .png, .svg or .pdf", path)
     if not _format_of(path).startswith("svg") and find_spec("matplotlib") is None:
