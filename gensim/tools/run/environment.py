@@ -8,6 +8,8 @@ from platformdirs import user_cache_path
 
 from gensim.system.folders import plain_temporary_folder
 
+from .program_cache import program_cache
+
 # These choose a platform by its name or its place, and the program now sees one under another name.
 _PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
 # Each names a cache of binaries outside XDG_CACHE_HOME, if it is set.
@@ -21,10 +23,7 @@ _OTHER_CACHES = (
 
 @contextmanager
 def program_environment() -> Iterator[dict[str, str]]:
-    """Gives the variables, with a cache folder that is the program's alone until the block ends.
-
-    Programs cache binaries under the GPU's name, so the host's would be mixed up with Beignet's.
-    """
+    """Gives the variables, with caches in which the run's binaries meet no real ones."""
     defaults = {
         # PoCL would compile a kernel again for each local size, and each edge has its own.
         "POCL_WORK_GROUP_SPECIALIZATION": "0",
@@ -34,6 +33,6 @@ def program_environment() -> Iterator[dict[str, str]]:
         "PYOPENCL_NO_CACHE": "1",
     }
     inherited = {name: value for name, value in os.environ.items() if name not in _PLATFORM_CHOICES}
-    with plain_temporary_folder() as folder:
-        moved = ["XDG_CACHE_HOME", *(name for name in _OTHER_CACHES if name in inherited)]
-        yield defaults | inherited | dict.fromkeys(moved, folder + os.sep)
+    with program_cache() as cache, plain_temporary_folder() as folder:
+        moved = {name: folder + os.sep for name in _OTHER_CACHES if name in inherited}
+        yield defaults | inherited | moved | {"XDG_CACHE_HOME": str(cache)}

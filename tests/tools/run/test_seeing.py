@@ -105,13 +105,10 @@ def test_a_driver_that_only_a_variable_names_is_known_by_its_content(gensim, she
     assert "without gensim's layer" in said(answer)
 
 
-def test_the_users_caches_are_neither_read_nor_written(going_on, monkeypatch, tmp_path):
+def test_the_users_cache_gets_no_binary(going_on, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    answer = going_on("cached")
-    assert answer.status == 0
-    own = Path(answer.out.splitlines()[1])
-    assert not own.exists()
-    assert {path.name for path in tmp_path.iterdir()} == {"beignet-gensim", "pocl"}
+    assert going_on("cached").status == 0
+    assert not (tmp_path / "pyopencl").exists()
     shutil.rmtree(tmp_path / "beignet-gensim")
     assert going_on("cached").status == 0
 

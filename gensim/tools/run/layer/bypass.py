@@ -1,24 +1,17 @@
 """Notices a process that uses OpenCL without the layer, as one with a cleared environment does."""
 
-import mmap
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from functools import cache
 
 from gensim.output.wording import listed
+from gensim.system.searching import file_has
 from gensim.tools.run.processes import Executable, executable_of, libraries_of
 
 
 def is_driver(path: str) -> bool:
     """Tells an OpenCL driver by its content, as anything may have named it to the loader."""
-    with (
-        suppress(OSError, ValueError),
-        open(path, "rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-    ):
-        # A loader has the first name too, and the names of its own variables.
-        return content.find(b"clIcdGetPlatformIDsKHR") >= 0 and content.find(b"OCL_ICD_") < 0
-    return False
+    # A loader has the first name too, and the names of its own variables.
+    return file_has(path, b"clIcdGetPlatformIDsKHR") and not file_has(path, b"OCL_ICD_")
 
 
 class BypassWatch:

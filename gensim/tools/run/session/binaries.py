@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gensim.compiler.source import Link, Source, sources_in
 
-_MARK = b"\0gensim sources 1\0"
+MARK = b"\0gensim sources 1\0"
 
 
 class Carried(NamedTuple):
@@ -26,12 +26,12 @@ def trailer_for(made_of: Source | Link, hidden: Sequence[str]) -> bytes:
     """Gives what follows the host's binary: the mark, and the sources as JSON."""
     link_options = made_of.options if isinstance(made_of, Link) else None
     sources = [source[:5] for source in sources_in(made_of)]
-    return _MARK + json.dumps([hidden, sources, link_options]).encode()
+    return MARK + json.dumps([hidden, sources, link_options]).encode()
 
 
 def carried_by(binary: bytes) -> Carried | None:
     """Reads a binary's trailer, or gives None if gensim did not hand that binary out."""
-    hosts, mark, trailer = binary.rpartition(_MARK)
+    hosts, mark, trailer = binary.rpartition(MARK)
     if not mark:
         return None
     # A program may have padded it.

@@ -59,7 +59,7 @@ def replaced(*command):
 
 
 def cached():
-    print(os.environ["XDG_CACHE_HOME"])
+    os.makedirs(os.environ["XDG_CACHE_HOME"] + "/pyopencl")
 
 
 launch(8, 8)

@@ -1,0 +1,63 @@
+"""The folder that a program gets as XDG_CACHE_HOME: the user's cache, less its OpenCL binaries.
+
+Programs keep binaries under the GPU's name, so those of a run would be mixed up with real ones.
+The folder has a link to each of the user's others. Its path lasts, as tools write it into files.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from gensim.system.folders import plain_temporary_folder
+from gensim.system.searching import file_has
+
+from .session.binaries import MARK
+
+_NAME = "beignet-gensim-programs"
+# darktable's thumbnails stay out too, as a run may paint them with Beignet's mistakes.
+_WITH_BINARIES = ("pyopencl", "opencv", "darktable")
+
+
+@contextmanager
+def program_cache() -> Iterator[Path]:
+    """Gives the folder. When the block ends, the user's cache gets what is new in it."""
+    users = user_cache_path()
+    try:
+        (own := users / _NAME).mkdir(parents=True, exist_ok=True, mode=0o700)
+        _link_all(users, own)
+    except OSError:  # The user has no cache that can be written.
+        with plain_temporary_folder() as folder:
+            _link_all(users, Path(folder))
+            yield Path(folder)
+        return
+    try:
+        yield own
+    finally:
+        _hand_over(own, users)
+
+
+def _link_all(users: Path, own: Path) -> None:
+    for link in own.iterdir():
+        if not link.exists():
+            link.unlink(missing_ok=True)
+    for entry in users.glob("*"):
+        if entry.name not in (_NAME, *_WITH_BINARIES):
+            with suppress(FileExistsError):
+                (own / entry.name).symlink_to(entry)
+
+
+def _hand_over(own: Path, users: Path) -> None:
+    """Moves each new entry to the user's cache, unless it holds a binary of a run."""
+    for entry in own.glob("*"):
+        if entry.name in (_NAME, *_WITH_BINARIES):
+            shutil.rmtree(entry, ignore_errors=True)
+        elif not (entry.is_symlink() or (users / entry.name).exists() or _holds_binary(entry)):
+            with suppress(OSError):  # Another run may have moved it.
+                entry.symlink_to(entry.rename(users / entry.name))
+
+
+def _holds_binary(entry: Path) -> bool:
+    return any(file_has(path, MARK) for path in (entry, *entry.rglob("*")) if path.is_file())
