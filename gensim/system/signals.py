@@ -45,7 +45,7 @@ def holding_signals(then_deliver: bool) -> Iterator[list[int]]:
     received: list[int] = []
     _held.append(received)
     try:
-        with _handling(("SIGINT", "SIGTERM", "SIGHUP"), received.append):
+        with _handling(("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"), received.append):
             yield received
     finally:
         _held.clear()
