@@ -1,13 +1,10 @@
 // Sends a call to gensim, or recalls its answer, and ends the program where the answer says so.
 #include "layer.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum { BUCKET_BITS = 14, MOST_REMEMBERED = 1 << 16 };
@@ -21,15 +18,13 @@ typedef struct exchange {
   void *bytes; // Those that the answer's fields point into.
 } exchange;
 
-static struct sockaddr_un address = {.sun_family = AF_UNIX};
 static uint64_t *repeats;
 static exchange *remembered_answers[1 << BUCKET_BITS];
 static size_t remembered_count;
 
-void connect_to_session(void) {
-  char path[sizeof address.sun_path + 1];
+void map_repeats(void) {
+  char path[PATH_ROOM];
   struct stat about;
-  snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", session_folder);
   snprintf(path, sizeof path, "%s/repeats", session_folder);
   int file = open(path, O_RDWR | O_CLOEXEC);
   if (file < 0 || fstat(file, &about))
@@ -40,35 +35,12 @@ void connect_to_session(void) {
   close(file);
 }
 
-// A connection for each call needs no care for threads or forks.
 static exchange *sent(const message *question) {
-  register_process();
-  int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  while (connect(connection, (struct sockaddr *)&address, sizeof address))
-    if (errno != EINTR)
-      give_up("cannot reach gensim");
-  for (size_t done = 0; done < question->size;) {
-    ssize_t count = send(connection, question->data + done, question->size - done, MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR)
-      give_up("cannot reach gensim");
-    done += count > 0 ? count : 0;
-  }
-  shutdown(connection, SHUT_WR);
-
-  MESSAGE(incoming);
-  char chunk[4096];
-  for (;;) {
-    ssize_t count = read(connection, chunk, sizeof chunk);
-    if (count > 0)
-      append(&incoming, chunk, count);
-    else if (count == 0 || errno != EINTR)
-      break;
-  }
-  close(connection);
+  span bytes = round_trip(span_of(question));
   exchange *fresh = allocated(sizeof *fresh);
   fresh->holders = 1;
-  fresh->bytes = copy_of(incoming.data, incoming.size);
-  take_Answer(&(message){.data = fresh->bytes, .size = incoming.size}, &fresh->answer);
+  fresh->bytes = (void *)bytes.data;
+  take_Answer(&(message){.data = fresh->bytes, .size = bytes.size}, &fresh->answer);
   return fresh;
 }
 

@@ -88,9 +88,11 @@ OWN_FUNCTIONS(DECLARE_OWN)
 #define ENTER(name) STATUS_OF(Enter, .function = name)
 
 // process.c
+enum { PATH_ROOM = 256 };
 extern const char *session_folder;
 void join_session(const char *folder);
 void register_process(void);
+void count_busy_queues(int more);
 void report_trouble(const char *name);
 void wake_other_loaders(void);
 void lock(void);
@@ -98,8 +100,11 @@ void unlock(void *unused);
 // Holds the lock on all that threads share until the end of the block.
 #define LOCKED __attribute__((cleanup(unlock))) char locked = (lock(), 0)
 
+// connections.c
+span round_trip(span question);
+
 // asking.c
-void connect_to_session(void);
+void map_repeats(void);
 const Answer *ask(const message *question);
 void release(const Answer **answer);
 cl_int host_returned(const char *function, cl_int status, int64_t kernel);
@@ -144,7 +149,7 @@ struct object {
 
   step step; // An event's own, a memory's last that had to wait, or all of a queue's together.
   uint64_t finished, fenced; // A queue's last command that has ended, and its last barrier.
-  bool is_unordered, was_awaited;
+  bool is_unordered, is_user_event, was_awaited;
 };
 
 object *found_object(const void *handle);

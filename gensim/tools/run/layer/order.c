@@ -26,8 +26,11 @@ static void wait_for(step *waiting, const step *other) {
 }
 
 static void finish(object *queue, uint64_t serial) {
-  if (queue && serial > queue->finished)
-    queue->finished = serial;
+  if (!queue || serial <= queue->finished)
+    return;
+  if (!queue->is_user_event && !is_finished(&queue->step) && serial >= queue->step.serial)
+    count_busy_queues(-1);
+  queue->finished = serial;
 }
 
 static const char *state_of(cl_uint count, const cl_event *wait_list, const cl_event *event) {
@@ -101,6 +104,7 @@ void note_enqueued(enqueuing *command) {
   own->serial = ++last_serial;
   if (command->reply.is_barrier)
     queue->fenced = own->serial;
+  count_busy_queues(is_finished(&queue->step));
   uint64_t gates = is_finished(&queue->step) ? 0 : queue->step.gates;
   queue->step = (step){.queue = queue, .serial = own->serial, .gates = gates | own->gates};
   if (command->is_blocking)
@@ -142,6 +146,7 @@ cl_event layer_clCreateUserEvent(cl_context context, cl_int *errcode_ret) {
     LOCKED;
     unsigned gate = user_event_count++ % GATES_OF_A_KIND;
     unset_user_events[gate]++;
+    known->is_user_event = true;
     known->step = (step){.queue = known, .serial = ++last_serial, .gates = 1ull << gate};
   }
   return with_status(event, host_returned("clCreateUserEvent", status, 0), errcode_ret);

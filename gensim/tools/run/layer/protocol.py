@@ -1,7 +1,7 @@
 """How calls and answers travel between the layer and gensim. messages.c is the other side.
 
-A message is its fields in order. A number takes 8 bytes, in the machine's byte order. Anything
-else is a span: its length as a number, its bytes, and one to eight NULs up to a multiple of 8.
+A message is its size, and then its fields in order. A number takes 8 bytes, in the machine's byte
+order. Anything else is a span: its length, its bytes, and one to eight NULs up to a multiple of 8.
 
 A call begins with its class's place in `Call`, and with pytest's name for the running test. An
 answer's reply begins with its class's place in `Reply`, counted from 1, or is a 0 alone.
@@ -13,7 +13,7 @@ from array import array
 from collections.abc import Callable, Iterable
 from functools import cache
 from io import BytesIO
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, BinaryIO, Literal, get_args, get_origin
 
 from gensim.tools.run.answers import Answer, Reply
 from gensim.tools.run.calls import Call, Numbers, Signed, Texts
@@ -53,6 +53,16 @@ def fields_of(record: Any) -> dict[str, Any]:
     return {name: kind for name, kind in record.__annotations__.items() if name != "reply"}
 
 
+def next_message(incoming: BinaryIO) -> bytes:
+    """Waits for a connection's next message. It is empty if the other side has closed."""
+    if not (header := incoming.read(8)):
+        return b""
+    (size,) = _UNSIGNED.unpack(header)
+    if len(message := incoming.read(size)) < size:
+        raise ValueError("the message is cut short")
+    return message
+
+
 def unpacked_call(message: bytes) -> tuple[Call, str | None]:
     """Gives the call, and the name of the test that made it, if any."""
     incoming = BytesIO(message)
@@ -62,10 +72,12 @@ def unpacked_call(message: bytes) -> tuple[Call, str | None]:
 
 def packed_answer(answer: Answer) -> bytes:
     """Gives the bytes that take_Answer in the layer reads."""
+    fields = _packed(answer, Answer)
     if (reply := answer.reply) is None:
-        return _packed(answer, Answer) + _packed(0, int)
-    place = REPLIES.index(type(reply)) + 1
-    return _packed(answer, Answer) + _packed(place, int) + _packed(reply, type(reply))
+        fields += _packed(0, int)
+    else:
+        fields += _packed(REPLIES.index(type(reply)) + 1, int) + _packed(reply, type(reply))
+    return _UNSIGNED.pack(len(fields)) + fields
 
 
 def _read_span(incoming: BytesIO) -> bytes:

@@ -15,9 +15,9 @@ from pathlib import Path
 from gensim.system.folders import plain_temporary_folder
 from gensim.tools.run.answers import Answer
 from gensim.tools.run.calls import Call
-from gensim.tools.run.processes import Executable, executable_of
+from gensim.tools.run.processes import Executable, command_of, executable_of
 
-from .protocol import COUNTERS, packed_answer, unpacked_call
+from .protocol import COUNTERS, next_message, packed_answer, unpacked_call
 
 _SECONDS_TO_FINISH = 5
 # The layer leaves these marks where it cannot call.
@@ -32,6 +32,15 @@ _MARKS = {
 }
 
 
+def _has_lost_work(running_file: Path) -> bool:
+    """Tells by the file that a process left whether it was more than an idle child that the program
+    had no more use for. process.c describes the file.
+    """
+    content = running_file.read_bytes()
+    is_busy, terminator = any(content[:8]), content[8:].rstrip(b"\0")
+    return is_busy or terminator in (b"", b"timeout")
+
+
 class LayerServer:
     """Answers the calls of one run of a program, while it is open as a context manager."""
 
@@ -39,14 +48,14 @@ class LayerServer:
         self._library, self._answer = library, answer
         self._handlers: set[threading.Thread] = set()
         self._is_over = threading.Event()
-        self.callers: set[Executable] = set()
-        """The processes whose calls have come."""
+        self.callers: dict[Executable, str] = {}
+        """The processes whose calls have come, with their command lines."""
         self.gaps: list[str] = []
         """What went wrong on the way. This and the next two are complete once it has closed."""
         self.repeats: dict[int, int] = {}
         """By counter, how many launches the layer answered from its memory."""
         self.cut_short: set[int] = set()
-        """The processes that did not end in the ordinary way."""
+        """The processes that ended before their time."""
 
     def __enter__(self) -> "LayerServer":
         self._resources = ExitStack()
@@ -64,7 +73,8 @@ class LayerServer:
         with self._resources:
             self._finish_calls()
             self.gaps += [gap for name, gap in _MARKS.items() if (self._folder / name).exists()]
-            self.cut_short = {int(folder.suffix[1:]) for folder in self._folder.glob("running-*")}
+            left = self._folder.glob("running-*")
+            self.cut_short = {int(file.suffix[1:]) for file in left if _has_lost_work(file)}
             counts = array("Q", (self._folder / "repeats").read_bytes())
             self.repeats = {counter: count for counter, count in enumerate(counts) if count}
 
@@ -111,13 +121,12 @@ class LayerServer:
                 pid, uid, _ = struct.unpack(
                     "3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
                 )
-                self.callers.add(executable_of(pid))
+                self.callers.setdefault(executable_of(pid), command_of(pid))
                 if uid != os.geteuid():
                     raise PermissionError("it came from another user's process")
-                answer = self._answer(*unpacked_call(incoming.read()))
-                # The process has ended meanwhile, but its call was seen.
-                with suppress(ConnectionError):
-                    connection.sendall(packed_answer(answer))
+                with suppress(ConnectionError):  # The process has ended, but its call was seen.
+                    while message := next_message(incoming):
+                        connection.sendall(packed_answer(self._answer(*unpacked_call(message))))
         except Exception as error:
             self.gaps.append(
                 f"A call was lost on its way to gensim ({error!r}), so what followed it is missing."
