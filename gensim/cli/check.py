@@ -21,6 +21,7 @@ from gensim.tools.run.report import program_report
 from gensim.tools.run.saved_run import read_files
 
 from . import choices, options
+from .writing import after_writing, check_output
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,6 +47,7 @@ def run(args: Namespace) -> Report:
         raise InputError(
             "the launches must come from either a FILE or --global and --local, not both or neither"
         )
+    check_output("--save-baseline", args.save_baseline, [*args.files, *args.tables])
     kernel, source = choices.kernel_of(args), choices.source_keywords(args)
     forks = choices.forks_of(args)
     saved = read_files(args.files, forks)
@@ -60,7 +62,7 @@ def run(args: Namespace) -> Report:
             records, devices, kernel, driver=drivers, progress=True, **source
         )
     policy = policy_of(args, outcome.targets, is_strict=saved.is_strict or not args.files)
-    report = program_report(outcome, policy, args.all)
+    report = with_saved_baseline(program_report(outcome, policy, args.all), args, outcome)
     return report.with_notes(*_on_debians_gpus(args, outcome.judgements, source))
 
 
@@ -90,6 +92,13 @@ def policy_of(args: Namespace, targets: list[Target], is_strict: bool = True) ->
     return Policy(
         is_strict if args.strict is None else args.strict, choices.split(args.allow), known
     )
+
+
+def with_saved_baseline(report: Report, args: Namespace, outcome: ProgramOutcome) -> Report:
+    """Writes the file of --save-baseline, unless a run saw nothing, and would only empty it."""
+    if args.save_baseline is not None and not outcome.judged:
+        return report.with_notes(f"{args.save_baseline} was not written, as nothing was judged.")
+    return after_writing(report, args.save_baseline, outcome.save_baseline)
 
 
 def _on_debians_gpus(

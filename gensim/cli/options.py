@@ -131,7 +131,10 @@ def add_judging(
     parser.add_argument(
         "--baseline",
         metavar="FILE",
-        help="a saved run: fail only for the findings that are not in it",
+        help="fail only for the findings that are not in this baseline or saved run",
+    )
+    parser.add_argument(
+        "--save-baseline", metavar="FILE", help="write the findings alone, for --baseline"
     )
     parser.add_argument(
         "--allow",
@@ -142,4 +145,6 @@ def add_judging(
             "on purpose; a kernel also excuses its build, and `build` every refused build"
         ),
     )
-    parser.add_argument("--all", action="store_true", help="list the launches that pass, too")
+    parser.add_argument(
+        "--all", action="store_true", help="list what passes or is known too, and every caution"
+    )

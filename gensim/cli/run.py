@@ -1,20 +1,16 @@
 """gensim run"""
 
-import os
 from argparse import REMAINDER, ArgumentParser, Namespace
 
 from device_tables import InputError
-from device_tables.errors import must_be
 from gensim.output.blocks import Report
-from gensim.system.saving import check_writable, is_plain_file
 from gensim.system.signals import holding_signals
-from gensim.tools.run.outcome import ProgramOutcome
 from gensim.tools.run.report import program_report
 from gensim.tools.run.running import run as run_program
 
 from . import choices, options
-from .check import policy_of
-from .writing import after_writing
+from .check import policy_of, with_saved_baseline
+from .writing import after_writing, check_output
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,8 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     """Runs the program on each GPU, and saves the outcome if asked to."""
     command = args.program[1:] if args.program[:1] == ["--"] else args.program
-    if args.save is not None:
-        _clear_older_run(args.save, [*command, *args.tables, args.baseline or ""])
+    inputs = [*command, *args.tables]
+    check_output("--save", args.save, [*inputs, args.baseline, args.save_baseline])
+    check_output("--save-baseline", args.save_baseline, inputs)
     if not command:
         raise InputError(
             "a program must be given after --, as in `gensim run --device 'HD 4600' -- ./app`"
@@ -69,17 +66,4 @@ def run(args: Namespace) -> Report:
     if command == args.program and any(word.startswith("--") for word in command[1:]):
         note = f"The flags after {command[0]} went to the program. Put gensim's own before it."
         report = report.with_notes(note)
-    return after_writing(report, args.save, outcome.save)
-
-
-def _clear_older_run(path: str, inputs: list[str]) -> None:
-    """Makes sure that an older file cannot pass for this run, if this one never gets to save."""
-    check_writable(path)
-    if is_plain_file(path):
-        if os.path.realpath(path) in map(os.path.realpath, inputs):
-            raise must_be(
-                "--save", "a file other than the program, its arguments and the baseline", path
-            )
-        ProgramOutcome(
-            gaps=["The run that was to be saved here did not start, or did not end."]
-        ).save(path)
+    return after_writing(with_saved_baseline(report, args, outcome), args.save, outcome.save)

@@ -1,10 +1,13 @@
 """Writes the file of --save or --plot, without losing the report if that fails."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 
 from device_tables import GensimError
+from device_tables.errors import must_be
 from gensim.output.blocks import Report
 from gensim.output.formats import warn
+from gensim.system.saving import check_replaceable
 
 
 def after_writing(report: Report, path: str | None, write: Callable[[str], None]) -> Report:
@@ -16,3 +19,11 @@ def after_writing(report: Report, path: str | None, write: Callable[[str], None]
         warn(f"error: {error}")
         return report._replace(status=report.status if report.status > 1 else 2)
     return report
+
+
+def check_output(flag: str, path: str | None, inputs: Iterable[str | None]) -> None:
+    """Fails now if a flag's JSON Lines could not be written later, or would replace other work."""
+    if path is not None:
+        check_replaceable(path, b"{", "one that gensim saved")
+        if os.path.realpath(path) in (os.path.realpath(each) for each in inputs if each):
+            raise must_be(flag, "a file that the command names nowhere else", path)

@@ -1,5 +1,6 @@
 """A build that failed."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -44,3 +45,10 @@ class BuildError(GensimError):
             "signal": self.signal,
             "excerpt": self.excerpt,
         }
+
+
+def symptoms_in(log: str) -> tuple[tuple[str, str], ...]:
+    """Picks out the compiler's own words for a failure, without its lines and folders."""
+    found = re.findall(r"(?:error:|ASSERTION FAILED:|LLVM ERROR:|, function) (.*)", log)
+    plain = (re.sub(r"""[^\s'"]*/|, line \d+|0x[0-9a-f]{8,}""", "", words) for words in found)
+    return tuple((f"error {n}", words) for n, words in enumerate(dict.fromkeys(plain), start=1))

@@ -70,18 +70,12 @@ class Compiler(NamedTuple):
 
     def note_on_its_facts(self, targets: Iterable[Target] = ()) -> str:
         """Says which compiler the kernels' facts come from, and how far they hold."""
-        whose = f"of Debian's Beignet {DEBIAN}" if self.is_debians else f"in {self.folder}"
-        note = (
-            f"The kernels' facts come from the compiler {whose}. They are exact for that build, "
-            "and likely for others."
+        whose = (
+            f"Debian's compiler ({DEBIAN})" if self.is_debians else f"the compiler in {self.folder}"
         )
-        if others := [
-            target.driver for target in targets if not (self.is_debians and target.driver == DEBIAN)
-        ]:
-            note += (
-                f" It also decided what builds; the compiler of {listed(others)} was not run, and "
-                "may reject more."
-            )
+        others = [t.driver for t in targets if not (self.is_debians and t.driver == DEBIAN)]
+        doubt = f"; that of {listed(others)} may choose otherwise, or reject more" if others else ""
+        note = f"Kernels are compiled by {whose}{doubt}."
         if not self.is_debians:
             note += " Each __local argument is taken to be used."
         return note

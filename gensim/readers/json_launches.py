@@ -75,6 +75,8 @@ class _Reader:
     def entries(self, entry: Any) -> list[Entry]:
         if not isinstance(entry, dict):
             raise must_be("a launch", "a JSON object", entry)
+        if "gensim_baseline" in entry:
+            return [RunPart(entry)]
         check_trace_format(entry)
         if entry.get("gensim_trace", 0) >= 3:
             self._announced += whole_number("lines", entry.pop("lines", 0), 0, 2**63)

@@ -22,7 +22,7 @@ MOST_LINES_SEARCHED = 100_000
 MOST_TEXT_SEARCHED = 10_000_000
 _LINES_AHEAD = 200
 
-_JSON_KEY = re.compile(r'"(?:global\w{0,10}|gensim_trace)"\s*:', re.IGNORECASE)
+_JSON_KEY = re.compile(r'"(?:global\w{0,10}|gensim_trace|gensim_baseline)"\s*:', re.IGNORECASE)
 _SPANS_LINES = re.compile(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)")
 _OTHER_TEXTS = {
     r"\b_{0,2}kernel\b[^;{]{0,200}\bvoid\b": (
@@ -108,7 +108,7 @@ class _Search:
         if is_log_line(line):
             self.stray_lines.clear()
             return read_log(chain([(number, line)], self.lines))
-        if "global" not in line.lower() and "gensim_trace" not in line:
+        if "global" not in line.lower() and '"gensim_' not in line:
             return None
         header = None if _JSON_KEY.search(line) else header_of(line)
         if header and not {"global", "local"} <= set(header.keys):

@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 from device_tables import InputError
 from gensim.launch import Kernel, KernelSpec, Launch, as_list
 
-TRACE_FORMAT = 3
+TRACE_FORMAT = 4
 MAX_DISTINCT_LAUNCHES = 200_000
 
 Origin = Literal["user", "log", "measured", "run"]
@@ -80,7 +80,10 @@ class LaunchRecord:
 
 
 class RunPart(NamedTuple):
-    """What a line of a saved run has besides a launch. The tool `run` reads it."""
+    """What a line of a saved run has besides a launch, or a line of a baseline.
+
+    The tool `run` reads it.
+    """
 
     saved: dict[str, Any]
 

@@ -131,7 +131,7 @@ def test_kernels_merges_the_gpus_that_agree(gensim):
     ]
     assert answer.status == 1
     assert "whole_tile can never run" in answer.out
-    assert "likely for others" in answer.out
+    assert "may choose otherwise" in answer.out
 
 
 @pytest.mark.parametrize("command", ["check", "dispatch"])

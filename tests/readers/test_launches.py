@@ -96,7 +96,7 @@ def test_a_list_as_people_save_it(write, content):
         ),
         pytest.param("chatter\n" * 100_002 + CLEAN, "must begin within 100,000 lines", id="late"),
         ('{"global": 8, "simd": 32}', "line 1: simd must be 8 or 16"),
-        ('{"global": 8, "gensim_trace": 4}', "gensim_trace must be 1 to 3"),
+        ('{"global": 8, "gensim_trace": 5}', "gensim_trace must be 1 to 4"),
         (">>>> clGetPlatformIDs\n", "at least one launch"),
         (ENQUEUE.format("k", "0x2")[:-9], "line 1: a launch must be one line"),
         pytest.param(

@@ -3,6 +3,7 @@ one.
 """
 
 import json
+import sys
 
 import pytest
 
@@ -118,3 +119,38 @@ HAS_OTHER_RECORDS = ("suggest", "crosscheck")
 def test_csv_has_a_column_for_each_key_of_the_json(line):
     keys = {key for key in describe.json_keys(line) if "." not in key}
     assert keys - NOT_IN_CSV <= {name.partition(".")[0] for name in describe.csv_header(line)}
+
+
+@pytest.mark.parametrize("name", ["run-3.jsonl", "run-4.jsonl"])
+def test_a_file_of_a_later_format_opens_with_all_its_findings(gensim, name):
+    answer = gensim("check", describe.FOLDER / name)
+    assert answer.status == 1
+    assert answer.out.startswith("1 failed build and 2 refused calls. Of 1 launch, 1 fails.")
+    assert "Its source is no longer kept" in answer.out
+    assert "gensim kernels" not in answer.out
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("run-2", 1), ("run-3", 0), ("run-4", 0), ("baseline-1", 0)]
+)
+def test_each_serves_as_a_baseline(gensim, name, status):
+    """The first lacks the copy."""
+    baseline, saved = describe.FOLDER / f"{name}.jsonl", describe.FOLDER / "run-4.jsonl"
+    entries = gensim("check --format json --baseline", baseline, saved).json
+    assert [entry["call"] for entry in entries if not entry["known"]] == [
+        "clEnqueueCopyBuffer"
+    ] * status
+    assert gensim("check --baseline", baseline, saved).status == status
+
+
+def test_a_run_of_format_1_serves_as_a_baseline(gensim):
+    saved = describe.FOLDER / "run-1.jsonl"
+    (entry,) = gensim("check --format json --baseline", saved, saved).json
+    assert entry["known"]
+
+
+@pytest.mark.usefixtures("pocl", "c_program", "compiler")
+def test_a_program_still_writes_the_baseline_that_it_did(gensim, tmp_path):
+    command = sys.executable, describe.FOLDER / "app.py"
+    gensim("run --device hsw-gt2 --save-baseline", tmp_path / "new", "--", *command)
+    assert (tmp_path / "new").read_text() == (describe.FOLDER / "baseline-1.jsonl").read_text()

@@ -11,8 +11,9 @@ from device_tables import Target
 from gensim.advice.cautions import Caution
 from gensim.advice.remedy import Remedy, remedy_for
 from gensim.advice.where import on_targets, where
+from gensim.compiler.errors import symptoms_in
 from gensim.launch import Launch
-from gensim.output.wording import counted, from_sites, joined
+from gensim.output.wording import counted, from_sites, joined, show
 from gensim.readers import LaunchRecord
 from gensim.simulation import Case, Fate, Verdict
 
@@ -150,15 +151,27 @@ class Judgement:
 
     def faults(self, strict: bool) -> Iterator[Fault]:
         """Gives a fault for each finding on each GPU. Hazards count only if `strict`."""
-        record = self.record
-        subject = f"{record.name}: {record.launch}" if record.name else str(record.launch)
+        record, launch = self.record, self.record.launch
+        sizes = {
+            "global": launch.global_size,
+            "local": launch.local_size,
+            "offset": launch.offset if any(launch.origin) else None,
+            "local_args": record.local_args,
+        }
+        chosen = tuple((name, show(size)) for name, size in sizes.items() if size)
         for finding in self.findings:
-            fate = finding.fate
-            if fate.verdict != "runs" or (strict and fate.hazards):
-                step = "build" if isinstance(finding, BuildFinding) else "clEnqueueNDRangeKernel"
-                names = (record.name, step) if fate.verdict == "refused" else ()
-                for device in dict.fromkeys(target.device for target in finding.targets):
-                    yield Fault(subject, str(device), fate.label, finding.cause, names)
+            verdict, hazards = finding.fate
+            if verdict == "runs" and not (strict and hazards):
+                continue
+            if isinstance(finding, BuildFinding):
+                call, step, values = "clBuildProgram", "build", symptoms_in(finding.log)
+            else:
+                call = step = "clEnqueueNDRangeKernel"
+                values = chosen
+            cause = joined(finding.cause, *(hazard.code for hazard in hazards))
+            names = (record.name, step) if verdict == "refused" else ()
+            for device in dict.fromkeys(target.device for target in finding.targets):
+                yield Fault(call, record.name, str(device), verdict, cause, values, names=names)
 
     @property
     def fails_on(self) -> list[Target]:

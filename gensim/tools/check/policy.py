@@ -1,24 +1,55 @@
 """Which findings count against a program, and which are excused."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Literal, Protocol
 
 from attrs import field, frozen
 
-from gensim.output.wording import counted, listed
+from gensim.output.wording import counted, joined, listed
+
+Values = tuple[tuple[str, str], ...]
+"""What a program chose for a call, as pairs of a name and a value."""
+
+
+def _in_order(values: Values) -> Values:
+    return tuple(sorted(values))
 
 
 @frozen
 class Fault:
-    """One finding on one GPU. Two are equal if they are the same, whatever line they come from."""
+    """One finding on one GPU, as data.
 
-    subject: str
-    """The kernel or the call, with a launch's sizes."""
+    It has what the program chose, and no sentence, line, path or address. So two are equal just
+    if they are the same finding, whatever run or release they come from.
+    """
+
+    call: str
+    kernel: str
     gpu: str
-    fate: str
+    verdict: str
     cause: str
-    names: tuple[str, ...] = field(eq=False)
+    """The name of the check that fails, or of the driver's mistake."""
+    values: Values = field(converter=_in_order)
+    is_partial: bool = False
+    """It comes from a file of format 2 or 3, which lacks some values, and perhaps the cause."""
+    names: tuple[str, ...] = field(default=(), eq=False)
     """Those by which it can be allowed. Only a refusal has any."""
+
+    def __str__(self) -> str:
+        sizes = [f"{name} {value}" for name, value in self.values if name in ("global", "local")]
+        return f"{joined(self.kernel or self.call, *sizes)} ({self.verdict} on {self.gpu})"
+
+    def covers(self, other: "Fault") -> bool:
+        """Whether the other is the same finding, as far as this one tells."""
+        if not self.is_partial:
+            return self == other
+        return (
+            (self.call, self.kernel, self.gpu) == (other.call, other.kernel, other.gpu)
+            and self.verdict == other.verdict
+            and self.cause in ("", other.cause)
+            and set(self.values) <= set(other.values)
+        )
 
 
 class Judged(Protocol):
@@ -46,7 +77,14 @@ class Policy:
         left = [f for f in faults if not any(name and name in self.allowed for name in f.names)]
         if not left:
             return "allowed" if faults else "passes"
-        return "known" if all(fault in (self.known or ()) for fault in left) else "fails"
+        return "known" if all(map(self._knows, left)) else "fails"
+
+    @cached_property
+    def _partly_known(self) -> list[Fault]:
+        return [fault for fault in self.known or () if fault.is_partial]
+
+    def _knows(self, fault: Fault) -> bool:
+        return fault in (self.known or ()) or any(old.covers(fault) for old in self._partly_known)
 
     def notes(self, judged: Sequence[Judged], gpus: Collection[str]) -> Iterator[str]:
         """Points out the excuses that nothing on these GPUs needed."""
@@ -54,9 +92,14 @@ class Policy:
         names = {name for fault in faults for name in fault.names}
         if idle := [name for name in self.allowed if name not in names]:
             yield f"--allow matches no refusal for {listed(idle)}."
-        if gone := [f for f in self.known or () if f.gpu in gpus and f not in faults]:
-            told = listed((f"{f.subject} ({f.fate} on {f.gpu})" for f in gone), 20)
+        found = faults | {old for old in self._partly_known if any(map(old.covers, faults))}
+        if gone := [
+            fault for fault in self.known or () if fault.gpu in gpus and fault not in found
+        ]:
+            total = counted(len(self.known or ()), "finding")
+            yield f"No longer found, of the baseline's {total}: {listed(gone, 20)}."
+        if self._partly_known:
             yield (
-                f"No longer found, of the baseline's {counted(len(self.known or ()), 'finding')}: "
-                f"{told}."
+                "The baseline is older than 0.3.0 and lacks the values of its builds and calls, "
+                "so it may excuse a new finding. Renew it with --save-baseline."
             )

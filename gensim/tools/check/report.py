@@ -43,12 +43,11 @@ def check_report(
     by_standing = defaultdict(list)
     for judgement, standing in zip(judgements, standings, strict=True):
         by_standing[standing].append(judgement)
-    blocks: list[Block] = [f"{_summary(by_standing, policy.strict)}. {scope(targets)}."]
+    blocks: list[Block] = [f"{_summary(by_standing, policy.strict, list_all)}. {scope(targets)}."]
     for standing in ("fails", "allowed", "known", "passes"):
         if list_all or standing != "known":
-            blocks += [
-                with_excuse(each, standing) for each in finding_blocks(by_standing[standing])
-            ]
+            told = [each for each in by_standing[standing] if list_all or not _is_quiet(each)]
+            blocks += [with_excuse(each, standing) for each in finding_blocks(told)]
     if list_all and (quiet := [j for j in judgements if j.clean and not j.cautions]):
         blocks.append(_passing_table(quiet))
 
@@ -59,6 +58,11 @@ def check_report(
         ]
 
     return Report(data, blocks, csv_columns(_COLUMNS, judgements[0].to_dict()))
+
+
+def _is_quiet(judgement: Judgement) -> bool:
+    """Whether a program's launch passes. A library may have chosen it, so its cautions can wait."""
+    return bool(judgement.record.made_for) and judgement.passes()
 
 
 def with_excuse(finding: Outline, standing: Standing) -> Outline:
@@ -76,7 +80,7 @@ def _launches(judgements: Iterable[Judgement]) -> int:
     return sum(judgement.record.count for judgement in judgements)
 
 
-def _summary(by_standing: Mapping[Standing, list[Judgement]], strict: bool) -> str:
+def _summary(by_standing: Mapping[Standing, list[Judgement]], strict: bool, list_all: bool) -> str:
     """Counts the launches that fail, are excused and pass, in one sentence."""
     judgements = [judgement for same in by_standing.values() for judgement in same]
     failing, passing = by_standing["fails"], by_standing["passes"]
@@ -106,7 +110,8 @@ def _summary(by_standing: Mapping[Standing, list[Judgement]], strict: bool) -> s
         elif not judgement.passes(strict):
             remarks["not settled"] += judgement.record.count
         elif judgement.cautions:
-            remarks["with a caution"] += judgement.record.count
+            where = " that --all shows" if _is_quiet(judgement) and not list_all else ""
+            remarks[f"with a caution{where}"] += judgement.record.count
     return "; ".join([*clauses, *(f"{count:,} {remark}" for remark, count in remarks.items())])
 
 

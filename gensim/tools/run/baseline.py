@@ -1,22 +1,72 @@
-"""The findings of a saved run, which a later run is not to fail for."""
+"""The findings that a later run is not to fail for: a baseline's, or a saved run's."""
 
-from collections.abc import Sequence
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from attrs import asdict, evolve
 
 from device_tables import Target
+from device_tables.errors import must_be
 from device_tables.selection import Devices
-from gensim.system.saving import StrPath
+from gensim.system.saving import StrPath, save
 from gensim.tools.check.checking import check
 from gensim.tools.check.policy import Fault, Judged
 
-from .saved_run import Summary, read_files
+from .findings import Failure
+from .saved_run import BaselineLine, read_files
+
+BASELINE_FORMAT = 1
 
 
 def known_faults(path: StrPath, targets: Sequence[Target]) -> dict[Fault, None]:
     """Gives the file's faults in order. A launch that names no GPU is judged on the targets."""
     saved = read_files([path], forks=[target.revision for target in targets if target.tables_file])
-    judged: list[Judged] = [part for part in saved.parts if not isinstance(part, Summary)]
+    judged: list[Judged] = [part for part in saved.parts if isinstance(part, Failure)]
     devices: Devices = saved.devices or [target.device for target in targets]
     if saved.launches and devices:
         drivers = saved.drivers or [target.revision for target in targets]
         judged += check(saved.launches, devices, driver=drivers)
-    return dict.fromkeys(fault for each in judged for fault in each.faults(strict=True))
+    lines = [part for part in saved.parts if isinstance(part, BaselineLine)]
+    return dict.fromkeys([*_faults_in(lines), *_faults_of(judged)])
+
+
+def _faults_of(judged: Iterable[Judged]) -> Iterator[Fault]:
+    return (fault for each in judged for fault in each.faults(strict=True))
+
+
+def _faults_in(lines: Iterable[BaselineLine]) -> Iterator[Fault]:
+    for line in lines:
+        if line.gensim_baseline != BASELINE_FORMAT:
+            expected = f"{BASELINE_FORMAT}, the format that this gensim reads"
+            raise must_be("gensim_baseline", expected, line.gensim_baseline)
+        for gpu in line.gpus:
+            yield Fault(
+                line.call, line.kernel, gpu, line.verdict, line.cause, line.values, line.is_partial
+            )
+
+
+def write_baseline(path: StrPath, judged: Iterable[Judged]) -> None:
+    """Writes a line for each finding, in an order that does not depend on the run's."""
+    gpus = defaultdict(set)
+    for fault in _faults_of(judged):
+        gpus[evolve(fault, gpu="")].add(fault.gpu)
+    lines = [
+        BaselineLine(
+            gensim_baseline=BASELINE_FORMAT,
+            call=fault.call,
+            kernel=fault.kernel,
+            values=fault.values,
+            verdict=fault.verdict,
+            cause=fault.cause,
+            gpus=tuple(sorted(names)),
+            is_partial=fault.is_partial,
+        )
+        for fault, names in gpus.items()
+    ]
+    save(path, _as_json(BaselineLine(BASELINE_FORMAT)) + "".join(sorted(map(_as_json, lines))))
+
+
+def _as_json(line: BaselineLine) -> str:
+    fields = asdict(line) | {"values": dict(line.values)}
+    return json.dumps({key: value for key, value in fields.items() if value}) + "\n"

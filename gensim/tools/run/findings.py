@@ -1,5 +1,6 @@
 """The failures of a running program that are no launch's verdict: builds and other calls."""
 
+import os
 import re
 import shlex
 from collections.abc import Hashable, Iterator
@@ -9,9 +10,13 @@ from attrs import frozen
 
 from device_tables import Target
 from gensim.compiler import BuildError
+from gensim.compiler.errors import symptoms_in
+from gensim.driver.calls.options import option_words
 from gensim.output.blocks import Code, log_blocks
 from gensim.output.wording import listed
-from gensim.tools.check.policy import Fault
+from gensim.tools.check.policy import Fault, Values
+
+from .older_runs import check_and_values_in
 
 
 @frozen
@@ -26,6 +31,8 @@ class FailedBuild:
     source_file: str | None = None
     """Where its source is kept, with the files that it included."""
     variables: tuple[str, ...] = ()
+    values: Values = ()
+    """What tells its source from others. Files before format 4 have none."""
 
     @property
     def verdict(self) -> str:
@@ -43,8 +50,8 @@ class FailedBuild:
         return f"The build of {listed(self.kernels)}" if self.kernels else "A build"
 
     @property
-    def identity(self) -> Hashable:
-        """What is equal for the same failure on another GPU, or from another site."""
+    def told_as(self) -> Hashable:
+        """What is equal for the failures that a report tells once."""
         return self.reason, self.error.excerpt, self.kernels, self.options, self.source_file
 
     @property
@@ -52,21 +59,33 @@ class FailedBuild:
         """The command that fails in the same way."""
         options = [f"--options={self.options}"] if self.options else []
         words = [*self.variables, "gensim", "kernels", *self.target.flags(), *options]
-        return shlex.join([*words, self.source_file]) if self.source_file else None
+        return shlex.join([*words, self.kept_source]) if self.kept_source else None
+
+    @property
+    def kept_source(self) -> str | None:
+        """The file of its source, unless the cache has dropped it or is another machine's."""
+        return self.source_file if self.source_file and os.path.isfile(self.source_file) else None
 
     def faults(self, strict: bool) -> Iterator[Fault]:
         """Gives its one fault."""
-        # Lines move, and folders differ from machine to machine.
-        errors = re.findall(r"error: (.*)", self.error.log)
-        options = re.sub(r'-I\s*(?:"[^"]*"|\S+)', "", self.options).split()
-        cause = " ".join([self.reason, *errors, *options])
-        names = ("build", *self.kernels) if self.verdict == "refused" else ()
-        yield Fault(self.subject, str(self.target.device), self.verdict, cause, names)
+        # Folders and the values of macros may differ from run to run.
+        words = option_words(re.sub(r"(?<!\S)(-[DUI]) +", r"\1", self.options))
+        options = " ".join(word for word in words if not word.startswith(("-D", "-I")))
+        yield Fault(
+            call="clBuildProgram",
+            kernel=" ".join(self.kernels),
+            gpu=str(self.target.device),
+            verdict=self.verdict,
+            cause="build",
+            values=(*self.values, *symptoms_in(self.error.log), ("options", options)),
+            is_partial=not self.values,
+            names=(*self.kernels, "build") if self.verdict == "refused" else (),
+        )
 
     def details(self) -> dict[str, Any]:
         """Gives the keys that its JSON has besides those of every failure."""
         about = {"log": self.error.log, "kernels": list(self.kernels), "options": self.options}
-        return about | {"source_file": self.source_file, "command": self.command}
+        return about | {"source_file": self.kept_source, "command": self.command}
 
     def evidence(self) -> Iterator[str | Code]:
         """Gives what the report shows below the reason."""
@@ -75,6 +94,8 @@ class FailedBuild:
         if self.command:
             yield "Its source is kept, and this command fails in the same way:"
             yield Code([self.command])
+        elif self.source_file:
+            yield "Its source is no longer kept here. Run the program again for a copy."
 
 
 @frozen
@@ -88,6 +109,9 @@ class RefusedCall:
     """None if the program crashes in it, and 0 if it succeeds with the wrong data."""
     reason: str
     site: str | None
+    check: str = ""
+    """The name of the check that it fails. Files before format 4 have neither this nor values."""
+    values: Values = ()
 
     @property
     def verdict(self) -> str:
@@ -100,22 +124,37 @@ class RefusedCall:
         return f"{self.function} for {self.kernel}" if self.kernel else self.function
 
     @property
-    def identity(self) -> Hashable:
-        """What is equal for the same failure on another GPU, or from another site."""
+    def told_as(self) -> Hashable:
+        """What is equal for the failures that a report tells once."""
         return self.function, self.kernel, self.reason
 
     def faults(self, strict: bool) -> Iterator[Fault]:
         """Gives its one fault."""
         names = (self.function, self.kernel) if self.verdict == "refused" else ()
-        yield Fault(self.subject, str(self.target.device), self.verdict, self.reason, names)
+        cause, values = (
+            (self.check, self.values)
+            if self.check
+            else check_and_values_in(self.reason, self.function, self.status)
+        )
+        yield Fault(
+            call=self.function,
+            kernel=self.kernel,
+            gpu=str(self.target.device),
+            verdict=self.verdict,
+            cause=cause,
+            values=(*values, ("status", str(self.status))) if self.status else values,
+            is_partial=not self.check,
+            names=names,
+        )
 
     def details(self) -> dict[str, Any]:
         """Gives the keys that its JSON has besides those of every failure."""
         return {"kernel": self.kernel or None, "call": self.function, "status": self.status}
 
     def evidence(self) -> Iterator[str | Code]:
-        """Gives nothing, as its reason has all the values."""
-        yield from ()
+        """Gives the call's arguments, by which it can be found in the program."""
+        if shown := [f"{name} {value}" for name, value in self.values if name != "given"]:
+            yield f"It is given: {', '.join(shown)}."
 
 
 Failure = FailedBuild | RefusedCall

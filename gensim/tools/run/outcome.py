@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from attrs import asdict, define, field, fields_dict
 
-from device_tables import Target
+from device_tables import InputError, Target
 from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
 from gensim.system.saving import StrPath
@@ -13,9 +13,9 @@ from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.policy import Judged, Policy
 
-from .baseline import known_faults
+from .baseline import known_faults, write_baseline
 from .findings import FailedBuild, Failure, RefusedCall
-from .saved_run import Part, Summary, write_run
+from .saved_run import BaselineLine, Part, Summary, write_run
 from .supervision import Ending
 
 GAVE_UP = 125
@@ -38,9 +38,11 @@ class ProgramOutcome:
     """Where the program was not given all that Beignet would give it."""
     notes: list[str] = field(factory=list)
     program_status: int = 0
-    """The first that was not 0."""
+    """The first that was not 0, unless that may be the host's fault and a later one is not."""
     was_strict: bool = True
     """It is saved, so that `check` ends as the run did."""
+    host_fell_short: bool = False
+    """In the run that `program_status` is from, the host had failed a call that Beignet accepts."""
 
     def __repr__(self) -> str:
         return (
@@ -60,6 +62,12 @@ class ProgramOutcome:
         return [*self.judgements, *self.failed_builds, *self.refused_calls]
 
     @property
+    def is_of_a_program(self) -> bool:
+        """Whether it comes from a run, saved or not, and not from a list of launches."""
+        has_failures = bool(self.failed_builds or self.refused_calls)
+        return has_failures or any(judgement.record.made_for for judgement in self.judgements)
+
+    @property
     def problems(self) -> list[str]:
         """The refused calls, in words."""
         return list(dict.fromkeys(f"{call.function}: {call.reason}" for call in self.refused_calls))
@@ -73,9 +81,10 @@ class ProgramOutcome:
 
     def status_under(self, policy: Policy) -> int:
         """Gives the program's own status if it failed, 1 for a finding, 2 if incomplete, or 0."""
+        has_finding = any(policy.standing(each) == "fails" for each in self.judged)
         if self.program_status:
-            return self.program_status
-        if any(policy.standing(each) == "fails" for each in self.judged):
+            return 2 if self.host_fell_short and not has_finding else self.program_status
+        if has_finding:
             return 1
         is_unsettled = self.untested or any(judgement.is_unsettled for judgement in self.judgements)
         return 2 if self.gaps or not self.judgements or (policy.strict and is_unsettled) else 0
@@ -93,7 +102,10 @@ class ProgramOutcome:
         self.gaps = list(dict.fromkeys([*self.gaps, *(prefix + gap for gap in other.gaps)]))
         self.untested = list(dict.fromkeys(self.untested + other.untested))
         self.notes = list(dict.fromkeys([*self.notes, *(prefix + note for note in other.notes)]))
-        self.program_status = self.program_status or other.program_status
+        # A failure that is the program's own outranks one that may be the host's.
+        outranks = self.host_fell_short and not other.host_fell_short
+        if other.program_status and (not self.program_status or outranks):
+            self.program_status, self.host_fell_short = other.program_status, other.host_fell_short
 
     def add_ending(self, ending: Ending) -> None:
         """Takes in how the program ended, and any processes that it left running."""
@@ -102,9 +114,10 @@ class ProgramOutcome:
             name = {128 + number: f" ({number.name})" for number in signal.Signals}.get(
                 ending.status, ""
             )
+            cause = " after the host had failed it" if self.host_fell_short else ""
             self.notes.append(
-                f"The program ended with status {ending.status}{name}, so later launches may be "
-                "missing."
+                f"The program ended with status {ending.status}{name}{cause}, so later launches "
+                "may be missing."
             )
         if ending.leftovers:
             self.gaps.append(
@@ -125,6 +138,10 @@ class ProgramOutcome:
         summary = Summary(**{name: getattr(self, name) for name in fields_dict(Summary)})
         write_run(path, summary, self.launches, [*self.failed_builds, *self.refused_calls])
 
+    def save_baseline(self, path: StrPath) -> None:
+        """Writes the findings alone, for `exit_status(baseline=path)` in a later run."""
+        write_baseline(path, self.judged)
+
     @classmethod
     def from_saved(cls, parts: Sequence[Part]) -> "ProgramOutcome":
         """Gives all that saved runs have besides their launches."""
@@ -134,6 +151,8 @@ class ProgramOutcome:
                 outcome.failed_builds.append(part)
             elif isinstance(part, RefusedCall):
                 outcome.refused_calls.append(part)
+            elif isinstance(part, BaselineLine):
+                raise InputError("a baseline has no launches to judge; give it to --baseline")
             else:
                 outcome.add(cls(**asdict(part, recurse=False)))
         return outcome

@@ -42,3 +42,18 @@ def libraries_of(pid: int) -> set[str]:
     """Gives the paths of the files that a process has mapped as code."""
     # psutil's memory_maps() would also count every page, and hold the process up meanwhile.
     return set(re.findall(r" r-xp [^/\n]*(/.*)", os.fsdecode(_read(pid, "maps"))))
+
+
+def command_of(pid: int) -> str:
+    """Gives a process's command line, with # for the numbers in all but the names of files.
+
+    Those numbers are often descriptors, ports or seeds, which differ from run to run.
+    """
+    program, *arguments = os.fsdecode(_read(pid, "cmdline")).rstrip("\0").split("\0")
+    words = [
+        word
+        if os.path.isfile(os.path.join(f"/proc/{pid}/cwd", word))
+        else re.sub(r"\d+", "#", word)
+        for word in arguments
+    ]
+    return " ".join([os.path.basename(program), *words])

@@ -7,13 +7,14 @@ from typing import Any
 from gensim.advice.where import on_targets, scope
 from gensim.output.blocks import Block, Outline, Report, csv_columns
 from gensim.output.wording import counted, from_sites, joined, listed
-from gensim.tools.check.policy import Policy
+from gensim.tools.check.policy import Judged, Policy
 from gensim.tools.check.report import EXCUSES, check_report, excuse_keys, with_excuse
 
 from .findings import Failure
 from .outcome import ProgramOutcome
 
 _MOST_FAILURES = 40
+_SIGNALLED = 128  # A status above it tells of a signal.
 _FAILURE_COLUMNS = csv_columns("kernel verdict reason log where fails_on sites")
 _DETAIL_COLUMNS = csv_columns("kernels options source_file command call status known")
 
@@ -26,7 +27,7 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
         where = f" {scope(outcome.targets)}." if outcome.targets else ""
         launches = Report(list, [f"No kernel was launched.{where}"], columns=())
     of_launches, *launch_blocks = launches.blocks
-    builds, calls = _alike(outcome.failed_builds), _alike(outcome.refused_calls)
+    builds, calls = _alike(outcome.failed_builds, policy), _alike(outcome.refused_calls, policy)
 
     sentences = [str(of_launches)]
     if counts := [
@@ -39,6 +40,8 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
         ),
     ]:
         sentences.insert(0, f"{listed(counts)}.")
+    if outcome.program_status and all(policy.standing(each) != "fails" for each in outcome.judged):
+        sentences.append("The program failed.")
     if outcome.gaps and outcome.judgements:
         sentences.append("Not everything was seen.")
     if policy.strict and outcome.untested:
@@ -66,16 +69,41 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
         blocks,
         [*leading, *launches.columns, *_FAILURE_COLUMNS, *_DETAIL_COLUMNS],
         status=outcome.status_under(policy),
-        notes=[*policy.notes(outcome.judged, gpus), *outcome.notes],
+        notes=[*policy.notes(outcome.judged, gpus), *outcome.notes, *_hints(outcome, policy)],
         asides=[f"{heading} {sentence}" for heading, told in unknown.items() for sentence in told],
     )
 
 
-def _alike(failures: Sequence[Failure]) -> list[list[Failure]]:
-    """Groups the failures that differ only in their GPU and their site."""
+def _hints(outcome: ProgramOutcome, policy: Policy) -> Iterator[str]:
+    """Names the flag that would let a program's run go on, or pass."""
+    if outcome.program_status > _SIGNALLED:
+        if any(build.verdict == "crashes" for build in outcome.failed_builds):
+            yield (
+                "A build that kills the compiler ends the program, even if a baseline has it. "
+                "With --keep-going it only fails, and the rest is tested."
+            )
+        elif any(_is_known_crash(each, policy) for each in outcome.judged):
+            yield "A crash ends the program even if the baseline has it. Skip that part of it."
+    elif not outcome.program_status and outcome.is_of_a_program:
+        failing = [each for each in outcome.judged if policy.standing(each) == "fails"]
+        refusals = [
+            fault for each in failing for fault in each.faults(policy.strict) if fault.names
+        ]
+        if names := dict.fromkeys(next(filter(None, fault.names)) for fault in refusals):
+            shown = ",".join(list(names)[:3])
+            yield f"If the program expects a refusal, excuse it, as with --allow {shown}."
+
+
+def _is_known_crash(judged: Judged, policy: Policy) -> bool:
+    crashes = any(fault.verdict == "crashes" for fault in judged.faults(policy.strict))
+    return crashes and policy.standing(judged) == "known"
+
+
+def _alike(failures: Sequence[Failure], policy: Policy) -> list[list[Failure]]:
+    """Groups the failures that are told in the same words, and count in the same way."""
     groups = defaultdict(list)
     for failure in failures:
-        groups[failure.identity].append(failure)
+        groups[failure.told_as, policy.standing(failure)].append(failure)
     return list(groups.values())
 
 

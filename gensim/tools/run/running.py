@@ -1,9 +1,11 @@
 """run(): any OpenCL program computes on the host's device, and sees a GPU under Beignet."""
 
 import signal
+import textwrap
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from device_tables import GensimError, Target
 from device_tables.errors import must_be
@@ -25,12 +27,21 @@ from .outcome import ProgramOutcome
 from .session.answering import Session
 from .session.hiding import checked_names
 from .settings import Settings
+from .standard_input import repeated_input
 from .supervision import supervise
 
 _NO_CALL = (
     "The program never loaded gensim's OpenCL layer. It made no OpenCL call, or it clears its "
     "environment, or it has a loader of its own that is too old for layers."
 )
+
+
+class _Run(NamedTuple):
+    """What came of the program on one GPU."""
+
+    outcome: ProgramOutcome
+    programs: set[str]
+    """The command lines of the processes that used OpenCL."""
 
 
 def run(
@@ -55,23 +66,31 @@ def run(
     hidden = checked_names(hide, targets)
     settings = Settings(as_spec(kernel), platform, keep_going, stdout_to_stderr, hidden)
     require("psutil", extra="run")
-    outcome = ProgramOutcome()
-    with holding_signals(then_deliver=True) as received, plain_temporary_folder() as folder:
+    outcome, runs = ProgramOutcome(), []
+    with (
+        holding_signals(then_deliver=True) as received,
+        plain_temporary_folder() as folder,
+        repeated_input(len(targets)) as input_for_one_run,
+    ):
         library = layer_in(Path(folder))
         # A program may bring a loader of its own, so what the system's lacks is told only if no
         # call comes.
         loaders_lack = try_loader(library)
         for target in targets:
             if not received:
-                one_run = _run_once(command, target, settings, library, received)
-                if loaders_lack and _NO_CALL in one_run.gaps:
+                with input_for_one_run() as stdin:
+                    runs.append(_run_once(command, target, settings, library, stdin, received))
+                if loaders_lack and not runs[0].programs:
                     raise GensimError(loaders_lack)
-                outcome.add(one_run, name_target=len(targets) > 1)
+        if not runs:
+            raise GensimError(f"it was sent {_name_of(received[0])} before the program had started")
+        for one_run in runs:
+            _note_what_did_not_run(one_run, runs)
+            outcome.add(one_run.outcome, name_target=len(targets) > 1)
         if skipped := [target.device for target in targets if target not in outcome.targets]:
             outcome.gaps.append(
                 f"Nothing is vouched for on {listed(skipped)}, as gensim was stopped first."
             )
-        outcome.targets = outcome.targets or targets
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
             outcome.notes.append(compiler.note_on_its_facts(outcome.targets))
@@ -82,14 +101,42 @@ def run(
             )
         if received:
             outcome.program_status = outcome.program_status or 128 + received[0]
-            name = signal.Signals(received[0]).name
+            outcome.host_fell_short = False
+            name = _name_of(received[0])
             outcome.notes.append(f"gensim was sent {name}, so later launches may be missing.")
     return outcome
 
 
+def _name_of(number: int) -> str:
+    return signal.Signals(number).name
+
+
+def _note_what_did_not_run(one_run: _Run, runs: list[_Run]) -> None:
+    """Writes it down if a run lacks a program that used OpenCL in another, or has no launch."""
+    own, outcome = one_run.programs, one_run.outcome
+    # A program whose name is random is missing from each, and makes no run the longer one.
+    fuller = max(runs, key=lambda other: len(other.programs))
+    if len(fuller.programs) > len(own):
+        missing = [textwrap.shorten(each, 200) for each in sorted(fuller.programs - own)]
+        (outcome.untested if own else outcome.gaps).append(
+            f"{listed(missing, 4)} used OpenCL on {fuller.outcome.targets[0].device}, but did not "
+            f"run on {outcome.targets[0].device}. If a tool such as make took its work to be done, "
+            "force it, as with `make -B`, or clean up first inside the command."
+        )
+    elif not own:
+        outcome.gaps.append(_NO_CALL)
+    if not outcome.launches and not outcome.gaps:
+        outcome.gaps.append("The program used OpenCL, but launched no kernel.")
+
+
 def _run_once(
-    command: Sequence[str], target: Target, settings: Settings, library: Path, received: list[int]
-) -> ProgramOutcome:
+    command: Sequence[str],
+    target: Target,
+    settings: Settings,
+    library: Path,
+    stdin: int | None,
+    received: list[int],
+) -> _Run:
     """Runs the program for one target.
 
     `received` fills with the signals that are to be passed on.
@@ -109,6 +156,7 @@ def _run_once(
         ending = supervise(
             command,
             environment | server.variables,
+            stdin=stdin,
             stdout_to_stderr=settings.stdout_to_stderr,
             received=received,
             look=look,
@@ -116,14 +164,14 @@ def _run_once(
         session.builds.abandon()
     status_line.show("")
     outcome = session.outcome(server.repeats)
-    outcome.gaps += server.gaps + (watch.gaps() if server.callers else [_NO_CALL])
+    outcome.gaps += server.gaps + (watch.gaps() if server.callers else [])
     outcome.add_ending(ending)
+    commands = {caller.pid: line for caller, line in server.callers.items()}
     if (cut_short := server.cut_short - watch.replaced) and not ending.status and not outcome.gaps:
+        names = [textwrap.shorten(commands.get(pid, "a fork"), 200) for pid in sorted(cut_short)]
         outcome.untested.append(
-            f"The rest of {counted(len(cut_short), 'process')} that used OpenCL and did not end "
-            "in the ordinary way, as after a crash, a timeout or a closed pipe. Later launches "
-            "may be missing."
+            f"The rest of {counted(len(cut_short), 'process')} ({listed(names, 4)}) that used "
+            "OpenCL and did not end in the ordinary way, as after a crash, a timeout or a kill. "
+            "Later launches may be missing."
         )
-    if not outcome.launches and not outcome.gaps:
-        outcome.gaps.append("The program used OpenCL, but launched no kernel.")
-    return outcome
+    return _Run(outcome, set(server.callers.values()))

@@ -16,6 +16,7 @@ from gensim.readers.record import TRACE_FORMAT, RunPart, merged
 from gensim.readers.structuring import strict_converter, structured
 from gensim.system.progress import with_progress
 from gensim.system.saving import StrPath, save
+from gensim.tools.check.policy import Values
 
 from .findings import FailedBuild, RefusedCall
 
@@ -30,9 +31,27 @@ class Summary:
     notes: list[str]
     program_status: int
     was_strict: bool
+    host_fell_short: bool = False
 
 
-Part = Summary | FailedBuild | RefusedCall
+@frozen
+class BaselineLine:
+    """A line of the file of --save-baseline: a finding, and the GPUs that have it.
+
+    The first line has only the format, so that a baseline with no finding is not an empty file.
+    """
+
+    gensim_baseline: int
+    call: str = ""
+    kernel: str = ""
+    values: Values = ()
+    verdict: str = ""
+    cause: str = ""
+    gpus: tuple[str, ...] = ()
+    is_partial: bool = False
+
+
+Part = Summary | FailedBuild | RefusedCall | BaselineLine
 _KEYS: dict[type[Any], str] = {FailedBuild: "failed_build", RefusedCall: "refused_call"}
 
 
@@ -44,6 +63,11 @@ def _converter(forks: Sequence[Revision] = ()) -> cattrs.Converter:
     )
     converter.register_unstructure_hook(BuildError, BuildError.to_dict)
     converter.register_structure_hook(BuildError, lambda fields, _: BuildError(**fields))
+    converter.register_unstructure_hook_func(lambda kind: kind == Values, dict)
+    converter.register_structure_hook_func(
+        lambda kind: kind == Values,
+        lambda pairs, _: tuple(converter.structure(pairs, dict[str, str]).items()),
+    )
     return converter
 
 
@@ -100,11 +124,10 @@ def read_files(paths: Sequence[StrPath], forks: Sequence[Revision]) -> Saved:
 
 def _part_of(value: Mapping[str, Any], converter: cattrs.Converter) -> Part:
     kinds = ((kind, value[key]) for kind, key in _KEYS.items() if key in value)
-    kind, fields = next(kinds, (Summary, value))
+    kind, fields = next(kinds, (BaselineLine if "gensim_baseline" in value else Summary, value))
     try:
         part: Part = structured(kind, fields, converter)
     except InputError as error:
-        raise InputError(
-            f"the key run of a saved file must be as gensim wrote it: {error}"
-        ) from None
+        what = "a baseline" if kind is BaselineLine else "the key run of a saved file"
+        raise InputError(f"{what} must be as gensim wrote it: {error}") from None
     return part

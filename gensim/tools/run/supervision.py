@@ -37,6 +37,7 @@ def supervise(
     command: Sequence[str],
     environment: Mapping[str, str],
     *,
+    stdin: int | None,
     stdout_to_stderr: bool,
     received: Sequence[int],
     look: Callable[[dict[int, str]], None],
@@ -49,7 +50,7 @@ def supervise(
     with keepers_end:
         keepers_end.set_inheritable(True)
         words, stdout = [*_KEEPER, str(keepers_end.fileno())], 2 if stdout_to_stderr else None
-        keeper = subprocess.Popen(words, stdout=stdout, close_fds=False)
+        keeper = subprocess.Popen(words, stdin=stdin, stdout=stdout, close_fds=False)
     with connection:
         program = _Program(keeper, connection, look)
         program.start(command, environment)
@@ -107,9 +108,9 @@ class _Program:
         )
 
     def pass_on(self, number: int) -> None:
-        # A terminal has probably sent Ctrl-C to the program too.
+        # A terminal has probably sent its Ctrl-C or Ctrl-\ to the program too.
         if (
-            number == signal.SIGINT
+            number in (signal.SIGINT, signal.SIGQUIT)
             and _is_in_foreground()
             and self.ends_within(_SECONDS_FOR_CTRL_C)
         ):

@@ -53,16 +53,10 @@ def test_a_child_with_a_cleared_environment_is_a_gap(gensim, shell):
     assert "(marks) used OpenCL without gensim's layer" in answer.out
 
 
-@pytest.mark.parametrize("then", ["", "THEN_WAIT=1"])
-def test_a_child_that_is_cut_short_behind_a_shell_is_not_tested(gensim, shell, tmp_path, then):
-    said = tmp_path / "said"
-    kill = "kill $!; " if then else ""
-    line = (
-        f"{then} {shell([8], [8])} > {said} & while [ ! -s {said} ]; do sleep 0.1; done; "
-        f"{kill}wait; true"
-    )
-    answer = gensim("run --device byt -- sh -c", line)
-    assert ("did not end in the ordinary way" in " ".join(answer.out.split())) == bool(then)
+@pytest.mark.parametrize("then", ["", "THEN_WAIT=1 timeout 2"])
+def test_a_child_that_times_out_behind_a_shell_is_not_tested(gensim, shell, then):
+    answer = gensim("run --device byt -- sh -c", f"{then} {shell([8], [8])}; true")
+    assert ("did not end in the ordinary way" in answer.out) == bool(then)
     assert answer.status == (2 if then else 0)
 
 
@@ -91,7 +85,7 @@ def test_only_the_users_own_processes_are_answered(gensim, marks, monkeypatch):
     assert "another user's process" in answer.out
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_the_report_and_the_file_survive_a_signal(marks, tmp_path, number):
     words = [
         sys.executable,
@@ -171,8 +165,8 @@ def test_a_run_with_no_launch_replaces_an_older_file(gensim, write):
 
 
 @pytest.mark.usefixtures("c_program")
-def test_a_run_that_cannot_start_leaves_no_older_pass(gensim, marks, tmp_path):
-    saved = tmp_path / "saved"
-    assert gensim("run --device byt --save", saved, *marks([8], [8])).status == 0
-    assert gensim("run --device byt --save", saved, "--", tmp_path / "missing").status == 2
-    assert gensim("check", saved).status == 2
+@pytest.mark.parametrize("flag", ["--save", "--save-baseline"])
+def test_a_run_that_cannot_start_changes_no_file(gensim, write, tmp_path, flag):
+    saved = write("{}")
+    assert gensim("run --device byt", flag, saved, "--", tmp_path / "missing").status == 2
+    assert saved.read_text() == "{}"

@@ -349,6 +349,6 @@ def test_a_caution_is_said_once_with_its_kernels(gensim, tmp_path):
     for name in ("across", "down"):
         program.launch(program.kernel(name=name), 100, 16)
     program.end().save(tmp_path / "saved")
-    out = gensim("check", tmp_path / "saved").out
+    out = gensim("check --all", tmp_path / "saved").out
     assert out.count("OpenCL 1.2 forbids that") == 1
     assert "1 more launch: down" in out

@@ -9,7 +9,7 @@ from device_tables import GensimError, Target
 from device_tables.opencl import Status, named_status
 from gensim.compiler import HOW_TO_GET, find_compiler
 from gensim.driver.calls import images, queries, queues
-from gensim.driver.calls.memory import Image
+from gensim.driver.calls.memory import Image, MemoryObject
 from gensim.readers.record import LaunchRecord, merged
 from gensim.tools.run import calls, hosts_part
 from gensim.tools.run.answers import Answer
@@ -54,10 +54,11 @@ class Session:
         self.target, self._settings = target, settings
         self.error: GensimError | None = None
         """Why no program could be run at all."""
-        self._journal = journal = Journal(target)
+        live: dict[int, MemoryObject] = {}
+        self._journal = journal = Journal(target, live)
         self._queries = Queries(target, settings)
         tokens = count(1)
-        self._memories = Memories(target, journal, tokens)
+        self._memories = Memories(target, journal, tokens, live)
         self._commands = Commands(target, journal, self._memories)
         self.builds = Builds(target, journal, settings, tokens)
         self._kernels = Kernels(target, settings.flags, journal, self.builds, tokens)
@@ -102,6 +103,7 @@ class Session:
             refused_calls=[call for call, _ in tally.counted(RefusedCall, repeats)],
             gaps=list(journal.gaps),
             untested=list(journal.untested),
+            host_fell_short=journal.host_fell_short,
         )
         outcome.gaps += [
             f"A process ended while it was building {what}."
@@ -152,15 +154,15 @@ class Session:
                 refusals = queues.clCreateContext(
                     call.properties[::2], call.has_data_without_callback
                 )
-                return self._journal.answer_to("clCreateContext", refusals, site)
+                return self._journal.answer_to(call, "clCreateContext", refusals, site)
             case calls.NewQueue():
                 return self._new_queue(call, site)
             case calls.NewSampler():
                 properties = dict(zip(call.properties[::2], call.properties[1::2], strict=True))
                 refusals = images.clCreateSampler(properties)
-                return self._journal.answer_to(call.function, refusals, site)
+                return self._journal.answer_to(call, call.function, refusals, site)
             case calls.Enter():
-                return self._enter(call.function, site)
+                return self._enter(call, site)
             case calls.CallExtension():
                 self._journal.add_gap(
                     "The program called one of the functions that only Beignet has, such as those "
@@ -192,9 +194,10 @@ class Session:
             case calls.Locate():
                 return self._journal.tally.locate(call)
 
-    def _enter(self, function: str, site: str | None) -> Answer:
+    def _enter(self, call: calls.Enter, site: str | None) -> Answer:
+        function = call.function
         refusals = queues.clCreateSubDevices() if function == "clCreateSubDevices" else ()
-        answer = self._journal.answer_to(function, refusals, site)
+        answer = self._journal.answer_to(call, function, refusals, site)
         if not answer.ends_call and function in hosts_part.UNTESTABLE_FUNCTIONS:
             return self._journal.fail_as_untestable(function)
         return answer
@@ -202,7 +205,7 @@ class Session:
     def _query(self, call: calls.Query, site: str | None) -> Answer:
         is_profiling = call.function == "clGetEventProfilingInfo"
         refusals = queues.clGetEventProfilingInfo(call.was_awaited) if is_profiling else ()
-        if (answer := self._journal.answer_to(call.function, refusals, site)).ends_call:
+        if (answer := self._journal.answer_to(call, call.function, refusals, site)).ends_call:
             return answer
         if memory := self._memories.live.get(call.token):
             return self._queries.answer(call, queries.clGetMemObjectInfo(self.target, memory))
@@ -218,7 +221,7 @@ class Session:
             refusals = queues.clCreateCommandQueue(self.target, call.properties[1])
         else:
             refusals = queues.clCreateCommandQueueWithProperties(self.target, call.properties)
-        answer = self._journal.answer_to(call.function, refusals, site)
+        answer = self._journal.answer_to(call, call.function, refusals, site)
         if not answer.ends_call and queues.is_on_device(call.properties):  # PoCL would abort.
             return self._journal.fail_as_untestable("A queue on the device")
         return answer
@@ -263,7 +266,9 @@ class Session:
             )
             kernel = seen.name if seen else ""
             return self._journal.add_failure(
-                RefusedCall(self.target, call.function, kernel, call.status, reason, site)
+                RefusedCall(
+                    self.target, call.function, kernel, call.status, reason, site, "host-checked"
+                )
             )
         else:
             self._journal.add_gap(
@@ -271,4 +276,5 @@ class Session:
                 f"{call.function}{f' for {seen.name}' if seen else ''}, which Beignet accepts. So "
                 "that was not computed, and what followed may differ."
             )
+        self._journal.host_fell_short = True
         return Answer()

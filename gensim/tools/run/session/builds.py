@@ -34,6 +34,7 @@ from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.settings import Settings
 
 from .binaries import carried_by, trailer_for
+from .chosen import values_of_build
 from .hiding import advice_for_what_host_lacks, extensions_used
 from .host_source import differences, options_for_host, source_for_host
 from .includes import has_computed_include, self_contained
@@ -133,7 +134,7 @@ class Builds:
     def build(self, call: Build, site: str | None) -> Answer:
         """Answers clBuildProgram or clCompileProgram, with Beignet's compiler if it is there."""
         refusals = cl_program_compile(call.references, call.header_names)
-        if (answer := self._journal.answer_to(call.function, refusals, site)).ends_call:
+        if (answer := self._journal.answer_to(call, call.function, refusals, site)).ends_call:
             return answer
         program = self.programs[call.program]
         source = Source(
@@ -166,7 +167,7 @@ class Builds:
         """Answers clLinkProgram. With no compiled input, it makes no program and still succeeds."""
         inputs = [self.programs[token] for token in call.programs]
         are_compiled = [each.may_be_linked for each in inputs]
-        answer = self._journal.answer_to("clLinkProgram", cl_program_link(are_compiled), site)
+        answer = self._journal.answer_to(call, "clLinkProgram", cl_program_link(are_compiled), site)
         if answer.ends_call or (inputs and not any(are_compiled)):
             return answer._replace(may_remember=False)
         # The other options only allow shortcuts, and hosts refuse some that Beignet takes.
@@ -228,6 +229,7 @@ class Builds:
             options=first.options.strip(),
             source_file=kept,
             variables=first.variables or (),
+            values=values_of_build(program.sources),
         )
         dies_of = (
             0
@@ -246,6 +248,7 @@ class Builds:
         """Notes the end of the host's own build. A failure there is a gap."""
         self.under_way.pop(("host", call.program), None)
         if call.status:
+            self._journal.host_fell_short = True
             program = self.programs[call.program]
             errors = [
                 line for line in call.log.splitlines() if "error" in line.lower()

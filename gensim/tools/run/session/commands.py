@@ -28,7 +28,7 @@ class Commands:
             refusals = queues.clEnqueueWaitForEvents(call.has_wait_list)
         else:
             refusals = check_command(function, command, call.wait_list)
-        if (answer := self._journal.answer_to(function, refusals, site)).ends_call:
+        if (answer := self._journal.answer_to(call, function, refusals, site)).ends_call:
             return answer
         self.check_order(function, call.passed, command.blocking)
         if function == "clEnqueueSVMUnmap" and call.has_event and unmap_event_fails(command):

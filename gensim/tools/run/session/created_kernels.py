@@ -82,7 +82,7 @@ class Kernels:
             return Answer(call.hosts_status)
         if program.kernels is not None:
             refusals = cl_program_create_kernel(program.kernels, call.name)
-            answer = self._journal.answer_to("clCreateKernel", refusals, site, call.name)
+            answer = self._journal.answer_to(call, "clCreateKernel", refusals, site, call.name)
             if answer.ends_call:
                 return answer
         if call.hosts_status:
@@ -91,6 +91,7 @@ class Kernels:
                 if is_made
                 else "and Beignet's compiler has not been asked"
             )
+            self._journal.host_fell_short = True
             self._journal.add_gap(
                 f"The host returned {named_status(call.hosts_status)} for the kernel {call.name}, "
                 f"{whose}."
@@ -113,11 +114,11 @@ class Kernels:
             else "clSetKernelArg"
         )
         if not (seen := self.seen.get(call.kernel)):
-            return self._journal.answer_to(function, NO_KERNEL, site)
+            return self._journal.answer_to(call, function, NO_KERNEL, site)
         if not seen.compiled:  # Only the compiler knows what its arguments are.
-            return self._journal.answer_to(function, (), site, seen.name)
+            return self._journal.answer_to(call, function, (), site, seen.name)
         refusals = cl_kernel_set_arg(seen.compiled.arguments, call.position, call.size, call.holds)
-        return self._journal.answer_to(function, refusals, site, seen.name)
+        return self._journal.answer_to(call, function, refusals, site, seen.name)
 
     def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
         """Checks the memory that a launch is given."""
@@ -131,7 +132,7 @@ class Kernels:
                 seen.compiled.arguments[position], position, memories[token], offset, is_cl2
             )
         )
-        return self._journal.answer_to("clEnqueueNDRangeKernel", refusals, site, seen.name)
+        return self._journal.answer_to(call, "clEnqueueNDRangeKernel", refusals, site, seen.name)
 
     def answers_about(self, seen: SeenKernel, local_bytes: int) -> Answers:
         """Gives Beignet's answers to clGetKernelWorkGroupInfo."""

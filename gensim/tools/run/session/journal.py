@@ -1,27 +1,32 @@
 """Where the parts of a session write down what they find, each thing once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from device_tables import Target
 from device_tables.checks import checks
 from device_tables.opencl import Status
 from gensim.advice.refusals import explain_refusal
+from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal, first_refusal
 from gensim.tools.run.answers import Answer
+from gensim.tools.run.calls import Call
 from gensim.tools.run.findings import Failure, RefusedCall
 
+from .chosen import values_of_call, values_of_refusal
 from .sites import Tally
 
 
 class Journal:
     """Holds a session's findings, its gaps, and what it could not test."""
 
-    def __init__(self, target: Target) -> None:
-        self.target = target
+    def __init__(self, target: Target, memories: Mapping[int, MemoryObject]) -> None:
+        self.target, self._memories = target, memories
         self.tally = Tally()
         # Dicts, as ordered sets that several threads may add to.
         self.gaps: dict[str, None] = {}
         self.untested: dict[str, None] = {}
+        self.host_fell_short = False
+        """The program has been refused something that Beignet would have given it."""
 
     def add_gap(self, sentence: str) -> None:
         """Writes down that some of the program's work was not seen or not computed."""
@@ -33,6 +38,7 @@ class Journal:
 
     def fail_as_untestable(self, what: str) -> Answer:
         """Fails a call that Beignet would carry out and that no host can."""
+        self.host_fell_short = True
         self.add_untested(
             f"{what}: Beignet has it, but no host can stand in for it, so the call failed."
         )
@@ -44,7 +50,12 @@ class Journal:
         return Answer(finding=number, counter=number)
 
     def answer_to(
-        self, function: str, refusals: Iterable[Refusal], site: str | None, kernel: str = ""
+        self,
+        call: Call,
+        function: str,
+        refusals: Iterable[Refusal],
+        site: str | None,
+        kernel: str = "",
     ) -> Answer:
         """Lets the call go ahead, or writes its refusal down and hands that to the program."""
         if not (refusal := first_refusal(self.target, function, refusals)):
@@ -52,7 +63,10 @@ class Journal:
         check = checks()[refusal.check]
         assert check.is_made_by(function), f"checks.toml lacks {function} for {refusal.check}"
         reason = explain_refusal(function, refusal)
+        values = values_of_call(call, self._memories) + values_of_refusal(refusal)
         answer = self.add_failure(
-            RefusedCall(self.target, function, kernel, check.status, reason, site)
+            RefusedCall(
+                self.target, function, kernel, check.status, reason, site, refusal.check, values
+            )
         )
         return answer._replace(status=check.status or 0, signal=check.signal)

@@ -61,9 +61,11 @@ class Launches:
         `offsets_are_whole` says that the host hands all 64 bits of an offset to a kernel.
         """
         if not (seen := self._kernels.seen.get(call.kernel)):
-            return self._journal.answer_to(_FUNCTION, NO_KERNEL, site)
+            return self._journal.answer_to(call, _FUNCTION, NO_KERNEL, site)
         refusals = check_request(call.dimensions, bool(call.global_size))
-        if (answer := self._journal.answer_to(_FUNCTION, refusals, site, seen.name)).ends_call:
+        if (
+            answer := self._journal.answer_to(call, _FUNCTION, refusals, site, seen.name)
+        ).ends_call:
             return answer
         try:
             launch = Launch(call.global_size, call.local_size or None, call.offset or None)
@@ -73,7 +75,9 @@ class Launches:
         record = self._kernels.record(seen, launch, sizes, site)
         run = simulate(self._target, self._kernels.assumed(record), launch)
         refusals = check_besides_sizes(self._target, run.outcome, call.wait_list, call.unset)
-        if (answer := self._journal.answer_to(_FUNCTION, refusals, site, seen.name)).ends_call:
+        if (
+            answer := self._journal.answer_to(call, _FUNCTION, refusals, site, seen.name)
+        ).ends_call:
             return answer
 
         counter = self._journal.tally.count(self._as_run(record, run))

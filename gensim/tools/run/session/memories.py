@@ -15,9 +15,11 @@ from .journal import Journal
 class Memories:
     """Answers the calls that make buffers, images and shared virtual memory, and keeps those."""
 
-    def __init__(self, target: Target, journal: Journal, tokens: Iterator[int]) -> None:
+    def __init__(
+        self, target: Target, journal: Journal, tokens: Iterator[int], live: dict[int, MemoryObject]
+    ) -> None:
         self._target, self._journal, self._tokens = target, journal, tokens
-        self.live: dict[int, MemoryObject] = {}
+        self.live = live
         """By token."""
 
     def __getitem__(self, token: int) -> MemoryObject:
@@ -30,7 +32,9 @@ class Memories:
     def new_buffer(self, call: NewBuffer, site: str | None) -> Answer:
         """Answers clCreateBuffer."""
         given = self._target, call.flags, call.size, self.pointer(call.pointer)
-        answer = self._journal.answer_to("clCreateBuffer", buffers.cl_mem_new_buffer(*given), site)
+        answer = self._journal.answer_to(
+            call, "clCreateBuffer", buffers.cl_mem_new_buffer(*given), site
+        )
         if answer.ends_call:
             return answer
         return self._keep(buffers.cl_mem_allocate(*given, call.place_in_page), answer)
@@ -39,14 +43,14 @@ class Memories:
         """Answers clCreateSubBuffer."""
         parent = self[call.parent]
         refusals = buffers.cl_mem_new_sub_buffer(self._target, parent, call.flags, call.region)
-        if (answer := self._journal.answer_to("clCreateSubBuffer", refusals, site)).ends_call:
+        if (answer := self._journal.answer_to(call, "clCreateSubBuffer", refusals, site)).ends_call:
             return answer
         return self._keep(buffers.sub_buffer(parent, call.flags, *call.region), answer)
 
     def new_svm(self, call: NewSvm, site: str | None) -> Answer:
         """Answers clSVMAlloc."""
         refusals = buffers.cl_mem_svm_allocate(self._target, *call)
-        if (answer := self._journal.answer_to("clSVMAlloc", refusals, site)).ends_call:
+        if (answer := self._journal.answer_to(call, "clSVMAlloc", refusals, site)).ends_call:
             return answer
         return self._keep(MemoryObject("svm", call.flags, call.size, is_userptr=True), answer)
 
@@ -54,7 +58,7 @@ class Memories:
         """Answers clCreateImage. One that moves its buffer changes what other calls will get."""
         buffer = self[call.buffer]
         refusals = images.clCreateImage(self._target, call, buffer)
-        if (answer := self._journal.answer_to(call.function, refusals, site)).ends_call:
+        if (answer := self._journal.answer_to(call, call.function, refusals, site)).ends_call:
             return answer
         moves = buffer.moves
         image = images.cl_mem_image_init(self._target, call, buffer)

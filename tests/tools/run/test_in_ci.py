@@ -1,0 +1,91 @@
+"""In a CI job, green means every GPU, and 1 means Beignet."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.processes import is_running, wait_until
+from tests.tools.run.conftest import PLAIN, python
+
+pytestmark = pytest.mark.usefixtures("pocl", "c_program", "compiler")
+
+GENSIM = [sys.executable, "-m", "gensim", "run"]
+
+
+@pytest.mark.parametrize("devices", ["HD 520,HD 4600", "HD 4600,HD 520"])
+def test_each_gpu_gets_the_input(shell, devices):
+    jobs = f"{shell([8], [8])}; while read job; do $job; done"
+    command = [*GENSIM, "--device", devices, "--", "sh", "-c", jobs]
+    assert subprocess.run(command, input=f"{shell([100], [16])}\n", text=True).returncode == 1
+
+
+@pytest.mark.parametrize("always", [True, False])
+def test_a_program_that_make_skips_is_not_tested(gensim, shell, write, tmp_path, always):
+    other = f"{sys.executable} {python('one_call.py')[1]} none" if always else "true"
+    write(f"check: done\n\t{other}\ndone:\n\t{shell([100], [16])} && touch $@\n", "Makefile")
+    answer = gensim("run --device skl-gt2,hsw-gt2 -- make -sC", tmp_path)
+    assert answer.status == 2
+    assert "used OpenCL on skl-gt2, but did not run on hsw-gt2" in answer.out
+    assert "marks " in answer.out
+    assert "never loaded" not in answer.out
+    assert gensim("run --device skl-gt2,hsw-gt2 -- make -BsC", tmp_path).status == 1
+
+
+def test_a_pool_that_ends_its_idle_workers_passes(gensim):
+    for _ in range(int(os.environ.get("GENSIM_POOL_RUNS", 2))):
+        assert gensim("run --device hsw-gt2 --", *python("pool.py")).status == 0
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"), [("idle", 0), ("busy", 2), ("killed", 2), ("crashed", 2)]
+)
+def test_only_an_idle_child_that_the_program_ends_has_lost_nothing(gensim, ending, status):
+    answer = gensim("run --device hsw-gt2 --", *python("killed_child.py", ending))
+    assert answer.status == status
+    assert (f"killed_child.py {ending})" in answer.out) == bool(status)
+
+
+LACKING = PLAIN.replace("}", "marks[1] = intel_sub_group_shuffle(marks[0], 1); }")
+
+
+def test_a_program_that_dies_of_what_the_host_lacks_exits_2(gensim, shell, tmp_path):
+    dies = f"{shell([8], [8], source=LACKING)}; exit 1"
+    answer = gensim("run --device skl-gt2 --no-strict --save", tmp_path / "saved", "sh", "-c", dies)
+    assert (answer.status, "after the host had failed it" in answer.out) == (2, True)
+    assert gensim("check", tmp_path / "saved").status == 2
+    assert gensim("run --device skl-gt2 -- sh -c", f"{shell([8], [8])}; exit 3").status == 3
+
+
+def test_a_known_crash_of_the_compiler_names_the_flag_that_goes_on(gensim, tmp_path):
+    baseline, command = tmp_path / "baseline", python("one_call.py", "double")
+    gensim("run --device hsw-gt2 --save-baseline", baseline, "--", *command)
+    answer = gensim("run --device hsw-gt2 --baseline", baseline, "--", *command)
+    assert answer.status == 128 + signal.SIGTRAP
+    assert "The program failed." in answer.out
+    assert "With --keep-going" in answer.out
+    going_on = gensim("run --device hsw-gt2 --keep-going --baseline", baseline, "--", *command)
+    assert going_on.status == 0
+
+
+def test_a_pass_is_two_lines_and_all_has_the_cautions(gensim, marks):
+    command = marks([1001], None)
+    report = gensim("run --device skl-gt2 --format markdown", *command).out
+    assert len([line for line in report.splitlines() if line]) == 2
+    assert "1 with a caution that --all shows" in report
+    assert "Beignet picks 13" in gensim("run --device skl-gt2 --all", *command).out
+
+
+def test_a_refusal_that_the_program_survives_names_the_flag_that_excuses_it(gensim, marks):
+    assert "--allow mark." in gensim("run --device byt", *marks([1024], [1024])).out
+    assert "--allow" not in gensim("run --device byt", *marks([100], [16])).out
+
+
+def test_the_program_does_not_outlive_a_killed_gensim():
+    command = [*GENSIM, "--device", "byt", "--", "sh", "-c", "setsid sleep 99 & echo $! $$; wait"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        pids = process.stdout.readline().split()
+        process.kill()
+    wait_until(lambda: not any(is_running(int(pid)) for pid in pids))
