@@ -13,7 +13,7 @@ from .errors import must_be
 from .opencl import Status
 from .reading import check_keys, inside, read_table, required
 
-WRONG_DATA = "wrong-data"
+WRONG_DATA, HANGS = "wrong-data", "hangs"
 _SIGNALS = ("SIGSEGV", "SIGABRT")
 
 
@@ -27,11 +27,18 @@ class Check:
     calls: str
     """Patterns for the names of the functions that make it."""
     ends: str
-    """A status without CL_, a signal, or `wrong-data` for a call that succeeds with wrong bytes."""
+    """A status without CL_, a signal, `hangs`, or `wrong-data` for a success with wrong bytes."""
     cause: str
     remedy: str
     fault: str = ""
     """The cause with the call's own values, which stand for `{given}` and `{limit}`."""
+    is_race: bool = False
+    """It happens only if an earlier command is slow, so a run tells of it and goes on."""
+
+    @property
+    def verdict(self) -> str:
+        """`refused`, `crashes`, `hangs` or `wrong-data`."""
+        return "refused" if self.status else "crashes" if self.signal else self.ends
 
     @property
     def signal(self) -> int:
@@ -40,8 +47,10 @@ class Check:
 
     @property
     def status(self) -> int | None:
-        """What the call returns: None if the program dies in it, and 0 for wrong data."""
-        return None if self.signal else 0 if self.ends == WRONG_DATA else vars(Status)[self.ends]
+        """What the call returns: None if it does not, and 0 for wrong data."""
+        if self.signal or self.ends == HANGS:
+            return None
+        return 0 if self.ends == WRONG_DATA else int(vars(Status)[self.ends])
 
     def is_made_by(self, function: str) -> bool:
         """Whether a call of the function can meet this check."""
@@ -62,7 +71,7 @@ def read_checks(table: Mapping[str, Any]) -> Mapping[str, Check]:
             check_keys("a key", entry, fields_dict(Check))
             for key in ("calls", "ends", "cause", "remedy"):
                 required(entry, key, "text")
-            if entry["ends"] not in (*vars(Status), *_SIGNALS, WRONG_DATA):
-                raise must_be("ends", f"a status, a signal or {WRONG_DATA}", entry["ends"])
+            if entry["ends"] not in (*vars(Status), *_SIGNALS, HANGS, WRONG_DATA):
+                raise must_be("ends", f"a status, a signal, {HANGS} or {WRONG_DATA}", entry["ends"])
             found[name] = Check(**entry)
     return MappingProxyType(found)

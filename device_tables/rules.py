@@ -98,13 +98,16 @@ class Rules:
     takes_g_option: bool = _of_other_calls(
         "the build option -g", {False: "is refused", True: "is ignored"}
     )
-    keeps_queues_in_order: bool = _of_other_calls(
-        "an in-order queue",
-        {True: "keeps its order", False: "lets commands overtake one that waits"},
+    queues_have_threads: bool = _of_other_calls(
+        "a command whose events have not ended",
+        {
+            False: "is waited for in its call, unless a user event holds it",
+            True: "is left to the queue's thread, and clFlush waits until that has submitted it",
+        },
     )
-    flush_waits_for_user_events: bool = _of_other_calls(
-        "clFlush, while a command waits for a user event",
-        {False: "returns", True: "waits until that is set"},
+    frees_awaited_events: bool = _of_other_calls(
+        "the events that a command has waited for",
+        {True: "are freed", False: "last as long as its own"},
     )
     host_pointer_sharing: Literal["never", "pages", "cache-lines"] = _of_other_calls(
         "the GPU uses a CL_MEM_USE_HOST_PTR buffer in place",

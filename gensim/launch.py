@@ -77,6 +77,8 @@ class Argument(NamedTuple):
     size: int
     type_name: str
     used: bool = True
+    is_read_only: bool = False
+    """It points to const, or is a read_only image."""
 
 
 @frozen(init=False)
@@ -96,6 +98,8 @@ class Kernel:
     """Those whose sizes are not yet in `slm_bytes`. Only the compiler knows them."""
     arguments: tuple[Argument, ...] = field(eq=False, repr=False)
     """All of them, as the compiler tells them."""
+    own_buffers: int = field(eq=False, repr=False)
+    """How many Beignet adds to a launch, for a stack and for printf."""
 
     def __init__(
         self,
@@ -107,6 +111,7 @@ class Kernel:
         required_local: SizeLike | None = None,
         local_args: Iterable[LocalArgument] = (),
         arguments: Iterable[Argument] = (),
+        own_buffers: int = 0,
     ) -> None:
         simd = simd_width(simd)
         slm_bytes = whole_number("slm_bytes", slm_bytes, 0, MAX_GLOBAL)
@@ -132,6 +137,7 @@ class Kernel:
             required,
             tuple(local_args),
             tuple(arguments),
+            own_buffers,
         )
 
     def __str__(self) -> str:

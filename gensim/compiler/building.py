@@ -189,7 +189,8 @@ def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
             for n, alignment, used in facts["local_args"]
         ],
         arguments=[
-            Argument(kind, size, type_name, used or not knows_unused)
-            for kind, size, type_name, used in facts["arguments"]
+            Argument(kind, size, type_name, used or not knows_unused, is_read_only)
+            for kind, size, type_name, used, is_read_only in facts["arguments"]
         ],
+        own_buffers=facts["has_stack"] + facts["has_printf"],
     )

@@ -24,7 +24,7 @@ from ctypes import (
 from typing import Any
 
 _ARGUMENT_KINDS = ("value", "global", "constant", "local", "image", "sampler", "pipe")
-_GBE_GET_ARG_INFO_TYPE = 2
+_GBE_GET_ARG_INFO_ACCESS, _GBE_GET_ARG_INFO_TYPE, _GBE_GET_ARG_INFO_TYPEQUAL = 1, 2, 3
 _PR_SET_PDEATHSIG = 1
 _GBE_CURBE_KERNEL_ARGUMENT = 20
 _MOST_LOG_BYTES = 2**20
@@ -41,6 +41,11 @@ def compile_source(
         return CFUNCTYPE(result)(address or 0)(*arguments)
 
     def facts(kernel: c_void_p) -> dict[str, Any]:
+        def about(position: int, what: int) -> str:
+            told: bytes = call("kernel_get_arg_info", c_char_p, kernel, position, what)
+            return told.decode(errors="replace")
+
+        formats = c_void_p(call("dup_printfset", c_void_p, kernel))
         required = (c_size_t * 3)()
         call("kernel_get_compile_wg_size", None, kernel, required)
         count = call("kernel_get_arg_num", c_uint32, kernel)
@@ -58,6 +63,8 @@ def compile_source(
             "slm_bytes": call("kernel_get_slm_size", c_int32, kernel),
             "curbe_bytes": call("kernel_get_curbe_size", c_int32, kernel),
             "scratch_bytes": call("kernel_get_scratch_size", c_int32, kernel),
+            "has_stack": call("kernel_get_stack_size", c_int32, kernel) > 0,
+            "has_printf": call("get_printf_num", c_uint32, formats) > 0,
             "required_local": list(required) if all(required) else None,
             "local_args": [
                 (
@@ -72,10 +79,10 @@ def compile_source(
                 (
                     kind,
                     call("kernel_get_arg_size", c_uint32, kernel, n),
-                    call("kernel_get_arg_info", c_char_p, kernel, n, _GBE_GET_ARG_INFO_TYPE).decode(
-                        errors="replace"
-                    ),
+                    about(n, _GBE_GET_ARG_INFO_TYPE),
                     is_used[n],
+                    "const" in about(n, _GBE_GET_ARG_INFO_TYPEQUAL)
+                    or about(n, _GBE_GET_ARG_INFO_ACCESS) == "read_only",
                 )
                 for n, kind in enumerate(kinds)
             ],

@@ -92,7 +92,7 @@ class RunPart(NamedTuple):
         """Whether it tells of a failure, or of something that was not seen."""
         return any(
             self.saved.get(key)
-            for key in ("failed_build", "refused_call", "gaps", "program_status")
+            for key in ("failed_build", "refused_call", "race", "gaps", "program_status")
         )
 
 

@@ -3,30 +3,50 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from gensim.launch import Argument
+from gensim.launch import Argument, Kernel
 
 from .memory import MemoryObject
 from .refusal import Refusal, Refusals
 from .transfers import check_history, intel_gpgpu_bind_buf
 
 Holding = Literal[
-    "no-value", "zeros", "bytes", "buffer", "image", "sampler", "pipe", "svm", "stray-pointer"
+    "no-value",
+    "zeros",
+    "bytes",
+    "buffer",
+    "image",
+    "sampler",
+    "pipe",
+    "svm",
+    "stray-pointer",
+    "foreign-memory",
 ]
-"""What the program gave: a NULL `arg_value`, plain bytes, the handle of a live object, or a pointer
-meant as SVM.
+"""What the program gave: a NULL `arg_value`, plain bytes, the handle of a live object, a pointer
+meant as SVM, or memory of another context.
 """
 
 _HANDLE_BYTES = 8
+_MOST_BUFFERS = 128
 _POINTERS = (
     Argument("global", _HANDLE_BYTES, "", True),
     Argument("constant", _HANDLE_BYTES, "", True),
 )
 
 
-def cl_program_create_kernel(kernel_names: Collection[str], name: str) -> Refusals:
-    """Checks clCreateKernel against the kernels that the compiler produced."""
+def clCreateKernelsInProgram(kernel_names: Collection[str]) -> Refusals:
+    """Checks that the compiler produced any kernel."""
     if not kernel_names:
         yield Refusal("no-kernels")
+
+
+def cl_program_get_kernel_names(kernel_names: Collection[str]) -> list[str]:
+    """Puts a program's kernels in Beignet's order, which is that of their names."""
+    return sorted(kernel_names)
+
+
+def cl_program_create_kernel(kernel_names: Collection[str], name: str) -> Refusals:
+    """Checks clCreateKernel against the kernels that the compiler produced."""
+    yield from clCreateKernelsInProgram(kernel_names)
     if name not in kernel_names:
         yield Refusal("kernel-name", name)
 
@@ -38,7 +58,7 @@ def cl_kernel_set_arg(
     if index >= len(arguments):
         yield Refusal("argument-index", index, len(arguments))
         return
-    kind, own_size, type_name, _ = arguments[index]
+    kind, own_size, type_name, *_ = arguments[index]
     which = f"{index} ({type_name})"
     if holds in ("svm", "stray-pointer"):
         if kind not in ("global", "constant"):
@@ -66,6 +86,8 @@ def _check_value(which: str, wanted: str, holds: Holding) -> Refusals:
         return
     elif wanted == "sampler":
         yield Refusal("argument-no-sampler", which, wanted)
+    elif holds == "foreign-memory":
+        yield Refusal("foreign-memory", which)
     elif holds == "zeros":
         yield Refusal(f"null-{wanted}", which, wanted)
     elif holds in ("bytes", "sampler"):
@@ -78,6 +100,19 @@ def cl_kernel_check_args(unset: Sequence[int]) -> Refusals:
     """Checks that a launch has all of its arguments. `unset` are the positions of the others."""
     if unset:
         yield Refusal("unset-argument", unset[0])
+
+
+def check_buffer_count(
+    kernel: Kernel, null_pointers: Collection[int], is_opencl_2: bool
+) -> Refusals:
+    """Checks the assertion of intel_gpgpu_bind_buf, which has room for so many buffers."""
+    kinds = ("global", "pipe", "constant") if is_opencl_2 else ("global", "pipe")
+    count = kernel.own_buffers + sum(
+        argument.used and argument.kind in kinds and position not in null_pointers
+        for position, argument in enumerate(kernel.arguments)
+    )
+    if count > _MOST_BUFFERS:
+        yield Refusal("many-buffers", count, _MOST_BUFFERS)
 
 
 def cl_command_queue_bind_surface(

@@ -69,6 +69,8 @@ class MemoryObject:
     """How often a 1D image has moved a buffer; for a part of one, how often before it was made."""
     image: Image = _NO_IMAGE
     layout: Layout = _NO_LAYOUT
+    token: int = 0
+    """The number by which a run knows it."""
 
     @property
     def whole(self) -> "MemoryObject":

@@ -22,3 +22,21 @@ def cl_program_link(are_compiled: Sequence[bool]) -> Refusals:
     """Checks that either all of a link's inputs are compiled objects, or none is."""
     if any(are_compiled) and not all(are_compiled):
         yield Refusal("link-inputs")
+
+
+def cl_program_create_from_source(loses_strings: bool) -> Refusals:
+    """Checks the strings, which Beignet joins with any NUL that their lengths take in."""
+    if loses_strings:
+        yield Refusal("source-cut-at-nul")
+
+
+def check_temporary_headers(ignores_children: bool) -> Refusals:
+    """Checks the end of cl_program_compile, which removes its headers by system("rm")."""
+    if ignores_children:
+        yield Refusal("ignored-sigchld")
+
+
+def check_binary(is_as_first_asked: bool) -> Refusals:
+    """Checks a query for a program's binary, which Beignet makes only once."""
+    if not is_as_first_asked:
+        yield Refusal("stale-binary")

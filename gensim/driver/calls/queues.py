@@ -1,10 +1,9 @@
 """The checks of devices, contexts, queues and wait lists (src/cl_api_*.c and cl_event.c)."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
-from device_tables import Rules, Target
+from device_tables import Target
 from device_tables.opencl import Status
 
 from .refusal import Refusal, Refusals
@@ -35,10 +34,14 @@ def clCreateSubDevices() -> Refusals:
     yield Refusal("sub-devices")
 
 
-def clCreateContext(names: Sequence[int], has_data_without_callback: bool) -> Refusals:
+def clCreateContext(
+    names: Sequence[int], has_data_without_callback: bool, device_count: int
+) -> Refusals:
     """Checks a new context. `names` are those of its properties."""
     if has_data_without_callback:
         yield Refusal("context-data")
+    if device_count > 1:
+        yield Refusal("several-devices", device_count)
     for name in names:
         if name not in _CONTEXT_PROPERTIES or names.count(name) > 1:
             yield Refusal("context-property", name)
@@ -69,10 +72,18 @@ def clCreateCommandQueueWithProperties(target: Target, properties: Sequence[int]
         yield Refusal("queue-size", given[_CL_QUEUE_SIZE], most)
 
 
+def _flags_in(properties: Sequence[int]) -> int:
+    return dict(zip(properties[::2], properties[1::2], strict=True)).get(_CL_QUEUE_PROPERTIES, 0)
+
+
 def is_on_device(properties: Sequence[int]) -> bool:
     """Whether the properties ask for a queue to which kernels enqueue."""
-    given = dict(zip(properties[::2], properties[1::2], strict=True))
-    return bool(given.get(_CL_QUEUE_PROPERTIES, 0) & _ON_DEVICE)
+    return bool(_flags_in(properties) & _ON_DEVICE)
+
+
+def is_in_order(properties: Sequence[int]) -> bool:
+    """Whether the properties ask for a queue that keeps the order of its commands."""
+    return not _flags_in(properties) & _OUT_OF_ORDER
 
 
 def cl_event_check_waitlist(wait_list: WaitList) -> Refusals:
@@ -92,29 +103,6 @@ def cl_event_is_ready(wait_list: WaitList) -> Refusals:
         yield Refusal("failed-event")
 
 
-def runs_on_cpu(function: str) -> bool:
-    """Whether cl_enqueue_handle carries a command out itself. Copies and fills are kernels."""
-    return not re.search("Copy|Fill(?:Buffer|Image)|NDRange|Marker|Barrier", function)
-
-
-def waits_for_all(function: str, has_wait_list: bool) -> bool:
-    """Whether a command waits for every earlier one of its queue."""
-    return not has_wait_list and ("Marker" in function or "Barrier" in function)
-
-
-def is_barrier(function: str, has_wait_list: bool) -> bool:
-    """Whether every later command of the queue waits for all that came before this one."""
-    return not has_wait_list and "Barrier" in function
-
-
-def may_overtake(rules: Rules, earlier: str, is_blocking: bool) -> bool:
-    """Whether a command that is ready runs before an earlier one that waits (7fd45f15).
-
-    A blocking one first waits until the others are submitted, which is enough for those on the GPU.
-    """
-    return not rules.keeps_queues_in_order and (runs_on_cpu(earlier) or not is_blocking)
-
-
 def clEnqueueWaitForEvents(has_events: bool) -> Refusals:
     """Checks that there is something to wait for."""
     if not has_events:
@@ -125,8 +113,3 @@ def clGetEventProfilingInfo(was_awaited: bool) -> Refusals:
     """Checks that the program has waited for the event itself."""
     if not was_awaited:
         yield Refusal("profiled-too-soon")
-
-
-def waits_for_user_events(target: Target, function: str) -> bool:
-    """Whether the call returns only once the queue's commands have all that they wait for."""
-    return function == "clEnqueueWaitForEvents" or target.rules.flush_waits_for_user_events

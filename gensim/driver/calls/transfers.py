@@ -94,9 +94,12 @@ def intel_gpgpu_bind_buf(*memories: MemoryObject) -> Refusals:
 
 def cl_mem_map_auto(command: Transfer) -> Refusals:
     """Checks the buffer of a command that the CPU carries out."""
-    if command.memory.is_userptr and command.memory.whole.moves:
+    memory, source = command.memory, Memory.ALLOC_HOST_PTR | Memory.COPY_HOST_PTR
+    if memory.parent and memory.is_userptr and memory.flags & source == Memory.ALLOC_HOST_PTR:
+        yield Refusal("allocated-sub-buffer")
+    if memory.is_userptr and memory.whole.moves:
         yield Refusal("parted-from-host")
-    yield from check_history(command.memory)
+    yield from check_history(memory)
 
 
 def clEnqueueMapBuffer(command: Transfer, access: int = 0) -> Refusals:

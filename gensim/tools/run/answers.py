@@ -6,6 +6,7 @@ has its class's name in lower case, such as `answer->host_command`, and is all z
 
 from typing import NamedTuple
 
+from gensim.driver.calls.timing import ArgumentUse, QueueManner
 from gensim.words.shapes import Triple
 
 from .calls import Signed, Texts
@@ -57,26 +58,54 @@ class ImageCopy(NamedTuple):
     is_written_back: bool = False
 
 
+class MemoryUse(NamedTuple):
+    """The bytes that a command uses, counted in the whole that their memory is a part of."""
+
+    memory: int
+    """A token, or 0 for the host's memory, counted from the command's pointer."""
+    start: int
+    end: int
+    writes: bool
+    is_copied: bool = False
+    """They are read in the call itself, whenever the command runs."""
+
+
 class HostCommand(NamedTuple):
     """Replies to a `Command`."""
 
     is_empty: bool = False
     """It does nothing, so the host is to get only a marker."""
-    is_done_at_once: bool = False
-    """Beignet would have finished it before the call returns, unless it has to wait."""
+    is_on_cpu: bool = False
+    """Beignet carries it out itself, and does not hand it to the GPU."""
+    uses_host_memory: bool = False
+    skips_queue: bool = False
+    """It is carried out at once if its events have ended, whatever else is in the queue."""
     waits_for_all: bool = False
     """It waits for every earlier command of its queue."""
     is_barrier: bool = False
     """Every later command of its queue waits for it."""
+    uses: tuple[MemoryUse, ...] = ()
     image_copy: ImageCopy = ImageCopy()
+
+
+class MemoryTraits(NamedTuple):
+    """What the layer is to know of a memory object."""
+
+    start: int
+    """With `end`, its bytes in the whole that it is a part of."""
+    end: int
+    is_read_only: bool
+    is_shared: bool
+    """The GPU works on the host's own pages."""
+    is_watched: bool
+    """Each launch that uses it is to be told of."""
 
 
 class NewMemory(NamedTuple):
     """Replies to `NewBuffer`, `NewSubBuffer`, `NewSvm` and `Image`."""
 
     token: int
-    is_watched: bool
-    """Each launch that uses it is to be told of."""
+    traits: MemoryTraits
     hosts_flags: int
     hosts_size: int
     image_format: str
@@ -113,14 +142,29 @@ class HostBuild(NamedTuple):
     """For the host's compiler."""
     log: str = ""
     """That of Beignet's compiler, if the build fails."""
-    outlasts_launches: bool = False
-    """Commands that wait only for earlier ones of their own queue are taken to end meanwhile."""
 
 
 class KnownKernel(NamedTuple):
     """Replies to `NewKernel`."""
 
     token: int
+    arguments: tuple[ArgumentUse, ...]
+    other_arguments: ArgumentUse
+    """What holds for the rest, which is all of them if Beignet's compiler has not been asked."""
+
+
+class KernelNames(NamedTuple):
+    """Replies to `ListKernels`, in Beignet's order."""
+
+    number: int
+    names: Texts
+    joined: str
+
+
+class NumberedPlace(NamedTuple):
+    """Replies to `Place`."""
+
+    number: int
 
 
 class HostLaunch(NamedTuple):
@@ -155,7 +199,7 @@ class ReplaySources(NamedTuple):
 Reply = (
     ChosenPlatform | QueryResult | ShownFormats | FoundFunction | HostCommand | NewMemory
     | HostSource | BinaryTrailer | HostBinary | HostBuild | KnownKernel | HostLaunches
-    | ReplaySources
+    | ReplaySources | KernelNames | NumberedPlace | QueueManner
 )  # fmt: skip
 
 

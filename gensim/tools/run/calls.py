@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from gensim.driver.calls.arguments import Holding
 from gensim.driver.calls.memory import Image
 from gensim.driver.calls.queues import WaitList
+from gensim.driver.calls.timing import ClashKind
 
 Numbers = tuple[int, ...]
 Texts = tuple[str, ...]
@@ -110,10 +111,6 @@ class Command(NamedTuple):
     function: str
     transfer: Transfer = Transfer()
     wait_list: WaitList = "sound"
-    passed: Texts = ()
-    """The functions of earlier commands of its queue that share memory with it, and may still be
-    waiting for events that it does not wait for.
-    """
     has_wait_list: bool = False
     has_event: bool = False
 
@@ -143,6 +140,7 @@ class NewContext(NamedTuple):
     properties: Numbers
     """Names and values in turn, as OpenCL has them, without the closing zero."""
     has_data_without_callback: bool = False
+    device_count: int = 1
 
 
 class NewQueue(NamedTuple):
@@ -191,6 +189,8 @@ class NewSource(NamedTuple):
 
     text: str
     hosts_extensions: str
+    loses_strings: bool = False
+    """The length of a string takes in a NUL, at which the text ends, and more strings follow."""
 
 
 class GiveBinary(NamedTuple):
@@ -225,6 +225,8 @@ class Build(NamedTuple):
     header_names: Texts = ()
     headers: Numbers = ()
     references: int = 1
+    ignores_children: bool = False
+    """The process ignores SIGCHLD."""
 
 
 class LinkPrograms(NamedTuple):
@@ -235,7 +237,7 @@ class LinkPrograms(NamedTuple):
 
 
 class NewKernel(NamedTuple):
-    """clCreateKernel, or one kernel of clCreateKernelsInProgram, after the host has tried it."""
+    """clCreateKernel, after the host has tried it."""
 
     program: int
     builds: int
@@ -244,6 +246,16 @@ class NewKernel(NamedTuple):
     hosts_status: Signed
     required_local: Numbers
     local_bytes: int
+
+
+class ListKernels(NamedTuple):
+    """clCreateKernelsInProgram, or the query for the names of a program's kernels."""
+
+    function: str
+    program: int
+    builds: int
+    hosts_names: str
+    """Parted by semicolons."""
 
 
 class SetArgument(NamedTuple):
@@ -274,8 +286,8 @@ class Enqueue(NamedTuple):
     unset: Numbers
     """The positions of the arguments that have not been set."""
     wait_list: WaitList = "sound"
-    passed: Texts = ()
-    """As for a `Command`."""
+    null_pointers: Numbers = ()
+    """The positions of the pointers that the kernel uses, and that are NULL."""
 
 
 class MemoryArgument(NamedTuple):
@@ -307,9 +319,40 @@ class Locate(NamedTuple):
     """Each is FILE:LINE, and the innermost is first."""
 
 
+class Place(NamedTuple):
+    """Asks for a number for the call that is under way, by which a `Clash` can name it."""
+
+    function: str
+    kernel: int
+    frames: Texts
+    """As for `Locate`."""
+
+
+class Clash(NamedTuple):
+    """Tells that a call has met a command that the program has not seen end."""
+
+    kind: ClashKind
+    earlier: int
+    """The `Place` of the command, or of the call that set its callback."""
+    later: int
+    memory: int = 0
+    """The token of what is freed under the GPU."""
+    has_destructor: bool = False
+    """The program is told when that memory is freed."""
+    keeps_order: bool = False
+    """As in the queue's `QueueManner`."""
+    has_unsubmitted: bool = False
+    """The queue has commands that only its thread can submit."""
+
+
+class LongChain(NamedTuple):
+    """Tells that a chain of events has reached the `longest_chain` of its queue."""
+
+
 Call = (
     ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | CallExtension | Enter | Command
     | HostReturned | NewContext | NewQueue | NewSampler | NewBuffer | NewSubBuffer | NewSvm | Image
     | NewSource | GiveBinary | LoadBinary | Build | LinkPrograms | NewKernel | SetArgument | Enqueue
-    | GetReplay | Locate | Released | FlushHeld | UseMemory
+    | GetReplay | Locate | Released | FlushHeld | UseMemory | ListKernels | Place | Clash
+    | LongChain
 )  # fmt: skip

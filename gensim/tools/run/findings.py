@@ -6,14 +6,16 @@ import shlex
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from device_tables import Target
+from device_tables.checks import checks
+from device_tables.errors import must_be
 from gensim.compiler import BuildError
 from gensim.compiler.errors import symptoms_in
 from gensim.driver.calls.options import option_words
 from gensim.output.blocks import Code, log_blocks
-from gensim.output.wording import listed
+from gensim.output.wording import joined, listed
 from gensim.tools.check.policy import Fault, Values
 
 from .older_runs import check_and_values_in
@@ -157,4 +159,80 @@ class RefusedCall:
             yield f"It is given: {', '.join(shown)}."
 
 
-Failure = FailedBuild | RefusedCall
+@frozen
+class CallSite:
+    """One of the two calls of a race."""
+
+    function: str
+    kernel: str
+    site: str | None
+
+    def __str__(self) -> str:
+        kernel = f" of {self.kernel}" if self.kernel else ""
+        return f"{self.function}{kernel} at {self.site}" if self.site else self.function + kernel
+
+
+@frozen
+class Race:
+    """A call that goes wrong if an earlier command is slow, and that does not wait for it."""
+
+    target: Target
+    check: str = field()
+    earlier: CallSite
+    later: CallSite
+
+    @check.validator
+    def _is_known(self, _: object, name: str) -> None:
+        if name not in checks():
+            raise must_be("check", "one that this gensim knows", name)
+
+    @property
+    def site(self) -> str | None:
+        """The line or the test of the later call."""
+        return self.later.site
+
+    @property
+    def verdict(self) -> str:
+        """`crashes`, `hangs` or `wrong-data`."""
+        return checks()[self.check].verdict
+
+    @property
+    def reason(self) -> str:
+        """What happens, and the wait that mends it."""
+        return f"{checks()[self.check].cause}. {checks()[self.check].remedy}"
+
+    @property
+    def subject(self) -> str:
+        """What fails, to begin a sentence."""
+        return "A race"
+
+    @property
+    def told_as(self) -> Hashable:
+        """What is equal for the failures that a report tells once."""
+        return self.check
+
+    def faults(self, strict: bool) -> Iterator[Fault]:
+        """Gives its one fault."""
+        yield Fault(
+            call=self.later.function,
+            kernel=self.later.kernel,
+            gpu=str(self.target.device),
+            verdict=self.verdict,
+            cause=self.check,
+            values=(("earlier", joined(self.earlier.function, self.earlier.kernel)),),
+        )
+
+    def details(self) -> dict[str, Any]:
+        """Gives the keys that its JSON has besides those of every failure."""
+        return {
+            "kernel": self.later.kernel or None,
+            "call": self.later.function,
+            "race": self.check,
+        }
+
+    def evidence(self) -> Iterator[str | Code]:
+        """Gives its two calls."""
+        yield f"{self.later}, after {self.earlier}"
+
+
+Failure = FailedBuild | RefusedCall | Race

@@ -6,8 +6,7 @@ Every other entry point and query is answered as Beignet answers it.
 # The layer does not see these. Their errors are answers that a program may expect, such as that a
 # handle is NULL.
 SILENT_FUNCTIONS = """clRetainDevice clReleaseDevice clRetainContext clReleaseContext
-clRetainCommandQueue clRetainMemObject clReleaseMemObject clRetainSampler clReleaseSampler
-clRetainEvent clReleaseEvent clUnloadCompiler
+clRetainSampler clReleaseSampler clRetainEvent clReleaseEvent clUnloadCompiler
 clUnloadPlatformCompiler""".split()
 
 # Beignet checks these as any driver does, so the host's refusal stands for Beignet's.

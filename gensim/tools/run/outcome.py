@@ -14,7 +14,7 @@ from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.policy import Judged, Policy
 
 from .baseline import known_faults, write_baseline
-from .findings import FailedBuild, Failure, RefusedCall
+from .findings import FailedBuild, Failure, Race, RefusedCall
 from .saved_run import BaselineLine, Part, Summary, write_run
 from .supervision import Ending
 
@@ -32,6 +32,7 @@ class ProgramOutcome:
     judgements: list[Judgement] = field(factory=list)
     failed_builds: list[FailedBuild] = field(factory=list)
     refused_calls: list[RefusedCall] = field(factory=list)
+    races: list[Race] = field(factory=list)
     gaps: list[str] = field(factory=list)
     """What could not be seen or judged."""
     untested: list[str] = field(factory=list)
@@ -51,21 +52,24 @@ class ProgramOutcome:
         )
 
     def __str__(self) -> str:
-        failures: list[Failure] = [*self.failed_builds, *self.refused_calls]
         reasons = [str(each) for each in self.judgements if not each.passes()]
-        reasons += [f"{each.subject}: {each.reason}" for each in failures]
+        reasons += [f"{each.subject}: {each.reason}" for each in self.failures]
         return "\n".join([*reasons, *self.gaps, *self.untested, *self.notes]) or "Nothing fails."
 
     @property
     def judged(self) -> list[Judged]:
         """All that may be a finding."""
-        return [*self.judgements, *self.failed_builds, *self.refused_calls]
+        return [*self.judgements, *self.failures]
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The findings that are no launch's verdict."""
+        return [*self.failed_builds, *self.refused_calls, *self.races]
 
     @property
     def is_of_a_program(self) -> bool:
         """Whether it comes from a run, saved or not, and not from a list of launches."""
-        has_failures = bool(self.failed_builds or self.refused_calls)
-        return has_failures or any(judgement.record.made_for for judgement in self.judgements)
+        return bool(self.failures) or any(each.record.made_for for each in self.judgements)
 
     @property
     def problems(self) -> list[str]:
@@ -99,6 +103,7 @@ class ProgramOutcome:
         self.launches += other.launches
         self.failed_builds += other.failed_builds
         self.refused_calls += other.refused_calls
+        self.races += other.races
         self.gaps = list(dict.fromkeys([*self.gaps, *(prefix + gap for gap in other.gaps)]))
         self.untested = list(dict.fromkeys(self.untested + other.untested))
         self.notes = list(dict.fromkeys([*self.notes, *(prefix + note for note in other.notes)]))
@@ -136,7 +141,7 @@ class ProgramOutcome:
     def save(self, path: StrPath) -> None:
         """Writes the file on which `gensim check` ends as the run did."""
         summary = Summary(**{name: getattr(self, name) for name in fields_dict(Summary)})
-        write_run(path, summary, self.launches, [*self.failed_builds, *self.refused_calls])
+        write_run(path, summary, self.launches, self.failures)
 
     def save_baseline(self, path: StrPath) -> None:
         """Writes the findings alone, for `exit_status(baseline=path)` in a later run."""
@@ -151,6 +156,8 @@ class ProgramOutcome:
                 outcome.failed_builds.append(part)
             elif isinstance(part, RefusedCall):
                 outcome.refused_calls.append(part)
+            elif isinstance(part, Race):
+                outcome.races.append(part)
             elif isinstance(part, BaselineLine):
                 raise InputError("a baseline has no launches to judge; give it to --baseline")
             else:

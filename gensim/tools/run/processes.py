@@ -15,16 +15,24 @@ class Executable(NamedTuple):
     """What Linux told the executable at its start, which has random addresses in it."""
 
 
-def descendants_of(pid: int) -> dict[int, str]:
-    """Gives the names of a process's descendants, by their ids."""
-    import psutil
+class Descendants:
+    """The processes below one that adopts its orphans."""
 
-    names = {}
-    with suppress(psutil.Error):
-        for each in psutil.Process(pid).children(recursive=True):
+    def __init__(self, root: int) -> None:
+        self._root = root
+        self._every_pid: list[int] = []
+        self._found: list[int] = []
+
+    def now(self) -> list[int]:
+        """Gives their ids. They are looked up again only if some process has begun or ended."""
+        import psutil
+
+        if (every_pid := psutil.pids()) != self._every_pid:
+            self._every_pid, self._found = every_pid, []
             with suppress(psutil.Error):
-                names[each.pid] = each.name()
-    return names
+                below = psutil.Process(self._root).children(recursive=True)
+                self._found = [each.pid for each in below]
+        return self._found
 
 
 def _read(pid: int, name: str) -> bytes:
@@ -36,6 +44,16 @@ def _read(pid: int, name: str) -> bytes:
 def executable_of(pid: int) -> Executable:
     """Gives what a process runs now. Its `start` is empty if the process has gone."""
     return Executable(pid, _read(pid, "auxv"))
+
+
+def name_of(pid: int) -> str:
+    """Gives the name of what a process runs."""
+    return os.fsdecode(_read(pid, "comm")).strip()
+
+
+def mapped_size_of(pid: int) -> bytes:
+    """Gives the size of a process's address space, as Linux writes it."""
+    return _read(pid, "statm").partition(b" ")[0]
 
 
 def libraries_of(pid: int) -> set[str]:

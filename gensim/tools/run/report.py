@@ -10,13 +10,13 @@ from gensim.output.wording import counted, from_sites, joined, listed
 from gensim.tools.check.policy import Judged, Policy
 from gensim.tools.check.report import EXCUSES, check_report, excuse_keys, with_excuse
 
-from .findings import Failure
+from .findings import Failure, Race
 from .outcome import ProgramOutcome
 
-_MOST_FAILURES = 40
+_MOST_FAILURES, _MOST_PLACES = 40, 4
 _SIGNALLED = 128  # A status above it tells of a signal.
 _FAILURE_COLUMNS = csv_columns("kernel verdict reason log where fails_on sites")
-_DETAIL_COLUMNS = csv_columns("kernels options source_file command call status known")
+_DETAIL_COLUMNS = csv_columns("kernels options source_file command call status known race places")
 
 
 def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = False) -> Report:
@@ -29,6 +29,7 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
     of_launches, *launch_blocks = launches.blocks
     builds, calls = _alike(outcome.failed_builds, policy), _alike(outcome.refused_calls, policy)
 
+    races = _alike(outcome.races, policy)
     sentences = [str(of_launches)]
     if counts := [
         *_counts(builds, "failed build", policy),
@@ -38,6 +39,7 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
         *_counts(
             [same for same in calls if same[0].verdict == "wrong-data"], "miscarried call", policy
         ),
+        *_counts(races, "race", policy),
     ]:
         sentences.insert(0, f"{listed(counts)}.")
     if outcome.program_status and all(policy.standing(each) != "fails" for each in outcome.judged):
@@ -48,7 +50,9 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
         sentences.append("Not everything was tested.")
 
     blocks: list[Block] = [" ".join(sentences)]
-    shown = [same for same in (*builds, *calls) if list_all or policy.standing(*same) != "known"]
+    shown = [
+        same for same in (*builds, *calls, *races) if list_all or policy.standing(*same) != "known"
+    ]
     shown.sort(key=lambda same: policy.standing(*same) != "fails")
     blocks += [_outline(same, outcome, policy) for same in shown[:_MOST_FAILURES]]
     if len(shown) > _MOST_FAILURES:
@@ -65,7 +69,7 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
     leading = _FAILURE_COLUMNS if builds else ()
     gpus = {str(target.device) for target in outcome.targets}
     return Report(
-        lambda: [*entries(builds), *launches.data(), *entries(calls)],
+        lambda: [*entries(builds), *launches.data(), *entries(calls + races)],
         blocks,
         [*leading, *launches.columns, *_FAILURE_COLUMNS, *_DETAIL_COLUMNS],
         status=outcome.status_under(policy),
@@ -123,14 +127,28 @@ def _entry(same: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]:
         "fails_on": [str(target.device) for target in targets],
         "sites": list(dict.fromkeys(failure.site for failure in same if failure.site)),
     }
-    return shared | same[0].details()
+    places = [{"earlier": str(r.earlier), "later": str(r.later)} for r in _distinct_races(same)]
+    return shared | same[0].details() | ({"places": places} if places else {})
+
+
+def _distinct_races(same: list[Failure]) -> list[Race]:
+    """Gives one race for each pair of calls, whatever its GPU."""
+    return list({(r.earlier, r.later): r for r in same if isinstance(r, Race)}.values())
 
 
 def _outline(same: list[Failure], outcome: ProgramOutcome, policy: Policy) -> Outline:
     first, entry = same[0], _entry(same, outcome)
-    sites = from_sites(entry["sites"])
-    fate = {"refused": "is refused", "wrong-data": "gives wrong data"}.get(first.verdict, "crashes")
-    outline = Outline(
-        f"{first.subject} {fate} on {entry['where']}", [*sites, first.reason, *first.evidence()]
-    )
-    return with_excuse(outline, policy.standing(*same))
+    if races := _distinct_races(same):
+        fate = {"wrong-data": "may give wrong data", "hangs": "may hang"}.get(first.verdict)
+        points = [
+            first.reason,
+            *(line for race in races[:_MOST_PLACES] for line in race.evidence()),
+        ]
+        if races[_MOST_PLACES:]:
+            points.append(f"and {len(races) - _MOST_PLACES:,} more, in --format json")
+        heading = f"{first.subject} {fate or 'may crash'} on {entry['where']}"
+    else:
+        fate = {"refused": "is refused", "wrong-data": "gives wrong data"}.get(first.verdict)
+        points = [*from_sites(entry["sites"]), first.reason, *first.evidence()]
+        heading = f"{first.subject} {fate or 'crashes'} on {entry['where']}"
+    return with_excuse(Outline(heading, points), policy.standing(*same))

@@ -149,7 +149,7 @@ def _run_once(
     ):
         watch = BypassWatch(server.callers)
 
-        def look(processes: dict[int, str]) -> None:
+        def look(processes: list[int]) -> None:
             watch.look(processes)
             status_line.show(session.builds.longest_under_way)
 

@@ -18,7 +18,7 @@ from gensim.system.progress import with_progress
 from gensim.system.saving import StrPath, save
 from gensim.tools.check.policy import Values
 
-from .findings import FailedBuild, RefusedCall
+from .findings import FailedBuild, Failure, Race, RefusedCall
 
 
 @frozen
@@ -51,8 +51,12 @@ class BaselineLine:
     is_partial: bool = False
 
 
-Part = Summary | FailedBuild | RefusedCall | BaselineLine
-_KEYS: dict[type[Any], str] = {FailedBuild: "failed_build", RefusedCall: "refused_call"}
+Part = Summary | Failure | BaselineLine
+_KEYS: dict[type[Any], str] = {
+    FailedBuild: "failed_build",
+    RefusedCall: "refused_call",
+    Race: "race",
+}
 
 
 def _converter(forks: Sequence[Revision] = ()) -> cattrs.Converter:
@@ -75,7 +79,7 @@ def write_run(
     path: StrPath,
     summary: Summary,
     launches: list[LaunchRecord],
-    failures: Sequence[FailedBuild | RefusedCall],
+    failures: Sequence[Failure],
 ) -> None:
     """Writes a line for each launch and failure. The first also has the summary."""
     as_json, mark = _converter().unstructure, {"gensim_trace": TRACE_FORMAT}

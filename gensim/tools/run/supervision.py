@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from device_tables import GensimError, InputError
 
-from .processes import descendants_of
+from .processes import Descendants, name_of
 
 _KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
 _SECONDS_BETWEEN_LOOKS = 0.025
@@ -40,11 +40,11 @@ def supervise(
     stdin: int | None,
     stdout_to_stderr: bool,
     received: Sequence[int],
-    look: Callable[[dict[int, str]], None],
+    look: Callable[[list[int]], None],
 ) -> Ending:
     """Runs a program to its end, and passes on the signals that come into `received`.
 
-    `look` is often given the program's processes, as their names by their ids.
+    `look` is often given the ids of the program's processes.
     """
     connection, keepers_end = socket.socketpair()
     with keepers_end:
@@ -71,9 +71,10 @@ class _Program:
         self,
         keeper: subprocess.Popen[bytes],
         connection: socket.socket,
-        look: Callable[[dict[int, str]], None],
+        look: Callable[[list[int]], None],
     ) -> None:
         self._keeper, self._connection, self._look = keeper, connection, look
+        self._processes = Descendants(keeper.pid)
 
     def start(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
         self._connection.sendall(
@@ -97,7 +98,7 @@ class _Program:
         """Keeps looking until `is_over`, which waits for one interval, or until the time is up."""
         deadline = time.monotonic() + seconds
         while not is_over():
-            self._look(descendants_of(self._keeper.pid))
+            self._look(self._processes.now())
             if time.monotonic() >= deadline:
                 return False
         return True
@@ -115,7 +116,7 @@ class _Program:
             and self.ends_within(_SECONDS_FOR_CTRL_C)
         ):
             return
-        _send(number, descendants_of(self._keeper.pid))
+        _send(number, self._processes.now())
         if number != signal.SIGINT and not self.ends_within(_SECONDS_TO_END):
             _send(signal.SIGKILL, [self._pid])
 
@@ -131,8 +132,8 @@ class _Program:
         for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL, signal.SIGKILL):
             if self._waits(_SECONDS_FOR_LEFTOVERS, all_have_ended):
                 break
-            left = descendants_of(self._keeper.pid)
-            ended |= left
+            left = self._processes.now()
+            ended = {pid: name_of(pid) for pid in left} | ended
             _send(number, left)
         return list(ended.values())
 

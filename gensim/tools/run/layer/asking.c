@@ -107,6 +107,9 @@ static const Answer *recalled_or_sent(const message *question) {
 }
 
 const Answer *ask(const message *question) {
+  // A count that threads may get wrong costs less than an exact one, and only a change matters.
+  __atomic_store_n(&calls_made, __atomic_load_n(&calls_made, __ATOMIC_RELAXED) + 1,
+                   __ATOMIC_RELAXED);
   const Answer *answer = recalled_or_sent(question);
   if (answer->finding) {
     MESSAGE(frames);

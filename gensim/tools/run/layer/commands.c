@@ -4,13 +4,34 @@
 // Gives the token of a memory object that the command uses, or 0 if that is not a live one.
 int64_t used_memory(enqueuing *command, cl_mem memory) {
   object *known = memory ? object_of(memory) : NULL;
-  note_use(command, known);
-  return known && known->kind ? known->token : 0;
+  if (!known || !known->kind)
+    return 0;
+  append(&command->memories, &known, sizeof known);
+  return known->token;
 }
 
 Address used_pointer(enqueuing *command, const void *pointer) {
-  note_use(command, svm_around(pointer));
+  object *svm = svm_around(pointer);
+  if (svm)
+    append(&command->memories, &svm, sizeof svm);
+  else
+    command->host_pointer = pointer;
   return address_of(pointer);
+}
+
+// Gives the uses of gensim's answer, with the objects that its tokens stand for.
+static void append_uses(message *uses, const enqueuing *command) {
+  FOR_EACH(const MemoryUse, how, command->reply.uses) {
+    used_bytes used = {NULL, *how};
+    FOR_EACH(object *, memory, span_of(&command->memories)) {
+      used.memory = (*memory)->token == how->memory ? *memory : used.memory;
+    }
+    if (!how->memory) {
+      used.how.start += (uintptr_t)command->host_pointer;
+      used.how.end += (uintptr_t)command->host_pointer;
+    }
+    append(uses, &used, sizeof used);
+  }
 }
 
 span triple_span(const size_t *triple) {
@@ -21,16 +42,21 @@ span triple_span(const size_t *triple) {
 bool is_for_host(enqueuing *command, const Transfer *transfer) {
   ANSWER answer =
       ASK(Command, .function = command->function, .transfer = *transfer,
-          .wait_list = command->wait_list_state, .passed = span_of(&command->passed),
-          .has_wait_list = command->wait_count != 0, .has_event = command->event != NULL);
+          .wait_list = command->wait_list_state, .has_wait_list = command->wait_count != 0,
+          .has_event = command->event != NULL);
   command->is_blocking = transfer->blocking;
   command->reply = answer->host_command;
   command->status = answer->status;
   command->is_refused = answer->status != CL_SUCCESS;
+  if (command->is_refused)
+    return false;
+  MESSAGE(uses);
+  append_uses(&uses, command);
+  place_in_time(command, span_of(&uses));
   if (command->reply.is_empty)
     command->status = host.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
                                                        command->wait_list, command->event);
-  return !command->is_refused && !command->reply.is_empty;
+  return !command->reply.is_empty;
 }
 
 // Notes a command that the host took, or tells gensim that it did not.
@@ -38,7 +64,7 @@ cl_int final_status(enqueuing *command) {
   if (!command->status)
     note_enqueued(command);
   else if (!command->is_refused)
-    host_returned(command->function, command->status, 0);
+    host_waited(command->function, command->status);
   return command->status;
 }
 
@@ -77,11 +103,20 @@ cl_int layer_clEnqueueBarrier(cl_command_queue queue) {
   return enqueue_barrier("clEnqueueBarrier", queue, 0, NULL, NULL);
 }
 
+// Beignet waits in the call. If that might never end, a barrier keeps later commands back instead.
 cl_int layer_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events) {
   const char *function = "clEnqueueWaitForEvents";
   cl_int status = enqueue_barrier(function, queue, count, events, NULL);
-  tell_if_held(function, queue);
-  return status;
+  if (status)
+    return status;
+  bool is_held;
+  {
+    LOCKED;
+    is_held = has_held_command(object_of(queue)->timeline);
+  }
+  if (is_held)
+    return STATUS_OF(FlushHeld, .function = function);
+  return layer_clWaitForEvents(count, events);
 }
 
 cl_int layer_clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count,

@@ -73,7 +73,7 @@ cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uin
   wake_other_loaders();
   pthread_mutex_unlock(&waking);
   cl_int status = STATUS_OF(NewContext, .properties = pairs_of(properties),
-                            .has_data_without_callback = data && !notify);
+                            .has_data_without_callback = data && !notify, .device_count = count);
   if (status)
     return with_status(NULL, status, errcode_ret);
   cl_context context = host.clCreateContext(properties, count, devices, notify, data, &status);
@@ -89,16 +89,11 @@ cl_context layer_clCreateContextFromType(const cl_context_properties *properties
                 : layer_clCreateContext(properties, 1, &device, notify, data, errcode_ret);
 }
 
-static cl_command_queue noted_queue(cl_command_queue queue) {
-  cl_command_queue_properties flags = 0;
-  if (queue) {
-    host.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL);
-    // Events of a former queue at this address have ended.
-    uint64_t last = object_of(queue)->step.serial;
-    object *fresh = new_object(queue, 0);
-    fresh->finished = last;
-    fresh->is_unordered = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  }
+static cl_command_queue noted_queue(cl_command_queue queue, const Answer *answer) {
+  // A timeline is never freed, as events outlast their queue.
+  if (queue)
+    new_object(queue, 0)->timeline =
+        copy_of(&(timeline){.manner = answer->queue_manner}, sizeof(timeline));
   return queue;
 }
 
@@ -107,38 +102,25 @@ cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id dev
                                             cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueue";
   uint64_t pair[] = {CL_QUEUE_PROPERTIES, properties};
-  cl_int status = STATUS_OF(NewQueue, .function = function, .properties = {pair, sizeof pair});
+  ANSWER answer = ASK(NewQueue, .function = function, .properties = {pair, sizeof pair});
+  cl_int status = answer->status;
   if (status)
     return with_status(NULL, status, errcode_ret);
   cl_command_queue queue = host.clCreateCommandQueue(context, device, properties, &status);
-  return with_status(noted_queue(queue), host_returned(function, status, 0), errcode_ret);
+  return with_status(noted_queue(queue, answer), host_returned(function, status, 0), errcode_ret);
 }
 
 cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                           const cl_queue_properties *properties,
                                                           cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueueWithProperties";
-  cl_int status = STATUS_OF(NewQueue, .function = function, .properties = pairs_of(properties));
+  ANSWER answer = ASK(NewQueue, .function = function, .properties = pairs_of(properties));
+  cl_int status = answer->status;
   if (status)
     return with_status(NULL, status, errcode_ret);
   cl_command_queue queue =
       host.clCreateCommandQueueWithProperties(context, device, properties, &status);
-  return with_status(noted_queue(queue), host_returned(function, status, 0), errcode_ret);
-}
-
-void tell_if_held(const char *function, cl_command_queue queue) {
-  if (is_held(queue))
-    STATUS_OF(FlushHeld, .function = function);
-}
-
-cl_int layer_clFlush(cl_command_queue queue) {
-  tell_if_held("clFlush", queue);
-  return host.clFlush(queue);
-}
-
-cl_int layer_clReleaseCommandQueue(cl_command_queue queue) {
-  tell_if_held("clReleaseCommandQueue", queue);
-  return host.clReleaseCommandQueue(queue);
+  return with_status(noted_queue(queue, answer), host_returned(function, status, 0), errcode_ret);
 }
 
 static cl_int beignets_own_function(void) {

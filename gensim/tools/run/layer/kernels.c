@@ -25,8 +25,14 @@ static cl_int introduce_kernel(cl_kernel kernel, cl_int hosts_status, cl_program
     object *fresh = new_object(kernel, answer->known_kernel.token);
     fresh->arguments = allocated(count * sizeof(argument));
     fresh->argument_count = count;
-    fresh->whole = whole;
-    __atomic_add_fetch(&whole->references, 1, __ATOMIC_RELAXED);
+    fresh->maker = 0; // gensim forgets a kernel with its program.
+    fresh->parent = held(whole);
+    host.clGetKernelInfo(kernel, CL_KERNEL_CONTEXT, sizeof fresh->context, &fresh->context, NULL);
+    span uses = answer->known_kernel.arguments;
+    for (cl_uint n = 0; n < count; n++)
+      fresh->arguments[n].use = n < uses.size / sizeof(ArgumentUse)
+                                    ? ((const ArgumentUse *)uses.data)[n]
+                                    : answer->known_kernel.other_arguments;
   }
   return answer->status;
 }
@@ -38,35 +44,51 @@ cl_kernel layer_clCreateKernel(cl_program program, const char *name, cl_int *err
   return with_status(status ? NULL : kernel, status, errcode_ret);
 }
 
+// Asks which kernels a program has, and in which order.
+const Answer *listed_kernels(const char *function, cl_program program) {
+  size_t size = 0;
+  host.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+  char *names = allocated(size + 1);
+  host.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
+  const object *known = object_of(program);
+  const Answer *answer = ASK(ListKernels, .function = function, .program = known->token,
+                             .builds = known->builds, .hosts_names = names);
+  free(names);
+  return answer;
+}
+
 cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels,
                                       cl_uint *count_out) {
-  cl_uint count = 0;
-  cl_uint kept = 0;
-  cl_int status = host.clCreateKernelsInProgram(program, room, kernels, &count);
-  for (cl_uint n = 0; !status && kernels && n < count; n++) {
-    char name[4096] = "";
-    host.clGetKernelInfo(kernels[n], CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
-    if (!introduce_kernel(kernels[n], CL_SUCCESS, program, name))
-      kernels[kept++] = kernels[n];
-  }
+  const char *function = "clCreateKernelsInProgram";
+  if (!program)
+    return host_returned(function, CL_INVALID_PROGRAM, 0);
+  ANSWER answer = listed_kernels(function, program);
+  const KernelNames *listed = &answer->kernel_names;
+  if (answer->status)
+    return answer->status;
+  if (kernels && room < listed->number)
+    return host_returned(function, CL_INVALID_VALUE, 0);
+  cl_int status = CL_SUCCESS;
+  const char *name = listed->names.data;
+  for (cl_uint n = 0; kernels && !status && n < listed->number; n++, name += strlen(name) + 1)
+    kernels[n] = layer_clCreateKernel(program, name, &status);
   if (count_out)
-    *count_out = kernels ? kept : count;
-  // After a failed build, the failure is known already.
-  return object_of(program)->log ? status : host_returned("clCreateKernelsInProgram", status, 0);
+    *count_out = listed->number;
+  return status;
 }
 
 cl_int layer_clRetainKernel(cl_kernel kernel) {
-  __atomic_add_fetch(&object_of(kernel)->references, kernel != NULL, __ATOMIC_RELAXED);
+  add_reference(object_of(kernel));
   return host.clRetainKernel(kernel);
 }
 
 cl_int layer_clReleaseKernel(cl_kernel kernel) {
-  drop_reference(object_of(kernel));
+  drop_reference(object_of(kernel), "clReleaseKernel");
   return host.clReleaseKernel(kernel);
 }
 
 // Says what an argument is given, as Holding in arguments.py names it.
-static const char *holding(size_t size, const void *value) {
+static const char *holding(const object *kernel, size_t size, const void *value) {
   const void *handle = NULL;
   if (!value)
     return "no-value";
@@ -77,14 +99,30 @@ static const char *holding(size_t size, const void *value) {
     return "zeros";
   const object *known = found_object(handle);
   const char *kind = known ? known->kind : NULL;
+  if (kind && known->context && known->context != kernel->context)
+    return "foreign-memory";
   return kind ? kind : "bytes";
+}
+
+void let_go_of_argument(argument *kept, const char *function) {
+  if (kept->memory && !kept->is_svm)
+    let_go(kept->memory, function);
+}
+
+static object *memory_in(const argument *given) {
+  const void *handle =
+      given->has_value && given->size == sizeof handle ? *(void **)given->value : 0;
+  if (given->is_svm)
+    return svm_around(handle);
+  object *known = handle && given->use.may_be_memory ? found_object(handle) : NULL;
+  return known && known->kind && known->token ? known : NULL;
 }
 
 static void keep_argument(object *kernel, cl_uint position, size_t size, const void *value,
                           bool is_svm) {
   if (position >= kernel->argument_count)
     return;
-  argument *kept = &kernel->arguments[position];
+  argument *kept = &kernel->arguments[position], before = *kept;
   if (value && size > kept->room) {
     free(kept->value);
     kept->value = allocated(size);
@@ -96,16 +134,18 @@ static void keep_argument(object *kernel, cl_uint position, size_t size, const v
   kept->is_set = true;
   kept->is_svm = is_svm;
   kept->has_value = value != NULL;
-  const void *handle = value && size == sizeof handle ? *(void **)kept->value : NULL;
-  kept->memory = is_svm ? svm_around(handle) : handle ? found_object(handle) : NULL;
-  if (kept->memory && !is_svm && !(kept->memory->kind && kept->memory->token))
-    kept->memory = NULL;
+  kept->memory = memory_in(kept);
+  if (kept->memory == before.memory)
+    return;
+  if (kept->memory && !is_svm)
+    held(kept->memory);
+  let_go_of_argument(&before, "clSetKernelArg");
 }
 
 cl_int layer_clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const void *value) {
   object *known = object_of(kernel);
   cl_int status = STATUS_OF(SetArgument, .kernel = known->token, .position = position, .size = size,
-                            .holds = holding(size, value));
+                            .holds = holding(known, size, value));
   if (!status)
     status = host_returned("clSetKernelArg", host.clSetKernelArg(kernel, position, size, value),
                            known->token);

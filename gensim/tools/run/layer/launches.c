@@ -117,8 +117,18 @@ static void append_if_watched(message *watched, cl_uint position, const argument
   MemoryArgument used = {.position = position, .memory = given->memory->token};
   if (given->is_svm)
     used.svm_offset = *(char **)given->value - (char *)given->memory->handle;
-  if (used.svm_offset || given->memory->is_watched)
+  if (used.svm_offset || given->memory->traits.is_watched)
     append(watched, &used, sizeof used);
+}
+
+static void append_use(message *uses, const argument *given) {
+  const MemoryTraits *traits = &given->memory->traits;
+  used_bytes used = {given->memory,
+                     {.start = traits->start,
+                      .end = traits->end,
+                      .writes = given->use.writes && !traits->is_read_only,
+                      .is_copied = given->use.is_copied}};
+  append(uses, &used, sizeof used);
 }
 
 cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
@@ -133,6 +143,8 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
   MESSAGE(valueless);
   MESSAGE(unset);
   MESSAGE(watched);
+  MESSAGE(null_pointers);
+  MESSAGE(uses);
   for (cl_uint position = 0; position < known->argument_count; position++) {
     const argument *given = &known->arguments[position];
     SizedArgument sized = {.position = position, .size = given->size};
@@ -140,7 +152,10 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
       append_number(&unset, position);
     else if (!given->has_value)
       append(&valueless, &sized, sizeof sized);
-    note_use(&command, given->memory);
+    if (given->memory && given->use.is_used)
+      append_use(&uses, given);
+    else if (given->use.is_pointer && given->use.is_used)
+      append_number(&null_pointers, position);
     append_if_watched(&watched, position, given);
   }
   ANSWER answer =
@@ -148,7 +163,7 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
           .global_size = sizes_of(global, dimensions), .local_size = sizes_of(local, dimensions),
           .offset = sizes_of(offset, dimensions), .valueless = span_of(&valueless),
           .unset = span_of(&unset), .wait_list = command.wait_list_state,
-          .passed = span_of(&command.passed));
+          .null_pointers = span_of(&null_pointers));
   if (answer->status)
     return answer->status;
   const HostLaunches *reply = &answer->host_launches;
@@ -156,6 +171,8 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
     STATUS_OF(UseMemory, .kernel = known->token, .arguments = span_of(&watched));
   known->local_bytes = reply->local_bytes;
 
+  command.kernel = known->token;
+  place_in_time(&command, span_of(&uses));
   cl_int status = launch_on_host(&command, kernel, reply);
   if (!status)
     note_enqueued(&command);

@@ -109,33 +109,76 @@ const Answer *ask(const message *question);
 void release(const Answer **answer);
 cl_int host_returned(const char *function, cl_int status, int64_t kernel);
 
-// objects.c: what is known of each handle. An entry lasts until its address is used again.
+// timeline.c
+typedef struct step step;
+
+// A queue's commands in time. Each mark is the serial of a command, and holds up to that one.
+typedef struct {
+  QueueManner manner;
+  uint64_t last;
+  uint64_t last_listed; // The last that may have gone to Beignet's own list of commands.
+  uint64_t finished;    // They have all ended.
+  uint64_t submitted;   // The GPU has been given those that are its own.
+  uint64_t gpu_ended;   // Those that the GPU had been given have ended.
+  step *barrier;
+  step *first_waiting, *last_waiting; // A list of those that wait for events, or for the CPU.
+  bool is_busy;
+} timeline;
+
+// A command in time, or a user event. It lasts for as long as anything holds it.
+struct step {
+  int holders;
+  timeline *queue; // A user event has none.
+  uint64_t serial; // It rises with each command.
+  int64_t place;   // gensim's number for its call, if a later one could clash with it.
+  span awaited;    // The steps that it waits for, and that had not ended when it came.
+  uint64_t chain;  // How many events lead up to it, each waiting for the one before.
+  bool is_on_cpu, is_blocking, is_barrier, waits_for_all, skips_queue; // As in HostCommand.
+  bool has_only_order_to_tell; // It uses the host's memory, and the program has no event for it.
+  bool was_queued, has_ended;
+  span pattern; // The program's own memory, which Beignet reads only when it carries it out.
+  void *pattern_as_given;
+  step *next;      // In its queue's list.
+  uint64_t search; // The last one that has reached it.
+};
+
+step *new_step(step described, span events, message *clashes);
+step *new_user_event(void);
+void end_user_event(step *event);
+step *kept_step(step *command);
+void drop_step(step *command);
+bool is_queued(const step *command);
+bool has_ended(const step *command);
+bool may_overtake(const step *later, const step *earlier);
+bool has_held_command(const timeline *queue);
+bool has_unsubmitted_command(const timeline *queue);
+void see_end(step *command, message *clashes);
+void see_flush(timeline *queue, uint64_t serial, message *clashes);
+void see_finish(timeline *queue, uint64_t serial, message *clashes);
+
+// objects.c: what is known of each handle. An entry is cleared when the last reference to a
+// program, a kernel or memory goes, and any other when its address is used again.
 typedef struct object object;
+typedef struct use use;
 
 typedef struct {
+  ArgumentUse use;
   bool is_set, is_svm, has_value;
   size_t size, room;
   void *value;
-  object *memory;
+  object *memory; // The kernel holds it, unless it is SVM.
 } argument;
-
-// A command's place among all commands, and what it has to wait for.
-typedef struct {
-  const char *function;
-  object *queue;   // A user event is its own queue.
-  uint64_t serial; // It rises with each command.
-  uint64_t latest; // Of the unfinished commands of its own queue that it waits for.
-  uint64_t gates;  // Bits for the user events and the other queues that it waits for.
-} step;
 
 struct object {
   object *next;
   const void *handle;
   const char *kind; // Of a live memory object or sampler, as SetArgument names it.
   int64_t token;
-  int maker;      // The process, as a fork must not release what its parent still has.
-  object *whole;  // A kernel's program, or the memory that this is a part of, or else itself.
-  int references; // To a kernel or a program. A kernel is one of its program's.
+  int maker;          // The process, as a fork must not release what its parent still has.
+  int references;     // As Beignet counts them, so with those of the objects that hold it.
+  object *parent;     // A kernel's program, or the buffer that memory is made over. It is held.
+  object *whole;      // The memory that this is a part of, or else itself.
+  cl_context context; // Of a kernel, or of memory.
 
   // A program's, as it gave them, and the log if Beignet's compiler rejected it.
   char *source, *options, *log;
@@ -144,24 +187,55 @@ struct object {
   argument *arguments;
   int64_t local_bytes; // Of a kernel's last launch.
 
-  size_t svm_bytes;
-  bool is_watched; // gensim wants to hear of each launch that uses this memory.
+  MemoryTraits traits;
+  bool has_destructor;
+  use *uses; // Of whole memory and of its parts, the newest first.
 
-  step step; // An event's own, a memory's last that had to wait, or all of a queue's together.
-  uint64_t finished, fenced; // A queue's last command that has ended, and its last barrier.
-  bool is_unordered, is_user_event, was_awaited;
+  timeline *timeline; // A queue's.
+  step *step;         // An event's.
+  bool was_awaited;
 };
 
 object *found_object(const void *handle);
 object *object_of(const void *handle);
 object *new_object(const void *handle, int64_t token);
-void forget(object *gone);
-void drop_reference(object *released);
+void add_reference(object *retained);
+void drop_reference(object *released, const char *function);
+object *held(object *needed);
+void let_go(object *needed, const char *function);
 void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent);
-void note_svm(const void *start, size_t size, const NewMemory *reply);
+void note_svm(const void *start, const NewMemory *reply);
 void forget_svm(const void *start);
 object *svm_around(const void *pointer);
 Address address_of(const void *pointer);
+
+// kernels.c
+void let_go_of_argument(argument *kept, const char *function);
+const Answer *listed_kernels(const char *function, cl_program program);
+
+// clashes.c. A message of clashes has them as structs, to be told of once the lock is free.
+typedef struct {
+  object *memory; // NULL stands for the host's.
+  MemoryUse how;
+} used_bytes;
+
+void add_clash(message *clashes, Clash clash);
+void tell_of_clashes(const message *clashes, const char *function, int64_t kernel);
+int64_t place_of_call(const char *function, int64_t kernel);
+bool note_use(step *command, object *memory, MemoryUse how, message *clashes);
+void forget_uses(object *memory);
+void check_freed(object *memory, const char *function);
+void check_pattern(step *command, message *clashes);
+
+// events.c
+cl_int host_waited(const char *function, cl_int status);
+void see_events(const char *function, cl_uint count, const cl_event *events);
+void flush_host_queue_of(cl_event event);
+
+// callbacks.c
+extern uint64_t calls_made;
+void check_callback(const timeline *queue, const char *kind, message *clashes);
+void run_callbacks_of_ended(void);
 
 // A command on its way into a queue: what its call gave, and what has become of it so far.
 typedef struct {
@@ -172,27 +246,27 @@ typedef struct {
   cl_event *event;
 
   const char *wait_list_state; // As WaitList in queues.py names it.
-  step step;
-  message memories; // Pointers to the objects that it uses.
-  message passed;   // As in calls.py.
+  int64_t kernel;              // The token of a launch's.
+  message memories;            // Pointers to the objects that it uses.
+  const void *host_pointer;
+  span pattern; // Of a fill of SVM.
   bool is_blocking;
   HostCommand reply;
+  step *step;
   bool is_refused; // By gensim, so that the host never had it.
   cl_int status;
 } enqueuing;
 
-// order.c
+// enqueuing.c
 void begin_command(enqueuing *command, const char *function, cl_command_queue queue,
                    cl_uint wait_count, const cl_event *wait_list, cl_event *event);
-void note_use(enqueuing *command, object *memory);
+void place_in_time(enqueuing *command, span uses);
 void note_enqueued(enqueuing *command);
 void end_command(enqueuing *command);
 // Declares a command, with the arguments of begin_command.
 #define COMMAND(name, ...)                                                                         \
   __attribute__((cleanup(end_command))) enqueuing name;                                            \
   begin_command(&name, __VA_ARGS__)
-void note_pause(void);
-bool is_held(cl_command_queue queue);
 
 // commands.c
 int64_t used_memory(enqueuing *command, cl_mem memory);
@@ -207,7 +281,6 @@ void append_python_stack(message *frames);
 // devices.c
 cl_device_id the_device(void);
 span pairs_of(const void *properties);
-void tell_if_held(const char *function, cl_command_queue queue);
 
 // queries.c
 cl_int give_value(span answer, size_t room, void *value, size_t *size_out);

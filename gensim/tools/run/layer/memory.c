@@ -120,7 +120,7 @@ void *layer_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, 
     return NULL;
   void *pointer = host.clSVMAlloc(context, flags, size, alignment);
   if (pointer)
-    note_svm(pointer, size, &answer->new_memory);
+    note_svm(pointer, &answer->new_memory);
   host_made("clSVMAlloc", &answer->new_memory,
             pointer ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
   return pointer;
@@ -134,5 +134,16 @@ void layer_clSVMFree(cl_context context, void *pointer) {
 
 cl_int layer_clSetMemObjectDestructorCallback(cl_mem memory, destructor notify, void *data) {
   cl_int status = host.clSetMemObjectDestructorCallback(memory, notify, data);
+  object_of(memory)->has_destructor |= !status;
   return host_returned("clSetMemObjectDestructorCallback", status, 0);
+}
+
+cl_int layer_clRetainMemObject(cl_mem memory) {
+  add_reference(object_of(memory));
+  return host.clRetainMemObject(memory);
+}
+
+cl_int layer_clReleaseMemObject(cl_mem memory) {
+  drop_reference(object_of(memory), "clReleaseMemObject");
+  return host.clReleaseMemObject(memory);
 }

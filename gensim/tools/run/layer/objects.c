@@ -35,13 +35,21 @@ object *object_of(const void *handle) {
   return found;
 }
 
-static void clear(object *entry) {
-  for (cl_uint n = 0; n < entry->argument_count; n++)
+static void clear(object *entry, const char *function) {
+  for (cl_uint n = 0; n < entry->argument_count; n++) {
+    let_go_of_argument(&entry->arguments[n], function);
     free(entry->arguments[n].value);
+  }
   free(entry->arguments);
   free(entry->source);
   free(entry->options);
   free(entry->log);
+  if (entry->uses)
+    forget_uses(entry);
+  if (entry->step) {
+    LOCKED;
+    drop_step(entry->step);
+  }
   memset(&entry->kind, 0, sizeof *entry - offsetof(object, kind));
   entry->whole = entry;
 }
@@ -49,35 +57,54 @@ static void clear(object *entry) {
 // Gives the entry of a handle that the host has just made, cleared of the address's former object.
 object *new_object(const void *handle, int64_t token) {
   object *fresh = object_of(handle);
-  clear(fresh);
+  clear(fresh, "");
   fresh->token = token;
   fresh->references = 1;
   fresh->maker = token ? getpid() : 0;
   return fresh;
 }
 
-void forget(object *gone) {
+static void forget(object *gone, const char *function) {
   if (gone->maker == getpid())
     STATUS_OF(Released, .token = gone->token);
-  clear(gone);
+  clear(gone, function);
+}
+
+void add_reference(object *retained) {
+  if (retained->references > 0)
+    __atomic_add_fetch(&retained->references, 1, __ATOMIC_RELAXED);
 }
 
 // This comes before the host's release, after which another thread may get the same address.
-void drop_reference(object *released) {
+void drop_reference(object *released, const char *function) {
   if (released->references <= 0 || __atomic_sub_fetch(&released->references, 1, __ATOMIC_ACQ_REL))
     return;
-  object *whole = released->whole;
-  if (whole == released) {
-    forget(released);
-  } else { // gensim forgets a kernel with its program.
-    clear(released);
-    drop_reference(whole);
-  }
+  object *parent = released->parent;
+  if (released->kind)
+    check_freed(released, function);
+  forget(released, function);
+  if (parent)
+    let_go(parent, function);
 }
 
-static void forget_memory(cl_mem memory, void *data) {
-  (void)data;
-  forget(object_of(memory));
+// Keeps a program or a memory object for another that refers to it, as Beignet does. A host need
+// not, and could give its address to a new object.
+object *held(object *needed) {
+  add_reference(needed);
+  if (needed->kind)
+    host.clRetainMemObject((cl_mem)needed->handle);
+  else
+    host.clRetainProgram((cl_program)needed->handle);
+  return needed;
+}
+
+void let_go(object *needed, const char *function) {
+  bool is_memory = needed->kind != NULL;
+  drop_reference(needed, function);
+  if (is_memory)
+    host.clReleaseMemObject((cl_mem)needed->handle);
+  else
+    host.clReleaseProgram((cl_program)needed->handle);
 }
 
 void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent) {
@@ -85,16 +112,17 @@ void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem
     return;
   object *fresh = new_object(memory, reply->token);
   fresh->kind = kind;
-  fresh->is_watched = reply->is_watched;
-  if (parent)
-    fresh->whole = object_of(parent)->whole;
-  host.clSetMemObjectDestructorCallback(memory, forget_memory, NULL);
+  fresh->traits = reply->traits;
+  host.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof fresh->context, &fresh->context, NULL);
+  if (parent) {
+    fresh->parent = held(object_of(parent));
+    fresh->whole = fresh->parent->whole;
+  }
 }
 
-void note_svm(const void *start, size_t size, const NewMemory *reply) {
+void note_svm(const void *start, const NewMemory *reply) {
   range *fresh = copy_of(&(range){.memory = new_object(start, reply->token)}, sizeof *fresh);
-  fresh->memory->is_watched = reply->is_watched;
-  fresh->memory->svm_bytes = size;
+  fresh->memory->traits = reply->traits;
   LOCKED;
   fresh->next = ranges;
   ranges = fresh;
@@ -111,7 +139,7 @@ void forget_svm(const void *start) {
       *place = gone->next;
   }
   if (gone)
-    forget(gone->memory);
+    forget(gone->memory, "clSVMFree");
   free(gone);
 }
 
@@ -121,7 +149,7 @@ object *svm_around(const void *pointer) {
     return NULL;
   LOCKED;
   for (range *each = ranges; each; each = each->next)
-    if ((uintptr_t)pointer - (uintptr_t)each->memory->handle < each->memory->svm_bytes)
+    if ((uintptr_t)pointer - (uintptr_t)each->memory->handle < (uintptr_t)each->memory->traits.end)
       return each->memory;
   return NULL;
 }

@@ -3,6 +3,7 @@
 #include "layer.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <unistd.h>
 
 typedef void (*program_notify)(cl_program, void *);
@@ -25,17 +26,23 @@ cl_program layer_clCreateProgramWithSource(cl_context context, cl_uint count, co
                                            const size_t *lengths, cl_int *errcode_ret) {
   MESSAGE(text);
   cl_int status = count && strings ? CL_SUCCESS : CL_INVALID_VALUE;
+  bool has_ended = false, loses_strings = false;
   for (cl_uint n = 0; !status && n < count; n++) {
-    if (strings[n])
-      append(&text, strings[n],
-             lengths && lengths[n] ? strnlen(strings[n], lengths[n]) : strlen(strings[n]));
-    else
+    if (!strings[n]) {
       status = CL_INVALID_VALUE;
+    } else if (has_ended) {
+      loses_strings |= *strings[n] != 0;
+    } else {
+      size_t given = lengths && lengths[n] ? lengths[n] : strlen(strings[n]);
+      append(&text, strings[n], strnlen(strings[n], given));
+      has_ended = strnlen(strings[n], given) < given;
+    }
   }
   if (status)
     return with_status(NULL, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
   append(&text, "", 1);
-  ANSWER answer = ASK(NewSource, .text = text.data, .hosts_extensions = hosts_extensions());
+  ANSWER answer = ASK(NewSource, .text = text.data, .hosts_extensions = hosts_extensions(),
+                      .loses_strings = loses_strings);
   cl_program program = host.clCreateProgramWithSource(
       context, 1, (const char *[]){answer->host_source.text}, NULL, &status);
   if (program)
@@ -69,12 +76,12 @@ cl_program layer_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint c
 }
 
 cl_int layer_clRetainProgram(cl_program program) {
-  __atomic_add_fetch(&object_of(program)->references, program != NULL, __ATOMIC_RELAXED);
+  add_reference(object_of(program));
   return host.clRetainProgram(program);
 }
 
 cl_int layer_clReleaseProgram(cl_program program) {
-  drop_reference(object_of(program));
+  drop_reference(object_of(program), "clReleaseProgram");
   return host.clReleaseProgram(program);
 }
 
@@ -102,6 +109,9 @@ static const Answer *ask_compiler(Build call, cl_program program) {
       append_text(&variables, *each);
   call.program = known->token;
   call.references = known->references;
+  struct sigaction children;
+  sigaction(SIGCHLD, NULL, &children);
+  call.ignores_children = children.sa_handler == SIG_IGN || children.sa_flags & SA_NOCLDWAIT;
   call.folder = getcwd(folder, sizeof folder);
   call.variables = span_of(&variables);
   MESSAGE(question);
@@ -111,8 +121,6 @@ static const Answer *ask_compiler(Build call, cl_program program) {
   if (!answer->host_build.is_attempted) // The call was refused, and the program is as it was.
     return answer;
   known->builds++;
-  if (answer->host_build.outlasts_launches)
-    note_pause();
   replace_text(&known->options, call.options ? call.options : "");
   replace_text(&known->log, answer->status ? answer->host_build.log : NULL);
   return answer;
@@ -212,6 +220,10 @@ cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t r
     return status;
   if (known->source && name == CL_PROGRAM_SOURCE)
     return give_value(text_span(known->source), room, value, size_out);
+  if (known->builds && name == CL_PROGRAM_KERNEL_NAMES) {
+    ANSWER answer = listed_kernels("clGetProgramInfo", program);
+    return give_value(text_span(answer->kernel_names.joined), room, value, size_out);
+  }
   status = host.clGetProgramInfo(program, name, room, value, size_out);
   if (status || !value || (name != CL_PROGRAM_BINARIES && name != CL_PROGRAM_BINARY_SIZES))
     return status;

@@ -6,7 +6,12 @@
 
 enum { MOST_FRAMES = 64 };
 
-#define PYTHON(result, name, ...) ((result(*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, #name))
+// Gives a function of Python's, or NULL. Once it has been found, it is not looked up again.
+#define PYTHON(result, name, ...)                                                                  \
+  ({                                                                                               \
+    static result (*found)(__VA_ARGS__);                                                           \
+    found ? found : (found = dlsym(RTLD_DEFAULT, #name));                                          \
+  })
 
 static void *attribute(void *object, const char *name) {
   return object ? PYTHON(void *, PyObject_GetAttrString, void *, const char *)(object, name) : NULL;
@@ -37,8 +42,10 @@ static bool append_frame(message *frames, void *frame) {
 }
 
 void append_python_stack(message *frames) {
-  int (*is_running)(void) = PYTHON(int, Py_IsInitialized, void);
-  if (!is_running || !is_running() || !PYTHON(void *, PyGILState_GetThisThreadState, void)())
+  static bool has_no_python;
+  int (*is_running)(void) = has_no_python ? NULL : PYTHON(int, Py_IsInitialized, void);
+  if ((has_no_python = !is_running) || !is_running() ||
+      !PYTHON(void *, PyGILState_GetThisThreadState, void)())
     return;
   int lock = PYTHON(int, PyGILState_Ensure, void)();
   void *error[3]; // An exception that is under way is put aside, and any of ours is dropped.

@@ -36,6 +36,7 @@ cl_int layer_clEnqueueSVMMemFill(cl_command_queue queue, void *pointer, const vo
   COMMAND(command, "clEnqueueSVMMemFill", queue, wait_count, wait_list, event);
   Transfer transfer = {
       .pointer = used_pointer(&command, pointer), .pattern_size = pattern_size, .size = size};
+  command.pattern = (span){pattern, pattern_size};
   if (is_for_host(&command, &transfer))
     command.status = host.clEnqueueSVMMemFill(queue, pointer, pattern, pattern_size, size,
                                               wait_count, wait_list, event);

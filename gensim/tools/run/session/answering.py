@@ -8,7 +8,7 @@ from attrs import evolve
 from device_tables import GensimError, Target
 from device_tables.opencl import Status, named_status
 from gensim.compiler import HOW_TO_GET, find_compiler
-from gensim.driver.calls import images, queries, queues
+from gensim.driver.calls import images, queries, queues, timing
 from gensim.driver.calls.memory import Image, MemoryObject
 from gensim.readers.record import LaunchRecord, merged
 from gensim.tools.run import calls, hosts_part
@@ -26,6 +26,7 @@ from .journal import Journal
 from .launches import Launches
 from .memories import Memories
 from .queries import Queries
+from .races import Races
 
 # PoCL was seen to hand all 64 bits of a global offset to the kernel. A GPU's driver may keep only
 # 32.
@@ -60,6 +61,7 @@ class Session:
         tokens = count(1)
         self._memories = Memories(target, journal, tokens, live)
         self._commands = Commands(target, journal, self._memories)
+        self._races = Races(target, journal, self._memories)
         self.builds = Builds(target, journal, settings, tokens)
         self._kernels = Kernels(target, settings.flags, journal, self.builds, tokens)
         self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels)
@@ -101,6 +103,7 @@ class Session:
             launches=launches,
             failed_builds=[build for build, _ in tally.counted(FailedBuild, repeats)],
             refused_calls=[call for call, _ in tally.counted(RefusedCall, repeats)],
+            races=list(self._races.found),
             gaps=list(journal.gaps),
             untested=list(journal.untested),
             host_fell_short=journal.host_fell_short,
@@ -120,7 +123,6 @@ class Session:
     def _answer(self, call: Call, site: str | None) -> Answer:
         match call:
             case calls.Enqueue():
-                self._commands.check_order("clEnqueueNDRangeKernel", call.passed)
                 return self._launches.enqueue(
                     call, site, self._queries.host_platform == _KEEPS_WHOLE_OFFSETS
                 )
@@ -130,6 +132,8 @@ class Session:
                 return self._kernels.set_argument(call, site)
             case calls.NewKernel():
                 return self._kernels.new_kernel(call, site)
+            case calls.ListKernels():
+                return self._kernels.list_kernels(call, site)
             case calls.Query():
                 return self._query(call, site)
             case calls.ChoosePlatform():
@@ -141,9 +145,9 @@ class Session:
             case calls.GetFunction():
                 return self._queries.function(call)
             case calls.NewSource():
-                return self.builds.new_source(call)
+                return self.builds.new_source(call, site)
             case calls.GiveBinary():
-                return self.builds.give_binary(call)
+                return self.builds.give_binary(call, site)
             case calls.LoadBinary():
                 return self.builds.load_binary(call)
             case calls.Build():
@@ -152,7 +156,7 @@ class Session:
                 return self.builds.link(call, site)
             case calls.NewContext():
                 refusals = queues.clCreateContext(
-                    call.properties[::2], call.has_data_without_callback
+                    call.properties[::2], call.has_data_without_callback, call.device_count
                 )
                 return self._journal.answer_to(call, "clCreateContext", refusals, site)
             case calls.NewQueue():
@@ -180,12 +184,19 @@ class Session:
             case calls.UseMemory():
                 return self._kernels.use_memory(call, self._memories, site)
             case calls.FlushHeld():
-                return self._commands.note_held(call)
+                return self._races.note_held(call)
+            case calls.Place():
+                seen = self._kernels.seen.get(call.kernel)
+                return self._races.number_place(call, seen.name if seen else "", site)
+            case calls.Clash():
+                return self._races.judge(call)
+            case calls.LongChain():
+                return self._races.note_long_chain()
             case calls.Command():
                 return self._commands.answer(call, site)
             case calls.HostReturned():
                 return self._host_returned(call, site)._replace(may_remember=not call.program)
-            case calls.Released() if self._memories.live.pop(call.token, None):
+            case calls.Released() if self._memories.release(call.token):
                 return Answer(may_remember=False)
             case calls.Released():
                 self._kernels.forget_those_of(call.token)
@@ -224,7 +235,9 @@ class Session:
         answer = self._journal.answer_to(call, call.function, refusals, site)
         if not answer.ends_call and queues.is_on_device(call.properties):  # PoCL would abort.
             return self._journal.fail_as_untestable("A queue on the device")
-        return answer
+        return answer._replace(
+            reply=timing.manner_of(self.target, queues.is_in_order(call.properties))
+        )
 
     def _host_returned(self, call: calls.HostReturned, site: str | None) -> Answer:
         """Decides whose fault a host's failure is.

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
+from itertools import chain
 
 from attrs import evolve
 
@@ -18,7 +19,7 @@ from device_tables.opencl import Status, named_status
 from gensim.compiler import BuildError, build, find_compiler
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, compiler_variables
-from gensim.driver.calls.programs import cl_program_compile, cl_program_link
+from gensim.driver.calls import programs
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.answers import Answer, BinaryTrailer, HostBinary, HostBuild, HostSource
@@ -60,6 +61,8 @@ class Builds:
         self.count = 0
         """How many builds there have been."""
         self._tokens = tokens
+        self._first_binaries: dict[int, Source | Link] = {}
+        """By token, what a program was made of when its binary was first asked for."""
         self.under_way: dict[object, tuple[str, float]] = {}
         """What is being built and by which compiler, and since when."""
         self._abandoned, self._folders = threading.Event(), ExitStack()
@@ -90,6 +93,7 @@ class Builds:
     def forget(self, token: int) -> Answer:
         """Drops a program that has been released."""
         del self.programs[token]
+        self._first_binaries.pop(token, None)
         return Answer(may_remember=False)
 
     def source_for_host(self, text: str, program: Program) -> str:
@@ -105,17 +109,22 @@ class Builds:
         """Gives a source's options as the host will take them."""
         return options_for_host(source, self._plain_name)
 
-    def new_source(self, call: NewSource) -> Answer:
+    def new_source(self, call: NewSource, site: str | None) -> Answer:
         """Answers clCreateProgramWithSource."""
         program = Program(call.text, call.hosts_extensions)
         text = self.source_for_host(call.text, program)
-        return Answer(reply=HostSource(self._token_of(program), text), may_remember=False)
+        refusals = programs.cl_program_create_from_source(call.loses_strings)
+        answer = self._journal.answer_to(call, "clCreateProgramWithSource", refusals, site)
+        return answer._replace(reply=HostSource(self._token_of(program), text), may_remember=False)
 
-    def give_binary(self, call: GiveBinary) -> Answer:
+    def give_binary(self, call: GiveBinary, site: str | None) -> Answer:
         """Gives the trailer by which a binary leads back to its source."""
         made_of = self.programs[call.program].made_of
         trailer = trailer_for(made_of, self._settings.hidden) if made_of else b""
-        return Answer(reply=BinaryTrailer(trailer), may_remember=False)
+        first = self._first_binaries.setdefault(call.program, made_of) if made_of else None
+        refusals = programs.check_binary(first == made_of)
+        answer = self._journal.answer_to(call, "clGetProgramInfo", refusals, site)
+        return answer._replace(reply=BinaryTrailer(trailer), may_remember=False)
 
     def load_binary(self, call: LoadBinary) -> Answer:
         """Answers clCreateProgramWithBinary."""
@@ -133,7 +142,12 @@ class Builds:
 
     def build(self, call: Build, site: str | None) -> Answer:
         """Answers clBuildProgram or clCompileProgram, with Beignet's compiler if it is there."""
-        refusals = cl_program_compile(call.references, call.header_names)
+        refusals = chain(
+            programs.cl_program_compile(call.references, call.header_names),
+            programs.check_temporary_headers(call.ignores_children)
+            if call.function == "clCompileProgram"
+            else (),
+        )
         if (answer := self._journal.answer_to(call, call.function, refusals, site)).ends_call:
             return answer
         program = self.programs[call.program]
@@ -158,7 +172,7 @@ class Builds:
         else:
             given, program = source, evolve(program, made_of=self_contained(source, {}))
         options = self.options_for_host(source)
-        reply = HostBuild(token=call.program, options=options, outlasts_launches=bool(program.text))
+        reply = HostBuild(token=call.program, options=options)
         if not given:  # Only the host knows this binary.
             return Answer(reply=reply, may_remember=False)
         return self._built(call.function, reply, program, given, site)
@@ -167,7 +181,9 @@ class Builds:
         """Answers clLinkProgram. With no compiled input, it makes no program and still succeeds."""
         inputs = [self.programs[token] for token in call.programs]
         are_compiled = [each.may_be_linked for each in inputs]
-        answer = self._journal.answer_to(call, "clLinkProgram", cl_program_link(are_compiled), site)
+        answer = self._journal.answer_to(
+            call, "clLinkProgram", programs.cl_program_link(are_compiled), site
+        )
         if answer.ends_call or (inputs and not any(are_compiled)):
             return answer._replace(may_remember=False)
         # The other options only allow shortcuts, and hosts refuse some that Beignet takes.

@@ -3,13 +3,12 @@
 from typing import Any
 
 from device_tables import Target
-from gensim.driver.calls import queues
+from gensim.driver.calls import queues, timing
 from gensim.driver.calls.commands import check_command, does_nothing
 from gensim.driver.calls.image_transfers import mapped_layout
 from gensim.driver.calls.transfers import MAP_READ, NULL_TRIPLE, Transfer, unmap_event_fails
-from gensim.output.wording import listed
 from gensim.tools.run import calls
-from gensim.tools.run.answers import Answer, HostCommand, ImageCopy
+from gensim.tools.run.answers import Answer, HostCommand, ImageCopy, MemoryUse
 
 from .journal import Journal
 from .memories import Memories
@@ -30,7 +29,6 @@ class Commands:
             refusals = check_command(function, command, call.wait_list)
         if (answer := self._journal.answer_to(call, function, refusals, site)).ends_call:
             return answer
-        self.check_order(function, call.passed, command.blocking)
         if function == "clEnqueueSVMUnmap" and call.has_event and unmap_event_fails(command):
             self._journal.add_untested(
                 "clEnqueueSVMUnmap is given a pointer into the middle of an allocation. On Beignet "
@@ -41,9 +39,15 @@ class Commands:
             copy = ImageCopy(*mapped_layout(command), is_written_back=command.flags != MAP_READ)
         reply = HostCommand(
             is_empty=does_nothing(function, command),
-            is_done_at_once=queues.runs_on_cpu(function),
-            waits_for_all=queues.waits_for_all(function, call.has_wait_list),
-            is_barrier=queues.is_barrier(function, call.has_wait_list),
+            is_on_cpu=timing.runs_on_cpu(function),
+            uses_host_memory=timing.uses_host_memory(function),
+            skips_queue=timing.skips_queue(function),
+            waits_for_all=timing.waits_for_all(function, call.has_wait_list, call.has_event),
+            is_barrier=timing.is_barrier(function),
+            uses=tuple(
+                MemoryUse(used.memory.token, used.start, used.end, used.are_written)
+                for used in timing.bytes_used(function, command)
+            ),
             image_copy=copy,
         )
         return answer._replace(reply=reply)
@@ -63,27 +67,3 @@ class Commands:
             "region": given.region or NULL_TRIPLE,
         }
         return Transfer(**arguments)
-
-    def note_held(self, call: calls.FlushHeld) -> Answer:
-        """Writes it down if Beignet would wait in the call for the user event."""
-        if queues.waits_for_user_events(self._target, call.function):
-            self._journal.add_untested(
-                f"{call.function} is called while a command of the queue waits for a user event. "
-                "On Beignet it returns only once that is set, so the program hangs unless another "
-                "thread sets it. Set the event first."
-            )
-        return Answer()
-
-    def check_order(
-        self, function: str, passed: tuple[str, ...], is_blocking: bool = False
-    ) -> None:
-        """Writes it down if a command could overtake another, as the host keeps the order."""
-        if earlier := [
-            name for name in passed if queues.may_overtake(self._target.rules, name, is_blocking)
-        ]:
-            self._journal.add_untested(
-                f"The order of commands: {function} uses the memory of an earlier "
-                f"{listed(earlier)}, which may still be waiting for an event. By its source, this "
-                "Beignet lets it overtake that, even in an in-order queue. Put the earlier "
-                "command's event in its wait list. --driver debian keeps the order."
-            )

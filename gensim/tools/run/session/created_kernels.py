@@ -13,15 +13,17 @@ from gensim.driver.calls.arguments import (
     cl_command_queue_bind_surface,
     cl_kernel_set_arg,
     cl_program_create_kernel,
+    cl_program_get_kernel_names,
+    clCreateKernelsInProgram,
 )
-from gensim.driver.calls.options import is_opencl_2
 from gensim.driver.calls.queries import Answers, cl_get_kernel_workgroup_info
 from gensim.driver.calls.refusal import Refusal
+from gensim.driver.calls.timing import ArgumentUse, use_of
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts
-from gensim.tools.run.answers import Answer, KnownKernel
-from gensim.tools.run.calls import NewKernel, SetArgument, UseMemory
+from gensim.tools.run.answers import Answer, KernelNames, KnownKernel
+from gensim.tools.run.calls import ListKernels, NewKernel, SetArgument, UseMemory
 
 from .builds import Builds
 from .journal import Journal
@@ -97,8 +99,23 @@ class Kernels:
                 f"{whose}."
             )
             return Answer(call.hosts_status)
-        self.seen[token := next(self._tokens)] = SeenKernel(call, program)
-        return Answer(reply=KnownKernel(token))
+        self.seen[token := next(self._tokens)] = seen = SeenKernel(call, program)
+        arguments = seen.compiled.arguments if seen.compiled else ()
+        uses = tuple(use_of(argument, program.is_opencl_2) for argument in arguments)
+        return Answer(reply=KnownKernel(token, uses, ArgumentUse()))
+
+    def list_kernels(self, call: ListKernels, site: str | None) -> Answer:
+        """Gives a program's kernels, to be created or to be named."""
+        program = self._builds.programs[call.program]
+        hosts = [name for name in call.hosts_names.split(";") if name]
+        names = cl_program_get_kernel_names(hosts if program.kernels is None else program.kernels)
+        reply = KernelNames(len(names), tuple(names), ";".join(names))
+        if call.function != "clCreateKernelsInProgram":
+            return Answer(reply=reply)
+        if program.has_failed:  # That is a finding already.
+            return Answer(Status.INVALID_PROGRAM_EXECUTABLE)
+        refusals = clCreateKernelsInProgram(names)
+        return self._journal.answer_to(call, call.function, refusals, site)._replace(reply=reply)
 
     def forget_those_of(self, program: int) -> None:
         """Drops the kernels of a program that has been released."""
@@ -123,7 +140,7 @@ class Kernels:
     def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
         """Checks the memory that a launch is given."""
         seen = self.seen[call.kernel]
-        is_cl2 = any(is_opencl_2(source.options) for source in seen.program.sources)
+        is_cl2 = seen.program.is_opencl_2
         refusals = (
             refusal
             for position, token, offset in call.arguments

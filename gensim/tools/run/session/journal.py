@@ -10,7 +10,7 @@ from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal, first_refusal
 from gensim.tools.run.answers import Answer
 from gensim.tools.run.calls import Call
-from gensim.tools.run.findings import Failure, RefusedCall
+from gensim.tools.run.findings import FailedBuild, RefusedCall
 
 from .chosen import values_of_call, values_of_refusal
 from .sites import Tally
@@ -44,7 +44,7 @@ class Journal:
         )
         return Answer(Status.INVALID_OPERATION)
 
-    def add_failure(self, failure: Failure) -> Answer:
+    def add_failure(self, failure: FailedBuild | RefusedCall) -> Answer:
         """Writes a failure down, and gives the answer that asks the layer where it came from."""
         number = self.tally.count(failure)
         return Answer(finding=number, counter=number)

@@ -2,12 +2,13 @@
 
 import signal
 import threading
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from attrs import evolve
 
 from device_tables import InputError, Target
+from gensim.driver.calls.arguments import check_buffer_count
 from gensim.driver.calls.launches import check_besides_sizes, check_request
 from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
@@ -74,7 +75,12 @@ class Launches:
         sizes = dict(call.valueless)
         record = self._kernels.record(seen, launch, sizes, site)
         run = simulate(self._target, self._kernels.assumed(record), launch)
-        refusals = check_besides_sizes(self._target, run.outcome, call.wait_list, call.unset)
+        refusals = chain(
+            check_besides_sizes(self._target, run.outcome, call.wait_list, call.unset),
+            check_buffer_count(seen.compiled, call.null_pointers, seen.program.is_opencl_2)
+            if seen.compiled and run.status == 0
+            else (),
+        )
         if (
             answer := self._journal.answer_to(call, _FUNCTION, refusals, site, seen.name)
         ).ends_call:

@@ -1,15 +1,20 @@
 """A session's live memory objects, each with the history that Beignet's answers depend on."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from device_tables import Target
+from device_tables.opencl import Memory
 from gensim.driver.calls import buffers, images
 from gensim.driver.calls.arguments import may_fail_to_bind
 from gensim.driver.calls.memory import NO_MEMORY, Image, MemoryObject, Pointer
-from gensim.tools.run.answers import Answer, NewMemory
+from gensim.driver.calls.timing import all_bytes_of
+from gensim.tools.run.answers import Answer, MemoryTraits, NewMemory
 from gensim.tools.run.calls import Address, NewBuffer, NewSubBuffer, NewSvm
 
 from .journal import Journal
+
+_MOST_KINDS_KEPT = 1000
 
 
 class Memories:
@@ -21,6 +26,9 @@ class Memories:
         self._target, self._journal, self._tokens = target, journal, tokens
         self.live = live
         """By token."""
+        self._made_by: dict[int, tuple[NewBuffer, Answer]] = {}
+        self._released: dict[NewBuffer, list[tuple[MemoryObject, Answer]]] = {}
+        """A like buffer gets the token of one of these, and so the answers that the layer has."""
 
     def __getitem__(self, token: int) -> MemoryObject:
         return self.live.get(token, NO_MEMORY)
@@ -31,13 +39,30 @@ class Memories:
 
     def new_buffer(self, call: NewBuffer, site: str | None) -> Answer:
         """Answers clCreateBuffer."""
+        with suppress(KeyError, IndexError):
+            memory, answer = self._released[call].pop()
+            self.live[memory.token], self._made_by[memory.token] = memory, (call, answer)
+            return answer
         given = self._target, call.flags, call.size, self.pointer(call.pointer)
         answer = self._journal.answer_to(
             call, "clCreateBuffer", buffers.cl_mem_new_buffer(*given), site
         )
         if answer.ends_call:
             return answer
-        return self._keep(buffers.cl_mem_allocate(*given, call.place_in_page), answer)
+        memory = buffers.cl_mem_allocate(*given, call.place_in_page)
+        made = self._keep(memory, answer)
+        if answer == Answer():
+            self._made_by[memory.token] = call, made
+        return made
+
+    def release(self, token: int) -> bool:
+        """Drops a memory object, and tells whether the token was that of one."""
+        memory, made = self.live.pop(token, None), self._made_by.pop(token, None)
+        if memory and made and not memory.moves:
+            if len(self._released) > _MOST_KINDS_KEPT:
+                self._released.clear()
+            self._released.setdefault(made[0], []).append((memory, made[1]))
+        return memory is not None
 
     def new_sub_buffer(self, call: NewSubBuffer, site: str | None) -> Answer:
         """Answers clCreateSubBuffer."""
@@ -66,11 +91,19 @@ class Memories:
 
     def _keep(self, memory: MemoryObject, answer: Answer) -> Answer:
         """Gives new memory a token, and adds to the answer how the host is to make it."""
-        self.live[token := next(self._tokens)] = memory
+        memory.token = next(self._tokens)
+        self.live[memory.token] = memory
+        _, start, end, _ = all_bytes_of(memory)
         is_image = memory.kind == "image"
         reply = NewMemory(
-            token=token,
-            is_watched=may_fail_to_bind(memory),
+            token=memory.token,
+            traits=MemoryTraits(
+                start=start,
+                end=end,
+                is_read_only=bool(memory.flags & Memory.READ_ONLY),
+                is_shared=memory.is_userptr,
+                is_watched=may_fail_to_bind(memory),
+            ),
             # The layer maps an image by reading it, which these flags would make the host refuse.
             hosts_flags=memory.flags & ~int(buffers.HOST_ACCESS) if is_image else memory.flags,
             hosts_size=memory.size,

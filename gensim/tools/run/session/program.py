@@ -6,6 +6,7 @@ from attrs import frozen
 
 from gensim.compiler.source import Link, Source, sources_in
 from gensim.compiler.text_search import kernel_names, may_use_slm
+from gensim.driver.calls.options import is_opencl_2
 from gensim.launch import Kernel
 from gensim.output.wording import listed
 
@@ -36,6 +37,11 @@ class Program:
     def sources(self) -> tuple[Source, ...]:
         """The sources that were compiled; none before a build, or for a foreign binary."""
         return sources_in(self.made_of) if self.made_of else ()
+
+    @property
+    def is_opencl_2(self) -> bool:
+        """Whether any of its sources is built as OpenCL C 2.0."""
+        return any(is_opencl_2(source.options) for source in self.sources)
 
     @property
     def kernel_names(self) -> list[str]:

@@ -1,0 +1,13 @@
+#include "probe.h"
+
+void probe(void) {
+  // An autotuner: build, save the binary, build with other options, save again.
+  cl_program p = built("kernel void NAME(global int *o) { o[0] = 1; }", "-DNAME=first");
+  reloaded(p);
+  OK(clBuildProgram(p, 0, 0, "-DNAME=second", 0, 0));
+  cl_program r = reloaded(p);
+  OK(clBuildProgram(r, 0, 0, "", 0, 0));
+  char names[99];
+  OK(clGetProgramInfo(r, CL_PROGRAM_KERNEL_NAMES, 99, names, 0));
+  puts(names);
+}
