@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,8 @@ def against_plain_programs() -> Iterator[Row]:
     yield beside("run -- true / gensim table", *seconds_each(nothing, table, rounds=21))
     with tempfile.TemporaryDirectory() as folder:
         yield from repeated_launches(compiled("repeat_launch", folder))
+        yield frames(compiled("per_frame", folder))
+        yield idle_watching()
         yield from uneven_sizes(compiled("uneven_sizes", folder), folder)
 
 
@@ -68,6 +71,25 @@ def repeated_launches(program: str) -> Iterator[Row]:
         for n in ("1000", "100")
     )
     yield beside("run, 1,000 / 100 builds of 200 KB, gensim's memory", many, few, show=in_bytes)
+
+
+def frames(program: str) -> Row:
+    under_gensim, plain = partial(output_of, *RUN, program), partial(output_of, program)
+    rounds = [
+        [float(each("5000").split()[1]) / 5000 for each in (under_gensim, plain)] for _ in range(11)
+    ]
+    times = map(median, zip(*rounds, strict=True))
+    return beside("run, a frame with a new buffer / the plain program", *times)
+
+
+def idle_watching() -> Row:
+    def processor_seconds(sleep: str) -> float:
+        began = time.process_time()
+        gensim.run(["sleep", sleep], "HD 4600")
+        return time.process_time() - began
+
+    more = processor_seconds("6") - processor_seconds("1")
+    return beside("run, watching an idle program / the time that passes", more, 5)
 
 
 def uneven_sizes(program: str, folder: str) -> Iterator[Row]:

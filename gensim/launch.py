@@ -98,8 +98,8 @@ class Kernel:
     """Those whose sizes are not yet in `slm_bytes`. Only the compiler knows them."""
     arguments: tuple[Argument, ...] = field(eq=False, repr=False)
     """All of them, as the compiler tells them."""
-    own_buffers: int = field(eq=False, repr=False)
-    """How many Beignet adds to a launch, for a stack and for printf."""
+    has_stack: bool = field(eq=False, repr=False)
+    """It has private memory for which Beignet adds a buffer to each launch."""
 
     def __init__(
         self,
@@ -111,7 +111,7 @@ class Kernel:
         required_local: SizeLike | None = None,
         local_args: Iterable[LocalArgument] = (),
         arguments: Iterable[Argument] = (),
-        own_buffers: int = 0,
+        has_stack: bool = False,
     ) -> None:
         simd = simd_width(simd)
         slm_bytes = whole_number("slm_bytes", slm_bytes, 0, MAX_GLOBAL)
@@ -137,7 +137,7 @@ class Kernel:
             required,
             tuple(local_args),
             tuple(arguments),
-            own_buffers,
+            has_stack,
         )
 
     def __str__(self) -> str:

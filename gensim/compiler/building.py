@@ -12,13 +12,14 @@ from typing import Any
 from device_tables import Device, Gpu, Target, gpus, identities
 from device_tables.revision_names import DEBIAN
 from device_tables.target import target_of
+from gensim.driver.calls.programs import MOST_SAMPLERS
 from gensim.driver.local_memory import as_compiled_by
 from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, LocalArgument
 from gensim.words import REGISTER_BYTES
 
 from . import cache, process
 from .errors import BuildError
-from .failures import check_options, explain_failure
+from .failures import check_options, explain_failure, too_many_samplers
 from .installation import Compiler, require_compiler
 from .source import (
     Link,
@@ -122,6 +123,9 @@ def _compiled(
         raise explain_failure(
             program, result, builds=lambda other: attempted(other).kernels is not None
         )
+    for entry in result.kernels:
+        if entry["samplers"] > MOST_SAMPLERS:
+            raise too_many_samplers(entry["name"], entry["samplers"])
     return {entry["name"]: _kernel(entry, compiler.is_debians) for entry in result.kernels}
 
 
@@ -192,5 +196,5 @@ def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
             Argument(kind, size, type_name, used or not knows_unused, is_read_only)
             for kind, size, type_name, used, is_read_only in facts["arguments"]
         ],
-        own_buffers=facts["has_stack"] + facts["has_printf"],
+        has_stack=facts["has_stack"],
     )

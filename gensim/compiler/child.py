@@ -45,7 +45,6 @@ def compile_source(
             told: bytes = call("kernel_get_arg_info", c_char_p, kernel, position, what)
             return told.decode(errors="replace")
 
-        formats = c_void_p(call("dup_printfset", c_void_p, kernel))
         required = (c_size_t * 3)()
         call("kernel_get_compile_wg_size", None, kernel, required)
         count = call("kernel_get_arg_num", c_uint32, kernel)
@@ -64,7 +63,7 @@ def compile_source(
             "curbe_bytes": call("kernel_get_curbe_size", c_int32, kernel),
             "scratch_bytes": call("kernel_get_scratch_size", c_int32, kernel),
             "has_stack": call("kernel_get_stack_size", c_int32, kernel) > 0,
-            "has_printf": call("get_printf_num", c_uint32, formats) > 0,
+            "samplers": call("kernel_get_sampler_size", c_size_t, kernel),
             "required_local": list(required) if all(required) else None,
             "local_args": [
                 (

@@ -1,10 +1,12 @@
 """Why a build failed, from the compiler's own words, and what mends it."""
 
 import re
+import signal
 from collections.abc import Callable
 
 from device_tables import Target
 from gensim.driver.calls.options import refused_option
+from gensim.driver.calls.programs import MOST_SAMPLERS
 from gensim.output.wording import counted, listed
 
 from .errors import MOST_QUOTED_LINES, BuildError
@@ -57,6 +59,15 @@ def check_options(program: Source | Link, target: Target) -> BuildError | None:
     )
     return BuildError(
         f"This Beignet refuses the option {option} on this GPU, so the build fails. {remedy}"
+    )
+
+
+def too_many_samplers(kernel: str, count: int) -> BuildError:
+    """Gives the error for a kernel that compiles, and that the driver then dies of."""
+    return BuildError(
+        f"The kernel {kernel} has {count} samplers, and an assertion that allows {MOST_SAMPLERS} "
+        "kills the program that builds it. Use one sampler for several images.",
+        signal=signal.SIGABRT,
     )
 
 

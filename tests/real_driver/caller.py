@@ -6,7 +6,8 @@ The outcome is the status and the answer, or how the process ended; another then
 An argument is a number, a name, or one of these: {"call": [...]} for what another call returns,
 {"ref": ARGUMENT} for its address, {"text": ...}, {"zeros": COUNT}, {"words": [...]} and
 {"ints": [...]} for 64-bit and 32-bit arrays, {"plus": [...]} for a sum, {"kernel": SOURCE} for a
-new kernel `k`, and {"then": [FIRST, ...]} for the first after the others, which call it "last".
+new kernel `k`, {"then": [FIRST, ...]} for the first after the others, which call it "last",
+and {"callback": ARGUMENT} for a function that works that argument out.
 """
 
 import ctypes as c
@@ -17,6 +18,8 @@ import random
 import re
 import signal
 from functools import cache
+
+ON_THE_DRIVER = hasattr(c.CDLL(None), "last_constants")
 
 
 class Caller:
@@ -49,6 +52,10 @@ class Caller:
         assert c.c_int(self.call("clBuildProgram", made, 0, 0, 0, 0, 0)).value == 0, source
         return made
 
+    def function(self, action):
+        self.alive.append(kept := c.CFUNCTYPE(None)(action))
+        return c.cast(kept, c.c_void_p).value
+
     def then(self, first, *others):
         self.names["last"] = made = self.value(first)
         for other in others:
@@ -70,6 +77,7 @@ class Caller:
             "plus": lambda: sum(map(value, content)),
             "kernel": lambda: self.call("clCreateKernel", self.program(content), {"text": "k"}, 0),
             "then": lambda: self.then(*content),
+            "callback": lambda: self.function(lambda: value(content)),
         }[kind]()
 
     def call(self, function, *arguments):
@@ -124,12 +132,58 @@ class Caller:
         """Shows what the last launch had as its __constant argument, which it
         copies to `output`.
         """
-        if hasattr(everything := c.CDLL(None), "last_constants"):
+        if ON_THE_DRIVER:
             return self.show(
-                c.addressof(c.c_char.in_dll(everything, "last_constants")) + 2**16 - size, 4
+                c.addressof(c.c_char.in_dll(c.CDLL(None), "last_constants")) + 2**16 - size, 4
             )
         self.call("clEnqueueReadBuffer", "queue", output, 1, 0, 4, "answer", 0, 0, 0)
         return self.show(self.names["answer"], 4)
+
+    def progress(self, event):
+        self.call("clGetEventInfo", event, 0x11D3, 4, self.address(progress := c.c_int()), 0)
+        return progress.value
+
+    def is_unended_on_the_driver(self, event):
+        """A host keeps a kernel's memory for as long as that needs it, so it is not asked."""
+        return ON_THE_DRIVER and self.progress(event) > 0
+
+    def note_early(self, event, place):
+        c.c_bool.from_address(place).value = self.is_unended_on_the_driver(event)
+
+    def scribble_on_free_memory(self):
+        """Allocates and writes, as any program goes on to do."""
+        for _ in range(4096):
+            self.address(c.create_string_buffer(b"x" * 600))
+
+    def show_what_the_gpu_would_read(self, event, pages, seed):
+        """Shows the pages if a kernel still needs them, or else what was scribbled on them."""
+        if self.is_unended_on_the_driver(event):
+            self.scribble_on_free_memory()
+            return self.show(pages, 64)
+        self.scribble(self.names["answer"], 4096, seed)
+        self.size.value = 64
+        return None
+
+    def show_source(self, program, whole):
+        """Shows the driver's source. The layer cuts it likewise, so there it shows the whole."""
+        if ON_THE_DRIVER:
+            self.call("clGetProgramInfo", program, 0x1164, 999, whole := self.pages(0, 0), 0)
+        self.show(whole, len(c.string_at(whole)))
+
+    def unordered_on_the_driver(self):
+        return self.call("clCreateCommandQueue", "context", "device", int(ON_THE_DRIVER), 0)
+
+    def ignore_children(self, is_ignored):
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN if is_ignored else signal.SIG_DFL)
+
+    def reloaded(self, program):
+        """Gives a new program from another's binary."""
+        size = self.address(c.c_size_t())
+        self.call("clGetProgramInfo", program, 0x1165, 8, size, 0)
+        binary = {"ref": self.address(c.create_string_buffer(self.word_at(size)))}
+        self.call("clGetProgramInfo", program, 0x1166, 8, binary, 0)
+        device = {"ref": "device"}
+        return self.call("clCreateProgramWithBinary", "context", 1, device, size, binary, 0, 0)
 
     def restart(self):
         os._exit(1)
@@ -142,6 +196,7 @@ if __name__ == "__main__":
         if not (ending := os.waitstatus_to_exitcode(os.wait()[1])):
             os._exit(0)
         how = signal.Signals(-ending).name if ending < 0 else f"exits {ending}"
+        how = "hangs" if how == "SIGALRM" else how
         print(json.dumps([how, ""]), file=answers, flush=True)
     caller = Caller()
     signal.signal(signal.SIGFPE, signal.SIG_DFL)

@@ -3,17 +3,23 @@
 // Linux would report, if set. STAND_IN_APERTURE_GIB is the memory that the GPU can address, and is
 // 2 unless set. Each batch that is submitted is added to the file STAND_IN_BATCHES as a line of
 // dwords.
+//
+// With STAND_IN_BUSY, the GPU is as slow as it can be: a batch ends, and a queue's thread gets on,
+// only while the program waits. A wait that nothing can end then dies of SIGALRM.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <intel_bufmgr.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
@@ -183,7 +189,53 @@ int drm_intel_bo_set_softpin_offset(drm_intel_bo *bo, uint64_t offset) {
 int drm_intel_bo_use_48b_address_range(drm_intel_bo *bo, uint32_t enable) {
   return 0;
 }
+
+static volatile int program_waits;
+
+static int is_busy(void) {
+  return getenv("STAND_IN_BUSY") != NULL;
+}
+
+static void hold_until_program_waits(void) {
+  while (is_busy() && gettid() != getpid() && !program_waits)
+    usleep(200);
+}
+
+static int is_drivers(void *code) {
+  Dl_info about;
+  return is_busy() && dladdr(code, &about) && strstr(about.dli_fname, "/libcl.so");
+}
+
+int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
+  __typeof__(pthread_cond_wait) *real = dlvsym(RTLD_NEXT, "pthread_cond_wait", "GLIBC_2.3.2");
+  if (!is_drivers(__builtin_return_address(0)))
+    return real(condition, mutex);
+  if (gettid() != getpid()) {
+    real(condition, mutex);
+    pthread_mutex_unlock(mutex);
+    hold_until_program_waits();
+    return pthread_mutex_lock(mutex);
+  }
+  struct timespec deadline;
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  deadline.tv_sec += 2;
+  program_waits = 1;
+  if (pthread_cond_timedwait(condition, mutex, &deadline))
+    raise(SIGALRM);
+  return program_waits = 0;
+}
+
+int pthread_join(pthread_t thread, void **result) {
+  program_waits = 1;
+  int error = ((__typeof__(pthread_join) *)dlsym(RTLD_NEXT, "pthread_join"))(thread, result);
+  program_waits = 0;
+  return error;
+}
+
 void drm_intel_bo_wait_rendering(drm_intel_bo *bo) {
+  if (is_busy()) // A program that has been woken gets to run first.
+    usleep(2000);
+  hold_until_program_waits();
 }
 
 int drm_intel_gem_bo_context_exec(drm_intel_bo *bo, drm_intel_context *context, int used,

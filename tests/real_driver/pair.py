@@ -7,14 +7,18 @@ import sys
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
+from device_tables.checks import checks
 from device_tables.opencl import QUERY_NAMES
 from device_tables.target import target_of
+from gensim.driver.calls.refusal import first_refusal
 from gensim.launch import KernelSpec
 from gensim.tools.run import calls
 from gensim.tools.run.environment import program_environment
 from gensim.tools.run.layer.library import layer_in
 from gensim.tools.run.layer.server import LayerServer
+from gensim.tools.run.session import journal, races
 from gensim.tools.run.session.answering import Session
 from gensim.tools.run.settings import Settings
 
@@ -42,24 +46,49 @@ OWN_ANSWERS = {
 KILL_POCL = ("clEnqueueCopyBufferRect", "clEnqueueCopyImageToBuffer", "clEnqueueCopyBufferToImage")
 
 
+# The driver reads memory that it has freed, which the stand-in has unmapped and libdrm would keep.
+MAY_ALSO_CRASH = {"moved-memory"}
+
+
+def has_ended(end):
+    return str(end).startswith(("SIG", "exits", "hangs"))
+
+
 class Pair:
+    """A claim is a check by which gensim says that a call, which it lets go on, goes wrong.
+
+    Only a claim excuses a difference, only one of its own kind, and that difference confirms it.
+    """
+
     def __init__(self, session):
         self.session, self.children = session, []
-        self.calls, self.ends = Counter(), Counter()
-        self.signal, self.told = 0, ""
-        """How gensim has said that the last call is not what Beignet would do, if it has."""
+        self.calls, self.ends, self.confirmed = Counter(), Counter(), Counter()
+        self.signal, self.claim = 0, None
+        self.told = ""
+        """Why the two sides can no longer be compared, if the last call has made it so."""
+
+    def note_refusal(self, refusal):
+        check = refusal and checks()[refusal.check]
+        if check and (check.is_race or check.verdict == "wrong-data"):
+            self.claim = self.claim or refusal.check
+        return refusal
 
     def answer(self, call, site):
         answer = self.session.answer(call, site)
         self.signal = answer.signal
-        if answer.finding and not answer.ends_call and not isinstance(call, calls.Enqueue):
-            self.told = "wrong data"
-        elif (isinstance(call, calls.HostReturned) and call.status and not answer.finding) or (
-            answer.status == -59 and not answer.finding
-        ):
+        is_hosts_failure = isinstance(call, calls.HostReturned) and call.status
+        if (is_hosts_failure or answer.status == -59) and not answer.finding:
             self.told = "not seen"
         # Otherwise the layer would not send it again.
-        return answer._replace(may_remember=False) if self.told else answer
+        return answer._replace(may_remember=False) if self.told or self.claim else answer
+
+    def bears_out_claim(self, theirs, ours):
+        if not self.claim or has_ended(ours[0]):
+            return False
+        check = checks()[self.claim]
+        if theirs[0] == "SIGSEGV" and self.claim in MAY_ALSO_CRASH:
+            return True
+        return theirs[0] == ours[0] if check.verdict == "wrong-data" else theirs[0] == check.ends
 
     def outcomes(self, call, children):
         self.told = ""
@@ -83,11 +112,13 @@ class Pair:
         if function in KILL_POCL and [theirs[0], ours[0]] == [0, "SIGSEGV"] and not self.signal:
             self.told = "host crash"
             return ours
+        if theirs != ours and self.bears_out_claim(theirs, ours):
+            self.confirmed[self.claim] += 1
+            self.claim, self.told = None, "confirmed"
+            return theirs
         # To blame the host is right only if the driver accepts the call.
         agrees = theirs[0] == 0 if self.told == "not seen" else theirs == ours
-        assert agrees or self.told == "wrong data", (
-            f"{call} {name}: {theirs!s:.70} there, {ours!s:.70} here {self.told}"
-        )
+        assert agrees, f"{call} {name}: {theirs!s:.70} there, {ours!s:.70} here {self.claim or ''}"
         return theirs
 
     def restart(self):
@@ -95,18 +126,26 @@ class Pair:
         alive = [
             child
             for child, (end, _) in zip(self.children, self.last, strict=True)
-            if not str(end).startswith(("SIG", "exits"))
+            if not has_ended(end)
         ]
         self.outcomes(["restart"], alive)
+        self.claim = None
 
 
 @contextmanager
-def paired(real_driver, generation):
+def paired(real_driver, generation, driver="debian", refusals=lambda function, every: every):
+    """`refusals` may change those that a call meets, to plant a fault."""
     pci_id, aperture = GPUS[generation]
-    pair = Pair(Session(target_of(pci_id, "debian"), Settings(KernelSpec())))
+    pair = Pair(Session(target_of(pci_id, driver), Settings(KernelSpec())))
     theirs = os.environ | real_driver.variables(pci_id) | {"STAND_IN_APERTURE_GIB": str(aperture)}
+    theirs["STAND_IN_BUSY"] = "1"
     del theirs["STAND_IN_BATCHES"]
+
+    def noted(target, function, every):
+        return pair.note_refusal(first_refusal(target, function, refusals(function, every)))
+
     with ExitStack() as stack:
+        stack.enter_context(patch.object(journal, "first_refusal", noted))
         server = stack.enter_context(LayerServer(layer_in(real_driver.folder), pair.answer))
         ours = stack.enter_context(program_environment()) | server.variables
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -17,6 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from device_tables.opencl import IMAGE_TYPES, Memory
 from gensim.driver.calls.memory import aligned
 from tests.real_driver import questions
+from tests.real_driver.pair import has_ended
 
 KINDS = {name.removeprefix("IMAGE"): number for number, name in IMAGE_TYPES.items()}
 # With the bytes of a pixel.
@@ -44,6 +45,7 @@ class Thing:
     whole: "Thing" = None
     is_known: bool = True
     """Whether its bytes are the same on both sides. Only a whole's counts."""
+    can_be_read: bool = True
     parts: list = field(default_factory=list)
 
     def __post_init__(self):
@@ -62,7 +64,10 @@ def step(method):
     def run(self):
         with suppress(Over):
             if not self.is_over:
+                first_call = len(self.log)
                 method(self)
+                if self.pair.claim:
+                    self.confirm_claim(self.log[first_call:])
 
     return rule()(run)
 
@@ -92,18 +97,35 @@ class Programs(RuleBasedStateMachine):
             made = [call for call in self.log if re.search("=clCreate(Image|.*Buffer)", call[0])]
             lines = map(str, [*made[-8:], *self.log[-8:], difference])
             raise AssertionError("\n".join(lines)) from None
-        has_ended = isinstance(self.status, str) and self.status != "null"
-        if self.pair.told or has_ended:
-            self.is_over, self.is_spoiled = True, has_ended or self.pair.told == "wrong data"
+        if self.pair.told or has_ended(self.status):
+            self.is_over = True
+            self.is_spoiled = has_ended(self.status) or self.pair.told == "confirmed"
             raise Over
         return self.status == 0
+
+    def confirm_claim(self, calls):
+        """Looks for the wrong bytes of a claim that its own step has not shown."""
+        claim, names = self.pair.claim, re.findall(r"\bx\d+\b", str(calls))
+        wholes = list({each.whole: None for each in self.things if each.name in names})
+        for whole in wholes:
+            self.compare(whole)
+            if claim in ("moved-memory", "parted-from-host"):  # These show once the bytes change.
+                self.write_afresh(whole)
+                self.compare(whole)
+                if whole.is_known and not whole.sides:
+                    self.show_as_constant(whole)
+        self.is_over = self.is_spoiled = True
+        parts = [part for whole in wholes for part in whole.parts]
+        can_be_read = all(part.whole.is_known and part.can_be_read for part in parts)
+        assert not can_be_read, "\n".join(map(str, [*calls, f"nothing bears out {claim}"]))
+        self.pair.ends["claim on bytes that cannot be read"] += 1
 
     def made(self, *call):
         name = f"x{next(self.numbers)}"
         return name if self.succeeds(f"{name}={call[0]}", *call[1:]) else None
 
     def teardown(self):
-        if self.is_spoiled:
+        if self.is_spoiled or self.pair.claim:
             self.pair.restart()
 
     def host_memory(self, size, offset=0):
@@ -151,10 +173,12 @@ class Programs(RuleBasedStateMachine):
         for part in thing.whole.parts if thing.whole.is_known else ():
             if part.kind == "svm":
                 self.succeeds("show", part.name, part.size)
-            elif part in self.things and self.transfer_all(
-                part, "Read", out := self.host_memory(part.size)
-            ):
-                self.succeeds("show", out, part.size)
+            elif part in self.things:
+                part.can_be_read = self.transfer_all(
+                    part, "Read", out := self.host_memory(part.size)
+                )
+                if part.can_be_read:
+                    self.succeeds("show", out, part.size)
 
     def write_afresh(self, thing):
         self.succeeds("clFinish", "queue")
@@ -492,7 +516,10 @@ class Programs(RuleBasedStateMachine):
 
     @step
     def launch_with_constants(self):
-        thing, kernel = self.one("buffer", "sub-buffer", "svm"), self.made("same", COPIES_CONSTANT)
+        self.show_as_constant(self.one("buffer", "sub-buffer", "svm"))
+
+    def show_as_constant(self, thing):
+        kernel = self.made("same", COPIES_CONSTANT)
         output = self.made("clCreateBuffer", "context", 1, 4, 0, "status")
         if thing.kind == "svm":
             self.succeeds(

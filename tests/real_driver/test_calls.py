@@ -15,4 +15,5 @@ def test_the_fixed_calls(real_driver, generation):
                 pair.compare(call)
             except AssertionError as difference:
                 differences.append(str(difference).splitlines()[0][-230:])
+            pair.claim = None  # The search confirms claims.
     assert not differences, "\n".join(differences)

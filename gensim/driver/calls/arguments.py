@@ -107,7 +107,7 @@ def check_buffer_count(
 ) -> Refusals:
     """Checks the assertion of intel_gpgpu_bind_buf, which has room for so many buffers."""
     kinds = ("global", "pipe", "constant") if is_opencl_2 else ("global", "pipe")
-    count = kernel.own_buffers + sum(
+    count = kernel.has_stack + sum(
         argument.used and argument.kind in kinds and position not in null_pointers
         for position, argument in enumerate(kernel.arguments)
     )

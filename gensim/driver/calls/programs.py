@@ -5,6 +5,9 @@ from pathlib import PurePosixPath
 
 from .refusal import Refusal, Refusals
 
+MOST_SAMPLERS = 16
+"""Of one kernel. cl_kernel_setup asserts it, at the end of each build."""
+
 
 def cl_program_compile(references: int, header_names: Sequence[str]) -> Refusals:
     """Checks clCompileProgram, and clBuildProgram, which has no headers."""

@@ -20,15 +20,15 @@ class Descendants:
 
     def __init__(self, root: int) -> None:
         self._root = root
-        self._every_pid: list[int] = []
+        self._listing: list[str] = []
         self._found: list[int] = []
 
     def now(self) -> list[int]:
         """Gives their ids. They are looked up again only if some process has begun or ended."""
         import psutil
 
-        if (every_pid := psutil.pids()) != self._every_pid:
-            self._every_pid, self._found = every_pid, []
+        if (listing := os.listdir("/proc")) != self._listing:
+            self._listing, self._found = listing, []
             with suppress(psutil.Error):
                 below = psutil.Process(self._root).children(recursive=True)
                 self._found = [each.pid for each in below]

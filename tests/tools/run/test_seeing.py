@@ -55,25 +55,26 @@ def test_using_what_the_host_lacks_names_the_way_round(gensim, marks):
 
 
 @pytest.mark.parametrize(
-    ("then", "flags", "words"),
+    ("then", "flags", "status", "words"),
     [
-        ("same memory", "", "overtake"),
-        ("same memory", "--driver debian", None),
-        ("other memory", "", None),
-        ("waits", "", None),
-        ("flush", "", "hangs unless"),
-        ("flush", "--driver 1.2.1", None),
+        ("same memory", "", 1, "may run before an earlier one"),
+        ("same memory", "--driver 1.2.1", 1, "may run before an earlier one"),
+        ("same memory", "--driver debian", 0, "none fails"),
+        ("other memory", "", 0, "none fails"),
+        ("other bytes", "", 0, "none fails"),
+        ("waits", "", 0, "none fails"),
+        ("flush", "", 2, "hangs unless"),
+        ("flush", "--driver 1.2.1", 0, "none fails"),
     ],
 )
 def test_a_user_event_matters_only_if_a_command_could_overtake_or_hang(
-    going_on, then, flags, words
+    going_on, then, flags, status, words
 ):
     answer = going_on("behind_user_event", then, flags=flags)
-    assert answer.status == (2 if words else 0)
-    assert (words or "none fails") in said(answer)
+    assert (answer.status, words in said(answer)) == (status, True)
 
 
-@pytest.mark.parametrize(("between", "status"), [("nothing", 2), ("finish", 0), ("build", 0)])
+@pytest.mark.parametrize(("between", "status"), [("nothing", 1), ("finish", 0), ("build", 1)])
 def test_a_launch_can_overtake_one_that_waits_for_another(going_on, between, status):
     assert going_on("behind_launch", between).status == status
 

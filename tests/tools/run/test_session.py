@@ -232,10 +232,7 @@ def test_the_host_is_blamed_only_for_what_beignet_accepts(
 @pytest.mark.parametrize(
     ("touch", "words"),
     [
-        (
-            lambda p: p.ask(calls.Command("clEnqueueBarrier", passed=("clEnqueueReadBuffer",))),
-            "overtake",
-        ),
+        (lambda p: p.ask(calls.LongChain()), "out of memory"),
         (lambda p: p.ask(calls.FlushHeld("clFlush")), "hangs unless another"),
         (lambda p: p.build(f"struct s {{ size_t n; }};\n{PLAIN}"), "32"),
         (

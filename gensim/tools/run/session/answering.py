@@ -103,7 +103,7 @@ class Session:
             launches=launches,
             failed_builds=[build for build, _ in tally.counted(FailedBuild, repeats)],
             refused_calls=[call for call, _ in tally.counted(RefusedCall, repeats)],
-            races=list(self._races.found),
+            races=list(journal.races),
             gaps=list(journal.gaps),
             untested=list(journal.untested),
             host_fell_short=journal.host_fell_short,

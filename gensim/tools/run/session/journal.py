@@ -10,7 +10,7 @@ from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal, first_refusal
 from gensim.tools.run.answers import Answer
 from gensim.tools.run.calls import Call
-from gensim.tools.run.findings import FailedBuild, RefusedCall
+from gensim.tools.run.findings import CallSite, FailedBuild, Race, RefusedCall
 
 from .chosen import values_of_call, values_of_refusal
 from .sites import Tally
@@ -25,6 +25,7 @@ class Journal:
         # Dicts, as ordered sets that several threads may add to.
         self.gaps: dict[str, None] = {}
         self.untested: dict[str, None] = {}
+        self.races: dict[Race, None] = {}
         self.host_fell_short = False
         """The program has been refused something that Beignet would have given it."""
 
@@ -48,6 +49,11 @@ class Journal:
         """Writes a failure down, and gives the answer that asks the layer where it came from."""
         number = self.tally.count(failure)
         return Answer(finding=number, counter=number)
+
+    def add_race(self, refusals: Iterable[Refusal], earlier: CallSite, later: CallSite) -> None:
+        """Writes a clash down if it is a race under this revision."""
+        if refusal := first_refusal(self.target, later.function, refusals):
+            self.races[Race(self.target, refusal.check, earlier, later)] = None
 
     def answer_to(
         self,

@@ -19,13 +19,12 @@ _IN_ANOTHER_THREAD = CallSite("a command", "", None)  # Its call had not yet bee
 
 
 class Races:
-    """Numbers the calls that may clash, and keeps the races between them."""
+    """Numbers the calls that may clash, and judges their clashes."""
 
     def __init__(self, target: Target, journal: Journal, memories: Memories) -> None:
         self._target, self._journal, self._memories = target, journal, memories
         self._numbers, self._sites = {_IN_ANOTHER_THREAD: 0}, [_IN_ANOTHER_THREAD]
         self._lock = threading.Lock()
-        self.found: dict[Race, None] = {}
 
     def number_place(self, call: Place, kernel: str, test: str | None) -> Answer:
         """Gives the same number to each call of a function and a kernel from one line."""
@@ -38,7 +37,7 @@ class Races:
             return Answer(reply=NumberedPlace(self._numbers[site]))
 
     def judge(self, call: Clash) -> Answer:
-        """Writes a clash down if it is a race under this revision. The program goes on."""
+        """Holds a clash against the rules. The program goes on either way."""
         earlier, later = self._sites[call.earlier], self._sites[call.later]
         refusals = timing.check_clash(
             call.kind,
@@ -47,9 +46,7 @@ class Races:
             keeps_order=call.keeps_order,
             has_unsubmitted=call.has_unsubmitted,
         )
-        refusal = first_refusal(self._target, later.function, refusals)
-        if refusal and checks()[refusal.check].is_race:
-            self.found[Race(self._target, refusal.check, earlier, later)] = None
+        self._journal.add_race(refusals, earlier, later)
         return Answer()
 
     def note_held(self, call: FlushHeld) -> Answer:

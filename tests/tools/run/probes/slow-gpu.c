@@ -1,5 +1,13 @@
-// Preload before the stand-in: waiting for a batch takes 20 ms, as a real kernel takes time.
+// Preload before the stand-in: waiting for a batch takes 200 ms, as a real kernel takes time.
 #include <unistd.h>
+
+static volatile int count;
+
+int batches_awaited(void) {
+  return count;
+}
+
 void drm_intel_bo_wait_rendering(void *bo) {
-  usleep(20000);
+  count++;
+  usleep(200000);
 }

@@ -42,7 +42,8 @@ def behind_user_event(then):
             other if then == "other memory" else counts.data,
             [first] * (then == "waits"),
         )
-        cl.enqueue_fill_buffer(queue, buffer, np.int32(0), 0, 32, wait_for=events)
+        offset = 32 if then == "other bytes" else 0
+        cl.enqueue_fill_buffer(queue, buffer, np.int32(0), offset, 32, wait_for=events)
     gate.set_status(cl.command_execution_status.COMPLETE)
     queue.finish()
 
