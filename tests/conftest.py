@@ -87,8 +87,8 @@ def _needs_module(name):
     _needs(name, importlib.util.find_spec(name))
 
 
-def _has_pocl():
-    return any(Path("/etc/OpenCL/vendors").glob("pocl*"))
+def _has_host():
+    return any(Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd"))
 
 
 @pytest.fixture
@@ -105,8 +105,8 @@ def matplotlib():
 def pocl(monkeypatch):
     _needs_module("pyopencl")
     _needs_module("mako")
-    _needs("PoCL: apt-get install pocl-opencl-icd", _has_pocl())
-    monkeypatch.setenv("PYOPENCL_CTX", "portable")
+    _needs("an OpenCL device: apt-get install pocl-opencl-icd", _has_host())
+    monkeypatch.setenv("PYOPENCL_CTX", "0" if "OCL_ICD_VENDORS" in os.environ else "portable")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -133,7 +133,7 @@ def compiler(monkeypatch):
 def c_program(tmp_path_factory):
     """Compiles a C file against the system's OpenCL loader, which must have a device."""
     has_tools = shutil.which("cc") and Path("/usr/include/CL/cl_icd.h").exists()
-    _needs("a C compiler, the OpenCL headers and PoCL", has_tools and _has_pocl())
+    _needs("a C compiler, the OpenCL headers and a device", has_tools and _has_host())
 
     @cache
     def build(source, *flags):

@@ -54,7 +54,7 @@ def build_for_each(
 
     def compiled(gpu: Gpu) -> dict[str, Kernel] | BuildError:
         try:
-            return _compiled(source, gpu, abandoned)
+            return _compiled(source, gpu, abandoned)[0]
         except BuildError as error:
             return error
 
@@ -81,9 +81,21 @@ def build(
 
     Setting `abandoned` stops the compiler.
     """
+    return build_with_log(program, target, abandoned)[0]
+
+
+def build_with_log(
+    program: Source | Link, target: Target, abandoned: threading.Event | None = None
+) -> tuple[dict[str, Kernel], str]:
+    """Does what `build` does, and gives the compiler's warnings too."""
     if error := check_options(program, target):
         raise error
-    return _as_of(target, _compiled(program, target.gpu, abandoned))
+    kernels, log = _compiled(program, target.gpu, abandoned)
+    return _as_of(target, kernels), "".join(f"{line}\n" for line in _warnings_in(log))
+
+
+def _warnings_in(log: str) -> list[str]:
+    return [line for line in log.splitlines() if re.match(r"(?!ocl\w*\.h:).*: warning: ", line)]
 
 
 def check_compiler(compiler: Compiler) -> None:
@@ -106,13 +118,13 @@ def warnings_of(source: Source, target: Target) -> list[str]:
     """Gives the compiler's warnings about a source that builds."""
     source = source._replace(variables=compiler_variables(map("=".join, os.environ.items())))
     log = _attempted(require_compiler(), _pci_id(target.gpu), None, source).log
-    lines = [line for line in log.splitlines() if re.match(r"(?!ocl\w*\.h:).*: warning: ", line)]
+    lines = _warnings_in(log)
     return [line.replace("stringInput.cl", source.name or "stringInput.cl") for line in lines]
 
 
 def _compiled(
     program: Source | Link, gpu: Gpu, abandoned: threading.Event | None
-) -> dict[str, Kernel]:
+) -> tuple[dict[str, Kernel], str]:
     compiler = require_compiler()
     if sources_in(program)[0].variables is None:
         variables = compiler_variables(map("=".join, os.environ.items()))
@@ -126,7 +138,8 @@ def _compiled(
     for entry in result.kernels:
         if entry["samplers"] > MOST_SAMPLERS:
             raise too_many_samplers(entry["name"], entry["samplers"])
-    return {entry["name"]: _kernel(entry, compiler.is_debians) for entry in result.kernels}
+    kernels = {entry["name"]: _kernel(entry, compiler.is_debians) for entry in result.kernels}
+    return kernels, result.log
 
 
 def _attempted(

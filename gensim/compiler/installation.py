@@ -102,7 +102,7 @@ class Compiler(NamedTuple):
 
 def own_folder() -> Path:
     """Gives the folder that `gensim compiler install` fills."""
-    return user_data_path("beignet-gensim") / f"beignet-{DEBIAN}"
+    return user_data_path("beignet-gensim").absolute() / f"beignet-{DEBIAN}"
 
 
 def find_compiler() -> Compiler | None:

@@ -16,9 +16,14 @@ _room: dict[Path, int] = {}
 """By cache, the bytes that this process may still add before it counts again."""
 
 
+def users_cache() -> Path:
+    """Gives the folder of all the user's caches, which holds wherever a program then goes."""
+    return user_cache_path().absolute()
+
+
 def cache_folder(name: str) -> Path:
     """Gives the path of one of the folders of gensim's cache, which may not exist yet."""
-    return user_cache_path("beignet-gensim") / name
+    return users_cache() / "beignet-gensim" / name
 
 
 def keep_in_cache(path: Path, content: bytes) -> None:

@@ -18,7 +18,7 @@ from gensim.tools.run import calls
 from gensim.tools.run.environment import program_environment
 from gensim.tools.run.layer.library import layer_in
 from gensim.tools.run.layer.server import LayerServer
-from gensim.tools.run.session import journal, races
+from gensim.tools.run.session import journal
 from gensim.tools.run.session.answering import Session
 from gensim.tools.run.settings import Settings
 

@@ -46,12 +46,17 @@ class PriorityQueue:
         if not isinstance(context, cl.Context):
             raise must_be("context", "a pyopencl Context", context)
         device, properties = device or context.devices[0], cl.command_queue_properties
+        # An out-of-order queue may keep its order, so urgent work cannot share one with the rest.
+        self._low_queue = cl.CommandQueue(context, device, properties.PROFILING_ENABLE)
         try:  # Beignet has such queues from 1.3.0, though its devices do not list them.
             any_order: Any = properties.PROFILING_ENABLE | properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
-            self._urgent_queue = self._low_queue = cl.CommandQueue(context, device, any_order)
-        except cl.Error:  # With a queue of its own, urgent work does not wait behind the rest.
-            self._urgent_queue = cl.CommandQueue(context, device, properties.PROFILING_ENABLE)
-            self._low_queue = cl.CommandQueue(context, device, properties.PROFILING_ENABLE)
+            self._urgent_queue, self._out_of_order = (
+                cl.CommandQueue(context, device, any_order),
+                True,
+            )
+        except cl.Error:
+            in_order = cl.CommandQueue(context, device, properties.PROFILING_ENABLE)
+            self._urgent_queue, self._out_of_order = in_order, False
         self.filler_launches = 0
         self._new_gate: Callable[[], Any] = lambda: cl.UserEvent(context)
         self._filler = self._build_filler(context) if keep_warm else None
@@ -63,11 +68,8 @@ class PriorityQueue:
 
     @property
     def out_of_order(self) -> bool:
-        """Whether it is one out-of-order queue.
-
-        Where the driver has none, it is two in-order queues.
-        """
-        return self._urgent_queue is self._low_queue
+        """Whether the driver took the request for an out-of-order queue for urgent launches."""
+        return self._out_of_order
 
     def __enter__(self) -> "PriorityQueue":
         if self._worker:

@@ -133,7 +133,10 @@ class HostBinary(NamedTuple):
 
 
 class HostBuild(NamedTuple):
-    """Replies to `Build` and `LinkPrograms`. There is none if the call never reaches a compiler."""
+    """Replies to `Build` and `LinkPrograms`. There is none if the call never reaches a compiler.
+
+    As a reply to `HostReturned`, it asks for the failed build to be tried with these options.
+    """
 
     is_attempted: bool = True
     """It tells this reply from none."""
@@ -141,7 +144,7 @@ class HostBuild(NamedTuple):
     options: str = ""
     """For the host's compiler."""
     log: str = ""
-    """That of Beignet's compiler, if the build fails."""
+    """That of Beignet's compiler."""
 
 
 class KnownKernel(NamedTuple):
@@ -151,6 +154,12 @@ class KnownKernel(NamedTuple):
     arguments: tuple[ArgumentUse, ...]
     other_arguments: ArgumentUse
     """What holds for the rest, which is all of them if Beignet's compiler has not been asked."""
+
+
+class HostArgument(NamedTuple):
+    """Replies to `SetArgument`, if the host is to be given another size."""
+
+    size: int
 
 
 class KernelNames(NamedTuple):
@@ -199,7 +208,7 @@ class ReplaySources(NamedTuple):
 Reply = (
     ChosenPlatform | QueryResult | ShownFormats | FoundFunction | HostCommand | NewMemory
     | HostSource | BinaryTrailer | HostBinary | HostBuild | KnownKernel | HostLaunches
-    | ReplaySources | KernelNames | NumberedPlace | QueueManner
+    | ReplaySources | HostArgument | KernelNames | NumberedPlace | QueueManner
 )  # fmt: skip
 
 

@@ -34,6 +34,7 @@ class ChoosePlatform(NamedTuple):
 
     names: Texts
     """One with no device has an empty name."""
+    versions: Texts = ()
 
 
 class GetDevices(NamedTuple):

@@ -4,9 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from platformdirs import user_cache_path
-
-from gensim.system.folders import plain_temporary_folder
+from gensim.system.folders import plain_temporary_folder, users_cache
 
 from .program_cache import program_cache
 
@@ -28,7 +26,7 @@ def program_environment() -> Iterator[dict[str, str]]:
         # PoCL would compile a kernel again for each local size, and each edge has its own.
         "POCL_WORK_GROUP_SPECIALIZATION": "0",
         # PoCL's own cache goes by the real device, and saves most of a second run's time.
-        "POCL_CACHE_DIR": str(user_cache_path("pocl") / "kcache"),
+        "POCL_CACHE_DIR": str(users_cache() / "pocl/kcache"),
         # pyopencl would add a random line to each source that it has not cached.
         "PYOPENCL_NO_CACHE": "1",
     }

@@ -9,9 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
-from gensim.system.folders import plain_temporary_folder
+from gensim.system.folders import plain_temporary_folder, users_cache
 from gensim.system.searching import file_has
 
 from .session.binaries import MARK
@@ -24,7 +22,7 @@ _WITH_BINARIES = ("pyopencl", "opencv", "darktable")
 @contextmanager
 def program_cache() -> Iterator[Path]:
     """Gives the folder. When the block ends, the user's cache gets what is new in it."""
-    users = user_cache_path()
+    users = users_cache()
     try:
         (own := users / _NAME).mkdir(parents=True, exist_ok=True, mode=0o700)
         _link_all(users, own)

@@ -21,7 +21,8 @@ from gensim.system.signals import holding_signals
 
 from .environment import program_environment
 from .layer.bypass import BypassWatch
-from .layer.library import layer_in, try_loader
+from .layer.library import layer_in
+from .layer.loaders import Loader, find_loader
 from .layer.server import LayerServer
 from .outcome import ProgramOutcome
 from .session.answering import Session
@@ -42,6 +43,7 @@ class _Run(NamedTuple):
     outcome: ProgramOutcome
     programs: set[str]
     """The command lines of the processes that used OpenCL."""
+    host: str
 
 
 def run(
@@ -73,15 +75,15 @@ def run(
         repeated_input(len(targets)) as input_for_one_run,
     ):
         library = layer_in(Path(folder))
-        # A program may bring a loader of its own, so what the system's lacks is told only if no
-        # call comes.
-        loaders_lack = try_loader(library)
+        loader = find_loader(library, command[0])
         for target in targets:
             if not received:
                 with input_for_one_run() as stdin:
-                    runs.append(_run_once(command, target, settings, library, stdin, received))
-                if loaders_lack and not runs[0].programs:
-                    raise GensimError(loaders_lack)
+                    runs.append(
+                        _run_once(command, target, settings, library, loader, stdin, received)
+                    )
+                if loader.lack and not runs[0].programs:
+                    raise GensimError(loader.lack)
         if not runs:
             raise GensimError(f"it was sent {_name_of(received[0])} before the program had started")
         for one_run in runs:
@@ -94,6 +96,8 @@ def run(
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
             outcome.notes.append(compiler.note_on_its_facts(outcome.targets))
+        if runs[0].host and any(each.outcome.host_fell_short for each in runs):
+            outcome.notes.append(f"The host is {runs[0].host}.")
         if hidden:
             outcome.notes.append(
                 f"The program was not shown {listed(hidden)}, and takes another path on Beignet "
@@ -123,7 +127,7 @@ def _note_what_did_not_run(one_run: _Run, runs: list[_Run]) -> None:
             f"run on {outcome.targets[0].device}. If a tool such as make took its work to be done, "
             "force it, as with `make -B`, or clean up first inside the command."
         )
-    elif not own:
+    elif not own and not outcome.gaps:
         outcome.gaps.append(_NO_CALL)
     if not outcome.launches and not outcome.gaps:
         outcome.gaps.append("The program used OpenCL, but launched no kernel.")
@@ -134,6 +138,7 @@ def _run_once(
     target: Target,
     settings: Settings,
     library: Path,
+    loader: Loader,
     stdin: int | None,
     received: list[int],
 ) -> _Run:
@@ -155,7 +160,7 @@ def _run_once(
 
         ending = supervise(
             command,
-            environment | server.variables,
+            environment | loader.variables | server.variables,
             stdin=stdin,
             stdout_to_stderr=settings.stdout_to_stderr,
             received=received,
@@ -164,7 +169,7 @@ def _run_once(
         session.builds.abandon()
     status_line.show("")
     outcome = session.outcome(server.repeats)
-    outcome.gaps += server.gaps + (watch.gaps() if server.callers else [])
+    outcome.gaps += server.gaps + watch.gaps()
     outcome.add_ending(ending)
     commands = {caller.pid: line for caller, line in server.callers.items()}
     if (cut_short := server.cut_short - watch.replaced) and not ending.status and not outcome.gaps:
@@ -174,4 +179,4 @@ def _run_once(
             "OpenCL and did not end in the ordinary way, as after a crash, a timeout or a kill. "
             "Later launches may be missing."
         )
-    return _Run(outcome, set(server.callers.values()))
+    return _Run(outcome, set(server.callers.values()), session.host)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from gensim import GensimError, PriorityQueue
+from tests.processes import wait_until
 
 pytestmark = pytest.mark.usefixtures("pocl")
 
@@ -47,23 +48,38 @@ def bench():
     assert threading.enumerate() == before
 
 
-@pytest.mark.parametrize("out_of_order", [True, False])
-def test_urgent_work_overtakes_twenty_queued_launches(bench, monkeypatch, out_of_order):
-    real = bench.cl.CommandQueue
-    if not out_of_order:
-        monkeypatch.setattr(
-            bench.cl,
-            "CommandQueue",
-            lambda context, device, flags: real(context, device, 2**20 if flags & 1 else flags),
-        )
+# What a driver makes of the flags of an out-of-order queue.
+DRIVERS = {
+    "has one": lambda flags: flags,
+    "refuses it": lambda _: 2**20,
+    "keeps it in order": lambda flags: flags & ~1,
+}
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_urgent_work_overtakes_thirty_queued_launches(bench, monkeypatch, driver):
+    real, out_of_order = bench.cl.CommandQueue, driver != "refuses it"
+    monkeypatch.setattr(
+        bench.cl,
+        "CommandQueue",
+        lambda context, device, flags: real(
+            context, device, DRIVERS[driver](flags) if flags & 1 else flags
+        ),
+    )
     with PriorityQueue(bench.context) as queue:
         first = bench.submit(queue, -1, "high", loops=100_000_000)
-        low = [bench.submit(queue, who, "low") for who in range(20)]
+        low = [bench.submit(queue, who, "low") for who in range(30)]
         urgent = bench.submit(queue, 99, "high")
+        try:
+            wait_until(lambda: urgent.command_execution_status == 0)
+        except AssertionError:  # Leaving the block would never end.
+            for held in list(queue._held):
+                held.gate.set_status(0)
+            raise
     order = bench.order()
     assert queue.out_of_order == out_of_order
     assert set(order[:2]) == {-1, 99}
-    assert order[2:] == list(range(20))
+    assert order[2:] == list(range(30))
     assert low[0].profile.start >= max(first.profile.end, urgent.profile.end)
     assert all(later.profile.start >= earlier.profile.end for earlier, later in pairwise(low))
 

@@ -48,13 +48,15 @@ def test_only_an_idle_child_that_the_program_ends_has_lost_nothing(gensim, endin
     assert (f"killed_child.py {ending})" in answer.out) == bool(status)
 
 
-LACKING = PLAIN.replace("}", "marks[1] = intel_sub_group_shuffle(marks[0], 1); }")
+# Only Beignet has this function.
+LACKING = PLAIN.replace("}", "marks[1] = __gen_ocl_region(0, marks[0]); }")
 
 
 def test_a_program_that_dies_of_what_the_host_lacks_exits_2(gensim, shell, tmp_path):
     dies = f"{shell([8], [8], source=LACKING)}; exit 1"
     answer = gensim("run --device skl-gt2 --no-strict --save", tmp_path / "saved", "sh", "-c", dies)
     assert (answer.status, "after the host had failed it" in answer.out) == (2, True)
+    assert "The host is " in answer.out
     assert gensim("check", tmp_path / "saved").status == 2
     assert gensim("run --device skl-gt2 -- sh -c", f"{shell([8], [8])}; exit 3").status == 3
 

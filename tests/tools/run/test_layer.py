@@ -1,8 +1,6 @@
 """The layer itself: that it is whole, that it loads, and what it keeps for a replay."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,7 +11,7 @@ from gensim import Kernel
 from gensim.driver.calls import queries
 from gensim.tools.run import hosts_part
 from gensim.tools.run.layer import entry_points, library
-from tests.tools.run.conftest import PROGRAMS, python
+from tests.tools.run.conftest import PROGRAMS
 
 HEADERS = Path("/usr/include/CL")
 NEWEST = target_of("skl-gt2", "1.4")
@@ -98,30 +96,6 @@ def test_a_damaged_layer_is_compiled_again(gensim, marks, cache, tmp_path):
     (kept,) = (tmp_path / "cache").rglob("*.so")
     kept.write_bytes(kept.read_bytes()[:1000])
     assert gensim("run --device byt", *marks([8], [8])).status == 0
-
-
-@pytest.mark.slow
-@pytest.mark.usefixtures("pocl")
-def test_an_old_loader_is_found_before_the_run_and_the_recipe_works(
-    gensim, marks, compiler, monkeypatch, tmp_path
-):
-    command = marks([8], [8])
-    assert gensim("run --device byt", *command).status == 0
-    old = PROGRAMS / "old_loader.c"
-    subprocess.run(["cc", "-shared", "-fPIC", old, "-o", tmp_path / "libOpenCL.so.1"], check=True)
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    answer = gensim("run --device byt --", *python("one_call.py", "none"))
-    assert answer.status == 2
-    assert "too old for layers" in answer.err
-
-    _, _install, *recipe = answer.err.splitlines()
-    monkeypatch.setenv("GENSIM_COMPILER", str(compiler.folder))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    script = "\n".join([*recipe, 'exec python -m gensim run --device byt "$@"'])
-    assert (
-        subprocess.run(["sh", "-ec", script, "sh", *map(str, command)], check=False).returncode == 0
-    )
 
 
 def test_a_replay_gets_each_arguments_latest_value_and_each_launchs_own_sizes(gensim, c_program):

@@ -16,8 +16,10 @@ from gensim.tools.run.processes import (
 
 def is_driver(path: str) -> bool:
     """Tells an OpenCL driver by its content, as anything may have named it to the loader."""
-    # A loader has the first name too, and the names of its own variables.
-    return file_has(path, b"clIcdGetPlatformIDsKHR") and not file_has(path, b"OCL_ICD_")
+    # A loader and gensim's layer have the first name too, and the names of their own variables.
+    return file_has(path, b"clIcdGetPlatformIDsKHR") and not any(
+        file_has(path, variable) for variable in (b"OCL_ICD_", b"GENSIM_SESSION")
+    )
 
 
 class BypassWatch:
@@ -61,7 +63,7 @@ class BypassWatch:
         self.look(())
         gap = (
             f"A process ({listed(self._bypassing)}) used OpenCL without gensim's layer, so none "
-            "of its calls was seen. Its environment was cleared, or it has a loader of its own "
-            "that is too old for layers."
+            "of its calls was seen. Its environment was cleared, it opens a driver itself, or it "
+            "has a loader of its own that is too old for layers."
         )
         return [gap] if self._bypassing else []

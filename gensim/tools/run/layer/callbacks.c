@@ -52,11 +52,10 @@ static callback *entry_at(callback **place) {
 }
 
 // Makes the callbacks that are due on the host, of all commands or of those seen to end.
-static void run_callbacks(bool of_all) {
-  if (under_way)
-    return;
+static void run_callbacks(bool of_all, bool may_block) {
   // Only its holder takes entries out of the list.
-  pthread_mutex_lock(&one_at_a_time);
+  if (under_way || (may_block ? pthread_mutex_lock : pthread_mutex_trylock)(&one_at_a_time))
+    return;
   callback **place = &first_callback;
   for (callback *each; (each = entry_at(place));) {
     cl_int progress = of_all || was_seen_to_end(each) ? hosts_progress(each->event) : CL_QUEUED;
@@ -79,9 +78,10 @@ static void run_callbacks(bool of_all) {
   pthread_mutex_unlock(&one_at_a_time);
 }
 
-void run_callbacks_of_ended(void) {
+// Of Beignet's calls only clFinish waits for a callback that is under way, so only it may block.
+void run_callbacks_of_ended(bool may_block) {
   if (__atomic_load_n(&first_callback, __ATOMIC_RELAXED))
-    run_callbacks(false);
+    run_callbacks(false, may_block);
 }
 
 static bool goes_on_watching(void) {
@@ -98,7 +98,7 @@ static void *watch(void *unused) {
     calls_before = calls;
     if (quiet >= TICKS_OF_A_PAUSE || ++held >= MOST_TICKS_HELD) {
       held = 0;
-      run_callbacks(true);
+      run_callbacks(true, true);
     }
   }
   return unused;

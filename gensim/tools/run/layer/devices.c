@@ -13,14 +13,18 @@ static void choose_device(void) {
   cl_device_id devices[MOST_PLATFORMS] = {0};
   cl_uint count = 0;
   MESSAGE(names);
+  MESSAGE(versions);
   host.clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
   for (cl_uint n = 0; n < count && n < MOST_PLATFORMS; n++) {
     char name[512] = "";
     if (!host.clGetDeviceIDs(platforms[n], CL_DEVICE_TYPE_ALL, 1, &devices[n], NULL))
       host.clGetPlatformInfo(platforms[n], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
     append_text(&names, name);
+    char version[512] = "";
+    host.clGetPlatformInfo(platforms[n], CL_PLATFORM_VERSION, sizeof version - 1, version, NULL);
+    append_text(&versions, version);
   }
-  ANSWER choice = ASK(ChoosePlatform, .names = span_of(&names));
+  ANSWER choice = ASK(ChoosePlatform, .names = span_of(&names), .versions = span_of(&versions));
   chosen_platform = platforms[choice->chosen_platform.place];
   chosen_device = devices[choice->chosen_platform.place];
 }

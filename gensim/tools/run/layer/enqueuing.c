@@ -69,6 +69,11 @@ void place_in_time(enqueuing *command, span uses) {
       own->pattern_as_given = copy_of(own->pattern.data, own->pattern.size);
     }
   }
+  for (cl_uint n = 0; n < command->wait_count; n++) {
+    const step *awaited = object_of(command->wait_list[n])->step;
+    if (awaited && awaited->queue && awaited->queue != own->queue)
+      flush_host_queue_of(command->wait_list[n]);
+  }
   if (may_clash_later)
     own->place = place_of_call(command->function, command->kernel);
   if (own->chain && own->chain == (uint64_t)own->queue->manner.longest_chain)

@@ -2,8 +2,14 @@
 // functions.
 #include "layer.h"
 
+#include <stddef.h>
+
 cl_icd_dispatch host;
-static cl_icd_dispatch layer;
+// A loader may know more functions than the headers here do.
+static union {
+  cl_icd_dispatch named;
+  void *all[1024];
+} layer;
 EXPORTED int gensim_is_initialised;
 
 // gensim's answer ends each of these, so their arguments are never read.
@@ -12,6 +18,10 @@ EXPORTED int gensim_is_initialised;
     return ENTER(#name);                                                                           \
   }
 ANSWERED_FUNCTIONS(DEFINE_ANSWERED)
+
+static cl_int newer_function(void) {
+  return ENTER("A function newer than OpenCL 3.0");
+}
 
 EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
                                size_t *param_value_size_ret) {
@@ -25,19 +35,24 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size
 EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
                             cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret) {
   const char *folder = getenv("GENSIM_SESSION");
-  size_t own_entries = sizeof layer / sizeof(void *);
-  *num_entries_ret = num_entries < own_entries ? num_entries : own_entries;
-  *layer_dispatch_ret = &layer;
+  size_t room = sizeof layer.all / sizeof(void *);
+  *num_entries_ret = num_entries < room ? num_entries : room;
+  *layer_dispatch_ret = &layer.named;
   // A process may have two loaders. Each passes a call on by its handles, so the first one's
   // functions serve both.
   if (gensim_is_initialised++)
     return CL_SUCCESS;
-  memcpy(&host, target_dispatch, *num_entries_ret * sizeof(void *));
-  layer = host;
+  size_t hosts_size = num_entries * sizeof(void *);
+  memcpy(&host, target_dispatch, hosts_size < sizeof host ? hosts_size : sizeof host);
+  layer.named = host;
+  // This is the last function of OpenCL 3.0.
+  size_t last = offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void *);
+  for (size_t n = last + 1; n < room; n++)
+    layer.all[n] = newer_function;
   if (folder && !*folder) // The probe only tries the loader.
     return CL_SUCCESS;
   join_session(folder ? folder : "/nonexistent");
-#define INSTALL(name) layer.name = (void *)layer_##name;
+#define INSTALL(name) layer.named.name = (void *)layer_##name;
   OWN_FUNCTIONS(INSTALL) ANSWERED_FUNCTIONS(INSTALL);
   return CL_SUCCESS;
 }

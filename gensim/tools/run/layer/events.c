@@ -31,7 +31,7 @@ cl_int layer_clSetUserEventStatus(cl_event event, cl_int progress) {
       end_user_event(known->step);
   }
   cl_int status = host.clSetUserEventStatus(event, progress);
-  run_callbacks_of_ended();
+  run_callbacks_of_ended(false);
   return host_returned("clSetUserEventStatus", status, 0);
 }
 
@@ -61,7 +61,7 @@ cl_int layer_clWaitForEvents(cl_uint count, const cl_event *events) {
   // With several events, a failure does not say which have ended.
   if (!status || (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && count == 1))
     see_events(function, count, events);
-  run_callbacks_of_ended();
+  run_callbacks_of_ended(false);
   return host_waited(function, status);
 }
 
@@ -108,7 +108,7 @@ static cl_int wait_on_queue(const char *function, cl_command_queue handle, bool 
   }
   tell_of_clashes(&clashes, function, 0);
   if (finishes)
-    run_callbacks_of_ended();
+    run_callbacks_of_ended(true);
   return status;
 }
 

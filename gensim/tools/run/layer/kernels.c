@@ -144,13 +144,17 @@ static void keep_argument(object *kernel, cl_uint position, size_t size, const v
 
 cl_int layer_clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const void *value) {
   object *known = object_of(kernel);
-  cl_int status = STATUS_OF(SetArgument, .kernel = known->token, .position = position, .size = size,
-                            .holds = holding(known, size, value));
+  ANSWER answer = ASK(SetArgument, .kernel = known->token, .position = position, .size = size,
+                      .holds = holding(known, size, value));
+  cl_int status = answer->status;
+  size_t hosts_size = answer->host_argument.size ? (size_t)answer->host_argument.size : size;
   if (!status)
-    status = host_returned("clSetKernelArg", host.clSetKernelArg(kernel, position, size, value),
-                           known->token);
+    status = host_returned("clSetKernelArg",
+                           host.clSetKernelArg(kernel, position, hosts_size, value), known->token);
   if (!status)
     keep_argument(known, position, size, value, false);
+  if (!status && position < known->argument_count)
+    known->arguments[position].hosts_size = hosts_size;
   return status;
 }
 

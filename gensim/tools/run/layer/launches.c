@@ -45,6 +45,7 @@ static cl_program replay_program(int64_t number, cl_context context) {
   for (replay *each = __atomic_load_n(&kept, __ATOMIC_ACQUIRE); each; each = each->next)
     if (each->number == number && each->context == context)
       return each->program;
+  host.clRetainContext(context); // Or a new one could get its address.
   replay *fresh =
       copy_of(&(replay){NULL, number, context, built_replay(number, context)}, sizeof *fresh);
   PUSH(&kept, fresh);
@@ -66,7 +67,8 @@ static cl_kernel replay_kernel(cl_kernel original, int64_t number, cl_int *statu
     if (each->is_svm)
       *status = host.clSetKernelArgSVMPointer(kernel, n, *(void **)each->value);
     else
-      *status = host.clSetKernelArg(kernel, n, each->size, each->has_value ? each->value : NULL);
+      *status =
+          host.clSetKernelArg(kernel, n, each->hosts_size, each->has_value ? each->value : NULL);
   }
   return kernel;
 }

@@ -164,7 +164,7 @@ typedef struct use use;
 typedef struct {
   ArgumentUse use;
   bool is_set, is_svm, has_value;
-  size_t size, room;
+  size_t size, hosts_size, room;
   void *value;
   object *memory; // The kernel holds it, unless it is SVM.
 } argument;
@@ -180,8 +180,9 @@ struct object {
   object *whole;      // The memory that this is a part of, or else itself.
   cl_context context; // Of a kernel, or of memory.
 
-  // A program's, as it gave them, and the log if Beignet's compiler rejected it.
+  // A program's, as it gave them, and the log of its last build.
   char *source, *options, *log;
+  bool is_rejected; // By Beignet's compiler.
   int builds;
   cl_uint argument_count;
   argument *arguments;
@@ -235,7 +236,7 @@ void flush_host_queue_of(cl_event event);
 // callbacks.c
 extern uint64_t calls_made;
 void check_callback(const timeline *queue, const char *kind, message *clashes);
-void run_callbacks_of_ended(void);
+void run_callbacks_of_ended(bool may_block);
 
 // A command on its way into a queue: what its call gave, and what has become of it so far.
 typedef struct {

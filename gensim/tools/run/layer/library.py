@@ -1,4 +1,4 @@
-"""Compiles the layer on first use, and tries whether the system's loader takes it."""
+"""Compiles the layer on first use."""
 
 import hashlib
 import os
@@ -13,7 +13,6 @@ from pathlib import Path
 
 from device_tables import GensimError
 from gensim.system.folders import cache_folder, keep_in_cache, mark_used
-from gensim.tools.run.settings import NO_DEVICE
 
 from .header import c_header
 
@@ -28,18 +27,6 @@ _FLAGS = (
     "-fvisibility=hidden",
     "-Wl,-z,nodelete",
 )
-
-
-class OldLoaderError(GensimError):
-    """The system's OpenCL loader takes no layers."""
-
-    commands = (
-        "pip install pyopencl",
-        "mkdir -p ~/opencl-loader",
-        """cp "$(python -c 'import pyopencl; print(*pyopencl.__path__)')"/.libs/libOpenCL* """
-        "~/opencl-loader/libOpenCL.so.1",
-        "export LD_LIBRARY_PATH=~/opencl-loader",
-    )
 
 
 def _digest(data: bytes) -> str:
@@ -108,37 +95,3 @@ def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
         f"{compiler[0]} cannot compile gensim's OpenCL layer against the headers here: "
         f"{first_error}"
     )
-
-
-def try_loader(library: Path) -> str | None:
-    """Tries the system's loader, and gives what it lacks.
-
-    It raises if programs would get past the layer.
-    """
-    environment = {name: value for name, value in os.environ.items() if name != "GENSIM_SESSION"}
-    command = [sys.executable, "-I", "-S", str(FOLDER / "probe.py"), str(library)]
-    probe = subprocess.run(
-        command,
-        env=environment,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        start_new_session=True,
-    )
-    finding, _, detail = probe.stdout.rpartition("gensim-probe ")[2].strip().partition(" ")
-    if finding == "no-loader":
-        return "found no OpenCL loader: install one, such as Debian's ocl-icd-libopencl1"
-    if finding == "no-platform":
-        return NO_DEVICE
-    if finding == "no-layers":
-        raise OldLoaderError(
-            "the system's OpenCL loader is too old for layers, so a program that uses it would "
-            "not be seen. It takes ocl-icd 2.3 or later, or Khronos' loader. pyopencl brings "
-            "one, which these commands put in front:"
-        )
-    if finding != "fine":
-        cause = (
-            detail if finding == "bad-layer" else f"the trial ended with status {probe.returncode}"
-        )
-        raise GensimError(f"the OpenCL layer could not be loaded: {cause}")
-    return None

@@ -107,6 +107,24 @@ __attribute__((constructor)) static void unregister_former_executable(void) {
     unlink(running_file);
 }
 
+// A driver has the function by which a loader finds it in the same file as OpenCL's own.
+static bool is_linked_to_driver(void) {
+  Dl_info api, driver;
+  void *first_call = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
+  void *for_loader = dlsym(RTLD_DEFAULT, "clIcdGetPlatformIDsKHR");
+  return first_call && for_loader && dladdr(first_call, &api) && dladdr(for_loader, &driver) &&
+         api.dli_fbase == driver.dli_fbase;
+}
+
+__attribute__((constructor)) static void look_for_loader(void) {
+  const char *folder = getenv("GENSIM_SESSION");
+  if (folder && *folder && is_linked_to_driver()) {
+    session_folder = folder;
+    report_trouble("no-loader");
+  }
+  dlerror(); // The program is not to find a failed lookup there.
+}
+
 // Every process of the program has the layer, so this sees one of them end another.
 EXPORTED int kill(pid_t pid, int number) {
   const char *folder = number == SIGTERM && pid > 0 ? getenv("GENSIM_SESSION") : NULL;

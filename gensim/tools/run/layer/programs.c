@@ -85,21 +85,43 @@ cl_int layer_clReleaseProgram(cl_program program) {
   return host.clReleaseProgram(program);
 }
 
-// Tells gensim how the host's own build ended.
-static cl_int host_built(const char *function, cl_program program, int64_t token, cl_int status) {
+// Tells gensim how the host's own build ended. Its answer may ask for another try.
+static const Answer *host_built(const char *function, cl_program program, int64_t token,
+                                cl_int status) {
   size_t size = 0;
   if (status && program)
     host.clGetProgramBuildInfo(program, the_device(), CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *log = allocated(size + 1);
   if (size)
     host.clGetProgramBuildInfo(program, the_device(), CL_PROGRAM_BUILD_LOG, size, log, NULL);
-  STATUS_OF(HostReturned, .function = function, .status = status, .program = token, .log = log);
+  const Answer *answer =
+      ASK(HostReturned, .function = function, .status = status, .program = token, .log = log);
+  if (status && program && !answer->host_build.is_attempted) // Only this log tells why.
+    replace_text(&object_of(program)->log, log);
   free(log);
-  return status;
+  return answer;
 }
 
-// Lets Beignet's compiler try a build. It keeps the program's options, and the log if the build
-// fails.
+// Makes the host's `call`, which takes `hosts_options`, for as long as gensim gives other options.
+#define HOST_BUILD(call)                                                                           \
+  ({                                                                                               \
+    cl_int status;                                                                                 \
+    int64_t token = answer->host_build.token;                                                      \
+    do {                                                                                           \
+      const char *hosts_options = answer->host_build.options;                                      \
+      status = call;                                                                               \
+      release(&answer);                                                                            \
+      answer = host_built(function, program, token, status);                                       \
+    } while (answer->host_build.is_attempted);                                                     \
+    status;                                                                                        \
+  })
+
+static void keep_verdict(object *program, const Answer *answer) {
+  program->is_rejected = answer->status != CL_SUCCESS;
+  replace_text(&program->log, answer->host_build.log);
+}
+
+// Lets Beignet's compiler try a build, and keeps the program's options and its log.
 static const Answer *ask_compiler(Build call, cl_program program) {
   char folder[PATH_MAX];
   object *known = object_of(program);
@@ -122,7 +144,7 @@ static const Answer *ask_compiler(Build call, cl_program program) {
     return answer;
   known->builds++;
   replace_text(&known->options, call.options ? call.options : "");
-  replace_text(&known->log, answer->status ? answer->host_build.log : NULL);
+  keep_verdict(known, answer);
   return answer;
 }
 
@@ -139,10 +161,9 @@ cl_int layer_clBuildProgram(cl_program program, cl_uint count, const cl_device_i
   ANSWER answer = ask_compiler((Build){.function = function, .options = options}, program);
   if (answer->status)
     return answer->status;
-  cl_int status = host.clBuildProgram(program, count, devices, answer->host_build.options, NULL,
-                                      notify ? NULL : data);
-  return after_callback(host_built(function, program, answer->host_build.token, status), program,
-                        notify, data);
+  cl_int status = HOST_BUILD(
+      host.clBuildProgram(program, count, devices, hosts_options, NULL, notify ? NULL : data));
+  return after_callback(status, program, notify, data);
 }
 
 cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device_id *devices,
@@ -162,10 +183,10 @@ cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device
   ANSWER answer = ask_compiler(call, program);
   if (answer->status)
     return answer->status;
-  cl_int status = host.clCompileProgram(program, count, devices, answer->host_build.options,
-                                        header_count, headers, names, NULL, notify ? NULL : data);
-  return after_callback(host_built(function, program, answer->host_build.token, status), program,
-                        notify, data);
+  cl_int status =
+      HOST_BUILD(host.clCompileProgram(program, count, devices, hosts_options, header_count,
+                                       headers, names, NULL, notify ? NULL : data));
+  return after_callback(status, program, notify, data);
 }
 
 cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices,
@@ -187,9 +208,12 @@ cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_devic
       host.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices,
                          reply->options, input_count, inputs, NULL, NULL, &status);
   if (program)
-    replace_text(&new_object(program, reply->token)->log, answer->status ? reply->log : NULL);
-  status =
-      answer->status ? answer->status : host_built("clLinkProgram", program, reply->token, status);
+    keep_verdict(new_object(program, reply->token), answer);
+  if (answer->status) {
+    status = answer->status;
+  } else {
+    ANSWER told = host_built("clLinkProgram", program, reply->token, status);
+  }
   if (notify)
     notify(program, data);
   return with_status(program, status, errcode_ret);
@@ -205,7 +229,7 @@ cl_int layer_clGetProgramBuildInfo(cl_program program, cl_device_id device,
     return status;
   if (known->log && name == CL_PROGRAM_BUILD_LOG)
     return give_value(text_span(known->log), room, value, size_out);
-  if (known->log && name == CL_PROGRAM_BUILD_STATUS)
+  if (known->is_rejected && name == CL_PROGRAM_BUILD_STATUS)
     return give_value((span){&failed, sizeof failed}, room, value, size_out);
   if (known->options && name == CL_PROGRAM_BUILD_OPTIONS)
     return give_value(text_span(known->options), room, value, size_out);

@@ -1,5 +1,5 @@
-// Reads the calling thread's Python stack, if it has one. It uses only CPython's stable ABI, and
-// links to none of it.
+// Reads the calling thread's Python stack, if it has one. It uses only CPython's public functions,
+// and links to none of them.
 #include "layer.h"
 
 #include <dlfcn.h>
@@ -46,6 +46,10 @@ void append_python_stack(message *frames) {
   int (*is_running)(void) = has_no_python ? NULL : PYTHON(int, Py_IsInitialized, void);
   if ((has_no_python = !is_running) || !is_running() ||
       !PYTHON(void *, PyGILState_GetThisThreadState, void)())
+    return;
+  // With a subinterpreter, this thread may hold the lock that it would then wait for.
+  void *newest = PYTHON(void *, PyInterpreterState_Head, void)();
+  if (newest != PYTHON(void *, PyInterpreterState_Main, void)())
     return;
   int lock = PYTHON(int, PyGILState_Ensure, void)();
   void *error[3]; // An exception that is under way is put aside, and any of ours is dropped.

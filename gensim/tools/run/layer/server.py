@@ -25,6 +25,10 @@ _MARKS = {
     "gave-up": (
         "The layer had to end a process, as it ran out of memory or lost its line to gensim."
     ),
+    "no-loader": (
+        "A process is linked to an OpenCL driver itself, such as Beignet's libcl.so, so its calls "
+        "were not seen. Link it to the loader, with -lOpenCL."
+    ),
     "other-loader": (
         "A process had another OpenCL loader that did not take gensim's layer, so calls through "
         "it were not seen. Import the library that brings it before the first context is made."

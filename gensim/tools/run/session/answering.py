@@ -82,6 +82,11 @@ class Session:
             answer = Answer(exit_status=GAVE_UP, may_remember=False)
         return answer
 
+    @property
+    def host(self) -> str:
+        """The name and the version of the platform that computes; empty until a program asks."""
+        return self._journal.host
+
     def close(self) -> None:
         """Removes its temporary folders."""
         self.builds.close()
@@ -137,7 +142,9 @@ class Session:
             case calls.Query():
                 return self._query(call, site)
             case calls.ChoosePlatform():
-                return self._queries.choose_platform(call)
+                answer = self._queries.choose_platform(call)
+                self._journal.host = self._queries.host_in_full
+                return answer
             case calls.GetDevices():
                 return Answer(queues.clGetDeviceIDs(self.target, call.device_type))
             case calls.GetFormats():
@@ -247,6 +254,8 @@ class Session:
         seen, status = self._kernels.seen.get(call.kernel), named_status(call.status)
         is_misuse = call.status in (*_ANY_DRIVERS, Status.INVALID_VALUE, Status.INVALID_OPERATION)
         if call.function in FAILURES:
+            if not is_misuse and (again := self.builds.try_other_language(call)):
+                return Answer(reply=again)
             self.builds.host_returned(call._replace(status=0) if is_misuse else call)
             if not is_misuse:
                 return Answer()
@@ -264,6 +273,7 @@ class Session:
                 + advice_for_what_host_lacks(
                     names if call.status == Status.IMAGE_FORMAT_NOT_SUPPORTED else [],
                     self._settings.hidden,
+                    self._journal.host,
                 )
             )
         elif call.function == "clCreateProgramWithBinary":

@@ -16,10 +16,12 @@ from attrs import evolve
 
 from device_tables import GensimError, Target
 from device_tables.opencl import Status, named_status
-from gensim.compiler import BuildError, build, find_compiler
+from gensim.compiler import BuildError, find_compiler
+from gensim.compiler.building import build_with_log
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, compiler_variables
 from gensim.driver.calls import programs
+from gensim.driver.calls.options import is_opencl_2
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.answers import Answer, BinaryTrailer, HostBinary, HostBuild, HostSource
@@ -37,7 +39,7 @@ from gensim.tools.run.settings import Settings
 from .binaries import carried_by, trailer_for
 from .chosen import values_of_build
 from .hiding import advice_for_what_host_lacks, extensions_used
-from .host_source import differences, options_for_host, source_for_host
+from .host_source import STAND_INS_FOR_CL2, differences, options_for_host, source_for_host
 from .includes import has_computed_include, self_contained
 from .journal import Journal
 from .program import NO_KERNELS_YET, Program
@@ -67,6 +69,10 @@ class Builds:
         """What is being built and by which compiler, and since when."""
         self._abandoned, self._folders = threading.Event(), ExitStack()
         self._plain_name = cache(self._link_to)
+        self._for_cl2 = STAND_INS_FOR_CL2[0]
+        """The nearest language to OpenCL C 2.0 that the host has built."""
+        self._tries: dict[int, tuple[Source, str]] = {}
+        """By token, the source that the host is building, and its language for OpenCL C 2.0."""
 
     @property
     def longest_under_way(self) -> str:
@@ -94,6 +100,7 @@ class Builds:
         """Drops a program that has been released."""
         del self.programs[token]
         self._first_binaries.pop(token, None)
+        self._tries.pop(token, None)
         return Answer(may_remember=False)
 
     def source_for_host(self, text: str, program: Program) -> str:
@@ -107,7 +114,7 @@ class Builds:
 
     def options_for_host(self, source: Source) -> str:
         """Gives a source's options as the host will take them."""
-        return options_for_host(source, self._plain_name)
+        return options_for_host(source, self._plain_name, self._for_cl2)
 
     def new_source(self, call: NewSource, site: str | None) -> Answer:
         """Answers clCreateProgramWithSource."""
@@ -172,6 +179,7 @@ class Builds:
         else:
             given, program = source, evolve(program, made_of=self_contained(source, {}))
         options = self.options_for_host(source)
+        self._tries[call.program] = source, self._for_cl2
         reply = HostBuild(token=call.program, options=options)
         if not given:  # Only the host knows this binary.
             return Answer(reply=reply, may_remember=False)
@@ -212,10 +220,9 @@ class Builds:
         try:
             if error := check_options(given, self._target):
                 raise error
-            program = evolve(
-                program,
-                kernels=build(given, self._target, self._abandoned) if find_compiler() else None,
-            )
+            if find_compiler():
+                kernels, log = build_with_log(given, self._target, self._abandoned)
+                program, reply = evolve(program, kernels=kernels), reply._replace(log=log)
         except BuildError as error:
             if program.text is None and re.search(r"fatal error: .* file not found", error.log):
                 raise GensimError(
@@ -260,6 +267,19 @@ class Builds:
             may_remember=False,
         )
 
+    def try_other_language(self, call: HostReturned) -> HostBuild | None:
+        """Gives the next options for a build of OpenCL C 2.0 that the host has failed, if any."""
+        source, language = self._tries.pop(call.program, (None, ""))
+        if not source or not is_opencl_2(source.options):
+            return None
+        if not call.status:
+            self._for_cl2 = language
+            return None
+        if not (farther := STAND_INS_FOR_CL2[STAND_INS_FOR_CL2.index(language) + 1 :]):
+            return None
+        self._tries[call.program] = source, farther[0]
+        return HostBuild(options=options_for_host(source, self._plain_name, farther[0]))
+
     def host_returned(self, call: HostReturned) -> None:
         """Notes the end of the host's own build. A failure there is a gap."""
         self.under_way.pop(("host", call.program), None)
@@ -286,7 +306,7 @@ class Builds:
                     f"The host's own compiler returned {named_status(call.status)} from "
                     f"{call.function} for {program.label}. {blame}.",
                     f"The source uses {listed(lacking)}, which the host lacks." if lacking else "",
-                    advice_for_what_host_lacks(lacking, self._settings.hidden),
+                    advice_for_what_host_lacks(lacking, self._settings.hidden, self._journal.host),
                     f"Its log says: {' | '.join(errors[:3])[:600] or 'nothing'}",
                 )
             )

@@ -22,7 +22,7 @@ from gensim.driver.calls.timing import ArgumentUse, use_of
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts
-from gensim.tools.run.answers import Answer, KernelNames, KnownKernel
+from gensim.tools.run.answers import Answer, HostArgument, KernelNames, KnownKernel
 from gensim.tools.run.calls import ListKernels, NewKernel, SetArgument, UseMemory
 
 from .builds import Builds
@@ -30,6 +30,7 @@ from .journal import Journal
 from .memories import Memories
 from .program import Program
 
+_BYTES_FOR_UNUSED = 128
 NO_KERNEL = (Refusal("no-kernel"),)
 
 
@@ -135,7 +136,13 @@ class Kernels:
         if not seen.compiled:  # Only the compiler knows what its arguments are.
             return self._journal.answer_to(call, function, (), site, seen.name)
         refusals = cl_kernel_set_arg(seen.compiled.arguments, call.position, call.size, call.holds)
-        return self._journal.answer_to(call, function, refusals, site, seen.name)
+        answer = self._journal.answer_to(call, function, refusals, site, seen.name)
+        # Beignet drops such an argument, so it may be larger than all the host's local memory.
+        if any(
+            each.position == call.position and not each.used for each in seen.compiled.local_args
+        ):
+            return answer._replace(reply=HostArgument(min(call.size, _BYTES_FOR_UNUSED)))
+        return answer
 
     def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
         """Checks the memory that a launch is given."""

@@ -17,6 +17,13 @@ _USES = {
     "cl_khr_fp16": r"\bhalf(?:\d+\b|\s+\w)|\(half\)|\bconvert_half",
     "cl_khr_depth_images": r"\bimage2d_(?:array_)?depth_t\b",
 }
+# It was seen to have these, which PoCL 3.1 lacks.
+_IN_POCL_7 = {
+    "RG",
+    "cl_intel_subgroups",
+    "cl_intel_subgroups_short",
+    "cl_intel_required_subgroup_size",
+}
 
 
 def extensions_of(target: Target) -> tuple[str, ...]:
@@ -54,9 +61,11 @@ def is_hidden(name: str, hidden: Collection[str]) -> bool:
     return name in hidden or name.partition("/")[0] in hidden
 
 
-def advice_for_what_host_lacks(names: Sequence[str], hidden: Collection[str]) -> str:
+def advice_for_what_host_lacks(names: Sequence[str], hidden: Collection[str], host: str) -> str:
     """Says what to do about something that the host lacks."""
-    advice = "Try a newer PoCL, or another host with --platform"
+    advice = "Try another host with --platform"
+    if names and set(names) <= _IN_POCL_7 and not re.search(r"PoCL (?:[7-9]|\d\d)", host):
+        advice = 'PoCL 7.1 has that: see "Hosts" in docs/run.md'
     if left := [name for name in names if not is_hidden(name, hidden)]:
         return f"{advice}; or test the program's other path with --hide {','.join(left)}."
     return f"{advice}."

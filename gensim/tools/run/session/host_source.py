@@ -22,8 +22,13 @@ _SHOWS_ADDRESS_WIDTH = re.compile(
     rf"\bsizeof\s*\((?:\s*{_POINTER_SIZED}|[\w\s]+\*)\s*\)|\b__SIZEOF_(?:POINTER|SIZE_T)__"
     rf"|(?:global|constant|local)\s+(?:\w+\s+)?{_POINTER_SIZED}|\bstruct\b[\w\s]*\{{[^{{}}]*{_POINTER_SIZED}"
 )
-# A host may default to a language that Beignet lacks.
-_VERSION_MACROS = f"""#if __OPENCL_C_VERSION__ > 200
+STAND_INS_FOR_CL2 = ("CL2.0", "CL3.0", "CL1.2")
+"""The languages in which a host is asked to build OpenCL C 2.0, the nearest first."""
+# A host may be given another language than the program asked for, or default to a later one.
+_VERSION_MACROS = f"""#if defined(GENSIM_LANGUAGE)
+#undef __OPENCL_C_VERSION__
+#define __OPENCL_C_VERSION__ GENSIM_LANGUAGE
+#elif __OPENCL_C_VERSION__ > 200
 #undef __OPENCL_C_VERSION__
 #define __OPENCL_C_VERSION__ {DEFAULT_LANGUAGE}
 #endif
@@ -49,10 +54,10 @@ def source_for_host(text: str, hosts_extensions: str, users_hidden: Collection[s
     return prelude + text.removeprefix("\ufeff")
 
 
-def options_for_host(source: Source, plain_name: Callable[[str], str]) -> str:
+def options_for_host(source: Source, plain_name: Callable[[str], str], for_cl2: str) -> str:
     """Gives the options without those that change no result and that hosts refuse.
 
-    `plain_name` renames a folder that has spaces.
+    `plain_name` renames a folder that has spaces, and `for_cl2` stands in for OpenCL C 2.0.
     """
     joined = re.sub(r"(?<!\S)(-[DUI]) +", r"\1", source.options)
     defines: dict[str, str] = {}
@@ -72,9 +77,13 @@ def options_for_host(source: Source, plain_name: Callable[[str], str]) -> str:
             if " " in folder:
                 folder = plain_name(os.path.join(source.folder, folder))
             others.append(f"-I{folder or '.'}")
+        elif word == "-cl-std=CL2.0":
+            others.append(f"-cl-std={for_cl2} -DGENSIM_LANGUAGE=200")
+        elif word == "-cl-std=CL1.1":  # A replay is written in 1.2, which has all of 1.1.
+            others.append("-cl-std=CL1.2 -DGENSIM_LANGUAGE=110")
         elif not word.startswith(("-O", "-W", "-g", "-dump-")):
             others.append(word)
-    return " ".join([*defines.values(), *others])
+    return " ".join(["-w", *defines.values(), *others])  # Its warnings are not Beignet's.
 
 
 def differences(source: Source, target: Target, label: str) -> Iterator[str]:

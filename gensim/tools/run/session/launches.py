@@ -143,6 +143,6 @@ class Launches:
         texts = [self._builds.source_for_host(source.text, program) for source in program.sources]
         reply = ReplaySources(
             tuple(replay.rewritten(definitions, text, n) for n, text in enumerate(texts)),
-            tuple(f"-w {self._builds.options_for_host(source)}" for source in program.sources),
+            tuple(map(self._builds.options_for_host, program.sources)),
         )
         return Answer(reply=reply, may_remember=False)

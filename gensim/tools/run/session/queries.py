@@ -9,6 +9,7 @@ from device_tables import GensimError, InputError, Target
 from device_tables.opencl import QUERY_NAMES, Status, answer_bytes, format_numbers
 from gensim.driver.calls.images import cl_image_get_supported_fmt
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_platform_info
+from gensim.output.wording import joined
 from gensim.tools.run import hosts_part
 from gensim.tools.run.answers import (
     Answer,
@@ -40,7 +41,7 @@ class Queries:
 
     def __init__(self, target: Target, settings: Settings) -> None:
         self._target, self._wanted, self._hidden = target, settings.platform, settings.hidden
-        self.host_platform = ""
+        self.host_platform = self.host_in_full = ""
         self.own = {
             "clGetPlatformInfo": cl_get_platform_info(target),
             "clGetDeviceInfo": cl_get_device_info(target),
@@ -62,6 +63,9 @@ class Queries:
         self.host_platform = min(
             fitting, key=lambda name: name == self.own["clGetPlatformInfo"]["CL_PLATFORM_NAME"]
         )
+        version = dict(zip(call.names, call.versions, strict=False)).get(self.host_platform, "")
+        # PoCL goes on, after two spaces, with how it was built.
+        self.host_in_full = joined(self.host_platform, version.partition("  ")[0], by=", ")
         return Answer(reply=ChosenPlatform(call.names.index(self.host_platform)))
 
     def answer(self, call: Query, own: Mapping[str, Any] | None = None) -> Answer:

@@ -3,13 +3,11 @@
 import threading
 
 from device_tables import Target
-from device_tables.checks import checks
 from gensim.driver.calls import timing
-from gensim.driver.calls.refusal import first_refusal
 from gensim.output.wording import joined
 from gensim.tools.run.answers import Answer, NumberedPlace
 from gensim.tools.run.calls import Clash, FlushHeld, Place
-from gensim.tools.run.findings import CallSite, Race
+from gensim.tools.run.findings import CallSite
 
 from .journal import Journal
 from .memories import Memories

@@ -1,0 +1,14 @@
+"""Makes a refused call from a subinterpreter, while it holds Python's lock."""
+
+import _xxsubinterpreters as interpreters
+
+from common import context, launch
+
+launch(8, 8)
+CALL = f"""
+import ctypes
+create = ctypes.PyDLL("libOpenCL.so.1").clCreateBuffer
+create(*map(ctypes.c_size_t, ({context.int_ptr}, 1, 0, 0, 0)))
+"""
+interpreters.run_string(interpreter := interpreters.create(), CALL)
+interpreters.destroy(interpreter)
