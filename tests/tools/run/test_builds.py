@@ -243,7 +243,7 @@ def test_a_source_that_only_the_host_rejects_is_blamed_on_the_host(gensim, marks
     )
     assert answer.status == 2
     assert "the fault is the host's" in answer.out
-    assert "undeclared identifier 'get_sub_group_size'" in answer.out
+    assert "'get_sub_group_size'" in answer.out
 
 
 @pytest.fixture

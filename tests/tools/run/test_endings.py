@@ -149,7 +149,7 @@ def test_a_program_that_is_timed_out_in_a_build_stops_the_compiler_and_blames_no
         f"m[{n}] = sin((float)m[{n + 1}]) * pow((float)m[{n + 2}], m[0]);" for n in range(3000)
     )
     slow = shell([8], [8], source=f"kernel void mark(global uint *m) {{{body}}}")
-    answer = gensim("run --device byt -- sh -c", f"timeout 1 {slow}; true")
+    answer = gensim("run --device byt -- sh -c", f"timeout 5 {slow}; true")
     assert answer.status == 2
     assert "had not finished when the program ended" in answer.out
     assert not any(

@@ -107,17 +107,14 @@ def test_the_recorded_sequences(c_program, capfd):
     outcome = run([c_program(PROGRAMS / "sequences.c", "-w")], "0x0412", driver="debian")
     recorded = (PROGRAMS / "sequences.hsw-gt2.txt").read_text().splitlines()
     differing = set(recorded) - set(capfd.readouterr().out.splitlines())
-    assert {line.partition(":")[0] for line in differing} == {
-        "svm_offsets",
-        "constant_sub",
-        "sampler_repeat",
-        "overlap",
-    }
+    names = {line.partition(":")[0] for line in differing}
+    # OpenCL calls these two invalid, and Beignet accepts them. A host may do either.
+    invalid = {"sampler_repeat": "clCreateSampler", "overlap": "clEnqueueCopyBuffer"}
+    assert names - set(invalid) == {"svm_offsets", "constant_sub"}
     wrong = {call.function for call in outcome.refused_calls if call.verdict == "wrong-data"}
     assert wrong == {"clEnqueueSVMMemcpy", "clEnqueueNDRangeKernel"}
     assert re.findall(r"from (cl\w+)", " ".join(outcome.gaps)) == [
-        "clCreateSampler",
-        "clEnqueueCopyBuffer",
+        function for name, function in invalid.items() if name in names
     ]
 
 

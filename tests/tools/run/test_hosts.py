@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -36,8 +37,12 @@ def old_loader_first(marks, gensim, monkeypatch, tmp_path):
 
 @pytest.mark.usefixtures("old_loader_first", "pocl")
 @pytest.mark.parametrize("place", ["anywhere", "pyopencl", "nowhere"])
-def test_behind_an_old_loader_another_is_used(gensim, marks, monkeypatch, place):
+def test_behind_an_old_loader_another_is_used(gensim, marks, monkeypatch, tmp_path, place):
     every = loaders._other_loaders
+    # pyopencl need not be installed in the folder of this Python.
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
+    (packages := tmp_path / "venv/lib/python3/site-packages").mkdir(parents=True)
+    (packages / "pyopencl").symlink_to(Path(find_spec("pyopencl").origin).parent)
     monkeypatch.setattr(
         loaders,
         "_other_loaders",

@@ -46,10 +46,13 @@ cl_kernel layer_clCreateKernel(cl_program program, const char *name, cl_int *err
 
 // Asks which kernels a program has, and in which order.
 const Answer *listed_kernels(const char *function, cl_program program) {
-  size_t size = 0;
-  host.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+  size_t count = 0, size = 0;
+  host.clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL);
+  if (count) // NVIDIA's driver crashes if it is asked for the names of no kernels.
+    host.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
   char *names = allocated(size + 1);
-  host.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
+  if (size)
+    host.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
   const object *known = object_of(program);
   const Answer *answer = ASK(ListKernels, .function = function, .program = known->token,
                              .builds = known->builds, .hosts_names = names);

@@ -15,5 +15,6 @@ size_t gensim_get_local_linear_id(void) {
   return gensim_get_local_id(2) * gensim_get_enqueued_local_size(1) * gensim_get_local_size(0) +
          gensim_get_local_id(1) * gensim_get_enqueued_local_size(0) + gensim_get_local_id(0);
 }
-#define reqd_work_group_size(...)
-#define __reqd_work_group_size__(...)
+// A replay's groups may have another size than the kernel requires. OpenCL C 1.2 has no variadic macros to drop it with.
+#define reqd_work_group_size work_group_size_hint
+#define __reqd_work_group_size__ work_group_size_hint
