@@ -20,14 +20,16 @@ class Scene:
         self.source = self.pick(USE_HOST_PTR, COPY_HOST_PTR, COPY_HOST_PTR)
         memory = program.host_memory(BYTES)
         self.data = self.made("clCreateBuffer", "context", self.source, BYTES, memory, "status")
-        self.other = self.made("same", buffer())
         self.last_event = self.gate = self.constants = None
         self.shown, self.has_transfer_last = [], False
+        self.is_flushed = self.is_last_behind_gate = False
 
     def play(self, actions):
         for _ in range(self.pick(3, 4, 6)):
             if self.data and not self.program.pair.claim:
                 getattr(self, self.pick(*actions))()
+        if self.program.pair.claim == "overtaken" and self.gate and not self.is_last_behind_gate:
+            self.call("wait_on_the_driver", self.last_event)  # This gives it the time to overtake.
         self.open_gate()
         self.call("clFinish", self.queue)
         if self.constants:
@@ -43,6 +45,8 @@ class Scene:
             awaited = self.gate = self.made("clCreateUserEvent", "context", "status")
         else:
             awaited = self.pick(None, self.last_event)
+        follows_gate = awaited == self.gate or self.is_last_behind_gate
+        self.is_last_behind_gate, self.is_flushed = bool(awaited) and follows_gate, False
         slot = self.made("pages", 0, 0)
         wait_list = (1, words(awaited)) if awaited else (0, 0)
         self.call(function, self.queue, *arguments, *wait_list, slot)
@@ -52,16 +56,19 @@ class Scene:
     def open_gate(self):
         if self.gate:
             self.call("clSetUserEventStatus", self.gate, 0)
-        self.gate = None
+        self.gate, self.is_last_behind_gate = None, False
 
     def launch(self):
+        """It has a buffer of its own, as no bytes could show which of two launches ran first."""
         kernel = self.made("same", PLAIN)
-        self.call("clSetKernelArg", kernel, 0, 8, {"ref": self.other})
+        self.call("clSetKernelArg", kernel, 0, 8, {"ref": buffer()})
         self.enqueue("clEnqueueTask", kernel)
 
     def transfer(self, function, blocking):
         if blocking:
             self.open_gate()
+        elif self.is_flushed:  # The thread may have taken all, and then it would run at once.
+            self.launch()
         memory = self.program.host_memory(BYTES)
         self.enqueue(function, self.data, blocking, 0, BYTES, memory, is_blocking=blocking)
         return memory
@@ -84,6 +91,7 @@ class Scene:
         if not self.has_transfer_last:
             self.open_gate()
             self.call("clFlush", self.queue)
+            self.is_flushed = True
 
     def launch_with_constants(self):
         if not self.constants:

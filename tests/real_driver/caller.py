@@ -119,6 +119,12 @@ class Caller:
         c.memmove(self.answer, start, size)
         self.size.value = size
 
+    def copy_answer(self, address):
+        c.memmove(address, self.answer, 64)
+
+    def show_on_the_driver(self, start, start_here, size):
+        self.show(start if ON_THE_DRIVER else start_here, size)
+
     def forget(self, address):
         c.memset(address, 0, 8)
 
@@ -150,15 +156,17 @@ class Caller:
     def note_early(self, event, place):
         c.c_bool.from_address(place).value = self.is_unended_on_the_driver(event)
 
-    def scribble_on_free_memory(self):
-        """Allocates and writes, as any program goes on to do."""
-        for _ in range(4096):
-            self.address(c.create_string_buffer(b"x" * 600))
+    def scribble_on_free_memory(self, pages):
+        """Allocates and writes, as any program goes on to do, until that reaches the pages."""
+        before = c.string_at(pages, 64)
+        for _ in range(200_000):
+            if c.string_at(pages, 64) == before:
+                self.address(c.create_string_buffer(b"x" * 600))
 
     def show_what_the_gpu_would_read(self, event, pages, seed):
         """Shows the pages if a kernel still needs them, or else what was scribbled on them."""
         if self.is_unended_on_the_driver(event):
-            self.scribble_on_free_memory()
+            self.scribble_on_free_memory(pages)
             return self.show(pages, 64)
         self.scribble(self.names["answer"], 4096, seed)
         self.size.value = 64
@@ -172,6 +180,11 @@ class Caller:
 
     def unordered_on_the_driver(self):
         return self.call("clCreateCommandQueue", "context", "device", int(ON_THE_DRIVER), 0)
+
+    def wait_on_the_driver(self, event):
+        """A host that keeps the order might never end this wait."""
+        if ON_THE_DRIVER:
+            self.call("clWaitForEvents", 1, {"ref": event})
 
     def ignore_children(self, is_ignored):
         signal.signal(signal.SIGCHLD, signal.SIG_IGN if is_ignored else signal.SIG_DFL)

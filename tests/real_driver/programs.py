@@ -211,6 +211,8 @@ class Programs(RuleBasedStateMachine):
             "clCreateBuffer", "context", self.flags() | source, size, pointer, "status"
         ):
             self.keep(Thing(name, "buffer", aligned(size, 4), whole=svm), bool(source & 40))
+            if svm:  # The CPU follows the pointer, and only the GPU could be misled.
+                self.show_as_constant(self.things[-1])
 
     def new_sub_buffer(self):
         parent = self.one("buffer")
@@ -508,6 +510,13 @@ class Programs(RuleBasedStateMachine):
             self.succeeds("clFinish", "queue")
             if thing.whole.is_known and thing.size >= 4 and memories[0]:
                 self.succeeds("show", "answer", 4)
+                self.show_what_it_should_have_read(thing)
+
+    def show_what_it_should_have_read(self, thing):
+        """PoCL 3.1, like Beignet, gives a native kernel the start of a sub-buffer's parent."""
+        self.succeeds("copy_answer", read := self.made("pages", 0, 0))
+        if self.transfer_all(thing, "Read", right := self.host_memory(thing.size)):
+            self.succeeds("show_on_the_driver", read, right, 4)
 
     def launch(self, kernel):
         start = "queue", kernel
@@ -550,6 +559,8 @@ class Programs(RuleBasedStateMachine):
             self.launch(kernel)
         self.succeeds("clRetainKernel", kernel)
         self.succeeds("clReleaseKernel", kernel)
+        # The stand-in writes nothing, so no bytes could confirm a race with these launches.
+        self.succeeds("clFinish", "queue")
 
     @step
     def set_any_argument(self):

@@ -144,7 +144,7 @@ def test_overtaking_is_claimed_just_where_an_unordered_queue_shows_it(real_drive
             program.random = Random(number)
             with suppress(Over):
                 Scene(program, program.made("unordered_on_the_driver")).play(OVERTAKING.split())
-                assert not pair.claim, program.log
+                assert not pair.claim, "\n".join(map(str, program.log))
             program.teardown()
     print(dict(pair.confirmed))
     assert pair.confirmed["overtaken"]

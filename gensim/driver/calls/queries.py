@@ -95,6 +95,8 @@ def clGetMemObjectInfo(target: Target, memory: MemoryObject) -> Answers:
         answers["CL_MEM_USES_SVM_POINTER"] = None
     if memory.image.kind == "IMAGE1D_BUFFER":
         answers["CL_MEM_TYPE"] = _CL_MEM_OBJECT_BUFFER
+        # It covers its whole buffer, whatever width was asked for.
+        answers["CL_IMAGE_WIDTH"] = memory.whole.size // memory.layout.pixel
     if memory.kind == "image":
         answers["CL_MEM_SIZE"] = memory.layout.size
         answers["CL_IMAGE_ROW_PITCH"] = memory.layout.row_pitch

@@ -84,13 +84,19 @@ bool has_unsubmitted_command(const timeline *queue) {
   return false;
 }
 
+// Whether a command ends no sooner than another. The GPU ends its work in the order that it got it.
+static bool ends_after(const step *command, const step *other) {
+  if (!command->queue || command->queue != other->queue || command->serial <= other->serial)
+    return command == other;
+  return command->waits_for_all || (!command->is_on_cpu && !other->was_queued);
+}
+
 // Whether a command cannot start before another has ended, by the events alone.
 static bool waits_for(const step *command, const step *other) {
   MESSAGE(stack);
   last_search++;
   for (const step *next = command; next; next = popped(&stack)) {
-    if (next == other ||
-        (next->waits_for_all && next->queue == other->queue && next->serial > other->serial))
+    if ((next != command || next->waits_for_all) && ends_after(next, other))
       return true;
     if (next->serial > other->serial)
       push_awaited(&stack, next);
