@@ -59,7 +59,7 @@ FFMPEG = """ffmpeg -v error -nostdin -init_hw_device opencl=gpu -filter_hw_devic
 
 @pytest.mark.parametrize("device", ["hsw-gt2", "skl-gt2"])
 @pytest.mark.parametrize("program", ["blas", "opencv", "pyopencl", "boost", "ffmpeg"])
-def test_a_real_program_passes_with_no_flag(gensim, c_program, needs, program, device):
+def test_a_real_program_has_no_false_alarm(gensim, c_program, needs, program, device):
     needs("ffmpeg and libboost-dev", shutil.which("ffmpeg") and Path("/usr/include/boost").exists())
     command = {
         "blas": lambda: [c_program(RECORDED / "blas.c", "-lclblast")],
@@ -69,4 +69,7 @@ def test_a_real_program_passes_with_no_flag(gensim, c_program, needs, program, d
         "ffmpeg": FFMPEG.split,
     }[program]()
     answer = gensim(f"run --device {device} --", *command)
+    if program == "blas":  # Its routines rely on the order of a queue, which upstream loses.
+        assert (answer.status, "1 race. Of 5 launches, none fails" in answer.out) == (1, True)
+        answer = gensim(f"run --device {device} --driver debian --", *command)
     assert answer.status == 0, answer.out
