@@ -3,6 +3,7 @@
 import doctest
 import pkgutil
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,8 @@ def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
     "example_text", [pytest.param("".join(b), id=page) for page, b in blocks("pycon").items() if b]
 )
 def test_python_examples(example_text):
+    if "hypothesis" in example_text and sys.version_info < (3, 11):
+        pytest.skip("this doctest takes the last note of an exception for its name")
     result = doctest.DocTestRunner().run(
         doctest.DocTestParser().get_doctest(example_text, {}, "docs", None, 0)
     )
@@ -80,7 +83,7 @@ def test_each_tabled_defect_shows(gensim):
 
 
 def test_the_layout_names_every_package_and_module_at_the_top():
-    names = [f"`gensim.{module.name}`" for module in pkgutil.iter_modules([ROOT / "gensim"])]
+    names = [f"`gensim.{module.name}`" for module in pkgutil.iter_modules([str(ROOT / "gensim")])]
     assert [name for name in names if name not in (ROOT / "docs/development.md").read_text()] == []
 
 

@@ -86,6 +86,8 @@ def test_each_rule_that_is_taken_out_is_found_again(real_driver):
             try:
                 return super().succeeds(*call)
             except AssertionError:
+                if not out:
+                    raise
                 print(f"{out[0]}: found after {self.pair.calls.total():,} calls", flush=True)
                 unfound.remove(out[0])
                 self.is_over = True

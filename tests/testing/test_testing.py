@@ -46,7 +46,7 @@ def test_the_example_finds_and_shrinks_a_pickers_bug_and_passes_once_it_is_mende
         AssertionError, match=r"(?s)never run.*Use local size.*gensim dispatch --"
     ) as failure:
         picker_test(halving, seen := [])()
-    assert max(seen[-1]) <= 64
+    assert min(seen[-1]) <= 64  # How far the other side shrinks depends on Hypothesis' version.
     assert len(str(getattr(failure.value, "__notes__", ""))) < 1000
     picker_test(mended, [])()
 

@@ -118,9 +118,8 @@ def clEnqueueCopyImage(command: Transfer) -> Refusals:
     if destination.image.kind == "IMAGE1D_ARRAY":  # The region is read by the source's type.
         region = (region[0], region[2], 1) if region[1] == 1 else (2**32, 1, 1)
     yield from check_image_region(destination, command.origin, region)
-    if source is destination and boxes_overlap(
-        command.source_origin, command.origin, command.region
-    ):
+    origins = (as_stored(source, each, 0) for each in (command.source_origin, command.origin))
+    if source is destination and boxes_overlap(*origins, as_stored(source, command.region, 1)):
         yield Refusal("overlap")
 
 

@@ -1,6 +1,7 @@
 """Calls whose fate depends on their objects' history, and on the revision."""
 
 import re
+import sys
 from functools import partial
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from gensim import run
 from gensim.tools.run import calls
 from tests.tools.run.conftest import PROGRAMS
-from tests.tools.run.in_process import CODES, SOME_POINTER, Program, command
+from tests.tools.run.in_process import CODES, SOME_POINTER, Program, command, image
 
 ORIGIN = (0, 0, 0)
 
@@ -71,6 +72,23 @@ def test_a_call_changes_with_its_commit(call_of, last, then, first, now):
         return answer.signal or answer.status
 
     assert (ending(last), ending(first)) == (then, now)
+
+
+def test_a_1d_image_is_as_wide_as_its_buffer():
+    program = Program()
+    described = image()._replace(image_type=0x10F6, height=0, buffer=program.buffer(1000))
+    query = calls.Query(
+        "clGetImageInfo", CODES["CL_IMAGE_WIDTH"], program.ask(described).reply.token
+    )
+    assert int.from_bytes(program.ask(query).reply.value, sys.byteorder) == 250
+
+
+def test_a_copy_within_a_1d_array_overlaps_whatever_the_third_side_is():
+    program = Program()
+    array = program.ask(image()._replace(image_type=0x10F5, array_size=3)).reply.token
+    where = {"source_origin": ORIGIN, "origin": ORIGIN, "region": (2, 2, 0)}
+    copy = command("clEnqueueCopyImage", source=array, destination=array, **where)
+    assert program.ask(copy).status == -8
 
 
 def test_what_a_revision_offers():
