@@ -118,8 +118,11 @@ def clEnqueueCopyImage(command: Transfer) -> Refusals:
     if destination.image.kind == "IMAGE1D_ARRAY":  # The region is read by the source's type.
         region = (region[0], region[2], 1) if region[1] == 1 else (2**32, 1, 1)
     yield from check_image_region(destination, command.origin, region)
-    origins = (as_stored(source, each, 0) for each in (command.source_origin, command.origin))
-    if source is destination and boxes_overlap(*origins, as_stored(source, command.region, 1)):
+    if source is destination and boxes_overlap(
+        as_stored(source, command.source_origin, 0),
+        as_stored(source, command.origin, 0),
+        as_stored(source, command.region, 1),
+    ):
         yield Refusal("overlap")
 
 
