@@ -73,7 +73,7 @@ def test_the_kernel_sees_beignets_version(gensim, marks):
 
 
 @pytest.mark.usefixtures("compiler")
-@pytest.mark.parametrize("options", ["-cl-std=CL1.1", "-Dd=1 -Dx=2 -Werror"])
+@pytest.mark.parametrize("options", ["-cl-std=CL1.1", "-Dd=1 -Werror"])
 def test_the_stripe_shows_with_any_options(gensim, marks, monkeypatch, options):
     monkeypatch.setenv("OPTIONS", options)
     gensim("run --device hsw-gt2", *marks([20], [16]))
@@ -238,12 +238,12 @@ def test_a_source_that_only_the_host_rejects_is_blamed_on_the_host(gensim, marks
     answer = gensim(
         "run --device byt",
         *marks(
-            [8], [8], source="kernel void mark(global uint *m) { m[0] = get_sub_group_size(); }"
+            [8], [8], source="kernel void mark(global uint *m) { m[0] = get_simd_size(); }"
         ),
     )
     assert answer.status == 2
     assert "the fault is the host's" in answer.out
-    assert "'get_sub_group_size'" in answer.out
+    assert "get_simd_size" in answer.out
 
 
 @pytest.fixture
