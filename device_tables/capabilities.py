@@ -24,6 +24,8 @@ class Capabilities:
     """Those that the GPU lists and the platform does not."""
     formats: tuple[str, ...] = ()
     """Image formats, as in RGBA/FLOAT."""
+    builtins: tuple[str, ...] = ()
+    """The functions and attributes of OpenCL C that 0.9 lacked or got wrong. * is any text."""
     answers: Mapping[str, QueryAnswer] = field(factory=dict, converter=read_only)
     """By the name of a query of the platform or the device, unless a row or a rule answers it."""
 

@@ -37,6 +37,7 @@ _SPELLINGS = {
     "extensions": _EXTENSION,
     "device_extensions": _EXTENSION,
     "formats": _FORMAT,
+    "builtins": (r"[a-z][\w*]+", "sub_group_scan_*"),
 }
 
 
