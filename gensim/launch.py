@@ -81,6 +81,20 @@ class Argument(NamedTuple):
     """It points to const, or is a read_only image."""
 
 
+class KernelCode(NamedTuple):
+    """What the compiler's output shows of the things that some Beignet builds wrongly."""
+
+    builtins: tuple[str, ...] = ()
+    """The functions of OpenCL C that the kernel's whole program calls."""
+    on_longs: tuple[str, ...] = ()
+    """Those that the kernel itself gives a 64-bit integer."""
+    misreads: tuple[str, ...] = ()
+    """For each struct in which it uses other bytes than the host does, a sentence."""
+
+
+_UNKNOWN_CODE = KernelCode()
+
+
 @frozen(init=False)
 class Kernel:
     """What the compiler tells the runtime.
@@ -100,6 +114,7 @@ class Kernel:
     """All of them, as the compiler tells them."""
     has_stack: bool = field(eq=False, repr=False)
     """It has private memory for which Beignet adds a buffer to each launch."""
+    code: KernelCode = field(eq=False, repr=False)
 
     def __init__(
         self,
@@ -112,6 +127,7 @@ class Kernel:
         local_args: Iterable[LocalArgument] = (),
         arguments: Iterable[Argument] = (),
         has_stack: bool = False,
+        code: KernelCode = _UNKNOWN_CODE,
     ) -> None:
         simd = simd_width(simd)
         slm_bytes = whole_number("slm_bytes", slm_bytes, 0, MAX_GLOBAL)
@@ -138,6 +154,7 @@ class Kernel:
             tuple(local_args),
             tuple(arguments),
             has_stack,
+            code,
         )
 
     def __str__(self) -> str:

@@ -21,7 +21,12 @@ class Caution(NamedTuple):
     @property
     def rests_on_a_guess(self) -> bool:
         """Whether the verdict rests on a guess about the kernel, which may be wrong."""
-        return self.code in ("simd8", "unsized-local-arguments", "reserved-local-memory")
+        return self.code in (
+            "simd8",
+            "unsized-local-arguments",
+            "reserved-local-memory",
+            "other-compiler",
+        )
 
 
 def cautions_of(run: Simulation) -> Iterator[Caution]:

@@ -14,7 +14,7 @@ from device_tables.revision_names import DEBIAN
 from device_tables.target import target_of
 from gensim.driver.calls.programs import MOST_SAMPLERS
 from gensim.driver.local_memory import as_compiled_by
-from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, LocalArgument
+from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, KernelCode, LocalArgument
 from gensim.words import REGISTER_BYTES
 
 from . import cache, process
@@ -114,6 +114,12 @@ def _as_of(target: Target, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
     return {name: as_compiled_by(target, kernel) for name, kernel in kernels.items()}
 
 
+def try_once(source: Source, target: Target, abandoned: threading.Event) -> process.Attempt:
+    """Runs the compiler, with no cache and no search for a cause."""
+    source = source._replace(variables=compiler_variables(map("=".join, os.environ.items())))
+    return process.attempt(require_compiler(), source, _pci_id(target.gpu), False, abandoned)
+
+
 def warnings_of(source: Source, target: Target) -> list[str]:
     """Gives the compiler's warnings about a source that builds."""
     source = source._replace(variables=compiler_variables(map("=".join, os.environ.items())))
@@ -133,7 +139,10 @@ def _compiled(
     result = attempted(program)
     if result.kernels is None:
         raise explain_failure(
-            program, result, builds=lambda other: attempted(other).kernels is not None
+            program,
+            result,
+            builds=lambda other: attempted(other).kernels is not None,
+            intrinsics=partial(process.intrinsics_in, compiler, program, _pci_id(gpu), abandoned),
         )
     for entry in result.kernels:
         if entry["samplers"] > MOST_SAMPLERS:
@@ -210,4 +219,5 @@ def _kernel(facts: dict[str, Any], knows_unused: bool) -> Kernel:
             for kind, size, type_name, used, is_read_only in facts["arguments"]
         ],
         has_stack=facts["has_stack"],
+        code=KernelCode(*map(tuple, facts["code"])),
     )

@@ -31,7 +31,11 @@ _MOST_LOG_BYTES = 2**20
 
 
 def compile_source(
-    library: CDLL, pci_id: int, sources: list[list[bytes]], link_options: str | None
+    library: CDLL,
+    pci_id: int,
+    sources: list[list[bytes]],
+    link_options: str | None,
+    graphs: str | None,
 ) -> dict[str, Any]:
     """Builds one source, or compiles and links several, and gives the kernels or the log."""
 
@@ -125,6 +129,8 @@ def compile_source(
                 return failure("clLinkProgram")
         if "-create-library" in link_options:
             return {"kernels": []}
+        if graphs:  # It draws in the working folder, which until now was needed for includes.
+            os.chdir(graphs)
         memset(log, 0, len(log))
         call(
             "program_build_from_llvm",
@@ -163,9 +169,8 @@ def main() -> None:
             json.dump({"cannot_load": str(error)}, answers)
             return
         sources = [list(map(os.fsencode, source)) for source in request["sources"]]
-        json.dump(
-            compile_source(library, request["pci_id"], sources, request["link_options"]), answers
-        )
+        how = request["link_options"], request["graphs"]
+        json.dump(compile_source(library, request["pci_id"], sources, *how), answers)
 
 
 if __name__ == "__main__":

@@ -11,19 +11,29 @@ MOST_QUOTED_LINES = 8
 
 
 class BuildError(GensimError):
-    """Beignet's compiler rejected the source, or died of it. It is a finding, and not bad input."""
+    """Beignet's compiler rejected the source, died of it, or is known to build it wrongly.
+
+    It is a finding, and not bad input.
+    """
 
     def __init__(
-        self, reason: str, log: str = "", signal: int | None = None, excerpt: Sequence[str] = ()
+        self,
+        reason: str,
+        log: str = "",
+        signal: int | None = None,
+        excerpt: Sequence[str] = (),
+        is_wrong: bool = False,
     ) -> None:
         super().__init__(f"{reason}\n{log}".strip())
-        self.reason, self.log, self.signal = reason, log, signal
+        self.reason, self.log, self.signal, self.is_wrong = reason, log, signal, is_wrong
         self.excerpt = tuple(excerpt or log.splitlines()[:MOST_QUOTED_LINES])
         """The first errors of the log, with the lines of the source that they are about."""
 
     @property
-    def verdict(self) -> Literal["refused", "crashes"]:
-        """Whether the build only fails, or kills the program."""
+    def verdict(self) -> Literal["refused", "crashes", "wrong"]:
+        """Whether the build only fails, kills the program, or gives wrong code."""
+        if self.is_wrong:
+            return "wrong"
         return "refused" if self.signal is None else "crashes"
 
     def to_entry(self) -> dict[str, Any]:
@@ -44,6 +54,7 @@ class BuildError(GensimError):
             "log": self.log[:100_000],
             "signal": self.signal,
             "excerpt": self.excerpt,
+            "is_wrong": self.is_wrong,
         }
 
 

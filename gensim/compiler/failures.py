@@ -10,6 +10,7 @@ from gensim.driver.calls.programs import MOST_SAMPLERS
 from gensim.output.wording import counted, listed
 
 from .errors import MOST_QUOTED_LINES, BuildError
+from .intrinsics import IDIOMS, LACKS_INTRINSIC, cause_of
 from .process import Attempt
 from .source import Link, Source, SourceLine, each_source, lines_of, sources_in
 from .text_search import DOUBLE_LITERAL
@@ -27,6 +28,8 @@ _LACKS_HALF = re.compile(
     r"Half precision not supported|hasHalfType|Not supported\n.*getByteScatterGatherSize"
 )
 _IS_NO_FLOAT = re.compile(r"Gen7Encoder::alu3.*src0.type == GEN_TYPE_F")
+JUMP_IS_TOO_LONG = re.compile(r"OUT_OF_RANGE_IF_ENDIF|::patchJMPI|::patchBranches")
+LITERALS_HEADING = "Lines with a double literal:"
 _MOST_TRIES = 8
 _IN_OWN_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
 _OWN_MACRO = re.compile(
@@ -72,7 +75,10 @@ def too_many_samplers(kernel: str, count: int) -> BuildError:
 
 
 def explain_failure(
-    program: Source | Link, failed: Attempt, builds: Callable[[Source | Link], bool]
+    program: Source | Link,
+    failed: Attempt,
+    builds: Callable[[Source | Link], bool],
+    intrinsics: Callable[[], set[str]],
 ) -> BuildError:
     """Finds why a build failed. `builds` tries a remedy, which is offered only if it works."""
     name = sources_in(program)[0].name
@@ -93,6 +99,20 @@ def explain_failure(
 
     if failed.signal is None and (cause := _cause_in_beignet(program, log, builds)):
         return BuildError(f"{reason} {cause}", log, None, excerpt)
+
+    if LACKS_INTRINSIC.search(log) and (cause := cause_of(found_ones := intrinsics())):
+        if found_ones & IDIOMS.keys():
+            reason = (
+                "The source kills a Beignet that was built on a new LLVM, as Debian's is, and "
+                "with it the program. One on an older LLVM may build it."
+            )
+        return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
+    if JUMP_IS_TOO_LONG.search(log):
+        cause = (
+            "A loop or a branch has more code than a jump can cross before Broadwell. Roll what it "
+            "repeats into an inner loop with #pragma unroll 1, or split the kernel."
+        )
+        return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
 
     lacks_double, lacks_half = _LACKS_DOUBLE.search(log), _LACKS_HALF.search(log)
     # It is one of the two, and only the source can tell which.
@@ -198,14 +218,14 @@ def _first_errors(log: str, lines: list[SourceLine]) -> list[str]:
     for said in errors[:_MOST_ERRORS]:
         place = _ERROR.match(said)
         text = place and text_at.get((place["file"].removeprefix("./"), int(place["line"])))
-        excerpt += [said, f"    {_shortened(text)}"] if text else [said]
+        excerpt += [said, f"    {shortened(text)}"] if text else [said]
     more = len(errors) - _MOST_ERRORS
     return [*excerpt, f"(and {counted(more, 'more error')})"] if more > 0 else excerpt
 
 
 def _lines_with(pattern: re.Pattern[str], what: str, lines: list[SourceLine]) -> list[str]:
     found = [
-        f"  {line.file}:{line.number}: {_shortened(line.text)}"
+        f"  {line.file}:{line.number}: {shortened(line.text)}"
         for line in lines
         if pattern.search(line.code)
     ]
@@ -216,5 +236,6 @@ def _lines_with(pattern: re.Pattern[str], what: str, lines: list[SourceLine]) ->
     return [f"Lines with {what}:", *found] if found else []
 
 
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
+    """Cuts a line of source to a length that can be quoted."""
     return text.strip() if len(text.strip()) <= 160 else f"{text.strip()[:157]}..."

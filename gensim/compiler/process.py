@@ -17,6 +17,7 @@ from device_tables import GensimError
 from gensim.system.folders import plain_temporary_folder
 
 from .installation import Compiler
+from .llvm_text import code_of_kernels
 from .source import Link, Source, sources_in
 
 SECONDS = 300
@@ -33,7 +34,7 @@ class Attempt(NamedTuple):
     """How one run of the compiler ended."""
 
     kernels: list[dict[str, Any]] | None
-    """As child.py tells them, or None if the build failed."""
+    """As child.py tells them, each with its `code`; or None if the build failed."""
     included: set[str]
     """The files that clang read, besides the compiler's own headers."""
     log: str = ""
@@ -48,14 +49,16 @@ def attempt(
     pci_id: int,
     precompiled: bool,
     abandoned: threading.Event | None,
+    graphs: str | None = None,
 ) -> Attempt:
-    """Runs the compiler once.
+    """Runs the compiler once. For a link, it draws each function in the folder `graphs`.
 
     Raises GensimError if the run was cut short, which says nothing about the source.
     """
     sources = sources_in(program)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_")}
     environment |= dict(variable.split("=", 1) for variable in sources[0].variables or ())
+    environment |= {"OCL_OUTPUT_CFG": "1"} if graphs else {}
     with plain_temporary_folder() as root:
         installed, beside = compiler.as_installed_under(Path(root)), Path(root, "beside")
         # Beignet's options cannot spell every name, so the source's own folder is searched under
@@ -66,6 +69,7 @@ def attempt(
             "library": str(installed.library),
             "parent": os.getpid(),
             "pci_id": pci_id,
+            "graphs": graphs,
             "link_options": program.options if isinstance(program, Link) else None,
             # Clang itself lists what it includes, so macros and conditions cannot hide a file from
             # the cache.
@@ -73,7 +77,8 @@ def attempt(
                 (
                     source.text,
                     f"-isysroot {root} -dependency-file {rule} -MT kernels -sys-header-deps "
-                    f"{source.options}" + (f" -I {beside}" if source.beside else ""),
+                    f"{source.options} -dump-opt-llvm={rule}.ll"
+                    + (f" -I {beside}" if source.beside else ""),
                 )
                 for rule, source in zip(rules, sources, strict=True)
             ],
@@ -88,6 +93,7 @@ def attempt(
             if rule.exists()
             for name in _prerequisites(os.fsdecode(rule.read_bytes()))
         ]
+        modules = [each.read_text(errors="replace") for each in sorted(Path(root).glob("*.ll"))]
 
     def as_given(text: str) -> str:
         return text.replace(f"{installed.folder}/include/", "").replace(
@@ -109,7 +115,22 @@ def attempt(
         reason = answer["cannot_load"].replace(str(installed.folder), str(compiler.folder))
         raise compiler.damaged(f"it does not load: {reason}; it needs zlib and libtinfo6")
     log = as_given(_HEADER_WARNING.sub("", answer.get("log") or errors)).strip()
-    return Attempt(answer.get("kernels"), included, log, answer.get("call", ""))
+    if kernels := answer.get("kernels"):
+        codes = code_of_kernels(modules)
+        kernels = [each | {"code": codes.get(each["name"], ())} for each in kernels]
+    return Attempt(kernels, included, log, answer.get("call", ""))
+
+
+def intrinsics_in(
+    compiler: Compiler, program: Source | Link, pci_id: int, abandoned: threading.Event | None
+) -> set[str]:
+    """Finds the intrinsics that LLVM hands to Beignet's back end, even if that then dies."""
+    link = program if isinstance(program, Link) else Link((program,))
+    with tempfile.TemporaryDirectory() as graphs:
+        attempt(compiler, link, pci_id, False, abandoned, graphs)
+        text = "".join(each.read_text(errors="replace") for each in Path(graphs).iterdir())
+    unwrapped = text.replace("\\l...", "")
+    return set(re.findall(r"@llvm\.([\w.]+?)(?:\.[ifvp]\d\w*)*\(", unwrapped))
 
 
 def _run(

@@ -52,7 +52,7 @@ def test_guarded_half_is_told_that_the_macro_is_always_defined(gensim):
 )
 def test_it_says_whose_compiler_decided_that_a_source_builds(gensim, driver, is_told):
     out = gensim(f"kernels --device hsw-gt2 --driver {driver}", KERNELS / "block-read.cl").out
-    assert (f"the compiler of {driver} was not run" in out) == is_told
+    assert (f"that of {driver} may choose otherwise" in out) == is_told
 
 
 def test_the_option_is_not_offered_where_it_does_not_help():

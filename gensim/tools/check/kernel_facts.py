@@ -14,8 +14,9 @@ from gensim.compiler import Source, build_for_each, source_of
 from gensim.compiler.errors import BuildError
 from gensim.compiler.installation import require_compiler
 from gensim.driver import cl_curbe_fill
+from gensim.driver.calls.kernel_code import doubt_about, wrong_code
 from gensim.driver.local_memory import reserved_slm_bytes
-from gensim.launch import Kernel, KernelSpec, Launch, argument_sizes, as_spec
+from gensim.launch import Kernel, KernelCode, KernelSpec, Launch, argument_sizes, as_spec
 from gensim.output.wording import counted, listed
 from gensim.readers.record import LaunchRecord, Origin
 from gensim.simulation import Case, CaseSet, cases_of
@@ -25,7 +26,7 @@ _ANY_LAUNCH = Launch(1)
 
 
 class Settled(NamedTuple):
-    """The kernels that a launch may be on each target, and the targets for which none was built."""
+    """The kernels that a launch may be on each target, and the targets that have no sound one."""
 
     cases: CaseSet
     unbuilt: dict[Target, BuildError]
@@ -104,7 +105,7 @@ class KernelFacts:
         )
         for error in settled.unbuilt.values():
             reason = f"On {listed(target.device for target in settled.unbuilt)}: {error.reason}"
-            raise BuildError(reason, error.log, error.signal, error.excerpt)
+            raise BuildError(reason, error.log, error.signal, error.excerpt, error.is_wrong)
         for caution in settled.cautions:
             point_out(caution.reason)
         return list(settled.cases.cases)
@@ -141,6 +142,12 @@ class KernelFacts:
                 )
                 continue
             compiled = built.get(record.name) or dict(record.compiled).get(target.device.key)
+            code = built[record.name].code if record.name in built else KernelCode()
+            if reason := wrong_code(target, code):
+                unbuilt[target] = BuildError(reason, is_wrong=True)
+                continue
+            if doubt := doubt_about(target, code):
+                cautions.setdefault("other-compiler", Caution("other-compiler", doubt))
             spec, caution = (
                 self._with_compiler(record, compiled)
                 if compiled

@@ -26,8 +26,13 @@ def kernels_report(surveys: dict[str, Survey]) -> Report:
     }
     kernels, narrow = len({entry[:2] for entry in widths}), sum(simd == 8 for *_, simd in widths)
     targets = next(iter(surveys.values())).targets
+    is_any_wrong = any(each.kernel for survey in surveys.values() for each in survey.failures)
     summary = (
-        f"{counted(kernels, 'kernel')}, {narrow:,} at SIMD8" if kernels else "No kernel was built"
+        f"{counted(kernels, 'kernel')}, {narrow:,} at SIMD8"
+        if kernels
+        else "No sound kernel was built"
+        if is_any_wrong
+        else "No kernel was built"
     )
     if narrow and len(targets) > 1:
         summary += " on some GPU"
@@ -38,6 +43,7 @@ def kernels_report(surveys: dict[str, Survey]) -> Report:
         blocks += _failures(survey)
         if survey.kernels:
             blocks.append(_table(survey))
+        blocks += survey.doubts
         if survey.warnings:
             heading = f"The compiler gives {counted(len(survey.warnings), 'warning')}:"
             blocks.append(Outline(heading, [Code(survey.warnings[:_MOST_WARNINGS])]))
@@ -45,18 +51,20 @@ def kernels_report(surveys: dict[str, Survey]) -> Report:
         {"file": file} | entry for file, survey in surveys.items() for entry in survey.to_list()
     ]
     has_finding = any(survey.has_finding for survey in surveys.values())
-    status = 1 if has_finding else 0 if kernels else 2
-    return Report(data, blocks, csv_columns(_COLUMNS, data[0] if data else None), status=status)
+    doubts = [doubt for survey in surveys.values() for doubt in survey.doubts]
+    status = 1 if has_finding else 0 if kernels and not doubts else 2
+    columns = csv_columns(_COLUMNS, data[0] if data else None)
+    return Report(data, blocks, columns, status=status, asides=doubts)
 
 
 def _failures(survey: Survey) -> Iterator[Block]:
     """Tells where the source does not build, and which of its kernels can never run."""
-    unbuilt, hopeless = defaultdict(list), defaultdict(list)
-    for target, error in survey.unbuilt.items():
-        unbuilt[error.verdict, error.reason].append(target)
-    for (verdict, reason), targets in unbuilt.items():
-        heading = f"{verdict} on {on_targets(targets, survey.targets)}: {reason}"
-        yield Outline(heading, log_blocks(survey.unbuilt[targets[0]].excerpt))
+    for kernel, errors, location in survey.failures:
+        error = next(iter(errors.values()))
+        heading = f"{error.verdict} on {on_targets(list(errors), survey.targets)}: {error.reason}"
+        excerpt = location.added_to(error.excerpt) if location else error.excerpt
+        yield Outline(f"{kernel} is {heading}" if kernel else heading, log_blocks(excerpt))
+    hopeless = defaultdict(list)
     for built in survey.kernels:
         if reason := built.never_runs:
             hopeless[built.name, reason].append(built.target)

@@ -1,5 +1,6 @@
 """What each kernel of a source is on each target, and how large its groups may be there."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from math import prod
 from typing import Any, NamedTuple
@@ -9,8 +10,11 @@ from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.reasons import what_happens
 from gensim.compiler.building import warnings_of
-from gensim.compiler.errors import BuildError
+from gensim.compiler.errors import BuildError, symptoms_in
+from gensim.compiler.locating import Location, locate
+from gensim.compiler.source import Source
 from gensim.driver import kernel_work_group_size
+from gensim.driver.calls.kernel_code import doubt_about
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.simulation import simulate
@@ -50,29 +54,60 @@ class BuiltKernel(NamedTuple):
         }
 
 
+class Failure(NamedTuple):
+    """A source that does not build on some targets, or a kernel of it that is built wrongly."""
+
+    kernel: str | None
+    errors: dict[Target, BuildError]
+    """They have one verdict and one reason."""
+    location: Location | None = None
+
+    def to_list(self) -> list[dict[str, Any]]:
+        """Gives its entry in the JSON for each target."""
+        lines = [
+            {"file": line.file, "line": line.number, "text": line.text.strip()}
+            for line in (self.location.lines if self.location else ())
+        ]
+        return [
+            {"kernel": self.kernel} | target.to_dict() | error.to_entry() | {"lines": lines}
+            for target, error in self.errors.items()
+        ]
+
+
 class Survey(NamedTuple):
     """What the compiler made of one source on all the targets."""
 
     kernels: list[BuiltKernel]
-    unbuilt: dict[Target, BuildError]
+    failures: list[Failure]
     targets: Sequence[Target]
     warnings: list[str]
+    doubts: list[str]
+    """Why a build by Debian's compiler does not vouch for some target."""
 
     @property
     def has_finding(self) -> bool:
-        """Whether a build fails, or a kernel can never run."""
-        return bool(self.unbuilt) or any(built.never_runs for built in self.kernels)
+        """Whether a build fails or is wrong, or a kernel can never run."""
+        return bool(self.failures) or any(built.never_runs for built in self.kernels)
 
     def to_list(self) -> list[dict[str, Any]]:
         """Gives the JSON: an entry for each kernel on each target, and for each failed build."""
-        failures = [
-            {"kernel": None} | target.to_dict() | error.to_entry()
-            for target, error in self.unbuilt.items()
-        ]
         return [
             *(built.to_dict() | {"warnings": self.warnings} for built in self.kernels),
-            *failures,
+            *(entry for failure in self.failures for entry in failure.to_list()),
         ]
+
+
+def _alike(kernel: str | None, errors: dict[Target, BuildError]) -> list[Failure]:
+    groups: dict[object, dict[Target, BuildError]] = defaultdict(dict)
+    for target, error in errors.items():
+        groups[error.verdict, error.reason, symptoms_in(error.log)][target] = error
+    return [Failure(kernel, group) for group in groups.values()]
+
+
+def _located(failure: Failure, source: Source | None) -> Failure:
+    target, error = next(iter(failure.errors.items()))
+    location = locate(source, target, error) if source and error.signal is not None else None
+    return failure._replace(location=location)
 
 
 def survey_kernels(
@@ -91,14 +126,22 @@ def survey_kernels(
     built = {
         target: kernels for target, kernels in facts.builds.items() if isinstance(kernels, dict)
     }
-    found = [
-        BuiltKernel(each, target, settled, 0 if local_args else len(built[target][each].local_args))
-        for each in ([facts.name_in_source(name)] if name else facts.kernel_names)
-        for target, settled in facts.settle(LaunchRecord(each, Launch(1)), targets).cases.cases
-    ]
     unbuilt = {
         target: error for target, error in facts.builds.items() if isinstance(error, BuildError)
     }
+    found, failures = [], [_located(each, facts.source) for each in _alike(None, unbuilt)]
+    for each in [facts.name_in_source(name)] if name else facts.kernel_names:
+        settled = facts.settle(LaunchRecord(each, Launch(1)), targets)
+        found += [
+            BuiltKernel(
+                each, target, kernel, 0 if local_args else len(built[target][each].local_args)
+            )
+            for target, kernel in settled.cases.cases
+        ]
+        failures += _alike(
+            each, {t: error for t, error in settled.unbuilt.items() if error.is_wrong}
+        )
+    doubts = (doubt_about(each.target, built[each.target][each.name].code) for each in found)
     # The front end warns, and it is the same for every GPU.
     warnings = warnings_of(facts.source, next(iter(built))) if built and facts.source else []
-    return Survey(found, unbuilt, targets, warnings)
+    return Survey(found, failures, targets, warnings, list(dict.fromkeys(filter(None, doubts))))

@@ -23,7 +23,7 @@ from .older_runs import check_and_values_in
 
 @frozen
 class FailedBuild:
-    """A source that Beignet's compiler rejects, or dies of."""
+    """A source that Beignet's compiler rejects or dies of, or a kernel that it builds wrongly."""
 
     target: Target
     error: BuildError
@@ -38,7 +38,7 @@ class FailedBuild:
 
     @property
     def verdict(self) -> str:
-        """`refused` or `crashes`."""
+        """`refused`, `crashes` or `wrong`."""
         return self.error.verdict
 
     @property
@@ -94,7 +94,8 @@ class FailedBuild:
         yield from log_blocks(self.error.excerpt)
         yield f"Its options are: {self.options}" if self.options else "It has no options."
         if self.command:
-            yield "Its source is kept, and this command fails in the same way:"
+            locates = ", with the lines that matter" if self.verdict == "crashes" else ""
+            yield f"Its source is kept, and this command fails in the same way{locates}:"
             yield Code([self.command])
         elif self.source_file:
             yield "Its source is no longer kept here. Run the program again for a copy."

@@ -148,7 +148,9 @@ def _outline(same: list[Failure], outcome: ProgramOutcome, policy: Policy) -> Ou
             points.append(f"and {len(races) - _MOST_PLACES:,} more, in --format json")
         heading = f"{first.subject} {fate or 'may crash'} on {entry['where']}"
     else:
-        fate = {"refused": "is refused", "wrong-data": "gives wrong data"}.get(first.verdict)
+        fate = {"refused": "is refused", "wrong-data": "gives wrong data", "wrong": "is wrong"}.get(
+            first.verdict
+        )
         points = [*from_sites(entry["sites"]), first.reason, *first.evidence()]
         heading = f"{first.subject} {fate or 'crashes'} on {entry['where']}"
     return with_excuse(Outline(heading, points), policy.standing(*same))

@@ -21,7 +21,9 @@ from gensim.compiler.building import build_with_log
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, compiler_variables
 from gensim.driver.calls import programs
+from gensim.driver.calls.kernel_code import doubt_about, wrong_code
 from gensim.driver.calls.options import is_opencl_2
+from gensim.launch import Kernel
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.answers import Answer, BinaryTrailer, HostBinary, HostBuild, HostSource
@@ -223,6 +225,7 @@ class Builds:
             if find_compiler():
                 kernels, log = build_with_log(given, self._target, self._abandoned)
                 program, reply = evolve(program, kernels=kernels), reply._replace(log=log)
+                program = self._with_wrong_builds(program, kernels)
         except BuildError as error:
             if program.text is None and re.search(r"fatal error: .* file not found", error.log):
                 raise GensimError(
@@ -238,13 +241,23 @@ class Builds:
         self.under_way["host", token] = f"{program.label} in the host's compiler", time.monotonic()
         return Answer(reply=reply._replace(token=token), may_remember=False)
 
-    def _failure(
-        self, function: str, reply: HostBuild, program: Program, error: BuildError, site: str | None
-    ) -> Answer:
+    def _with_wrong_builds(self, program: Program, kernels: dict[str, Kernel]) -> Program:
+        """Notes the kernels that are built wrongly. Each is a finding once it is launched."""
+        wrong = {}
+        for name, kernel in kernels.items():
+            if reason := wrong_code(self._target, kernel.code):
+                error = BuildError(reason, is_wrong=True)
+                wrong[name] = self._failed_build(program, error, None, (name,))
+            if doubt := doubt_about(self._target, kernel.code):
+                self._journal.add_untested(f"In {program.label}: {doubt}")
+        return evolve(program, wrong_builds=wrong)
+
+    def _failed_build(
+        self, program: Program, error: BuildError, site: str | None, names: tuple[str, ...]
+    ) -> FailedBuild:
         first, *others = program.sources
         kept = None if others else _kept_in_a_file(first.text)
-        names = tuple(program.kernel_names)
-        failed = FailedBuild(
+        return FailedBuild(
             target=self._target,
             error=error,
             site=site,
@@ -254,6 +267,11 @@ class Builds:
             variables=first.variables or (),
             values=values_of_build(program.sources),
         )
+
+    def _failure(
+        self, function: str, reply: HostBuild, program: Program, error: BuildError, site: str | None
+    ) -> Answer:
+        failed = self._failed_build(program, error, site, tuple(program.kernel_names))
         dies_of = (
             0
             if error.signal is None or self._settings.keep_going

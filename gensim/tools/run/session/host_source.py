@@ -90,6 +90,8 @@ def differences(source: Source, target: Target, label: str) -> Iterator[str]:
     """Finds where a build here says nothing of the target's. `label` names the program."""
     newest = evolve(target, revision=find_revision(DEBIAN))
     later = set(extensions_of(newest)) - set(extensions_of(target))
+    # What the compiler's output shows of sub-groups is exact, where the text may be under an #if.
+    later -= {name for name in later if "subgroup" in name}
     if names := [name for name in extensions_used(source.text) if name in later]:
         yield (
             f"The source of {label} has code for {listed(names)}, which Beignet {target.driver} "

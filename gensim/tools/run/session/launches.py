@@ -87,6 +87,8 @@ class Launches:
             return answer
 
         counter = self._journal.tally.count(self._as_run(record, run))
+        if run.status == 0 and (wrong := seen.program.wrong_builds.get(seen.name)):
+            self._journal.add_failure(wrong)
         if not seen.program.sources:
             self._journal.add_gap(
                 f"The source of {seen.name} is unknown, as it comes from a binary that was made "

@@ -2,13 +2,14 @@
 
 from functools import cached_property
 
-from attrs import frozen
+from attrs import field, frozen
 
 from gensim.compiler.source import Link, Source, sources_in
 from gensim.compiler.text_search import kernel_names, may_use_slm
 from gensim.driver.calls.options import is_opencl_2
 from gensim.launch import Kernel
 from gensim.output.wording import listed
+from gensim.tools.run.findings import FailedBuild
 
 NO_KERNELS_YET = "-create-library"
 
@@ -25,6 +26,8 @@ class Program:
     kernels: dict[str, Kernel] | None = None
     """None unless Beignet's compiler has built it."""
     has_failed: bool = False
+    wrong_builds: dict[str, FailedBuild] = field(factory=dict)
+    """By the kernel that is known to be built wrongly."""
 
     @cached_property
     def is_free_of_slm(self) -> bool:

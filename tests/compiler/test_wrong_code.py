@@ -1,0 +1,139 @@
+"""A build that is known to be wrong never passes, and an old revision is not vouched for."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from gensim import compile_kernels
+from gensim.compiler import Source, find_compiler, process
+from tests.tools.run.conftest import python
+
+pytestmark = pytest.mark.usefixtures("compiler")
+
+KERNELS = Path(__file__).with_name("kernels")
+PACKED = "struct __attribute__((packed))"
+ITEM = f"typedef {PACKED} {{ uchar tag; uint value; }} item;"
+
+
+def kernel(declarations, parameter, expression):
+    return f"{declarations}\nkernel void k(global uint *v, {parameter}) {{ *v = {expression}; }}"
+
+
+def misreads(*parts):
+    return " ".join(compile_kernels(kernel(*parts), "hsw-gt2")["k"].code.misreads)
+
+
+WRONG = {
+    "attribute": (ITEM, "in->value"),
+    "pragma": ("#pragma pack(2)\ntypedef struct { short a; uint value; } item;", "in->value"),
+    "field": ("typedef struct { char a; int b __attribute__((packed)); } item;", "in->b"),
+    "inside": (
+        f"{PACKED} p {{ int a; }}; typedef struct {{ char c; struct p p; }} item;",
+        "in->p.a",
+    ),
+    "end of an inner struct": (
+        "struct p { int a; char b; }; typedef struct { struct p p; char c; } item;",
+        "in->c",
+    ),
+    "step": (f"typedef {PACKED} {{ uint value; char tag; }} item;", "in[1].value"),
+    "function": (f"{ITEM} uint f(global item *p) {{ return p->value; }}", "f(in)"),
+}
+
+
+@pytest.mark.parametrize("way", WRONG)
+def test_a_misplaced_field_is_where_the_compilers_own_code_has_it(way, monkeypatch):
+    declarations, expression = WRONG[way]
+    (claimed,) = re.findall(
+        r"(?:from byte|It steps) (\d+)", misreads(declarations, "global item *in", expression)
+    )
+    printed, run = [], process._run
+    monkeypatch.setattr(process, "_run", lambda *given: printed.append(run(*given)) or printed[0])
+    text = kernel(declarations, "global item *in", expression)
+    source = Source(text, variables=("OCL_OUTPUT_GEN_IR=1",))
+    process.attempt(find_compiler(), source, 0x0412, False, None)
+    assert claimed in re.findall(r"LOADI\.uint32 %\d+ (\d+)", printed[0][2])
+
+
+@pytest.mark.parametrize(
+    ("parameter", "expression", "is_wrong"),
+    [
+        ("constant item *in", "in->value", True),
+        ("item in", "in.value", True),
+        ("global char *in", "((global item *)in)->value", True),
+        ("global item *in", "in->tag", False),
+        ("global item *in", "7", False),
+        ("local item *in", "in[1].value", False),
+        ("int n", "({ item own[2] = {{1, 2}, {3, 4}}; own[n].value; })", False),
+        # These are the two ways round.
+        ("global uchar *in", "as_uint(vload4(0, in + 5 * get_global_id(0) + 1))", False),
+        ("global struct even *in", "in[1].value + in[2].tag", False),
+    ],
+)
+def test_only_bytes_that_the_host_shares_count(parameter, expression, is_wrong):
+    even = f"{PACKED} even {{ uint value; uchar tag, unused[3]; }};"
+    assert bool(misreads(ITEM + even, parameter, expression)) == is_wrong
+
+
+def test_another_kernel_of_the_source_passes(gensim, write):
+    text = (KERNELS / "packed-struct.cl").read_text() + "kernel void k(global int *v) { *v = 1; }"
+    command = "check --device byt --global 8 --kernel"
+    statuses = [gensim(f"{command} {name} --source", write(text)).status for name in ("pick", "k")]
+    assert statuses == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("device", "type_", "status"),
+    [("hsw-gt2", "long", 1), ("hsw-gt2", "int", 0), ("chv", "long", 0)],
+)
+def test_a_reduction_of_longs_needs_broadwell(gensim, write, device, type_, status):
+    source = kernel("", f"global {type_} *in", "sub_group_reduce_add(in[get_global_id(0)])")
+    assert gensim(f"kernels --device {device}", write(source)).status == status
+
+
+@pytest.mark.parametrize(
+    ("expression", "last", "first"),
+    [
+        ("pow(as_float(n), 3.5f)", "0.9.3", "1.0.0"),
+        ("intel_sub_group_shuffle(n, 1)", "1.0.3", "1.1.0"),
+        ("sub_group_reduce_add(v[get_global_id(0)])", "1.1.2", "1.2.0"),
+    ],
+)
+def test_an_old_revision_is_not_vouched_for(gensim, write, expression, last, first):
+    path = write(kernel("", "uint n", expression))
+    answers = [gensim(f"kernels --device byt --driver {each}", path) for each in (last, first)]
+    assert [answer.status for answer in answers] == [2, 0]
+    assert f"uses {expression.partition('(')[0]}, which Beignet {last} lacks" in answers[0].out
+
+
+@pytest.mark.usefixtures("pocl", "c_program")
+@pytest.mark.parametrize(
+    ("name", "arguments", "driver", "status", "words"),
+    [
+        ("power-of-two", "1 1", "1.3.2", 1, "Write popcount(n) <= 1"),
+        ("long-loop", "2 1", "1.3.2", 1, "more code than a jump can cross"),
+        ("packed-struct", "2 0", "1.3.2", 1, "8 bytes from one item to the next, and C steps 5"),
+        ("sub-group-size", "1 0", "1.3.1", 2, "uses intel_reqd_sub_group_size, which"),
+        ("block-read", "2 0", "1.1.2", 2, "uses intel_sub_group_block_read, which"),
+        ("double-literal", "1 0", "1.3.2", 1, "Add the f"),
+        ("half-guarded", "1 0", "1.3.2", 1, "that is no guard"),
+    ],
+)
+def test_each_sample_has_its_answer_in_each_command(gensim, name, arguments, driver, status, words):
+    path, flags = KERNELS / f"{name}.cl", f"--device hsw-gt2 --driver {driver}"
+    answers = [
+        gensim(f"kernels {flags}", path),
+        gensim(f"check {flags} --global 16 --local 16 --source", path),
+        gensim(f"run {flags} --keep-going --", *python("any_source.py", path, *arguments.split())),
+    ]
+    for answer in answers:
+        assert (answer.status, words in " ".join(answer.out.split())) == (status, True), answer.out
+
+
+@pytest.mark.usefixtures("pocl", "c_program")
+def test_a_wrong_build_is_saved_and_known_but_never_allowed(gensim, tmp_path):
+    program = python("any_source.py", KERNELS / "packed-struct.cl", 2, 0)
+    answer = gensim("run --device byt --allow build,pick --save", tmp_path / "saved", *program)
+    assert (answer.status, "The build of pick is wrong on byt" in answer.out) == (1, True)
+    assert gensim("check", tmp_path / "saved").status == 1
+    assert gensim("run --device byt --baseline", tmp_path / "saved", *program).status == 0
