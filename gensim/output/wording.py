@@ -41,4 +41,7 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 
 def from_sites(sites: Sequence[str]) -> list[str]:
     """Gives the line that names the first few lines or tests behind a finding, if any is known."""
-    return [f"from {listed(sites, 4)}"] if sites else []
+    # A launch has a line only on the GPUs where it fails, and its bare test on the others.
+    with_line = {site.rpartition(" in ")[2] for site in sites if " in " in site}
+    shown = [site for site in sites if site not in with_line]
+    return [f"from {listed(shown, 4)}"] if shown else []
