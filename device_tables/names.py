@@ -11,6 +11,7 @@ from attrs import evolve
 from .builtin import revisions
 from .descriptions import describe, devices_described
 from .errors import InputError, either, must_be
+from .front_end import ways
 from .mentions import pci_ids_in
 from .models import Device, Revision
 from .processors import processor_in
@@ -114,7 +115,7 @@ def _only_device(name: object, revision: Revision) -> Device:
 
 def _unknown(name: str, revision: Revision) -> InputError:
     if describe(name, revision).is_foreign:
-        hint = ". It has Intel's from Ivy Bridge to Comet Lake; `gensim devices` lists them"
+        hint = f". It has Intel's from Ivy Bridge to Comet Lake; {ways().to_list_gpus} lists them"
         return must_be("device", "one that Beignet supports", name, hint)
     if processor := processor_in(name):
         return must_be("device", "a GPU", name, f". {processor.advice}")
@@ -128,6 +129,6 @@ def _unknown(name: str, revision: Revision) -> InputError:
     hint = (
         f"nearest: {', '.join(dict.fromkeys(spellings[n] for n in near))}"
         if near
-        else "`gensim devices` lists them"
+        else f"{ways().to_list_gpus} lists them"
     )
     return must_be("device", "a known key, product or PCI id", name, f"; {hint}")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
+from device_tables.front_end import ways
 from gensim.driver import group_lane_use, thread_n
 from gensim.output.wording import show
 from gensim.simulation import Simulation
@@ -42,7 +43,8 @@ def cautions_of(run: Simulation) -> Iterator[Caution]:
         )
         if "poor-local-size" in outcome.warnings:
             reason += ' It warns "unable to find good values for local_work_size[i]".'
-        yield Caution("poor-local-size", f"{reason} `gensim suggest --pad` offers better sizes.")
+        advice = f"{ways().to_suggest_padded} offers better sizes."
+        yield Caution("poor-local-size", f"{reason} {advice}")
     if "curbe-clamped" in outcome.warnings:
         yield Caution(
             "curbe-clamped",

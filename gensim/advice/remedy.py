@@ -20,6 +20,7 @@ from .reasons import rule_behind, what_happens
 from .taste import taste_of
 
 FAIR_LANE_USE = 0.75
+_OF_EVERY_SIZE = "too-many-vfe-threads"
 
 
 class Remedy(NamedTuple):
@@ -28,22 +29,31 @@ class Remedy(NamedTuple):
     launches: list[Launch]
     """Those that work with the kernel's memory as it is."""
     advice: str
+    advised: list[Launch]
+    """All that the advice names."""
 
 
-def largest_clean_group(cases: Sequence[Case]) -> int:
-    """Finds the largest group, within the advertised limits, that runs cleanly in every case."""
+def _is_clean(run: Simulation, despite: str) -> bool:
+    return run.verdict == "runs" and all(hazard.code == despite for hazard in run.hazards)
+
+
+def largest_clean_group(cases: Sequence[Case], despite: str = "") -> int:
+    """Finds the largest group, within the advertised limits, that runs cleanly in every case.
+
+    `despite` is the code of a hazard that is not to count.
+    """
     ceiling = min(kernel_work_group_size(*case) for case in cases)
     for case in cases:
-        ceiling = _largest_clean_group(case, ceiling)
+        ceiling = _largest_clean_group(case, ceiling, despite)
     return ceiling
 
 
 @lru_cache(maxsize=4096)
-def _largest_clean_group(case: Case, limit: int) -> int:
+def _largest_clean_group(case: Case, limit: int, despite: str) -> int:
     target, kernel = case.target, evolve(case.kernel, required_local=None)
 
     def fails(items: int) -> bool:
-        return not simulate(target, kernel, Launch(items, items)).clean
+        return not _is_clean(simulate(target, kernel, Launch(items, items)), despite)
 
     # Whatever goes wrong with a group also goes wrong with every larger one.
     return bisect_left(range(1, limit), True, key=fails) if fails(limit) else limit
@@ -78,28 +88,30 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
     The driver stops at the first cause, so mending that alone would only show the next.
     """
     if 0 in launch.global_size:
-        return Remedy([], "Skip the launch when its global size is zero.")
+        return Remedy([], "Skip the launch when its global size is zero.", [])
     mended, ceiling, memory_advice = _with_memory_that_fits(cases)
+    unsafe = [target for target, _ in cases if target.row.threads > target.topology.threads]
+    lasting = ""
+    if unsafe and not ceiling:
+        ceiling = largest_clean_group(mended.cases, _OF_EVERY_SIZE)
+        lasting = (
+            f"No local size avoids the hazard {_OF_EVERY_SIZE} of {unsafe[0]}, whose table has "
+            "more threads than the GPU."
+        )
     if not ceiling:
-        if unsafe := [
-            target for target, _ in cases if target.row.threads > target.topology.threads
-        ]:
-            return Remedy(
-                [],
-                f"No local size avoids the hazard of {unsafe[0]}, whose table has too many "
-                "threads.",
-            )
-        return Remedy([], "No local size works for this kernel.")
+        return Remedy([], "No local size works for this kernel.", [])
+
+    def works(other: Launch) -> bool:
+        if not lasting:
+            return mended.runs_cleanly(other)
+        return all(_is_clean(simulate(*case, other), _OF_EVERY_SIZE) for case in mended.cases)
+
     required = cases[0].kernel.required_local
     local = launch.local_size or choose_local_size(launch.global_size)
-    if memory_advice and required in (None, triple(local)) and mended.runs_cleanly(launch):
-        return Remedy([], memory_advice)
+    if (memory_advice or lasting) and required in (None, triple(local)) and works(launch):
+        return Remedy([], joined(memory_advice, lasting), [])
 
-    working = [
-        other
-        for other in _alternatives(mended.cases, launch, required, ceiling)
-        if mended.runs_cleanly(other)
-    ]
+    working = list(filter(works, _alternatives(mended.cases, launch, required, ceiling)))
     widest = max(case.kernel.simd for case in cases)
 
     def option(other: Launch) -> str:
@@ -124,7 +136,8 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
         size_advice = (
             "Split the launch, so that global size plus offset stays below 2^32 in each dimension."
         )
-    return Remedy([] if memory_advice else working, joined(memory_advice, size_advice))
+    advice = joined(memory_advice, size_advice, lasting)
+    return Remedy([] if memory_advice or lasting else working, advice, working)
 
 
 @lru_cache(maxsize=256)

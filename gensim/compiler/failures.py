@@ -29,6 +29,10 @@ _LACKS_HALF = re.compile(
 )
 _IS_NO_FLOAT = re.compile(r"Gen7Encoder::alu3.*src0.type == GEN_TYPE_F")
 JUMP_IS_TOO_LONG = re.compile(r"OUT_OF_RANGE_IF_ENDIF|::patchJMPI|::patchBranches")
+LONG_JUMP = (
+    "A loop or a branch has more code than a jump can cross before Broadwell. Roll what it "
+    "repeats into an inner loop with #pragma unroll 1, or split the kernel."
+)
 LITERALS_HEADING = "Lines with a double literal:"
 _MOST_TRIES = 8
 _IN_OWN_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
@@ -108,11 +112,7 @@ def explain_failure(
             )
         return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
     if JUMP_IS_TOO_LONG.search(log):
-        cause = (
-            "A loop or a branch has more code than a jump can cross before Broadwell. Roll what it "
-            "repeats into an inner loop with #pragma unroll 1, or split the kernel."
-        )
-        return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
+        return BuildError(f"{reason} {LONG_JUMP}", log, failed.signal, excerpt)
 
     lacks_double, lacks_half = _LACKS_DOUBLE.search(log), _LACKS_HALF.search(log)
     # It is one of the two, and only the source can tell which.

@@ -199,7 +199,7 @@ def _launch(form: Form) -> Launch:
     for field, name in (("local", "local_size"), ("offset", "offset")):
         with reading(field):
             sizes[name] = size = parse_size("", form[field])
-            Launch(size or 1, **{name: size})
+            Launch((1,) * len(size or (1,)), **{name: size})
         with reading(field, "global"):
             launch = Launch(extent, **sizes)
     point_out_odd_global_size(form["global"], extent, launch.local_size is not None)

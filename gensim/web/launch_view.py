@@ -55,11 +55,12 @@ def _worst_run(request: Request) -> Dispatch:
 def verdict(request: Request) -> str:
     """Gives the HTML that says whether the launch runs, and what would work if not."""
     judgement, findings = _findings(request)
-    offered = [launch.global_size for launch in (request.launch, *judgement.working)]
+    offered = [launch.global_size for launch in (request.launch, *judgement.advised)]
     return render(
         "verdict.html",
         request=request,
         findings=findings,
+        is_unsettled=judgement.is_unsettled,
         advice=judgement.advice,
         remedies=list(map(request.link_to, judgement.working)),
         spare=prod(request.launch.global_size) - prod(request.data.global_size),
@@ -169,5 +170,10 @@ def gpus(request: Request) -> str:
     families = defaultdict(list)
     for target in targets:
         there = address({**request.form, **target_fields(target)})
-        families[target.gpu.codename].append(Link(target.device, there, worst[target]))
+        is_unsettled = (
+            judgement.is_unsettled
+            and _judged((target,), request.kernel, request.launch).is_unsettled
+        )
+        link = Link(target.device, there, worst[target], is_unsettled)
+        families[target.gpu.codename].append(link)
     return render("gpus.html", driver=request.target.driver, families=families)

@@ -10,7 +10,7 @@ from gensim.output.pictures.svg import svg_of
 from gensim.simulation import Fate
 from gensim.system.optional import require
 
-from .wording import for_visitor
+from .wording import with_quotes
 
 if TYPE_CHECKING:
     import jinja2
@@ -42,6 +42,8 @@ class Link(NamedTuple):
     address: str
     fate: Fate | None = None
     """The verdict there, where it is to be shown."""
+    is_unsettled: bool = False
+    """That verdict rests on a guess about the kernel."""
 
     def __str__(self) -> str:
         return str(self.text)
@@ -82,7 +84,7 @@ def _environment() -> "jinja2.Environment":
     )
     environment.filters |= {
         "glossary_pieces": _glossary_pieces,
-        "for_visitor": for_visitor,
+        "with_quotes": with_quotes,
         "flag_pieces": re.compile(r"(?<!\S)(--[\w-]{1,20})").split,
         "numeric_columns": _numeric_columns,
         "svg": svg_of,

@@ -1,25 +1,25 @@
-"""Puts the page's way of giving a thing where a shared message names the command line's."""
+"""The page's own ways of giving a thing, and its own marks for a name and for a command."""
 
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from device_tables.front_end import Ways
 from gensim.output.blocks import Block, Code, Outline
 
-_ON_THE_PAGE = {
-    r", which --source would settle\.": ". If you know, say so in the Launch view's form.",
-    r"`gensim suggest --pad` offers better sizes": "A rounded-up global size allows better ones",
-    r", so try --pad\. Without it:": ", so consider rounding it up. As it is:",
-    r"`gensim devices` lists them": "the field suggests names as you type",
-    r"(?:, | are )in --format json": ", not shown here",
-    r"Give --device\b": "Fill in the GPU field",
-    r"the GPU of --device": "the GPU field",
-    r"Give --driver or --tables": "Choose the nearest in the Beignet field",
-    r"with --driver\b": "in the Beignet field",
-    r"--driver gives": "the Beignet field takes",
-    r"\. A call log goes to `gensim check`": ". This page does not read call logs",
-    r"`([^`]+)`": r"“\1”",
-}
+PAGES_WAYS = Ways(
+    to_name_gpu="the GPU field",
+    to_name_driver="the Beignet field",
+    to_name_other_driver="the Beignet field",
+    to_list_gpus="the GPU field, as you type,",
+    to_describe_kernel="the Launch view's fields for the kernel",
+    to_compile_kernel="Giving the kernel's source to the command below",
+    to_pad="rounding it up",
+    to_suggest_padded="Rounding the global size up",
+    to_check_log="the command line",
+    to_see_everything="the command line's JSON",
+    takes_flags=False,
+)
 
 
 class Command(NamedTuple):
@@ -28,24 +28,20 @@ class Command(NamedTuple):
     line: str
 
 
-def for_visitor(text: str) -> str:
-    """Rewords the flags and commands in a message as the page's fields."""
-    for pattern, words in _ON_THE_PAGE.items():
-        text = re.sub(pattern, words, text)
-    return text
+def with_quotes(text: str) -> str:
+    """Puts quotation marks where a message has backticks."""
+    return re.sub(r"`([^`]+)`", r"“\1”", text)
 
 
-def without_flags(blocks: Sequence[Block]) -> list[Any]:
-    """Drops a report's bare lines of flags with their lead, and marks the commands to run next."""
-    kept: list[Any] = []
+def with_commands(blocks: Sequence[Block], lead: str = "") -> list[Any]:
+    """Marks the commands that a report says to run next. `lead` is the text before the blocks."""
+    marked: list[Any] = []
     for block in blocks:
-        lead = kept[-1] if kept and isinstance(kept[-1], str) and kept[-1].endswith(":") else ""
         if isinstance(block, Outline):
-            kept.append(Outline(block.heading, without_flags(block.points)))
-        elif lead and isinstance(block, Code) and all(x.startswith("--") for x in block.lines):
-            kept.pop()
+            marked.append(Outline(block.heading, with_commands(block.points, block.heading)))
         elif isinstance(block, Code) and lead.startswith("Run "):
-            kept += map(Command, block.lines)
+            marked += map(Command, block.lines)
         else:
-            kept.append(block)
-    return kept
+            marked.append(block)
+        lead = block if isinstance(block, str) else ""
+    return marked

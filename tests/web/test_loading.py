@@ -18,6 +18,7 @@ class Unreliable(QuietHandler):
 
     def do_GET(self):
         path, faults = Path(self.translate_path(self.path)), self.server.faults
+        path = path / "index.html" if path.is_dir() else path
         fault = faults.get(path.name, faults.get("*"))
         if fault == "missing":
             self.send_error(404)
@@ -106,7 +107,6 @@ def test_what_is_typed_while_the_script_loads_is_kept(tab, server):
 @pytest.mark.parametrize(
     ("file", "fault"),
     [
-        ("form.js", "reset"),
         ("page.js", "reset"),
         ("worker.js", "missing"),
         ("pyodide-lock.json", "reset"),
@@ -125,8 +125,56 @@ def test_a_failure_to_load_is_told_on_the_screen_and_can_be_tried_again(tab, ser
     server.faults.clear()
     tab.page.click("#status :visible:text-is('Try again')")
     assert "1,024 of 2,048 work-items never run" in tab.text()
-    # Until the form's script has run there is no form, so a reload loses nothing.
-    assert tab.requests.count(tab.site + LOST_HALF) == (2 if file == "form.js" else 1)
+    assert tab.requests.count(tab.site + LOST_HALF) == 1
+
+
+FILES = """index.html page.css form.js page.js worker.js packages.zip pyodide.mjs pyodide.asm.mjs
+pyodide.asm.wasm pyodide-lock.json python_stdlib.zip""".split()
+
+
+def test_no_file_is_left_out_of_the_next_test(built):
+    files = {path.name for path in (built / "tools/calculator").rglob("*") if path.is_file()}
+    assert files == set(FILES)
+
+
+@pytest.mark.parametrize("fault", ["cut", "slow"])
+@pytest.mark.parametrize("file", FILES)
+def test_any_file_that_is_cut_or_stalls_is_told_and_one_click_recovers(tab, server, file, fault):
+    server.faults[file] = fault
+    tab.page.clock.install()
+    tab.page.goto(tab.site + LOST_HALF, wait_until="commit")
+    is_needed_first = file in FILES[:3]
+    told = "#incomplete" if is_needed_first else "#status"
+    retry = tab.page.locator(f"{told} :visible:text-is('Try again')")
+    if not is_needed_first:
+        tab.page.fill("#global", "4096")
+    for _ in range(100):  # Thirty seconds of silence pass at once, but the bytes take their time.
+        if retry.is_visible():
+            break
+        tab.page.wait_for_timeout(100)
+        if not is_needed_first:
+            tab.page.clock.fast_forward(31_000)
+    assert tab.page.locator("#status span:visible").count() <= 1
+    server.faults.clear()
+    retry.click(no_wait_after=True, timeout=5000)
+    lost = "1,024 of 2,048" if is_needed_first else "2,048 of 4,096"
+    tab.page.wait_for_selector(f"#verdict >> text={lost} work-items never run")
+    assert not tab.page.is_visible("#incomplete")
+
+
+def test_a_link_from_the_glossary_opens_at_the_verdict(tab):
+    tab.page.set_viewport_size({"width": 320, "height": 400})
+    tab.page.goto(f"{tab.site}{LOST_HALF}#word-walker")
+    tab.text()
+    assert (tab.page.url, tab.page.evaluate("scrollY")) == (tab.site + LOST_HALF, 0)
+
+
+def test_a_paste_that_cannot_be_kept_is_told(tab):
+    tab.page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full'); }")
+    tab.page.goto(f"{tab.site}?view=explain")
+    assert not tab.page.is_visible("#unkept")
+    tab.page.fill("#text", "HD 520")
+    assert tab.page.is_visible("text=a reload would lose it")
 
 
 def test_a_download_that_falls_silent_is_a_failure(tab, server):

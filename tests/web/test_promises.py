@@ -5,7 +5,10 @@ import re
 from urllib.parse import parse_qsl
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from gensim import explain
 from gensim.tools.explain.messages import MESSAGES
 from gensim.web import build
 from gensim.web.answers import LAUNCH_PARTS
@@ -105,7 +108,7 @@ def test_explain_opens_the_case_that_it_explained(machine, opened):
     assert re.match(
         rf"{verdict} global 1000x750, local 16x16 under Beignet {target}", shown(*link.links).text
     )
-    assert html.index("does not divide") < html.index("Open blur")
+    assert html.index("Open blur") < html.index("does not divide")
 
 
 @pytest.mark.parametrize("status", ["-54", "-55", "-5", "0"])
@@ -150,3 +153,78 @@ def test_nothing_that_a_visitor_is_shown_has_a_flag_a_backtick_or_a_python_name(
         text = FOREIGN.sub("", Parsed(html).text)
         found |= set(re.findall(r"`.{0,20}|(?<!\w)--\w+|\b[a-z]+_[a-z_]+|\b(?:None|True)\b", text))
     assert " ".join(sorted(found)) == ""
+
+
+IRIS_XE = "00:02.0 VGA compatible controller [0300]: Intel Corporation [Iris Xe] [8086:9a49]"
+SIDES = st.sampled_from([1, 3, 16, 17, 64, 1000, 2048])
+MACHINES = [("HD 2500", "0.9"), ("HD 4600", "1.3.2"), ("HD 520", "1.3.2"), ("byt", "1.2.1")]
+STATUS_OF_BADGE = {"runs": 0, "not settled": 2}
+
+
+def outside_commands(html):
+    return Parsed(re.sub(r'<p class="command">.*?</p>', "", html, flags=re.DOTALL)).text
+
+
+def test_the_verdict_of_a_drawn_form_is_its_commands(gensim):
+    @settings(max_examples=60)
+    @given(
+        st.sampled_from(MACHINES),
+        st.lists(st.tuples(SIDES, SIDES), min_size=1, max_size=2),
+        st.sampled_from(["", "4K", "64K", "65K"]),
+    )
+    def agrees(machine, axes, slm_bytes):
+        extent, local = ("x".join(map(str, sides)) for sides in zip(*axes, strict=True))
+        form = {"global": extent, "local": local, "slm-bytes": slm_bytes}
+        form["device"], form["driver"] = machine
+        html = reply(form)["html"]
+        text = Parsed(html).text
+        command = re.search(r"gensim (check .*)Copy", text)[1]
+        assert gensim(command).status == STATUS_OF_BADGE.get(verdict_at(form), 1)
+        assert "--" not in outside_commands(html)
+        assert ("rounded up to" in text) == ("get_global_id" in text)
+        named = {dict(parse_qsl(link[1:]))["device"] for link in addresses(Parsed(html))}
+        assert named <= {form["device"]}
+
+    agrees()
+
+
+@settings(max_examples=30)
+@given(
+    st.sampled_from(["HD 4000", "HD 4600", "HD 520", "UHD 630", IRIS_XE]),
+    st.sampled_from(["", "0.9", "1.2.1", "1.3.2"]),
+    st.sampled_from(["-54", "-5", "1"]),
+    st.tuples(SIDES, SIDES),
+)
+def test_a_drawn_paste_leads_only_to_its_own_gpu(gpu, driver, status, local):
+    sizes = f"globalsize=1000x750x1, localsize={local[0]}x{local[1]}x1"
+    call = f"clEnqueueNDRangeKernel('k', dims=2, {sizes})"
+    text = f"{gpu}\nOpenCL error ({status}) during call: {call}"
+    html = reply({"view": "explain", "explain-driver": driver}, text=text)["html"]
+    own = {device.key for machine in explain(text).machines for device in machine.devices}
+    targets = [dict(parse_qsl(link[1:])) for link in addresses(Parsed(html))]
+    commands = re.findall(r"gensim check --driver (\S+) --device (\S+)", Parsed(html).text)
+    assert len(targets) == bool(own)
+    assert {each["device"] for each in targets} <= own
+    assert set(commands) <= {(each["driver"], each["device"]) for each in targets}
+    assert "--" not in outside_commands(html)
+
+
+def test_what_the_command_leaves_unsettled_is_not_green():
+    form = {"device": "HD 520", "global": "64", "local": "64", "slm-bytes": "64K"}
+    assert verdict_at(form) == "not settled"
+    assert "skl-gt2 not settled" in shown(form, "gpus").text
+
+
+def test_a_size_that_needs_less_memory_too_has_its_guard():
+    form = {"device": "HD 4600", "global": "2048x3", "local": "64x4", "slm-bytes": "65K"}
+    assert "if (get_global_id(1) >= 3) return;" in shown(form).text
+
+
+def test_a_refusal_is_mended_even_where_a_hazard_stays():
+    text = shown({"device": "HD 2500", "driver": "0.9", "global": "1000", "local": "64"}).text
+    assert re.search("Use local size 125.*avoids the hazard too-many-vfe-threads", text)
+
+
+def test_a_local_size_is_told_its_own_limit():
+    error = reply({"device": "byt", "global": "8", "local": str(2**50)})["error"]
+    assert f"to {2**20}," in error

@@ -8,6 +8,10 @@ from device_tables.revision_names import DEBIAN
 from gensim.launch import KernelCode
 from gensim.output.wording import listed
 
+MISPLACED_FIELDS = (
+    "Beignet pads even a packed struct, and drops the padding at the end of an inner one. Order "
+    "and pad the fields so that neither matters, or load them from a uchar pointer."
+)
 _COLLECTIVE = re.compile(r"(?:work|sub)_group_(?:broadcast|reduce_|scan_)")
 
 
@@ -16,8 +20,7 @@ def wrong_code(target: Target, code: KernelCode) -> str:
     if code.misreads:
         return (
             f"It builds, but Beignet uses other bytes than the host does. {code.misreads[0]} "
-            "It pads even a packed struct, and drops the padding at the end of an inner one. "
-            "Order and pad the fields so that neither matters, or load them from a uchar pointer."
+            f"{MISPLACED_FIELDS}"
         )
     # Their unit tests are marked WITH_ISSUE, by 732e5028 and 0e8b5cbb.
     names = [name for name in code.on_longs if _COLLECTIVE.match(name)]

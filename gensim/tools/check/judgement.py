@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from device_tables import Target
+from device_tables.front_end import ways
 from gensim.advice.cautions import Caution
 from gensim.advice.remedy import Remedy, remedy_for
 from gensim.advice.where import on_targets, where
@@ -183,13 +184,18 @@ class Judgement:
     @cached_property
     def _remedy(self) -> Remedy:
         if all(finding.fate.clean for finding in self.findings if isinstance(finding, Finding)):
-            return Remedy([], "")
+            return Remedy([], "", [])
         return remedy_for(self.cases, self.record.launch)
 
     @property
     def working(self) -> list[Launch]:
         """Launches like it that run everywhere, if it does not."""
         return self._remedy.launches
+
+    @property
+    def advised(self) -> list[Launch]:
+        """The launches that the remedy names, also if the kernel must change for them."""
+        return self._remedy.advised
 
     @property
     def remedy(self) -> str:
@@ -234,7 +240,8 @@ class Judgement:
         }
         lines = [caution.reason for caution in self.cautions]
         if depends := " and on ".join(unknown[name] for name in self.depends_on):
-            lines.insert(0, f"This depends on {depends}, which --source would settle.")
+            way = ways().to_describe_kernel
+            lines.insert(0, f"This depends on {depends}, which {way} would settle.")
         return [*lines, self.remedy] if self.remedy else lines
 
     def explain(self) -> list[str]:

@@ -9,6 +9,7 @@ from attrs import evolve, field, frozen
 
 from device_tables import InputError, Target
 from device_tables.errors import either, must_be, point_out
+from device_tables.front_end import ways
 from gensim.advice.cautions import Caution
 from gensim.compiler import Source, build_for_each, source_of
 from gensim.compiler.errors import BuildError
@@ -232,7 +233,7 @@ class KernelFacts:
                 "reserved-local-memory",
                 "It fits only if all its local memory is __local arguments. From 1.3.0 Beignet "
                 f"puts {reserved} bytes before any __local variable, and then returns -5. "
-                "--source settles it.",
+                f"{ways().to_compile_kernel} settles it.",
             )
         if self.source:
             caution = Caution(

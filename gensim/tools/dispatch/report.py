@@ -3,6 +3,7 @@
 from itertools import groupby
 from math import prod
 
+from device_tables.front_end import ways
 from gensim.hardware import Execution, Thread
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
 from gensim.output.wording import counted, percent, show
@@ -88,7 +89,10 @@ def facts_of(result: Dispatch) -> list[str]:
         return (
             lines
             if len(lines) <= 8
-            else [*lines[:7], f"{label}: {len(lines) - 7} more ranges, in --format json"]
+            else [
+                *lines[:7],
+                f"{label}: {len(lines) - 7} more ranges, in {ways().to_see_everything}",
+            ]
         )
 
     group = counted(prod(result.local), "work-item")

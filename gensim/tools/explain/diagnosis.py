@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from device_tables import Target
 from device_tables.checks import checks
 from gensim.advice.where import driver_runs
+from gensim.driver.calls.kernel_code import MISPLACED_FIELDS
 from gensim.launch import Kernel, Launch
 from gensim.simulation import simulate
 
@@ -14,6 +15,16 @@ from .messages import Message
 
 _LAUNCHES = {"clEnqueueNDRangeKernel", "clEnqueueTask"}
 _MOST_CAUSES = 8
+_WRONG_VALUES = re.compile(r"wrong|incorrect|garbage|mismatch|corrupt", re.IGNORECASE)
+# The words for a kind of launch that some revisions run wrongly, and one such launch.
+_WRONG_LAUNCHES = {
+    "The local size does not divide the global size, so the last rows are lost. Round the "
+    "global size up, and check the bounds.": (Kernel(), Launch(9, 2)),
+    "A SIMD8 group has over 512 work-items, of which some are lost. Use a smaller one.": (
+        Kernel(8),
+        Launch(1024, 1024),
+    ),
+}
 # For each cause of a status, the check that finds it and a launch that has it.
 # Whether a driver answers with that status is simulated.
 _CAUSES = {
@@ -69,6 +80,23 @@ def diagnoses(messages: Sequence[Message], targets: Sequence[Target]) -> list[Me
         if not is_explained(each)
         and (each.meaning or 0 < len(causes_of(each, targets) or ()) <= _MOST_CAUSES)
     ]
+
+
+def causes_of_wrong_values(lines: Sequence[str], targets: Sequence[Target]) -> list[str]:
+    """Gives the usual ways in which these drivers compute wrongly, if a line tells of that."""
+    if not any(map(_WRONG_VALUES.search, lines)):
+        return []
+    launches = [
+        cause
+        for cause, (kernel, launch) in _WRONG_LAUNCHES.items()
+        if any(simulate(target, kernel, launch).verdict == "wrong" for target in targets)
+    ]
+    calls = [
+        f"{checks()[name].cause}. {checks()[name].remedy}"
+        for name in ("stale-constant", "constant-offset")
+        if any(name in target.capabilities.checks for target in targets)
+    ]
+    return [*launches, *calls, MISPLACED_FIELDS]
 
 
 def calls_of(message: Message, targets: Sequence[Target]) -> set[str]:

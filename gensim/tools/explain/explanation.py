@@ -7,6 +7,7 @@ from attrs import frozen
 
 from device_tables import InputError, Revision, Target, revisions
 from device_tables.errors import either, must_be
+from device_tables.front_end import ways
 from device_tables.mentions import Mention
 from device_tables.names import devices_named
 from device_tables.revision_names import LAST_RELEASE
@@ -19,14 +20,14 @@ from device_tables.selection import (
 )
 from gensim.output.wording import counted
 from gensim.readers.record import LaunchRecord
-from gensim.simulation import simulate
-from gensim.tools.check.judgement import Judgement
+from gensim.simulation import Case, simulate
+from gensim.tools.check.judgement import Finding, Judgement
 
 from .dating import date_text
-from .diagnosis import causes_of, diagnoses
+from .diagnosis import causes_of, causes_of_wrong_values, diagnoses
 from .failures import mentions_opencl
-from .launches import Alike, judged_on, like_launches
-from .machines import Machine, machines_in
+from .launches import Alike, judged_on, like_launches, likeliest_case
+from .machines import Machine, machines_in, revisions_reporting
 from .messages import Message
 from .pasted import Pasted, Sighting, read_pasted
 
@@ -41,7 +42,7 @@ class Explanation:
     version_is_known: bool
     machines: list[Machine]
     targets: list[Target]
-    """What messages and launches were held to."""
+    """What messages and launches were held to. For a GPU that its driver lacks, a build with it."""
     judgements: list[Judgement]
     alike: Alike
     """With no GPU named, the launches that are not judged, under the one that stands for them."""
@@ -52,6 +53,8 @@ class Explanation:
     """The driver that the text is from, if that is not Beignet."""
     dated_by: list[str]
     """The messages whose spelling has narrowed down the drivers."""
+    overrules_version: bool
+    """Whether the user has named a driver that the text's version cannot be."""
 
     @property
     def has_finding(self) -> bool:
@@ -72,6 +75,19 @@ class Explanation:
     def causes_of(self, message: Message) -> list[str] | None:
         """Gives the causes for which the text's drivers return a status; None for others."""
         return causes_of(message, self.targets)
+
+    @property
+    def causes_of_wrong_values(self) -> list[str]:
+        """The known ones, if the text tells of wrong values and of no error."""
+        has_error = any(each.effect in ("ends", "fails") for each in self.pasted.messages)
+        if has_error or self.other_driver:
+            return []
+        return causes_of_wrong_values(self.not_understood, self.targets)
+
+    def likeliest_case(self, judgement: Judgement) -> tuple[Finding, Case]:
+        """Gives the one case of a launch that the report, its command and a link all show."""
+        statuses = {message.status for message in self.pasted.messages if message.status}
+        return likeliest_case(judgement, statuses)
 
     def __repr__(self) -> str:
         codes = ", ".join(message.code for message in self.pasted.messages)
@@ -133,6 +149,7 @@ class Explanation:
             "unknown": self.unknown,
             "not_understood": self.not_understood,
             "other_driver": self.other_driver or None,
+            "causes_of_wrong_values": self.causes_of_wrong_values,
         }
 
 
@@ -154,6 +171,8 @@ def explain(
     if other_driver:
         pasted = pasted._replace(messages=[], launches=[], cut_launches=0)
     dating = date_text(pasted, given)
+    reporting = [each for version in pasted.versions for each in revisions_reporting(version)]
+    overrules_version = bool(pasted.versions) and any(each not in reporting for each in given)
 
     sightings = pasted.sightings if devices is None else _chosen(devices, given, pasted)
     drivers = dating.revisions or list(revisions())
@@ -163,6 +182,9 @@ def explain(
         drivers = list(dict.fromkeys(target.revision for target in machines[0].targets)) or drivers
         machines = [machines[0]._replace(drivers=drivers)]
     targets = list(dict.fromkeys(target for machine in machines for target in machine.targets))
+    # The user's own GPU is the only one to judge on, even if another build must stand in.
+    targets = targets or [target for machine in machines for target in machine.likeliest]
+    is_unknown_gpu = bool(machines and not targets)
     targets = targets or select_targets("all", drivers, real_parts=True)
 
     pasted = pasted._replace(messages=diagnoses(dating.messages, targets))
@@ -175,12 +197,13 @@ def explain(
         version_is_known=bool(dating.revisions),
         machines=machines if is_supported or not other_driver else [],
         targets=targets,
-        judgements=judged_on(targets, alike or pasted.launches),
+        judgements=[] if is_unknown_gpu else judged_on(targets, alike or pasted.launches),
         alike=alike,
         unknown=[] if other_driver else list(_unknown(pasted, machines, bool(dating.revisions))),
         not_understood=_not_understood(pasted),
         other_driver=other_driver,
         dated_by=dating.dated_by,
+        overrules_version=overrules_version,
     )
 
 
@@ -198,7 +221,7 @@ def _read(text: str, reader: Revision) -> Pasted:
         raise InputError(
             "the text has no Intel GPU, Beignet version, message or launch that gensim knows; "
             "try the output of `clinfo` or `lspci -nn`, or the program's error message. A call "
-            "log goes to `gensim check`"
+            f"log goes to {ways().to_check_log}"
         )
     return pasted
 
@@ -208,9 +231,8 @@ def _chosen(devices: Devices, given: list[Revision], pasted: Pasted) -> list[Sig
     chosen = select_devices(devices, [*revisions(), *given], real_parts=True)
     eus = next((seen.eus for seen in pasted.sightings if seen.eus), None)
     has_own_eus = any(device.eus for device in chosen)
-    return [
-        Sighting(Mention("product", "the GPU of --device", chosen), None if has_own_eus else eus)
-    ]
+    mention = Mention("product", ways().to_name_gpu, chosen)
+    return [Sighting(mention, None if has_own_eus else eus)]
 
 
 def _has_reported_name(sightings: list[Sighting]) -> bool:
@@ -234,8 +256,8 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
     if not machines:
         eus = next((f", though it has {seen.eus} EUs" for seen in pasted.sightings if seen.eus), "")
         yield (
-            f"Which GPU it is{eus}. Give --device, or paste the device's name or the output of "
-            "`lspci -nn`."
+            f"Which GPU it is{eus}. Name it with {ways().to_name_gpu}, or paste the device's name "
+            "or the output of `lspci -nn`."
         )
         if pasted.processor:
             yield pasted.processor.advice
@@ -247,8 +269,8 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
             )
     if pasted.versions and not version_is_known:
         yield (
-            f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Give "
-            "--driver or --tables."
+            f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Name "
+            f"the nearest with {ways().to_name_other_driver}."
         )
     elif not version_is_known:
         question = (
@@ -257,8 +279,8 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
             else "Whether the driver is Beignet, and which version"
         )
         yield (
-            f"{question}. `clinfo` shows it, and --driver gives it; {LAST_RELEASE} is the last "
-            "release."
+            f"{question}. `clinfo` shows it, and {ways().to_name_driver} takes it; "
+            f"{LAST_RELEASE} is the last release."
         )
     if pasted.other_driver and pasted.messages:
         yield (

@@ -34,6 +34,7 @@ _FAILURE = re.compile(
 )
 # clinfo asks for each type of device, and these are its words for the ones that Beignet is not.
 _CLINFOS_OWN = re.compile(r"clCreateContextFromType\(NULL, CL_DEVICE_TYPE_(?!GPU|ALL|DEFAULT)")
+_LLVM_FRAME = re.compile(r"^(?=#\d|\d+ |.*\[0x|.*\+0x).*libLLVM\w*(?:-|\.so\.)(\d+(?:\.[1-9])?)")
 _NUMBERS = {name.removeprefix("CL_"): number for number, name in STATUS_NAMES.items()}
 # Other libraries have an INVALID_VALUE and the like too, so a name without CL_ needs a line about
 # OpenCL.
@@ -91,6 +92,11 @@ def failures_in(text: Text, has_context: bool) -> Failures:
             if spelled:
                 dates.setdefault(message.code, spelled[0])
 
+    if clashing := _frames_of_two_llvms(text):
+        found["two-llvms"] = next(each for each in MESSAGES if each.code == "two-llvms")
+        for number in clashing:
+            lines.setdefault(number, set()).add("two-llvms")
+
     by_status = {message.status: message for message in MESSAGES if not message.pattern}
     explained = {
         n for n, codes in lines.items() if codes & {"event-failed", "lacking-query", "foreign-card"}
@@ -118,6 +124,15 @@ def failures_in(text: Text, has_context: bool) -> Failures:
 def mentions_opencl(line: str) -> bool:
     """Whether a line names OpenCL, or one of its functions, constants or libraries."""
     return bool(_OPENCL.search(line))
+
+
+def _frames_of_two_llvms(text: Text) -> list[int]:
+    """Gives a backtrace's first line for each version of LLVM, if it has several."""
+    firsts: dict[str, int] = {}
+    for number in text.lines_with(["libllvm"]):
+        if frame := _LLVM_FRAME.search(text.lines[number]):
+            firsts.setdefault(frame[1], number)
+    return list(firsts.values()) if len(firsts) > 1 else []
 
 
 def _failure_lines(text: Text) -> Iterator[int]:

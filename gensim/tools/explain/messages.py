@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from string import Template
 from typing import Any, Literal, NamedTuple, get_args
 
 from device_tables.checks import checks
@@ -9,6 +10,8 @@ from device_tables.errors import either, must_be
 from device_tables.opencl import STATUS_NAMES
 from device_tables.reading import check_keys, inside, parse_toml, required
 from device_tables.revision_names import revisions_named
+from gensim.compiler.failures import LONG_JUMP
+from gensim.compiler.intrinsics import IDIOMS
 
 Effect = Literal["ends", "fails", "harmless", "none"]
 """What it does to the program, from the worst. A message with none is no finding."""
@@ -20,7 +23,10 @@ class Message(NamedTuple):
     code: str
     shown: str
     meaning: str
-    """It is empty for a status that only the driver's checks explain."""
+    """It is empty for a status that only the driver's checks explain.
+
+    $idioms and $long_jump stand for the words of `gensim kernels`.
+    """
     word: str = ""
     """Lower-case words, one of which is in every match. Only the lines around them are searched."""
     pattern: str = ""
@@ -61,6 +67,10 @@ class Message(NamedTuple):
         return int(self.code) if self.code.lstrip("-").isdigit() else None
 
 
+_COMPILERS_WORDS = {
+    "idioms": either(dict.fromkeys(idiom.partition(",")[0] for idiom, _ in IDIOMS.values())),
+    "long_jump": LONG_JUMP,
+}
 _FOUND_IN_TEXT = ("code", "detail", "lines", "evidence")
 _KEYS = [name for name in Message._fields if name not in _FOUND_IN_TEXT]
 
@@ -86,6 +96,7 @@ def _message(code: str, entry: dict[str, Any]) -> Message:
     check_keys("a key", entry, _KEYS)
     required(entry, "meaning", "what the message tells its reader")
     fields: dict[str, Any] = entry | {
+        "meaning": Template(entry["meaning"]).substitute(_COMPILERS_WORDS),
         "explains": tuple(entry.get("explains", ())),
         "spellings": tuple(entry.get("spellings", {}).items()),
     }

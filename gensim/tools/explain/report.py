@@ -1,14 +1,18 @@
 """The answer of `gensim explain`."""
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
 from device_tables.errors import either
+from device_tables.front_end import ways
 from device_tables.revision_names import DEBIAN
+from gensim.advice.reasons import what_happens
 from gensim.advice.where import driver_runs, scope
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
-from gensim.output.wording import counted, listed
+from gensim.output.wording import counted, listed, show
+from gensim.simulation import simulate
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.report import finding_blocks
 
@@ -19,6 +23,7 @@ from .machines import Machine
 from .messages import Message
 
 _DEBIANS = f"{DEBIAN} (Debian's build)"
+_CHECK = "gensim check FLAGS --global SIZE --local SIZE"
 _MOST_FINDINGS = 3
 _MOST_LINES = 10
 _SIZING = {
@@ -29,42 +34,73 @@ _SIZING = {
 
 
 _COLUMNS = """beignet versions drivers gpus eus messages launches unknown not_understood
-other_driver"""
+other_driver causes_of_wrong_values"""
 
 
 def explain_report(found: Explanation) -> Report:
-    """Reports whose driver it is if not Beignet's, then the failures, and then the machine."""
+    """Reports first what rules all else out, then the failures, and then the machine."""
     blocks: list[Block] = []
     if found.other_driver:
         blocks.append(
-            f"The driver in the text, {found.other_driver}, is not Beignet. It has other rules, "
-            "so gensim gives no cause. If Beignet did print this, say which with --driver."
+            f"The driver in the text, {found.other_driver}, is not Beignet. It has other rules, so "
+            f"gensim gives no cause. If Beignet did print this, say which with "
+            f"{ways().to_name_driver}."
         )
+    machines = [] if found.other_driver else found.machines
+    blocks += [_machine(machine, found) for machine in machines if not machine.targets]
+    launches = _launches(found) if found.judgements else []
+    if _failing_launch(found):
+        blocks, launches = blocks + launches, []
     blocks += [
         _message(message, found)
         for message in found.pasted.messages
         if message.effect in ("ends", "fails")
     ]
-    blocks += _launches(found) if found.judgements else []
+    blocks += launches
     if lines := found.not_understood:
-        more = (
-            [f"{counted(len(lines) - _MOST_LINES, 'more line')} are in --format json."]
-            if lines[_MOST_LINES:]
-            else []
-        )
+        rest = counted(len(lines) - _MOST_LINES, "more line")
+        more = [f"{rest} are in {ways().to_see_everything}."] if lines[_MOST_LINES:] else []
         heading = "These lines look like a failure, and gensim does not know their cause:"
         blocks.append(Outline(heading, [_quoted(lines), *more]))
+    if causes := found.causes_of_wrong_values:
+        points = [f"- {cause}" for cause in causes]
+        heading = "Wrong values with no error have these known causes, among others:"
+        blocks.append(Outline(heading, [*points, *_next("gensim run FLAGS -- PROGRAM", found)]))
     blocks += [
         _message(message, found)
         for message in found.pasted.messages
         if message.effect in ("harmless", "none")
     ]
-    blocks += [] if found.other_driver else [_machine(machine, found) for machine in found.machines]
+    blocks += [_machine(machine, found) for machine in machines if machine.targets]
     if found.version_is_known and not found.machines:
         blocks.append(_driver(found))
     if found.unknown:
         blocks.append(Outline("What the text does not tell:", found.unknown))
     return Report(found.to_dict, blocks, csv_columns(_COLUMNS), status=found.exit_status)
+
+
+def _failing_launch(found: Explanation) -> Judgement | None:
+    """Gives the worst launch of the text, if it fails on the GPU that the text names."""
+    return next((each for each in found.judgements if found.machines and not each.clean), None)
+
+
+def _has_only_foreign_gpus(found: Explanation) -> bool:
+    return bool(found.machines) and not any(machine.devices for machine in found.machines)
+
+
+def _next(command: str, found: Explanation) -> list[str | Code]:
+    """Fills a command in with all that the text tells. For an unknown GPU there may be none."""
+    if "FLAGS" in command and _has_only_foreign_gpus(found):
+        return []
+    flags = next((machine.flags for machine in found.machines if machine.flags), [])
+    if found.judgements:
+        launch = found.judgements[0].record.launch.to_dict()
+        sizes = " ".join(f"--{name} {show(size)}" for name, size in launch.items() if size)
+        command = re.sub(r"--global SIZE --local SIZE( --source FILE.cl)?", sizes, command)
+        if found.machines:
+            flags = found.likeliest_case(found.judgements[0])[1].target.flags()
+    line = command.replace("FLAGS", shlex.join(flags or ["--device", "GPU"]))
+    return ["Run this next:", Code([line])]
 
 
 def _launches(found: Explanation) -> list[Block]:
@@ -87,11 +123,15 @@ def _launches(found: Explanation) -> list[Block]:
         for each in found.judgements
         if (others := others_like[each.record])
     ]
+    if _failing_launch(found):
+        lead, command = _next(_CHECK, found)
+        blocks.append(Outline(str(lead), [command]))
     return blocks
 
 
 def _by_version(judgement: Judgement, found: Explanation) -> Outline:
     """Gives each version's worst finding, where all of them would be too many."""
+    launch = judgement.record.launch
     findings = [
         (finding, {target.driver for target in finding.targets}) for finding in judgement.findings
     ]
@@ -104,7 +144,12 @@ def _by_version(judgement: Judgement, found: Explanation) -> Outline:
         ["Beignet", "what happens"],
         [[driver_runs(drivers), told] for told, drivers in alike.items()],
     )
-    return Outline(judgement.heading, [table, judgement.remedy])
+    if not found.machines:
+        return Outline(judgement.heading, [table, judgement.remedy])
+    finding, case = found.likeliest_case(judgement)
+    reason = "." if finding.fate.clean else f": {what_happens(simulate(*case, launch))}"
+    verdict = f"{finding.fate.label} under {case.target}{reason}"
+    return Outline(judgement.heading, [verdict, judgement.remedy, "By version:", table])
 
 
 def _quoted(lines: Sequence[str]) -> Code:
@@ -117,6 +162,11 @@ def _names(found: Explanation) -> str:
 
 def _driver(found: Explanation) -> str:
     versions = found.pasted.versions
+    if found.overrules_version:
+        return (
+            f"The driver is Beignet {_names(found)}, from {ways().to_name_driver}. That overrules "
+            f"the text's {either(versions)}."
+        )
     if found.dated_by:
         return f"The driver is Beignet {_names(found)}, as no other prints these words."
     if len(found.drivers) == 1 or not versions:
@@ -140,9 +190,9 @@ def _support(machine: Machine, found: Explanation) -> str:
 
 def _machine(machine: Machine, found: Explanation) -> Outline:
     if not machine.devices:
-        return Outline(
-            f"The GPU with the PCI id {machine.named} is one that no Beignet supports.", []
-        )
+        unjudged = ["So its launches are not judged."] if found.pasted.launches else []
+        heading = f"The GPU with the PCI id {machine.named} is one that no Beignet supports."
+        return Outline(heading, unjudged)
     devices = either(dict.fromkeys(map(str, machine.devices)))
     eus = f", with {machine.eus} EUs" if machine.eus and "EUs" not in devices else ""
     points: list[str | Table | Code] = []
@@ -150,7 +200,7 @@ def _machine(machine: Machine, found: Explanation) -> Outline:
         points.append(_driver(found) if found.version_is_known else "The driver is Beignet.")
     by_key = {device.key: machine._replace(devices=[device]) for device in machine.devices}
     points += dict.fromkeys(_support(each, found) for each in by_key.values())
-    if machine.likeliest:
+    if machine.likeliest and ways().takes_flags:
         which = (
             "These flags select it"
             if len(machine.likeliest) == 1
@@ -160,7 +210,8 @@ def _machine(machine: Machine, found: Explanation) -> Outline:
             f"{which} in the other commands:",
             Code([shlex.join(t.flags()) for t in machine.likeliest]),
         ]
-    return Outline(f"The GPU is {devices}{eus}, from {machine.named!r}.", points)
+    lack = "" if machine.targets else " This Beignet does not support it."
+    return Outline(f"The GPU is {devices}{eus}, from {machine.named!r}.{lack}", points)
 
 
 def _sizing(message: Message, found: Explanation) -> str:
@@ -184,7 +235,16 @@ def _message(message: Message, found: Explanation) -> Outline:
     points: list[str | Table | Code] = (
         [_quoted(message.detail.splitlines())] if message.detail else []
     )
-    if message.sizing == "yes" and causes is not None:
+    is_foreign = bool(causes) and message.sizing != "no" and found.is_foreign(message)
+    if causes and message.sizing != "no" and _has_only_foreign_gpus(found):
+        other = "Beignet launches nothing on this GPU, so another driver has returned it."
+        return Outline(f"In the text: {message.shown}", [other])
+    if is_foreign:
+        points.append(
+            "The sizes in the text do not give this status by themselves, so another driver may "
+            f"have. Beignet {drivers} returns it if:"
+        )
+    elif message.sizing == "yes" and causes is not None:
         never = (
             f"Beignet {drivers} never returns this from a launch, so another driver or a library "
             "did."
@@ -202,17 +262,6 @@ def _message(message: Message, found: Explanation) -> Outline:
         )
     if message.evidence:
         points += ["These lines follow from it:", _quoted(message.evidence)]
-    if causes and message.sizing != "no" and found.is_foreign(message):
-        points.append(
-            "The sizes in the text do not give it by themselves, so look for such a cause, or "
-            "another driver."
-        )
-    flags = next(
-        (machine.flags for machine in found.machines if machine.flags), ["--device", "GPU"]
-    )
-    if message.sizing != "no" and found.machines:  # The command should show what fails.
-        flags = next(
-            (target.flags() for each in found.judgements for target in each.fails_on[::-1]), flags
-        )
-    command = message.next_step.replace("FLAGS", shlex.join(flags))
-    return Outline(f"In the text: {message.shown}", [*points, "Run this next:", Code([command])])
+    if not (_failing_launch(found) and message.next_step.startswith(_CHECK)):
+        points += _next(message.next_step, found)
+    return Outline(f"In the text: {message.shown}", points)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from device_tables.front_end import ways
 from gensim.advice.remedy import FAIR_LANE_USE, full_reason
 from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.advice.where import scope
@@ -60,8 +61,8 @@ def advice_for(found: Suggestions, pad: bool) -> str:
     if pad or _fills_threads(found):
         return _why_first(found)
     return (
-        "No size that divides this global size fills its threads, so try --pad. Without it: "
-        f"{_why_first(found)}"
+        f"No size that divides this global size fills its threads, so try {ways().to_pad}. "
+        f"Without it: {_why_first(found)}"
     )
 
 

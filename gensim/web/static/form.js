@@ -4,6 +4,7 @@
 /** @typedef {HTMLInputElement | HTMLSelectElement} Field */
 
 const PAUSE_THAT_ENDS_AN_EDIT = 1000;
+const PATIENCE_WITH_A_SCRIPT = 30000;
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -26,10 +27,15 @@ let word;
 
 async function load() {
   root.dataset.state = "loading";
+  await parsed;
+  if (!document.getElementById("end")) return; // The page was cut, which its first line says.
+  root.classList.add("whole");
+  const silence = new Promise((_, reject) => setTimeout(reject, PATIENCE_WITH_A_SCRIPT));
+  silence.catch(() => {}); // It comes even if the script has arrived.
   try {
     // A browser remembers that an import failed, so each new try has another address.
     const path = `./page.js${failedImports ? `?try=${failedImports}` : ""}`;
-    answers ??= (await Promise.all([import(path), parsed]))[0];
+    answers ??= await Promise.race([import(path), silence]);
   } catch {
     failedImports += 1;
     root.dataset.state = "failed";
@@ -88,13 +94,20 @@ function noteAddress() {
   root.classList.toggle("bare", shownQuery === "");
 }
 
-/** @param {(storage: Storage) => void} use */
+/** Tells whether it worked, as the storage may be forbidden or full.
+ * @param {(storage: Storage) => void} use */
 function withStorage(use) {
   try {
     use(sessionStorage);
+    return true;
   } catch {
-    // The storage is forbidden or full. The page works without it.
+    return false;
   }
+}
+
+/** A link with a question is to open at its answer, even if it was copied from the glossary. */
+function dropGlossaryFromAddress() {
+  if (location.search && location.hash) history.replaceState(null, "", location.search);
 }
 
 /** @param {HTMLAnchorElement} link */
@@ -151,7 +164,7 @@ form.addEventListener("input", (event) => {
   if (id !== "text") writeAddress(isNewEdit);
   changed();
   if (id === "text")
-    withStorage((storage) => {
+    byId("unkept").hidden = withStorage((storage) => {
       storage.removeItem("text"); // If the new text is too long, the old one must not come back.
       storage.setItem("text", text.value);
     });
@@ -179,5 +192,6 @@ document.addEventListener("click", (event) => {
 withStorage((storage) => {
   text.value = storage.getItem("text") ?? "";
 });
+dropGlossaryFromAddress();
 readAddress();
 load();

@@ -169,7 +169,7 @@ def test_the_stale_payload_has_its_numbers():
 )
 def test_there_is_always_a_remedy_and_it_works(driver, device, kernel, axes):
     run = dispatch(device, kernel, *zip(*axes, strict=True), driver=driver)
-    working, advice = remedy_for((Case(run.target, kernel),), run.launch)
+    working, advice, _ = remedy_for((Case(run.target, kernel),), run.launch)
     if (driver, device) == ("0.9", "ivb-gt1"):
         assert "No local size avoids the hazard" in advice
         return

@@ -91,6 +91,9 @@ def test_minus_54_lists_the_causes_that_are_possible_there(version, causes):
 
 
 EXAMPLES = {
+    "compiler-intrinsic": "ASSERTION FAILED: Unsupported intrinsics",
+    "compiler-long-jump": "ASSERTION FAILED: !(ctx->getErrCode() == OUT_OF_RANGE_IF_ENDIF",
+    "freeze": "My OpenCL kernel freezes the GPU",
     "oversize": "Work group size exceed Kerne's work group size.",
     "1": "clEnqueueNDRangeKernel returned 1",
     "exit": "error occured.",
@@ -179,7 +182,12 @@ def test_each_message_is_found_and_no_other(code):
         ("busy-1.3.0", ["busy"], "The driver is Beignet 1.3.0,"),
         ("own-self-test", ["own-self-test"], "the program's own self-test, and not Beignet's"),
         ("build-log", ["ambiguous-call"], "gensim kernels FILE.cl --driver 1.3.2 --device hsw-gt2"),
-        ("other-assertion", ["compiler-died"], "patchJMPI"),
+        ("other-assertion", ["compiler-long-jump"], "more code than a jump can cross"),
+        ("long-loop", ["compiler-long-jump"], "#pragma unroll 1"),
+        ("unsupported-intrinsics", ["compiler-intrinsic"], "a test for a power of two"),
+        ("whole-warning", ["poor-local-size"], "about speed"),
+        ("mapped-sub-buffer", ["-12"], "Use that part of the parent buffer"),
+        ("long-launch", ["freeze"], "split long work into shorter launches"),
         ("two-llvms", ["two-llvms"], "share one LLVM"),
         ("idle-warning", ["poor-local-size"], "about speed, and does not explain wrong values"),
         ("other-statuses", ["-51", "-61", "-40"], "another size"),

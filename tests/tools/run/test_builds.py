@@ -237,9 +237,7 @@ def test_options_that_only_beignet_takes_work_on_the_host(
 def test_a_source_that_only_the_host_rejects_is_blamed_on_the_host(gensim, marks):
     answer = gensim(
         "run --device byt",
-        *marks(
-            [8], [8], source="kernel void mark(global uint *m) { m[0] = get_simd_size(); }"
-        ),
+        *marks([8], [8], source="kernel void mark(global uint *m) { m[0] = get_simd_size(); }"),
     )
     assert answer.status == 2
     assert "the fault is the host's" in answer.out

@@ -1,0 +1,66 @@
+"""The answer stays with the GPU, the driver and the sizes of the user's own text."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from gensim import explain
+
+PASTED = Path(__file__).with_name("pasted")
+LAUNCH = (PASTED / "opencv-error.txt").read_text()
+IRIS_XE = "00:02.0 VGA compatible controller [0300]: Intel Corporation [Iris Xe] [8086:9a49]"
+
+
+def test_a_gpu_that_the_driver_lacks_is_told_first_and_judged_under_one_that_has_it(gensim):
+    out = gensim("explain --driver 1.3.2", f"UHD 630\n{LAUNCH}").out
+    assert "does not support it" in out.splitlines()[0]
+    assert "gensim check --driver 1.3.2-8 --device cfl-gt2 --global 640x480 --local 32x32" in out
+    assert "hsw" not in out
+
+
+def test_a_gpu_that_no_beignet_has_is_not_judged(gensim):
+    answer = gensim("explain", f"{IRIS_XE}\n{LAUNCH}")
+    assert (answer.status, "no Beignet supports" in answer.out.splitlines()[0]) == (1, True)
+    assert not re.search("gensim check|are the cause", answer.out)
+    assert explain(f"{IRIS_XE}\n{LAUNCH}").judgements == []
+
+
+def test_one_verdict_and_its_remedy_lead_and_the_command_can_be_pasted(gensim):
+    out = gensim("explain", PASTED / "opencv-error.txt", PASTED / "device-line.txt").out
+    verdict, remedy = out.splitlines()[3:5]
+    assert verdict.startswith("  refused under Beignet 1.3.2 on hsw-gt2: The local size 32x32")
+    assert remedy == "  Use local size 16x16."
+    assert "are the cause" not in out
+    (command,) = re.findall(r"gensim (check .*)", out)
+    assert verdict.partition(": ")[2] in gensim(command).out
+
+
+@pytest.mark.parametrize(("driver", "is_told"), [("1.3.2", False), ("1.2.1", True)])
+def test_a_driver_that_overrules_the_text_is_told(gensim, driver, is_told):
+    out = gensim(f"explain --driver {driver}", "HD 4600, beignet 1.3").out
+    assert ("That overrules the text's 1.3." in out) == is_told
+
+
+@pytest.mark.parametrize(("second", "codes"), [("7", ["two-llvms"]), ("9", [])])
+def test_two_versions_of_llvm_in_a_backtrace_are_the_known_clash(second, codes):
+    frames = ["/usr/lib/libLLVM-9.so.1", *["/usr/lib/libOpenCL.so.1"] * 9, f"libLLVM-{second}.so.1"]
+    text = "".join(f"#{n} 0x00007f in ?? () from {name}\n" for n, name in enumerate(frames))
+    found = explain(f"beignet 1.3 gets SIGABRT\n{text}")
+    assert [message.code for message in found.pasted.messages] == codes
+
+
+@pytest.mark.parametrize(
+    ("machine", "has_edge"),
+    [
+        ("HD 4600, beignet 1.3", True),
+        ("HD 520, beignet 1.3", False),
+        ("HD 4600, beignet 1.2", False),
+    ],
+)
+def test_wrong_values_get_the_causes_of_their_revision(machine, has_edge):
+    found = explain(f"{machine}\nThe kernel gives wrong results.")
+    causes = " ".join(found.causes_of_wrong_values)
+    assert (found.exit_status, "last rows are lost" in causes) == (2, has_edge)
+    assert "__constant" in causes
+    assert "packed struct" in causes
