@@ -9,15 +9,19 @@ void give_up(const char *why) {
   _exit(125);
 }
 
-void *allocated(size_t size) {
-  void *data = calloc(1, size ? size : 1);
+static void *or_give_up(void *data) {
   if (!data)
     give_up("ran out of memory");
   return data;
 }
 
+void *allocated(size_t size) {
+  return or_give_up(calloc(1, size ? size : 1));
+}
+
+// Every command makes one, and glibc's calloc would wait for a lock that the host's threads take.
 void *copy_of(const void *data, size_t size) {
-  return memcpy(allocated(size), data, size);
+  return memcpy(or_give_up(malloc(size ? size : 1)), data, size);
 }
 
 void start_message(message *empty) {

@@ -253,7 +253,7 @@ step *new_step(step described, span events, message *clashes) {
   timeline *queue = described.queue;
   if (queue->first_waiting)
     sweep(queue, queue->first_waiting->serial, clashes);
-  step *command = memcpy(allocated(sizeof *command), &described, sizeof described);
+  step *command = copy_of(&described, sizeof described);
   MESSAGE(awaited);
   FOR_EACH(const cl_event, event, events) {
     step *other = object_of(*event)->step;
