@@ -53,7 +53,7 @@ def test_a_child_with_a_cleared_environment_is_a_gap(gensim, shell):
     assert "(marks) used OpenCL without gensim's layer" in answer.out
 
 
-@pytest.mark.parametrize("then", ["", "THEN_WAIT=1 timeout 2"])
+@pytest.mark.parametrize("then", ["", "THEN_WAIT=1 timeout 6"])
 def test_a_child_that_times_out_behind_a_shell_is_not_tested(gensim, shell, then):
     answer = gensim("run --device byt -- sh -c", f"{then} {shell([8], [8])}; true")
     assert ("did not end in the ordinary way" in answer.out) == bool(then)
