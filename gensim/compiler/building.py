@@ -12,6 +12,7 @@ from typing import Any
 from device_tables import Device, Gpu, Target, gpus, identities
 from device_tables.revision_names import DEBIAN
 from device_tables.target import target_of
+from gensim.driver.calls.kernel_code import wrong_code
 from gensim.driver.calls.programs import MOST_SAMPLERS
 from gensim.driver.local_memory import as_compiled_by
 from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, KernelCode, LocalArgument
@@ -42,9 +43,14 @@ def compile_kernels(
 ) -> dict[str, Kernel]:
     """Each kernel of the source by name, as Beignet's compiler builds it for the device.
 
-    Raises BuildError.
+    Raises BuildError, also for a kernel that is known to be built wrongly.
     """
-    return build(source_of(source, options), target_of(device, DEBIAN))
+    target = target_of(device, DEBIAN)
+    kernels = build(source_of(source, options), target)
+    for name, kernel in kernels.items():
+        if reason := wrong_code(target, kernel.code):
+            raise BuildError(f"{name}: {reason}", is_wrong=True)
+    return kernels
 
 
 def build_for_each(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gensim import compile_kernels
+from gensim import BuildError, compile_kernels
 from gensim.compiler import Source, find_compiler, process
 from tests.tools.run.conftest import python
 
@@ -21,7 +21,13 @@ def kernel(declarations, parameter, expression):
 
 
 def misreads(*parts):
-    return " ".join(compile_kernels(kernel(*parts), "hsw-gt2")["k"].code.misreads)
+    try:
+        compile_kernels(kernel(*parts), "hsw-gt2")
+    except BuildError as error:
+        if error.verdict != "wrong":
+            raise
+        return error.reason
+    return ""
 
 
 WRONG = {
@@ -75,6 +81,15 @@ def test_only_bytes_that_the_host_shares_count(parameter, expression, is_wrong):
     assert bool(misreads(ITEM + even, parameter, expression)) == is_wrong
 
 
+def test_the_library_gives_no_kernel_that_is_built_wrongly():
+    with pytest.raises(BuildError, match=r"^pick: It builds, but .* C steps 5"):
+        compile_kernels(KERNELS / "packed-struct.cl", "hsw-gt2")
+    longs = kernel("", "global long *in", "sub_group_reduce_add(in[get_global_id(0)])")
+    with pytest.raises(BuildError, match="before Broadwell"):
+        compile_kernels(longs, "hsw-gt2")
+    assert list(compile_kernels(longs, "chv")) == ["k"]
+
+
 def test_another_kernel_of_the_source_passes(gensim, write):
     text = (KERNELS / "packed-struct.cl").read_text() + "kernel void k(global int *v) { *v = 1; }"
     command = "check --device byt --global 8 --kernel"
@@ -117,13 +132,19 @@ def test_an_old_revision_is_not_vouched_for(gensim, write, expression, last, fir
         ("block-read", "2 0", "1.1.2", 2, "uses intel_sub_group_block_read, which"),
         ("double-literal", "1 0", "1.3.2", 1, "Add the f"),
         ("half-guarded", "1 0", "1.3.2", 1, "that is no guard"),
+        ("foreign-extension", "2 0", "1.3.2", 1, "defines the macro cl_amd_media_ops2, but"),
+        ("werror-own-header", "1 0", "1.3.2", 1, "Leave out -Werror"),
     ],
 )
-def test_each_sample_has_its_answer_in_each_command(gensim, name, arguments, driver, status, words):
+def test_each_sample_has_its_answer_in_each_command(
+    gensim, monkeypatch, name, arguments, driver, status, words
+):
     path, flags = KERNELS / f"{name}.cl", f"--device hsw-gt2 --driver {driver}"
+    options = "-Werror -cl-fast-relaxed-math" if name == "werror-own-header" else ""
+    monkeypatch.setenv("PYOPENCL_BUILD_OPTIONS", options)
     answers = [
-        gensim(f"kernels {flags}", path),
-        gensim(f"check {flags} --global 16 --local 16 --source", path),
+        gensim(f"kernels {flags}", f"--options={options}", path),
+        gensim(f"check {flags} --global 16 --local 16", f"--options={options}", "--source", path),
         gensim(f"run {flags} --keep-going --", *python("any_source.py", path, *arguments.split())),
     ]
     for answer in answers:
