@@ -37,7 +37,7 @@ def test_it_compiles_against_the_declaration_in_newer_headers(write, tmp_path):
 def test_every_entry_point_is_beignets_or_is_declared_to_be_the_hosts():
     table = (HEADERS / "cl_icd.h").read_text().partition("struct _cl_icd_dispatch {")[2]
     on_linux = {
-        name for name in re.findall(r"\s(cl[A-Z]\w+);", table) if not re.search("D3D|DX9", name)
+        name for name in re.findall(r"\b(cl[A-Z]\w+);", table) if not re.search("D3D|DX9", name)
     }
     own = [*entry_points.OWN_FUNCTIONS, *entry_points.ANSWERED_FUNCTIONS]
     assert sorted(own + hosts_part.SILENT_FUNCTIONS) == sorted(on_linux)
