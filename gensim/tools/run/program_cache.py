@@ -4,7 +4,9 @@ Programs keep binaries under the GPU's name, so those of a run would be mixed up
 The folder has a link to each of the user's others. Its path lasts, as tools write it into files.
 """
 
+import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,9 @@ from gensim.system.searching import file_has
 
 from .session.binaries import MARK
 
+if sys.platform != "win32":  # `run` needs Linux, but the other commands load this file too.
+    import fcntl
+
 _NAME = "beignet-gensim-programs"
 # darktable's thumbnails stay out too, as a run may paint them with Beignet's mistakes.
 _WITH_BINARIES = ("pyopencl", "opencv", "darktable")
@@ -21,7 +26,7 @@ _WITH_BINARIES = ("pyopencl", "opencv", "darktable")
 
 @contextmanager
 def program_cache() -> Iterator[Path]:
-    """Gives the folder. When the block ends, the user's cache gets what is new in it."""
+    """Gives the folder. When the last run that uses it ends, the user's cache gets what is new."""
     users = users_cache()
     try:
         (own := users / _NAME).mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -31,9 +36,21 @@ def program_cache() -> Iterator[Path]:
             _link_all(users, Path(folder))
             yield Path(folder)
         return
+    lock = os.open(own, os.O_RDONLY)
     try:
+        _hand_over_if_unused(own, users, lock)  # An earlier run may have been killed.
+        fcntl.flock(lock, fcntl.LOCK_SH)
         yield own
     finally:
+        _hand_over_if_unused(own, users, lock)
+        os.close(lock)
+
+
+def _hand_over_if_unused(own: Path, users: Path, lock: int) -> None:
+    """Tidies the folder, unless another run holds its lock, as each does while it lasts."""
+    with suppress(BlockingIOError):
+        fcntl.flock(lock, fcntl.LOCK_UN)
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         _hand_over(own, users)
 
 
@@ -53,7 +70,7 @@ def _hand_over(own: Path, users: Path) -> None:
         if entry.name in (_NAME, *_WITH_BINARIES):
             shutil.rmtree(entry, ignore_errors=True)
         elif not (entry.is_symlink() or (users / entry.name).exists() or _holds_binary(entry)):
-            with suppress(OSError):  # Another run may have moved it.
+            with suppress(OSError):  # It then stays where later runs find it.
                 entry.symlink_to(entry.rename(users / entry.name))
 
 

@@ -29,3 +29,21 @@ def test_a_program_has_all_its_cache_but_the_binaries(monkeypatch, tmp_path):
         assert (again, (again / "downloads/model").exists()) == (own, True)
         assert not (again / "darktable").exists()
         assert (again / "app/kernels/binary").read_bytes().endswith(MARK)
+
+
+def test_a_run_that_ends_deletes_nothing_under_one_that_goes_on(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with program_cache() as own:
+        put(own / "opencv/binary")
+        with program_cache():
+            put(own / "downloads/model")
+        assert (own / "opencv/binary").exists()
+    assert not (own / "opencv").exists()
+    assert (tmp_path / "downloads/model").exists()
+
+
+def test_the_binaries_of_a_run_that_was_killed_do_not_reach_the_next(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    put(tmp_path / "beignet-gensim-programs/opencv/binary")
+    with program_cache() as own:
+        assert not (own / "opencv").exists()
