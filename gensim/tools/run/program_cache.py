@@ -21,7 +21,7 @@ if sys.platform != "win32":  # `run` needs Linux, but the other commands load th
 
 _NAME = "beignet-gensim-programs"
 # darktable's thumbnails stay out too, as a run may paint them with Beignet's mistakes.
-_WITH_BINARIES = ("pyopencl", "opencv", "darktable")
+_WITH_BINARIES = (_NAME, "pyopencl", "opencv", "darktable")
 
 
 @contextmanager
@@ -38,20 +38,30 @@ def program_cache() -> Iterator[Path]:
         return
     lock = os.open(own, os.O_RDONLY)
     try:
-        _hand_over_if_unused(own, users, lock)  # An earlier run may have been killed.
+        if _take_if_unused(lock):
+            _delete_binaries(own)  # An earlier run may have been killed.
         fcntl.flock(lock, fcntl.LOCK_SH)
         yield own
     finally:
-        _hand_over_if_unused(own, users, lock)
+        if _take_if_unused(lock):
+            _delete_binaries(own)
+            _hand_over(own, users)
         os.close(lock)
 
 
-def _hand_over_if_unused(own: Path, users: Path, lock: int) -> None:
-    """Tidies the folder, unless another run holds its lock, as each does while it lasts."""
-    with suppress(BlockingIOError):
-        fcntl.flock(lock, fcntl.LOCK_UN)
+def _take_if_unused(lock: int) -> bool:
+    """Takes the lock for this run alone, unless another holds it, as each does while it lasts."""
+    fcntl.flock(lock, fcntl.LOCK_UN)
+    try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        _hand_over(own, users)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _delete_binaries(own: Path) -> None:
+    for name in _WITH_BINARIES:
+        shutil.rmtree(own / name, ignore_errors=True)
 
 
 def _link_all(users: Path, own: Path) -> None:
@@ -59,7 +69,7 @@ def _link_all(users: Path, own: Path) -> None:
         if not link.exists():
             link.unlink(missing_ok=True)
     for entry in users.glob("*"):
-        if entry.name not in (_NAME, *_WITH_BINARIES):
+        if entry.name not in _WITH_BINARIES:
             with suppress(FileExistsError):
                 (own / entry.name).symlink_to(entry)
 
@@ -67,9 +77,9 @@ def _link_all(users: Path, own: Path) -> None:
 def _hand_over(own: Path, users: Path) -> None:
     """Moves each new entry to the user's cache, unless it holds a binary of a run."""
     for entry in own.glob("*"):
-        if entry.name in (_NAME, *_WITH_BINARIES):
-            shutil.rmtree(entry, ignore_errors=True)
-        elif not (entry.is_symlink() or (users / entry.name).exists() or _holds_binary(entry)):
+        if entry.name in _WITH_BINARIES:
+            continue
+        if not (entry.is_symlink() or (users / entry.name).exists() or _holds_binary(entry)):
             with suppress(OSError):  # It then stays where later runs find it.
                 entry.symlink_to(entry.rename(users / entry.name))
 
