@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from device_tables.target import target_of
 from gensim import BuildError, compile_kernels
-from gensim.compiler import Source, find_compiler, process
+from gensim.compiler import Source, build, find_compiler, process
 from tests.tools.run.conftest import python
 
 pytestmark = pytest.mark.usefixtures("compiler")
@@ -21,13 +22,8 @@ def kernel(declarations, parameter, expression):
 
 
 def misreads(*parts):
-    try:
-        compile_kernels(kernel(*parts), "hsw-gt2")
-    except BuildError as error:
-        if error.verdict != "wrong":
-            raise
-        return error.reason
-    return ""
+    built = build(Source(kernel(*parts)), target_of("hsw-gt2", "debian"))
+    return " ".join(built["k"].code.misreads)
 
 
 WRONG = {
