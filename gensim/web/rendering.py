@@ -1,5 +1,7 @@
 """Fills the page's templates, so that whatever is not already markup stays text."""
 
+import base64
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -69,6 +71,11 @@ def _numeric_columns(rows: Sequence[Sequence[object]]) -> list[bool]:
     ]
 
 
+def _policy_hash(script: str) -> str:
+    """Gives the name by which a content security policy allows a script that is in the page."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
 @cache
 def _environment() -> "jinja2.Environment":
     require("jinja2", extra="web")
@@ -87,6 +94,7 @@ def _environment() -> "jinja2.Environment":
         "with_quotes": with_quotes,
         "flag_pieces": re.compile(r"(?<!\S)(--[\w-]{1,20})").split,
         "numeric_columns": _numeric_columns,
+        "policy_hash": _policy_hash,
         "svg": svg_of,
     }
     environment.tests["a"] = lambda value, kind: type(value).__name__ == kind

@@ -14,7 +14,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 
 
 class Unreliable(QuietHandler):
-    """Treats each file as `server.faults` says under its name, or under `*`."""
+    """Treats each file as `server.faults` says under its name, or under `*`.
+
+    A fault comes after `server.sent_bytes`, or else in the middle of the file.
+    """
 
     def do_GET(self):
         path, faults = Path(self.translate_path(self.path)), self.server.faults
@@ -22,17 +25,18 @@ class Unreliable(QuietHandler):
         fault = faults.get(path.name, faults.get("*"))
         if fault == "missing":
             self.send_error(404)
-        elif fault in ("cut", "damaged", "slow"):
+        elif fault in ("cut", "cut later", "damaged", "slow"):
             content = path.read_bytes()
-            half = len(content) // 2
+            sent = self.server.sent_bytes or len(content) // 2
             self.send_response(200)
             self.send_header("Content-Type", self.guess_type(path))
-            self.send_header("Content-Length", str(half if fault == "damaged" else len(content)))
+            self.send_header("Content-Length", str(sent if fault == "damaged" else len(content)))
             self.end_headers()
-            self.wfile.write(content[:half])
-            if fault == "slow":
+            self.wfile.write(content[:sent])
+            if fault in ("cut later", "slow"):
                 self.server.released.wait()
-                self.wfile.write(content[half:])
+            if fault == "slow":
+                self.wfile.write(content[sent:])
         elif fault != "reset":
             super().do_GET()
 
@@ -41,7 +45,7 @@ class Unreliable(QuietHandler):
 def server(built):
     handler = partial(Unreliable, directory=str(built / "tools/calculator"))
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.faults, server.released = {}, threading.Event()
+        server.faults, server.sent_bytes, server.released = {}, None, threading.Event()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.released.set()
@@ -128,13 +132,34 @@ def test_a_failure_to_load_is_told_on_the_screen_and_can_be_tried_again(tab, ser
     assert tab.requests.count(tab.site + LOST_HALF) == 1
 
 
-FILES = """index.html page.css form.js page.js worker.js packages.zip pyodide.mjs pyodide.asm.mjs
+@pytest.mark.parametrize("fault", ["cut later", "damaged", "slow"])
+@pytest.mark.parametrize("lost_from", ["</head>", "<header>", "<footer>"])
+def test_a_page_that_ends_early_says_so_and_one_click_recovers(
+    tab, server, built, lost_from, fault
+):
+    server.faults["index.html"] = fault
+    server.sent_bytes = (
+        (built / "tools/calculator/index.html").read_bytes().index(lost_from.encode())
+    )
+    tab.page.goto(tab.site + LOST_HALF, wait_until="commit")
+    if fault == "cut later":
+        # A browser drops what it has not yet read, so an earlier cut would have no fixed place.
+        tab.page.wait_for_selector("#incomplete", state="attached")
+        with tab.page.expect_event("requestfailed"):
+            server.released.set()
+    server.faults.clear()
+    tab.page.click("#incomplete :text-is('Try again')", no_wait_after=True)
+    tab.page.wait_for_selector("#verdict >> text=1,024 of 2,048 work-items never run")
+    assert not tab.page.is_visible("#incomplete")
+
+
+FILES = """page.css form.js page.js worker.js packages.zip pyodide.mjs pyodide.asm.mjs
 pyodide.asm.wasm pyodide-lock.json python_stdlib.zip""".split()
 
 
-def test_no_file_is_left_out_of_the_next_test(built):
+def test_no_other_file_is_left_out_of_the_next_test(built):
     files = {path.name for path in (built / "tools/calculator").rglob("*") if path.is_file()}
-    assert files == set(FILES)
+    assert files == {"index.html", *FILES}
 
 
 @pytest.mark.parametrize("fault", ["cut", "slow"])
@@ -143,7 +168,7 @@ def test_any_file_that_is_cut_or_stalls_is_told_and_one_click_recovers(tab, serv
     server.faults[file] = fault
     tab.page.clock.install()
     tab.page.goto(tab.site + LOST_HALF, wait_until="commit")
-    is_needed_first = file in FILES[:3]
+    is_needed_first = file in FILES[:2]
     told = "#incomplete" if is_needed_first else "#status"
     retry = tab.page.locator(f"{told} :visible:text-is('Try again')")
     if not is_needed_first:
