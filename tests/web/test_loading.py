@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from gensim.web.serving import QuietHandler
+from tests.processes import wait_until
 from tests.web.conftest import LOST_HALF, UNDIVIDED, Tab
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
@@ -57,6 +58,16 @@ def tab(browser, server):
     tab = Tab(browser, f"http://127.0.0.1:{server.server_port}/")
     yield tab
     tab.context.close()
+
+
+def skip_silences_until_shown(element):
+    """Moves the page's clock past its patience again and again, as late bytes restart its wait."""
+
+    def is_shown():
+        element.page.clock.fast_forward(31_000)
+        return element.is_visible()
+
+    wait_until(is_shown)
 
 
 def test_a_copied_link_and_a_reload_never_show_the_first_answer_and_ask_no_other_host(tab):
@@ -171,17 +182,14 @@ def test_any_file_that_is_cut_or_stalls_is_told_and_one_click_recovers(tab, serv
     is_needed_first = file in FILES[:2]
     told = "#incomplete" if is_needed_first else "#status"
     retry = tab.page.locator(f"{told} :visible:text-is('Try again')")
-    if not is_needed_first:
+    if is_needed_first:
+        retry.wait_for()
+    else:
         tab.page.fill("#global", "4096")
-    for _ in range(100):  # Thirty seconds of silence pass at once, but the bytes take their time.
-        if retry.is_visible():
-            break
-        tab.page.wait_for_timeout(100)
-        if not is_needed_first:
-            tab.page.clock.fast_forward(31_000)
+        skip_silences_until_shown(retry)
     assert tab.page.locator("#status span:visible").count() <= 1
     server.faults.clear()
-    retry.click(no_wait_after=True, timeout=5000)
+    retry.click(no_wait_after=True)
     lost = "1,024 of 2,048" if is_needed_first else "2,048 of 4,096"
     tab.page.wait_for_selector(f"#verdict >> text={lost} work-items never run")
     assert not tab.page.is_visible("#incomplete")
@@ -207,9 +215,8 @@ def test_a_download_that_falls_silent_is_a_failure(tab, server):
     tab.page.clock.install()
     tab.page.goto(tab.site)
     tab.page.wait_for_function("() => document.querySelector('progress').position > 0.6")
-    for _ in range(20):  # The last bytes before the silence may still be on their way.
-        tab.page.clock.fast_forward(31_000)
-    assert tab.page.wait_for_selector("text=The simulator could not load").is_visible()
+    skip_silences_until_shown(tab.page.locator("text=The simulator could not load"))
+    assert not tab.page.is_visible("text=The simulator is loading")
 
 
 def test_a_question_that_takes_too_long_gives_way_to_the_next_with_no_connection(tab, server):
