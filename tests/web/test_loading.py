@@ -183,13 +183,13 @@ def test_any_file_that_is_cut_or_stalls_is_told_and_one_click_recovers(tab, serv
     told = "#incomplete" if is_needed_first else "#status"
     retry = tab.page.locator(f"{told} :visible:text-is('Try again')")
     if is_needed_first:
-        retry.wait_for()
+        retry.wait_for(timeout=10_000)
     else:
         tab.page.fill("#global", "4096")
         skip_silences_until_shown(retry)
     assert tab.page.locator("#status span:visible").count() <= 1
     server.faults.clear()
-    retry.click(no_wait_after=True)
+    retry.click(no_wait_after=True, timeout=5000)
     lost = "1,024 of 2,048" if is_needed_first else "2,048 of 4,096"
     tab.page.wait_for_selector(f"#verdict >> text={lost} work-items never run")
     assert not tab.page.is_visible("#incomplete")
