@@ -1,4 +1,9 @@
-"""The environment that a user's program runs in, apart from what leads it to the layer."""
+"""Builds the environment of the user's program, apart from the variables that load the layer.
+
+Programs cache OpenCL binaries, and sometimes results, under the GPU's name. Neither may pass
+between a simulated run and real use, or between two simulated GPUs, so each run gets an empty
+cache of its own.
+"""
 
 import os
 from collections.abc import Iterator
@@ -6,31 +11,56 @@ from contextlib import contextmanager
 
 from gensim.system.folders import plain_temporary_folder, users_cache
 
-from .program_cache import program_cache
-
-# These choose a platform by its name or its place, and the program now sees one under another name.
+# These select a platform by name or index, and the program now sees a single, renamed platform.
 _PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
-# Each names a cache of binaries outside XDG_CACHE_HOME, if it is set.
-_OTHER_CACHES = (
+
+# When set, each of these moves a library's cache of OpenCL binaries out of XDG_CACHE_HOME.
+_LIBRARY_CACHES = (
     "OPENCV_OPENCL_CACHE_DIR",
     "CLFFT_CACHE_PATH",
     "VIENNACL_CACHE_PATH",
     "AF_JIT_KERNEL_CACHE_DIRECTORY",
 )
 
+# These caches contain nothing that depends on the simulated GPU, so their owners keep them.
+# Each entry is the owner's variable and its default folder within the user's cache.
+_SHARED_CACHES = {
+    "POETRY_CACHE_DIR": "pypoetry",
+    "UV_CACHE_DIR": "uv",
+    "PIP_CACHE_DIR": "pip",
+    "PDM_CACHE_DIR": "pdm",
+    "HATCH_CACHE_DIR": "hatch",
+    "PIPENV_CACHE_DIR": "pipenv",
+    "NEO_CACHE_DIR": "neo_compiler_cache",
+    "AMD_COMGR_CACHE_DIR": "comgr",
+}
+
 
 @contextmanager
 def program_environment() -> Iterator[dict[str, str]]:
-    """Gives the variables, with caches in which the run's binaries meet no real ones."""
+    """Yields the environment for one run on one GPU, and then deletes that run's cache."""
     defaults = {
-        # PoCL would compile a kernel again for each local size, and each edge has its own.
+        # Otherwise PoCL recompiles a kernel for each local size, including each remainder's.
         "POCL_WORK_GROUP_SPECIALIZATION": "0",
-        # PoCL's own cache goes by the real device, and saves most of a second run's time.
-        "POCL_CACHE_DIR": str(users_cache() / "pocl/kcache"),
-        # pyopencl would add a random line to each source that it has not cached.
+        # Otherwise pyopencl appends a random line to each source that it has not cached.
         "PYOPENCL_NO_CACHE": "1",
+        **_shared_caches(),
     }
     inherited = {name: value for name, value in os.environ.items() if name not in _PLATFORM_CHOICES}
-    with program_cache() as cache, plain_temporary_folder() as folder:
-        moved = {name: folder + os.sep for name in _OTHER_CACHES if name in inherited}
-        yield defaults | inherited | moved | {"XDG_CACHE_HOME": str(cache)}
+    with plain_temporary_folder() as cache:
+        private = {name: cache + os.sep for name in _LIBRARY_CACHES if name in inherited}
+        yield defaults | inherited | private | {"XDG_CACHE_HOME": cache}
+
+
+def _shared_caches() -> dict[str, str]:
+    """Returns the variables that point package managers and backends at their real caches."""
+    root = users_cache()
+    existing = {
+        variable: str(root / folder)
+        for variable, folder in _SHARED_CACHES.items()
+        if os.path.isdir(root / folder)
+    }
+    # A backend may never run outside gensim, so these are set even before the folders exist.
+    # Mesa appends its folder's name itself.
+    backends = {"POCL_CACHE_DIR": str(root / "pocl/kcache"), "MESA_SHADER_CACHE_DIR": str(root)}
+    return existing | backends

@@ -1,49 +1,83 @@
-from gensim.tools.run.program_cache import program_cache
-from gensim.tools.run.session.binaries import MARK
+"""Nothing passes between the user's cache and a run's, or between the runs on two GPUs."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from gensim.tools.run.environment import program_environment
+from tests.tools.run.conftest import python
+
+# gensim's own cache, and the backend's compile cache.
+NOT_THE_PROGRAMS = ("beignet-gensim", "pocl")
 
 
-def put(path, content=b""):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+@pytest.fixture
+def cache(monkeypatch, tmp_path):
+    folder = tmp_path / "cache"
+    for name in ("memo/other", "pyopencl/binary", "pypoetry/virtualenvs/app"):
+        (folder / name).parent.mkdir(parents=True)
+        (folder / name).write_text(name)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    for name in [name for name in os.environ if name.endswith("_CACHE_DIR")]:
+        monkeypatch.delenv(name)
+    return folder
 
 
-def test_a_program_has_all_its_cache_but_the_binaries(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    put(tmp_path / "pypoetry/venv")
-    put(tmp_path / "darktable/real")
-    with program_cache() as own:
-        assert (own / "pypoetry/venv").exists()
-        assert not (own / "darktable").exists()
-        for name in ("pypoetry/more", "downloads/model", "darktable/simulated"):
-            put(own / name)
-        put(own / "app/kernels/binary", b"the host's" + MARK)
-    kept = {path.relative_to(tmp_path) for path in tmp_path.rglob("*") if own not in path.parents}
-    assert {str(path) for path in kept if len(path.parts) > 1} == {
-        "pypoetry/venv",
-        "pypoetry/more",
-        "downloads/model",
-        "darktable/real",
+def contents(folder):
+    return {
+        path: path.read_bytes() if path.is_file() else None
+        for path in folder.rglob("*")
+        if path.relative_to(folder).parts[0] not in NOT_THE_PROGRAMS
     }
-    put(tmp_path / "app/kernels/binary", b"Beignet's")
-    with program_cache() as again:
-        assert (again, (again / "downloads/model").exists()) == (own, True)
-        assert not (again / "darktable").exists()
-        assert (again / "app/kernels/binary").read_bytes().endswith(MARK)
 
 
-def test_a_run_that_ends_deletes_nothing_under_one_that_goes_on(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    with program_cache() as own:
-        put(own / "opencv/binary")
-        with program_cache():
-            put(own / "downloads/model")
-        assert (own / "opencv/binary").exists()
-    assert not (own / "opencv").exists()
-    assert (tmp_path / "downloads/model").exists()
+@pytest.mark.usefixtures("pocl", "c_program", "compiler")
+@pytest.mark.parametrize("devices", ["HD 520,HD 4600", "HD 4600,HD 520"])
+def test_a_cached_result_reaches_no_other_gpu_or_run(gensim, cache, devices):
+    before = contents(cache)
+    for _ in range(2):
+        answer = gensim("run --format json --device", devices, "--", *python("cached_result.py"))
+        assert answer.status == 1
+        assert [entry["fails_on"] for entry in answer.json if entry["fails_on"]] == [["hsw-gt2"]]
+        assert contents(cache) == before
+    assert any((cache / "pocl/kcache").iterdir())
 
 
-def test_the_binaries_of_a_run_that_was_killed_do_not_reach_the_next(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    put(tmp_path / "beignet-gensim-programs/opencv/binary")
-    with program_cache() as own:
-        assert not (own / "opencv").exists()
+@pytest.mark.parametrize(
+    "script",
+    [
+        "mkdir memo && gzip < /bin/sh > memo/binary.gz",
+        "mkdir new && touch new/result",
+        "mkdir -p memo && python3 -c 'import shutil; shutil.rmtree(\"memo\")'",
+        'rm -r "$XDG_CACHE_HOME"',
+    ],
+)
+def test_a_program_cannot_change_the_users_cache(gensim, shell, cache, script):
+    before = contents(cache)
+    line = f'{shell([8], [8])} && cd "$XDG_CACHE_HOME" && {script}'
+    assert gensim("run --device hsw-gt2,skl-gt2 -- sh -c", line).status == 0
+    assert contents(cache) == before
+
+
+def test_each_run_has_an_empty_cache_that_is_then_deleted(cache):
+    with program_environment() as first, program_environment() as second:
+        folders = [Path(each["XDG_CACHE_HOME"]) for each in (first, second)]
+        (folders[0] / "result").touch()
+        assert list(folders[1].iterdir()) == []
+    assert not any(folder.exists() for folder in folders)
+
+
+def test_a_package_manager_keeps_the_cache_that_it_has(cache, monkeypatch):
+    (cache / "pip").mkdir()
+    monkeypatch.setenv("PIP_CACHE_DIR", "/chosen/by/the/user")
+    with program_environment() as environment:
+        assert environment["POETRY_CACHE_DIR"] == str(cache / "pypoetry")
+        assert environment["PIP_CACHE_DIR"] == "/chosen/by/the/user"
+        assert "UV_CACHE_DIR" not in environment
+
+
+def test_a_librarys_own_cache_variable_is_private_too(cache, monkeypatch):
+    monkeypatch.setenv("CLFFT_CACHE_PATH", str(cache / "memo"))
+    with program_environment() as environment:
+        assert list(Path(environment["CLFFT_CACHE_PATH"]).iterdir()) == []
