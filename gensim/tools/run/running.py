@@ -28,7 +28,7 @@ from .outcome import ProgramOutcome
 from .session.answering import Session
 from .session.hiding import checked_names
 from .settings import Settings
-from .standard_input import repeated_input
+from .standard_input import repeatable_input
 from .supervision import supervise
 
 _NO_CALL = (
@@ -72,13 +72,13 @@ def run(
     with (
         holding_signals(then_deliver=True) as received,
         plain_temporary_folder() as folder,
-        repeated_input(len(targets)) as input_for_one_run,
+        repeatable_input(len(targets)) as standard_input,
     ):
         library = layer_in(Path(folder))
         loader = find_loader(library, command[0])
         for target in targets:
-            if not received:
-                with input_for_one_run() as stdin:
+            if not received and not standard_input.error:
+                with standard_input.for_one_run() as stdin:
                     runs.append(
                         _run_once(command, target, settings, library, loader, stdin, received)
                     )
@@ -89,10 +89,14 @@ def run(
         for one_run in runs:
             _note_what_did_not_run(one_run, runs)
             outcome.add(one_run.outcome, name_target=len(targets) > 1)
-        if skipped := [target.device for target in targets if target not in outcome.targets]:
+        if standard_input.error:
             outcome.gaps.append(
-                f"Nothing is vouched for on {listed(skipped)}, as gensim was stopped first."
+                "gensim could not copy standard input, which each GPU needs: "
+                f"{standard_input.error.strerror}. Set TMPDIR to a folder with more space, or "
+                "redirect the input from a file."
             )
+        if skipped := [target.device for target in targets if target not in outcome.targets]:
+            outcome.gaps.append(f"gensim stopped before it ran the program on {listed(skipped)}.")
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
             outcome.notes.append(compiler.note_on_its_facts(outcome.targets))

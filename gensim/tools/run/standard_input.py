@@ -1,69 +1,160 @@
-"""Gives each of a program's runs the same standard input."""
+"""Gives the program the same standard input on every GPU, and consumes only what it reads.
 
+Whatever the program does not read belongs to gensim's caller, such as a shell's `while read` loop.
+"""
+
+import ctypes
 import os
 import select
+import socket
 import stat
+import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import IO
 
-_STDIN, _CHUNK_BYTES, _SECONDS_TO_NOTICE_THE_END = 0, 2**16, 0.05
+if sys.platform != "win32":  # `run` needs Linux, but the other commands import this module too.
+    import fcntl
+    import termios
 
-InputForOneRun = Callable[[], AbstractContextManager[int | None]]
-"""Gives the descriptor that a run is to read, or None for gensim's own."""
+_STDIN = 0
+_CHUNK_BYTES = 4096
+"""The smallest size of a pipe. A pipe of this size holds one write at a time."""
+
+
+class StandardInput:
+    """An input that every run inherits unchanged: a terminal, or the input of a single run."""
+
+    error: OSError | None = None
+    """Why a later run can no longer be given the same input."""
+
+    @contextmanager
+    def for_one_run(self) -> Iterator[int | None]:
+        """Yields the descriptor that the program should read, or None for gensim's own."""
+        yield None
 
 
 @contextmanager
-def repeated_input(runs: int) -> Iterator[InputForOneRun]:
-    """Prepares to read a file or a pipe once for each run. A terminal is left as it is."""
+def repeatable_input(runs: int) -> Iterator[StandardInput]:
+    """Prepares gensim's standard input to be read by this number of runs."""
     mode = 0
-    with suppress(OSError):
+    with suppress(OSError):  # Standard input may be closed.
         mode = os.fstat(_STDIN).st_mode if runs > 1 else 0
-    if stat.S_ISREG(mode):
-        yield partial(_rewound, os.lseek(_STDIN, 0, os.SEEK_CUR))
-    elif stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
-        with tempfile.TemporaryFile("a+b") as copy:
-            yield partial(_replayed, copy.fileno())
-    else:
-        yield nullcontext
+    with ExitStack() as files:
+        if stat.S_ISREG(mode):
+            yield _RewoundFile()
+        elif stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+            yield _RecordedStream(files, is_socket=stat.S_ISSOCK(mode))
+        else:
+            yield StandardInput()
 
 
-def _rewound(start: int) -> AbstractContextManager[None]:
-    os.lseek(_STDIN, start, os.SEEK_SET)
-    return nullcontext()
+class _RewoundFile(StandardInput):
+    """A regular file, which each run reads from the same offset."""
+
+    def __init__(self) -> None:
+        self._start = self._furthest = os.lseek(_STDIN, 0, os.SEEK_CUR)
+
+    @contextmanager
+    def for_one_run(self) -> Iterator[None]:
+        os.lseek(_STDIN, self._start, os.SEEK_SET)
+        yield None
+        self._furthest = max(self._furthest, os.lseek(_STDIN, 0, os.SEEK_CUR))
+        os.lseek(_STDIN, self._furthest, os.SEEK_SET)
 
 
-@contextmanager
-def _replayed(copy: int) -> Iterator[int]:
-    reading, writing = os.pipe()
-    is_over = threading.Event()
-    feeder = threading.Thread(target=_feed, args=[writing, copy, is_over])
-    feeder.start()
-    try:
-        yield reading
-    finally:
-        is_over.set()
-        feeder.join()
-        os.close(reading)
+class _RecordedStream(StandardInput):
+    """A pipe or a socket. What one run reads is recorded, and replayed to the later runs.
 
-
-def _feed(pipe: int, copy: int, is_over: threading.Event) -> None:
-    """Sends what earlier runs were sent, and then what comes next, which it adds to the copy.
-
-    It does not read to the end first, as a CI job's input may never end.
+    The stream is never read ahead of the program, as a CI job's input may never end.
     """
-    os.set_blocking(pipe, False)
-    sent = 0
-    try:
-        while not is_over.is_set():
-            if chunk := os.pread(copy, _CHUNK_BYTES, sent):
-                if select.select([], [pipe], [], _SECONDS_TO_NOTICE_THE_END)[1]:
-                    sent += os.write(pipe, chunk)
-            elif select.select([_STDIN], [], [], _SECONDS_TO_NOTICE_THE_END)[0]:
-                if not (chunk := os.read(_STDIN, _CHUNK_BYTES)):
+
+    def __init__(self, files: ExitStack, is_socket: bool) -> None:
+        self._files, self._peek = files, _peek_at_socket if is_socket else _peek_at_pipe
+        self._recording: IO[bytes] | None = None
+
+    @contextmanager
+    def for_one_run(self) -> Iterator[int]:
+        reading, writing = os.pipe()
+        run_has_ended, end_run = os.pipe()
+        feeder = threading.Thread(target=self._feed, args=[writing, run_has_ended])
+        feeder.start()
+        try:
+            yield reading
+        finally:
+            os.close(end_run)
+            feeder.join()
+            os.close(run_has_ended)
+            os.close(reading)
+
+    def _feed(self, pipe: int, run_has_ended: int) -> None:
+        """Sends the recording to the program, followed by the rest of the stream."""
+        try:
+            offset = 0
+            while self._recording and (
+                chunk := os.pread(self._recording.fileno(), _CHUNK_BYTES, offset)
+            ):
+                if _deliver(chunk, pipe, run_has_ended) < len(chunk):
                     return
-                os.write(copy, chunk)
+                offset += len(chunk)
+            while run_has_ended not in select.select([_STDIN, run_has_ended], [], [])[0]:
+                if not (chunk := self._peek()):
+                    return
+                self._record(os.read(_STDIN, _deliver(chunk, pipe, run_has_ended)))
+        except OSError as error:
+            self.error = error
+        finally:
+            os.close(pipe)
+
+    def _record(self, data: bytes) -> None:
+        """Appends to the recording. If that fails, the current run still gets all its input."""
+        try:
+            while data and not self.error:
+                if not self._recording:
+                    file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+                    self._recording = self._files.enter_context(file)
+                data = data[self._recording.write(data) :]
+        except OSError as error:
+            self.error = error
+
+
+def _deliver(chunk: bytes, pipe: int, run_has_ended: int) -> int:
+    """Writes to an empty pipe, and returns the number of bytes that the program then reads."""
+    os.write(pipe, chunk)
+    has_ended = False
+    while (unread := _bytes_in(pipe)) and not has_ended:
+        # At its smallest size, a pipe becomes writable only when it is empty. The size is set on
+        # every pass because a program may enlarge its input pipe.
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _CHUNK_BYTES)
+        has_ended = bool(select.select([run_has_ended], [pipe], [])[0])
+    return len(chunk) - unread
+
+
+def _bytes_in(pipe: int) -> int:
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
+def _peek_at_socket() -> bytes:
+    with socket.socket(fileno=os.dup(_STDIN)) as stream:
+        return stream.recv(_CHUNK_BYTES, socket.MSG_PEEK)
+
+
+def _peek_at_pipe() -> bytes:
+    """Returns the next bytes of standard input. tee(2) copies them without consuming them."""
+    reading, writing = os.pipe()
+    try:
+        count = _libc().tee(_STDIN, writing, ctypes.c_size_t(_CHUNK_BYTES), 0)
+        if count < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return os.read(reading, count)
     finally:
-        os.close(pipe)
+        os.close(reading)
+        os.close(writing)
+
+
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)

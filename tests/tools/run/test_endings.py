@@ -138,7 +138,7 @@ def test_the_library_delivers_its_callers_signal():
     finally:
         signal.signal(signal.SIGTERM, before)
     assert received == [signal.SIGTERM]
-    assert "Nothing is vouched for on hsw-gt2, as gensim was stopped first." in outcome.gaps
+    assert "gensim stopped before it ran the program on hsw-gt2." in outcome.gaps
 
 
 @pytest.mark.usefixtures("compiler")
