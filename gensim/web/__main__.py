@@ -19,7 +19,7 @@ def main(words: Sequence[str] | None = None) -> int:
         "folder",
         type=Path,
         metavar="FOLDER",
-        help="it is made if need be; its other files are left",
+        help="it is created if necessary; only the files of an earlier build are replaced",
     )
     parser.add_argument("--serve", action="store_true", help="serve it on 127.0.0.1 until Ctrl-C")
     parser.add_argument("--port", type=int, default=8000, help="0 for any free one (default: 8000)")

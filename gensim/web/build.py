@@ -19,6 +19,7 @@ from gensim.system.optional import require
 
 from .answers import LAUNCH_PARTS, answer
 from .form import LABELS, address
+from .installing import ARCHIVE, install_site
 from .rendering import render
 
 HERE = Path(__file__).resolve().parent
@@ -121,14 +122,17 @@ def first_page(downloads: Mapping[str, int]) -> str:
 
 
 def build(folder: Path) -> None:
-    """Writes the whole site into a folder, and leaves that folder's other files."""
+    """Writes the whole site into a folder. It changes nothing if that would replace other work."""
     if folder.resolve().is_relative_to(HERE.parent):
         raise GensimError("the folder must be outside gensim's own")
     require("jinja2", extra="web")
-    from_npm(PYODIDE, PYODIDE_FILES, folder / "pyodide")
-    pack_python(folder / "packages.zip")
-    for path in (HERE / "static").iterdir():
-        shutil.copyfile(path, folder / path.name)
-    names = ["worker.js", "packages.zip", *(f"pyodide/{name}" for name in PYODIDE_FILES)]
-    page = first_page({name: (folder / name).stat().st_size for name in names})
-    (folder / "index.html").write_text(page, encoding="utf-8")
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch)
+        from_npm(PYODIDE, PYODIDE_FILES, draft / "pyodide")
+        pack_python(draft / ARCHIVE)
+        for path in (HERE / "static").iterdir():
+            shutil.copyfile(path, draft / path.name)
+        names = ["worker.js", ARCHIVE, *(f"pyodide/{name}" for name in PYODIDE_FILES)]
+        page = first_page({name: (draft / name).stat().st_size for name in names})
+        (draft / "index.html").write_text(page, encoding="utf-8")
+        install_site(draft, folder)

@@ -1,0 +1,56 @@
+"""Copies a built site into the user's folder, replacing only the files of an earlier build."""
+
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from zipfile import BadZipFile, ZipFile
+
+from device_tables import InputError
+from gensim.output.wording import listed
+from gensim.system.saving import check_writable, has_content, save
+
+ARCHIVE = "packages.zip"
+"""The site's copy of gensim, which also contains the original of each script and style sheet."""
+_STATIC = PurePosixPath("gensim/web/static")
+
+
+def install_site(draft: Path, folder: Path) -> None:
+    """Copies every file of `draft` into `folder`, or raises InputError before it writes any."""
+    site = {
+        path.relative_to(draft).as_posix(): path.read_bytes()
+        for path in sorted(draft.rglob("*"))
+        if path.is_file()
+    }
+    earlier = _static_files_in(folder / ARCHIVE)
+    if foreign := [
+        name
+        for name, content in site.items()
+        if has_content(folder / name)
+        and (existing := (folder / name).read_bytes()) != content
+        and not _is_from_earlier_build(name, existing, earlier)
+    ]:
+        raise InputError(
+            f"{folder}: the site would replace {listed(foreign)}, which gensim did not write. "
+            "Choose another folder, such as a new subfolder"
+        )
+    for name in site:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        check_writable(folder / name)
+    # The archive goes last, so that the files of an interrupted update are still recognised.
+    for name in sorted(site, key=lambda name: name == ARCHIVE):
+        save(folder / name, site[name])
+
+
+def _static_files_in(archive: Path) -> dict[str, bytes]:
+    """Returns the scripts and style sheets of an earlier build, or nothing if there is none."""
+    with suppress(OSError, BadZipFile), ZipFile(archive) as packed:
+        paths = map(PurePosixPath, packed.namelist())
+        return {path.name: packed.read(str(path)) for path in paths if path.parent == _STATIC}
+    return {}
+
+
+def _is_from_earlier_build(name: str, content: bytes, static_files: dict[str, bytes]) -> bool:
+    if not static_files:
+        return False
+    if name == "index.html":
+        return b"data-downloads=" in content and ARCHIVE.encode() in content
+    return name == ARCHIVE or name.startswith("pyodide/") or static_files.get(name) == content

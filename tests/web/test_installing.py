@@ -1,0 +1,59 @@
+"""Building the site replaces only the files of an earlier build."""
+
+import shutil
+
+import pytest
+
+from gensim.web import build
+from gensim.web.__main__ import main
+
+
+@pytest.fixture
+def site(monkeypatch, tmp_path):
+    def fetch(package, names, folder):
+        folder.mkdir()
+        for name in names:
+            (folder / name).write_text(package)
+
+    monkeypatch.setattr(build, "from_npm", fetch)
+    monkeypatch.setattr(build, "DEPENDENCIES", ())
+    (tmp_path / "site/pyodide").mkdir(parents=True)
+    return tmp_path / "site"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("name", "was_built"),
+    [
+        ("index.html", False),
+        ("index.html", True),
+        ("page.css", False),
+        ("page.css", True),
+        ("packages.zip", False),
+        ("pyodide/pyodide.mjs", False),
+    ],
+)
+def test_the_users_own_file_stops_the_build(site, capsys, name, was_built):
+    if was_built:
+        assert main([str(site)]) == 0
+    (site / name).write_text("mine")
+    before = contents(site)
+    assert main([str(site)]) == 2
+    assert name in capsys.readouterr().err
+    assert contents(site) == before
+
+
+def test_the_site_of_another_version_is_replaced(site, monkeypatch, tmp_path):
+    (site / "CNAME").write_text("mine")
+    assert main([str(site)]) == 0
+    newer = shutil.copytree(build.HERE, tmp_path / "newer/web")
+    (newer / "static/page.css").write_text("newer")
+    monkeypatch.setattr(build, "HERE", newer)
+    monkeypatch.setattr(build, "PYODIDE", "a newer Pyodide")
+    assert main([str(site)]) == 0
+    assert (site / "page.css").read_text() == "newer"
+    assert (site / "pyodide/pyodide.mjs").read_text() == "a newer Pyodide"
+    assert (site / "CNAME").read_text() == "mine"
