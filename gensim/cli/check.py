@@ -15,7 +15,7 @@ from gensim.readers import LaunchRecord
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.policy import Policy
-from gensim.tools.run.baseline import known_faults
+from gensim.tools.run.baseline import check_baseline_path, known_faults
 from gensim.tools.run.outcome import ProgramOutcome
 from gensim.tools.run.report import program_report
 from gensim.tools.run.saved_run import read_files
@@ -47,7 +47,8 @@ def run(args: Namespace) -> Report:
         raise InputError(
             "the launches must come from either a FILE or --global and --local, not both or neither"
         )
-    check_output("--save-baseline", args.save_baseline, [*args.files, *args.tables])
+    inputs = [*args.files, *args.tables]
+    check_output("--save-baseline", args.save_baseline, check_baseline_path, inputs)
     kernel, source = choices.kernel_of(args), choices.source_keywords(args)
     forks = choices.forks_of(args)
     saved = read_files(args.files, forks)

@@ -6,11 +6,15 @@ from device_tables import InputError
 from device_tables.errors import whole_number
 from device_tables.models import MAX_SUBSLICES
 from gensim.output.blocks import Report
-from gensim.system.saving import check_replaceable
 from gensim.tools.crosscheck.clinfo import read_clinfo
 from gensim.tools.crosscheck.comparison import compare
 from gensim.tools.crosscheck.identify import Hints
-from gensim.tools.crosscheck.observations import Observations, load_observations, save_observations
+from gensim.tools.crosscheck.observations import (
+    Observations,
+    check_observations_path,
+    load_observations,
+    save_observations,
+)
 from gensim.tools.crosscheck.observe import observe
 from gensim.tools.crosscheck.report import crosscheck_report
 
@@ -78,7 +82,7 @@ def _observations(args: Namespace, hints: Hints) -> list[Observations]:
             return [load_observations(args.replay)]
         return [Observations(device) for device in read_clinfo(args.clinfo)]
     if args.save is not None:
-        check_replaceable(args.save, b"{", "a saved cross-check")
+        check_observations_path(args.save)
     seconds = whole_number("--timeout", 60 if args.timeout is None else args.timeout, 1, 86400)
     return [
         observe(

@@ -5,8 +5,10 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from device_tables import InputError
 from gensim.output.blocks import Report
 from gensim.system.signals import holding_signals
+from gensim.tools.run.baseline import check_baseline_path
 from gensim.tools.run.report import program_report
 from gensim.tools.run.running import run as run_program
+from gensim.tools.run.saved_run import check_run_path
 
 from . import choices, options
 from .check import policy_of, with_saved_baseline
@@ -42,8 +44,8 @@ def run(args: Namespace) -> Report:
     """Runs the program on each GPU, and saves the outcome if asked to."""
     command = args.program[1:] if args.program[:1] == ["--"] else args.program
     inputs = [*command, *args.tables]
-    check_output("--save", args.save, [*inputs, args.baseline, args.save_baseline])
-    check_output("--save-baseline", args.save_baseline, inputs)
+    check_output("--save", args.save, check_run_path, [*inputs, args.baseline, args.save_baseline])
+    check_output("--save-baseline", args.save_baseline, check_baseline_path, inputs)
     if not command:
         raise InputError(
             "a program must be given after --, as in `gensim run --device 'HD 4600' -- ./app`"

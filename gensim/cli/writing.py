@@ -7,7 +7,6 @@ from device_tables import GensimError
 from device_tables.errors import must_be
 from gensim.output.blocks import Report
 from gensim.output.formats import warn
-from gensim.system.saving import check_replaceable
 
 
 def after_writing(report: Report, path: str | None, write: Callable[[str], None]) -> Report:
@@ -21,9 +20,11 @@ def after_writing(report: Report, path: str | None, write: Callable[[str], None]
     return report
 
 
-def check_output(flag: str, path: str | None, inputs: Iterable[str | None]) -> None:
-    """Fails now if a flag's JSON Lines could not be written later, or would replace other work."""
+def check_output(
+    flag: str, path: str | None, check_path: Callable[[str], None], inputs: Iterable[str | None]
+) -> None:
+    """Raises InputError before any work is done if a flag's file cannot safely be written."""
     if path is not None:
-        check_replaceable(path, b"{", "one that gensim saved")
+        check_path(path)
         if os.path.realpath(path) in (os.path.realpath(each) for each in inputs if each):
             raise must_be(flag, "a file that the command names nowhere else", path)

@@ -1,11 +1,12 @@
 """The one way in which gensim writes a file: whole, or not at all."""
 
-import codecs
 import os
 import secrets
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from device_tables.errors import InputError, file_name
 
@@ -44,20 +45,25 @@ def save(path: StrPath, content: str | bytes) -> None:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def check_replaceable(path: str, start: bytes, kind: str) -> None:
-    """Fails unless the file can be written, and is new, empty, or begins as its kind does.
+def check_replaceable(path: StrPath, kind: str, is_of_kind: Callable[[BinaryIO], bool]) -> None:
+    """Raises InputError unless the file is writable, and is new, empty or of the given kind.
 
-    A flag that is taken for a switch gets the next word, which may name the user's own work.
+    A flag that the user mistakes for a switch takes the next word, which may name their own work.
     """
     check_writable(path)
-    if os.path.isfile(path) and not _is_stream(path):
-        with suppress(PermissionError), open(path, "rb") as file:
-            opening = file.read(100).removeprefix(codecs.BOM_UTF8).lstrip()
-            if not opening or opening.startswith(start):
+    if has_content(path):
+        with suppress(OSError, ValueError, RecursionError), open(path, "rb") as file:
+            if is_of_kind(file):
                 return
         raise InputError(
-            f"{path}: must be a new file or {kind}, not another file, which would be lost"
+            f"{path}: this file is not {kind}, so gensim will not replace it. Choose another "
+            "name, or delete the file first"
         )
+
+
+def has_content(path: StrPath) -> bool:
+    """Returns whether saving to this path would replace any data."""
+    return os.path.isfile(path) and not _is_stream(os.fspath(path)) and os.path.getsize(path) > 0
 
 
 def _is_stream(name: str) -> bool:

@@ -70,12 +70,13 @@ def test_the_sizes_picture_has_no_flat_panel_and_no_best_among_equals(svg):
 
 
 @pytest.mark.usefixtures("matplotlib")
-def test_a_failed_plot_keeps_the_old_picture(gensim, write, monkeypatch):
+def test_a_failed_plot_keeps_the_old_picture(gensim, tmp_path, monkeypatch):
     def fail(figure, file, **_):
         file.write(b"half")
         raise KeyboardInterrupt
 
+    gensim("suggest --global 8 --plot", picture := tmp_path / "old.png")
+    before = picture.read_bytes()
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", fail)
-    old = write("old", "old.png")
-    assert gensim("suggest --global 1000 --plot", old).status == 130
-    assert old.read_text() == "old"
+    assert gensim("suggest --global 1000 --plot", picture).status == 130
+    assert picture.read_bytes() == before

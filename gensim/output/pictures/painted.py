@@ -13,7 +13,7 @@ _POINTS_AN_INCH = 72
 _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 
 
-def painted(drawing: Drawing, format_name: str) -> bytes:
+def painted(drawing: Drawing, format_name: str, creator: str) -> bytes:
     """Gives the bytes of a drawing in a format such as `png` or `pdf`."""
     # A pixel of the drawing is a point of the figure.
     figure = Figure(figsize=(drawing.width / _POINTS_AN_INCH, drawing.height / _POINTS_AN_INCH))
@@ -63,5 +63,5 @@ def painted(drawing: Drawing, format_name: str) -> bytes:
                 )
             )
     picture = io.BytesIO()
-    figure.savefig(picture, format=format_name, dpi=96)
+    figure.savefig(picture, format=format_name, dpi=96, metadata={"Creator": creator})
     return picture.getvalue()

@@ -1,15 +1,16 @@
 """What a real machine answered, and the file in which a cross-check saves it."""
 
 import json
+from typing import BinaryIO
 
 from attrs import asdict, field, frozen
 
 from device_tables import InputError
 from device_tables.errors import must_be
 from gensim.launch import Launch
-from gensim.readers.files import open_text, read_document
+from gensim.readers.files import MAX_DOCUMENT, open_text, read_document
 from gensim.readers.structuring import structured
-from gensim.system.saving import StrPath, save
+from gensim.system.saving import StrPath, check_replaceable, save
 
 FORMAT = 1
 VECTOR_TYPES = ("char", "short", "int", "long", "float", "double", "half")
@@ -119,8 +120,19 @@ class Observations:
         return bool(accepted) and not any(launch.executed or launch.outside for launch in accepted)
 
 
+def check_observations_path(path: StrPath) -> None:
+    """Raises InputError unless a cross-check can be saved there without destroying another file."""
+    check_replaceable(path, "a saved cross-check", _is_cross_check)
+
+
+def _is_cross_check(file: BinaryIO) -> bool:
+    data = json.loads(file.read(MAX_DOCUMENT))
+    return isinstance(data, dict) and data.get("gensim_crosscheck") == FORMAT
+
+
 def save_observations(observations: Observations, path: StrPath) -> None:
     """Writes the file of `crosscheck --save`."""
+    check_observations_path(path)
     save(path, json.dumps({"gensim_crosscheck": FORMAT, **asdict(observations)}, indent=1) + "\n")
 
 

@@ -2,19 +2,20 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 
 from attrs import asdict, evolve
 
 from device_tables import Target
 from device_tables.errors import must_be
 from device_tables.selection import Devices
-from gensim.system.saving import StrPath, save
+from gensim.system.saving import StrPath, check_replaceable, has_content, save
 from gensim.tools.check.checking import check
 from gensim.tools.check.policy import Fault, Judged
 
 from .findings import Failure
-from .saved_run import BaselineLine, read_files
+from .saved_run import BaselineLine, has_format_on_every_line, read_files
 
 BASELINE_FORMAT = 1
 
@@ -46,10 +47,26 @@ def _faults_in(lines: Iterable[BaselineLine]) -> Iterator[Fault]:
             )
 
 
-def write_baseline(path: StrPath, judged: Iterable[Judged]) -> None:
-    """Writes a line for each finding, in an order that does not depend on the run's."""
+def check_baseline_path(path: StrPath) -> None:
+    """Raises InputError unless a baseline can be saved there without destroying another file."""
+    is_baseline = partial(has_format_on_every_line, "gensim_baseline", BASELINE_FORMAT)
+    check_replaceable(path, "a baseline", is_baseline)
+
+
+def write_baseline(
+    path: StrPath, judged: Iterable[Judged], fully_checked: Collection[str]
+) -> list[Fault]:
+    """Writes one line per finding, in an order that does not depend on the run.
+
+    A finding that is already in the file is removed only if its GPU is in `fully_checked`.
+    Returns the findings that were kept although this run did not find them.
+    """
+    check_baseline_path(path)
+    found = set(_faults_of(judged))
+    earlier = known_faults(path, ()) if has_content(path) else {}
+    kept = [fault for fault in earlier if fault not in found and fault.gpu not in fully_checked]
     gpus = defaultdict(set)
-    for fault in _faults_of(judged):
+    for fault in (*found, *kept):
         gpus[evolve(fault, gpu="")].add(fault.gpu)
     lines = [
         BaselineLine(
@@ -65,6 +82,7 @@ def write_baseline(path: StrPath, judged: Iterable[Judged]) -> None:
         for fault, names in gpus.items()
     ]
     save(path, _as_json(BaselineLine(BASELINE_FORMAT)) + "".join(sorted(map(_as_json, lines))))
+    return kept
 
 
 def _as_json(line: BaselineLine) -> str:

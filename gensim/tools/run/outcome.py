@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from attrs import asdict, define, field, fields_dict
 
 from device_tables import InputError, Target
+from device_tables.errors import point_out
 from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
 from gensim.system.saving import StrPath
@@ -76,6 +77,15 @@ class ProgramOutcome:
         """The refused calls, in words."""
         return list(dict.fromkeys(f"{call.function}: {call.reason}" for call in self.refused_calls))
 
+    @property
+    def fully_checked_gpus(self) -> set[str]:
+        """The GPUs on which the absence of a finding shows that it was fixed."""
+        is_unsettled = any(judgement.is_unsettled for judgement in self.judgements)
+        if self.program_status or self.gaps or self.untested or is_unsettled:
+            return set()
+        checked = (target for judgement in self.judgements for target, _ in judgement.cases)
+        return {str(target.device) for target in checked}
+
     def exit_status(
         self, strict: bool = True, allowed: Collection[str] = (), baseline: StrPath | None = None
     ) -> int:
@@ -144,8 +154,16 @@ class ProgramOutcome:
         write_run(path, summary, self.launches, self.failures)
 
     def save_baseline(self, path: StrPath) -> None:
-        """Writes the findings alone, for `exit_status(baseline=path)` in a later run."""
-        write_baseline(path, self.judged)
+        """Writes the findings alone, for `exit_status(baseline=path)` in a later run.
+
+        If the file is already a baseline, it keeps the findings that this run could have missed.
+        """
+        if kept := write_baseline(path, self.judged, self.fully_checked_gpus):
+            point_out(
+                f"{path} keeps {counted(len(kept), 'earlier finding')}, because this run did not "
+                f"check everything on {listed(sorted({fault.gpu for fault in kept}))}. To start "
+                "afresh, delete the file."
+            )
 
     @classmethod
     def from_saved(cls, parts: Sequence[Part]) -> "ProgramOutcome":

@@ -67,13 +67,16 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
         ]
 
     leading = _FAILURE_COLUMNS if builds else ()
-    gpus = {str(target.device) for target in outcome.targets}
     return Report(
         lambda: [*entries(builds), *launches.data(), *entries(calls + races)],
         blocks,
         [*leading, *launches.columns, *_FAILURE_COLUMNS, *_DETAIL_COLUMNS],
         status=outcome.status_under(policy),
-        notes=[*policy.notes(outcome.judged, gpus), *outcome.notes, *_hints(outcome, policy)],
+        notes=[
+            *policy.notes(outcome.judged, outcome.fully_checked_gpus),
+            *outcome.notes,
+            *_hints(outcome, policy),
+        ],
         asides=[f"{heading} {sentence}" for heading, told in unknown.items() for sentence in told],
     )
 

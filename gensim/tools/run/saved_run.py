@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, BinaryIO, NamedTuple
 
 import cattrs
 from attrs import frozen
@@ -12,10 +13,11 @@ from device_tables.target import target_of
 from gensim.compiler import BuildError
 from gensim.readers import LaunchRecord
 from gensim.readers.launches import read_entries
+from gensim.readers.lines import MAX_LINE
 from gensim.readers.record import TRACE_FORMAT, RunPart, merged
 from gensim.readers.structuring import strict_converter, structured
 from gensim.system.progress import with_progress
-from gensim.system.saving import StrPath, save
+from gensim.system.saving import StrPath, check_replaceable, save
 from gensim.tools.check.policy import Values
 
 from .findings import FailedBuild, Failure, Race, RefusedCall
@@ -75,6 +77,21 @@ def _converter(forks: Sequence[Revision] = ()) -> cattrs.Converter:
     return converter
 
 
+def has_format_on_every_line(key: str, latest: int, file: BinaryIO) -> bool:
+    """Returns whether a file is JSON Lines in which every line states a known format version."""
+    lines = iter(lambda: file.readline(MAX_LINE + 1), b"")
+    return all(
+        isinstance(fields, dict) and fields.get(key) in range(1, latest + 1)
+        for fields in map(json.loads, filter(bytes.strip, lines))
+    )
+
+
+def check_run_path(path: StrPath) -> None:
+    """Raises InputError unless a run can be saved there without destroying another kind of file."""
+    is_saved_run = partial(has_format_on_every_line, "gensim_trace", TRACE_FORMAT)
+    check_replaceable(path, "a saved run", is_saved_run)
+
+
 def write_run(
     path: StrPath,
     summary: Summary,
@@ -82,6 +99,7 @@ def write_run(
     failures: Sequence[Failure],
 ) -> None:
     """Writes a line for each launch and failure. The first also has the summary."""
+    check_run_path(path)
     as_json, mark = _converter().unstructure, {"gensim_trace": TRACE_FORMAT}
     lines: list[dict[str, Any]] = [record.to_saved() for record in launches] or [dict(mark)]
     lines[0]["run"] = as_json(summary)

@@ -1,6 +1,7 @@
 """A baseline excuses the findings that it has, and no others."""
 
 import pytest
+from attrs import evolve
 
 from gensim.tools.run import calls
 from tests.tools.run.in_process import Program
@@ -8,13 +9,13 @@ from tests.tools.run.in_process import Program
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(name, *launches, device="hsw-gt2", buffer_size=8):
+    def save(name, *launches, device="hsw-gt2", buffer_size=8, **ending):
         program = Program(device, simd=16)
         kernel = program.kernel()
         for site, extent, local in launches:
             program.ask(calls.Enqueue(kernel, 1, (extent,), (local,), (), (), ()), site)
         program.ask(calls.NewBuffer(1, buffer_size))
-        program.end().save(tmp_path / name)
+        evolve(program.end(), **ending).save(tmp_path / name)
         return tmp_path / name
 
     return save
@@ -57,3 +58,27 @@ def test_a_file_with_any_line_cut_off_does_not_pass(gensim, saved):
     for kept in range(len(lines)):
         path.write_text("".join(lines[:kept]))
         assert gensim("check", path).status == 2
+
+
+@pytest.mark.parametrize(
+    "how",
+    [{"program_status": 3}, {"gaps": ["unseen"]}, {"untested": ["untested"]}, {"device": "byt"}],
+)
+def test_a_run_that_did_not_see_everything_only_adds_to_a_baseline(gensim, saved, tmp_path, how):
+    baseline, whole = tmp_path / "baseline", saved("whole", STRIPE, OVERSIZE)
+    gensim("check --save-baseline", baseline, whole)
+    before = set(baseline.read_text().splitlines())
+    partial = saved("partial", ("a.py:3", 101, 16), **how)
+    answer = gensim("check --baseline", baseline, "--save-baseline", baseline, partial)
+    assert "keeps 2 earlier findings" in " ".join(answer.out.split())
+    assert "No longer found" not in answer.out
+    (added,) = set(baseline.read_text().splitlines()) - before
+    assert '"global": "101"' in added
+    assert gensim("check --baseline", baseline, whole).status == 0
+
+
+def test_a_complete_run_removes_what_was_fixed(gensim, saved, tmp_path):
+    baseline, whole = tmp_path / "baseline", saved("whole", STRIPE, OVERSIZE)
+    gensim("check --save-baseline", baseline, whole)
+    gensim("check --save-baseline", baseline, saved("fixed", ("a.py:1", 96, 16)))
+    assert baseline.read_text() == '{"gensim_baseline": 1}\n'

@@ -91,3 +91,12 @@ def test_the_program_does_not_outlive_a_killed_gensim():
         pids = process.stdout.readline().split()
         process.kill()
     wait_until(lambda: not any(is_running(int(pid)) for pid in pids))
+
+
+def test_a_program_that_fails_early_does_not_empty_its_baseline(gensim, shell, tmp_path):
+    saving, baseline = "run --device hsw-gt2 --save-baseline", tmp_path / "baseline"
+    gensim(saving, baseline, "--", "sh", "-c", shell([100], [16]))
+    before = baseline.read_text()
+    assert "misplaced-edge" in before
+    assert gensim(saving, baseline, "--", "sh", "-c", f"{shell([8], [8])}; exit 3").status == 3
+    assert baseline.read_text() == before
