@@ -1,7 +1,8 @@
 """Reads a partial name, such as "Haswell Iris Pro", and finds every GPU that it could be.
 
-Each word that is understood narrows the GPUs down, and all other words are passed over. So a name
-with words missing means more GPUs, never another one, and a contradiction means none.
+Each word that is understood narrows down the GPUs. So a name with words missing means more GPUs,
+never a different one, and a contradiction means none. Other words are ignored only if the name
+clearly identifies an Intel GPU, because other makers use the same model numbers.
 """
 
 import re
@@ -22,9 +23,10 @@ _OTHER_FAMILY_NAMES = {
     "bxt": r"apollo ?lake|apl|n3350/pentium",
     "cfl": r"whiskey ?lake|whl",
 }
+OTHER_MAKERS = r"amd|ati|radeon|firepro|nvidia|geforce|nouveau"
 # Other makers, and Intel's GPUs before and after Beignet's, which share the names HD, UHD and Iris.
 _FOREIGN = re.compile(
-    r"\b(?:amd|ati|radeon|nvidia|geforce|gma|arc|xe|g[147]|sandy ?bridge|2nd gen\w* core"
+    rf"\b(?:{OTHER_MAKERS}|gma|arc|xe|g[147]|sandy ?bridge|2nd gen\w* core"
     r"|(?:iron|cannon|ice|tiger|rocket|jasper|elkhart|alder|raptor|meteor|arrow|lunar) ?lake"
     r"|ilk|snb|cnl|icl|tgl|rkl|jsl|ehl|adl|rpl|mtl|arl|lnl|gen-?(?:[456]|1\d))\b"
 )
@@ -36,6 +38,13 @@ _MODEL_AFTER_BRAND = re.compile(
 _LONE_MODEL = re.compile(rf"(?<![\w.\[/-])(p?\d{{3,4}}){_NO_MODEL}")
 _LEVEL = re.compile(r"\bgt(\d(?:\.5)?)")
 _GENERATION = re.compile(r"\bgen-?([789](?:\.5)?)\b")
+# Words that may accompany a bare model number, besides the brands and the names of families.
+_NEUTRAL_WORDS = (
+    r"\b(?:intel|corporation|integrated|graphics|family|i?gpu|device|pci|chip|id)(?![a-z])"
+    r"|\bgt\d(?:\.5|[ef])?\b|\bgen-?\d\b|\bp(?=\d{3})|\b0x[0-9a-f]+\b"
+)
+# "HD" or "Graphics" alone is not enough: there is a Radeon HD 5500.
+_ONLY_INTELS_BRANDS = r"\bu?hd ?graphics|\biris(?: ?pro| ?plus| graphics)+"
 
 
 class Description(NamedTuple):
@@ -50,6 +59,8 @@ class Description(NamedTuple):
     generations: frozenset[float]
     is_foreign: bool
     """It names a GPU that is none of Beignet's."""
+    is_intel: bool
+    """Nothing in it could belong to another maker's product name."""
 
 
 def family_patterns(revision: Revision) -> dict[str, str]:
@@ -71,17 +82,35 @@ def describe(name: str, revision: Revision) -> Description:
     """Picks out of a name, or of a pasted line, the words that tell GPUs apart."""
     text = " ".join(re.sub(r"\((?:r|tm)\)|[®™_]", " ", name.lower()).split())
     text = re.sub(r"\baml-(?:kbl|cfl)\b", "aml", text)  # Mesa adds the family that it comes from.
-    # A pasted line has a colon, and many numbers that are no model's.
-    lone_models = [] if ":" in text else _LONE_MODEL.findall(text)
-    patterns = family_patterns(revision).items()
+    patterns = family_patterns(revision)
     return Description(
         brands=_brands_in(text),
-        models=frozenset([*_MODEL_AFTER_BRAND.findall(text), *lone_models]),
-        families=frozenset(key for key, names in patterns if re.search(rf"\b(?:{names})\b", text)),
+        models=_models_in(text),
+        families=frozenset(
+            key for key, names in patterns.items() if re.search(rf"\b(?:{names})\b", text)
+        ),
         levels=frozenset(_LEVEL.findall(text)),
         generations=frozenset(map(float, _GENERATION.findall(text))),
         is_foreign=bool(_FOREIGN.search(text)),
+        is_intel=_identifies_intel(text, "|".join(patterns.values())),
     )
+
+
+def _models_in(text: str) -> frozenset[str]:
+    # A pasted line has a colon, and many numbers that are not model numbers.
+    lone_models = [] if ":" in text else _LONE_MODEL.findall(text)
+    return frozenset([*_MODEL_AFTER_BRAND.findall(text), *lone_models])
+
+
+def _identifies_intel(text: str, families: str) -> bool:
+    """Returns whether the words around each model number, if any, are Intel's."""
+    known_words = rf"\b(?:{families})\b|{_BRAND.pattern}|{_NEUTRAL_WORDS}"
+    if not re.search(r"[^\W\d]", re.sub(known_words, " ", text)):
+        return True
+    intel = rf"\b(?:intel(?: corporation)?|(?:0x|ven )?8086|{families})\b"
+    brand = rf"{_ONLY_INTELS_BRANDS}|{intel}(?: gt\d)?\W+(?:u?hd|iris|graphics)"
+    without_intels_models = re.sub(rf"(?:{brand})[ -]?p?\d+", " ", text)
+    return bool(re.search(f"{intel}|{brand}", text)) and not _models_in(without_intels_models)
 
 
 def _brands_in(text: str) -> frozenset[str]:
@@ -91,7 +120,8 @@ def _brands_in(text: str) -> frozenset[str]:
 def devices_described(wanted: Description, revision: Revision) -> list[Device]:
     """Gives every device of which all of the description is true; none if it says nothing."""
     # A GT number alone is more likely a misspelt key.
-    if wanted.is_foreign or not any(wanted._replace(levels=frozenset())):
+    says_enough = wanted.brands or wanted.models or wanted.families or wanted.generations
+    if wanted.is_foreign or not wanted.is_intel or not says_enough:
         return []
     return most_widely_known(
         device

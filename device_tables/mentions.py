@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from .descriptions import describe, devices_described, family_patterns
+from .descriptions import OTHER_MAKERS, describe, devices_described, family_patterns
 from .models import Device, Revision
 from .spelling import devices_by_name, identities_of, normalized
 
@@ -15,7 +15,11 @@ _INTEL_ID = re.compile(
 )
 _REFUSED_ID = re.compile(r"unknown device: ?(?:0x)?([0-9a-f]{3,4})\b")
 _LOOSE_ID = re.compile(r"(?:[\[(]|\b(?:device|id|pci|chip)\b\W{0,9})0x([0-9a-f]{3,4})\b")
-_NAME_START = re.compile(r"(?<![a-z])(?<!radeon )(?<!radeon\(tm\) )(?:u?hd|iris)")
+_NAME_START = re.compile(r"(?<![a-z])(?:u?hd|iris)")
+# What precedes "HD" in another maker's product name, such as "ATI Mobility HD 4200".
+_OTHER_MAKERS_PRODUCT = re.compile(
+    rf"\b(?:{OTHER_MAKERS})(?:\((?:r|tm)\)|[®™])?(?: mobility| technologies| inc\.?)*[ _-]?$"
+)
 _IRIS = re.compile(r"iris(?:\((?:r|tm)\))? ?(?:pro|plus)?(?<! )", re.IGNORECASE)
 _WORD = re.compile(r"[^\s,;:\[\]\"'`*|]+")
 
@@ -52,7 +56,10 @@ def pci_ids_in(line: str, revision: Revision) -> Iterator[Mention]:
     surely_a_gpu = _REFUSED_ID.findall(line) + (
         _INTEL_ID.findall(line) if _ABOUT_A_GPU.search(line) else []
     )
-    for digits in dict.fromkeys(surely_a_gpu + _INTEL_ID.findall(line) + _LOOSE_ID.findall(line)):
+    without_vendor = _LOOSE_ID.findall(line)
+    if without_vendor and "intel" not in line and re.search(rf"\b(?:{OTHER_MAKERS})\b", line):
+        without_vendor = []
+    for digits in dict.fromkeys(surely_a_gpu + _INTEL_ID.findall(line) + without_vendor):
         pci_id = f"0x{int(digits, 16):04x}"
         if pci_id in index or digits in surely_a_gpu:
             yield Mention("pci-id", pci_id, index.get(pci_id, []))
@@ -72,6 +79,8 @@ def _is_beignets_own(start: str, revision: Revision) -> bool:
 def _names(line: str, revision: Revision) -> Iterator[Mention]:
     index, reported = devices_by_name(revision), _reported_names(revision)
     for start in _NAME_START.finditer(line.lower()):
+        if _OTHER_MAKERS_PRODUCT.search(line[max(start.start() - 60, 0) : start.start()].lower()):
+            continue
         rest, longest = line[start.start() : start.start() + 120], None
         for word in _WORD.finditer(rest):
             text = rest[: word.end()].rstrip(".…)")

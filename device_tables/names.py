@@ -65,8 +65,12 @@ def _devices_named(name: str, revision: Revision) -> Sequence[Device]:
         wanted = f"0x{int(pci_id[1] or pci_id[2], 16):04x}"
     if wanted in index and wanted not in _ONLY_A_BRAND:
         return index[wanted]
-    described = devices_described(describe(name, revision), revision)
-    if not (by_id := list(pci_ids_in(name, revision))):
+    description = describe(name, revision)
+    described = devices_described(description, revision)
+    # Other makers use the same device ids, so an id needs Intel's vendor id or Intel's name.
+    if not (description.is_intel or "8086" in name) or not (
+        by_id := list(pci_ids_in(name, revision))
+    ):
         return described
     # An id is exact. Others name its GPU in their own ways, so only another generation is an error.
     devices = list(dict.fromkeys(device for mention in by_id for device in mention.devices))
@@ -114,17 +118,25 @@ def _only_device(name: object, revision: Revision) -> Device:
 
 
 def _unknown(name: str, revision: Revision) -> InputError:
-    if describe(name, revision).is_foreign:
+    description = describe(name, revision)
+    if description.is_foreign:
         hint = f". It has Intel's from Ivy Bridge to Comet Lake; {ways().to_list_gpus} lists them"
         return must_be("device", "one that Beignet supports", name, hint)
     if processor := processor_in(name):
         return must_be("device", "a GPU", name, f". {processor.advice}")
+    if description.models and not description.is_intel:
+        hint = (
+            ". Other makers use the same model numbers. If this is an Intel GPU, give its name "
+            f"alone, such as 'HD 520'; {ways().to_list_gpus} lists them"
+        )
+        return must_be("device", "an Intel GPU", name, hint)
     spellings = {
         normalized(n): n for i in identities_of(revision) for n in i.products + i.reported_names
     }
     spellings |= {normalized(key): key for key in revision.gpus}
-    models = describe(name, revision).models
-    near = [n for n in spellings if any(re.fullmatch(rf"\D*{model}", n) for model in models)]
+    near = [
+        n for n in spellings if any(re.fullmatch(rf"\D*{model}", n) for model in description.models)
+    ]
     near += difflib.get_close_matches(normalized(name)[:100], spellings, cutoff=0.6)
     hint = (
         f"nearest: {', '.join(dict.fromkeys(spellings[n] for n in near))}"

@@ -1,10 +1,14 @@
 """A name means every GPU that it could be, and never quietly another."""
 
+import re
+import string
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from device_tables import identities, revisions
+from device_tables.descriptions import family_patterns
 from device_tables.names import devices_named
 from gensim import GensimError, explain, find_device, max_wg_size
 
@@ -117,6 +121,71 @@ def test_a_name_that_generations_share_means_them_all(name):
 def test_a_contradiction_or_an_unknown_model_is_an_error(name, hint):
     with pytest.raises(GensimError, match=hint):
         find_device(name)
+
+
+MODELS = sorted(
+    {re.findall(r"P?\d+", name)[-1] for name, _ in NAMES if re.search(r" P?\d{3,4}$", name)}
+)
+INTELS_WORDS = re.compile(
+    r"intel|corporation|integrated|graphics|family|i?gpu|device|pci|chip|id|u?hd|iris(pro|plus)?|"
+    + "|".join(family_patterns(LATEST).values())
+)
+other_words = (
+    st.sampled_from("RX GTX GT Quadro Adreno Mali Pro M Sapphire Core banana Видеокарта".split())
+    | st.text(string.ascii_letters, min_size=1, max_size=8)
+).filter(lambda word: not INTELS_WORDS.fullmatch(word.lower()))
+
+
+@settings(max_examples=400)
+@given(
+    other_words,
+    st.sampled_from(MODELS),
+    st.sampled_from(
+        ["{0} {1}", "{1} {0}", "{0} HD {1}", "{0} Graphics {1}", "Intel {0} {1}", "GPU: {0} {1}"]
+    ),
+)
+def test_a_model_number_with_a_word_that_is_not_intels_is_rejected(word, model, layout):
+    with pytest.raises(GensimError):
+        find_device(layout.format(word, model))
+
+
+def test_a_model_number_alone_is_accepted():
+    assert len(MODELS) > 30
+    assert all(keys(model) and keys(model) == keys(f"Intel GPU {model}") for model in MODELS)
+
+
+PASTED_LINES = [
+    "00:02.0 VGA compatible controller: Intel Corporation {0} (rev 07)",
+    "00:02.0 Display controller [0380]: Intel Corporation {1} [{0}] (rev 02)",
+    "OpenGL renderer string: Mesa Intel(R) {0} ({1})",
+    "Mesa DRI Intel(R) {0} ({1})",
+    "Device-1: Intel {0} vendor: {1} driver: i915 v: kernel",
+    "product: {0}",
+]
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(sorted({(n, i.device.key) for i in identities() for n in i.products})),
+    st.sampled_from(PASTED_LINES),
+    st.sampled_from(["Lenovo", "Hewlett-Packard", "Micro-Star MSI", "ASUSTeK"]),
+)
+def test_a_pasted_line_has_the_gpu_of_its_product(product, line, other_word):
+    name, key = product
+    assert key in keys(line.format(name, other_word)).split()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["RX 580", "GTX 650", "Quadro P4000", "banana 520", "ProLiant Gen8", "NV84 (0x402)", "Full HD"],
+)
+def test_another_makers_product_is_an_error(gensim, name):
+    assert gensim(STRIPE, name).status == 2
+
+
+@pytest.mark.parametrize("name", ["ATI Mobility HD 4200", "AMD HD 5500", "NVIDIA G84 (0x0402)"])
+def test_explain_does_not_take_another_makers_gpu_for_intels(name):
+    assert explain(f"clEnqueueNDRangeKernel returns -54 on my {name}").machines == []
 
 
 def test_a_command_that_takes_several_judges_them_all(gensim):
