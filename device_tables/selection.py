@@ -17,7 +17,7 @@ def select_revisions(drivers: Drivers, forks: Sequence[Revision] = ()) -> list[R
     """The revisions named, in the order given."""
     return list(
         dict.fromkeys(
-            r for name in _listed("drivers", drivers) for r in revisions_named(name, forks)
+            r for name in as_list("drivers", drivers) for r in revisions_named(name, forks)
         )
     )
 
@@ -42,7 +42,7 @@ def select_devices(
     Each name must mean something to one of the revisions.
     """
     wanted: list[Device] = []
-    for name in _listed("devices", devices):
+    for name in as_list("devices", devices):
         meant = devices_meant(name, chosen, real_parts)
         known = [device for device in meant if any(revision.knows(device) for revision in chosen)]
         if not known:
@@ -107,7 +107,8 @@ def real_devices(gpu: Gpu, revision: Revision) -> list[Device]:
     return [Device(gpu.key, None if part.eus == row.eus else part.eus) for part in gpu.parts]
 
 
-def _listed(what: str, one_or_many: Any) -> list[Any]:
+def as_list(what: str, one_or_many: Any) -> list[Any]:
+    """Returns an argument that is one value or several as a list, which must not be empty."""
     many = isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str)
     if not (listed := list(one_or_many) if many else [one_or_many]):
         raise must_be(what, "at least one", listed)

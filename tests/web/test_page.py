@@ -111,6 +111,17 @@ def test_a_limit_leads_to_its_launch(tab):
     assert tab.text().startswith("wrong global 1024, local 1024")
 
 
+def test_an_eu_count_does_not_outlive_its_gpu(tab):
+    tab.text("gpus")
+    tab.page.click("#gpus >> text=chv (12 EUs)")
+    assert "on chv (12 EUs)" in tab.text()
+    tab.page.fill("#device", "HD 520")
+    tab.page.fill("#global", "448")
+    tab.page.fill("#local", "448")
+    assert tab.text().startswith("runs")
+    assert "eus" not in tab.page.url
+
+
 def test_typing_while_an_answer_is_under_way_loses_no_key_and_ends_with_the_last_answer(tab):
     tab.page.fill("#local", "")
     tab.page.fill("#global", "")

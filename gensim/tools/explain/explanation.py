@@ -14,6 +14,7 @@ from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import (
     Devices,
     Drivers,
+    as_list,
     select_devices,
     select_revisions,
     select_targets,
@@ -27,7 +28,7 @@ from .dating import date_text
 from .diagnosis import causes_of, causes_of_wrong_values, diagnoses
 from .failures import mentions_opencl
 from .launches import Alike, judged_on, like_launches, likeliest_case
-from .machines import Machine, machines_in, revisions_reporting
+from .machines import Machine, chosen_machine, machines_in, revisions_reporting
 from .messages import Message
 from .pasted import Pasted, Sighting, read_pasted
 
@@ -174,10 +175,15 @@ def explain(
     reporting = [each for version in pasted.versions for each in revisions_reporting(version)]
     overrules_version = bool(pasted.versions) and any(each not in reporting for each in given)
 
-    sightings = pasted.sightings if devices is None else _chosen(devices, given, pasted)
     drivers = dating.revisions or list(revisions())
-    machines = machines_in(sightings, drivers, reader)
-    if not given and len(machines) == 1 and _has_reported_name(sightings):
+    machines = machines_in(pasted.sightings, drivers, reader)
+    if devices is not None:
+        chosen = [
+            select_devices(name, [*revisions(), *given], real_parts=True)
+            for name in as_list("devices", devices)
+        ]
+        machines = [chosen_machine(chosen, pasted.sightings, drivers, reader)]
+    elif not given and len(machines) == 1 and _has_reported_name(pasted.sightings):
         # A driver that has reported the GPU's name supports it, which rules the others out.
         drivers = list(dict.fromkeys(target.revision for target in machines[0].targets)) or drivers
         machines = [machines[0]._replace(drivers=drivers)]
@@ -224,15 +230,6 @@ def _read(text: str, reader: Revision) -> Pasted:
             f"log goes to {ways().to_check_log}"
         )
     return pasted
-
-
-def _chosen(devices: Devices, given: list[Revision], pasted: Pasted) -> list[Sighting]:
-    """Gives the user's GPU in place of the text's, with the text's EUs unless it has its own."""
-    chosen = select_devices(devices, [*revisions(), *given], real_parts=True)
-    eus = next((seen.eus for seen in pasted.sightings if seen.eus), None)
-    has_own_eus = any(device.eus for device in chosen)
-    mention = Mention("product", ways().to_name_gpu, chosen)
-    return [Sighting(mention, None if has_own_eus else eus)]
 
 
 def _has_reported_name(sightings: list[Sighting]) -> bool:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from device_tables import Device, InputError, Revision, Target, find_revision, revisions
+from device_tables.errors import point_out
+from device_tables.front_end import ways
 from device_tables.revision_names import DEBIAN, LAST_RELEASE, revisions_named
 from device_tables.selection import real_devices
 from device_tables.target import target_for
@@ -163,15 +165,60 @@ def machines_in(
     machines = []
     for text, devices, eus in chosen:
         eus = eus or (unnamed_eus if len(chosen) == 1 else None)
-        fitting = [
-            d for d in devices if eus in (d.eus, *(part.eus for part in reader.gpus[d.key].parts))
-        ]
-        parts = [
-            part
-            for device in (fitting if eus else []) or devices
-            for part in real_parts(
-                device, eus, reader if device.key in reader.rows else revisions_named(DEBIAN)[0]
-            )
-        ]
-        machines.append(Machine(text, parts, eus, drivers))
+        machines.append(Machine(text, _parts_with(eus, devices, reader), eus, drivers))
     return machines
+
+
+def chosen_machine(
+    chosen: Sequence[list[Device]],
+    sightings: Sequence[Sighting],
+    drivers: list[Revision],
+    reader: Revision,
+) -> Machine:
+    """Returns the user's GPUs in place of the text's. `chosen` has the devices for each name.
+
+    An EU count belongs to the GPU that the text names. If it names none, the count belongs to
+    the user's GPU, provided that they name only one or that a product has this count.
+    """
+    in_text = machines_in(sightings, drivers, reader)
+    eus_by_key = {device.key: machine.eus for machine in in_text for device in machine.devices}
+    unnamed_eus = None if in_text else next((seen.eus for seen in sightings), None)
+    parts, counts = [], set()
+    for devices in chosen:
+        if same_gpu := [device for device in devices if eus_by_key.get(device.key)]:
+            eus = eus_by_key[same_gpu[0].key]
+        elif len(chosen) == 1 or _products_with(unnamed_eus, devices, reader):
+            eus, same_gpu = unnamed_eus, devices
+        else:
+            eus = None
+        if any(device.eus for device in devices):  # The name has its own count.
+            eus = None
+        if eus and unnamed_eus and not _products_with(eus, devices, reader):
+            point_out(
+                f"The text's count of {eus} EUs was applied to {devices[0].key}, although no "
+                "known product has that count. If the text is from another GPU, remove that line."
+            )
+        parts += _parts_with(eus, same_gpu if eus else devices, reader)
+        counts.add(eus)
+    eus = counts.pop() if len(counts) == 1 else None
+    return Machine(ways().to_name_gpu, parts, eus, drivers)
+
+
+def _products_with(eus: int | None, devices: list[Device], reader: Revision) -> list[Device]:
+    """Returns the devices that are sold with this number of EUs."""
+    return [
+        device
+        for device in devices
+        if eus and eus in (device.eus, *(part.eus for part in reader.gpus[device.key].parts))
+    ]
+
+
+def _parts_with(eus: int | None, devices: list[Device], reader: Revision) -> list[Device]:
+    """Applies an EU count to the devices that are sold with it, or to all if none is."""
+    return [
+        part
+        for device in _products_with(eus, devices, reader) or devices
+        for part in real_parts(
+            device, eus, reader if device.key in reader.rows else revisions_named(DEBIAN)[0]
+        )
+    ]

@@ -161,6 +161,9 @@ form.addEventListener("input", (event) => {
   [edited, lastEdit] = [[...new Set([id, ...edited])], performance.now()];
   // A global size that is typed was not rounded up from anything.
   if (id === "global") /** @type {Field} */ (byId("data")).value = "";
+  // These counts describe the GPU that was named before.
+  if (id === "device")
+    for (const count of ["eus", "subslices"]) /** @type {Field} */ (byId(count)).value = "";
   if (id !== "text") writeAddress(isNewEdit);
   changed();
   if (id === "text")

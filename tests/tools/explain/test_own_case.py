@@ -64,3 +64,34 @@ def test_wrong_values_get_the_causes_of_their_revision(machine, has_edge):
     assert (found.exit_status, "last rows are lost" in causes) == (2, has_edge)
     assert "__constant" in causes
     assert "packed struct" in causes
+
+
+HASWELL_LOG = """Device Name  Intel(R) HD Graphics Haswell GT2 Desktop
+Max compute units  20
+Device Version  OpenCL 1.2 beignet 1.3
+clEnqueueNDRangeKernel('blur', dims=1, globalsize=448x1x1, localsize=448x1x1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "devices", "checked"),
+    [
+        (HASWELL_LOG, "HD 520", ["skl-gt2"]),
+        (HASWELL_LOG, ["HD 520", "HD 4600"], ["skl-gt2", "hsw-gt2"]),
+        ("HD 520, 23 EUs", "skl-gt2", ["skl-gt2 (23 EUs)"]),
+        ("HD 520, 23 EUs", ["HD 520", "HD 5500"], ["skl-gt2 (23 EUs)", "bdw-gt2"]),
+        ("beignet 1.3, 16 EUs", "chv", ["chv (16 EUs)"]),
+        ("beignet 1.3, 20 EUs", ["HD 4600", "HD 520"], ["hsw-gt2", "skl-gt2"]),
+    ],
+)
+def test_an_eu_count_stays_with_its_gpu(text, devices, checked):
+    assert explain(text, devices).to_dict()["gpus"][0]["devices"] == checked
+
+
+def test_a_haswells_eu_count_does_not_refuse_a_launch_on_skylake():
+    assert [each.verdict for each in explain(HASWELL_LOG, "HD 520").judgements] == ["runs"]
+
+
+def test_a_count_that_fits_no_product_of_the_unnamed_gpu_is_pointed_out(gensim):
+    out = " ".join(gensim("explain --device 'HD 520'", "beignet 1.3, 20 EUs").out.split())
+    assert "count of 20 EUs was applied to skl-gt2" in out
