@@ -98,6 +98,10 @@ class Rules:
     takes_g_option: bool = _of_other_calls(
         "the build option -g", {False: "is refused", True: "is ignored"}
     )
+    takes_quoted_spaces: bool = _of_other_calls(
+        "a space between double quotes in the build options",
+        {False: "splits the option, so the build fails", True: "is part of the option"},
+    )
     queues_have_threads: bool = _of_other_calls(
         "a command whose events have not ended",
         {

@@ -11,7 +11,7 @@ from typing import Any
 from device_tables import InputError
 from gensim.system.folders import cache_folder, keep_in_cache, mark_used
 
-_FORMAT = 6
+_FORMAT = 7
 
 
 def _file_for(shelf: str, key: object) -> Path:

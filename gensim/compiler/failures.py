@@ -33,6 +33,8 @@ LONG_JUMP = (
     "A loop or a branch has more code than a jump can cross before Broadwell. Roll what it "
     "repeats into an inner loop with #pragma unroll 1, or split the kernel."
 )
+_READ_PAST_THE_OPTIONS = re.compile(r"std::out_of_range'\s+what\(\):\s+basic_string::substr")
+_BAD_QUOTES = re.compile(r"""Unmatched " number in build option|FAILED: \w+\[.*\] == '"'""")
 LITERALS_HEADING = "Lines with a double literal:"
 _MOST_TRIES = 8
 _IN_OWN_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
@@ -59,11 +61,12 @@ def check_options(program: Source | Link, target: Target) -> BuildError | None:
     )
     if option is None:
         return None
-    remedy = (
-        "Leave it out."
-        if option == "-g"
-        else "Ask for no later version than CL_DEVICE_OPENCL_C_VERSION."
-    )
+    if option == "-g":
+        remedy = "Leave it out."
+    elif " " in option:
+        remedy = "It splits options at every space, even between quotes. Avoid the space."
+    else:
+        remedy = "Ask for no later version than CL_DEVICE_OPENCL_C_VERSION."
     return BuildError(
         f"This Beignet refuses the option {option} on this GPU, so the build fails. {remedy}"
     )
@@ -100,6 +103,11 @@ def explain_failure(
             if (found := _ASSERTION.search(log))
             else log.splitlines()[-MOST_QUOTED_LINES:]
         )
+
+    if cause := _cause_in_options(program, log, builds):
+        fate = f"make {failed.call} fail" if failed.signal is None else "crash the program"
+        # The exception's second line has offsets that include gensim's own options.
+        return BuildError(f"The build options {fate}. {cause}", log, failed.signal, excerpt[:1])
 
     if failed.signal is None and (cause := _cause_in_beignet(program, log, builds)):
         return BuildError(f"{reason} {cause}", log, None, excerpt)
@@ -159,6 +167,27 @@ def explain_failure(
             else "It says nothing of the cause."
         )
     return BuildError(f"{reason} {cause}".strip(), log, failed.signal, excerpt)
+
+
+def _cause_in_options(
+    program: Source | Link, log: str, builds: Callable[[Source | Link], bool]
+) -> str:
+    """Explains a failure of Beignet's option parser, or returns "" for any other failure."""
+    ends_in_quote = any(source.options.endswith('"') for source in sources_in(program))
+    if ends_in_quote and _READ_PAST_THE_OPTIONS.search(log):
+        cause = (
+            "Beignet's parser reads past the end of the options when they end with a quoted "
+            "string that contains a space."
+        )
+        if builds(each_source(program, lambda s: s._replace(options=f"{s.options} "))):
+            return f"{cause} Add a space after the closing quote; this source then builds."
+        return f"{cause} A space after the closing quote avoids that, but the build still fails."
+    if _BAD_QUOTES.search(log):
+        return (
+            "Beignet's parser needs every double quote to be closed, and a space after a quoted "
+            "-I folder."
+        )
+    return ""
 
 
 def _cause_in_beignet(

@@ -71,15 +71,8 @@ def attempt(
             "pci_id": pci_id,
             "graphs": graphs,
             "link_options": program.options if isinstance(program, Link) else None,
-            # Clang itself lists what it includes, so macros and conditions cannot hide a file from
-            # the cache.
             "sources": [
-                (
-                    source.text,
-                    f"-isysroot {root} -dependency-file {rule} -MT kernels -sys-header-deps "
-                    f"{source.options} -dump-opt-llvm={rule}.ll"
-                    + (f" -I {beside}" if source.beside else ""),
-                )
+                (source.text, _options_for(source, root, rule, beside))
                 for rule, source in zip(rules, sources, strict=True)
             ],
         }
@@ -119,6 +112,23 @@ def attempt(
         codes = code_of_kernels(modules)
         kernels = [each | {"code": codes.get(each["name"], ())} for each in kernels]
     return Attempt(kernels, included, log, answer.get("call", ""))
+
+
+def _options_for(source: Source, root: str, rule: Path, beside: Path) -> str:
+    """Returns gensim's options followed by the program's.
+
+    The program's must come last, because Beignet's parser has bugs at the end of the string.
+    """
+    own = [
+        # Clang lists the included files itself, so that no macro can hide one from the cache.
+        f"-isysroot {root} -dependency-file {rule} -MT kernels -sys-header-deps",
+        f"-dump-opt-llvm={rule}.ll",
+        # Clang searches this folder after those of -I, wherever the option stands.
+        *([f"-iwithprefixbefore {beside}"] if source.beside else []),
+    ]
+    # Only the last -dump-opt-llvm counts, so the program's becomes a macro that parses alike.
+    programs = re.sub(r"(?<!\S)-dump-opt-llvm=", "-DGENSIM_UNUSED=", source.options)
+    return " ".join([*own, programs])
 
 
 def intrinsics_in(

@@ -239,3 +239,51 @@ def test_kernels_shows_the_compilers_warnings_also_from_its_cache(gensim, write)
         assert (
             "warns.cl:1:39: warning: using the result" in gensim("kernels --device byt", source).out
         )
+
+
+@pytest.mark.parametrize(
+    "options", ['-DTITLE="two words"', '-I "a b"', '-w -I"a b"', '-dump-opt-llvm="a b"']
+)
+def test_options_that_end_in_a_quoted_space_crash_the_parser(options):
+    error = failure(SOUND, options=options)
+    assert error.signal == signal.SIGABRT
+    assert "Add a space after the closing quote; this source then builds." in error.reason
+    assert list(compile_kernels(SOUND, "hsw-gt2", f"{options} ")) == ["k"]
+
+
+def test_the_space_is_not_promised_to_fix_a_source_with_its_own_error():
+    assert "the build still fails" in failure("no C", options='-DTITLE="two words"').reason
+
+
+@pytest.mark.parametrize("options", ['-DTITLE="word"', '-DTITLE="two words" -w', '-DT="a b"c'])
+def test_other_quoted_options_build(options):
+    assert list(compile_kernels(SOUND, "hsw-gt2", options)) == ["k"]
+
+
+@pytest.mark.parametrize(
+    ("options", "verdict"),
+    [('-DT="a', "crashes"), ('-DT="a b', "refused"), ('-I"a b"c', "crashes")],
+)
+def test_a_misplaced_quote_is_named(options, verdict):
+    error = failure(SOUND, options=options)
+    assert (error.verdict, "every double quote" in error.reason) == (verdict, True)
+
+
+@pytest.mark.parametrize(("driver", "status"), [("1.1.1", 1), ("1.1.2", 0)])
+def test_a_quoted_space_needs_1_1_2(gensim, write, driver, status):
+    line = f"kernels --device hsw-gt2 --driver {driver}"
+    assert gensim(line, '--options=-DT="a b" -w', write(SOUND)).status == status
+
+
+def test_the_programs_own_dump_option_hides_no_wrong_build(tmp_path):
+    options = f"-dump-opt-llvm={tmp_path / 'dump'}"
+    assert failure(KERNELS / "packed-struct.cl", options=options).verdict == "wrong"
+
+
+def test_a_folder_of_the_options_is_searched_before_the_sources_own(write, tmp_path):
+    (tmp_path / "first").mkdir()
+    write("#define NAME first", "first/name.h")
+    write("#define NAME beside", "name.h")
+    source = write("#include <name.h>\nkernel void NAME(global int *o) { o[0] = 1; }", "k.cl")
+    assert list(compile_kernels(source, "hsw-gt2")) == ["beside"]
+    assert list(compile_kernels(source, "hsw-gt2", f"-I {tmp_path}/first")) == ["first"]

@@ -23,6 +23,8 @@ def refused_option(target: Target, options: str) -> str | None:
     for word in option_words(options):
         if word == "-g" and not target.rules.takes_g_option:
             return word
+        if " " in word and not target.rules.takes_quoted_spaces:
+            return word
         if word.startswith("-cl-std=") and word.removeprefix("-cl-std=").strip() not in standards:
             return word
     return None

@@ -9,7 +9,7 @@ import pytest
 from gensim.compiler import Source
 from gensim.tools.run.session.includes import self_contained
 from tests.recorded import KERNELS_CL
-from tests.tools.run.conftest import PLAIN, python
+from tests.tools.run.conftest import PLAIN, PROGRAMS, python
 
 STRIPED = [2] * 4 + [1] * 12 + [0] * 4
 DOUBLE = "kernel void mark(global double *o) { o[get_global_id(0)] *= 3.0; }"
@@ -315,3 +315,15 @@ def test_a_terminal_is_shown_which_compiler_is_building(gensim, marks, monkeypat
     err = gensim("run --device hsw-gt2", *marks([8], [8], source=source)).err
     assert "building mark in Beignet's compiler for 0 s" in err
     assert "building mark in the host's compiler for 0 s" in err
+
+
+@pytest.mark.parametrize(("ending", "status"), [("", -signal.SIGABRT), (" ", 0)])
+def test_a_quoted_last_option_ends_as_on_debians_driver(
+    gensim, c_program, real_driver, monkeypatch, ending, status
+):
+    monkeypatch.setenv("OPTIONS", f'-DTITLE="two words"{ending}')
+    program = c_program(PROGRAMS.with_name("probes") / "quoted-last-option.c", "-w", "-ldl")
+    assert real_driver.run([program], "0x0412").returncode == status
+    answer = gensim("run --device 0x0412 --driver debian --", program)
+    assert answer.status == (status and 128 - status)
+    assert ("after the closing quote" in " ".join(answer.out.split())) == bool(status)

@@ -262,7 +262,7 @@ class Builds:
             error=error,
             site=site,
             kernels=names,
-            options=first.options.strip(),
+            options=first.options if first.options.strip() else "",
             source_file=kept,
             variables=first.variables or (),
             values=values_of_build(program.sources),
