@@ -9,9 +9,9 @@ from attrs import evolve, field, fields_dict, frozen
 
 from device_tables.errors import must_be, whole_number
 
+from .batch import REGISTER_BYTES
+from .batch.shapes import Size, Triple, triple
 from .output.wording import show
-from .words import REGISTER_BYTES
-from .words.shapes import Size, Triple, triple
 
 SizeLike = SupportsIndex | Iterable[SupportsIndex]
 

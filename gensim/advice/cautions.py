@@ -5,10 +5,10 @@ from math import prod
 from typing import NamedTuple
 
 from device_tables.front_end import ways
+from gensim.batch.shapes import divides
 from gensim.driver import group_lane_use, thread_n
 from gensim.output.wording import show
 from gensim.simulation import Simulation
-from gensim.words.shapes import divides
 
 _NEARLY_ALL = 0.9
 

@@ -3,11 +3,11 @@
 from math import prod
 
 from device_tables.opencl import STATUS_NAMES, named_status
+from gensim.batch import GEN7, MAX_THREADS
+from gensim.batch.shapes import triple
 from gensim.driver import Stop, thread_n
 from gensim.output.wording import INFERRED, counted, show
 from gensim.simulation import Region, Simulation
-from gensim.words import GEN7, MAX_THREADS
-from gensim.words.shapes import triple
 
 _DEATHS = {
     "exit": 'prints "error occured." and ends the program with exit(-1)',

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from attrs import evolve
 
 from device_tables import Target
+from gensim.batch.shapes import Size, divides, dividing_shapes, rounded_up, trimmed, triple
 from gensim.driver import choose_local_size, group_lane_use, kernel_work_group_size
 from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import MAX_GLOBAL, KernelSpec, Launch
 from gensim.output.wording import joined, percent, show
 from gensim.simulation import Case, CaseSet, Simulation, simulate
-from gensim.words.shapes import Size, divides, dividing_shapes, rounded_up, trimmed, triple
 
 from .reasons import rule_behind, what_happens
 from .taste import taste_of

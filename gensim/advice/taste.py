@@ -6,8 +6,8 @@ The first two preferences are those of Beignet's optimization guide (docs/optimi
 from math import prod
 from typing import NamedTuple
 
+from gensim.batch.shapes import Size
 from gensim.driver import group_lane_use
-from gensim.words.shapes import Size
 
 USUAL_GROUPS = range(64, 257)
 _LEAST_GROUP_BY_SLM_KIB = {32: 512, 16: 256, 8: 128, 4: 64}

@@ -12,11 +12,11 @@ from typing import Any
 from device_tables import Device, Gpu, Target, gpus, identities
 from device_tables.revision_names import DEBIAN
 from device_tables.target import target_of
+from gensim.batch import REGISTER_BYTES
 from gensim.driver.calls.kernel_code import wrong_code
 from gensim.driver.calls.programs import MOST_SAMPLERS
 from gensim.driver.local_memory import as_compiled_by
 from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, KernelCode, LocalArgument
-from gensim.words import REGISTER_BYTES
 
 from . import cache, process
 from .errors import BuildError

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from device_tables import Rules, Target
 from device_tables.opencl import Status
+from gensim.batch import Batch, Payload
+from gensim.batch.shapes import Size, Triple, divides, triple
 from gensim.launch import Kernel, Launch
-from gensim.words import Batch, Payload
-from gensim.words.shapes import Size, Triple, divides, triple
 
 from .gpgpu import Part
 from .group import Stop, cl_command_queue_ND_range, cl_set_varying_payload

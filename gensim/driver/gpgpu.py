@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from device_tables import Target
+from gensim.batch import GEN7, GEN8, REGISTER_BYTES, State, Walker, slm_code_for
+from gensim.batch.shapes import Triple
+from gensim.batch.walker import DWORD, SIMD_SIZES
 from gensim.launch import Kernel
-from gensim.words import GEN7, GEN8, REGISTER_BYTES, State, Walker, slm_code_for
-from gensim.words.shapes import Triple
-from gensim.words.walker import DWORD, SIMD_SIZES
 
 
 class Part(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from device_tables import Target
 from device_tables.opencl import Status
+from gensim.batch import MAX_THREADS, LocalIds, State
+from gensim.batch.shapes import Triple
 from gensim.launch import Kernel
-from gensim.words import MAX_THREADS, LocalIds, State
-from gensim.words.shapes import Triple
 
 from . import gpgpu
 from .sizing import cl_get_kernel_max_wg_sz

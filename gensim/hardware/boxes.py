@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from math import prod
 
-from gensim.words.shapes import Triple
+from gensim.batch.shapes import Triple
 
 Box = tuple[range, ...]
 

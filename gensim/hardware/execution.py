@@ -5,8 +5,8 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from gensim.words import Batch, LocalIds
-from gensim.words.shapes import Triple, triple
+from gensim.batch import Batch, LocalIds
+from gensim.batch.shapes import Triple, triple
 
 from .boxes import Box, boxes_of, volume
 from .walk import Walk, walk

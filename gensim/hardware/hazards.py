@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from device_tables import Topology
+from gensim.batch import MAX_THREADS, REGISTER_BYTES, Payload, State
 from gensim.output.wording import INFERRED, counted, listed
-from gensim.words import MAX_THREADS, REGISTER_BYTES, Payload, State
 
 from .execution import Execution
 from .walk import Walk

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from device_tables import Topology
-from gensim.words import slm_bytes_of
+from gensim.batch import slm_bytes_of
 
 from .execution import Execution
 

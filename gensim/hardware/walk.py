@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gensim.words import GEN7, Layout, Walker
-from gensim.words.shapes import Triple
-from gensim.words.walker import as_words, layout_of
+from gensim.batch import GEN7, Layout, Walker
+from gensim.batch.shapes import Triple
+from gensim.batch.walker import as_words, layout_of
 
 from .boxes import Box, points, volume
 

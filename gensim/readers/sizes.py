@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 
 from device_tables.errors import LikelyCause, must_be, point_out
+from gensim.batch.shapes import Size
 from gensim.output.wording import show
-from gensim.words.shapes import Size
 
 # No leading zeros, so that a thousands separator ("1,024") is refused and not read as two
 # dimensions.

@@ -10,10 +10,10 @@ from math import prod
 from typing import Any, NamedTuple
 
 from device_tables import Target
+from gensim.batch import MAX_THREADS
 from gensim.driver import Stop, cl_command_queue_ND_range, plan_launch
 from gensim.hardware import state_hazards
 from gensim.launch import Kernel, Launch
-from gensim.words import MAX_THREADS
 
 from .coverage import Coverage
 from .result import Simulation, simulate

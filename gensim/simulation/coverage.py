@@ -10,9 +10,9 @@ from itertools import pairwise
 from math import prod
 from typing import Any, NamedTuple
 
+from gensim.batch.shapes import Triple
 from gensim.hardware import Execution
 from gensim.hardware.boxes import Box, coalesce, length, volume
-from gensim.words.shapes import Triple
 
 
 class Span(NamedTuple):

@@ -8,6 +8,8 @@ from attrs import frozen
 
 from device_tables import Target
 from gensim import driver
+from gensim.batch import Batch
+from gensim.batch.shapes import Triple, triple
 from gensim.hardware import (
     Execution,
     Group,
@@ -18,8 +20,6 @@ from gensim.hardware import (
     occupancy_of,
 )
 from gensim.launch import Kernel, Launch
-from gensim.words import Batch
-from gensim.words.shapes import Triple, triple
 
 from .coverage import Coverage, cover
 

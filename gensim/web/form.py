@@ -13,10 +13,10 @@ from device_tables.models import Device
 from device_tables.revision_names import DEBIAN, LAST_RELEASE
 from device_tables.selection import needs_debian, select_devices, why_debian
 from device_tables.target import target_for
+from gensim.batch.shapes import triple
 from gensim.launch import KernelSpec, Launch
 from gensim.output.wording import show
 from gensim.readers.sizes import parse_bytes, parse_count, parse_size, point_out_odd_global_size
-from gensim.words.shapes import triple
 
 from .rendering import Link
 

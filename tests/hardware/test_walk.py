@@ -3,9 +3,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gensim import InputError, decode
+from gensim.batch import GEN7, GEN8, Walker
 from gensim.hardware.boxes import boxes_of, points
 from gensim.hardware.hazards import walker_hazards
-from gensim.words import GEN7, GEN8, Walker
 
 ONE_GROUP = {"dimension_x": 1, "dimension_y": 1, "dimension_z": 1}
 

@@ -7,10 +7,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gensim import Kernel, dispatch
+from gensim.batch import GEN7, GEN8, Batch, LocalIds, Payload, State, Walker
+from gensim.batch.shapes import triple
 from gensim.hardware import execute
 from gensim.simulation.coverage import cover
-from gensim.words import GEN7, GEN8, Batch, LocalIds, Payload, State, Walker
-from gensim.words.shapes import triple
 
 STATE = State(1, 1, 32, 1, 0, False, 0)
 

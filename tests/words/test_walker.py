@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim import InputError
-from gensim.words import GEN7, GEN8, Walker, slm_bytes_of, slm_code_for
+from gensim.batch import GEN7, GEN8, Walker, slm_bytes_of, slm_code_for
 
 layouts = st.sampled_from([GEN7, GEN8])
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from math import prod
 
+from gensim.batch.shapes import divides
 from gensim.launch import Kernel, Launch
-from gensim.words.shapes import divides
 
 from .observations import DeviceReport
 

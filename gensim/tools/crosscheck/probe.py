@@ -16,7 +16,7 @@ import pyopencl as cl
 from attrs import asdict, evolve
 
 from device_tables import GensimError
-from gensim.words.shapes import triple
+from gensim.batch.shapes import triple
 
 from .observations import VECTOR_TYPES, DeviceReport, LaunchReport, Timing
 from .plan import PROBE_SLM_BYTES

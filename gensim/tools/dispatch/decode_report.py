@@ -1,11 +1,11 @@
 """The answer of `gensim decode`."""
 
+from gensim.batch import GEN7
+from gensim.batch.walker import hex_words
 from gensim.hardware import Walk
 from gensim.hardware.hazards import walker_hazards
 from gensim.output.blocks import Outline, Report, csv_columns
 from gensim.output.wording import INFERRED, counted
-from gensim.words import GEN7
-from gensim.words.walker import hex_words
 
 from .walkers import field_table, group_ranges, mask_runs, reserved_lines
 

@@ -7,6 +7,7 @@ from math import prod
 from typing import Literal, TypeVar
 
 from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
+from gensim.batch.shapes import triple
 from gensim.driver import thread_n
 from gensim.output.pictures.drawing import (
     LETTER_WIDTH,
@@ -26,7 +27,6 @@ from gensim.output.pictures.drawing import (
 )
 from gensim.output.wording import counted, joined, listed
 from gensim.simulation import Region, Simulation, Span
-from gensim.words.shapes import triple
 
 from .report import is_misplaced
 

@@ -4,11 +4,11 @@ from itertools import groupby
 from math import prod
 
 from device_tables.front_end import ways
+from gensim.batch.walker import hex_words
 from gensim.hardware import Execution, Thread
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
 from gensim.output.wording import counted, percent, show
 from gensim.simulation import Region, Simulation
-from gensim.words.walker import hex_words
 
 from .dispatching import Dispatch
 from .walkers import field_table, group_ranges, mask_runs, reserved_lines

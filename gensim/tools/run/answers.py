@@ -6,8 +6,8 @@ has its class's name in lower case, such as `answer->host_command`, and is all z
 
 from typing import NamedTuple
 
+from gensim.batch.shapes import Triple
 from gensim.driver.calls.timing import ArgumentUse, QueueManner
-from gensim.words.shapes import Triple
 
 from .calls import Signed, Texts
 

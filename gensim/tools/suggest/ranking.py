@@ -16,6 +16,8 @@ from device_tables.revision_names import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.remedy import largest_clean_group
 from gensim.advice.taste import Taste, taste_of
+from gensim.batch import slm_bytes_of
+from gensim.batch.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 from gensim.driver import choose_local_size, thread_n
 from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
@@ -23,8 +25,6 @@ from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_s
 from gensim.output.wording import show
 from gensim.simulation import Case, CaseSet, Simulation
 from gensim.tools.check.kernel_facts import KernelFacts, SourceLike
-from gensim.words import slm_bytes_of
-from gensim.words.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 
 TIE = Fraction(2, 100)
 """Scores this close to the best of their tier say nothing of which is faster."""

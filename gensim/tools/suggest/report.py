@@ -6,10 +6,10 @@ from device_tables.front_end import ways
 from gensim.advice.remedy import FAIR_LANE_USE, full_reason
 from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.advice.where import scope
+from gensim.batch.shapes import Size
 from gensim.launch import Launch
 from gensim.output.blocks import Block, Code, Report, Table, csv_columns
 from gensim.output.wording import listed, percent, show, those_that_hold
-from gensim.words.shapes import Size
 
 from .ranking import TIE, Candidate, Suggestions
 

@@ -9,11 +9,11 @@ from math import prod
 from typing import NamedTuple
 
 from gensim.advice.reasons import causes_of_loss
+from gensim.batch import MAX_THREADS
+from gensim.batch.shapes import Size, trimmed
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Launch
 from gensim.simulation import Case, Coverage, Simulation, simulate
-from gensim.words import MAX_THREADS
-from gensim.words.shapes import Size, trimmed
 
 
 class Property(NamedTuple):

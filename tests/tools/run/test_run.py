@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gensim import Kernel, dispatch
-from gensim.words.shapes import triple
+from gensim.batch.shapes import triple
 from tests.tools.run.conftest import PLAIN, PROGRAMS
 
 MARK = (PROGRAMS / "mark_with_ids.cl").read_text()

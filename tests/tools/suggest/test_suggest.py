@@ -5,9 +5,9 @@ from math import prod
 import pytest
 
 from gensim import KernelSpec, Launch, suggest
+from gensim.batch.shapes import rounded_up
 from gensim.driver import enqueue
 from gensim.simulation import simulate
-from gensim.words.shapes import rounded_up
 
 
 def by_brute_force(extent, cases, pad, most):

@@ -7,10 +7,10 @@ import pytest
 from attrs import evolve
 
 from gensim import GensimError, Kernel, KernelSpec, Launch, load_tables, verify
+from gensim.batch.shapes import shapes, trimmed
 from gensim.driver import Stop, enqueue, gpgpu
 from gensim.simulation import simulate
 from gensim.tools.verify.properties import dividing_launch, ragged_launches
-from gensim.words.shapes import shapes, trimmed
 
 GEN7 = ("ivb-gt1", "ivb-gt2", "byt", "hsw-gt1", "hsw-gt2", "hsw-gt3")
 

@@ -15,9 +15,9 @@ from functools import cache
 from io import BytesIO
 from typing import Any, BinaryIO, Literal, get_args, get_origin
 
+from gensim.batch.shapes import Triple
 from gensim.tools.run.answers import Answer, Reply
 from gensim.tools.run.calls import Call, Numbers, Signed, Texts
-from gensim.words.shapes import Triple
 
 CALLS: tuple[Any, ...] = get_args(Call)
 REPLIES: tuple[Any, ...] = get_args(Reply)

@@ -12,11 +12,11 @@ from itertools import accumulate
 from math import prod
 from pathlib import Path
 
+from gensim.batch.shapes import Triple, triple
 from gensim.compiler.text_search import STRING_OR_COMMENT
 from gensim.hardware.boxes import points, volume
 from gensim.simulation import Simulation
 from gensim.tools.run.answers import HostLaunch
-from gensim.words.shapes import Triple, triple
 
 # The bits of each field of an offset. The top one stays clear, as hosts refuse an offset that
 # overflows.
