@@ -9,7 +9,7 @@ from .builtin import revisions
 from .capabilities import Capabilities
 from .errors import InputError, must_be
 from .models import Device, Gpu, Revision, Row, Topology
-from .names import find_device
+from .names.devices import find_device
 from .revision_names import find_revision
 from .rules import Rules
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from device_tables import identities, revisions
 from device_tables.descriptions import family_patterns
-from device_tables.names import devices_named
+from device_tables.names.devices import devices_named
 from gensim import GensimError, explain, find_device, max_wg_size
 
 LATEST = revisions()[-1]

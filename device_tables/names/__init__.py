@@ -1,0 +1,1 @@
+"""Resolves the names that users type or paste to GPUs and revisions."""
