@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from .descriptions import OTHER_MAKERS, describe, devices_described, family_patterns
 from .models import Device, Revision
+from .names.descriptions import OTHER_MAKERS, describe, devices_described, family_patterns
 from .spelling import devices_by_name, identities_of, normalized
 
 _ABOUT_A_GPU = re.compile(r"graphics|vga|display|mesa|\bgpu\b|gt\d")

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from device_tables import identities, revisions
-from device_tables.descriptions import family_patterns
+from device_tables.names.descriptions import family_patterns
 from device_tables.names.devices import devices_named
 from gensim import GensimError, explain, find_device, max_wg_size
 
