@@ -6,8 +6,8 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from device_tables import InputError, Revision
-from device_tables.mentions import Mention, mentions_in
 from device_tables.models import MAX_EUS
+from device_tables.names.mentions import Mention, mentions_in
 from device_tables.processors import Processor, processor_in
 from gensim.launch import Launch
 from gensim.readers.record import LaunchRecord
