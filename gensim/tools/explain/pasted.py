@@ -8,7 +8,7 @@ from typing import NamedTuple
 from device_tables import InputError, Revision
 from device_tables.models import MAX_EUS
 from device_tables.names.mentions import Mention, mentions_in
-from device_tables.processors import Processor, processor_in
+from device_tables.names.processors import Processor, processor_in
 from gensim.launch import Launch
 from gensim.readers.record import LaunchRecord
 from gensim.readers.sizes import parse_size

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .errors import either
+from device_tables.errors import either
 
 _PROCESSOR = re.compile(
     r"^[jnz]\d{4}[a-z]?$|\b(?:[im][3579][ -]\d{1,5}[a-z]?\d{0,2}[a-z]{0,2}\d?"
