@@ -12,7 +12,8 @@ from typing import NamedTuple
 from attrs import evolve
 
 from device_tables.models import Device, Gpu, Identity, Revision
-from device_tables.spelling import identities_of, most_widely_known
+
+from .spelling import identities_of, most_widely_known
 
 # What lspci and Mesa call a family, besides its codename.
 _OTHER_FAMILY_NAMES = {

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from device_tables.models import Device, Revision
-from device_tables.spelling import devices_by_name, identities_of, normalized
 
 from .descriptions import OTHER_MAKERS, describe, devices_described, family_patterns
+from .spelling import devices_by_name, identities_of, normalized
 
 _ABOUT_A_GPU = re.compile(r"graphics|vga|display|mesa|\bgpu\b|gt\d")
 _INTEL_ID = re.compile(

@@ -6,8 +6,8 @@ The figures are in device_tables. A query that has no answer here is one that th
 from collections.abc import Sequence
 
 from device_tables import Target
+from device_tables.names.spelling import identities_of
 from device_tables.opencl import Status
-from device_tables.spelling import identities_of
 from gensim.driver.sizing import kernel_work_group_size, preferred_multiple
 from gensim.launch import Kernel
 

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from device_tables import InputError, identities, revisions
 from device_tables.errors import must_be
-from device_tables.spelling import normalized
+from device_tables.names.spelling import normalized
 from gensim.readers.files import open_text, read_document
 from gensim.system.saving import StrPath
 from gensim.tools.explain.pasted import Pasted, read_pasted

@@ -10,7 +10,7 @@ from device_tables import Device, InputError, Revision, Target, find_device, rev
 from device_tables.errors import either, must_be
 from device_tables.models import MAX_EUS
 from device_tables.names.devices import devices_named
-from device_tables.spelling import devices_by_name, normalized
+from device_tables.names.spelling import devices_by_name, normalized
 from device_tables.target import target_for
 from gensim.tools.explain.machines import real_parts, revisions_reporting
 

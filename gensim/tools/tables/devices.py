@@ -6,7 +6,7 @@ from typing import Any
 from attrs import asdict
 
 from device_tables import Identity, Target
-from device_tables.spelling import identities_of
+from device_tables.names.spelling import identities_of
 from gensim.advice.where import driver_runs
 from gensim.launch import SIMD_WIDTHS
 from gensim.output.blocks import Block, Report, Table, csv_columns

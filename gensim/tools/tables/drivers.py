@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from device_tables import Revision
-from device_tables.spelling import known_pci_ids
+from device_tables.names.spelling import known_pci_ids
 from gensim.output.blocks import Report, Table, csv_columns
 from gensim.output.wording import counted
 

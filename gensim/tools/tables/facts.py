@@ -8,9 +8,9 @@ from attrs import asdict
 from device_tables import Device, Revision
 from device_tables.capabilities import LISTS
 from device_tables.checks import checks
+from device_tables.names.spelling import known_pci_ids
 from device_tables.opencl import named_status
 from device_tables.rules import RULES
-from device_tables.spelling import known_pci_ids
 from device_tables.target import target_for
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 
 from attrs import evolve
 
-from .builtin import identities, revisions
-from .models import Device, Identity, Revision
+from device_tables.builtin import identities, revisions
+from device_tables.models import Device, Identity, Revision
 
 _NOISE = re.compile(r"\(r\)|\(tm\)|[®™\s_-]|intel|graphics")
 
