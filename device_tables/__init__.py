@@ -5,7 +5,7 @@ from .errors import GensimError, InputError
 from .forks import load_tables
 from .models import Change, Device, Gpu, Identity, Revision, Row, Topology
 from .names.devices import find_device
-from .revision_names import find_revision
+from .names.revisions import find_revision
 from .rules import Rules
 from .target import Target
 

@@ -11,9 +11,9 @@ from .capabilities import GENERATIONS
 from .changes import read_change
 from .errors import InputError, either, file_name, must_be, nearest_hint, whole_number
 from .models import MAX_EUS, MAX_SUBSLICES, Change, Device, Gpu, Identity, Revision
+from .names.revisions import DEBIAN, find_revision
 from .names.spelling import identities_of
 from .reading import as_table, check_keys, inside, parse_toml, required
-from .revision_names import DEBIAN, find_revision
 
 _KEYS_BY_FORMAT = {
     1: ["format", "name", "based_on", "devices"],

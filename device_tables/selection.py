@@ -6,7 +6,7 @@ from typing import Any
 from .errors import either, must_be, point_out
 from .models import Device, Gpu, Revision
 from .names.devices import devices_named, family_keys, find_device, is_key
-from .revision_names import DEBIAN, find_revision, revisions_named
+from .names.revisions import DEBIAN, find_revision, revisions_named
 from .target import Target, target_for, unsupported_error
 
 Devices = str | Device | Iterable[str | Device]

@@ -10,7 +10,7 @@ from .capabilities import Capabilities
 from .errors import InputError, must_be
 from .models import Device, Gpu, Revision, Row, Topology
 from .names.devices import find_device
-from .revision_names import find_revision
+from .names.revisions import find_revision
 from .rules import Rules
 
 

@@ -12,11 +12,11 @@ from device_tables.builtin import revisions
 from device_tables.errors import InputError, either, must_be
 from device_tables.front_end import ways
 from device_tables.models import Device, Revision
-from device_tables.revision_names import DEBIAN, find_revision
 
 from .descriptions import describe, devices_described
 from .mentions import pci_ids_in
 from .processors import processor_in
+from .revisions import DEBIAN, find_revision
 from .spelling import devices_by_name, identities_of, normalized
 
 _PCI_ID = r"(?:(?:0x)?8086:)?(?:0x)?([0-9a-f]{4})|0x([0-9a-f]{1,3})"

@@ -6,7 +6,7 @@ from typing import Any
 
 from device_tables import InputError, Revision, Target, find_revision
 from device_tables.errors import point_out
-from device_tables.revision_names import DEBIAN, LAST_RELEASE
+from device_tables.names.revisions import DEBIAN, LAST_RELEASE
 from device_tables.selection import devices_meant
 from gensim.launch import KernelSpec
 from gensim.output.blocks import Report

@@ -16,7 +16,7 @@ from device_tables import (
     load_tables,
 )
 from device_tables.errors import must_be, point_out
-from device_tables.revision_names import DEBIAN, LAST_RELEASE
+from device_tables.names.revisions import DEBIAN, LAST_RELEASE
 from device_tables.selection import (
     needs_debian,
     select_devices,

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from device_tables import find_revision, revisions
-from device_tables.revision_names import DEBIAN, REFERENCE
+from device_tables.names.revisions import DEBIAN, REFERENCE
 from device_tables.selection import select_targets
 from gensim.output.blocks import Report
 from gensim.tools.tables.devices import devices_report

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from device_tables import Target
-from device_tables.revision_names import REFERENCE
+from device_tables.names.revisions import REFERENCE
 from gensim.launch import Kernel
 from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture

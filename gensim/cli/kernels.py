@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from gensim.output.blocks import Report
 from gensim.system.progress import with_progress
 from gensim.tools.kernels.report import kernels_report

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Sequence
 
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 
 BYTES_HELP = {
     "slm_bytes": "the kernel's __local variables plus its __local arguments, as in 4096 or 32K",

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture
 from gensim.tools.suggest.picture import sizes_sheet

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from device_tables.revision_names import REFERENCE
+from device_tables.names.revisions import REFERENCE
 from gensim.output.blocks import Report
 from gensim.tools.tables.limits import limits_of, limits_report
 

@@ -3,7 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from device_tables.revision_names import REFERENCE
+from device_tables.names.revisions import REFERENCE
 from gensim.output.blocks import Report
 from gensim.tools.verify.proving import verify
 from gensim.tools.verify.report import verify_report

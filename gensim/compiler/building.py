@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from device_tables import Device, Gpu, Target, gpus, identities
-from device_tables.revision_names import DEBIAN
+from device_tables.names.revisions import DEBIAN
 from device_tables.target import target_of
 from gensim.batch import REGISTER_BYTES
 from gensim.driver.calls.kernel_code import wrong_code

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from platformdirs import user_data_path
 
 from device_tables import GensimError, Target
-from device_tables.revision_names import DEBIAN
+from device_tables.names.revisions import DEBIAN
 from gensim.output.wording import listed
 
 HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"

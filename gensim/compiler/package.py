@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from device_tables import GensimError, InputError
 from device_tables.errors import file_name
-from device_tables.revision_names import DEBIAN
+from device_tables.names.revisions import DEBIAN
 from gensim.system.saving import StrPath
 
 from . import download

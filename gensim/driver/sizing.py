@@ -2,7 +2,7 @@
 
 from device_tables import Device, Revision, Target
 from device_tables.errors import whole_number
-from device_tables.revision_names import REFERENCE
+from device_tables.names.revisions import REFERENCE
 from device_tables.target import target_of
 from gensim.launch import MAX_LOCAL, Kernel, simd_width
 

@@ -1,7 +1,7 @@
 """assert_runs(), which needs no Hypothesis."""
 
 from device_tables.errors import must_be
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers
 from gensim.advice.where import dispatch_command
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size

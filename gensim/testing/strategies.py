@@ -7,7 +7,7 @@ from attrs import frozen
 
 from device_tables import Device, Revision, Target
 from device_tables.errors import must_be, whole_number
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.batch.shapes import Size, Triple
 from gensim.driver import kernel_work_group_size, preferred_multiple

@@ -14,7 +14,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import device_tables
 import gensim
 from device_tables import GensimError, gpus, identities, revisions
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from gensim.system.optional import require
 
 from .answers import LAUNCH_PARTS, answer

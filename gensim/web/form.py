@@ -10,7 +10,7 @@ from attrs import evolve
 from device_tables import GensimError, InputError, Revision, Target, find_revision
 from device_tables.errors import either, must_be, point_out
 from device_tables.models import Device
-from device_tables.revision_names import DEBIAN, LAST_RELEASE
+from device_tables.names.revisions import DEBIAN, LAST_RELEASE
 from device_tables.selection import needs_debian, select_devices, why_debian
 from device_tables.target import target_for
 from gensim.batch.shapes import triple

@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 
 from device_tables import Target, find_revision
-from device_tables.revision_names import DEBIAN
+from device_tables.names.revisions import DEBIAN
 from gensim.launch import KernelCode
 from gensim.output.wording import listed
 

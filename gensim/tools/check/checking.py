@@ -9,7 +9,7 @@ from attrs import evolve
 
 from device_tables import InputError, Target
 from device_tables.errors import must_be, point_out
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.cautions import Caution, cautions_of
 from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from device_tables import InputError, Target
 from device_tables.errors import either
-from device_tables.revision_names import DEBIAN
+from device_tables.names.revisions import DEBIAN
 from gensim.driver import preferred_multiple
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_kernel_workgroup_info
 from gensim.launch import SIMD_WIDTHS, Kernel

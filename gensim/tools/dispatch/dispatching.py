@@ -6,7 +6,7 @@ from attrs import frozen
 
 from device_tables import Device, Revision
 from device_tables.errors import must_be
-from device_tables.revision_names import REFERENCE
+from device_tables.names.revisions import REFERENCE
 from device_tables.target import target_of
 from gensim.advice.cautions import Caution, cautions_of
 from gensim.advice.remedy import full_reason

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from device_tables import Revision, revisions
-from device_tables.revision_names import revisions_named
+from device_tables.names.revisions import revisions_named
 
 from .machines import revisions_reporting
 from .messages import Message

@@ -10,7 +10,7 @@ from device_tables.errors import either, must_be
 from device_tables.front_end import ways
 from device_tables.names.devices import devices_named
 from device_tables.names.mentions import Mention
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import (
     Devices,
     Drivers,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from device_tables import Target, revisions
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from gensim.driver.enqueue import choose_local_size
 from gensim.launch import Launch
 from gensim.readers.record import LaunchRecord

@@ -10,7 +10,7 @@ from attrs import evolve
 from device_tables import Device, InputError, Revision, Target, find_revision, revisions
 from device_tables.errors import point_out
 from device_tables.front_end import ways
-from device_tables.revision_names import DEBIAN, LAST_RELEASE, revisions_named
+from device_tables.names.revisions import DEBIAN, LAST_RELEASE, revisions_named
 from device_tables.selection import real_devices
 from device_tables.target import target_for
 

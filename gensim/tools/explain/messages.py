@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from device_tables.checks import checks
 from device_tables.errors import either, must_be
+from device_tables.names.revisions import revisions_named
 from device_tables.opencl import STATUS_NAMES
 from device_tables.reading import check_keys, inside, parse_toml, required
-from device_tables.revision_names import revisions_named
 from gensim.compiler.failures import LONG_JUMP
 from gensim.compiler.intrinsics import IDIOMS
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from device_tables.errors import either
 from device_tables.front_end import ways
-from device_tables.revision_names import DEBIAN
+from device_tables.names.revisions import DEBIAN
 from gensim.advice.reasons import what_happens
 from gensim.advice.where import driver_runs, scope
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns

@@ -6,7 +6,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from device_tables import Target
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.reasons import what_happens
 from gensim.compiler.building import warnings_of

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from device_tables import GensimError, Target
 from device_tables.errors import must_be
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.compiler import find_compiler
 from gensim.launch import Kernel, KernelSpec, as_spec

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 
 from device_tables import Topology
 from device_tables.errors import whole_number
-from device_tables.revision_names import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.remedy import largest_clean_group
 from gensim.advice.taste import Taste, taste_of

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from device_tables import Device, Target
-from device_tables.revision_names import REFERENCE
+from device_tables.names.revisions import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.remedy import largest_clean_group, why_nothing_is_safe
 from gensim.advice.where import driver_runs

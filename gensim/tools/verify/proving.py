@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from device_tables import Device, GensimError, find_revision
 from device_tables.errors import whole_number
-from device_tables.revision_names import REFERENCE
+from device_tables.names.revisions import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
 from device_tables.target import target_for
 from gensim.advice.remedy import full_reason

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from attrs import evolve
 
 from device_tables import Target, find_revision
-from device_tables.revision_names import DEBIAN
+from device_tables.names.revisions import DEBIAN
 from gensim.compiler.source import Source
 from gensim.compiler.text_search import code_of, may_have_program_variables
 from gensim.driver.calls.macros import EXTENSION_MACROS, UNDEFINED_MACROS, VALUED_MACROS

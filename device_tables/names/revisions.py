@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from .builtin import revisions
-from .errors import InputError, either, must_be, point_out
-from .models import Revision
+from device_tables.builtin import revisions
+from device_tables.errors import InputError, either, must_be, point_out
+from device_tables.models import Revision
 
 REFERENCE = "patch"
 LAST_RELEASE = "1.3.2"
