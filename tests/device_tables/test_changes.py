@@ -10,7 +10,7 @@ from device_tables.builtin import read_history
 from device_tables.checks import checks, read_checks
 from device_tables.reading import read_table
 from gensim import Kernel, diff, dispatch
-from gensim.tools.run import calls
+from gensim.tools.run.layer import calls
 from tests.tools.run.in_process import Program
 
 

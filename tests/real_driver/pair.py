@@ -14,8 +14,8 @@ from device_tables.opencl import QUERY_NAMES
 from device_tables.target import target_of
 from gensim.driver.calls.refusal import first_refusal
 from gensim.launch import KernelSpec
-from gensim.tools.run import calls
 from gensim.tools.run.environment import program_environment
+from gensim.tools.run.layer import calls
 from gensim.tools.run.layer.library import layer_in
 from gensim.tools.run.layer.server import LayerServer
 from gensim.tools.run.session import journal

@@ -3,7 +3,7 @@
 import pytest
 from attrs import evolve
 
-from gensim.tools.run import calls
+from gensim.tools.run.layer import calls
 from tests.tools.run.in_process import Program
 
 

@@ -6,7 +6,7 @@ from device_tables.opencl import QUERY_NAMES
 from device_tables.target import target_of
 from gensim import KernelSpec
 from gensim.driver.calls.memory import Image
-from gensim.tools.run import calls
+from gensim.tools.run.layer import calls
 from gensim.tools.run.session.answering import Session
 from gensim.tools.run.settings import Settings
 from tests.tools.run.conftest import PLAIN

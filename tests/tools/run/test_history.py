@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from gensim import run
-from gensim.tools.run import calls
+from gensim.tools.run.layer import calls
 from tests.tools.run.conftest import PROGRAMS
 from tests.tools.run.in_process import CODES, SOME_POINTER, Program, command, image
 

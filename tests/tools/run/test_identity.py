@@ -10,8 +10,8 @@ from device_tables.target import target_of
 from gensim.advice.refusals import explain_refusal
 from gensim.compiler import BuildError, Source
 from gensim.driver.calls.refusal import Refusal
-from gensim.tools.run import calls
 from gensim.tools.run.findings import FailedBuild
+from gensim.tools.run.layer import calls
 from gensim.tools.run.older_runs import check_and_values_in
 from gensim.tools.run.session.chosen import values_of_build, values_of_call
 from tests.conftest import ROOT

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from device_tables.target import target_of
-from gensim.tools.run import calls
+from gensim.tools.run.layer import calls
 from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
 from gensim.tools.run.session import launches, sites
 from tests.tools.run.conftest import PLAIN

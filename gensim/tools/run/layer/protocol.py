@@ -17,7 +17,8 @@ from typing import Any, BinaryIO, Literal, get_args, get_origin
 
 from gensim.batch.shapes import Triple
 from gensim.tools.run.answers import Answer, Reply
-from gensim.tools.run.calls import Call, Numbers, Signed, Texts
+
+from .calls import Call, Numbers, Signed, Texts
 
 CALLS: tuple[Any, ...] = get_args(Call)
 REPLIES: tuple[Any, ...] = get_args(Reply)

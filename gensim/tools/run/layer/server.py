@@ -14,9 +14,9 @@ from pathlib import Path
 
 from gensim.system.folders import plain_temporary_folder
 from gensim.tools.run.answers import Answer
-from gensim.tools.run.calls import Call
 from gensim.tools.run.processes import Executable, command_of, executable_of
 
+from .calls import Call
 from .protocol import COUNTERS, next_message, packed_answer, unpacked_call
 
 _SECONDS_TO_FINISH = 5

@@ -27,7 +27,8 @@ from gensim.launch import Kernel
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.answers import Answer, BinaryTrailer, HostBinary, HostBuild, HostSource
-from gensim.tools.run.calls import (
+from gensim.tools.run.findings import FailedBuild
+from gensim.tools.run.layer.calls import (
     Build,
     GiveBinary,
     HostReturned,
@@ -35,7 +36,6 @@ from gensim.tools.run.calls import (
     LoadBinary,
     NewSource,
 )
-from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.settings import Settings
 
 from .binaries import carried_by, trailer_for

@@ -15,7 +15,7 @@ from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal
 from gensim.output.wording import show
 from gensim.tools.check.policy import Values
-from gensim.tools.run import calls
+from gensim.tools.run.layer import calls
 
 _MEMORY_TOKENS = {"memory", "source", "destination", "parent", "buffer", "svm"}
 # Other tokens, addresses, the host's answers, the data itself, and what a finding has elsewhere.

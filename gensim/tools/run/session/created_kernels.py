@@ -23,7 +23,7 @@ from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_facts import KernelFacts
 from gensim.tools.run.answers import Answer, HostArgument, KernelNames, KnownKernel
-from gensim.tools.run.calls import ListKernels, NewKernel, SetArgument, UseMemory
+from gensim.tools.run.layer.calls import ListKernels, NewKernel, SetArgument, UseMemory
 
 from .builds import Builds
 from .journal import Journal

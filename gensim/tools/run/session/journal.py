@@ -9,8 +9,8 @@ from gensim.advice.refusals import explain_refusal
 from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal, first_refusal
 from gensim.tools.run.answers import Answer
-from gensim.tools.run.calls import Call
 from gensim.tools.run.findings import CallSite, FailedBuild, Race, RefusedCall
+from gensim.tools.run.layer.calls import Call
 
 from .chosen import values_of_call, values_of_refusal
 from .sites import Tally

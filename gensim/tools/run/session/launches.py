@@ -14,7 +14,7 @@ from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.simulation import Simulation, simulate
 from gensim.tools.run.answers import Answer, HostLaunches, ReplaySources
-from gensim.tools.run.calls import Enqueue, GetReplay
+from gensim.tools.run.layer.calls import Enqueue, GetReplay
 
 from . import replay
 from .builds import Builds

@@ -19,7 +19,7 @@ from gensim.tools.run.answers import (
     QueryResult,
     ShownFormats,
 )
-from gensim.tools.run.calls import ChoosePlatform, GetFormats, GetFunction, Query
+from gensim.tools.run.layer.calls import ChoosePlatform, GetFormats, GetFunction, Query
 from gensim.tools.run.settings import NO_DEVICE, Settings
 
 from .hiding import is_hidden

@@ -6,8 +6,8 @@ from device_tables import Target
 from gensim.driver.calls import timing
 from gensim.output.wording import joined
 from gensim.tools.run.answers import Answer, NumberedPlace
-from gensim.tools.run.calls import Clash, FlushHeld, Place
 from gensim.tools.run.findings import CallSite
+from gensim.tools.run.layer.calls import Clash, FlushHeld, Place
 
 from .journal import Journal
 from .memories import Memories

@@ -15,8 +15,8 @@ from attrs import evolve
 from device_tables import InputError
 from gensim.readers.record import MAX_DISTINCT_LAUNCHES, LaunchRecord
 from gensim.tools.run.answers import Answer
-from gensim.tools.run.calls import Locate
 from gensim.tools.run.findings import FailedBuild, RefusedCall
+from gensim.tools.run.layer.calls import Locate
 
 Occurrence = LaunchRecord | FailedBuild | RefusedCall
 Kind = TypeVar("Kind", LaunchRecord, FailedBuild, RefusedCall)
