@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
-from gensim.tools.run.answers import Answer
-
+from .answers import Answer
 from .entry_points import ANSWERED_FUNCTIONS, OWN_FUNCTIONS
 from .protocol import CALLS, REPLIES, fields_of, form_of
 

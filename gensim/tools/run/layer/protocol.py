@@ -16,8 +16,8 @@ from io import BytesIO
 from typing import Any, BinaryIO, Literal, get_args, get_origin
 
 from gensim.batch.shapes import Triple
-from gensim.tools.run.answers import Answer, Reply
 
+from .answers import Answer, Reply
 from .calls import Call, Numbers, Signed, Texts
 
 CALLS: tuple[Any, ...] = get_args(Call)

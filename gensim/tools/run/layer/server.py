@@ -13,9 +13,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from gensim.system.folders import plain_temporary_folder
-from gensim.tools.run.answers import Answer
 from gensim.tools.run.processes import Executable, command_of, executable_of
 
+from .answers import Answer
 from .calls import Call
 from .protocol import COUNTERS, next_message, packed_answer, unpacked_call
 

@@ -12,9 +12,9 @@ from gensim.driver.calls import images, queries, queues, timing
 from gensim.driver.calls.memory import Image, MemoryObject
 from gensim.readers.record import LaunchRecord, merged
 from gensim.tools.run import hosts_part
-from gensim.tools.run.answers import Answer
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.layer import calls
+from gensim.tools.run.layer.answers import Answer
 from gensim.tools.run.layer.calls import Call
 from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
 from gensim.tools.run.settings import Settings

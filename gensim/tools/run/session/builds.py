@@ -26,8 +26,8 @@ from gensim.driver.calls.options import is_opencl_2
 from gensim.launch import Kernel
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
-from gensim.tools.run.answers import Answer, BinaryTrailer, HostBinary, HostBuild, HostSource
 from gensim.tools.run.findings import FailedBuild
+from gensim.tools.run.layer.answers import Answer, BinaryTrailer, HostBinary, HostBuild, HostSource
 from gensim.tools.run.layer.calls import (
     Build,
     GiveBinary,

@@ -7,8 +7,8 @@ from gensim.driver.calls import queues, timing
 from gensim.driver.calls.commands import check_command, does_nothing
 from gensim.driver.calls.image_transfers import mapped_layout
 from gensim.driver.calls.transfers import MAP_READ, NULL_TRIPLE, Transfer, unmap_event_fails
-from gensim.tools.run.answers import Answer, HostCommand, ImageCopy, MemoryUse
 from gensim.tools.run.layer import calls
+from gensim.tools.run.layer.answers import Answer, HostCommand, ImageCopy, MemoryUse
 
 from .journal import Journal
 from .memories import Memories

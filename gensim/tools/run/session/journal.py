@@ -8,8 +8,8 @@ from device_tables.opencl import Status
 from gensim.advice.refusals import explain_refusal
 from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal, first_refusal
-from gensim.tools.run.answers import Answer
 from gensim.tools.run.findings import CallSite, FailedBuild, Race, RefusedCall
+from gensim.tools.run.layer.answers import Answer
 from gensim.tools.run.layer.calls import Call
 
 from .chosen import values_of_call, values_of_refusal

@@ -13,7 +13,7 @@ from gensim.driver.calls.launches import check_besides_sizes, check_request
 from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.simulation import Simulation, simulate
-from gensim.tools.run.answers import Answer, HostLaunches, ReplaySources
+from gensim.tools.run.layer.answers import Answer, HostLaunches, ReplaySources
 from gensim.tools.run.layer.calls import Enqueue, GetReplay
 
 from . import replay

@@ -9,7 +9,7 @@ from gensim.driver.calls import buffers, images
 from gensim.driver.calls.arguments import may_fail_to_bind
 from gensim.driver.calls.memory import NO_MEMORY, Image, MemoryObject, Pointer
 from gensim.driver.calls.timing import all_bytes_of
-from gensim.tools.run.answers import Answer, MemoryTraits, NewMemory
+from gensim.tools.run.layer.answers import Answer, MemoryTraits, NewMemory
 from gensim.tools.run.layer.calls import Address, NewBuffer, NewSubBuffer, NewSvm
 
 from .journal import Journal

@@ -11,7 +11,7 @@ from gensim.driver.calls.images import cl_image_get_supported_fmt
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_platform_info
 from gensim.output.wording import joined
 from gensim.tools.run import hosts_part
-from gensim.tools.run.answers import (
+from gensim.tools.run.layer.answers import (
     Answer,
     ChosenPlatform,
     FoundFunction,

@@ -5,8 +5,8 @@ import threading
 from device_tables import Target
 from gensim.driver.calls import timing
 from gensim.output.wording import joined
-from gensim.tools.run.answers import Answer, NumberedPlace
 from gensim.tools.run.findings import CallSite
+from gensim.tools.run.layer.answers import Answer, NumberedPlace
 from gensim.tools.run.layer.calls import Clash, FlushHeld, Place
 
 from .journal import Journal

@@ -16,7 +16,7 @@ from gensim.batch.shapes import Triple, triple
 from gensim.compiler.text_search import STRING_OR_COMMENT
 from gensim.hardware.boxes import points, volume
 from gensim.simulation import Simulation
-from gensim.tools.run.answers import HostLaunch
+from gensim.tools.run.layer.answers import HostLaunch
 
 # The bits of each field of an offset. The top one stays clear, as hosts refuse an offset that
 # overflows.

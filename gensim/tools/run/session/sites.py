@@ -14,8 +14,8 @@ from attrs import evolve
 
 from device_tables import InputError
 from gensim.readers.record import MAX_DISTINCT_LAUNCHES, LaunchRecord
-from gensim.tools.run.answers import Answer
 from gensim.tools.run.findings import FailedBuild, RefusedCall
+from gensim.tools.run.layer.answers import Answer
 from gensim.tools.run.layer.calls import Locate
 
 Occurrence = LaunchRecord | FailedBuild | RefusedCall

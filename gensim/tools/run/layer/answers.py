@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gensim.batch.shapes import Triple
 from gensim.driver.calls.timing import ArgumentUse, QueueManner
 
-from .layer.calls import Signed, Texts
+from .calls import Signed, Texts
 
 
 class ChosenPlatform(NamedTuple):
