@@ -16,7 +16,7 @@ from gensim.system.folders import cache_folder, keep_in_cache, mark_used
 
 from .header import c_header
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).with_name("c")
 # A loader may unload its layers at exit, while other threads still call them.
 _FLAGS = (
     "-shared",
@@ -38,7 +38,7 @@ def layer_in(folder: Path) -> Path:
     if sys.platform != "linux":
         raise GensimError(f"`gensim run` needs Linux, not {sys.platform}")
     sources = (
-        b"".join(path.read_bytes() for path in sorted(FOLDER.rglob("*.[ch]"))) + c_header().encode()
+        b"".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))) + c_header().encode()
     )
     stem, library = f"{_digest(sources)}-{os.uname().machine}", folder / "layer.so"
     with suppress(OSError):
@@ -67,13 +67,12 @@ def compile_layer(library: Path, more_flags: Sequence[str] = ()) -> None:
             "`gensim run` needs a C compiler, once: install one, such as Debian's gcc"
         )
     library.with_name("protocol.h").write_text(c_header())
-    sources = map(str, sorted(FOLDER.rglob("*.c")))
+    sources = map(str, sorted(FOLDER.glob("*.c")))
     command = [
         *compiler,
         *_FLAGS,
         *more_flags,
         f"-I{library.parent}",
-        f"-I{FOLDER}",
         *sources,
         "-o",
         str(library),
