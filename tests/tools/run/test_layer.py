@@ -9,7 +9,7 @@ from device_tables.opencl import QUERY_NAMES, STATUS_NAMES
 from device_tables.target import target_of
 from gensim import Kernel
 from gensim.driver.calls import queries
-from gensim.tools.run import hosts_part
+from gensim.tools.run import backend_calls
 from gensim.tools.run.layer import entry_points, library
 from tests.tools.run.conftest import PROGRAMS
 
@@ -40,11 +40,13 @@ def test_every_entry_point_is_beignets_or_is_declared_to_be_the_hosts():
         name for name in re.findall(r"\b(cl[A-Z]\w+);", table) if not re.search("D3D|DX9", name)
     }
     own = [*entry_points.OWN_FUNCTIONS, *entry_points.ANSWERED_FUNCTIONS]
-    assert sorted(own + hosts_part.SILENT_FUNCTIONS) == sorted(on_linux)
+    assert sorted(own + backend_calls.SILENT_FUNCTIONS) == sorted(on_linux)
 
 
 def test_what_the_layer_does_not_see_is_in_every_revision():
-    assert set(hosts_part.SILENT_FUNCTIONS) <= set(target_of("byt", "0.9").capabilities.functions)
+    assert set(backend_calls.SILENT_FUNCTIONS) <= set(
+        target_of("byt", "0.9").capabilities.functions
+    )
 
 
 def test_what_the_layer_only_asks_about_never_reaches_the_host():
@@ -60,7 +62,7 @@ def test_every_query_is_beignets_or_is_declared_to_be_the_hosts():
     neither = [
         name
         for name in QUERY_NAMES.values()
-        if name not in own and not name.startswith(hosts_part.QUERIES)
+        if name not in own and not name.startswith(backend_calls.QUERIES)
     ]
     assert neither == []
 

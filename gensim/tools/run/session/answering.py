@@ -11,7 +11,7 @@ from gensim.compiler import HOW_TO_GET, find_compiler
 from gensim.driver.calls import images, queries, queues, timing
 from gensim.driver.calls.memory import Image, MemoryObject
 from gensim.readers.record import LaunchRecord, merged
-from gensim.tools.run import hosts_part
+from gensim.tools.run import backend_calls
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.layer import calls
 from gensim.tools.run.layer.answers import Answer
@@ -217,7 +217,7 @@ class Session:
         function = call.function
         refusals = queues.clCreateSubDevices() if function == "clCreateSubDevices" else ()
         answer = self._journal.answer_to(call, function, refusals, site)
-        if not answer.ends_call and function in hosts_part.UNTESTABLE_FUNCTIONS:
+        if not answer.ends_call and function in backend_calls.UNTESTABLE_FUNCTIONS:
             return self._journal.fail_as_untestable(function)
         return answer
 
@@ -260,7 +260,7 @@ class Session:
             self.builds.host_returned(call._replace(status=0) if is_misuse else call)
             if not is_misuse:
                 return Answer()
-        is_hosts_check = call.function in (*hosts_part.CHECKED_BY_HOST, *FAILURES) or (
+        is_hosts_check = call.function in (*backend_calls.CHECKED_BY_HOST, *FAILURES) or (
             call.function.startswith("clSetKernelArg") and not (seen and seen.compiled)
         )
         is_optional = call.function.startswith(

@@ -10,7 +10,7 @@ from device_tables.opencl import QUERY_NAMES, Status, answer_bytes, format_numbe
 from gensim.driver.calls.images import cl_image_get_supported_fmt
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_platform_info
 from gensim.output.wording import joined
-from gensim.tools.run import hosts_part
+from gensim.tools.run import backend_calls
 from gensim.tools.run.layer.answers import (
     Answer,
     ChosenPlatform,
@@ -75,7 +75,7 @@ class Queries:
         """
         name = QUERY_NAMES.get(call.code, "")
         answers = own or self.own.get(call.function, {})
-        if name.startswith(hosts_part.QUERIES) and name not in answers:
+        if name.startswith(backend_calls.QUERIES) and name not in answers:
             return Answer(reply=QueryResult(is_hosts=True))
         if (value := answers.get(name)) is None:
             return Answer(Status.INVALID_VALUE)
@@ -91,7 +91,7 @@ class Queries:
 
     def function(self, call: GetFunction) -> Answer:
         """Looks up an extension's function. Only the loader's own lead back through the layer."""
-        if call.name in hosts_part.LOADERS_FUNCTIONS:
+        if call.name in backend_calls.LOADERS_FUNCTIONS:
             return Answer(reply=FoundFunction(is_loaders=True))
         is_beignets = call.name in self._target.capabilities.extension_functions
         return Answer(reply=FoundFunction(is_beignets=is_beignets))
