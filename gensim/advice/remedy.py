@@ -16,8 +16,8 @@ from gensim.launch import MAX_GLOBAL, KernelSpec, Launch
 from gensim.output.wording import joined, percent, show
 from gensim.simulation import Case, CaseSet, Simulation, simulate
 
+from .preferences import taste_of
 from .reasons import rule_behind, what_happens
-from .taste import taste_of
 
 FAIR_LANE_USE = 0.75
 _OF_EVERY_SIZE = "too-many-vfe-threads"

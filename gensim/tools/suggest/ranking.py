@@ -14,8 +14,8 @@ from device_tables import Topology
 from device_tables.errors import whole_number
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
+from gensim.advice.preferences import Taste, taste_of
 from gensim.advice.remedy import largest_clean_group
-from gensim.advice.taste import Taste, taste_of
 from gensim.batch import slm_bytes_of
 from gensim.batch.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 from gensim.driver import choose_local_size, thread_n

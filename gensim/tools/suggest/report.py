@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from device_tables.front_end import ways
+from gensim.advice.preferences import USUAL_GROUPS, least_group_for
 from gensim.advice.remedy import FAIR_LANE_USE, full_reason
-from gensim.advice.taste import USUAL_GROUPS, least_group_for
 from gensim.advice.where import scope
 from gensim.batch.shapes import Size
 from gensim.launch import Launch
