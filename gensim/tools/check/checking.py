@@ -20,7 +20,7 @@ from gensim.simulation import Case, CaseSet, Fate, Simulation
 from gensim.system.progress import with_progress
 
 from .judgement import BuildFinding, Classes, Finding, Judgement
-from .kernel_facts import KernelFacts, Settled, SourceLike
+from .kernel_properties import KernelFacts, Settled, SourceLike
 
 _Sited = tuple[LaunchRecord, list[str]]
 

@@ -18,7 +18,7 @@ from gensim.driver.calls.kernel_code import doubt_about
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.simulation import simulate
-from gensim.tools.check.kernel_facts import KernelFacts, SourceLike
+from gensim.tools.check.kernel_properties import KernelFacts, SourceLike
 
 
 class BuiltKernel(NamedTuple):

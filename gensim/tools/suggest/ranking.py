@@ -24,7 +24,7 @@ from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
 from gensim.output.wording import show
 from gensim.simulation import Case, CaseSet, Simulation
-from gensim.tools.check.kernel_facts import KernelFacts, SourceLike
+from gensim.tools.check.kernel_properties import KernelFacts, SourceLike
 
 TIE = Fraction(2, 100)
 """Scores this close to the best of their tier say nothing of which is faster."""

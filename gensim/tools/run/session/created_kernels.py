@@ -21,7 +21,7 @@ from gensim.driver.calls.refusal import Refusal
 from gensim.driver.calls.timing import ArgumentUse, use_of
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
-from gensim.tools.check.kernel_facts import KernelFacts
+from gensim.tools.check.kernel_properties import KernelFacts
 from gensim.tools.run.layer.answers import Answer, HostArgument, KernelNames, KnownKernel
 from gensim.tools.run.layer.calls import ListKernels, NewKernel, SetArgument, UseMemory
 
