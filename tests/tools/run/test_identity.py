@@ -13,7 +13,7 @@ from gensim.driver.calls.refusal import Refusal
 from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.layer import calls
 from gensim.tools.run.older_runs import check_and_values_in
-from gensim.tools.run.session.chosen import values_of_build, values_of_call
+from gensim.tools.run.session.identity import values_of_build, values_of_call
 from tests.conftest import ROOT
 from tests.tools.run.in_process import Program, command
 

@@ -40,8 +40,8 @@ from gensim.tools.run.settings import Settings
 
 from .backend_source import STAND_INS_FOR_CL2, differences, options_for_host, source_for_host
 from .binaries import carried_by, trailer_for
-from .chosen import values_of_build
 from .hiding import advice_for_what_host_lacks, extensions_used
+from .identity import values_of_build
 from .includes import has_computed_include, self_contained
 from .journal import Journal
 from .program import NO_KERNELS_YET, Program
