@@ -36,7 +36,7 @@ def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
     if line.startswith("run ") or ".cl" in line:
         request.getfixturevalue("compiler")
     if line.startswith("run "):
-        for name, flags in (("stripe", []), ("mended", ["-DMENDED"])):
+        for name, flags in (("stripe", []), ("fixed", ["-DFIXED"])):
             (tmp_path / name).symlink_to(
                 request.getfixturevalue("c_program")("docs/examples/stripe.c", *flags)
             )

@@ -25,7 +25,7 @@ int main(void) {
   clSetKernelArg(paint, 0, sizeof buffer, &buffer);
 
   size_t local[] = {16, 16}, global[] = {WIDTH, HEIGHT};
-#ifdef MENDED
+#ifdef FIXED
   global[1] = (HEIGHT + local[1] - 1) / local[1] * local[1];
 #endif
   if (clEnqueueNDRangeKernel(queue, paint, 2, NULL, global, local, 0, NULL, NULL) != CL_SUCCESS)
