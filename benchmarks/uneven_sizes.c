@@ -3,10 +3,10 @@
 #include "counting.h"
 
 #define FIRST_SIZE 1025
-#define MOST_ITEMS 2048
+#define MAX_ITEMS 2048
 
 int main(int count, char **words) {
-  cl_int sizes = atoi(words[1]), counts[MOST_ITEMS] = {0};
+  cl_int sizes = atoi(words[1]), counts[MAX_ITEMS] = {0};
   size_t local = 64;
   counting it = start_counting(counts, sizeof counts);
   for (size_t size = FIRST_SIZE; size < FIRST_SIZE + sizes; size++)

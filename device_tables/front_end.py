@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 
-class Ways(NamedTuple):
+class Labels(NamedTuple):
     """Each is a noun phrase that fits into a sentence. The defaults are the command line's."""
 
     to_name_gpu: str = "--device"
@@ -23,19 +23,19 @@ class Ways(NamedTuple):
     takes_flags: bool = True
 
 
-_WAYS = ContextVar("ways", default=Ways())  # noqa: B039 (a tuple cannot be changed)
+_LABELS = ContextVar("ways", default=Labels())  # noqa: B039 (a tuple cannot be changed)
 
 
-def ways() -> Ways:
+def labels() -> Labels:
     """Gives the ways of the front end that is asking."""
-    return _WAYS.get()
+    return _LABELS.get()
 
 
 @contextmanager
-def asking_with(own: Ways) -> Iterator[None]:
+def using_labels(own: Labels) -> Iterator[None]:
     """Words the messages of a block for another front end."""
-    token = _WAYS.set(own)
+    token = _LABELS.set(own)
     try:
         yield
     finally:
-        _WAYS.reset(token)
+        _LABELS.reset(token)

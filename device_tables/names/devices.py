@@ -10,7 +10,7 @@ from attrs import evolve
 
 from device_tables.builtin import revisions
 from device_tables.errors import InputError, either, must_be
-from device_tables.front_end import ways
+from device_tables.front_end import labels
 from device_tables.models import Device, Revision
 
 from .descriptions import describe, devices_described
@@ -121,14 +121,14 @@ def _only_device(name: object, revision: Revision) -> Device:
 def _unknown(name: str, revision: Revision) -> InputError:
     description = describe(name, revision)
     if description.is_foreign:
-        hint = f". It has Intel's from Ivy Bridge to Comet Lake; {ways().to_list_gpus} lists them"
+        hint = f". It has Intel's from Ivy Bridge to Comet Lake; {labels().to_list_gpus} lists them"
         return must_be("device", "one that Beignet supports", name, hint)
     if processor := processor_in(name):
         return must_be("device", "a GPU", name, f". {processor.advice}")
     if description.models and not description.is_intel:
         hint = (
             ". Other makers use the same model numbers. If this is an Intel GPU, give its name "
-            f"alone, such as 'HD 520'; {ways().to_list_gpus} lists them"
+            f"alone, such as 'HD 520'; {labels().to_list_gpus} lists them"
         )
         return must_be("device", "an Intel GPU", name, hint)
     spellings = {
@@ -142,6 +142,6 @@ def _unknown(name: str, revision: Revision) -> InputError:
     hint = (
         f"nearest: {', '.join(dict.fromkeys(spellings[n] for n in near))}"
         if near
-        else f"{ways().to_list_gpus} lists them"
+        else f"{labels().to_list_gpus} lists them"
     )
     return must_be("device", "a known key, product or PCI id", name, f"; {hint}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from device_tables.front_end import ways
+from device_tables.front_end import labels
 from gensim.batch.shapes import divides
 from gensim.driver import group_lane_use, thread_n
 from gensim.output.wording import show
@@ -43,7 +43,7 @@ def cautions_of(run: Simulation) -> Iterator[Caution]:
         )
         if "poor-local-size" in outcome.warnings:
             reason += ' It warns "unable to find good values for local_work_size[i]".'
-        advice = f"{ways().to_suggest_padded} offers better sizes."
+        advice = f"{labels().to_suggest_padded} offers better sizes."
         yield Caution("poor-local-size", f"{reason} {advice}")
     if "curbe-clamped" in outcome.warnings:
         yield Caution(

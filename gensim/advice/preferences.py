@@ -23,7 +23,7 @@ def least_group_for(slm_bytes: int) -> int:
     )
 
 
-class Taste(NamedTuple):
+class Preferences(NamedTuple):
     """How well a programmer would like a shape.
 
     Larger is better, and an earlier field outweighs all that follow.
@@ -40,10 +40,10 @@ class Taste(NamedTuple):
     width: int
 
 
-def taste_of(shape: Size, slm_bytes: int) -> Taste:
-    """Rates a local size by the preferences of `Taste`."""
+def preferences_of(shape: Size, slm_bytes: int) -> Preferences:
+    """Rates a local size by the preferences of `Preferences`."""
     items, least = prod(shape), least_group_for(slm_bytes)
-    return Taste(
+    return Preferences(
         lanes_side_by_side=shape[0] % 16 == 0,
         suits_slm=min(items, least),
         usual_size=items in USUAL_GROUPS,

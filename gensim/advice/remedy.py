@@ -16,7 +16,7 @@ from gensim.launch import MAX_GLOBAL, KernelSpec, Launch
 from gensim.output.wording import joined, percent, show
 from gensim.simulation import Case, CaseSet, Simulation, simulate
 
-from .preferences import taste_of
+from .preferences import preferences_of
 from .reasons import rule_behind, what_happens
 
 FAIR_LANE_USE = 0.75
@@ -194,7 +194,7 @@ def _alternatives(
 
     def merit(shape: Size) -> tuple[object, ...]:
         keeps_axes = sum((n > 1) == (old > 1) for n, old in zip(shape, wanted, strict=True))
-        taste = taste_of(shape, slm_bytes)
+        taste = preferences_of(shape, slm_bytes)
         fair = min(group_lane_use(prod(shape), widest), FAIR_LANE_USE)
         return fair, *taste[:3], keeps_axes, taste.powers_of_two, shape == fitted, *taste[4:]
 

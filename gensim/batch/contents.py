@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from .shapes import Triple
-from .walker import DWORD, hex_words
+from .walker import DWORD, hex_dwords
 
 REGISTER_BYTES = 32
 _LANE = struct.Struct("<3I")
@@ -59,7 +59,7 @@ class Batch(NamedTuple):
         in_descriptor = ("curbe_read_registers", "threads_in_group", "barrier", "slm_code")
         descriptor = {name: state.pop(name) for name in in_descriptor}
         return {
-            "walker": hex_words(self.words),
+            "walker": hex_dwords(self.words),
             **state,
             "descriptor": descriptor,
             "payload_crc32": f"{self.payload.local_ids.crc32:08x}",

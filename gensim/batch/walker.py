@@ -154,7 +154,7 @@ def layout_of(words: Sequence[int]) -> Layout:
     layout = _BY_HEADER.get(words[0] & _OPCODE_AND_LENGTH) if words else None
     if layout is None:
         expected = f"a GPGPU_WALKER header, {GEN7.header:08x} or {GEN8.header:08x}"
-        raise must_be("the first word", expected, hex_words(words[:1]))
+        raise must_be("the first word", expected, hex_dwords(words[:1]))
     if len(words) != layout.length:
         raise must_be(f"a walker of {layout.name}", f"{layout.length} words long", len(words))
     return layout
@@ -180,6 +180,6 @@ def _word(token: str, base: int) -> int:
     return int(digits[1], base)
 
 
-def hex_words(words: Sequence[int]) -> str:
+def hex_dwords(words: Sequence[int]) -> str:
     """Writes dwords as eight hexadecimal digits each."""
     return " ".join(f"{word:08x}" for word in words)

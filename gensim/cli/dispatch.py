@@ -7,7 +7,7 @@ from device_tables.names.revisions import REFERENCE
 from gensim.launch import Kernel
 from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture
-from gensim.tools.check.kernel_properties import KernelFacts
+from gensim.tools.check.kernel_properties import KernelProperties
 from gensim.tools.dispatch.dispatching import Dispatch, dispatch
 from gensim.tools.dispatch.picture import launch_sheet
 from gensim.tools.dispatch.report import dispatch_report, short_verdict
@@ -72,4 +72,4 @@ def _kernel(args: Namespace, target: Target) -> Kernel:
     if given["source"] is None and given["local_args"] is None:
         return Kernel(**flags.known())
     name = given.pop("name")
-    return KernelFacts.of([target], flags, **given).cases_for(name)[-1].kernel
+    return KernelProperties.of([target], flags, **given).cases_for(name)[-1].kernel

@@ -14,7 +14,7 @@ from device_tables.names.revisions import DEBIAN
 from device_tables.target import target_of
 from gensim.batch import REGISTER_BYTES
 from gensim.driver.calls.kernel_code import wrong_code
-from gensim.driver.calls.programs import MOST_SAMPLERS
+from gensim.driver.calls.programs import MAX_SAMPLERS
 from gensim.driver.local_memory import as_compiled_by
 from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, KernelCode, LocalArgument
 
@@ -151,7 +151,7 @@ def _compiled(
             intrinsics=partial(process.intrinsics_in, compiler, program, _pci_id(gpu), abandoned),
         )
     for entry in result.kernels:
-        if entry["samplers"] > MOST_SAMPLERS:
+        if entry["samplers"] > MAX_SAMPLERS:
             raise too_many_samplers(entry["name"], entry["samplers"])
     kernels = {entry["name"]: _kernel(entry, compiler.is_debians) for entry in result.kernels}
     return kernels, result.log

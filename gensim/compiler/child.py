@@ -27,7 +27,7 @@ _ARGUMENT_KINDS = ("value", "global", "constant", "local", "image", "sampler", "
 _GBE_GET_ARG_INFO_ACCESS, _GBE_GET_ARG_INFO_TYPE, _GBE_GET_ARG_INFO_TYPEQUAL = 1, 2, 3
 _PR_SET_PDEATHSIG = 1
 _GBE_CURBE_KERNEL_ARGUMENT = 20
-_MOST_LOG_BYTES = 2**20
+_MAX_LOG_BYTES = 2**20
 
 
 def compile_source(
@@ -91,7 +91,7 @@ def compile_source(
             ],
         }
 
-    log, length = create_string_buffer(_MOST_LOG_BYTES), c_size_t()
+    log, length = create_string_buffer(_MAX_LOG_BYTES), c_size_t()
     room = c_size_t(len(log) - 1)
 
     def failure(of: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from device_tables import GensimError
 from gensim.output.blocks import Outline, Report, csv_columns, log_blocks
 
-MOST_QUOTED_LINES = 8
+MAX_QUOTED_LINES = 8
 
 
 class BuildError(GensimError):
@@ -26,7 +26,7 @@ class BuildError(GensimError):
     ) -> None:
         super().__init__(f"{reason}\n{log}".strip())
         self.reason, self.log, self.signal, self.is_wrong = reason, log, signal, is_wrong
-        self.excerpt = tuple(excerpt or log.splitlines()[:MOST_QUOTED_LINES])
+        self.excerpt = tuple(excerpt or log.splitlines()[:MAX_QUOTED_LINES])
         """The first errors of the log, with the lines of the source that they are about."""
 
     @property

@@ -6,17 +6,17 @@ from collections.abc import Callable
 
 from device_tables import Target
 from gensim.driver.calls.options import refused_option
-from gensim.driver.calls.programs import MOST_SAMPLERS
+from gensim.driver.calls.programs import MAX_SAMPLERS
 from gensim.output.wording import counted, listed
 
-from .errors import MOST_QUOTED_LINES, BuildError
+from .errors import MAX_QUOTED_LINES, BuildError
 from .intrinsics import IDIOMS, LACKS_INTRINSIC, cause_of
 from .process import Attempt
 from .source import Link, Source, SourceLine, each_source, lines_of, sources_in
 from .text_search import DOUBLE_LITERAL
 
 SINGLE_PRECISION = "-cl-single-precision-constant"
-_MOST_ERRORS = 3
+_MAX_ERRORS = 3
 _ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?error: .*")
 _ASSERTION = re.compile(r"ASSERTION FAILED: .*(?:\n +at file .*)?")
 # Debian's build says these in words, and upstream prints the assertion itself. Otherwise the
@@ -36,7 +36,7 @@ LONG_JUMP = (
 _READ_PAST_THE_OPTIONS = re.compile(r"std::out_of_range'\s+what\(\):\s+basic_string::substr")
 _BAD_QUOTES = re.compile(r"""Unmatched " number in build option|FAILED: \w+\[.*\] == '"'""")
 LITERALS_HEADING = "Lines with a double literal:"
-_MOST_TRIES = 8
+_MAX_TRIES = 8
 _IN_OWN_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
 _OWN_MACRO = re.compile(
     r"\bocl\w*\.h:[\d:]+ note: expanded from macro '(\w+)'"
@@ -75,7 +75,7 @@ def check_options(program: Source | Link, target: Target) -> BuildError | None:
 def too_many_samplers(kernel: str, count: int) -> BuildError:
     """Gives the error for a kernel that compiles, and that the driver then dies of."""
     return BuildError(
-        f"The kernel {kernel} has {count} samplers, and an assertion that allows {MOST_SAMPLERS} "
+        f"The kernel {kernel} has {count} samplers, and an assertion that allows {MAX_SAMPLERS} "
         "kills the program that builds it. Use one sampler for several images.",
         signal=signal.SIGABRT,
     )
@@ -101,7 +101,7 @@ def explain_failure(
         excerpt = (
             found[0].splitlines()
             if (found := _ASSERTION.search(log))
-            else log.splitlines()[-MOST_QUOTED_LINES:]
+            else log.splitlines()[-MAX_QUOTED_LINES:]
         )
 
     if cause := _cause_in_options(program, log, builds):
@@ -214,7 +214,7 @@ def _cause_in_beignet(
         )
         if "-Werror" in options and builds_without_options(r"-Werror\S*"):
             return f"{own} Leave out -Werror, without which this source does build."
-        for name in re.findall(r"-D ?(\w+)", options)[:_MOST_TRIES]:
+        for name in re.findall(r"-D ?(\w+)", options)[:_MAX_TRIES]:
             if builds_without_options(rf"-D ?{name}\b\S*"):
                 return (
                     f"{own} That header uses the name {name}. Rename it, as this source does "
@@ -244,11 +244,11 @@ def _first_errors(log: str, lines: list[SourceLine]) -> list[str]:
     errors = [said for said in log.splitlines() if re.search(r"\berror:", said, re.IGNORECASE)]
     text_at = {(line.file.removeprefix("./"), line.number): line.text for line in reversed(lines)}
     excerpt = []
-    for said in errors[:_MOST_ERRORS]:
+    for said in errors[:_MAX_ERRORS]:
         place = _ERROR.match(said)
         text = place and text_at.get((place["file"].removeprefix("./"), int(place["line"])))
         excerpt += [said, f"    {shortened(text)}"] if text else [said]
-    more = len(errors) - _MOST_ERRORS
+    more = len(errors) - _MAX_ERRORS
     return [*excerpt, f"(and {counted(more, 'more error')})"] if more > 0 else excerpt
 
 
@@ -258,9 +258,9 @@ def _lines_with(pattern: re.Pattern[str], what: str, lines: list[SourceLine]) ->
         for line in lines
         if pattern.search(line.code)
     ]
-    if len(found) > MOST_QUOTED_LINES:
-        found[MOST_QUOTED_LINES:] = [
-            f"  (and {counted(len(found) - MOST_QUOTED_LINES, 'more line')})"
+    if len(found) > MAX_QUOTED_LINES:
+        found[MAX_QUOTED_LINES:] = [
+            f"  (and {counted(len(found) - MAX_QUOTED_LINES, 'more line')})"
         ]
     return [f"Lines with {what}:", *found] if found else []
 

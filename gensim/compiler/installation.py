@@ -13,9 +13,9 @@ from device_tables.names.revisions import DEBIAN
 from gensim.output.wording import listed
 
 HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"
-DEBIANS_FOLDER = "usr/lib/x86_64-linux-gnu/beignet"
+DEBIAN_FOLDER = "usr/lib/x86_64-linux-gnu/beignet"
 SYSTEM_FOLDERS = (
-    f"/{DEBIANS_FOLDER}",
+    f"/{DEBIAN_FOLDER}",
     "/usr/lib64/beignet",
     "/usr/lib/beignet",
     "/usr/local/lib/beignet",
@@ -82,7 +82,7 @@ class Compiler(NamedTuple):
 
     def as_installed_under(self, root: Path) -> "Compiler":
         """Links the compiler into `root` at Debian's path, which its precompiled headers name."""
-        folder = root / DEBIANS_FOLDER
+        folder = root / DEBIAN_FOLDER
         folder.parent.mkdir(parents=True)
         folder.symlink_to(self.folder)
         return self._replace(folder=folder)

@@ -21,7 +21,7 @@ from .text_search import DOUBLE_LITERAL
 
 SECONDS = 45
 """For each crash. The search then gives what it has."""
-_MOST_LINES = 16
+_MAX_LINES = 16
 _LOOP_OR_BRANCH = r"\b(?:for|while|do|if|else|switch)\b"
 
 
@@ -36,9 +36,9 @@ class Location(NamedTuple):
         quoted = [f"  {each.file}:{each.number}: {shortened(each.text)}" for each in self.lines]
         starts = [n for n, line in enumerate(excerpt) if line.startswith("Lines with")]
         bounds = [*starts, len(excerpt)]
-        told = [*excerpt[: bounds[0]], self.heading, *quoted[:_MOST_LINES]]
-        if len(quoted) > _MOST_LINES:
-            told.append(f"  (and {counted(len(quoted) - _MOST_LINES, 'more line')})")
+        told = [*excerpt[: bounds[0]], self.heading, *quoted[:_MAX_LINES]]
+        if len(quoted) > _MAX_LINES:
+            told.append(f"  (and {counted(len(quoted) - _MAX_LINES, 'more line')})")
         for start, end in pairwise(bounds):
             heading, *lines = excerpt[start:end]
             if others := [line for line in lines if line not in quoted]:

@@ -15,7 +15,7 @@ from gensim.system.saving import StrPath
 
 from . import download
 from .building import check_compiler
-from .installation import DEBIANS_FOLDER, Compiler, own_folder
+from .installation import DEBIAN_FOLDER, Compiler, own_folder
 
 PACKAGE = "beignet-opencl-icd"
 FILE = f"{PACKAGE}_{DEBIAN}_amd64.deb"
@@ -99,9 +99,9 @@ def _unpack(package: bytes, folder: Path) -> None:
             path = PurePosixPath(member.name)
             if (
                 member.isfile()
-                and path.is_relative_to(DEBIANS_FOLDER)
+                and path.is_relative_to(DEBIAN_FOLDER)
                 and (content := members.extractfile(member))
             ):
-                file = folder / path.relative_to(DEBIANS_FOLDER)
+                file = folder / path.relative_to(DEBIAN_FOLDER)
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content.read())

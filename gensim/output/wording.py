@@ -27,7 +27,7 @@ def joined(*parts: str, by: str = " ") -> str:
     return by.join(filter(None, parts))
 
 
-def those_that_hold(phrases: Mapping[str, object]) -> list[str]:
+def true_phrases(phrases: Mapping[str, object]) -> list[str]:
     """Gives the phrases whose condition is true."""
     return [phrase for phrase, condition in phrases.items() if condition]
 

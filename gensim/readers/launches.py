@@ -18,8 +18,8 @@ from .lines import Lines, is_fence, numbered_lines
 from .record import Entry, LaunchRecord
 from .tables import SIZE_CELL, header_of, read_table
 
-MOST_LINES_SEARCHED = 100_000
-MOST_TEXT_SEARCHED = 10_000_000
+MAX_LINES_SEARCHED = 100_000
+MAX_TEXT_SEARCHED = 10_000_000
 _LINES_AHEAD = 200
 
 _JSON_KEY = re.compile(r'"(?:global\w{0,10}|gensim_trace|gensim_baseline)"\s*:', re.IGNORECASE)
@@ -97,9 +97,9 @@ class _Search:
                 self.stray_lines.append(number)
             self.skipped.append((number, line))
             length += len(line)
-            if len(self.skipped) > MOST_LINES_SEARCHED or length > MOST_TEXT_SEARCHED:
+            if len(self.skipped) > MAX_LINES_SEARCHED or length > MAX_TEXT_SEARCHED:
                 raise InputError(
-                    f"launches must begin within {MOST_LINES_SEARCHED:,} lines and 10 MB, but "
+                    f"launches must begin within {MAX_LINES_SEARCHED:,} lines and 10 MB, but "
                     f"there is none up to line {number}"
                 )
         return None

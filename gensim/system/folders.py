@@ -10,20 +10,20 @@ from platformdirs import user_cache_path
 
 from .saving import save
 
-MOST_CACHE_BYTES = 64 * 2**20
+MAX_CACHE_BYTES = 64 * 2**20
 _BLOCK_BYTES = 4096
 _room: dict[Path, int] = {}
 """By cache, the bytes that this process may still add before it counts again."""
 
 
-def users_cache() -> Path:
+def user_cache() -> Path:
     """Gives the folder of all the user's caches, which holds wherever a program then goes."""
     return user_cache_path().absolute()
 
 
 def cache_folder(name: str) -> Path:
     """Gives the path of one of the folders of gensim's cache, which may not exist yet."""
-    return users_cache() / "beignet-gensim" / name
+    return user_cache() / "beignet-gensim" / name
 
 
 def keep_in_cache(path: Path, content: bytes) -> None:
@@ -32,8 +32,8 @@ def keep_in_cache(path: Path, content: bytes) -> None:
     cache = path.parents[1]
     _room[cache] = _room.get(cache, 0) - len(content) - _BLOCK_BYTES
     if _room[cache] < 0:
-        _room[cache] = MOST_CACHE_BYTES // 8
-        _trim(cache, MOST_CACHE_BYTES - _room[cache] - len(content))
+        _room[cache] = MAX_CACHE_BYTES // 8
+        _trim(cache, MAX_CACHE_BYTES - _room[cache] - len(content))
     save(path, content)
 
 

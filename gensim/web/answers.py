@@ -9,14 +9,14 @@ from urllib.parse import parse_qsl
 
 from device_tables import GensimError
 from device_tables.errors import InputWarning
-from device_tables.front_end import asking_with
+from device_tables.front_end import using_labels
 
 from . import launch_view
 from .explain_view import explanation
 from .form import FieldError, Form, Request, request_of
 from .limits_view import limits
 from .rendering import render
-from .wording import PAGES_WAYS
+from .wording import PAGE_LABELS
 
 LAUNCH_PARTS: dict[str, Callable[[Request], str]] = {
     "verdict": launch_view.verdict,
@@ -37,7 +37,7 @@ def answer(query: str, text: str, part: str = "") -> str:
     view = form.get("view", "launch")
     part = part or (view if view in ("explain", "limits") else "verdict")
     reply: dict[str, Any]
-    with asking_with(PAGES_WAYS), warnings.catch_warnings(record=True) as caught:
+    with using_labels(PAGE_LABELS), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
         try:
             html = _html(part, form, text)

@@ -25,7 +25,7 @@ from .form import (
 from .rendering import Link, render
 from .wording import with_commands
 
-_MOST_LINKS = 50
+_MAX_LINKS = 50
 
 
 def explanation(form: Form, text: str) -> str:
@@ -42,7 +42,7 @@ def explanation(form: Form, text: str) -> str:
         "explain.html",
         report=with_commands(explain_report(found).blocks),
         unsupported=sum(not machine.targets for machine in found.machines),  # These lead it.
-        links=[_link(each, *found.likeliest_case(each)) for each in found.judgements[:_MOST_LINKS]],
+        links=[_link(each, *found.likeliest_case(each)) for each in found.judgements[:_MAX_LINKS]],
     )
 
 

@@ -27,7 +27,7 @@ from gensim.tools.suggest.report import advice_for, guard_blocks
 from .form import Request, address, target_fields
 from .rendering import Link, render
 
-_MOST_SUGGESTED = 6
+_MAX_SUGGESTED = 6
 
 
 @lru_cache(maxsize=4)
@@ -102,7 +102,7 @@ def _ranked(request: Request, kernel: KernelSpec, pad: bool) -> Suggestions:
         driver=request.target.revision,
         offset=request.launch.offset,
         pad=pad,
-        count=_MOST_SUGGESTED,
+        count=_MAX_SUGGESTED,
     )
 
 
@@ -128,7 +128,7 @@ def _suggestions(request: Request) -> tuple[Suggestions, str]:
     shapes = {candidate.local_size for candidate in advised}
     others = [candidate for candidate in found.candidates if candidate.local_size not in shapes]
     return (
-        evolve(found, candidates=[*advised, *others][:_MOST_SUGGESTED], tied_for_best=1),
+        evolve(found, candidates=[*advised, *others][:_MAX_SUGGESTED], tied_for_best=1),
         "All of these run. What the verdict advises comes first.",
     )
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from device_tables.front_end import Ways
+from device_tables.front_end import Labels
 from gensim.output.blocks import Block, Code, Outline
 
-PAGES_WAYS = Ways(
+PAGE_LABELS = Labels(
     to_name_gpu="the GPU field",
     to_name_driver="the Beignet field",
     to_name_other_driver="the Beignet field",

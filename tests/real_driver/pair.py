@@ -76,7 +76,7 @@ class Pair:
     def answer(self, call, site):
         answer = self.session.answer(call, site)
         self.signal = answer.signal
-        is_hosts_failure = isinstance(call, calls.HostReturned) and call.status
+        is_hosts_failure = isinstance(call, calls.BackendReturned) and call.status
         if (is_hosts_failure or answer.status == -59) and not answer.finding:
             self.told = "not seen"
         # Otherwise the layer would not send it again.

@@ -23,7 +23,7 @@ KINDS = {name.removeprefix("IMAGE"): number for number, name in IMAGE_TYPES.item
 # With the bytes of a pixel.
 FORMATS = {(0x10B5, 0x10DA): 4, (0x10B0, 0x10DA): 1, (0x10B5, 0x10DC): 16}
 NO_EVENTS = (0, 0, 0)
-MOST_BYTES = 2**17
+MAX_BYTES = 2**17
 COPIES_CONSTANT = {"kernel": "kernel void k(constant int *c, global int *o) { o[0] = c[0]; }"}
 HAS_LOCAL = {
     "kernel": "kernel void k(global int *o, local int *l) { l[0] = o[0]; barrier(1); o[0] = l[0]; }"
@@ -294,7 +294,7 @@ class Programs(RuleBasedStateMachine):
             self.succeeds("clGetImageInfo", thing.name, code, 64, "answer", "size")
 
     def transfer(self, function, thing, *where):
-        memory = self.host_memory(MOST_BYTES // 2)
+        memory = self.host_memory(MAX_BYTES // 2)
         if self.succeeds(
             function, "queue", thing.name, self.pick(0, 1), *where, memory, *self.wait()
         ):
@@ -302,7 +302,7 @@ class Programs(RuleBasedStateMachine):
             if "Write" in function:
                 self.compare(thing)
             elif thing.whole.is_known:
-                self.succeeds("show", memory, MOST_BYTES // 2)
+                self.succeeds("show", memory, MAX_BYTES // 2)
 
     @step
     def transfer_buffer(self):

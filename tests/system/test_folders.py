@@ -6,7 +6,7 @@ from gensim.system import folders
 def test_the_cache_keeps_within_its_bound_and_drops_what_was_used_longest_ago(
     monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(folders, "MOST_CACHE_BYTES", 2**20)
+    monkeypatch.setattr(folders, "MAX_CACHE_BYTES", 2**20)
     paths = [tmp_path / "cache/part" / str(number) for number in range(40)]
     for number, path in enumerate(paths):
         folders.keep_in_cache(path, bytes(2**16))

@@ -26,7 +26,7 @@ meant as SVM, or memory of another context.
 """
 
 _HANDLE_BYTES = 8
-_MOST_BUFFERS = 128
+_MAX_BUFFERS = 128
 _POINTERS = (
     Argument("global", _HANDLE_BYTES, "", True),
     Argument("constant", _HANDLE_BYTES, "", True),
@@ -111,8 +111,8 @@ def check_buffer_count(
         argument.used and argument.kind in kinds and position not in null_pointers
         for position, argument in enumerate(kernel.arguments)
     )
-    if count > _MOST_BUFFERS:
-        yield Refusal("many-buffers", count, _MOST_BUFFERS)
+    if count > _MAX_BUFFERS:
+        yield Refusal("many-buffers", count, _MAX_BUFFERS)
 
 
 def cl_command_queue_bind_surface(

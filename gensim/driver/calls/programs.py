@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from .refusal import Refusal, Refusals
 
-MOST_SAMPLERS = 16
+MAX_SAMPLERS = 16
 """Of one kernel. cl_kernel_setup asserts it, at the end of each build."""
 
 

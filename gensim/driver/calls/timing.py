@@ -33,7 +33,7 @@ ClashKind = Literal[
 """How a call meets a command that has not ended."""
 
 
-class QueueManner(NamedTuple):
+class QueueBehaviour(NamedTuple):
     """How Beignet runs the commands of one queue."""
 
     is_in_order: bool
@@ -44,9 +44,9 @@ class QueueManner(NamedTuple):
     """Of events that each keep the one before alive; 0 if they do not."""
 
 
-def manner_of(target: Target, is_in_order: bool) -> QueueManner:
+def queue_behaviour_of(target: Target, is_in_order: bool) -> QueueBehaviour:
     """Tells how a new queue will run."""
-    return QueueManner(
+    return QueueBehaviour(
         is_in_order=is_in_order,
         keeps_order=is_in_order and "overtaken" not in target.capabilities.checks,
         has_thread=target.rules.queues_have_threads,

@@ -20,7 +20,7 @@ from gensim.simulation import Case, CaseSet, Fate, Simulation
 from gensim.system.progress import with_progress
 
 from .judgement import BuildFinding, Classes, Finding, Judgement
-from .kernel_properties import KernelFacts, Settled, SourceLike
+from .kernel_properties import KernelProperties, Settled, SourceLike
 
 _Sited = tuple[LaunchRecord, list[str]]
 
@@ -45,7 +45,7 @@ def check(
     if isinstance(launches, str) or not isinstance(launches, Iterable):
         raise must_be("launches", "a list of Launch, or read_launches(path)", launches)
     targets = tuple(select_targets(devices, driver, real_parts=True))
-    facts = KernelFacts.of(targets, kernel, source, options, local_args)
+    facts = KernelProperties.of(targets, kernel, source, options, local_args)
     sites = _merged_with_sites(merged(map(_as_record, launches)))
     targets_for = _targets_by_made_for((record for record, _ in sites), targets)
 
@@ -139,7 +139,7 @@ class _Part(NamedTuple):
 
 
 def _settle(
-    facts: KernelFacts,
+    facts: KernelProperties,
     record: LaunchRecord,
     sites: list[str],
     targets: tuple[Target, ...],

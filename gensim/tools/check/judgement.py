@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from device_tables import Target
-from device_tables.front_end import ways
+from device_tables.front_end import labels
 from gensim.advice.cautions import Caution
 from gensim.advice.remedy import Remedy, remedy_for
 from gensim.advice.where import on_targets, where
@@ -240,7 +240,7 @@ class Judgement:
         }
         lines = [caution.reason for caution in self.cautions]
         if depends := " and on ".join(unknown[name] for name in self.depends_on):
-            way = ways().to_describe_kernel
+            way = labels().to_describe_kernel
             lines.insert(0, f"This depends on {depends}, which {way} would settle.")
         return [*lines, self.remedy] if self.remedy else lines
 

@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 
 from device_tables import InputError, Target
 from device_tables.errors import either, must_be, point_out
-from device_tables.front_end import ways
+from device_tables.front_end import labels
 from gensim.advice.cautions import Caution
 from gensim.compiler import Source, build_for_each, source_of
 from gensim.compiler.errors import BuildError
@@ -37,7 +37,7 @@ class Settled(NamedTuple):
 
 
 @frozen(eq=False)
-class KernelFacts:
+class KernelProperties:
     """What the user says of the kernels, besides what each launch's record does."""
 
     targets: Sequence[Target]
@@ -53,7 +53,7 @@ class KernelFacts:
         source: SourceLike | None = None,
         options: str = "",
         local_args: Sequence[int] | None = None,
-    ) -> "KernelFacts":
+    ) -> "KernelProperties":
         """Makes the facts from a public function's arguments, and reads any source file."""
         if source is None:
             if options:
@@ -233,7 +233,7 @@ class KernelFacts:
                 "reserved-local-memory",
                 "It fits only if all its local memory is __local arguments. From 1.3.0 Beignet "
                 f"puts {reserved} bytes before any __local variable, and then returns -5. "
-                f"{ways().to_compile_kernel} settles it.",
+                f"{labels().to_compile_kernel} settles it.",
             )
         if self.source:
             caution = Caution(

@@ -5,13 +5,13 @@ from collections import Counter
 
 from device_tables.errors import either
 from gensim.output.blocks import Block, Code, Report, Table, csv_columns
-from gensim.output.wording import counted, percent, those_that_hold
+from gensim.output.wording import counted, percent, true_phrases
 
 from .comparison import CrossCheck
 from .observations import Timing
 from .speed import SPEED_TOLERANCE, TIMED_SIMD, SpeedRow
 
-_MOST_DISAGREEMENTS = 20
+_MAX_DISAGREEMENTS = 20
 
 
 _COLUMNS = """device drivers name topic what predicted observed agrees local_size lane_use speed
@@ -58,7 +58,7 @@ def _blocks(check: CrossCheck) -> list[Block]:
 
     launches = [row for row in rows if row.topic not in ("device", "kernel", "execution")]
     listed = [row for row in rows if row.topic in ("device", "kernel", "execution")]
-    listed += [row for row in launches if not row.agrees][:_MOST_DISAGREEMENTS]
+    listed += [row for row in launches if not row.agrees][:_MAX_DISAGREEMENTS]
     if listed:
         cells = [
             [row.what, row.predicted, row.observed, "agrees" if row.agrees else "DISAGREES"]
@@ -91,7 +91,7 @@ def _speed(timing: Timing, rows: list[SpeedRow], is_beignet: bool) -> list[Block
     def remarks(row: SpeedRow) -> str:
         off = is_beignet and abs(row.speed - row.lane_use) > SPEED_TOLERANCE
         return ", ".join(
-            those_that_hold({"speed is not lane use": off, "timers differ": row.too_short})
+            true_phrases({"speed is not lane use": off, "timers differ": row.too_short})
         )
 
     cells = [

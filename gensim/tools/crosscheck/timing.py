@@ -15,11 +15,11 @@ ROUNDS = 5
 _LOCAL_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 17, 24, 32, 48, 64, 128, 256)
 # Local size 1 takes some 16 times this, still far below Linux's GPU hang check.
 _SHORTEST_SECONDS = 0.01
-_MOST_LOOPS = 2**16
+_MAX_LOOPS = 2**16
 _WINDOW = 10
 _SETTLED_WITHIN = 0.03
 _LEAST_WARM_UP_SECONDS = 0.5
-_MOST_WARM_UP_SECONDS = 5
+_MAX_WARM_UP_SECONDS = 5
 
 
 def time_sizes(
@@ -54,7 +54,7 @@ def time_sizes(
 
 
 def _enough_loops(filler: Callable[[int], float], loops: int) -> int:
-    while loops < _MOST_LOOPS and min(filler(loops), filler(loops)) < _SHORTEST_SECONDS:
+    while loops < _MAX_LOOPS and min(filler(loops), filler(loops)) < _SHORTEST_SECONDS:
         loops *= 2
     return loops
 
@@ -62,7 +62,7 @@ def _enough_loops(filler: Callable[[int], float], loops: int) -> int:
 def _warm_up(filler: Callable[[], float]) -> tuple[int, bool]:
     """Launches until two windows of times agree. It gives the count, and whether they did."""
     times: list[float] = []
-    while sum(times) < _MOST_WARM_UP_SECONDS:
+    while sum(times) < _MAX_WARM_UP_SECONDS:
         times.append(filler())
         if len(times) >= 2 * _WINDOW and sum(times) >= _LEAST_WARM_UP_SECONDS:
             earlier, latest = median(times[-2 * _WINDOW : -_WINDOW]), median(times[-_WINDOW:])

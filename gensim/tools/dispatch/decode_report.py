@@ -1,7 +1,7 @@
 """The answer of `gensim decode`."""
 
 from gensim.batch import GEN7
-from gensim.batch.walker import hex_words
+from gensim.batch.walker import hex_dwords
 from gensim.hardware import Walk
 from gensim.hardware.hazards import walker_hazards
 from gensim.output.blocks import Outline, Report, csv_columns
@@ -52,7 +52,7 @@ def decode_report(walk: Walk) -> Report:
     ]
 
     data = {
-        "walker": hex_words(walk.words),
+        "walker": hex_dwords(walk.words),
         "layout": walk.layout.name,
         "fields": {
             f.name: value for f, value in zip(walk.layout.fields, walker, strict=True) if f.mask

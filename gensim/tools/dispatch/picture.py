@@ -37,7 +37,7 @@ _LANE_INKS: dict[Literal["live", "masked", "lost"], Ink] = {
     "lost": "never",
 }
 _LEAST_SHARE = 0.04
-_MOST_STRIPES = 12
+_MAX_STRIPES = 12
 Value = TypeVar("Value")
 Extent = tuple[float, float]
 """A start and a length."""
@@ -63,7 +63,7 @@ def launch_drawings(run: Simulation) -> list[Drawing]:
 
 def _stripes(span: Span, origin: int) -> list[Extent]:
     """Places a span's stripes. Too many to see are drawn as fewer, which cover the same share."""
-    count = min(span.repeats, _MOST_STRIPES)
+    count = min(span.repeats, _MAX_STRIPES)
     scale = span.repeats / count
     return [
         (span.start - origin + n * span.stride * scale, span.length * scale) for n in range(count)
@@ -127,7 +127,7 @@ def _range(run: Simulation) -> Drawing:
     marks: list[Mark] = [frame]
     for ink, found in faults.items():
         for region in (each for each in found if each[hidden].start == origin[hidden]):
-            if max(region[across].repeats, region[down].repeats) > _MOST_STRIPES:
+            if max(region[across].repeats, region[down].repeats) > _MAX_STRIPES:
                 remarks.add("many stripes are drawn as fewer")
             stripes = product(
                 _stripes(region[across], origin[across]), _stripes(region[down], origin[down])

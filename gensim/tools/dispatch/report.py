@@ -3,8 +3,8 @@
 from itertools import groupby
 from math import prod
 
-from device_tables.front_end import ways
-from gensim.batch.walker import hex_words
+from device_tables.front_end import labels
+from gensim.batch.walker import hex_dwords
 from gensim.hardware import Execution, Thread
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
 from gensim.output.wording import counted, percent, show
@@ -60,7 +60,7 @@ def walker_blocks(result: Dispatch, *, words: bool) -> list[Block]:
     blocks: list[Block] = [Table(["walker", "groups", "group ids", "threads", "lane masks"], rows)]
     if words:
         blocks += [
-            Code([hex_words(walk.words) for walk in walks]),
+            Code([hex_dwords(walk.words) for walk in walks]),
             field_table(walks, only_set=True),
         ]
         blocks += dict.fromkeys(line for walk in walks for line in reserved_lines(walk))
@@ -91,7 +91,7 @@ def facts_of(result: Dispatch) -> list[str]:
             if len(lines) <= 8
             else [
                 *lines[:7],
-                f"{label}: {len(lines) - 7} more ranges, in {ways().to_see_everything}",
+                f"{label}: {len(lines) - 7} more ranges, in {labels().to_see_everything}",
             ]
         )
 

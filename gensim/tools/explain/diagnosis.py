@@ -14,7 +14,7 @@ from gensim.simulation import simulate
 from .messages import Message
 
 _LAUNCHES = {"clEnqueueNDRangeKernel", "clEnqueueTask"}
-_MOST_CAUSES = 8
+_MAX_CAUSES = 8
 _WRONG_VALUES = re.compile(r"wrong|incorrect|garbage|mismatch|corrupt", re.IGNORECASE)
 # The words for a kind of launch that some revisions run wrongly, and one such launch.
 _WRONG_LAUNCHES = {
@@ -78,7 +78,7 @@ def diagnoses(messages: Sequence[Message], targets: Sequence[Target]) -> list[Me
         )
         for each in messages
         if not is_explained(each)
-        and (each.meaning or 0 < len(causes_of(each, targets) or ()) <= _MOST_CAUSES)
+        and (each.meaning or 0 < len(causes_of(each, targets) or ()) <= _MAX_CAUSES)
     ]
 
 

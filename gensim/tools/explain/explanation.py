@@ -7,7 +7,7 @@ from attrs import frozen
 
 from device_tables import InputError, Revision, Target, revisions
 from device_tables.errors import either, must_be
-from device_tables.front_end import ways
+from device_tables.front_end import labels
 from device_tables.names.devices import devices_named
 from device_tables.names.mentions import Mention
 from device_tables.names.revisions import LAST_RELEASE
@@ -227,7 +227,7 @@ def _read(text: str, reader: Revision) -> Pasted:
         raise InputError(
             "the text has no Intel GPU, Beignet version, message or launch that gensim knows; "
             "try the output of `clinfo` or `lspci -nn`, or the program's error message. A call "
-            f"log goes to {ways().to_check_log}"
+            f"log goes to {labels().to_check_log}"
         )
     return pasted
 
@@ -253,8 +253,8 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
     if not machines:
         eus = next((f", though it has {seen.eus} EUs" for seen in pasted.sightings if seen.eus), "")
         yield (
-            f"Which GPU it is{eus}. Name it with {ways().to_name_gpu}, or paste the device's name "
-            "or the output of `lspci -nn`."
+            f"Which GPU it is{eus}. Name it with {labels().to_name_gpu}, or paste the device's "
+            "name or the output of `lspci -nn`."
         )
         if pasted.processor:
             yield pasted.processor.advice
@@ -267,7 +267,7 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
     if pasted.versions and not version_is_known:
         yield (
             f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Name "
-            f"the nearest with {ways().to_name_other_driver}."
+            f"the nearest with {labels().to_name_other_driver}."
         )
     elif not version_is_known:
         question = (
@@ -276,7 +276,7 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
             else "Whether the driver is Beignet, and which version"
         )
         yield (
-            f"{question}. `clinfo` shows it, and {ways().to_name_driver} takes it; "
+            f"{question}. `clinfo` shows it, and {labels().to_name_driver} takes it; "
             f"{LAST_RELEASE} is the last release."
         )
     if pasted.other_driver and pasted.messages:

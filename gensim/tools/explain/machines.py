@@ -9,7 +9,7 @@ from attrs import evolve
 
 from device_tables import Device, InputError, Revision, Target, find_revision, revisions
 from device_tables.errors import point_out
-from device_tables.front_end import ways
+from device_tables.front_end import labels
 from device_tables.names.revisions import DEBIAN, LAST_RELEASE, revisions_named
 from device_tables.selection import real_devices
 from device_tables.target import target_for
@@ -201,7 +201,7 @@ def chosen_machine(
         parts += _parts_with(eus, same_gpu if eus else devices, reader)
         counts.add(eus)
     eus = counts.pop() if len(counts) == 1 else None
-    return Machine(ways().to_name_gpu, parts, eus, drivers)
+    return Machine(labels().to_name_gpu, parts, eus, drivers)
 
 
 def _products_with(eus: int | None, devices: list[Device], reader: Revision) -> list[Device]:

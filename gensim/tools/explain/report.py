@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from device_tables.errors import either
-from device_tables.front_end import ways
+from device_tables.front_end import labels
 from device_tables.names.revisions import DEBIAN
 from gensim.advice.reasons import what_happens
 from gensim.advice.where import driver_runs, scope
@@ -24,8 +24,8 @@ from .messages import Message
 
 _DEBIANS = f"{DEBIAN} (Debian's build)"
 _CHECK = "gensim check FLAGS --global SIZE --local SIZE"
-_MOST_FINDINGS = 3
-_MOST_LINES = 10
+_MAX_FINDINGS = 3
+_MAX_LINES = 10
 _SIZING = {
     "yes": "The sizes of a launch are the cause.",
     "perhaps": "The sizes of a launch can be the cause.",
@@ -44,7 +44,7 @@ def explain_report(found: Explanation) -> Report:
         blocks.append(
             f"The driver in the text, {found.other_driver}, is not Beignet. It has other rules, so "
             f"gensim gives no cause. If Beignet did print this, say which with "
-            f"{ways().to_name_driver}."
+            f"{labels().to_name_driver}."
         )
     machines = [] if found.other_driver else found.machines
     blocks += [_machine(machine, found) for machine in machines if not machine.targets]
@@ -58,8 +58,8 @@ def explain_report(found: Explanation) -> Report:
     ]
     blocks += launches
     if lines := found.not_understood:
-        rest = counted(len(lines) - _MOST_LINES, "more line")
-        more = [f"{rest} are in {ways().to_see_everything}."] if lines[_MOST_LINES:] else []
+        rest = counted(len(lines) - _MAX_LINES, "more line")
+        more = [f"{rest} are in {labels().to_see_everything}."] if lines[_MAX_LINES:] else []
         heading = "These lines look like a failure, and gensim does not know their cause:"
         blocks.append(Outline(heading, [_quoted(lines), *more]))
     if causes := found.causes_of_wrong_values:
@@ -105,8 +105,8 @@ def _next(command: str, found: Explanation) -> list[str | Code]:
 
 def _launches(found: Explanation) -> list[Block]:
     """Tells what becomes of the text's launches. One with many fates gets a table by version."""
-    few = [each for each in found.judgements if len(each.findings) <= _MOST_FINDINGS]
-    many = {each.record: each for each in found.judgements if len(each.findings) > _MOST_FINDINGS}
+    few = [each for each in found.judgements if len(each.findings) <= _MAX_FINDINGS]
+    many = {each.record: each for each in found.judgements if len(each.findings) > _MAX_FINDINGS}
     blocks: list[Block] = [f"The launches in the text, judged under {scope(found.targets)}:"]
     blocks += finding_blocks(few)
     others_like = {each.record: found.others_like(each) for each in found.judgements}
@@ -153,7 +153,7 @@ def _by_version(judgement: Judgement, found: Explanation) -> Outline:
 
 
 def _quoted(lines: Sequence[str]) -> Code:
-    return Code([line if len(line) <= 200 else f"{line[:197]}..." for line in lines[:_MOST_LINES]])
+    return Code([line if len(line) <= 200 else f"{line[:197]}..." for line in lines[:_MAX_LINES]])
 
 
 def _names(found: Explanation) -> str:
@@ -164,8 +164,8 @@ def _driver(found: Explanation) -> str:
     versions = found.pasted.versions
     if found.overrules_version:
         return (
-            f"The driver is Beignet {_names(found)}, from {ways().to_name_driver}. That overrules "
-            f"the text's {either(versions)}."
+            f"The driver is Beignet {_names(found)}, from {labels().to_name_driver}. That "
+            f"overrules the text's {either(versions)}."
         )
     if found.dated_by:
         return f"The driver is Beignet {_names(found)}, as no other prints these words."
@@ -200,7 +200,7 @@ def _machine(machine: Machine, found: Explanation) -> Outline:
         points.append(_driver(found) if found.version_is_known else "The driver is Beignet.")
     by_key = {device.key: machine._replace(devices=[device]) for device in machine.devices}
     points += dict.fromkeys(_support(each, found) for each in by_key.values())
-    if machine.likeliest and ways().takes_flags:
+    if machine.likeliest and labels().takes_flags:
         which = (
             "These flags select it"
             if len(machine.likeliest) == 1

@@ -14,7 +14,7 @@ _COLUMNS = """file kernel driver device eus subslices simd uses_slm slm_bytes cu
 scratch_bytes required_local local_arguments max_wg_size never_runs verdict reason log"""
 
 
-_MOST_WARNINGS = 10
+_MAX_WARNINGS = 10
 
 
 def kernels_report(surveys: dict[str, Survey]) -> Report:
@@ -46,7 +46,7 @@ def kernels_report(surveys: dict[str, Survey]) -> Report:
         blocks += survey.doubts
         if survey.warnings:
             heading = f"The compiler gives {counted(len(survey.warnings), 'warning')}:"
-            blocks.append(Outline(heading, [Code(survey.warnings[:_MOST_WARNINGS])]))
+            blocks.append(Outline(heading, [Code(survey.warnings[:_MAX_WARNINGS])]))
     data = [
         {"file": file} | entry for file, survey in surveys.items() for entry in survey.to_list()
     ]

@@ -18,7 +18,7 @@ from gensim.driver.calls.kernel_code import doubt_about
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.simulation import simulate
-from gensim.tools.check.kernel_properties import KernelFacts, SourceLike
+from gensim.tools.check.kernel_properties import KernelProperties, SourceLike
 
 
 class BuiltKernel(NamedTuple):
@@ -122,7 +122,7 @@ def survey_kernels(
 ) -> Survey:
     """Every kernel of the source, or the one of that `name`. `kernel` overrules the compiler."""
     targets = tuple(select_targets(devices, driver, real_parts=True))
-    facts = KernelFacts.of(targets, kernel, source, options, local_args)
+    facts = KernelProperties.of(targets, kernel, source, options, local_args)
     built = {
         target: kernels for target, kernels in facts.builds.items() if isinstance(kernels, dict)
     }

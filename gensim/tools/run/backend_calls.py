@@ -10,7 +10,7 @@ clRetainSampler clReleaseSampler clRetainEvent clReleaseEvent clUnloadCompiler
 clUnloadPlatformCompiler""".split()
 
 # Beignet checks these as any driver does, so the host's refusal stands for Beignet's.
-CHECKED_BY_HOST = """clCreateProgramWithSource clCreateKernelsInProgram clSetEventCallback
+CHECKED_BY_BACKEND = """clCreateProgramWithSource clCreateKernelsInProgram clSetEventCallback
 clSetMemObjectDestructorCallback clSetUserEventStatus clWaitForEvents clEnqueueMigrateMemObjects
 clEnqueueUnmapMemObject clEnqueueSVMFree clEnqueueMarker""".split()
 
@@ -27,7 +27,7 @@ QUERIES = tuple(
 )
 
 # clGetExtensionFunctionAddress finds these in the loader, whatever the driver.
-LOADERS_FUNCTIONS = (
+LOADER_FUNCTIONS = (
     "clGetICDLoaderInfoOCLICD clIcdGetPlatformIDsKHR clGetKernelSubGroupInfoKHR "
     "clGetGLContextInfoKHR clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT "
     "clCreateEventFromGLsyncKHR clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR "

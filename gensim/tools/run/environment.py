@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gensim.system.folders import plain_temporary_folder, users_cache
+from gensim.system.folders import plain_temporary_folder, user_cache
 
 # These select a platform by name or index, and the program now sees a single, renamed platform.
 _PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
@@ -54,7 +54,7 @@ def program_environment() -> Iterator[dict[str, str]]:
 
 def _shared_caches() -> dict[str, str]:
     """Returns the variables that point package managers and backends at their real caches."""
-    root = users_cache()
+    root = user_cache()
     existing = {
         variable: str(root / folder)
         for variable, folder in _SHARED_CACHES.items()

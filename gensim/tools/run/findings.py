@@ -52,7 +52,7 @@ class FailedBuild:
         return f"The build of {listed(self.kernels)}" if self.kernels else "A build"
 
     @property
-    def told_as(self) -> Hashable:
+    def grouping_key(self) -> Hashable:
         """What is equal for the failures that a report tells once."""
         return self.reason, self.error.excerpt, self.kernels, self.options, self.source_file
 
@@ -127,7 +127,7 @@ class RefusedCall:
         return f"{self.function} for {self.kernel}" if self.kernel else self.function
 
     @property
-    def told_as(self) -> Hashable:
+    def grouping_key(self) -> Hashable:
         """What is equal for the failures that a report tells once."""
         return self.function, self.kernel, self.reason
 
@@ -208,7 +208,7 @@ class Race:
         return "A race"
 
     @property
-    def told_as(self) -> Hashable:
+    def grouping_key(self) -> Hashable:
         """What is equal for the failures that a report tells once."""
         return self.check
 

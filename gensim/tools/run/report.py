@@ -13,7 +13,7 @@ from gensim.tools.check.report import EXCUSES, check_report, excuse_keys, with_e
 from .findings import Failure, Race
 from .outcome import ProgramOutcome
 
-_MOST_FAILURES, _MOST_PLACES = 40, 4
+_MAX_FAILURES, _MAX_PLACES = 40, 4
 _SIGNALLED = 128  # A status above it tells of a signal.
 _FAILURE_COLUMNS = csv_columns("kernel verdict reason log where fails_on sites")
 _DETAIL_COLUMNS = csv_columns("kernels options source_file command call status known race places")
@@ -54,9 +54,9 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
         same for same in (*builds, *calls, *races) if list_all or policy.standing(*same) != "known"
     ]
     shown.sort(key=lambda same: policy.standing(*same) != "fails")
-    blocks += [_outline(same, outcome, policy) for same in shown[:_MOST_FAILURES]]
-    if len(shown) > _MOST_FAILURES:
-        blocks.append(f"The other {len(shown) - _MOST_FAILURES:,} are in --format json.")
+    blocks += [_outline(same, outcome, policy) for same in shown[:_MAX_FAILURES]]
+    if len(shown) > _MAX_FAILURES:
+        blocks.append(f"The other {len(shown) - _MAX_FAILURES:,} are in --format json.")
     unknown = {"Not seen:": outcome.gaps, "Not tested:": outcome.untested}
     blocks += launch_blocks
     blocks += [Outline(heading, told) for heading, told in unknown.items() if told]
@@ -110,7 +110,7 @@ def _alike(failures: Sequence[Failure], policy: Policy) -> list[list[Failure]]:
     """Groups the failures that are told in the same words, and count in the same way."""
     groups = defaultdict(list)
     for failure in failures:
-        groups[failure.told_as, policy.standing(failure)].append(failure)
+        groups[failure.grouping_key, policy.standing(failure)].append(failure)
     return list(groups.values())
 
 
@@ -145,10 +145,10 @@ def _outline(same: list[Failure], outcome: ProgramOutcome, policy: Policy) -> Ou
         fate = {"wrong-data": "may give wrong data", "hangs": "may hang"}.get(first.verdict)
         points = [
             first.reason,
-            *(line for race in races[:_MOST_PLACES] for line in race.evidence()),
+            *(line for race in races[:_MAX_PLACES] for line in race.evidence()),
         ]
-        if races[_MOST_PLACES:]:
-            points.append(f"and {len(races) - _MOST_PLACES:,} more, in --format json")
+        if races[_MAX_PLACES:]:
+            points.append(f"and {len(races) - _MAX_PLACES:,} more, in --format json")
         heading = f"{first.subject} {fate or 'may crash'} on {entry['where']}"
     else:
         fate = {"refused": "is refused", "wrong-data": "gives wrong data", "wrong": "is wrong"}.get(

@@ -43,7 +43,7 @@ class _Run(NamedTuple):
     outcome: ProgramOutcome
     programs: set[str]
     """The command lines of the processes that used OpenCL."""
-    host: str
+    backend: str
 
 
 def run(
@@ -100,8 +100,8 @@ def run(
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
             outcome.notes.append(compiler.note_on_its_facts(outcome.targets))
-        if runs[0].host and any(each.outcome.host_fell_short for each in runs):
-            outcome.notes.append(f"The host is {runs[0].host}.")
+        if runs[0].backend and any(each.outcome.host_fell_short for each in runs):
+            outcome.notes.append(f"The host is {runs[0].backend}.")
         if hidden:
             outcome.notes.append(
                 f"The program was not shown {listed(hidden)}, and takes another path on Beignet "
@@ -183,4 +183,4 @@ def _run_once(
             "OpenCL and did not end in the ordinary way, as after a crash, a timeout or a kill. "
             "Later launches may be missing."
         )
-    return _Run(outcome, set(server.callers.values()), session.host)
+    return _Run(outcome, set(server.callers.values()), session.backend)

@@ -14,7 +14,7 @@ from device_tables import Topology
 from device_tables.errors import whole_number
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
-from gensim.advice.preferences import Taste, taste_of
+from gensim.advice.preferences import Preferences, preferences_of
 from gensim.advice.remedy import largest_clean_group
 from gensim.batch import slm_bytes_of
 from gensim.batch.shapes import Size, dividing_shapes, rounded_up, shapes, triple
@@ -24,7 +24,7 @@ from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
 from gensim.output.wording import show
 from gensim.simulation import Case, CaseSet, Simulation
-from gensim.tools.check.kernel_properties import KernelFacts, SourceLike
+from gensim.tools.check.kernel_properties import KernelProperties, SourceLike
 
 TIE = Fraction(2, 100)
 """Scores this close to the best of their tier say nothing of which is faster."""
@@ -109,7 +109,7 @@ class Suggestions:
     def __str__(self) -> str:
         return "\n".join(map(str, self.candidates)) or "No local size runs on every GPU."
 
-    def taste(self, candidate: Candidate) -> Taste:
+    def taste(self, candidate: Candidate) -> Preferences:
         """Rates a candidate by the preferences that break ties."""
         return _taste(candidate, self.cases)
 
@@ -149,7 +149,7 @@ def suggest(
     launch = Launch(as_size("global size", global_size, MAX_GLOBAL, least=1), None, offset)
     extent = launch.global_size
     targets = select_targets(devices, driver, real_parts=True)
-    cases = KernelFacts.of(targets, kernel, source, options, local_args).cases_for(name)
+    cases = KernelProperties.of(targets, kernel, source, options, local_args).cases_for(name)
     case_set = CaseSet(cases)
     # Where it is not known whether the kernel has SLM, each target's figures are those without.
     plain = {case.target for case in cases if not case.kernel.uses_slm}
@@ -203,8 +203,8 @@ def suggest(
     )
 
 
-def _taste(candidate: Candidate, cases: list[Case]) -> Taste:
-    return taste_of(candidate.local_size, cases[0].kernel.slm_bytes)
+def _taste(candidate: Candidate, cases: list[Case]) -> Preferences:
+    return preferences_of(candidate.local_size, cases[0].kernel.slm_bytes)
 
 
 def _tiers(by_score: Iterator[Candidate]) -> Iterator[list[Candidate]]:

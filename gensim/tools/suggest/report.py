@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from device_tables.front_end import ways
+from device_tables.front_end import labels
 from gensim.advice.preferences import USUAL_GROUPS, least_group_for
 from gensim.advice.remedy import FAIR_LANE_USE, full_reason
 from gensim.advice.where import scope
 from gensim.batch.shapes import Size
 from gensim.launch import Launch
 from gensim.output.blocks import Block, Code, Report, Table, csv_columns
-from gensim.output.wording import listed, percent, show, those_that_hold
+from gensim.output.wording import listed, percent, show, true_phrases
 
 from .ranking import TIE, Candidate, Suggestions
 
@@ -61,7 +61,7 @@ def advice_for(found: Suggestions, pad: bool) -> str:
     if pad or _fills_threads(found):
         return _why_first(found)
     return (
-        f"No size that divides this global size fills its threads, so try {ways().to_pad}. "
+        f"No size that divides this global size fills its threads, so try {labels().to_pad}. "
         f"Without it: {_why_first(found)}"
     )
 
@@ -103,7 +103,7 @@ def _why_first(found: Suggestions) -> str:
         "its sides are powers of two": taste.powers_of_two,
         "few of its lanes are idle": taste.lane_use > 0.9 and not taste.lanes_side_by_side,
     }
-    because = listed(those_that_hold(reasons)) or "it comes nearest to the usual sizes"
+    because = listed(true_phrases(reasons)) or "it comes nearest to the usual sizes"
     return (
         f"{use}. It is one of {found.tied_for_best:,} sizes that tie, with scores within "
         f"{TIE * 100} points of the best. It comes first because {because}."
@@ -129,7 +129,7 @@ def _table(found: Suggestions, is_padded: bool) -> Table:
             target.driver: len({t.driver for t, _ in found.cases}) > 1,
             f"SIMD{kernel.simd}": len({k.simd for _, k in found.cases}) > 1,
         }
-        return " ".join(those_that_hold(varies))
+        return " ".join(true_phrases(varies))
 
     return Table.of_columns(
         {

@@ -31,7 +31,7 @@ class Program:
     def build(self, source=PLAIN, options=""):
         token = self.source(source)
         answer = self.ask(calls.Build("clBuildProgram", token, options, ".", ()))
-        self.ask(calls.HostReturned("clBuildProgram", 0, program=token))
+        self.ask(calls.BackendReturned("clBuildProgram", 0, program=token))
         return answer
 
     def kernel(self, source=PLAIN, options="", name="mark"):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from gensim.tools.run.layer import loaders
-from gensim.tools.run.session.hiding import advice_for_what_host_lacks
+from gensim.tools.run.session.hiding import advice_for_missing_backend_feature
 from tests.tools.run.conftest import PLAIN, PROGRAMS, python
 
 PROBES = PROGRAMS.with_name("probes")
@@ -106,7 +106,9 @@ def test_the_build_log_is_beignets(gensim, monkeypatch, start, log):
     ],
 )
 def test_a_newer_pocl_is_advised_only_if_it_would_help(names, host, is_advised):
-    assert ("PoCL 7.1 has that" in advice_for_what_host_lacks(names, (), host)) == is_advised
+    assert (
+        "PoCL 7.1 has that" in advice_for_missing_backend_feature(names, (), host)
+    ) == is_advised
 
 
 @pytest.mark.usefixtures("pocl", "c_program", "compiler")

@@ -223,7 +223,7 @@ def test_the_host_is_blamed_only_for_what_beignet_accepts(
     function, status, exit_status, is_hosts_fault
 ):
     program = Program()
-    program.ask(calls.HostReturned(function, status))
+    program.ask(calls.BackendReturned(function, status))
     outcome = program.end()
     assert outcome.exit_status() == exit_status
     assert any("The host's own" in gap for gap in outcome.gaps) == is_hosts_fault

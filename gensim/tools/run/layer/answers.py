@@ -1,13 +1,14 @@
 """What a session answers to the calls of calls.py: how the call ends, and what the layer is to do.
 
 The layer's C structs are made from these classes. There, a reply is the member of the answer that
-has its class's name in lower case, such as `answer->host_command`, and is all zeros if it is None.
+has its class's name in lower case, such as `answer->backend_command`, and is all zeros if it is
+None.
 """
 
 from typing import NamedTuple
 
 from gensim.batch.shapes import Triple
-from gensim.driver.calls.timing import ArgumentUse, QueueManner
+from gensim.driver.calls.timing import ArgumentUse, QueueBehaviour
 
 from .calls import Signed, Texts
 
@@ -23,7 +24,7 @@ class QueryResult(NamedTuple):
     """Replies to a `Query`."""
 
     value: bytes = b""
-    is_hosts: bool = False
+    is_from_backend: bool = False
     """There is no value, as the host is to answer."""
 
 
@@ -70,7 +71,7 @@ class MemoryUse(NamedTuple):
     """They are read in the call itself, whenever the command runs."""
 
 
-class HostCommand(NamedTuple):
+class BackendCommand(NamedTuple):
     """Replies to a `Command`."""
 
     is_empty: bool = False
@@ -106,12 +107,12 @@ class NewMemory(NamedTuple):
 
     token: int
     traits: MemoryTraits
-    hosts_flags: int
-    hosts_size: int
+    backend_flags: int
+    backend_size: int
     image_format: str
 
 
-class HostSource(NamedTuple):
+class BackendSource(NamedTuple):
     """Replies to `NewSource`."""
 
     token: int
@@ -124,7 +125,7 @@ class BinaryTrailer(NamedTuple):
     content: bytes
 
 
-class HostBinary(NamedTuple):
+class BackendBinary(NamedTuple):
     """Replies to `LoadBinary`."""
 
     token: int
@@ -132,10 +133,10 @@ class HostBinary(NamedTuple):
     """How many of the binary's first bytes are the host's."""
 
 
-class HostBuild(NamedTuple):
+class BackendBuild(NamedTuple):
     """Replies to `Build` and `LinkPrograms`. There is none if the call never reaches a compiler.
 
-    As a reply to `HostReturned`, it asks for the failed build to be tried with these options.
+    As a reply to `BackendReturned`, it asks for the failed build to be tried with these options.
     """
 
     is_attempted: bool = True
@@ -156,7 +157,7 @@ class KnownKernel(NamedTuple):
     """What holds for the rest, which is all of them if Beignet's compiler has not been asked."""
 
 
-class HostArgument(NamedTuple):
+class BackendArgument(NamedTuple):
     """Replies to `SetArgument`, if the host is to be given another size."""
 
     size: int
@@ -176,7 +177,7 @@ class NumberedPlace(NamedTuple):
     number: int
 
 
-class HostLaunch(NamedTuple):
+class BackendLaunch(NamedTuple):
     """The sizes of one call of the host's clEnqueueNDRangeKernel."""
 
     dimensions: int
@@ -186,10 +187,10 @@ class HostLaunch(NamedTuple):
     """Zeros leave it to the host."""
 
 
-class HostLaunches(NamedTuple):
+class BackendLaunches(NamedTuple):
     """Replies to `Enqueue`."""
 
-    launches: tuple[HostLaunch, ...]
+    launches: tuple[BackendLaunch, ...]
     """With none, the host is to get only a marker."""
     replay: int
     """The number for `GetReplay`, or 0 if the program's own kernel is to run."""
@@ -206,9 +207,9 @@ class ReplaySources(NamedTuple):
 
 
 Reply = (
-    ChosenPlatform | QueryResult | ShownFormats | FoundFunction | HostCommand | NewMemory
-    | HostSource | BinaryTrailer | HostBinary | HostBuild | KnownKernel | HostLaunches
-    | ReplaySources | HostArgument | KernelNames | NumberedPlace | QueueManner
+    ChosenPlatform | QueryResult | ShownFormats | FoundFunction | BackendCommand | NewMemory
+    | BackendSource | BinaryTrailer | BackendBinary | BackendBuild | KnownKernel | BackendLaunches
+    | ReplaySources | BackendArgument | KernelNames | NumberedPlace | QueueBehaviour
 )  # fmt: skip
 
 

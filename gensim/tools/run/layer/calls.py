@@ -122,7 +122,7 @@ class FlushHeld(NamedTuple):
     function: str
 
 
-class HostReturned(NamedTuple):
+class BackendReturned(NamedTuple):
     """Tells of a call that the host failed, or of the end of one of its builds."""
 
     function: str
@@ -189,7 +189,7 @@ class NewSource(NamedTuple):
     """clCreateProgramWithSource."""
 
     text: str
-    hosts_extensions: str
+    backend_extensions: str
     loses_strings: bool = False
     """The length of a string takes in a NUL, at which the text ends, and more strings follow."""
 
@@ -204,7 +204,7 @@ class LoadBinary(NamedTuple):
     """clCreateProgramWithBinary."""
 
     binary: bytes
-    hosts_extensions: str
+    backend_extensions: str
 
 
 class Released(NamedTuple):
@@ -244,7 +244,7 @@ class NewKernel(NamedTuple):
     builds: int
     """How often the program has been built, as a kernel of the same name may then differ."""
     name: str
-    hosts_status: Signed
+    backend_status: Signed
     required_local: Numbers
     local_bytes: int
 
@@ -255,7 +255,7 @@ class ListKernels(NamedTuple):
     function: str
     program: int
     builds: int
-    hosts_names: str
+    backend_names: str
     """Parted by semicolons."""
 
 
@@ -341,7 +341,7 @@ class Clash(NamedTuple):
     has_destructor: bool = False
     """The program is told when that memory is freed."""
     keeps_order: bool = False
-    """As in the queue's `QueueManner`."""
+    """As in the queue's `QueueBehaviour`."""
     has_unsubmitted: bool = False
     """The queue has commands that only its thread can submit."""
 
@@ -352,8 +352,8 @@ class LongChain(NamedTuple):
 
 Call = (
     ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | CallExtension | Enter | Command
-    | HostReturned | NewContext | NewQueue | NewSampler | NewBuffer | NewSubBuffer | NewSvm | Image
-    | NewSource | GiveBinary | LoadBinary | Build | LinkPrograms | NewKernel | SetArgument | Enqueue
-    | GetReplay | Locate | Released | FlushHeld | UseMemory | ListKernels | Place | Clash
+    | BackendReturned | NewContext | NewQueue | NewSampler | NewBuffer | NewSubBuffer | NewSvm
+    | Image | NewSource | GiveBinary | LoadBinary | Build | LinkPrograms | NewKernel | SetArgument
+    | Enqueue | GetReplay | Locate | Released | FlushHeld | UseMemory | ListKernels | Place | Clash
     | LongChain
 )  # fmt: skip

@@ -22,7 +22,7 @@ from gensim.tools.run.settings import Settings
 from .builds import FAILURES, Builds
 from .commands import Commands
 from .created_kernels import Kernels
-from .hiding import advice_for_what_host_lacks
+from .hiding import advice_for_missing_backend_feature
 from .journal import Journal
 from .launches import Launches
 from .memories import Memories
@@ -84,9 +84,9 @@ class Session:
         return answer
 
     @property
-    def host(self) -> str:
+    def backend(self) -> str:
         """The name and the version of the platform that computes; empty until a program asks."""
-        return self._journal.host
+        return self._journal.backend
 
     def close(self) -> None:
         """Removes its temporary folders."""
@@ -130,7 +130,7 @@ class Session:
         match call:
             case calls.Enqueue():
                 return self._launches.enqueue(
-                    call, site, self._queries.host_platform == _KEEPS_WHOLE_OFFSETS
+                    call, site, self._queries.backend_platform == _KEEPS_WHOLE_OFFSETS
                 )
             case calls.GetReplay():
                 return self._launches.replay_sources(call)
@@ -144,7 +144,7 @@ class Session:
                 return self._query(call, site)
             case calls.ChoosePlatform():
                 answer = self._queries.choose_platform(call)
-                self._journal.host = self._queries.host_in_full
+                self._journal.backend = self._queries.backend_description
                 return answer
             case calls.GetDevices():
                 return Answer(queues.clGetDeviceIDs(self.target, call.device_type))
@@ -202,8 +202,8 @@ class Session:
                 return self._races.note_long_chain()
             case calls.Command():
                 return self._commands.answer(call, site)
-            case calls.HostReturned():
-                return self._host_returned(call, site)._replace(may_remember=not call.program)
+            case calls.BackendReturned():
+                return self._backend_returned(call, site)._replace(may_remember=not call.program)
             case calls.Released() if self._memories.release(call.token):
                 return Answer(may_remember=False)
             case calls.Released():
@@ -244,10 +244,10 @@ class Session:
         if not answer.ends_call and queues.is_on_device(call.properties):  # PoCL would abort.
             return self._journal.fail_as_untestable("A queue on the device")
         return answer._replace(
-            reply=timing.manner_of(self.target, queues.is_in_order(call.properties))
+            reply=timing.queue_behaviour_of(self.target, queues.is_in_order(call.properties))
         )
 
-    def _host_returned(self, call: calls.HostReturned, site: str | None) -> Answer:
+    def _backend_returned(self, call: calls.BackendReturned, site: str | None) -> Answer:
         """Decides whose fault a host's failure is.
 
         Beignet is blamed only where any driver refuses.
@@ -257,10 +257,10 @@ class Session:
         if call.function in FAILURES:
             if not is_misuse and (again := self.builds.try_other_language(call)):
                 return Answer(reply=again)
-            self.builds.host_returned(call._replace(status=0) if is_misuse else call)
+            self.builds.backend_returned(call._replace(status=0) if is_misuse else call)
             if not is_misuse:
                 return Answer()
-        is_hosts_check = call.function in (*backend_calls.CHECKED_BY_HOST, *FAILURES) or (
+        is_checked_by_backend = call.function in (*backend_calls.CHECKED_BY_BACKEND, *FAILURES) or (
             call.function.startswith("clSetKernelArg") and not (seen and seen.compiled)
         )
         is_optional = call.function.startswith(
@@ -271,10 +271,10 @@ class Session:
             names = [call.image_format.partition("/")[0]] if call.image_format else []
             self._journal.add_untested(
                 f"{call.function}: the host returned {status}{what}, which Beignet has. "
-                + advice_for_what_host_lacks(
+                + advice_for_missing_backend_feature(
                     names if call.status == Status.IMAGE_FORMAT_NOT_SUPPORTED else [],
                     self._settings.hidden,
-                    self._journal.host,
+                    self._journal.backend,
                 )
             )
         elif call.function == "clCreateProgramWithBinary":
@@ -283,7 +283,9 @@ class Session:
                 "or SPIR, so it was not judged. Let the program build from source, as by moving "
                 "its cache away."
             )
-        elif call.status in _ANY_DRIVERS or (is_hosts_check and call.status not in _SHORTAGES):
+        elif call.status in _ANY_DRIVERS or (
+            is_checked_by_backend and call.status not in _SHORTAGES
+        ):
             reason = (
                 f"The call is not valid OpenCL, so it returns {status}. The host made this check "
                 "for Beignet."

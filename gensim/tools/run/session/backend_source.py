@@ -16,7 +16,7 @@ from gensim.output.wording import listed
 
 from .hiding import extensions_of, extensions_used
 
-_HOSTS_ADDRESS_BITS = 64  # They cannot be made narrower.
+_BACKEND_ADDRESS_BITS = 64  # They cannot be made narrower.
 _POINTER_SIZED = r"\b(?:size_t|ptrdiff_t|u?intptr_t)\b"
 _SHOWS_ADDRESS_WIDTH = re.compile(
     rf"\bsizeof\s*\((?:\s*{_POINTER_SIZED}|[\w\s]+\*)\s*\)|\b__SIZEOF_(?:POINTER|SIZE_T)__"
@@ -35,13 +35,13 @@ _VERSION_MACROS = f"""#if defined(GENSIM_LANGUAGE)
 """ + "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in VALUED_MACROS.items())
 
 
-def source_for_host(text: str, hosts_extensions: str, users_hidden: Collection[str]) -> str:
+def source_for_backend(text: str, backend_extensions: str, users_hidden: Collection[str]) -> str:
     """Puts Beignet's macros before a source, in place of the host's.
 
     The options come later than the source, so each macro is hidden only unless they ask to keep it.
     """
     shown = [name for name in EXTENSION_MACROS if name not in users_hidden]
-    others = [*UNDEFINED_MACROS, *hosts_extensions.split(), *EXTENSION_MACROS]
+    others = [*UNDEFINED_MACROS, *backend_extensions.split(), *EXTENSION_MACROS]
     hidden = dict.fromkeys(name for name in others if name not in shown)
     hiding = "".join(f"#ifndef GENSIM_KEEPS_{name}\n#undef {name}\n#endif\n" for name in hidden)
     adding = "".join(f"#ifndef {name}\n#define {name}\n#endif\n" for name in shown)
@@ -54,7 +54,7 @@ def source_for_host(text: str, hosts_extensions: str, users_hidden: Collection[s
     return prelude + text.removeprefix("\ufeff")
 
 
-def options_for_host(source: Source, plain_name: Callable[[str], str], for_cl2: str) -> str:
+def options_for_backend(source: Source, plain_name: Callable[[str], str], for_cl2: str) -> str:
     """Gives the options without those that change no result and that hosts refuse.
 
     `plain_name` renames a folder that has spaces, and `for_cl2` stands in for OpenCL C 2.0.
@@ -98,7 +98,7 @@ def differences(source: Source, target: Target, label: str) -> Iterator[str]:
             "lacks. Only Debian's compiler was run, so that one may reject it."
         )
     found = _SHOWS_ADDRESS_WIDTH.search(code_of(source.text))
-    if found and (bits := address_bits(source.options)) != _HOSTS_ADDRESS_BITS:
+    if found and (bits := address_bits(source.options)) != _BACKEND_ADDRESS_BITS:
         yield (
             f"The source of {label} depends on the width of an address "
             f"({' '.join(found[0].split())[-60:]}), which is {bits} bits on Beignet and the host's "

@@ -16,7 +16,7 @@ MARK = b"\0gensim sources 1\0"
 class Carried(NamedTuple):
     """What a binary that gensim handed out says of itself."""
 
-    hosts_bytes: int
+    backend_bytes: int
     made_of: Source | Link
     hidden: list[str]
     """What --hide had when it was built."""

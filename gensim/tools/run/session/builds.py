@@ -27,20 +27,26 @@ from gensim.launch import Kernel
 from gensim.output.wording import joined, listed
 from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
 from gensim.tools.run.findings import FailedBuild
-from gensim.tools.run.layer.answers import Answer, BinaryTrailer, HostBinary, HostBuild, HostSource
+from gensim.tools.run.layer.answers import (
+    Answer,
+    BackendBinary,
+    BackendBuild,
+    BackendSource,
+    BinaryTrailer,
+)
 from gensim.tools.run.layer.calls import (
+    BackendReturned,
     Build,
     GiveBinary,
-    HostReturned,
     LinkPrograms,
     LoadBinary,
     NewSource,
 )
 from gensim.tools.run.settings import Settings
 
-from .backend_source import STAND_INS_FOR_CL2, differences, options_for_host, source_for_host
+from .backend_source import STAND_INS_FOR_CL2, differences, options_for_backend, source_for_backend
 from .binaries import carried_by, trailer_for
-from .hiding import advice_for_what_host_lacks, extensions_used
+from .hiding import advice_for_missing_backend_feature, extensions_used
 from .identity import values_of_build
 from .includes import has_computed_include, self_contained
 from .journal import Journal
@@ -105,26 +111,28 @@ class Builds:
         self._tries.pop(token, None)
         return Answer(may_remember=False)
 
-    def source_for_host(self, text: str, program: Program) -> str:
+    def source_for_backend(self, text: str, program: Program) -> str:
         """Gives a source with Beignet's macros in place of the host's."""
-        return source_for_host(text, program.hosts_extensions, self._settings.hidden)
+        return source_for_backend(text, program.backend_extensions, self._settings.hidden)
 
     def _link_to(self, folder: str) -> str:
         link = os.path.join(self._folders.enter_context(plain_temporary_folder()), "include")
         os.symlink(folder, link)
         return link
 
-    def options_for_host(self, source: Source) -> str:
+    def options_for_backend(self, source: Source) -> str:
         """Gives a source's options as the host will take them."""
-        return options_for_host(source, self._plain_name, self._for_cl2)
+        return options_for_backend(source, self._plain_name, self._for_cl2)
 
     def new_source(self, call: NewSource, site: str | None) -> Answer:
         """Answers clCreateProgramWithSource."""
-        program = Program(call.text, call.hosts_extensions)
-        text = self.source_for_host(call.text, program)
+        program = Program(call.text, call.backend_extensions)
+        text = self.source_for_backend(call.text, program)
         refusals = programs.cl_program_create_from_source(call.loses_strings)
         answer = self._journal.answer_to(call, "clCreateProgramWithSource", refusals, site)
-        return answer._replace(reply=HostSource(self._token_of(program), text), may_remember=False)
+        return answer._replace(
+            reply=BackendSource(self._token_of(program), text), may_remember=False
+        )
 
     def give_binary(self, call: GiveBinary, site: str | None) -> Answer:
         """Gives the trailer by which a binary leads back to its source."""
@@ -138,15 +146,15 @@ class Builds:
     def load_binary(self, call: LoadBinary) -> Answer:
         """Answers clCreateProgramWithBinary."""
         if not (carried := carried_by(call.binary)):
-            return Answer(reply=HostBinary(0, len(call.binary)), may_remember=False)
-        program = Program(None, call.hosts_extensions, carried.made_of)
+            return Answer(reply=BackendBinary(0, len(call.binary)), may_remember=False)
+        program = Program(None, call.backend_extensions, carried.made_of)
         may_have_changed = any(has_computed_include(source.text) for source in program.sources)
         if may_have_changed or set(carried.hidden) != set(self._settings.hidden):
             self._journal.add_untested(
                 "The program loads a binary that was built with another --hide, or from a file "
                 "that a macro names, which may have changed. Clear the program's cache."
             )
-        reply = HostBinary(self._token_of(program), carried.hosts_bytes)
+        reply = BackendBinary(self._token_of(program), carried.backend_bytes)
         return Answer(reply=reply, may_remember=False)
 
     def build(self, call: Build, site: str | None) -> Answer:
@@ -180,9 +188,9 @@ class Builds:
             program = evolve(program, made_of=given)
         else:
             given, program = source, evolve(program, made_of=self_contained(source, {}))
-        options = self.options_for_host(source)
+        options = self.options_for_backend(source)
         self._tries[call.program] = source, self._for_cl2
-        reply = HostBuild(token=call.program, options=options)
+        reply = BackendBuild(token=call.program, options=options)
         if not given:  # Only the host knows this binary.
             return Answer(reply=reply, may_remember=False)
         return self._built(call.function, reply, program, given, site)
@@ -197,17 +205,17 @@ class Builds:
         if answer.ends_call or (inputs and not any(are_compiled)):
             return answer._replace(may_remember=False)
         # The other options only allow shortcuts, and hosts refuse some that Beignet takes.
-        reply = HostBuild(options=NO_KERNELS_YET if NO_KERNELS_YET in call.options else "")
+        reply = BackendBuild(options=NO_KERNELS_YET if NO_KERNELS_YET in call.options else "")
         if not (inputs and all(are_compiled) and all(each.made_of for each in inputs)):
             return Answer(reply=reply, may_remember=False)
         made_of = Link(tuple(source for each in inputs for source in each.sources), call.options)
-        program = Program(None, inputs[0].hosts_extensions, made_of)
+        program = Program(None, inputs[0].backend_extensions, made_of)
         return self._built("clLinkProgram", reply, program, made_of, site)
 
     def _built(
         self,
         function: str,
-        reply: HostBuild,
+        reply: BackendBuild,
         program: Program,
         given: Source | Link,
         site: str | None,
@@ -269,7 +277,12 @@ class Builds:
         )
 
     def _failure(
-        self, function: str, reply: HostBuild, program: Program, error: BuildError, site: str | None
+        self,
+        function: str,
+        reply: BackendBuild,
+        program: Program,
+        error: BuildError,
+        site: str | None,
     ) -> Answer:
         failed = self._failed_build(program, error, site, tuple(program.kernel_names))
         dies_of = (
@@ -285,7 +298,7 @@ class Builds:
             may_remember=False,
         )
 
-    def try_other_language(self, call: HostReturned) -> HostBuild | None:
+    def try_other_language(self, call: BackendReturned) -> BackendBuild | None:
         """Gives the next options for a build of OpenCL C 2.0 that the host has failed, if any."""
         source, language = self._tries.pop(call.program, (None, ""))
         if not source or not is_opencl_2(source.options):
@@ -296,9 +309,9 @@ class Builds:
         if not (farther := STAND_INS_FOR_CL2[STAND_INS_FOR_CL2.index(language) + 1 :]):
             return None
         self._tries[call.program] = source, farther[0]
-        return HostBuild(options=options_for_host(source, self._plain_name, farther[0]))
+        return BackendBuild(options=options_for_backend(source, self._plain_name, farther[0]))
 
-    def host_returned(self, call: HostReturned) -> None:
+    def backend_returned(self, call: BackendReturned) -> None:
         """Notes the end of the host's own build. A failure there is a gap."""
         self.under_way.pop(("host", call.program), None)
         if call.status:
@@ -317,14 +330,18 @@ class Builds:
             )
             used = [name for source in program.sources for name in extensions_used(source.text)]
             lacking = [
-                name for name in dict.fromkeys(used) if name not in program.hosts_extensions.split()
+                name
+                for name in dict.fromkeys(used)
+                if name not in program.backend_extensions.split()
             ]
             self._journal.add_gap(
                 joined(
                     f"The host's own compiler returned {named_status(call.status)} from "
                     f"{call.function} for {program.label}. {blame}.",
                     f"The source uses {listed(lacking)}, which the host lacks." if lacking else "",
-                    advice_for_what_host_lacks(lacking, self._settings.hidden, self._journal.host),
+                    advice_for_missing_backend_feature(
+                        lacking, self._settings.hidden, self._journal.backend
+                    ),
                     f"Its log says: {' | '.join(errors[:3])[:600] or 'nothing'}",
                 )
             )

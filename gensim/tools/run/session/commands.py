@@ -8,7 +8,7 @@ from gensim.driver.calls.commands import check_command, does_nothing
 from gensim.driver.calls.image_transfers import mapped_layout
 from gensim.driver.calls.transfers import MAP_READ, NULL_TRIPLE, Transfer, unmap_event_fails
 from gensim.tools.run.layer import calls
-from gensim.tools.run.layer.answers import Answer, HostCommand, ImageCopy, MemoryUse
+from gensim.tools.run.layer.answers import Answer, BackendCommand, ImageCopy, MemoryUse
 
 from .journal import Journal
 from .memories import Memories
@@ -37,7 +37,7 @@ class Commands:
         copy = ImageCopy()
         if function == "clEnqueueMapImage" and not command.memory.uses_host_pointer:
             copy = ImageCopy(*mapped_layout(command), is_written_back=command.flags != MAP_READ)
-        reply = HostCommand(
+        reply = BackendCommand(
             is_empty=does_nothing(function, command),
             is_on_cpu=timing.runs_on_cpu(function),
             uses_host_memory=timing.uses_host_memory(function),

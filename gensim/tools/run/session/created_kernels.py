@@ -21,8 +21,8 @@ from gensim.driver.calls.refusal import Refusal
 from gensim.driver.calls.timing import ArgumentUse, use_of
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
-from gensim.tools.check.kernel_properties import KernelFacts
-from gensim.tools.run.layer.answers import Answer, HostArgument, KernelNames, KnownKernel
+from gensim.tools.check.kernel_properties import KernelProperties
+from gensim.tools.run.layer.answers import Answer, BackendArgument, KernelNames, KnownKernel
 from gensim.tools.run.layer.calls import ListKernels, NewKernel, SetArgument, UseMemory
 
 from .builds import Builds
@@ -64,7 +64,7 @@ class Kernels:
         tokens: Iterator[int],
     ) -> None:
         self._target, self._journal, self._builds = target, journal, builds
-        self._facts, self._lock = KernelFacts.of((target,), flags), threading.Lock()
+        self._facts, self._lock = KernelProperties.of((target,), flags), threading.Lock()
         self.seen: dict[int, SeenKernel] = {}
         """By token."""
         self._tokens = tokens
@@ -76,19 +76,19 @@ class Kernels:
             return Answer(Status.INVALID_PROGRAM_EXECUTABLE)
         is_made = call.name in (program.kernels or ())
         if (
-            call.hosts_status
+            call.backend_status
             and not is_made
             and not any(call.name in source.text for source in program.sources)
         ):
             # No driver has it. That is only a question, which pyopencl asks whenever an attribute
             # is unknown.
-            return Answer(call.hosts_status)
+            return Answer(call.backend_status)
         if program.kernels is not None:
             refusals = cl_program_create_kernel(program.kernels, call.name)
             answer = self._journal.answer_to(call, "clCreateKernel", refusals, site, call.name)
             if answer.ends_call:
                 return answer
-        if call.hosts_status:
+        if call.backend_status:
             whose = (
                 "which Beignet's compiler does produce"
                 if is_made
@@ -96,10 +96,10 @@ class Kernels:
             )
             self._journal.host_fell_short = True
             self._journal.add_gap(
-                f"The host returned {named_status(call.hosts_status)} for the kernel {call.name}, "
-                f"{whose}."
+                f"The host returned {named_status(call.backend_status)} for the kernel "
+                f"{call.name}, {whose}."
             )
-            return Answer(call.hosts_status)
+            return Answer(call.backend_status)
         self.seen[token := next(self._tokens)] = seen = SeenKernel(call, program)
         arguments = seen.compiled.arguments if seen.compiled else ()
         uses = tuple(use_of(argument, program.is_opencl_2) for argument in arguments)
@@ -108,7 +108,7 @@ class Kernels:
     def list_kernels(self, call: ListKernels, site: str | None) -> Answer:
         """Gives a program's kernels, to be created or to be named."""
         program = self._builds.programs[call.program]
-        hosts = [name for name in call.hosts_names.split(";") if name]
+        hosts = [name for name in call.backend_names.split(";") if name]
         names = cl_program_get_kernel_names(hosts if program.kernels is None else program.kernels)
         reply = KernelNames(len(names), tuple(names), ";".join(names))
         if call.function != "clCreateKernelsInProgram":
@@ -141,7 +141,7 @@ class Kernels:
         if any(
             each.position == call.position and not each.used for each in seen.compiled.local_args
         ):
-            return answer._replace(reply=HostArgument(min(call.size, _BYTES_FOR_UNUSED)))
+            return answer._replace(reply=BackendArgument(min(call.size, _BYTES_FOR_UNUSED)))
         return answer
 
     def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:

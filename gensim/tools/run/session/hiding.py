@@ -61,7 +61,9 @@ def is_hidden(name: str, hidden: Collection[str]) -> bool:
     return name in hidden or name.partition("/")[0] in hidden
 
 
-def advice_for_what_host_lacks(names: Sequence[str], hidden: Collection[str], host: str) -> str:
+def advice_for_missing_backend_feature(
+    names: Sequence[str], hidden: Collection[str], host: str
+) -> str:
     """Says what to do about something that the host lacks."""
     advice = "Try another host with --platform"
     if names and set(names) <= _IN_POCL_7 and not re.search(r"PoCL (?:[7-9]|\d\d)", host):

@@ -21,9 +21,9 @@ _MEMORY_TOKENS = {"memory", "source", "destination", "parent", "buffer", "svm"}
 # Other tokens, addresses, the host's answers, the data itself, and what a finding has elsewhere.
 _NOT_CHOSEN = set(
     """kernel program programs headers token memories arguments place_in_page properties folder
-    variables options builds references hosts_status required_local local_bytes log status holds
-    is_given function name was_awaited wait_list has_wait_list has_event text hosts_extensions
-    hosts_names device_count loses_strings ignores_children""".split()
+    variables options builds references backend_status required_local local_bytes log status holds
+    is_given function name was_awaited wait_list has_wait_list has_event text backend_extensions
+    backend_names device_count loses_strings ignores_children""".split()
 )
 
 

@@ -19,7 +19,7 @@ _INCLUDE = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
-_MOST_CHARACTERS = 2**24
+_MAX_CHARACTERS = 2**24
 
 
 def self_contained(source: Source, embedded: Mapping[str, str]) -> Source:
@@ -30,7 +30,7 @@ def self_contained(source: Source, embedded: Mapping[str, str]) -> Source:
     """
     searched = [Path(source.folder, folder) for folder in include_folders(source.options)]
     numbers: dict[str, int] = {}
-    room = _MOST_CHARACTERS
+    room = _MAX_CHARACTERS
 
     def find(name: str, folders: list[Path]) -> tuple[str, str]:
         for folder in folders:

@@ -26,7 +26,7 @@ class Journal:
         self.gaps: dict[str, None] = {}
         self.untested: dict[str, None] = {}
         self.races: dict[Race, None] = {}
-        self.host = ""
+        self.backend = ""
         self.host_fell_short = False
         """The program has been refused something that Beignet would have given it."""
 

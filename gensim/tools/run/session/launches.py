@@ -13,7 +13,7 @@ from gensim.driver.calls.launches import check_besides_sizes, check_request
 from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.simulation import Simulation, simulate
-from gensim.tools.run.layer.answers import Answer, HostLaunches, ReplaySources
+from gensim.tools.run.layer.answers import Answer, BackendLaunches, ReplaySources
 from gensim.tools.run.layer.calls import Enqueue, GetReplay
 
 from . import replay
@@ -96,7 +96,7 @@ class Launches:
                 "work-item once. Clear the program's cache."
             )
         if run.status == 0:
-            answer = Answer(reply=self._for_the_host(run, seen, sizes, offsets_are_whole))
+            answer = Answer(reply=self._for_backend(run, seen, sizes, offsets_are_whole))
         else:
             answer = _ENDINGS[run.ending] if run.status is None else Answer(run.status)
         return answer._replace(counter=counter, finding=0 if run.clean else counter)
@@ -121,16 +121,16 @@ class Launches:
             simd_is_assumed=not flags.simd,
         )
 
-    def _for_the_host(
+    def _for_backend(
         self, run: Simulation, seen: SeenKernel, sizes: dict[int, int], offsets_are_whole: bool
-    ) -> HostLaunches:
+    ) -> BackendLaunches:
         launches, number = replay.plain_launch(run), 0
         if seen.program.sources and replay.needs_replay(run):
             launches, definitions = replay.replayed(run, offsets_are_whole)
             number = self._number_of(_Replay(seen.creation.program, seen.program, definitions))
         local_args = seen.compiled.local_args if seen.compiled else ()
         local_bytes = sum(sizes.get(each.position, 0) for each in local_args if each.used)
-        return HostLaunches(tuple(launches), number, local_bytes)
+        return BackendLaunches(tuple(launches), number, local_bytes)
 
     def _number_of(self, wanted: _Replay) -> int:
         with self._lock:
@@ -142,9 +142,11 @@ class Launches:
     def replay_sources(self, call: GetReplay) -> Answer:
         """Gives the sources from which the host is to build a replay."""
         _, program, definitions = self._replays[call.replay]
-        texts = [self._builds.source_for_host(source.text, program) for source in program.sources]
+        texts = [
+            self._builds.source_for_backend(source.text, program) for source in program.sources
+        ]
         reply = ReplaySources(
             tuple(replay.rewritten(definitions, text, n) for n, text in enumerate(texts)),
-            tuple(map(self._builds.options_for_host, program.sources)),
+            tuple(map(self._builds.options_for_backend, program.sources)),
         )
         return Answer(reply=reply, may_remember=False)

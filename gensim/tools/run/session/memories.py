@@ -14,7 +14,7 @@ from gensim.tools.run.layer.calls import Address, NewBuffer, NewSubBuffer, NewSv
 
 from .journal import Journal
 
-_MOST_KINDS_KEPT = 1000
+_MAX_KINDS_KEPT = 1000
 
 
 class Memories:
@@ -59,7 +59,7 @@ class Memories:
         """Drops a memory object, and tells whether the token was that of one."""
         memory, made = self.live.pop(token, None), self._made_by.pop(token, None)
         if memory and made and not memory.moves:
-            if len(self._released) > _MOST_KINDS_KEPT:
+            if len(self._released) > _MAX_KINDS_KEPT:
                 self._released.clear()
             self._released.setdefault(made[0], []).append((memory, made[1]))
         return memory is not None
@@ -105,8 +105,8 @@ class Memories:
                 is_watched=may_fail_to_bind(memory),
             ),
             # The layer maps an image by reading it, which these flags would make the host refuse.
-            hosts_flags=memory.flags & ~int(buffers.HOST_ACCESS) if is_image else memory.flags,
-            hosts_size=memory.size,
+            backend_flags=memory.flags & ~int(buffers.HOST_ACCESS) if is_image else memory.flags,
+            backend_size=memory.size,
             image_format=memory.image.format if is_image else "",
         )
         return answer._replace(reply=reply, may_remember=False)

@@ -20,7 +20,7 @@ class Program:
 
     text: str | None = None
     """As it was given to clCreateProgramWithSource."""
-    hosts_extensions: str = ""
+    backend_extensions: str = ""
     made_of: Source | Link | None = None
     """What was compiled, with its included files as they were then."""
     kernels: dict[str, Kernel] | None = None

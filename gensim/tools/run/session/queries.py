@@ -41,7 +41,7 @@ class Queries:
 
     def __init__(self, target: Target, settings: Settings) -> None:
         self._target, self._wanted, self._hidden = target, settings.platform, settings.hidden
-        self.host_platform = self.host_in_full = ""
+        self.backend_platform = self.backend_description = ""
         self.own = {
             "clGetPlatformInfo": cl_get_platform_info(target),
             "clGetDeviceInfo": cl_get_device_info(target),
@@ -60,13 +60,15 @@ class Queries:
         if not fitting:
             raise GensimError(NO_DEVICE)
         # A real Beignet would make its own mistakes on top of the simulated ones.
-        self.host_platform = min(
+        self.backend_platform = min(
             fitting, key=lambda name: name == self.own["clGetPlatformInfo"]["CL_PLATFORM_NAME"]
         )
-        version = dict(zip(call.names, call.versions, strict=False)).get(self.host_platform, "")
+        version = dict(zip(call.names, call.versions, strict=False)).get(self.backend_platform, "")
         # PoCL goes on, after two spaces, with how it was built.
-        self.host_in_full = joined(self.host_platform, version.partition("  ")[0], by=", ")
-        return Answer(reply=ChosenPlatform(call.names.index(self.host_platform)))
+        self.backend_description = joined(
+            self.backend_platform, version.partition("  ")[0], by=", "
+        )
+        return Answer(reply=ChosenPlatform(call.names.index(self.backend_platform)))
 
     def answer(self, call: Query, own: Mapping[str, Any] | None = None) -> Answer:
         """Answers a query. `own` are Beignet's answers about the call's object.
@@ -76,7 +78,7 @@ class Queries:
         name = QUERY_NAMES.get(call.code, "")
         answers = own or self.own.get(call.function, {})
         if name.startswith(backend_calls.QUERIES) and name not in answers:
-            return Answer(reply=QueryResult(is_hosts=True))
+            return Answer(reply=QueryResult(is_from_backend=True))
         if (value := answers.get(name)) is None:
             return Answer(Status.INVALID_VALUE)
         if name.endswith("_EXTENSIONS"):
@@ -91,7 +93,7 @@ class Queries:
 
     def function(self, call: GetFunction) -> Answer:
         """Looks up an extension's function. Only the loader's own lead back through the layer."""
-        if call.name in backend_calls.LOADERS_FUNCTIONS:
+        if call.name in backend_calls.LOADER_FUNCTIONS:
             return Answer(reply=FoundFunction(is_loaders=True))
         is_beignets = call.name in self._target.capabilities.extension_functions
         return Answer(reply=FoundFunction(is_beignets=is_beignets))

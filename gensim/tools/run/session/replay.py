@@ -16,7 +16,7 @@ from gensim.batch.shapes import Triple, triple
 from gensim.compiler.text_search import STRING_OR_COMMENT
 from gensim.hardware.boxes import points, volume
 from gensim.simulation import Simulation
-from gensim.tools.run.layer.answers import HostLaunch
+from gensim.tools.run.layer.answers import BackendLaunch
 
 # The bits of each field of an offset. The top one stays clear, as hosts refuse an offset that
 # overflows.
@@ -36,17 +36,17 @@ def needs_replay(run: Simulation) -> bool:
     return run.verdict != "runs" or len(run.executions) > 1
 
 
-def plain_launch(run: Simulation) -> list[HostLaunch]:
+def plain_launch(run: Simulation) -> list[BackendLaunch]:
     """Gives the launch with Beignet's choice of local size.
 
     One that the host may refuse, as it does not divide, is left to it.
     """
     launch, local = run.launch, run.local if len(run.executions) == 1 else (0, 0, 0)
-    whole = HostLaunch(len(launch.global_size), launch.origin, triple(launch.global_size), local)
+    whole = BackendLaunch(len(launch.global_size), launch.origin, triple(launch.global_size), local)
     return [whole] if run.work_items.requested else []
 
 
-def replayed(run: Simulation, offsets_are_whole: bool) -> tuple[list[HostLaunch], str]:
+def replayed(run: Simulation, offsets_are_whole: bool) -> tuple[list[BackendLaunch], str]:
     """The launches for the host, and the definitions that its program needs.
 
     `offsets_are_whole` says that the host hands all 64 bits of an offset to the kernel.
@@ -84,7 +84,7 @@ def _code(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
-def _through_offsets(run: Simulation) -> list[HostLaunch] | None:
+def _through_offsets(run: Simulation) -> list[BackendLaunch] | None:
     """Packs the sizes into the host's offsets, unless a group loses lanes or one is too big."""
     payload, launches = run.batches[0].payload, []
     for part, execution in zip(run.outcome.parts, run.executions, strict=True):
@@ -118,14 +118,14 @@ def _through_offsets(run: Simulation) -> list[HostLaunch] | None:
                 offsets.append(sum(value << shift for value, _, shift in fields))
             extents = [len(groups) * size for groups, size in zip(box, part.local, strict=True)]
             launches += (
-                [HostLaunch(3, triple(offsets), triple(extents), part.local)]
+                [BackendLaunch(3, triple(offsets), triple(extents), part.local)]
                 if all(extents)
                 else []
             )
     return launches
 
 
-def _through_tables(run: Simulation) -> tuple[list[HostLaunch], str]:
+def _through_tables(run: Simulation) -> tuple[list[BackendLaunch], str]:
     launches = []
     boxes: list[tuple[int, ...]] = []
     lanes: list[Triple] = []
@@ -133,7 +133,7 @@ def _through_tables(run: Simulation) -> tuple[list[HostLaunch], str]:
         live = [local_id for box in execution.local_boxes for local_id in points(box)]
         for xs, ys, zs in execution.walk.group_boxes if live else ():
             launches.append(
-                HostLaunch(
+                BackendLaunch(
                     3,
                     (len(boxes), 0, 0),
                     (len(xs) * len(live), len(ys), len(zs)),

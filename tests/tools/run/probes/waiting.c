@@ -1,6 +1,6 @@
 #include "probe.h"
 
-// Ways to wait, and not to, which the variable WAY chooses. Each releases a buffer that is read.
+// Labels to wait, and not to, which the variable WAY chooses. Each releases a buffer that is read.
 static volatile int has_called;
 
 static void called(cl_event event, cl_int status, void *data) {

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUCKET_BITS = 14, MOST_REMEMBERED = 1 << 16 };
+enum { BUCKET_BITS = 14, MAX_REMEMBERED = 1 << 16 };
 
 // A question with its answer. It lasts for as long as it is remembered or in use.
 typedef struct exchange {
@@ -93,7 +93,7 @@ static const Answer *recalled_or_sent(const message *question) {
     return answer;
   exchange *fresh = sent(question);
   LOCKED;
-  if (fresh->answer.outdates_others || remembered_count == MOST_REMEMBERED)
+  if (fresh->answer.outdates_others || remembered_count == MAX_REMEMBERED)
     forget_answers();
   if (fresh->answer.may_remember) {
     exchange **bucket = bucket_of(question);
@@ -130,8 +130,8 @@ void release(const Answer **answer) {
   }
 }
 
-cl_int host_returned(const char *function, cl_int status, int64_t kernel) {
+cl_int backend_returned(const char *function, cl_int status, int64_t kernel) {
   if (status)
-    STATUS_OF(HostReturned, .function = function, .status = status, .kernel = kernel);
+    STATUS_OF(BackendReturned, .function = function, .status = status, .kernel = kernel);
   return status;
 }

@@ -10,9 +10,9 @@ cl_int layer_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool 
                        .blocking = blocking,
                        .offset = offset,
                        .size = size};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, pointer,
-                                              wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, pointer,
+                                                 wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -25,9 +25,9 @@ cl_int layer_clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool
                        .blocking = blocking,
                        .offset = offset,
                        .size = size};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, pointer,
-                                               wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, pointer,
+                                                  wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -40,9 +40,9 @@ cl_int layer_clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem d
                        .source_offset = source_offset,
                        .offset = offset,
                        .size = size};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueCopyBuffer(queue, source, destination, source_offset, offset,
-                                              size, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueCopyBuffer(queue, source, destination, source_offset, offset,
+                                                 size, wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -55,9 +55,9 @@ cl_int layer_clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const vo
                        .pattern_size = pattern_size,
                        .offset = offset,
                        .size = size};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size,
-                                              wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size,
+                                                 wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -77,8 +77,8 @@ cl_int layer_clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_b
                        .slice_pitch = slice_pitch,
                        .other_row_pitch = host_row_pitch,
                        .other_slice_pitch = host_slice_pitch};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueReadBufferRect(
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueReadBufferRect(
         queue, buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch,
         host_row_pitch, host_slice_pitch, pointer, wait_count, wait_list, event);
   return final_status(&command);
@@ -100,8 +100,8 @@ cl_int layer_clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_
                        .slice_pitch = slice_pitch,
                        .other_row_pitch = host_row_pitch,
                        .other_slice_pitch = host_slice_pitch};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueWriteBufferRect(
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueWriteBufferRect(
         queue, buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch,
         host_row_pitch, host_slice_pitch, pointer, wait_count, wait_list, event);
   return final_status(&command);
@@ -123,8 +123,8 @@ cl_int layer_clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_m
                        .slice_pitch = source_slice_pitch,
                        .other_row_pitch = row_pitch,
                        .other_slice_pitch = slice_pitch};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueCopyBufferRect(
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueCopyBufferRect(
         queue, source, destination, source_origin, origin, region, source_row_pitch,
         source_slice_pitch, row_pitch, slice_pitch, wait_count, wait_list, event);
   return final_status(&command);
@@ -141,8 +141,8 @@ cl_int layer_clEnqueueNativeKernel(cl_command_queue queue, native_function funct
   for (cl_uint n = 0; buffers && n < count; n++)
     append_number(&tokens, used_memory(&command, buffers[n]));
   Transfer transfer = {.memories = span_of(&tokens), .size = size};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueNativeKernel(queue, function, arguments, size, count, buffers,
-                                                places, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueNativeKernel(queue, function, arguments, size, count, buffers,
+                                                   places, wait_count, wait_list, event);
   return final_status(&command);
 }

@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { TICK_MICROSECONDS = 1000, TICKS_OF_A_PAUSE = 10, MOST_TICKS_HELD = 200 };
+enum { TICK_MICROSECONDS = 1000, TICKS_OF_A_PAUSE = 10, MAX_TICKS_HELD = 200 };
 
 typedef struct callback {
   struct callback *next;
@@ -35,9 +35,10 @@ void check_callback(const timeline *queue, const char *kind, message *clashes) {
                                .has_unsubmitted = has_unsubmitted_command(queue)});
 }
 
-static cl_int hosts_progress(cl_event event) {
+static cl_int backend_progress(cl_event event) {
   cl_int progress = CL_QUEUED;
-  host.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress, &progress, NULL);
+  backend.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress, &progress,
+                         NULL);
   return progress;
 }
 
@@ -58,7 +59,7 @@ static void run_callbacks(bool of_all, bool may_block) {
     return;
   callback **place = &first_callback;
   for (callback *each; (each = entry_at(place));) {
-    cl_int progress = of_all || was_seen_to_end(each) ? hosts_progress(each->event) : CL_QUEUED;
+    cl_int progress = of_all || was_seen_to_end(each) ? backend_progress(each->event) : CL_QUEUED;
     if (progress > each->progress) {
       place = &each->next;
       continue;
@@ -68,7 +69,7 @@ static void run_callbacks(bool of_all, bool may_block) {
     under_way = each;
     each->notify(each->event, progress < CL_COMPLETE ? progress : each->progress, each->data);
     under_way = NULL;
-    host.clReleaseEvent(each->event);
+    backend.clReleaseEvent(each->event);
     LOCKED;
     if (!(*place = each->next))
       end_of_callbacks = place;
@@ -96,7 +97,7 @@ static void *watch(void *unused) {
     uint64_t calls = __atomic_load_n(&calls_made, __ATOMIC_RELAXED);
     quiet = calls == calls_before ? quiet + 1 : 0;
     calls_before = calls;
-    if (quiet >= TICKS_OF_A_PAUSE || ++held >= MOST_TICKS_HELD) {
+    if (quiet >= TICKS_OF_A_PAUSE || ++held >= MAX_TICKS_HELD) {
       held = 0;
       run_callbacks(true, true);
     }
@@ -124,17 +125,17 @@ cl_int layer_clSetEventCallback(cl_event event, cl_int progress,
   const char *function = "clSetEventCallback";
   callback fresh = {NULL, event, progress, notify, data, object_of(event)->step, 0};
   if (!notify || progress < CL_COMPLETE || progress > CL_SUBMITTED)
-    return host_returned(function, CL_INVALID_VALUE, 0);
+    return backend_returned(function, CL_INVALID_VALUE, 0);
   if (!fresh.command)
-    return host_returned(function, CL_INVALID_EVENT, 0);
+    return backend_returned(function, CL_INVALID_EVENT, 0);
   // Beignet calls back at once for a command that is far enough.
-  if (was_seen_to_end(&fresh) && hosts_progress(event) <= progress) {
-    notify(event, hosts_progress(event), data);
+  if (was_seen_to_end(&fresh) && backend_progress(event) <= progress) {
+    notify(event, backend_progress(event), data);
     return CL_SUCCESS;
   }
   fresh.place = place_of_call(function, 0);
-  host.clRetainEvent(event);
-  flush_host_queue_of(event);
+  backend.clRetainEvent(event);
+  flush_backend_queue_of(event);
   LOCKED;
   kept_step(fresh.command);
   *end_of_callbacks = copy_of(&fresh, sizeof fresh);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 // Of one memory's uses that none follows. Beyond it the oldest reader is dropped.
-enum { MOST_USES = 64 };
+enum { MAX_USES = 64 };
 
 // A command's use of some bytes, for as long as a later call could clash with it.
 struct use {
@@ -89,7 +89,7 @@ bool note_use(step *command, object *memory, MemoryUse how, message *clashes) {
   }
   if (!is_kept)
     return false;
-  if (count >= MOST_USES)
+  if (count >= MAX_USES)
     drop_use(oldest_reader);
   fresh.next = whole->uses;
   whole->uses = copy_of(&fresh, sizeof fresh);

@@ -39,13 +39,13 @@ span triple_span(const size_t *triple) {
 }
 
 // Asks gensim about the command. If the host is not to carry it out, it has its status already.
-bool is_for_host(enqueuing *command, const Transfer *transfer) {
+bool is_for_backend(enqueuing *command, const Transfer *transfer) {
   ANSWER answer =
       ASK(Command, .function = command->function, .transfer = *transfer,
           .wait_list = command->wait_list_state, .has_wait_list = command->wait_count != 0,
           .has_event = command->event != NULL);
   command->is_blocking = transfer->blocking;
-  command->reply = answer->host_command;
+  command->reply = answer->backend_command;
   command->status = answer->status;
   command->is_refused = answer->status != CL_SUCCESS;
   if (command->is_refused)
@@ -54,8 +54,8 @@ bool is_for_host(enqueuing *command, const Transfer *transfer) {
   append_uses(&uses, command);
   place_in_time(command, span_of(&uses));
   if (command->reply.is_empty)
-    command->status = host.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
-                                                       command->wait_list, command->event);
+    command->status = backend.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
+                                                          command->wait_list, command->event);
   return !command->reply.is_empty;
 }
 
@@ -64,23 +64,23 @@ cl_int final_status(enqueuing *command) {
   if (!command->status)
     note_enqueued(command);
   else if (!command->is_refused)
-    host_waited(command->function, command->status);
+    backend_waited(command->function, command->status);
   return command->status;
 }
 
 static cl_int enqueue_marker(const char *function, cl_command_queue queue, cl_uint wait_count,
                              const cl_event *wait_list, cl_event *event) {
   COMMAND(command, function, queue, wait_count, wait_list, event);
-  if (is_for_host(&command, &(Transfer){0}))
-    command.status = host.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
+  if (is_for_backend(&command, &(Transfer){0}))
+    command.status = backend.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
   return final_status(&command);
 }
 
 static cl_int enqueue_barrier(const char *function, cl_command_queue queue, cl_uint wait_count,
                               const cl_event *wait_list, cl_event *event) {
   COMMAND(command, function, queue, wait_count, wait_list, event);
-  if (is_for_host(&command, &(Transfer){0}))
-    command.status = host.clEnqueueBarrierWithWaitList(queue, wait_count, wait_list, event);
+  if (is_for_backend(&command, &(Transfer){0}))
+    command.status = backend.clEnqueueBarrierWithWaitList(queue, wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -125,8 +125,8 @@ cl_int layer_clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count,
                                         cl_event *event) {
   COMMAND(command, "clEnqueueMigrateMemObjects", queue, wait_count, wait_list, event);
   Transfer transfer = {0};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueMigrateMemObjects(queue, count, memories, flags, wait_count,
-                                                     wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueMigrateMemObjects(queue, count, memories, flags, wait_count,
+                                                        wait_list, event);
   return final_status(&command);
 }

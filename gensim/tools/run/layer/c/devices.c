@@ -1,7 +1,7 @@
 // The one platform and device that the program sees, its contexts and its queues.
 #include "layer.h"
 
-enum { MOST_PLATFORMS = 32 };
+enum { MAX_PLATFORMS = 32 };
 
 typedef void (*context_notify)(const char *, const void *, size_t, void *);
 
@@ -9,19 +9,19 @@ static cl_platform_id chosen_platform;
 static cl_device_id chosen_device;
 
 static void choose_device(void) {
-  cl_platform_id platforms[MOST_PLATFORMS];
-  cl_device_id devices[MOST_PLATFORMS] = {0};
+  cl_platform_id platforms[MAX_PLATFORMS];
+  cl_device_id devices[MAX_PLATFORMS] = {0};
   cl_uint count = 0;
   MESSAGE(names);
   MESSAGE(versions);
-  host.clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
-  for (cl_uint n = 0; n < count && n < MOST_PLATFORMS; n++) {
+  backend.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+  for (cl_uint n = 0; n < count && n < MAX_PLATFORMS; n++) {
     char name[512] = "";
-    if (!host.clGetDeviceIDs(platforms[n], CL_DEVICE_TYPE_ALL, 1, &devices[n], NULL))
-      host.clGetPlatformInfo(platforms[n], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+    if (!backend.clGetDeviceIDs(platforms[n], CL_DEVICE_TYPE_ALL, 1, &devices[n], NULL))
+      backend.clGetPlatformInfo(platforms[n], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
     append_text(&names, name);
     char version[512] = "";
-    host.clGetPlatformInfo(platforms[n], CL_PLATFORM_VERSION, sizeof version - 1, version, NULL);
+    backend.clGetPlatformInfo(platforms[n], CL_PLATFORM_VERSION, sizeof version - 1, version, NULL);
     append_text(&versions, version);
   }
   ANSWER choice = ASK(ChoosePlatform, .names = span_of(&names), .versions = span_of(&versions));
@@ -80,8 +80,8 @@ cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uin
                             .has_data_without_callback = data && !notify, .device_count = count);
   if (status)
     return with_status(NULL, status, errcode_ret);
-  cl_context context = host.clCreateContext(properties, count, devices, notify, data, &status);
-  return with_status(context, host_returned("clCreateContext", status, 0), errcode_ret);
+  cl_context context = backend.clCreateContext(properties, count, devices, notify, data, &status);
+  return with_status(context, backend_returned("clCreateContext", status, 0), errcode_ret);
 }
 
 cl_context layer_clCreateContextFromType(const cl_context_properties *properties,
@@ -97,7 +97,7 @@ static cl_command_queue noted_queue(cl_command_queue queue, const Answer *answer
   // A timeline is never freed, as events outlast their queue.
   if (queue)
     new_object(queue, 0)->timeline =
-        copy_of(&(timeline){.manner = answer->queue_manner}, sizeof(timeline));
+        copy_of(&(timeline){.manner = answer->queue_behaviour}, sizeof(timeline));
   return queue;
 }
 
@@ -110,8 +110,9 @@ cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id dev
   cl_int status = answer->status;
   if (status)
     return with_status(NULL, status, errcode_ret);
-  cl_command_queue queue = host.clCreateCommandQueue(context, device, properties, &status);
-  return with_status(noted_queue(queue, answer), host_returned(function, status, 0), errcode_ret);
+  cl_command_queue queue = backend.clCreateCommandQueue(context, device, properties, &status);
+  return with_status(noted_queue(queue, answer), backend_returned(function, status, 0),
+                     errcode_ret);
 }
 
 cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
@@ -123,8 +124,9 @@ cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl
   if (status)
     return with_status(NULL, status, errcode_ret);
   cl_command_queue queue =
-      host.clCreateCommandQueueWithProperties(context, device, properties, &status);
-  return with_status(noted_queue(queue, answer), host_returned(function, status, 0), errcode_ret);
+      backend.clCreateCommandQueueWithProperties(context, device, properties, &status);
+  return with_status(noted_queue(queue, answer), backend_returned(function, status, 0),
+                     errcode_ret);
 }
 
 static cl_int beignets_own_function(void) {
@@ -135,13 +137,13 @@ void *layer_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, co
   ENTER("clGetExtensionFunctionAddressForPlatform");
   ANSWER answer = ASK(GetFunction, .name = name);
   if (answer->found_function.is_loaders)
-    return host.clGetExtensionFunctionAddressForPlatform(platform, name);
+    return backend.clGetExtensionFunctionAddressForPlatform(platform, name);
   return answer->found_function.is_beignets ? beignets_own_function : NULL;
 }
 
 void *layer_clGetExtensionFunctionAddress(const char *name) {
   ANSWER answer = ASK(GetFunction, .name = name);
   if (answer->found_function.is_loaders)
-    return host.clGetExtensionFunctionAddress(name);
+    return backend.clGetExtensionFunctionAddress(name);
   return answer->found_function.is_beignets ? beignets_own_function : NULL;
 }

@@ -8,8 +8,8 @@ static const char *state_of(cl_uint count, const cl_event *wait_list, const cl_e
     return "malformed";
   for (cl_uint n = 0; n < count; n++) {
     cl_int progress = CL_COMPLETE;
-    if (host.clGetEventInfo(wait_list[n], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress,
-                            &progress, NULL))
+    if (backend.clGetEventInfo(wait_list[n], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress,
+                               &progress, NULL))
       return "malformed";
     if (event == &wait_list[n])
       return "has-own-event";
@@ -32,7 +32,7 @@ void begin_command(enqueuing *command, const char *function, cl_command_queue qu
   command->host_pointer = NULL;
   command->pattern = (span){0};
   command->is_blocking = false;
-  command->reply = (HostCommand){0};
+  command->reply = (BackendCommand){0};
   command->step = NULL;
   start_message(&command->memories);
 }
@@ -40,14 +40,14 @@ void begin_command(enqueuing *command, const char *function, cl_command_queue qu
 // Gives a command that Beignet accepts its place in time, and tells gensim of what it clashes with.
 // This comes before the host has it, as a blocking one is over after that.
 void place_in_time(enqueuing *command, span uses) {
-  const HostCommand *reply = &command->reply;
+  const BackendCommand *reply = &command->reply;
   step described = {.queue = object_of(command->queue)->timeline,
                     .is_on_cpu = reply->is_on_cpu,
                     .is_blocking = command->is_blocking,
                     .is_barrier = reply->is_barrier,
                     .waits_for_all = reply->waits_for_all,
                     .skips_queue = reply->skips_queue,
-                    .has_only_order_to_tell =
+                    .is_async_transfer_without_event =
                         reply->uses_host_memory && !command->is_blocking && !command->event};
   if (!described.queue) // The host will refuse it.
     return;
@@ -72,7 +72,7 @@ void place_in_time(enqueuing *command, span uses) {
   for (cl_uint n = 0; n < command->wait_count; n++) {
     const step *awaited = object_of(command->wait_list[n])->step;
     if (awaited && awaited->queue && awaited->queue != own->queue)
-      flush_host_queue_of(command->wait_list[n]);
+      flush_backend_queue_of(command->wait_list[n]);
   }
   if (may_clash_later)
     own->place = place_of_call(command->function, command->kernel);

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-cl_icd_dispatch host;
+cl_icd_dispatch backend;
 // A loader may know more functions than the headers here do.
 static union {
   cl_icd_dispatch named;
@@ -42,9 +42,9 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
   // functions serve both.
   if (gensim_is_initialised++)
     return CL_SUCCESS;
-  size_t hosts_size = num_entries * sizeof(void *);
-  memcpy(&host, target_dispatch, hosts_size < sizeof host ? hosts_size : sizeof host);
-  layer.named = host;
+  size_t backend_size = num_entries * sizeof(void *);
+  memcpy(&backend, target_dispatch, backend_size < sizeof backend ? backend_size : sizeof backend);
+  layer.named = backend;
   // This is the last function of OpenCL 3.0.
   size_t last = offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void *);
   for (size_t n = last + 1; n < room; n++)

@@ -4,21 +4,21 @@
 static bool has_cancelled; // The program has given a user event an error as its status.
 
 // Tells gensim of a host's failure, unless it only passes on the program's own cancellation.
-cl_int host_waited(const char *function, cl_int status) {
+cl_int backend_waited(const char *function, cl_int status) {
   bool is_cancelled = status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST &&
                       __atomic_load_n(&has_cancelled, __ATOMIC_RELAXED);
-  return is_cancelled ? status : host_returned(function, status, 0);
+  return is_cancelled ? status : backend_returned(function, status, 0);
 }
 
 cl_event layer_clCreateUserEvent(cl_context context, cl_int *errcode_ret) {
   cl_int status;
-  cl_event event = host.clCreateUserEvent(context, &status);
+  cl_event event = backend.clCreateUserEvent(context, &status);
   if (event) {
     object *known = new_object(event, 0);
     LOCKED;
     known->step = new_user_event();
   }
-  return with_status(event, host_returned("clCreateUserEvent", status, 0), errcode_ret);
+  return with_status(event, backend_returned("clCreateUserEvent", status, 0), errcode_ret);
 }
 
 cl_int layer_clSetUserEventStatus(cl_event event, cl_int progress) {
@@ -30,9 +30,9 @@ cl_int layer_clSetUserEventStatus(cl_event event, cl_int progress) {
     if (known->step && !known->step->queue && progress <= CL_COMPLETE)
       end_user_event(known->step);
   }
-  cl_int status = host.clSetUserEventStatus(event, progress);
+  cl_int status = backend.clSetUserEventStatus(event, progress);
   run_callbacks_of_ended(false);
-  return host_returned("clSetUserEventStatus", status, 0);
+  return backend_returned("clSetUserEventStatus", status, 0);
 }
 
 void see_events(const char *function, cl_uint count, const cl_event *events) {
@@ -57,34 +57,34 @@ cl_int layer_clWaitForEvents(cl_uint count, const cl_event *events) {
       check_callback(command->queue, "waits-in-callback", &clashes);
   }
   tell_of_clashes(&clashes, function, 0);
-  cl_int status = host.clWaitForEvents(count, events);
+  cl_int status = backend.clWaitForEvents(count, events);
   // With several events, a failure does not say which have ended.
   if (!status || (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && count == 1))
     see_events(function, count, events);
   run_callbacks_of_ended(false);
-  return host_waited(function, status);
+  return backend_waited(function, status);
 }
 
 cl_int layer_clGetEventInfo(cl_event event, cl_uint name, size_t room, void *value,
                             size_t *size_out) {
   cl_int status = STATUS_OF(Query, .function = "clGetEventInfo", .code = name);
   if (!status)
-    status = host.clGetEventInfo(event, name, room, value, size_out);
+    status = backend.clGetEventInfo(event, name, room, value, size_out);
   if (status || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value)
     return status;
   if (*(cl_int *)value <= CL_COMPLETE)
     see_events("clGetEventInfo", 1, &event);
   else
-    flush_host_queue_of(event);
+    flush_backend_queue_of(event);
   return status;
 }
 
 // Beignet needs no clFlush to get on with a command, but the host may.
-void flush_host_queue_of(cl_event event) {
+void flush_backend_queue_of(cl_event event) {
   cl_command_queue queue = NULL;
-  host.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
+  backend.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
   if (queue)
-    host.clFlush(queue);
+    backend.clFlush(queue);
 }
 
 // Lets the host flush or finish a queue, and notes what the program has then seen.
@@ -101,7 +101,7 @@ static cl_int wait_on_queue(const char *function, cl_command_queue handle, bool 
   }
   if (is_held && !finishes)
     STATUS_OF(FlushHeld, .function = function);
-  cl_int status = finishes ? host.clFinish(handle) : host.clFlush(handle);
+  cl_int status = finishes ? backend.clFinish(handle) : backend.clFlush(handle);
   if (queue && (finishes || !is_held)) {
     LOCKED;
     (finishes ? see_finish : see_flush)(queue, last, &clashes);
@@ -117,12 +117,12 @@ cl_int layer_clFlush(cl_command_queue queue) {
 }
 
 cl_int layer_clFinish(cl_command_queue queue) {
-  return host_waited("clFinish", wait_on_queue("clFinish", queue, true));
+  return backend_waited("clFinish", wait_on_queue("clFinish", queue, true));
 }
 
 cl_int layer_clRetainCommandQueue(cl_command_queue queue) {
   add_reference(object_of(queue));
-  return host.clRetainCommandQueue(queue);
+  return backend.clRetainCommandQueue(queue);
 }
 
 // Each release flushes, and the last one waits until the queue has finished.
@@ -139,5 +139,5 @@ cl_int layer_clReleaseCommandQueue(cl_command_queue handle) {
     if (is_last && !is_held)
       wait_on_queue(function, handle, true);
   }
-  return host.clReleaseCommandQueue(handle);
+  return backend.clReleaseCommandQueue(handle);
 }

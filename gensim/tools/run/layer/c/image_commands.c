@@ -13,9 +13,9 @@ cl_int layer_clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool bl
                        .region = triple_span(region),
                        .row_pitch = row_pitch,
                        .slice_pitch = slice_pitch};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch,
-                                             slice_pitch, pointer, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch,
+                                                slice_pitch, pointer, wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -31,9 +31,10 @@ cl_int layer_clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool b
                        .region = triple_span(region),
                        .row_pitch = row_pitch,
                        .slice_pitch = slice_pitch};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueWriteImage(queue, image, blocking, origin, region, row_pitch,
-                                              slice_pitch, pointer, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status =
+        backend.clEnqueueWriteImage(queue, image, blocking, origin, region, row_pitch, slice_pitch,
+                                    pointer, wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -47,9 +48,9 @@ cl_int layer_clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem de
                        .source_origin = triple_span(source_origin),
                        .origin = triple_span(origin),
                        .region = triple_span(region)};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueCopyImage(queue, source, destination, source_origin, origin,
-                                             region, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueCopyImage(queue, source, destination, source_origin, origin,
+                                                region, wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -61,9 +62,9 @@ cl_int layer_clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void
                        .pointer = address_of(colour),
                        .origin = triple_span(origin),
                        .region = triple_span(region)};
-  if (is_for_host(&command, &transfer))
-    command.status =
-        host.clEnqueueFillImage(queue, image, colour, origin, region, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueFillImage(queue, image, colour, origin, region, wait_count,
+                                                wait_list, event);
   return final_status(&command);
 }
 
@@ -77,9 +78,9 @@ cl_int layer_clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem source, c
                        .origin = triple_span(origin),
                        .region = triple_span(region),
                        .offset = offset};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueCopyImageToBuffer(queue, source, destination, origin, region,
-                                                     offset, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueCopyImageToBuffer(queue, source, destination, origin, region,
+                                                        offset, wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -93,8 +94,8 @@ cl_int layer_clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem source, c
                        .offset = offset,
                        .origin = triple_span(origin),
                        .region = triple_span(region)};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueCopyBufferToImage(queue, source, destination, offset, origin,
-                                                     region, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueCopyBufferToImage(queue, source, destination, offset, origin,
+                                                        region, wait_count, wait_list, event);
   return final_status(&command);
 }

@@ -3,31 +3,32 @@
 
 // Tells gensim of the host's kernel, or of its failure to make one. A kernel that is refused is
 // released.
-static cl_int introduce_kernel(cl_kernel kernel, cl_int hosts_status, cl_program program,
+static cl_int introduce_kernel(cl_kernel kernel, cl_int backend_status, cl_program program,
                                const char *name) {
   size_t required[3] = {0};
   cl_ulong local_bytes = 0;
   cl_uint count = 0;
   if (kernel) {
-    host.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    host.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-                                  sizeof required, required, NULL);
-    host.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_LOCAL_MEM_SIZE,
-                                  sizeof local_bytes, &local_bytes, NULL);
+    backend.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    backend.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                     sizeof required, required, NULL);
+    backend.clGetKernelWorkGroupInfo(kernel, the_device(), CL_KERNEL_LOCAL_MEM_SIZE,
+                                     sizeof local_bytes, &local_bytes, NULL);
   }
   object *whole = object_of(program);
   ANSWER answer = ASK(NewKernel, .program = whole->token, .builds = whole->builds, .name = name,
-                      .hosts_status = hosts_status, .required_local = {required, sizeof required},
-                      .local_bytes = local_bytes);
+                      .backend_status = backend_status,
+                      .required_local = {required, sizeof required}, .local_bytes = local_bytes);
   if (kernel && answer->status) {
-    host.clReleaseKernel(kernel);
+    backend.clReleaseKernel(kernel);
   } else if (kernel) {
     object *fresh = new_object(kernel, answer->known_kernel.token);
     fresh->arguments = allocated(count * sizeof(argument));
     fresh->argument_count = count;
     fresh->maker = 0; // gensim forgets a kernel with its program.
     fresh->parent = held(whole);
-    host.clGetKernelInfo(kernel, CL_KERNEL_CONTEXT, sizeof fresh->context, &fresh->context, NULL);
+    backend.clGetKernelInfo(kernel, CL_KERNEL_CONTEXT, sizeof fresh->context, &fresh->context,
+                            NULL);
     span uses = answer->known_kernel.arguments;
     for (cl_uint n = 0; n < count; n++)
       fresh->arguments[n].use = n < uses.size / sizeof(ArgumentUse)
@@ -39,7 +40,7 @@ static cl_int introduce_kernel(cl_kernel kernel, cl_int hosts_status, cl_program
 
 cl_kernel layer_clCreateKernel(cl_program program, const char *name, cl_int *errcode_ret) {
   cl_int status;
-  cl_kernel kernel = host.clCreateKernel(program, name, &status);
+  cl_kernel kernel = backend.clCreateKernel(program, name, &status);
   status = introduce_kernel(kernel, status, program, name);
   return with_status(status ? NULL : kernel, status, errcode_ret);
 }
@@ -47,15 +48,15 @@ cl_kernel layer_clCreateKernel(cl_program program, const char *name, cl_int *err
 // Asks which kernels a program has, and in which order.
 const Answer *listed_kernels(const char *function, cl_program program) {
   size_t count = 0, size = 0;
-  host.clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL);
+  backend.clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL);
   if (count) // NVIDIA's driver crashes if it is asked for the names of no kernels.
-    host.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    backend.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
   char *names = allocated(size + 1);
   if (size)
-    host.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
+    backend.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
   const object *known = object_of(program);
   const Answer *answer = ASK(ListKernels, .function = function, .program = known->token,
-                             .builds = known->builds, .hosts_names = names);
+                             .builds = known->builds, .backend_names = names);
   free(names);
   return answer;
 }
@@ -64,13 +65,13 @@ cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kerne
                                       cl_uint *count_out) {
   const char *function = "clCreateKernelsInProgram";
   if (!program)
-    return host_returned(function, CL_INVALID_PROGRAM, 0);
+    return backend_returned(function, CL_INVALID_PROGRAM, 0);
   ANSWER answer = listed_kernels(function, program);
   const KernelNames *listed = &answer->kernel_names;
   if (answer->status)
     return answer->status;
   if (kernels && room < listed->number)
-    return host_returned(function, CL_INVALID_VALUE, 0);
+    return backend_returned(function, CL_INVALID_VALUE, 0);
   cl_int status = CL_SUCCESS;
   const char *name = listed->names.data;
   for (cl_uint n = 0; kernels && !status && n < listed->number; n++, name += strlen(name) + 1)
@@ -82,12 +83,12 @@ cl_int layer_clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kerne
 
 cl_int layer_clRetainKernel(cl_kernel kernel) {
   add_reference(object_of(kernel));
-  return host.clRetainKernel(kernel);
+  return backend.clRetainKernel(kernel);
 }
 
 cl_int layer_clReleaseKernel(cl_kernel kernel) {
   drop_reference(object_of(kernel), "clReleaseKernel");
-  return host.clReleaseKernel(kernel);
+  return backend.clReleaseKernel(kernel);
 }
 
 // Says what an argument is given, as Holding in arguments.py names it.
@@ -150,14 +151,16 @@ cl_int layer_clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, con
   ANSWER answer = ASK(SetArgument, .kernel = known->token, .position = position, .size = size,
                       .holds = holding(known, size, value));
   cl_int status = answer->status;
-  size_t hosts_size = answer->host_argument.size ? (size_t)answer->host_argument.size : size;
+  size_t backend_size =
+      answer->backend_argument.size ? (size_t)answer->backend_argument.size : size;
   if (!status)
-    status = host_returned("clSetKernelArg",
-                           host.clSetKernelArg(kernel, position, hosts_size, value), known->token);
+    status = backend_returned("clSetKernelArg",
+                              backend.clSetKernelArg(kernel, position, backend_size, value),
+                              known->token);
   if (!status)
     keep_argument(known, position, size, value, false);
   if (!status && position < known->argument_count)
-    known->arguments[position].hosts_size = hosts_size;
+    known->arguments[position].backend_size = backend_size;
   return status;
 }
 
@@ -168,8 +171,8 @@ cl_int layer_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint position, const 
       STATUS_OF(SetArgument, .kernel = known->token, .position = position, .size = sizeof pointer,
                 .holds = svm_around(pointer) ? "svm" : "stray-pointer");
   if (!status)
-    status = host_returned(function, host.clSetKernelArgSVMPointer(kernel, position, pointer),
-                           known->token);
+    status = backend_returned(function, backend.clSetKernelArgSVMPointer(kernel, position, pointer),
+                              known->token);
   if (!status)
     keep_argument(known, position, sizeof pointer, &pointer, true);
   return status;
@@ -180,5 +183,6 @@ cl_int layer_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, siz
   const char *function = "clSetKernelExecInfo";
   cl_int status = ENTER(function);
   return status ? status
-                : host_returned(function, host.clSetKernelExecInfo(kernel, name, size, value), 0);
+                : backend_returned(function, backend.clSetKernelExecInfo(kernel, name, size, value),
+                                   0);
 }

@@ -20,22 +20,23 @@ static cl_program built_replay(int64_t number, cl_context context) {
   const char *source = sources.data, *options = answer->replay_sources.options.data;
   const char *end = source + sources.size;
   if (next_text(source) == end) {
-    cl_program only = host.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    host.clBuildProgram(only, 0, NULL, options, NULL, NULL);
+    cl_program only = backend.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    backend.clBuildProgram(only, 0, NULL, options, NULL, NULL);
     return only;
   }
   MESSAGE(parts);
   for (; source < end; source = next_text(source), options = next_text(options)) {
-    cl_program part = host.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    host.clCompileProgram(part, 0, NULL, options, 0, NULL, NULL, NULL, NULL);
+    cl_program part = backend.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    backend.clCompileProgram(part, 0, NULL, options, 0, NULL, NULL, NULL, NULL);
     append(&parts, &part, sizeof part);
   }
   cl_device_id device = the_device();
   cl_program *each = (cl_program *)parts.data;
   cl_uint count = parts.size / sizeof *each;
-  cl_program program = host.clLinkProgram(context, 1, &device, NULL, count, each, NULL, NULL, NULL);
+  cl_program program =
+      backend.clLinkProgram(context, 1, &device, NULL, count, each, NULL, NULL, NULL);
   for (cl_uint n = 0; n < count; n++)
-    host.clReleaseProgram(each[n]);
+    backend.clReleaseProgram(each[n]);
   return program;
 }
 
@@ -45,7 +46,7 @@ static cl_program replay_program(int64_t number, cl_context context) {
   for (replay *each = __atomic_load_n(&kept, __ATOMIC_ACQUIRE); each; each = each->next)
     if (each->number == number && each->context == context)
       return each->program;
-  host.clRetainContext(context); // Or a new one could get its address.
+  backend.clRetainContext(context); // Or a new one could get its address.
   replay *fresh =
       copy_of(&(replay){NULL, number, context, built_replay(number, context)}, sizeof *fresh);
   PUSH(&kept, fresh);
@@ -56,19 +57,19 @@ static cl_program replay_program(int64_t number, cl_context context) {
 static cl_kernel replay_kernel(cl_kernel original, int64_t number, cl_int *status) {
   char name[4096] = "";
   cl_context context = NULL;
-  host.clGetKernelInfo(original, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
-  host.clGetKernelInfo(original, CL_KERNEL_CONTEXT, sizeof context, &context, NULL);
-  cl_kernel kernel = host.clCreateKernel(replay_program(number, context), name, status);
+  backend.clGetKernelInfo(original, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
+  backend.clGetKernelInfo(original, CL_KERNEL_CONTEXT, sizeof context, &context, NULL);
+  cl_kernel kernel = backend.clCreateKernel(replay_program(number, context), name, status);
   if (*status)
     *status = CL_BUILD_PROGRAM_FAILURE;
   const object *known = object_of(original);
   for (cl_uint n = 0; !*status && n < known->argument_count; n++) {
     const argument *each = &known->arguments[n];
     if (each->is_svm)
-      *status = host.clSetKernelArgSVMPointer(kernel, n, *(void **)each->value);
+      *status = backend.clSetKernelArgSVMPointer(kernel, n, *(void **)each->value);
     else
-      *status =
-          host.clSetKernelArg(kernel, n, each->hosts_size, each->has_value ? each->value : NULL);
+      *status = backend.clSetKernelArg(kernel, n, each->backend_size,
+                                       each->has_value ? each->value : NULL);
   }
   return kernel;
 }
@@ -76,16 +77,16 @@ static cl_kernel replay_kernel(cl_kernel original, int64_t number, cl_int *statu
 // Each launch waits for the one before, so that the last one's event stands for all, in any kind of
 // queue.
 static cl_int enqueue_all(const enqueuing *command, cl_kernel kernel, span launches) {
-  size_t left = launches.size / sizeof(HostLaunch);
+  size_t left = launches.size / sizeof(BackendLaunch);
   cl_event previous = NULL;
-  FOR_EACH(const HostLaunch, launch, launches) {
+  FOR_EACH(const BackendLaunch, launch, launches) {
     cl_event own = NULL;
-    cl_int status = host.clEnqueueNDRangeKernel(
+    cl_int status = backend.clEnqueueNDRangeKernel(
         command->queue, kernel, launch->dimensions, launch->offset, launch->global_size,
         launch->local_size[0] ? launch->local_size : NULL, previous ? 1 : command->wait_count,
         previous ? &previous : command->wait_list, --left ? &own : command->event);
     if (previous)
-      host.clReleaseEvent(previous);
+      backend.clReleaseEvent(previous);
     if (status)
       return status;
     previous = own;
@@ -93,11 +94,11 @@ static cl_int enqueue_all(const enqueuing *command, cl_kernel kernel, span launc
   return CL_SUCCESS;
 }
 
-static cl_int launch_on_host(const enqueuing *command, cl_kernel kernel,
-                             const HostLaunches *reply) {
+static cl_int launch_on_backend(const enqueuing *command, cl_kernel kernel,
+                                const BackendLaunches *reply) {
   if (!reply->launches.size)
-    return host.clEnqueueMarkerWithWaitList(command->queue, command->wait_count, command->wait_list,
-                                            command->event);
+    return backend.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
+                                               command->wait_list, command->event);
   if (!reply->replay)
     return enqueue_all(command, kernel, reply->launches);
   cl_int status;
@@ -105,7 +106,7 @@ static cl_int launch_on_host(const enqueuing *command, cl_kernel kernel,
   if (!status)
     status = enqueue_all(command, stand_in, reply->launches);
   if (stand_in)
-    host.clReleaseKernel(stand_in);
+    backend.clReleaseKernel(stand_in);
   return status;
 }
 
@@ -140,7 +141,7 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
   const char *function = "clEnqueueNDRangeKernel";
   object *known = object_of(kernel);
   if (!queue)
-    return host_returned(function, CL_INVALID_COMMAND_QUEUE, known->token);
+    return backend_returned(function, CL_INVALID_COMMAND_QUEUE, known->token);
   COMMAND(command, function, queue, wait_count, wait_list, event);
   MESSAGE(valueless);
   MESSAGE(unset);
@@ -168,17 +169,17 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
           .null_pointers = span_of(&null_pointers));
   if (answer->status)
     return answer->status;
-  const HostLaunches *reply = &answer->host_launches;
+  const BackendLaunches *reply = &answer->backend_launches;
   if (watched.size && reply->launches.size)
     STATUS_OF(UseMemory, .kernel = known->token, .arguments = span_of(&watched));
   known->local_bytes = reply->local_bytes;
 
   command.kernel = known->token;
   place_in_time(&command, span_of(&uses));
-  cl_int status = launch_on_host(&command, kernel, reply);
+  cl_int status = launch_on_backend(&command, kernel, reply);
   if (!status)
     note_enqueued(&command);
-  return host_returned(function, status, known->token);
+  return backend_returned(function, status, known->token);
 }
 
 cl_int layer_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,

@@ -18,7 +18,7 @@
 #include <string.h>
 
 // entry.c: the next layer's functions, or else the loader's.
-extern cl_icd_dispatch host;
+extern cl_icd_dispatch backend;
 extern int gensim_is_initialised; // By how many loaders. probe.py reads it too.
 
 // messages.c
@@ -107,14 +107,14 @@ span round_trip(span question);
 void map_repeats(void);
 const Answer *ask(const message *question);
 void release(const Answer **answer);
-cl_int host_returned(const char *function, cl_int status, int64_t kernel);
+cl_int backend_returned(const char *function, cl_int status, int64_t kernel);
 
 // timeline.c
 typedef struct step step;
 
 // A queue's commands in time. Each mark is the serial of a command, and holds up to that one.
 typedef struct {
-  QueueManner manner;
+  QueueBehaviour manner;
   uint64_t last;
   uint64_t last_listed; // The last that may have gone to Beignet's own list of commands.
   uint64_t finished;    // They have all ended.
@@ -133,8 +133,9 @@ struct step {
   int64_t place;   // gensim's number for its call, if a later one could clash with it.
   span awaited;    // The steps that it waits for, and that had not ended when it came.
   uint64_t chain;  // How many events lead up to it, each waiting for the one before.
-  bool is_on_cpu, is_blocking, is_barrier, waits_for_all, skips_queue; // As in HostCommand.
-  bool has_only_order_to_tell; // It uses the host's memory, and the program has no event for it.
+  bool is_on_cpu, is_blocking, is_barrier, waits_for_all, skips_queue; // As in BackendCommand.
+  bool is_async_transfer_without_event; // It uses the host's memory, and the program has no event
+                                        // for it.
   bool was_queued, has_ended;
   span pattern; // The program's own memory, which Beignet reads only when it carries it out.
   void *pattern_as_given;
@@ -164,7 +165,7 @@ typedef struct use use;
 typedef struct {
   ArgumentUse use;
   bool is_set, is_svm, has_value;
-  size_t size, hosts_size, room;
+  size_t size, backend_size, room;
   void *value;
   object *memory; // The kernel holds it, unless it is SVM.
 } argument;
@@ -229,9 +230,9 @@ void check_freed(object *memory, const char *function);
 void check_pattern(step *command, message *clashes);
 
 // events.c
-cl_int host_waited(const char *function, cl_int status);
+cl_int backend_waited(const char *function, cl_int status);
 void see_events(const char *function, cl_uint count, const cl_event *events);
-void flush_host_queue_of(cl_event event);
+void flush_backend_queue_of(cl_event event);
 
 // callbacks.c
 extern uint64_t calls_made;
@@ -252,7 +253,7 @@ typedef struct {
   const void *host_pointer;
   span pattern; // Of a fill of SVM.
   bool is_blocking;
-  HostCommand reply;
+  BackendCommand reply;
   step *step;
   bool is_refused; // By gensim, so that the host never had it.
   cl_int status;
@@ -273,7 +274,7 @@ void end_command(enqueuing *command);
 int64_t used_memory(enqueuing *command, cl_mem memory);
 Address used_pointer(enqueuing *command, const void *pointer);
 span triple_span(const size_t *triple);
-bool is_for_host(enqueuing *command, const Transfer *transfer);
+bool is_for_backend(enqueuing *command, const Transfer *transfer);
 cl_int final_status(enqueuing *command);
 
 // python_stack.c

@@ -53,9 +53,9 @@ void *layer_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool bl
                        .offset = offset,
                        .size = size};
   void *pointer = NULL;
-  if (is_for_host(&command, &transfer))
-    pointer = host.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count,
-                                      wait_list, event, &command.status);
+  if (is_for_backend(&command, &transfer))
+    pointer = backend.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count,
+                                         wait_list, event, &command.status);
   if (pointer)
     keep_mapping((mapping){.memory = buffer, .pointer = pointer, .offset = offset, .size = size});
   return with_status(pointer, final_status(&command), errcode_ret);
@@ -64,9 +64,9 @@ void *layer_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool bl
 static void *read_into_copy(enqueuing *command, const mapping *map) {
   void *pointer = allocated(map->copy.size);
   command->status =
-      host.clEnqueueReadImage(command->queue, map->memory, command->is_blocking, map->origin,
-                              map->region, map->copy.row_pitch, map->copy.slice_pitch, pointer,
-                              command->wait_count, command->wait_list, command->event);
+      backend.clEnqueueReadImage(command->queue, map->memory, command->is_blocking, map->origin,
+                                 map->region, map->copy.row_pitch, map->copy.slice_pitch, pointer,
+                                 command->wait_count, command->wait_list, command->event);
   if (!command->status)
     return pointer;
   free(pointer);
@@ -85,7 +85,7 @@ void *layer_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool bloc
                        .region = triple_span(region),
                        .takes_row_pitch = row_pitch != NULL,
                        .takes_slice_pitch = slice_pitch != NULL};
-  if (!is_for_host(&command, &transfer))
+  if (!is_for_backend(&command, &transfer))
     return with_status(NULL, final_status(&command), errcode_ret);
 
   mapping map = {.memory = image, .is_of_image = true, .copy = command.reply.image_copy};
@@ -93,8 +93,8 @@ void *layer_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool bloc
   memcpy(map.region, region, sizeof map.region);
   if (!map.copy.size) {
     map.pointer =
-        host.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch,
-                               slice_pitch, wait_count, wait_list, event, &command.status);
+        backend.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch,
+                                  slice_pitch, wait_count, wait_list, event, &command.status);
   } else if ((map.pointer = read_into_copy(&command, &map))) {
     *row_pitch = map.copy.row_pitch;
     if (slice_pitch)
@@ -113,17 +113,17 @@ static void free_copy(cl_event event, cl_int progress, void *copy) {
 // Writes the copy back, unless it was only read, and frees it once that is done.
 static cl_int end_copy(const enqueuing *command, const mapping *map) {
   cl_event own, *event = command->event ? command->event : &own;
-  cl_int status =
-      map->copy.is_written_back
-          ? host.clEnqueueWriteImage(command->queue, map->memory, false, map->origin, map->region,
-                                     map->copy.row_pitch, map->copy.slice_pitch, map->pointer,
-                                     command->wait_count, command->wait_list, event)
-          : host.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
-                                             command->wait_list, event);
+  cl_int status = map->copy.is_written_back
+                      ? backend.clEnqueueWriteImage(command->queue, map->memory, false, map->origin,
+                                                    map->region, map->copy.row_pitch,
+                                                    map->copy.slice_pitch, map->pointer,
+                                                    command->wait_count, command->wait_list, event)
+                      : backend.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
+                                                            command->wait_list, event);
   if (!status)
-    host.clSetEventCallback(*event, CL_COMPLETE, free_copy, map->pointer);
+    backend.clSetEventCallback(*event, CL_COMPLETE, free_copy, map->pointer);
   if (!status && event == &own)
-    host.clReleaseEvent(own);
+    backend.clReleaseEvent(own);
   return status;
 }
 
@@ -136,11 +136,11 @@ cl_int layer_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void
                        .offset = map.offset,
                        .size = map.size,
                        .origin = triple_span(map.is_of_image ? map.origin : NULL)};
-  if (is_for_host(&command, &transfer)) {
+  if (is_for_backend(&command, &transfer)) {
     forget_mapping(memory, pointer);
     command.status = map.copy.size ? end_copy(&command, &map)
-                                   : host.clEnqueueUnmapMemObject(queue, memory, pointer,
-                                                                  wait_count, wait_list, event);
+                                   : backend.clEnqueueUnmapMemObject(queue, memory, pointer,
+                                                                     wait_count, wait_list, event);
   }
   return final_status(&command);
 }

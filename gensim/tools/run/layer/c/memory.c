@@ -6,10 +6,10 @@ enum { PAGE_BYTES = 4096 };
 typedef void (*destructor)(cl_mem, void *);
 
 // Tells gensim if the host failed to make what gensim has given a token.
-static cl_int host_made(const char *function, const NewMemory *reply, cl_int status) {
+static cl_int backend_created(const char *function, const NewMemory *reply, cl_int status) {
   if (status) {
     STATUS_OF(Released, .token = reply->token);
-    STATUS_OF(HostReturned, .function = function, .status = status,
+    STATUS_OF(BackendReturned, .function = function, .status = status,
               .image_format = reply->image_format);
   }
   return status;
@@ -24,9 +24,9 @@ cl_mem layer_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size,
     return with_status(NULL, status, errcode_ret);
   const NewMemory *reply = &answer->new_memory;
   cl_mem buffer =
-      host.clCreateBuffer(context, reply->hosts_flags, reply->hosts_size, pointer, &status);
+      backend.clCreateBuffer(context, reply->backend_flags, reply->backend_size, pointer, &status);
   note_memory(buffer, "buffer", reply, NULL);
-  return with_status(buffer, host_made("clCreateBuffer", reply, status), errcode_ret);
+  return with_status(buffer, backend_created("clCreateBuffer", reply, status), errcode_ret);
 }
 
 cl_mem layer_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
@@ -37,9 +37,9 @@ cl_mem layer_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_crea
   cl_int status = answer->status;
   if (status)
     return with_status(NULL, status, errcode_ret);
-  cl_mem buffer = host.clCreateSubBuffer(parent, flags, type, info, &status);
+  cl_mem buffer = backend.clCreateSubBuffer(parent, flags, type, info, &status);
   note_memory(buffer, "buffer", &answer->new_memory, parent);
-  return with_status(buffer, host_made("clCreateSubBuffer", &answer->new_memory, status),
+  return with_status(buffer, backend_created("clCreateSubBuffer", &answer->new_memory, status),
                      errcode_ret);
 }
 
@@ -61,9 +61,9 @@ static cl_mem create_image(const char *function, cl_context context, cl_mem_flag
     return with_status(NULL, status, errcode_ret);
   const NewMemory *reply = &answer->new_memory;
   cl_mem image =
-      host.clCreateImage(context, reply->hosts_flags, format, description, pointer, &status);
+      backend.clCreateImage(context, reply->backend_flags, format, description, pointer, &status);
   note_memory(image, "image", reply, shape.buffer);
-  return with_status(image, host_made(function, reply, status), errcode_ret);
+  return with_status(image, backend_created(function, reply, status), errcode_ret);
 }
 
 cl_mem layer_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -101,7 +101,7 @@ cl_int layer_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
   cl_uint count = 0;
   cl_int status = formats && !room
                       ? CL_INVALID_VALUE
-                      : host.clGetSupportedImageFormats(context, flags, type, 0, NULL, &count);
+                      : backend.clGetSupportedImageFormats(context, flags, type, 0, NULL, &count);
   if (status)
     return status;
   ANSWER answer = ASK(GetFormats, .flags = flags);
@@ -118,32 +118,32 @@ void *layer_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, 
   ANSWER answer = ASK(NewSvm, .flags = flags, .size = size, .alignment = alignment);
   if (answer->status)
     return NULL;
-  void *pointer = host.clSVMAlloc(context, flags, size, alignment);
+  void *pointer = backend.clSVMAlloc(context, flags, size, alignment);
   if (pointer)
     note_svm(pointer, &answer->new_memory);
-  host_made("clSVMAlloc", &answer->new_memory,
-            pointer ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  backend_created("clSVMAlloc", &answer->new_memory,
+                  pointer ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
   return pointer;
 }
 
 void layer_clSVMFree(cl_context context, void *pointer) {
   ENTER("clSVMFree");
   forget_svm(pointer);
-  host.clSVMFree(context, pointer);
+  backend.clSVMFree(context, pointer);
 }
 
 cl_int layer_clSetMemObjectDestructorCallback(cl_mem memory, destructor notify, void *data) {
-  cl_int status = host.clSetMemObjectDestructorCallback(memory, notify, data);
+  cl_int status = backend.clSetMemObjectDestructorCallback(memory, notify, data);
   object_of(memory)->has_destructor |= !status;
-  return host_returned("clSetMemObjectDestructorCallback", status, 0);
+  return backend_returned("clSetMemObjectDestructorCallback", status, 0);
 }
 
 cl_int layer_clRetainMemObject(cl_mem memory) {
   add_reference(object_of(memory));
-  return host.clRetainMemObject(memory);
+  return backend.clRetainMemObject(memory);
 }
 
 cl_int layer_clReleaseMemObject(cl_mem memory) {
   drop_reference(object_of(memory), "clReleaseMemObject");
-  return host.clReleaseMemObject(memory);
+  return backend.clReleaseMemObject(memory);
 }

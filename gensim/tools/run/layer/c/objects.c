@@ -92,9 +92,9 @@ void drop_reference(object *released, const char *function) {
 object *held(object *needed) {
   add_reference(needed);
   if (needed->kind)
-    host.clRetainMemObject((cl_mem)needed->handle);
+    backend.clRetainMemObject((cl_mem)needed->handle);
   else
-    host.clRetainProgram((cl_program)needed->handle);
+    backend.clRetainProgram((cl_program)needed->handle);
   return needed;
 }
 
@@ -102,9 +102,9 @@ void let_go(object *needed, const char *function) {
   bool is_memory = needed->kind != NULL;
   drop_reference(needed, function);
   if (is_memory)
-    host.clReleaseMemObject((cl_mem)needed->handle);
+    backend.clReleaseMemObject((cl_mem)needed->handle);
   else
-    host.clReleaseProgram((cl_program)needed->handle);
+    backend.clReleaseProgram((cl_program)needed->handle);
 }
 
 void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent) {
@@ -113,7 +113,7 @@ void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem
   object *fresh = new_object(memory, reply->token);
   fresh->kind = kind;
   fresh->traits = reply->traits;
-  host.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof fresh->context, &fresh->context, NULL);
+  backend.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof fresh->context, &fresh->context, NULL);
   if (parent) {
     fresh->parent = held(object_of(parent));
     fresh->whole = fresh->parent->whole;

@@ -13,12 +13,12 @@ static void replace_text(char **place, const char *text) {
   *place = text ? copy_of(text, strlen(text) + 1) : NULL;
 }
 
-static const char *hosts_extensions(void) {
+static const char *backend_extensions(void) {
   static char names[16384];
   cl_device_id device = the_device();
   LOCKED;
   if (!*names)
-    host.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof names - 1, names, NULL);
+    backend.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof names - 1, names, NULL);
   return names;
 }
 
@@ -39,15 +39,16 @@ cl_program layer_clCreateProgramWithSource(cl_context context, cl_uint count, co
     }
   }
   if (status)
-    return with_status(NULL, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
+    return with_status(NULL, backend_returned("clCreateProgramWithSource", status, 0), errcode_ret);
   append(&text, "", 1);
-  ANSWER answer = ASK(NewSource, .text = text.data, .hosts_extensions = hosts_extensions(),
+  ANSWER answer = ASK(NewSource, .text = text.data, .backend_extensions = backend_extensions(),
                       .loses_strings = loses_strings);
-  cl_program program = host.clCreateProgramWithSource(
-      context, 1, (const char *[]){answer->host_source.text}, NULL, &status);
+  cl_program program = backend.clCreateProgramWithSource(
+      context, 1, (const char *[]){answer->backend_source.text}, NULL, &status);
   if (program)
-    replace_text(&new_object(program, answer->host_source.token)->source, text.data);
-  return with_status(program, host_returned("clCreateProgramWithSource", status, 0), errcode_ret);
+    replace_text(&new_object(program, answer->backend_source.token)->source, text.data);
+  return with_status(program, backend_returned("clCreateProgramWithSource", status, 0),
+                     errcode_ret);
 }
 
 cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count,
@@ -56,16 +57,16 @@ cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count,
                                            cl_int *errcode_ret) {
   const char *function = "clCreateProgramWithBinary";
   if (count != 1 || !lengths || !binaries || !*binaries || !*lengths)
-    return with_status(NULL, host_returned(function, CL_INVALID_VALUE, 0), errcode_ret);
+    return with_status(NULL, backend_returned(function, CL_INVALID_VALUE, 0), errcode_ret);
   ANSWER answer =
-      ASK(LoadBinary, .binary = {*binaries, *lengths}, .hosts_extensions = hosts_extensions());
-  size_t hosts_size = answer->host_binary.size;
+      ASK(LoadBinary, .binary = {*binaries, *lengths}, .backend_extensions = backend_extensions());
+  size_t backend_size = answer->backend_binary.size;
   cl_int status;
-  cl_program program = host.clCreateProgramWithBinary(context, count, devices, &hosts_size,
-                                                      binaries, statuses, &status);
+  cl_program program = backend.clCreateProgramWithBinary(context, count, devices, &backend_size,
+                                                         binaries, statuses, &status);
   if (program)
-    new_object(program, answer->host_binary.token);
-  return with_status(program, host_returned(function, status, 0), errcode_ret);
+    new_object(program, answer->backend_binary.token);
+  return with_status(program, backend_returned(function, status, 0), errcode_ret);
 }
 
 cl_program layer_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
@@ -77,48 +78,49 @@ cl_program layer_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint c
 
 cl_int layer_clRetainProgram(cl_program program) {
   add_reference(object_of(program));
-  return host.clRetainProgram(program);
+  return backend.clRetainProgram(program);
 }
 
 cl_int layer_clReleaseProgram(cl_program program) {
   drop_reference(object_of(program), "clReleaseProgram");
-  return host.clReleaseProgram(program);
+  return backend.clReleaseProgram(program);
 }
 
 // Tells gensim how the host's own build ended. Its answer may ask for another try.
-static const Answer *host_built(const char *function, cl_program program, int64_t token,
-                                cl_int status) {
+static const Answer *backend_built(const char *function, cl_program program, int64_t token,
+                                   cl_int status) {
   size_t size = 0;
   if (status && program)
-    host.clGetProgramBuildInfo(program, the_device(), CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    backend.clGetProgramBuildInfo(program, the_device(), CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *log = allocated(size + 1);
   if (size)
-    host.clGetProgramBuildInfo(program, the_device(), CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    backend.clGetProgramBuildInfo(program, the_device(), CL_PROGRAM_BUILD_LOG, size, log, NULL);
   const Answer *answer =
-      ASK(HostReturned, .function = function, .status = status, .program = token, .log = log);
-  if (status && program && !answer->host_build.is_attempted) // Only this log tells why.
+      ASK(BackendReturned, .function = function, .status = status, .program = token, .log = log);
+  if (status && program && !answer->backend_build.is_attempted) // Only this log tells why.
     replace_text(&object_of(program)->log, log);
   free(log);
   return answer;
 }
 
-// Makes the host's `call`, which takes `hosts_options`, for as long as gensim gives other options.
-#define HOST_BUILD(call)                                                                           \
+// Makes the host's `call`, which takes `backend_options`, for as long as gensim gives other
+// options.
+#define BACKEND_BUILD(call)                                                                        \
   ({                                                                                               \
     cl_int status;                                                                                 \
-    int64_t token = answer->host_build.token;                                                      \
+    int64_t token = answer->backend_build.token;                                                   \
     do {                                                                                           \
-      const char *hosts_options = answer->host_build.options;                                      \
+      const char *backend_options = answer->backend_build.options;                                 \
       status = call;                                                                               \
       release(&answer);                                                                            \
-      answer = host_built(function, program, token, status);                                       \
-    } while (answer->host_build.is_attempted);                                                     \
+      answer = backend_built(function, program, token, status);                                    \
+    } while (answer->backend_build.is_attempted);                                                  \
     status;                                                                                        \
   })
 
 static void keep_verdict(object *program, const Answer *answer) {
   program->is_rejected = answer->status != CL_SUCCESS;
-  replace_text(&program->log, answer->host_build.log);
+  replace_text(&program->log, answer->backend_build.log);
 }
 
 // Lets Beignet's compiler try a build, and keeps the program's options and its log.
@@ -140,7 +142,7 @@ static const Answer *ask_compiler(Build call, cl_program program) {
   begin_call(&question, PLACE_OF_Build);
   put_Build(&question, &call);
   const Answer *answer = ask(&question);
-  if (!answer->host_build.is_attempted) // The call was refused, and the program is as it was.
+  if (!answer->backend_build.is_attempted) // The call was refused, and the program is as it was.
     return answer;
   known->builds++;
   replace_text(&known->options, call.options ? call.options : "");
@@ -161,8 +163,8 @@ cl_int layer_clBuildProgram(cl_program program, cl_uint count, const cl_device_i
   ANSWER answer = ask_compiler((Build){.function = function, .options = options}, program);
   if (answer->status)
     return answer->status;
-  cl_int status = HOST_BUILD(
-      host.clBuildProgram(program, count, devices, hosts_options, NULL, notify ? NULL : data));
+  cl_int status = BACKEND_BUILD(
+      backend.clBuildProgram(program, count, devices, backend_options, NULL, notify ? NULL : data));
   return after_callback(status, program, notify, data);
 }
 
@@ -184,8 +186,8 @@ cl_int layer_clCompileProgram(cl_program program, cl_uint count, const cl_device
   if (answer->status)
     return answer->status;
   cl_int status =
-      HOST_BUILD(host.clCompileProgram(program, count, devices, hosts_options, header_count,
-                                       headers, names, NULL, notify ? NULL : data));
+      BACKEND_BUILD(backend.clCompileProgram(program, count, devices, backend_options, header_count,
+                                             headers, names, NULL, notify ? NULL : data));
   return after_callback(status, program, notify, data);
 }
 
@@ -196,7 +198,7 @@ cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_devic
   for (cl_uint n = 0; inputs && n < input_count; n++)
     append_number(&tokens, object_of(inputs[n])->token);
   ANSWER answer = ASK(LinkPrograms, .options = options, .programs = span_of(&tokens));
-  const HostBuild *reply = &answer->host_build;
+  const BackendBuild *reply = &answer->backend_build;
   if (!reply->is_attempted)
     return with_status(NULL, answer->status, errcode_ret);
   // Beignet takes no devices for all of them, which some hosts do not.
@@ -205,14 +207,14 @@ cl_program layer_clLinkProgram(cl_context context, cl_uint count, const cl_devic
   // The host links it either way, as the log needs a program to belong to.
   cl_int status;
   cl_program program =
-      host.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices,
-                         reply->options, input_count, inputs, NULL, NULL, &status);
+      backend.clLinkProgram(context, is_for_all ? 1 : count, is_for_all ? &device : devices,
+                            reply->options, input_count, inputs, NULL, NULL, &status);
   if (program)
     keep_verdict(new_object(program, reply->token), answer);
   if (answer->status) {
     status = answer->status;
   } else {
-    ANSWER told = host_built("clLinkProgram", program, reply->token, status);
+    ANSWER told = backend_built("clLinkProgram", program, reply->token, status);
   }
   if (notify)
     notify(program, data);
@@ -233,7 +235,7 @@ cl_int layer_clGetProgramBuildInfo(cl_program program, cl_device_id device,
     return give_value((span){&failed, sizeof failed}, room, value, size_out);
   if (known->options && name == CL_PROGRAM_BUILD_OPTIONS)
     return give_value(text_span(known->options), room, value, size_out);
-  return host.clGetProgramBuildInfo(program, device, name, room, value, size_out);
+  return backend.clGetProgramBuildInfo(program, device, name, room, value, size_out);
 }
 
 cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value,
@@ -248,11 +250,11 @@ cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t r
     ANSWER answer = listed_kernels("clGetProgramInfo", program);
     return give_value(text_span(answer->kernel_names.joined), room, value, size_out);
   }
-  status = host.clGetProgramInfo(program, name, room, value, size_out);
+  status = backend.clGetProgramInfo(program, name, room, value, size_out);
   if (status || !value || (name != CL_PROGRAM_BINARIES && name != CL_PROGRAM_BINARY_SIZES))
     return status;
   size_t size = 0;
-  host.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+  backend.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
   ANSWER answer = ASK(GiveBinary, .program = known->token);
   span trailer = answer->binary_trailer.content;
   if (size && name == CL_PROGRAM_BINARY_SIZES)

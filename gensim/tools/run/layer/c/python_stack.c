@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-enum { MOST_FRAMES = 64 };
+enum { MAX_FRAMES = 64 };
 
 // Gives a function of Python's, or NULL. Once it has been found, it is not looked up again.
 #define PYTHON(result, name, ...)                                                                  \
@@ -56,7 +56,7 @@ void append_python_stack(message *frames) {
   PYTHON(void, PyErr_Fetch, void **, void **, void **)(&error[0], &error[1], &error[2]);
   void *frame = PYTHON(void *, PyEval_GetFrame, void)();
   PYTHON(void, Py_IncRef, void *)(frame);
-  for (int depth = 0; depth < MOST_FRAMES && append_frame(frames, frame); depth++) {
+  for (int depth = 0; depth < MAX_FRAMES && append_frame(frames, frame); depth++) {
     void *caller = attribute(frame, "f_back");
     drop(frame);
     frame = caller;

@@ -15,12 +15,12 @@ cl_int give_value(span answer, size_t room, void *value, size_t *size_out) {
 // Gives the program gensim's answer, or the host's where gensim says so. The host is first shown
 // the handles, which only it can check.
 #define RELAY(call, query, ...)                                                                    \
-  cl_int hosts = host.call(__VA_ARGS__, name, 0, NULL, &(size_t){0});                              \
+  cl_int hosts = backend.call(__VA_ARGS__, name, 0, NULL, &(size_t){0});                           \
   if (hosts == CL_INVALID_PLATFORM || hosts == CL_INVALID_DEVICE || hosts == CL_INVALID_KERNEL)    \
     return hosts;                                                                                  \
   ANSWER answer = ASK(Query, .function = #call, .code = name, UNWRAPPED query);                    \
-  if (answer->query_result.is_hosts)                                                               \
-    return host.call(__VA_ARGS__, name, room, value, size_out);                                    \
+  if (answer->query_result.is_from_backend)                                                        \
+    return backend.call(__VA_ARGS__, name, room, value, size_out);                                 \
   return answer->status ? answer->status                                                           \
                         : give_value(answer->query_result.value, room, value, size_out)
 #define UNWRAPPED(...) __VA_ARGS__
@@ -28,7 +28,7 @@ cl_int give_value(span answer, size_t room, void *value, size_t *size_out) {
 
 cl_int layer_clGetPlatformInfo(cl_platform_id platform, QUERY) {
   if (!platform)
-    host.clGetDeviceInfo(the_device(), CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    backend.clGetDeviceInfo(the_device(), CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
   RELAY(clGetPlatformInfo, (), platform);
 }
 

@@ -5,7 +5,7 @@ static void *noted(const char *function, void *handle, const char *kind, cl_int 
                    cl_int *errcode_ret) {
   if (handle)
     new_object(handle, 0)->kind = kind;
-  return with_status(handle, host_returned(function, status, 0), errcode_ret);
+  return with_status(handle, backend_returned(function, status, 0), errcode_ret);
 }
 
 cl_sampler layer_clCreateSampler(cl_context context, cl_bool is_normalized,
@@ -16,7 +16,7 @@ cl_sampler layer_clCreateSampler(cl_context context, cl_bool is_normalized,
   cl_int status = STATUS_OF(NewSampler, .function = function, .properties = {pairs, sizeof pairs});
   if (status)
     return with_status(NULL, status, errcode_ret);
-  cl_sampler sampler = host.clCreateSampler(context, is_normalized, addressing, filter, &status);
+  cl_sampler sampler = backend.clCreateSampler(context, is_normalized, addressing, filter, &status);
   return noted(function, sampler, "sampler", status, errcode_ret);
 }
 
@@ -27,7 +27,7 @@ cl_sampler layer_clCreateSamplerWithProperties(cl_context context,
   cl_int status = STATUS_OF(NewSampler, .function = function, .properties = pairs_of(properties));
   if (status)
     return with_status(NULL, status, errcode_ret);
-  cl_sampler sampler = host.clCreateSamplerWithProperties(context, properties, &status);
+  cl_sampler sampler = backend.clCreateSamplerWithProperties(context, properties, &status);
   return noted(function, sampler, "sampler", status, errcode_ret);
 }
 
@@ -38,6 +38,7 @@ cl_mem layer_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint packet
   cl_int status = ENTER(function);
   if (status)
     return with_status(NULL, status, errcode_ret);
-  cl_mem pipe = host.clCreatePipe(context, flags, packet_size, most_packets, properties, &status);
+  cl_mem pipe =
+      backend.clCreatePipe(context, flags, packet_size, most_packets, properties, &status);
   return noted(function, pipe, "pipe", status, errcode_ret);
 }

@@ -7,11 +7,11 @@ cl_int layer_clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void *point
                               free_function own_free, void *data, cl_uint wait_count,
                               const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueSVMFree", queue, wait_count, wait_list, event);
-  if (is_for_host(&command, &(Transfer){0})) {
+  if (is_for_backend(&command, &(Transfer){0})) {
     for (cl_uint n = 0; pointers && !own_free && n < count; n++)
       forget_svm(pointers[n]);
-    command.status =
-        host.clEnqueueSVMFree(queue, count, pointers, own_free, data, wait_count, wait_list, event);
+    command.status = backend.clEnqueueSVMFree(queue, count, pointers, own_free, data, wait_count,
+                                              wait_list, event);
   }
   return final_status(&command);
 }
@@ -24,9 +24,9 @@ cl_int layer_clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *
                        .source_pointer = used_pointer(&command, source),
                        .blocking = blocking,
                        .size = size};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueSVMMemcpy(queue, blocking, destination, source, size, wait_count,
-                                             wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueSVMMemcpy(queue, blocking, destination, source, size,
+                                                wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -37,9 +37,9 @@ cl_int layer_clEnqueueSVMMemFill(cl_command_queue queue, void *pointer, const vo
   Transfer transfer = {
       .pointer = used_pointer(&command, pointer), .pattern_size = pattern_size, .size = size};
   command.pattern = (span){pattern, pattern_size};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueSVMMemFill(queue, pointer, pattern, pattern_size, size,
-                                              wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueSVMMemFill(queue, pointer, pattern, pattern_size, size,
+                                                 wait_count, wait_list, event);
   return final_status(&command);
 }
 
@@ -51,9 +51,9 @@ cl_int layer_clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_fl
                        .blocking = blocking,
                        .flags = flags,
                        .size = size};
-  if (is_for_host(&command, &transfer))
-    command.status =
-        host.clEnqueueSVMMap(queue, blocking, flags, pointer, size, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueSVMMap(queue, blocking, flags, pointer, size, wait_count,
+                                             wait_list, event);
   return final_status(&command);
 }
 
@@ -61,7 +61,7 @@ cl_int layer_clEnqueueSVMUnmap(cl_command_queue queue, void *pointer, cl_uint wa
                                const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueSVMUnmap", queue, wait_count, wait_list, event);
   Transfer transfer = {.pointer = used_pointer(&command, pointer)};
-  if (is_for_host(&command, &transfer))
-    command.status = host.clEnqueueSVMUnmap(queue, pointer, wait_count, wait_list, event);
+  if (is_for_backend(&command, &transfer))
+    command.status = backend.clEnqueueSVMUnmap(queue, pointer, wait_count, wait_list, event);
   return final_status(&command);
 }

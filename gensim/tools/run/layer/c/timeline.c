@@ -114,7 +114,7 @@ static bool waits_as_long(const step *command, const step *other) {
 
 // Whether a command may be carried out before an earlier one of its queue that is still queued.
 bool may_overtake(const step *later, const step *earlier) {
-  const QueueManner *manner = &later->queue->manner;
+  const QueueBehaviour *manner = &later->queue->manner;
   if (manner->keeps_order)
     return later->skips_queue && !later->was_queued;
   if (waits_for(later, earlier))
@@ -214,7 +214,7 @@ void see_end(step *command, message *clashes) {
   // In an in-order queue, the program may now take every earlier command to have ended.
   for (step *each = queue->manner.is_in_order ? queue->first_waiting : NULL;
        each && each->serial < command->serial; each = each->next)
-    if (each->has_only_order_to_tell && is_queued(each))
+    if (each->is_async_transfer_without_event && is_queued(each))
       add_clash(clashes, (Clash){.kind = "outruns", .earlier = each->place});
   sweep(queue, command->serial, clashes);
 }
