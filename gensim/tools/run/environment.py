@@ -6,8 +6,12 @@ cache of its own.
 """
 
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from platformdirs import user_config_path
 
 from gensim.system.folders import plain_temporary_folder, user_cache
 
@@ -60,7 +64,23 @@ def _shared_caches() -> dict[str, str]:
         for variable, folder in _SHARED_CACHES.items()
         if os.path.isdir(root / folder)
     }
+    if _poetry_cache_is_configured():
+        existing.pop("POETRY_CACHE_DIR", None)
     # A backend may never run outside gensim, so these are set even before the folders exist.
     # Mesa appends its folder's name itself.
     backends = {"POCL_CACHE_DIR": str(root / "pocl/kcache"), "MESA_SHADER_CACHE_DIR": str(root)}
     return existing | backends
+
+
+def _poetry_cache_is_configured() -> bool:
+    """Returns whether one of Poetry's configuration files moves its cache.
+
+    The variable would override that setting, and Poetry keeps its virtual environments there.
+    """
+    files = [Path(os.environ.get("POETRY_CONFIG_DIR", user_config_path("pypoetry")), "config.toml")]
+    with suppress(OSError):  # The current folder may have been deleted.
+        files += [folder / "poetry.toml" for folder in (Path.cwd(), *Path.cwd().parents)]
+    return any(
+        os.access(file, os.R_OK) and re.search(rb"(?m)^[ \t\"']*cache-dir\b", file.read_bytes())
+        for file in files
+    )

@@ -81,3 +81,16 @@ def test_a_librarys_own_cache_variable_is_private_too(cache, monkeypatch):
     monkeypatch.setenv("CLFFT_CACHE_PATH", str(cache / "memo"))
     with program_environment() as environment:
         assert list(Path(environment["CLFFT_CACHE_PATH"]).iterdir()) == []
+
+
+@pytest.mark.parametrize("file", ["config/pypoetry/config.toml", "poetry.toml"])
+@pytest.mark.parametrize(
+    ("setting", "is_moved"), [('cache-dir = "/moved"', True), ('# cache-dir = "/moved"', False)]
+)
+def test_poetrys_configured_cache_is_not_overridden(cache, monkeypatch, file, setting, is_moved):
+    (cache / "config/pypoetry").mkdir(parents=True)
+    (cache / file).write_text(setting)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(cache / "config"))
+    monkeypatch.chdir(cache / "memo")
+    with program_environment() as environment:
+        assert ("POETRY_CACHE_DIR" not in environment) == is_moved
