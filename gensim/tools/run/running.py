@@ -92,8 +92,8 @@ def run(
         if standard_input.error:
             outcome.gaps.append(
                 "gensim could not copy standard input, which each GPU needs: "
-                f"{standard_input.error.strerror}. Set TMPDIR to a folder with more space, or "
-                "redirect the input from a file."
+                f"{standard_input.error.strerror}. Redirect the input from a file, which needs no "
+                "copy. If the disk is full, you can also set TMPDIR to another folder."
             )
         if skipped := [target.device for target in targets if target not in outcome.targets]:
             outcome.gaps.append(f"gensim stopped before it ran the program on {listed(skipped)}.")

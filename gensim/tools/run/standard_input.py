@@ -21,8 +21,8 @@ if sys.platform != "win32":  # `run` needs Linux, but the other commands import 
     import termios
 
 _STDIN = 0
-_CHUNK_BYTES = 4096
-"""The smallest size of a pipe. A pipe of this size holds one write at a time."""
+_CHUNK_BYTES = 65536
+"""The default size of a pipe, so that one read() returns as much as it would without gensim."""
 
 
 class StandardInput:
@@ -79,6 +79,7 @@ class _RecordedStream(StandardInput):
     @contextmanager
     def for_one_run(self) -> Iterator[int]:
         reading, writing = os.pipe()
+        os.set_blocking(writing, False)
         run_has_ended, end_run = os.pipe()
         feeder = threading.Thread(target=self._feed, args=[writing, run_has_ended])
         feeder.start()
@@ -97,9 +98,9 @@ class _RecordedStream(StandardInput):
             while self._recording and (
                 chunk := os.pread(self._recording.fileno(), _CHUNK_BYTES, offset)
             ):
-                if _deliver(chunk, pipe, run_has_ended) < len(chunk):
+                offset += _deliver(chunk, pipe, run_has_ended)
+                if _is_readable(run_has_ended, seconds=0):
                     return
-                offset += len(chunk)
             while run_has_ended not in select.select([_STDIN, run_has_ended], [], [])[0]:
                 if not (chunk := self._peek()):
                     return
@@ -123,14 +124,15 @@ class _RecordedStream(StandardInput):
 
 def _deliver(chunk: bytes, pipe: int, run_has_ended: int) -> int:
     """Writes to an empty pipe, and returns the number of bytes that the program then reads."""
-    os.write(pipe, chunk)
-    has_ended = False
+    written, has_ended, pause = os.write(pipe, chunk), False, 0.00002
+    # Linux has no event for a pipe that becomes empty, so this polls.
     while (unread := _bytes_in(pipe)) and not has_ended:
-        # At its smallest size, a pipe becomes writable only when it is empty. The size is set on
-        # every pass because a program may enlarge its input pipe.
-        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _CHUNK_BYTES)
-        has_ended = bool(select.select([run_has_ended], [pipe], [])[0])
-    return len(chunk) - unread
+        has_ended, pause = _is_readable(run_has_ended, pause), min(2 * pause, 0.01)
+    return written - unread
+
+
+def _is_readable(descriptor: int, seconds: float) -> bool:
+    return bool(select.select([descriptor], [], [], seconds)[0])
 
 
 def _bytes_in(pipe: int) -> int:

@@ -86,3 +86,12 @@ def test_a_copy_that_cannot_be_written_exits_2(shell):
     assert str(2 * limit) in done.stdout.splitlines()
     assert "could not copy standard input" in done.stdout
     assert "before it ran the program on skl-gt2" in done.stdout
+
+
+def test_one_large_read_returns_all_that_is_waiting():
+    reading, writing = os.pipe()
+    os.write(writing, bytes(60_000))
+    one_read = "dd bs=60000 count=1 status=none | wc -c"
+    assert printed(one_read, one_read, stdin=reading) == ["60000", "60000"]
+    os.close(reading)
+    os.close(writing)
