@@ -42,6 +42,7 @@ _GENERATION = re.compile(r"\bgen-?([789](?:\.5)?)\b")
 # Words that may accompany a bare model number, besides the brands and the names of families.
 _NEUTRAL_WORDS = (
     r"\b(?:intel|corporation|integrated|graphics|family|i?gpu|device|pci|chip|id)(?![a-z])"
+    r"|\b(?:desktop|mobile|i915|(?:core )?i[357]-\d{4,5}[a-z]{0,2})\b"
     r"|\bgt\d(?:\.5|[ef])?\b|\bgen-?\d\b|\bp(?=\d{3})|\b0x[0-9a-f]+\b"
 )
 # "HD" or "Graphics" alone is not enough: there is a Radeon HD 5500.

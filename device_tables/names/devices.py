@@ -69,9 +69,8 @@ def _devices_named(name: str, revision: Revision) -> Sequence[Device]:
     description = describe(name, revision)
     described = devices_described(description, revision)
     # Other makers use the same device ids, so an id needs Intel's vendor id or Intel's name.
-    if not (description.is_intel or "8086" in name) or not (
-        by_id := list(pci_ids_in(name, revision))
-    ):
+    is_intel = description.is_intel or "8086" in name or "intel corporation device" in name.lower()
+    if not is_intel or not (by_id := list(pci_ids_in(name, revision))):
         return described
     # An id is exact. Others name its GPU in their own ways, so only another generation is an error.
     devices = list(dict.fromkeys(device for mention in by_id for device in mention.devices))

@@ -127,7 +127,7 @@ MODELS = sorted(
     {re.findall(r"P?\d+", name)[-1] for name, _ in NAMES if re.search(r" P?\d{3,4}$", name)}
 )
 INTELS_WORDS = re.compile(
-    r"intel|corporation|integrated|graphics|family|i?gpu|device|pci|chip|id|u?hd|iris(pro|plus)?|"
+    r"intel|corporation|integrated|graphics|family|i?gpu|device|pci|chip|desktop|mobile|id|u?hd|iris(pro|plus)?|"
     + "|".join(family_patterns(LATEST).values())
 )
 other_words = (
@@ -224,3 +224,17 @@ def test_a_remembered_name_does_not_excuse_an_unsupported_pci_id():
     assert max_wg_size(find_device("HD 4600"), 8, False) == 512
     with pytest.raises(GensimError, match="PCI id"):
         max_wg_size(find_device("HD 4200"), 8, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("Intel Corporation Device 5916 (rev 02)", "kbl-gt2"),
+        ("Intel Corporation Device 1916 (rev 07) (prog-if 00 [VGA controller])", "skl-gt2"),
+        ("i915 device 0x1916", "skl-gt2"),
+        ("HD 4400 mobile", "hsw-gt2"),
+        ("i5-6200U HD 520", "skl-gt2"),
+    ],
+)
+def test_intels_own_words_do_not_hide_a_gpu(name, key):
+    assert find_device(name).key == key
