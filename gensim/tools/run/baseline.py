@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 from attrs import asdict, evolve
 
@@ -54,17 +55,19 @@ def check_baseline_path(path: StrPath) -> None:
 
 
 def write_baseline(
-    path: StrPath, judged: Iterable[Judged], fully_checked: Collection[str]
-) -> list[Fault]:
+    path: StrPath, judged: Iterable[Judged], was_checked: Callable[[Fault], bool]
+) -> tuple[list[Fault], list[Fault]]:
     """Writes one line per finding, in an order that does not depend on the run.
 
-    A finding that is already in the file is removed only if its GPU is in `fully_checked`.
-    Returns the findings that were kept although this run did not find them.
+    A finding that is already in the file is removed only if this run could have found it, as
+    `was_checked` decides. Of the earlier findings that were not found again, returns those that
+    were kept and those that were removed.
     """
     check_baseline_path(path)
     found = set(_faults_of(judged))
-    earlier = known_faults(path, ()) if has_content(path) else {}
-    kept = [fault for fault in earlier if fault not in found and fault.gpu not in fully_checked]
+    has_lines = has_content(path) and Path(path).read_bytes().strip()
+    missing = [fault for fault in known_faults(path, ()) if fault not in found] if has_lines else []
+    kept = [fault for fault in missing if not was_checked(fault)]
     gpus = defaultdict(set)
     for fault in (*found, *kept):
         gpus[evolve(fault, gpu="")].add(fault.gpu)
@@ -82,7 +85,7 @@ def write_baseline(
         for fault, names in gpus.items()
     ]
     save(path, _as_json(BaselineLine(BASELINE_FORMAT)) + "".join(sorted(map(_as_json, lines))))
-    return kept
+    return kept, list(filter(was_checked, missing))
 
 
 def _as_json(line: BaselineLine) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Collection, Sequence
 from attrs import asdict, define, field, fields_dict
 
 from device_tables import InputError, Target
+from device_tables.checks import checks
 from device_tables.errors import point_out
 from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
 from gensim.system.saving import StrPath
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
-from gensim.tools.check.policy import Judged, Policy
+from gensim.tools.check.policy import Fault, Judged, Policy
 
 from .baseline import known_faults, write_baseline
 from .findings import FailedBuild, Failure, Race, RefusedCall
@@ -158,7 +159,20 @@ class ProgramOutcome:
 
         If the file is already a baseline, it keeps the findings that this run could have missed.
         """
-        if kept := write_baseline(path, self.judged, self.fully_checked_gpus):
+        gpus, saw_calls = self.fully_checked_gpus, self.is_of_a_program
+
+        def was_checked(fault: Fault) -> bool:
+            # A list of launches has no builds and no other calls.
+            needs_program = fault.is_partial or fault.cause == "build" or fault.cause in checks()
+            return fault.gpu in gpus and (saw_calls or not needs_program)
+
+        kept, removed = write_baseline(path, self.judged, was_checked)
+        if removed:
+            point_out(
+                f"Removed {counted(len(removed), 'finding')} from {path} that this run did not "
+                f"find: {listed(removed)}."
+            )
+        if kept:
             point_out(
                 f"{path} keeps {counted(len(kept), 'earlier finding')}, because this run did not "
                 f"check everything on {listed(sorted({fault.gpu for fault in kept}))}. To start "

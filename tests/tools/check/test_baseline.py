@@ -82,3 +82,18 @@ def test_a_complete_run_removes_what_was_fixed(gensim, saved, tmp_path):
     gensim("check --save-baseline", baseline, whole)
     gensim("check --save-baseline", baseline, saved("fixed", ("a.py:1", 96, 16)))
     assert baseline.read_text() == '{"gensim_baseline": 1}\n'
+
+
+def test_a_list_of_launches_removes_only_the_findings_of_launches(gensim, saved, tmp_path):
+    baseline = tmp_path / "baseline"
+    gensim("check --save-baseline", baseline, saved("whole", STRIPE, buffer_size=0))
+    answer = gensim("check --device hsw-gt2 --global 64 --local 8 --save-baseline", baseline)
+    (kept,) = baseline.read_text().splitlines()[1:]
+    assert '"cause": "empty-buffer"' in kept
+    assert "Removed 1 finding" in answer.out
+
+
+def test_a_blank_file_becomes_a_baseline(gensim, saved, write):
+    baseline = write("\n")
+    assert gensim("check --save-baseline", baseline, saved("clean")).status == 0
+    assert baseline.read_text() == '{"gensim_baseline": 1}\n'
