@@ -1,5 +1,6 @@
 """Copies a built site into the user's folder, replacing only the files of an earlier build."""
 
+import hashlib
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile, ZipFile
@@ -11,6 +12,7 @@ from gensim.system.saving import check_writable, has_content, save
 ARCHIVE = "packages.zip"
 """The site's copy of gensim, which also contains the original of each script and style sheet."""
 _STATIC = PurePosixPath("gensim/web/static")
+_CHECKSUM = b"<!-- gensim checksum: "
 
 
 def install_site(draft: Path, folder: Path) -> None:
@@ -20,6 +22,7 @@ def install_site(draft: Path, folder: Path) -> None:
         for path in sorted(draft.rglob("*"))
         if path.is_file()
     }
+    site["index.html"] = _with_checksum(site["index.html"])
     earlier = _static_files_in(folder / ARCHIVE)
     if foreign := [
         name
@@ -29,7 +32,8 @@ def install_site(draft: Path, folder: Path) -> None:
         and not _is_from_earlier_build(name, existing, earlier)
     ]:
         raise InputError(
-            f"{folder}: the site would replace {listed(foreign)}, which gensim did not write. "
+            f"{folder}: the site would replace {listed(foreign)}, which gensim did not write or "
+            "which you have edited. "
             "Choose another folder, such as a new subfolder"
         )
     for name in site:
@@ -52,5 +56,13 @@ def _is_from_earlier_build(name: str, content: bytes, static_files: dict[str, by
     if not static_files:
         return False
     if name == "index.html":
+        page, has_checksum, _ = content.partition(_CHECKSUM)
+        if has_checksum:
+            return content == _with_checksum(page)
         return b"data-downloads=" in content and ARCHIVE.encode() in content
     return name == ARCHIVE or name.startswith("pyodide/") or static_files.get(name) == content
+
+
+def _with_checksum(page: bytes) -> bytes:
+    """Appends a comment by which the next build can tell whether the page was edited."""
+    return page + _CHECKSUM + hashlib.sha256(page).hexdigest().encode() + b" -->\n"

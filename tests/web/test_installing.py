@@ -57,3 +57,11 @@ def test_the_site_of_another_version_is_replaced(site, monkeypatch, tmp_path):
     assert (site / "page.css").read_text() == "newer"
     assert (site / "pyodide/pyodide.mjs").read_text() == "a newer Pyodide"
     assert (site / "CNAME").read_text() == "mine"
+
+
+def test_an_edited_page_stops_the_build(site):
+    assert main([str(site)]) == 0
+    edited = (site / "index.html").read_text().replace("</title>", " of our team</title>", 1)
+    (site / "index.html").write_text(edited)
+    assert main([str(site)]) == 2
+    assert (site / "index.html").read_text() == edited

@@ -16,7 +16,7 @@ _SIGNATURE = "Drawn by gensim"
 """Every saved picture contains this, so that --plot replaces no other picture."""
 # Another document may embed a signed picture, so the start of the file must match too.
 _STARTS = {
-    "svg": f"<!-- {_SIGNATURE} -->\n".encode(),
+    "svg": f"<!-- {_SIGNATURE} -->".encode(),
     "png": b"\x89PNG",
     "pdf": b"%PDF-1.4\n%\xac\xdc \xab\xba",  # matplotlib's own header
 }
@@ -44,7 +44,7 @@ def check_picture_name(path: str) -> None:
 def save_picture(drawing: Drawing, path: str) -> None:
     """Writes a drawing in the format of the path's suffix, or as PNG if it has none."""
     if (format_name := _format_of(path)) == "svg":
-        return save(path, _STARTS["svg"] + svg_of(framed(drawing)).encode())
+        return save(path, _STARTS["svg"] + b"\n" + svg_of(framed(drawing)).encode())
     try:
         from .painted import painted
     except ImportError as error:
