@@ -146,5 +146,7 @@ def add_judging(
         ),
     )
     parser.add_argument(
-        "--all", action="store_true", help="list what passes or is known too, and every caution"
+        "--all",
+        action="store_true",
+        help="print everything, including passing launches and whole build logs",
     )

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .wording import shows_all
+
 
 class Table(NamedTuple):
     """Rows of cells under headers."""
@@ -68,6 +70,9 @@ def csv_columns(names: str, first_record: Collection[str] | None = None) -> list
     )
 
 
-def log_blocks(lines: Sequence[str]) -> list[Code]:
-    """Shows the lines of a log, if there are any."""
-    return [Code(lines)] if lines else []
+def log_blocks(excerpt: Sequence[str], log: str = "") -> list[str | Code]:
+    """Returns the blocks for an excerpt of a build log. With --all, the whole log follows."""
+    blocks: list[str | Code] = [Code(excerpt)] if excerpt else []
+    if shows_all() and not set(log.splitlines()) <= set(excerpt):
+        blocks += ["The complete compiler output:", Code(log.splitlines())]
+    return blocks

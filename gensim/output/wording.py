@@ -1,9 +1,32 @@
 """How sizes, counts and degrees of certainty are written in every answer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
 
 INFERRED = "inferred, not seen on hardware"
+_SHOWS_ALL = ContextVar("shows_all", default=False)
+
+
+@contextmanager
+def showing_all(is_enabled: bool) -> Iterator[None]:
+    """Turns off the shortening of long lists within a block, as --all asks."""
+    token = _SHOWS_ALL.set(is_enabled)
+    try:
+        yield
+    finally:
+        _SHOWS_ALL.reset(token)
+
+
+def shows_all() -> bool:
+    """Returns whether reports must print everything."""
+    return _SHOWS_ALL.get()
+
+
+def number_to_show(available: int, limit: int) -> int:
+    """Returns how many items of a list to print: at most `limit`, or all of them with --all."""
+    return available if shows_all() else min(available, limit)
 
 
 def show(size: Sequence[int] | None) -> str:
@@ -35,7 +58,8 @@ def true_phrases(phrases: Mapping[str, object]) -> list[str]:
 def listed(items: Iterable[object], most: int = 8) -> str:
     """Each distinct item up to `most`, and then how many more there are."""
     names = list(dict.fromkeys(map(str, items)))
-    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    is_whole = number_to_show(len(names), most) == len(names)
+    shown = names if is_whole else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 

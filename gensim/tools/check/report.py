@@ -168,7 +168,7 @@ def _finding(finding: Finding | BuildFinding, is_only: bool) -> list[str | Table
     if isinstance(finding, BuildFinding):
         return [
             f"{finding.fate.label} on {finding.where}: {finding.reason}",
-            *log_blocks(finding.excerpt),
+            *log_blocks(finding.excerpt, finding.log),
         ]
     if not finding.limits:
         return [f"{finding.fate.label} on {finding.where}: {finding.reason}"]

@@ -91,7 +91,7 @@ class FailedBuild:
 
     def evidence(self) -> Iterator[str | Code]:
         """Gives what the report shows below the reason."""
-        yield from log_blocks(self.error.excerpt)
+        yield from log_blocks(self.error.excerpt, self.error.log)
         yield f"Its options are: {self.options}" if self.options else "It has no options."
         if self.command:
             locates = ", with the lines that matter" if self.verdict == "crashes" else ""

@@ -6,7 +6,7 @@ from typing import Any
 
 from gensim.advice.where import on_targets, scope
 from gensim.output.blocks import Block, Outline, Report, csv_columns
-from gensim.output.wording import counted, from_sites, joined, listed
+from gensim.output.wording import counted, from_sites, joined, listed, number_to_show, showing_all
 from gensim.tools.check.policy import Judged, Policy
 from gensim.tools.check.report import EXCUSES, check_report, excuse_keys, with_excuse
 
@@ -20,7 +20,15 @@ _DETAIL_COLUMNS = csv_columns("kernels options source_file command call status k
 
 
 def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = False) -> Report:
-    """Reports on a program: a summary, the failures, and then what was not seen or tested."""
+    """Reports on a program: a summary, the failures, and then what was not seen or tested.
+
+    With `list_all`, nothing is omitted or shortened.
+    """
+    with showing_all(list_all):
+        return _program_report(outcome, policy, list_all)
+
+
+def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> Report:
     if outcome.judgements:
         launches = check_report(outcome.judgements, outcome.targets, policy, list_all)
     else:
@@ -54,9 +62,10 @@ def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = Fal
         same for same in (*builds, *calls, *races) if list_all or policy.standing(*same) != "known"
     ]
     shown.sort(key=lambda same: policy.standing(*same) != "fails")
-    blocks += [_outline(same, outcome, policy) for same in shown[:_MAX_FAILURES]]
-    if len(shown) > _MAX_FAILURES:
-        blocks.append(f"The other {len(shown) - _MAX_FAILURES:,} are in --format json.")
+    count = number_to_show(len(shown), _MAX_FAILURES)
+    blocks += [_outline(same, outcome, policy) for same in shown[:count]]
+    if shown[count:]:
+        blocks.append(f"Add --all to see the other {len(shown) - count:,}.")
     unknown = {"Not seen:": outcome.gaps, "Not tested:": outcome.untested}
     blocks += launch_blocks
     blocks += [Outline(heading, told) for heading, told in unknown.items() if told]
@@ -143,12 +152,10 @@ def _outline(same: list[Failure], outcome: ProgramOutcome, policy: Policy) -> Ou
     first, entry = same[0], _entry(same, outcome)
     if races := _distinct_races(same):
         fate = {"wrong-data": "may give wrong data", "hangs": "may hang"}.get(first.verdict)
-        points = [
-            first.reason,
-            *(line for race in races[:_MAX_PLACES] for line in race.evidence()),
-        ]
-        if races[_MAX_PLACES:]:
-            points.append(f"and {len(races) - _MAX_PLACES:,} more, in --format json")
+        count = number_to_show(len(races), _MAX_PLACES)
+        points = [first.reason, *(line for race in races[:count] for line in race.evidence())]
+        if races[count:]:
+            points.append(f"and {len(races) - count:,} more, which --all lists")
         heading = f"{first.subject} {fate or 'may crash'} on {entry['where']}"
     else:
         fate = {"refused": "is refused", "wrong-data": "gives wrong data", "wrong": "is wrong"}.get(
