@@ -9,6 +9,7 @@ import pytest
 
 from gensim import Kernel, KernelSpec, Launch, dispatch, load_tables, max_wg_size, read_launches
 from gensim.tools.crosscheck.observations import load_observations, save_observations
+from gensim.tools.run.baseline import known_faults
 from tests.released import describe
 
 PINS = [json.loads(line) for line in (describe.FOLDER / "interface.jsonl").read_text().splitlines()]
@@ -154,3 +155,18 @@ def test_a_program_still_writes_the_baseline_that_it_did(gensim, tmp_path):
     command = sys.executable, describe.FOLDER / "app.py"
     gensim("run --device hsw-gt2 --save-baseline", tmp_path / "new", "--", *command)
     assert (tmp_path / "new").read_text() == (describe.FOLDER / "baseline-1.jsonl").read_text()
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_each_refusal_of_an_older_format_is_identified_by_its_sentence(gensim, version):
+    older, newer = (describe.FOLDER / f"refusals-{n}.jsonl" for n in (version, 4))
+    recovered, stored = (
+        [
+            (fault.call, fault.cause, dict(fault.values).get("given"))
+            for fault in known_faults(p, ())
+        ]
+        for p in (older, newer)
+    )
+    assert len(stored) == 12
+    assert recovered == stored
+    assert gensim("check --baseline", older, newer).status == 0

@@ -7,12 +7,10 @@ from attrs import evolve
 
 from device_tables.checks import checks
 from device_tables.target import target_of
-from gensim.advice.refusals import explain_refusal
 from gensim.compiler import BuildError, Source
-from gensim.driver.calls.refusal import Refusal
 from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.layer import calls
-from gensim.tools.run.older_runs import check_and_values_in
+from gensim.tools.run.older_runs import check_and_values_in, old_sentences
 from gensim.tools.run.session.identity import values_of_build, values_of_call
 from tests.conftest import ROOT
 from tests.tools.run.in_process import Program, command
@@ -48,8 +46,7 @@ def test_rewording_breaks_no_baseline(monkeypatch, name):
         key: evolve(check, cause="Other words", fault="", remedy="Mend it.")
         for key, check in checks().items()
     }
-    for module in ("gensim.advice.refusals", "gensim.tools.run.older_runs"):
-        monkeypatch.setattr(f"{module}.checks", lambda: reworded)
+    monkeypatch.setattr("gensim.advice.refusals.checks", lambda: reworded)
     outcome = overlapping(size=4096)
     assert outcome.problems[0].startswith("clEnqueueCopyBuffer: Other words")
     assert outcome.exit_status(baseline=ROOT / "tests/released" / name) == 0
@@ -67,7 +64,8 @@ def test_a_pointers_place_in_its_page_is_no_part_of_it():
         return values_of_call(calls.NewBuffer(8, 64, calls.Address(True), place), {})
 
     def told(place):
-        sentence = explain_refusal("clEnqueueNDRangeKernel", Refusal("constant-offset", 1, place))
+        text = old_sentences()["constant-offset"]["text"]
+        sentence = f"{text.format(given=1, limit=place)}. The call succeeds."
         return check_and_values_in(sentence, "clEnqueueNDRangeKernel", 0)
 
     assert made(64) == made(2048) == (("flags", "8"), ("size", "64"))
@@ -136,3 +134,7 @@ def test_a_damaged_baseline_is_an_error(gensim, baseline, before, after, message
 
 def test_a_baseline_is_no_list_of_launches(gensim, baseline):
     assert "give it to --baseline" in gensim("check", baseline).err
+
+
+def test_every_old_sentence_belongs_to_a_current_check():
+    assert old_sentences().keys() <= checks().keys()
