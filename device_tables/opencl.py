@@ -231,3 +231,43 @@ def format_numbers(name: str) -> tuple[int, int]:
     numbers = {word: number for number, word in (CHANNEL_ORDERS | CHANNEL_TYPES).items()}
     order, _, channel_type = name.partition("/")
     return numbers[order], numbers[channel_type]
+
+
+def _bits(prefix: str, names: str) -> dict[int, str]:
+    return {1 << bit: name for bit, name in _numbered(0, prefix, names).items()}
+
+
+_FLAGS = {
+    "memory_flags": {flag.value: f"CL_MEM_{flag.name}" for flag in Memory},
+    "map_flags": _bits("CL_MAP_", "READ WRITE WRITE_INVALIDATE_REGION"),
+    "queue_flags": _bits(
+        "CL_QUEUE_", "OUT_OF_ORDER_EXEC_MODE_ENABLE PROFILING_ENABLE ON_DEVICE ON_DEVICE_DEFAULT"
+    ),
+}
+_ENUMS = {
+    **QUERY_NAMES,
+    **{number: f"CL_{name}" for number, name in (CHANNEL_ORDERS | CHANNEL_TYPES).items()},
+    **{
+        number: f"CL_MEM_OBJECT_{name}"
+        for number, name in {0x10F0: "BUFFER", **IMAGE_TYPES}.items()
+    },
+    **_numbered(0x1084, "CL_CONTEXT_", "PLATFORM INTEROP_USER_SYNC"),
+    **_numbered(
+        0x2008,
+        "CL_",
+        "GL_CONTEXT_KHR EGL_DISPLAY_KHR GLX_DISPLAY_KHR WGL_HDC_KHR CGL_SHAREGROUP_KHR",
+    ),
+}
+
+
+def constant_name(kind: str, number: int) -> str:
+    """Returns a number as OpenCL's headers spell it, or in hexadecimal if it has no name.
+
+    `kind` is `enum`, `memory_flags`, `map_flags` or `queue_flags`.
+    """
+    if kind == "enum":
+        return _ENUMS.get(number, hex(number))
+    names = [name for bit, name in _FLAGS[kind].items() if number & bit]
+    if unknown := number & ~sum(_FLAGS[kind]):
+        names.append(hex(unknown))
+    return " | ".join(names) or "0"

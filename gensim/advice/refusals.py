@@ -1,9 +1,23 @@
 """Why Beignet refuses a call, in words: the values, the limit and the remedy."""
 
+from string import Formatter
+from typing import Any
+
 from device_tables.checks import checks
-from device_tables.opencl import named_status
+from device_tables.opencl import constant_name, named_status
 from gensim.driver.calls.refusal import Refusal
 from gensim.output.wording import listed
+
+
+class _ConstantFormatter(Formatter):
+    """Prints OpenCL's constants by name for a format such as `{given:cl_memory_flags}`."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec == "cl_enums":  # Baselines store this list as text, such as "0x1, 0x2".
+            return ", ".join(constant_name("enum", int(each, 16)) for each in value.split(", "))
+        if format_spec.startswith("cl_"):
+            return constant_name(format_spec.removeprefix("cl_"), value)
+        return format(value, format_spec)
 
 
 def explain_refusal(function: str, refusal: Refusal) -> str:
@@ -20,4 +34,5 @@ def explain_refusal(function: str, refusal: Refusal) -> str:
     else:
         result = "NULL" if function == "clSVMAlloc" else named_status(check.status)
         effect = f", so Beignet returns {result}"
-    return f"{check.fault or check.cause}{effect}. {check.remedy}".format(**values)
+    template = f"{check.fault or check.cause}{effect}. {check.remedy}"
+    return _ConstantFormatter().format(template, **values)

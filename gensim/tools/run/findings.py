@@ -11,6 +11,7 @@ from attrs import field, frozen
 from device_tables import Target
 from device_tables.checks import checks
 from device_tables.errors import must_be
+from device_tables.opencl import constant_name
 from gensim.compiler import BuildError
 from gensim.compiler.errors import symptoms_in
 from gensim.driver.calls.options import option_words
@@ -19,6 +20,8 @@ from gensim.output.wording import joined, listed
 from gensim.tools.check.policy import Fault, Values
 
 from .older_runs import check_and_values_in
+
+_ENUM_ARGUMENTS = ("order", "channel_type", "image_type", "code")
 
 
 @frozen
@@ -156,8 +159,14 @@ class RefusedCall:
 
     def evidence(self) -> Iterator[str | Code]:
         """Gives the call's arguments, by which it can be found in the program."""
-        if shown := [f"{name} {value}" for name, value in self.values if name != "given"]:
-            yield f"It is given: {', '.join(shown)}."
+        if shown := [self._argument(*pair) for pair in self.values if pair[0] != "given"]:
+            yield f"Arguments: {', '.join(shown)}."
+
+    def _argument(self, name: str, value: str) -> str:
+        """Formats one argument, with OpenCL's constants by name."""
+        flags = "map_flags" if self.function.startswith("clEnqueue") else "memory_flags"
+        kind = flags if name == "flags" else "enum" if name in _ENUM_ARGUMENTS else ""
+        return f"{name} {constant_name(kind, int(value)) if kind and value.isdecimal() else value}"
 
 
 @frozen

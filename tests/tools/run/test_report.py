@@ -29,3 +29,26 @@ def test_all_prints_every_failure_site_and_log_line(report):
     short, whole = report(outcome), report(outcome, "--all")
     assert [each in short for each in last] == [False] * 3
     assert [each in whole for each in last] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        (
+            image(order=0x10B8),
+            "flags CL_MEM_READ_WRITE, order CL_INTENSITY, channel_type CL_UNORM_INT8, "
+            "image_type CL_MEM_OBJECT_IMAGE2D",
+        ),
+        (calls.NewBuffer(3 | 1 << 20, 8), "CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | 0x100000 are"),
+        (calls.NewContext((0x1085, 1)), "property CL_CONTEXT_INTEROP_USER_SYNC"),
+        (calls.NewQueue("clCreateCommandQueue", (0x1093, 6)), "ENABLE | CL_QUEUE_ON_DEVICE"),
+        (
+            calls.NewQueue("clCreateCommandQueueWithProperties", (0x1093, 2, 0x7777, 1)),
+            "CL_QUEUE_PROPERTIES, 0x7777",
+        ),
+    ],
+)
+def test_constants_are_printed_by_name(report, call, expected):
+    program = Program(simd=16)
+    program.ask(call._replace(width=10**6) if hasattr(call, "width") else call)
+    assert expected in report(program.end())
