@@ -7,7 +7,7 @@ from typing import Any, Literal
 from device_tables import GensimError
 from gensim.output.blocks import Outline, Report, csv_columns, log_blocks
 
-MAX_QUOTED_LINES = 8
+from .quoting import MAX_QUOTED_LINES, SuspectLines
 
 
 class BuildError(GensimError):
@@ -23,11 +23,17 @@ class BuildError(GensimError):
         signal: int | None = None,
         excerpt: Sequence[str] = (),
         is_wrong: bool = False,
+        suspects: Sequence[SuspectLines] = (),
     ) -> None:
         super().__init__(f"{reason}\n{log}".strip())
         self.reason, self.log, self.signal, self.is_wrong = reason, log, signal, is_wrong
-        self.excerpt = tuple(excerpt or log.splitlines()[:MAX_QUOTED_LINES])
-        """The first errors of the log, with the lines of the source that they are about."""
+        self.log_excerpt = tuple(excerpt or log.splitlines()[:MAX_QUOTED_LINES])
+        self.suspects = suspects
+
+    @property
+    def excerpt(self) -> tuple[str, ...]:
+        """The first errors in the log, followed by the source lines that may have caused them."""
+        return (*self.log_excerpt, *(line for each in self.suspects for line in each.quoted()))
 
     @property
     def verdict(self) -> Literal["refused", "crashes", "wrong"]:

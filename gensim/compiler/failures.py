@@ -9,9 +9,11 @@ from gensim.driver.calls.options import refused_option
 from gensim.driver.calls.programs import MAX_SAMPLERS
 from gensim.output.wording import counted, listed
 
-from .errors import MAX_QUOTED_LINES, BuildError
-from .intrinsics import IDIOMS, LACKS_INTRINSIC, cause_of
+from .crash_patterns import JUMP_TOO_LONG, NO_DOUBLE, NO_HALF, NO_INTRINSIC, NOT_A_FLOAT, matches
+from .errors import BuildError
+from .intrinsics import IDIOMS, cause_of
 from .process import Attempt
+from .quoting import MAX_QUOTED_LINES, Suspect, SuspectLines, shortened
 from .source import Link, Source, SourceLine, each_source, lines_of, sources_in
 from .text_search import DOUBLE_LITERAL
 
@@ -19,23 +21,12 @@ SINGLE_PRECISION = "-cl-single-precision-constant"
 _MAX_ERRORS = 3
 _ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?error: .*")
 _ASSERTION = re.compile(r"ASSERTION FAILED: .*(?:\n +at file .*)?")
-# Debian's build says these in words, and upstream prints the assertion itself. Otherwise the
-# function tells.
-_LACKS_DOUBLE = re.compile(
-    r"Double precision not supported|hasDoubleType|::handleDouble|FAILED: 0\n.*emitDivRemInst"
-)
-_LACKS_HALF = re.compile(
-    r"Half precision not supported|hasHalfType|Not supported\n.*getByteScatterGatherSize"
-)
-_IS_NO_FLOAT = re.compile(r"Gen7Encoder::alu3.*src0.type == GEN_TYPE_F")
-JUMP_IS_TOO_LONG = re.compile(r"OUT_OF_RANGE_IF_ENDIF|::patchJMPI|::patchBranches")
 LONG_JUMP = (
     "A loop or a branch has more code than a jump can cross before Broadwell. Roll what it "
     "repeats into an inner loop with #pragma unroll 1, or split the kernel."
 )
 _READ_PAST_THE_OPTIONS = re.compile(r"std::out_of_range'\s+what\(\):\s+basic_string::substr")
 _BAD_QUOTES = re.compile(r"""Unmatched " number in build option|FAILED: \w+\[.*\] == '"'""")
-LITERALS_HEADING = "Lines with a double literal:"
 _MAX_TRIES = 8
 _IN_OWN_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
 _OWN_MACRO = re.compile(
@@ -50,7 +41,12 @@ _HOLLOW_EXTENSIONS = {
     "cl_intel_device_side_avc_motion_estimation": "intel_sub_group_avc_",
     "cl_khr_gl_msaa_sharing": "get_image_num_samples",
 }
-_TYPE_NAMES = {"double": re.compile(r"(?:\b|_)double\d*\b"), "half": re.compile(r"\bhalf\d*\b")}
+_SUSPECTS: dict[Suspect, re.Pattern[str]] = {
+    "double-literal": DOUBLE_LITERAL,
+    "double": re.compile(r"(?:\b|_)double\d*\b"),
+    "fp16-guard": re.compile(r"#\s*(?:el)?if.*\bcl_khr_fp16\b"),
+    "half": re.compile(r"\bhalf\d*\b"),
+}
 
 
 def check_options(program: Source | Link, target: Target) -> BuildError | None:
@@ -112,26 +108,22 @@ def explain_failure(
     if failed.signal is None and (cause := _cause_in_beignet(program, log, builds)):
         return BuildError(f"{reason} {cause}", log, None, excerpt)
 
-    if LACKS_INTRINSIC.search(log) and (cause := cause_of(found_ones := intrinsics())):
+    if matches(NO_INTRINSIC, log) and (cause := cause_of(found_ones := intrinsics())):
         if found_ones & IDIOMS.keys():
             reason = (
                 "The source kills a Beignet that was built on a new LLVM, as Debian's is, and "
                 "with it the program. One on an older LLVM may build it."
             )
         return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
-    if JUMP_IS_TOO_LONG.search(log):
+    if matches(JUMP_TOO_LONG, log):
         return BuildError(f"{reason} {LONG_JUMP}", log, failed.signal, excerpt)
 
-    lacks_double, lacks_half = _LACKS_DOUBLE.search(log), _LACKS_HALF.search(log)
-    # It is one of the two, and only the source can tell which.
-    if is_no_float := _IS_NO_FLOAT.search(log):
-        has = {
-            kind: any(pattern.search(line.code) for line in lines)
-            for kind, pattern in _TYPE_NAMES.items()
-        }
-        lacks_double, lacks_half = (
-            (None, is_no_float) if has["half"] and not has["double"] else (is_no_float, None)
-        )
+    lacks_double, lacks_half = matches(NO_DOUBLE, log), matches(NO_HALF, log)
+    # Either type causes this assertion, and only the source shows which one did.
+    if matches(NOT_A_FLOAT, log):
+        lacks_half = bool(_lines_with("half", lines)) and not _lines_with("double", lines)
+        lacks_double = not lacks_half
+    suspects: list[SuspectLines] = []
     may_be_literal = lacks_double or re.search(r"error: call to '\w+' is ambiguous", log)
     if may_be_literal and builds(
         each_source(program, lambda s: s._replace(options=f"{SINGLE_PRECISION} {s.options}"))
@@ -141,23 +133,20 @@ def explain_failure(
             f"double{', which it cannot compile before Broadwell' if lacks_double else ''}. Add "
             f"the f, or build with {SINGLE_PRECISION}, with which this source does build."
         )
-        excerpt += _lines_with(DOUBLE_LITERAL, "a double literal", lines) if lacks_double else []
+        suspects = _lines_with("double-literal", lines) if lacks_double else []
     elif lacks_double:
         cause = (
             "It uses the type double, which it cannot compile before Broadwell. Use float, and "
             "give each literal an f."
         )
-        excerpt += _lines_with(_TYPE_NAMES["double"], "double", lines) or _lines_with(
-            DOUBLE_LITERAL, "a double literal", lines
-        )
+        suspects = _lines_with("double", lines) or _lines_with("double-literal", lines)
     elif lacks_half:
         cause = (
             "It uses the type half, which it cannot compile before Broadwell. Beignet defines "
             "the macro cl_khr_fp16 on every GPU, so that is no guard. Use a macro of your own, "
             "and set it only if CL_DEVICE_EXTENSIONS lists cl_khr_fp16."
         )
-        excerpt += _lines_with(re.compile(r"#\s*(?:el)?if.*\bcl_khr_fp16\b"), "that guard", lines)
-        excerpt += _lines_with(_TYPE_NAMES["half"], "half", lines)
+        suspects = _lines_with("fp16-guard", lines) + _lines_with("half", lines)
     else:
         cause = (
             ""
@@ -166,7 +155,7 @@ def explain_failure(
             if excerpt
             else "It says nothing of the cause."
         )
-    return BuildError(f"{reason} {cause}".strip(), log, failed.signal, excerpt)
+    return BuildError(f"{reason} {cause}".strip(), log, failed.signal, excerpt, suspects=suspects)
 
 
 def _cause_in_options(
@@ -252,19 +241,6 @@ def _first_errors(log: str, lines: list[SourceLine]) -> list[str]:
     return [*excerpt, f"(and {counted(more, 'more error')})"] if more > 0 else excerpt
 
 
-def _lines_with(pattern: re.Pattern[str], what: str, lines: list[SourceLine]) -> list[str]:
-    found = [
-        f"  {line.file}:{line.number}: {shortened(line.text)}"
-        for line in lines
-        if pattern.search(line.code)
-    ]
-    if len(found) > MAX_QUOTED_LINES:
-        found[MAX_QUOTED_LINES:] = [
-            f"  (and {counted(len(found) - MAX_QUOTED_LINES, 'more line')})"
-        ]
-    return [f"Lines with {what}:", *found] if found else []
-
-
-def shortened(text: str) -> str:
-    """Cuts a line of source to a length that can be quoted."""
-    return text.strip() if len(text.strip()) <= 160 else f"{text.strip()[:157]}..."
+def _lines_with(suspect: Suspect, lines: list[SourceLine]) -> list[SuspectLines]:
+    found = [line for line in lines if _SUSPECTS[suspect].search(line.code)]
+    return [SuspectLines(suspect, found)] if found else []

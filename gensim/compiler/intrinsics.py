@@ -1,11 +1,9 @@
 """The intrinsics that LLVM 9 makes of ordinary C, which Beignet lacks, and the way round each."""
 
-import re
 from collections.abc import Collection
 
 from gensim.output.wording import listed
 
-LACKS_INTRINSIC = re.compile(r"Unsupported intrinsics|Not implemented\n.*GenWriter::emitCallInst")
 # By the intrinsic: the code that leads to it, and what to write in its place.
 IDIOMS = {
     "ctpop": ("a test for a power of two, such as (n & (n - 1)) == 0", "popcount(n) <= 1"),

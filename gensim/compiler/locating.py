@@ -4,20 +4,19 @@ import re
 import threading
 from collections import deque
 from collections.abc import Collection, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from device_tables import GensimError, Target
-from gensim.output.wording import counted
 from gensim.system.progress import StatusLine
 
 from .building import try_once
+from .crash_patterns import JUMP_TOO_LONG, matches
 from .errors import BuildError, symptoms_in
-from .failures import JUMP_IS_TOO_LONG, LITERALS_HEADING, shortened
 from .process import Attempt
+from .quoting import quote
 from .source import Source, SourceLine, lines_of
-from .statements import Statement, statements_of, without, without_comments, without_directives
-from .text_search import DOUBLE_LITERAL
+from .statements import Statement, statements_of, without, without_directives
+from .text_search import DOUBLE_LITERAL, without_comments
 
 SECONDS = 45
 """For each crash. The search then gives what it has."""
@@ -31,19 +30,10 @@ class Location(NamedTuple):
     heading: str
     lines: list[SourceLine]
 
-    def added_to(self, excerpt: Sequence[str]) -> list[str]:
-        """Gives an error's excerpt with these lines, before any that were found by their text."""
-        quoted = [f"  {each.file}:{each.number}: {shortened(each.text)}" for each in self.lines]
-        starts = [n for n, line in enumerate(excerpt) if line.startswith("Lines with")]
-        bounds = [*starts, len(excerpt)]
-        told = [*excerpt[: bounds[0]], self.heading, *quoted[:_MAX_LINES]]
-        if len(quoted) > _MAX_LINES:
-            told.append(f"  (and {counted(len(quoted) - _MAX_LINES, 'more line')})")
-        for start, end in pairwise(bounds):
-            heading, *lines = excerpt[start:end]
-            if others := [line for line in lines if line not in quoted]:
-                told += [heading if others == lines else f"Other l{heading[1:]}", *others]
-        return told
+    def excerpt_for(self, error: BuildError) -> list[str]:
+        """Returns the error's excerpt, with these lines ahead of those that a text search found."""
+        others = [line for each in error.suspects for line in each.quoted(self.lines)]
+        return [*error.log_excerpt, *quote(self.heading, self.lines, _MAX_LINES), *others]
 
 
 class _Search:
@@ -109,7 +99,8 @@ def locate(source: Source, target: Target, error: BuildError) -> Location | None
     try:
         if not search.dies_alike(whole):  # The driver died, after the compiler had finished.
             return None
-        if LITERALS_HEADING in error.excerpt and (rows := search.deadly_literals()):
+        has_literals = any(each.suspect == "double-literal" for each in error.suspects)
+        if has_literals and (rows := search.deadly_literals()):
             return Location("The literals that kill it:", [lines[row] for row in rows])
         search.shrink()
     except GensimError:
@@ -124,7 +115,7 @@ def locate(source: Source, target: Target, error: BuildError) -> Location | None
         left = zip(lines, without_directives(search.text).split("\n"), strict=True)
         return [line for line, code in left if re.search(pattern, code)]
 
-    if JUMP_IS_TOO_LONG.search(error.log) and (jumps := left_with(_LOOP_OR_BRANCH)):
+    if matches(JUMP_TOO_LONG, error.log) and (jumps := left_with(_LOOP_OR_BRANCH)):
         return Location(f"The loops and branches that it needs{limit}:", jumps)
     needed = left_with(r"\w")
     return Location(f"The lines that it needs{limit}:", needed) if needed else None

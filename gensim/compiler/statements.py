@@ -49,13 +49,6 @@ def without(text: str, statements: Iterable[Statement]) -> str:
     return text
 
 
-def without_comments(text: str) -> str:
-    """Gives the text with spaces for its comments, which may hide a directive or a brace."""
-    return STRING_OR_COMMENT.sub(
-        lambda found: re.sub(r"\S", " ", found[0]) if found[0].startswith("/") else found[0], text
-    )
-
-
 def without_directives(text: str) -> str:
     """Gives the text with empty lines for its directives."""
     return re.sub(_DIRECTIVE, lambda found: "\n" * found[0].count("\n"), text, flags=re.MULTILINE)

@@ -18,6 +18,13 @@ _ATTRIBUTE = r"(?:__attribute__\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*)*"
 _KERNEL = re.compile(rf"\b(?:__)?kernel\s+{_ATTRIBUTE}void\s+{_ATTRIBUTE}(\w+)\s*\(")
 
 
+def without_comments(text: str) -> str:
+    """Replaces comments with spaces, so that all other text keeps its position."""
+    return STRING_OR_COMMENT.sub(
+        lambda found: re.sub(r"\S", " ", found[0]) if found[0].startswith("/") else found[0], text
+    )
+
+
 def code_of(text: str) -> str:
     """Gives the text without its comments and strings, and with as many lines."""
     return STRING_OR_COMMENT.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
@@ -57,8 +64,6 @@ def may_have_program_variables(text: str) -> bool:
 def may_use_slm(source: str, options: str) -> bool:
     """Tells whether a source may have SLM or a barrier. OpenCL has no query for barriers."""
     spliced = re.sub(r"\\[ \t]*\r?\n", "", source).replace("\r", "\n")
-    code = STRING_OR_COMMENT.sub(
-        lambda found: " " if found[0].startswith("/") else found[0], spliced
-    )
+    code = without_comments(spliced)
     without_folders = re.sub(r'(?<!\S)-I\s*(?:"[^"]*"|\S+)', " ", options)
     return not source or "??/" in source or bool(_MAY_USE_SLM.search(f"{code} {without_folders}"))

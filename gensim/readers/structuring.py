@@ -1,12 +1,12 @@
 """Turns the JSON of gensim's own files back into typed values, strictly."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import cattrs
 
 from device_tables import InputError
-from device_tables.errors import must_be, whole_number
+from device_tables.errors import either, must_be, whole_number
 
 Value = TypeVar("Value")
 
@@ -33,7 +33,13 @@ def strict_converter() -> cattrs.Converter:
         as_list: Any = list[get_args(kind)[0]]  # type: ignore[misc]
         return tuple(converter.structure(only("a list", list)(value, kind), as_list))
 
+    def one_of(value: Any, kind: Any) -> Any:
+        if value not in get_args(kind):
+            raise must_be("", either(get_args(kind)), value)
+        return value
+
     converter = cattrs.Converter()
+    converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, one_of)
     converter.register_structure_hook(
         int, lambda value, _: whole_number("", value, -(2**63), 2**64)
     )

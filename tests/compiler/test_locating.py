@@ -44,7 +44,7 @@ def test_what_is_left_out_keeps_its_lines_and_its_directives():
 
 @pytest.mark.usefixtures("compiler")
 def test_a_crash_whose_cause_is_unknown_is_still_located(gensim, write, monkeypatch):
-    monkeypatch.setattr(failures, "LACKS_INTRINSIC", re.compile("nothing says this"))
+    monkeypatch.setattr(failures, "NO_INTRINSIC", "nothing says this")
     answer = gensim("kernels --device hsw-gt2", write(AMONG_OTHERS, "k.cl"))
     assert "Its last words follow" in answer.out
     assert re.findall(r"k\.cl:(\d+):", answer.out) == ["4", "10", "13"]

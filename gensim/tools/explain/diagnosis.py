@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from attrs import evolve
+
 from device_tables import Target
 from device_tables.checks import checks
 from gensim.advice.where import driver_runs
@@ -73,8 +75,11 @@ def diagnoses(messages: Sequence[Message], targets: Sequence[Target]) -> list[Me
                 yield from evidence(other)
 
     return [
-        each._replace(
-            evidence=tuple(line for line in dict.fromkeys(evidence(each)) if line not in each.lines)
+        evolve(
+            each,
+            evidence=tuple(
+                line for line in dict.fromkeys(evidence(each)) if line not in each.lines
+            ),
         )
         for each in messages
         if not is_explained(each)

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from attrs import evolve
+
 from device_tables.opencl import STATUS_NAMES
 
 from .messages import MESSAGES, Message
@@ -109,7 +111,8 @@ def failures_in(text: Text, has_context: bool) -> Failures:
             lines[number].add(by_status[status].code)
     lines = dict(sorted(lines.items()))
     messages = [
-        each._replace(
+        evolve(
+            each,
             detail="\n".join(filter(None, details[each.code])),
             lines=tuple(
                 dict.fromkeys(text.lines[n] for n, codes in lines.items() if each.code in codes)

@@ -3,21 +3,26 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from string import Template
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
+
+from attrs import evolve, fields_dict, frozen
 
 from device_tables.checks import checks
 from device_tables.errors import either, must_be
 from device_tables.names.revisions import revisions_named
 from device_tables.opencl import STATUS_NAMES
 from device_tables.reading import check_keys, inside, parse_toml, required
+from gensim.compiler import crash_patterns
 from gensim.compiler.failures import LONG_JUMP
 from gensim.compiler.intrinsics import IDIOMS
+from gensim.readers.structuring import structured
 
 Effect = Literal["ends", "fails", "harmless", "none"]
 """What it does to the program, from the worst. A message with none is no finding."""
 
 
-class Message(NamedTuple):
+@frozen
+class Message:
     """Something that Beignet or its surroundings print, with what it means."""
 
     code: str
@@ -71,8 +76,14 @@ _COMPILERS_WORDS = {
     "idioms": either(dict.fromkeys(idiom.partition(",")[0] for idiom, _ in IDIOMS.values())),
     "long_jump": LONG_JUMP,
 }
+_COMPILER_PATTERNS = {
+    "$no_double": crash_patterns.NO_DOUBLE,
+    "$no_half": crash_patterns.NO_HALF,
+    "$no_intrinsic": crash_patterns.NO_INTRINSIC,
+    "$jump_too_long": crash_patterns.JUMP_TOO_LONG,
+}
 _FOUND_IN_TEXT = ("code", "detail", "lines", "evidence")
-_KEYS = [name for name in Message._fields if name not in _FOUND_IN_TEXT]
+_KEYS = [name for name in fields_dict(Message) if name not in _FOUND_IN_TEXT]
 
 
 def read_messages(table: Mapping[str, Any]) -> tuple[Message, ...]:
@@ -94,28 +105,24 @@ def read_messages(table: Mapping[str, Any]) -> tuple[Message, ...]:
 
 def _message(code: str, entry: dict[str, Any]) -> Message:
     check_keys("a key", entry, _KEYS)
-    required(entry, "meaning", "what the message tells its reader")
-    fields: dict[str, Any] = entry | {
-        "meaning": Template(entry["meaning"]).substitute(_COMPILERS_WORDS),
-        "explains": tuple(entry.get("explains", ())),
-        "spellings": tuple(entry.get("spellings", {}).items()),
-    }
+    spellings = [list(pair) for pair in entry.get("spellings", {}).items()]
+    fields = entry | {"code": code, "spellings": spellings}
     if code in map(str, STATUS_NAMES) and "pattern" not in entry:
         fields |= {"shown": f"{code}, {STATUS_NAMES[int(code)]}", "whose": "any-driver"}
     else:
-        required(entry, "shown", "how a report names the message")
         required(entry, "pattern", "a regular expression")
         word = required(entry, "word", "lower-case words, one of which is in every match")
         if not word.split() or word != word.lower():
             raise must_be("word", "lower-case words", word)
-    return Message(code, **fields)
+    message = structured(Message, fields)
+    return evolve(
+        message,
+        meaning=Template(message.meaning).substitute(_COMPILERS_WORDS),
+        pattern=_COMPILER_PATTERNS.get(message.pattern, message.pattern),
+    )
 
 
 def _check_names(message: Message, codes: Collection[str]) -> None:
-    for key in ("whose", "effect", "sizing"):
-        choices = get_args(Message.__annotations__[key])
-        if getattr(message, key) not in choices:
-            raise must_be(key, either(choices), getattr(message, key))
     for code in filter(None, (*message.explains, message.refines)):
         if code not in codes:
             raise must_be("what it explains or refines", "the code of a message", code)

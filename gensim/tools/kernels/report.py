@@ -62,7 +62,7 @@ def _failures(survey: Survey) -> Iterator[Block]:
     for kernel, errors, location in survey.failures:
         error = next(iter(errors.values()))
         heading = f"{error.verdict} on {on_targets(list(errors), survey.targets)}: {error.reason}"
-        excerpt = location.added_to(error.excerpt) if location else error.excerpt
+        excerpt = location.excerpt_for(error) if location else error.excerpt
         yield Outline(f"{kernel} is {heading}" if kernel else heading, log_blocks(excerpt))
     hopeless = defaultdict(list)
     for built in survey.kernels:

@@ -20,6 +20,8 @@ def test_a_sound_entry_is_read():
         ({"word": "Monday"}, "word must be lower-case words"),
         ({"pattern": None}, "pattern must be"),
         ({"words": "monday"}, "a key must be"),
+        ({"explains": "crash"}, "explains must be a list"),
+        ({"meaning": None}, "meaning must be given"),
         ({"effect": "fatal"}, "effect must be ends, "),
         ({"explains": ["tuesday"]}, "the code of a message"),
         ({"only_under": "0.9 to 1.2.9"}, "driver must be"),

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gensim.compiler import Source
-from gensim.compiler.text_search import STRING_OR_COMMENT
+from gensim.compiler.text_search import without_comments
 from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal
 from gensim.output.wording import show
@@ -69,8 +69,7 @@ def values_of_build(sources: tuple[Source, ...]) -> Values:
     unless it is a word such as `double`: a number or a path may be a seed, a time or a folder.
     """
     text = re.sub(r"(?m)^\s*#\s*line\b.*", "", "\n".join(source.text for source in sources))
-    code = STRING_OR_COMMENT.sub(lambda found: " " if found[0][0] == "/" else found[0], text)
-    words = re.findall(r"\w+|\S", code)
+    words = re.findall(r"\w+|\S", without_comments(text))
     options = " ".join(source.options for source in sources)
     macros = [
         name + value
