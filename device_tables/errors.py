@@ -22,6 +22,9 @@ class GensimError(Exception):
 class InputError(GensimError, ValueError):
     """An argument or a file that describes no launch, device or driver."""
 
+    requirement: str = ""
+    """The message without its subject, such as "must be 8 or 16, not 4", if `must_be` made it."""
+
 
 class InputWarning(UserWarning):
     """Input that was read in one way, and may have been meant in another."""
@@ -42,7 +45,10 @@ def point_out(message: str, kind: type[InputWarning] = InputWarning) -> None:
 
 def must_be(what: str, expected: str, value: object, hint: str = "") -> InputError:
     """Makes the error for bad input, in the words "WHAT must be EXPECTED, not VALUE"."""
-    return InputError(f"{what} must be {expected}, not {_short.repr(value)}{hint}")
+    requirement = f"must be {expected}, not {_short.repr(value)}{hint}"
+    error = InputError(f"{what} {requirement}")
+    error.requirement = requirement
+    return error
 
 
 def whole_number(what: str, value: Any, least: int, most: int) -> int:

@@ -25,6 +25,10 @@ class Code(NamedTuple):
     lines: Sequence[str]
 
 
+class Command(Code):
+    """A command for the user to run next. The web page gives it a copy button."""
+
+
 class Outline(NamedTuple):
     """A heading, with points below it."""
 

@@ -23,7 +23,6 @@ from .form import (
     target_fields,
 )
 from .rendering import Link, render
-from .wording import with_commands
 
 _MAX_LINKS = 50
 
@@ -40,7 +39,7 @@ def explanation(form: Form, text: str) -> str:
         found = explain(read_document(io.StringIO(text)), device, driver=driver)
     return render(
         "explain.html",
-        report=with_commands(explain_report(found).blocks),
+        report=explain_report(found).blocks,
         unsupported=sum(not machine.targets for machine in found.machines),  # These lead it.
         links=[_link(each, *found.likeliest_case(each)) for each in found.judgements[:_MAX_LINKS]],
     )

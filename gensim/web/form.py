@@ -57,9 +57,10 @@ def reading(*fields: str, label: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        subject, verb, rest = str(error).partition(" must be ")
-        subject = (verb and (label or LABELS.get(fields[0]))) or subject[:1].upper() + subject[1:]
-        raise FieldError(subject + verb + rest, fields) from None
+        subject, message = label or LABELS.get(fields[0]), str(error)
+        if subject and error.requirement:
+            message = f"{subject} {error.requirement}"
+        raise FieldError(message[:1].upper() + message[1:], fields) from None
 
 
 class Request(NamedTuple):
@@ -193,7 +194,7 @@ def _kernel(form: Form) -> KernelSpec:
 def _launch(form: Form) -> Launch:
     with reading("global"):
         if (extent := parse_size("", form["global"])) is None:
-            raise InputError("it must be a size such as 1024 or 1920x1080, not empty")
+            raise InputError("Enter a global size, such as 1024 or 1920x1080")
         Launch(extent)
     sizes = {}
     for field, name in (("local", "local_size"), ("offset", "offset")):

@@ -1,11 +1,8 @@
 """The page's own ways of giving a thing, and its own marks for a name and for a command."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 from device_tables.front_end import Labels
-from gensim.output.blocks import Block, Code, Outline
 
 PAGE_LABELS = Labels(
     to_name_gpu="the GPU field",
@@ -22,26 +19,6 @@ PAGE_LABELS = Labels(
 )
 
 
-class Command(NamedTuple):
-    """A command that is there to be copied."""
-
-    line: str
-
-
 def with_quotes(text: str) -> str:
     """Puts quotation marks where a message has backticks."""
     return re.sub(r"`([^`]+)`", r"“\1”", text)
-
-
-def with_commands(blocks: Sequence[Block], lead: str = "") -> list[Any]:
-    """Marks the commands that a report says to run next. `lead` is the text before the blocks."""
-    marked: list[Any] = []
-    for block in blocks:
-        if isinstance(block, Outline):
-            marked.append(Outline(block.heading, with_commands(block.points, block.heading)))
-        elif isinstance(block, Code) and lead.startswith("Run "):
-            marked += map(Command, block.lines)
-        else:
-            marked.append(block)
-        lead = block if isinstance(block, str) else ""
-    return marked

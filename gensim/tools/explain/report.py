@@ -10,7 +10,7 @@ from device_tables.front_end import labels
 from device_tables.names.revisions import DEBIAN
 from gensim.advice.reasons import what_happens
 from gensim.advice.where import driver_runs, scope
-from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
+from gensim.output.blocks import Block, Code, Command, Outline, Report, Table, csv_columns
 from gensim.output.wording import counted, listed, show
 from gensim.simulation import simulate
 from gensim.tools.check.judgement import Judgement
@@ -100,7 +100,7 @@ def _next(command: str, found: Explanation) -> list[str | Code]:
         if found.machines:
             flags = found.likeliest_case(found.judgements[0])[1].target.flags()
     line = command.replace("FLAGS", shlex.join(flags or ["--device", "GPU"]))
-    return ["Run this next:", Code([line])]
+    return ["Run this next:", Command([line])]
 
 
 def _launches(found: Explanation) -> list[Block]:
