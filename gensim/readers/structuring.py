@@ -15,6 +15,10 @@ def _is_tuple(kind: object) -> bool:
     return get_origin(kind) is tuple
 
 
+def _is_literal(kind: Any) -> bool:
+    return get_origin(kind) is Literal
+
+
 def strict_converter() -> cattrs.Converter:
     """Makes a converter that checks types.
 
@@ -39,7 +43,7 @@ def strict_converter() -> cattrs.Converter:
         return value
 
     converter = cattrs.Converter()
-    converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, one_of)
+    converter.register_structure_hook_func(_is_literal, one_of)
     converter.register_structure_hook(
         int, lambda value, _: whole_number("", value, -(2**63), 2**64)
     )

@@ -8,7 +8,8 @@ import pytest
 from gensim import BuildError, compile_kernels
 from gensim.compiler import failures, locating
 from gensim.compiler.intrinsics import IDIOMS
-from gensim.compiler.statements import statements_of, without, without_comments
+from gensim.compiler.statements import statements_of, without
+from gensim.compiler.text_search import without_comments
 
 KERNELS = Path(__file__).with_name("kernels")
 AMONG_OTHERS = """#define HALF(x) ((x) / 2)

@@ -146,7 +146,13 @@ def paired(real_driver, generation, driver="debian", refusals=lambda function, e
 
     with ExitStack() as stack:
         stack.enter_context(patch.object(journal, "first_refusal", noted))
-        server = stack.enter_context(LayerServer(layer_in(real_driver.folder), pair.answer))
+        server = stack.enter_context(
+            LayerServer(
+                layer_in(real_driver.folder),
+                pair.answer,
+                lambda token: pair.session.memory_of(token),
+            )
+        )
         ours = stack.enter_context(program_environment()) | server.variables
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         for environment in (theirs, ours):

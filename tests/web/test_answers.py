@@ -101,7 +101,7 @@ def test_a_pasted_name_of_a_file_is_only_text():
         ({"eus": "x"}, "eus", "EUs must be a whole number"),
         ({"eus": "0"}, "eus", "EUs must be a whole number from 1"),
         ({"eus": "2", "subslices": "3"}, "subslices eus device", "at most the 2 EUs"),
-        ({"global": ""}, "global", "not empty"),
+        ({"global": ""}, "global", "Enter a global size"),
         ({"global": "1,024x2"}, "global", "thousands"),
         ({"local": "16"}, "local global", "Local size must be 2-dimensional"),
         ({"offset": "-1"}, "offset", "Global offset must be whole numbers"),

@@ -39,7 +39,7 @@ def cl_mem_new_buffer(target: Target, flags: int, size: int, pointer: Pointer) -
         or flags & ~int(ACCESS | HOST_ACCESS | HOST_POINTER)
     ):
         yield Refusal("memory-flags", flags)
-    if bool(flags & NEEDS_POINTER) == pointer.is_null:
+    if bool(flags & NEEDS_POINTER) != pointer.is_given:
         yield Refusal("host-pointer", flags)
     yield from _check_size(target, size)
     if flags & Memory.USE_HOST_PTR and pointer.svm_offset:

@@ -73,7 +73,7 @@ def clEnqueueReadImage(command: Transfer, access: int = MAP_READ) -> Refusals:
     )
     if row < width * layout.pixel or has_bad_slices:
         yield Refusal("pitch")
-    if command.pointer.is_null:
+    if not command.pointer.is_given:
         yield Refusal("no-pointer")
     yield from check_host_access(command.memory, access)
 
@@ -163,7 +163,7 @@ def cl_mem_copy_image_to_buffer(command: Transfer) -> Refusals:
 def clEnqueueFillImage(command: Transfer) -> Refusals:
     """Checks the region, and that there is a colour."""
     yield from check_image_region(command.memory, command.origin, command.region)
-    if command.pointer.is_null:
+    if not command.pointer.is_given:
         yield Refusal("no-pointer")
 
 

@@ -94,10 +94,14 @@ NO_MEMORY = MemoryObject("none")
 class Pointer(NamedTuple):
     """A pointer that a program gives to a call."""
 
-    is_null: bool = True
+    is_given: bool = False
+    """Whether it is not NULL."""
     svm: MemoryObject = NO_MEMORY
     """The allocation of shared virtual memory that it points into."""
     svm_offset: int = 0
+
+
+NULL = Pointer()
 
 
 def aligned(size: int, unit: int) -> int:

@@ -133,7 +133,7 @@ def bytes_used(function: str, command: Transfer) -> Iterator[Bytes]:
             yield Bytes(memory, start, end, are_written)
 
     def at(pointer: Pointer, are_written: bool) -> Iterator[Bytes]:
-        if not pointer.is_null:
+        if pointer.is_given:
             start = pointer.svm_offset
             yield Bytes(pointer.svm, start, start + command.size, are_written)
 

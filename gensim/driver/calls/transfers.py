@@ -3,22 +3,22 @@
 A `clEnqueue` rule comes before the wait list is looked at, and a `cl_` rule after it.
 """
 
-from attrs import field, frozen
+from typing import Annotated, NamedTuple
 
 from device_tables.opencl import Memory
 
-from .memory import NO_MEMORY, MemoryObject, Pointer
+from .memory import NO_MEMORY, NULL, MemoryObject, Pointer
 from .refusal import Refusal, Refusals
 
 Triple = tuple[int, int, int]
+OptionalTriple = Annotated[Triple, "may be NULL_TRIPLE"]
 NULL_TRIPLE = (2**64 - 1,) * 3
 """Stands for an origin or a region that is not given. It lies beyond every bound."""
 MAP_READ, MAP_WRITES = 1, 6
 """CL_MAP_READ, and either of the two flags that ask to write."""
 
 
-@frozen
-class Transfer:
+class Transfer(NamedTuple):
     """A command's arguments. Each command has only some of them.
 
     An unmap has the offset, the size and the origin of its map.
@@ -28,9 +28,9 @@ class Transfer:
     source: MemoryObject = NO_MEMORY
     destination: MemoryObject = NO_MEMORY
     memories: tuple[MemoryObject, ...] = ()
-    pointer: Pointer = field(factory=Pointer)
+    pointer: Pointer = NULL
     """The host's memory, the pattern of a fill, or the destination in SVM."""
-    source_pointer: Pointer = field(factory=Pointer)
+    source_pointer: Pointer = NULL
     blocking: bool = False
     flags: int = 0
     """Of a map."""
@@ -38,9 +38,9 @@ class Transfer:
     pattern_size: int = 0
     offset: int = 0
     source_offset: int = 0
-    origin: Triple = NULL_TRIPLE
-    source_origin: Triple = NULL_TRIPLE
-    region: Triple = NULL_TRIPLE
+    origin: OptionalTriple = NULL_TRIPLE
+    source_origin: OptionalTriple = NULL_TRIPLE
+    region: OptionalTriple = NULL_TRIPLE
     row_pitch: int = 0
     """With `slice_pitch`, the first pair of pitches that the call takes."""
     slice_pitch: int = 0
@@ -107,7 +107,7 @@ def clEnqueueMapBuffer(command: Transfer, access: int = 0) -> Refusals:
     yield from check_kinds("buffer", command.memory)
     if command.is_empty:
         yield Refusal("empty-transfer")
-    if access and command.pointer.is_null:
+    if access and not command.pointer.is_given:
         yield Refusal("no-pointer")
     yield from check_bounds(command.memory, command.offset + command.size)
     yield from check_host_access(command.memory, access or command.flags)
@@ -150,7 +150,7 @@ def clEnqueueReadBufferRect(command: Transfer, access: int = MAP_READ) -> Refusa
     """Checks the host's access, the pointer, the pitches and the rectangle."""
     yield from check_kinds("buffer", command.memory)
     yield from check_host_access(command.memory, access)
-    if command.pointer.is_null:
+    if not command.pointer.is_given:
         yield Refusal("no-pointer")
     yield from _check_rectangle(command, (command.memory, command.origin))
 
@@ -229,7 +229,7 @@ def clEnqueueFillBuffer(command: Transfer) -> Refusals:
     """Checks the range and the pattern."""
     yield from check_kinds("buffer", command.memory)
     yield from check_bounds(command.memory, command.offset + command.size)
-    if command.pointer.is_null:
+    if not command.pointer.is_given:
         yield Refusal("no-pointer")
     yield from _check_pattern(command.pattern_size, command.offset, command.size)
 
@@ -270,7 +270,7 @@ def cl_enqueue_native_kernel(command: Transfer) -> Refusals:
 def clEnqueueSVMMemcpy(command: Transfer) -> Refusals:
     """Checks the pointers and the size, and that the two ranges do not overlap."""
     one, other = command.pointer, command.source_pointer
-    if one.is_null or other.is_null:
+    if not one.is_given or not other.is_given:
         yield Refusal("no-pointer")
     if command.is_empty:
         yield Refusal("empty-transfer")
@@ -283,7 +283,7 @@ def clEnqueueSVMMemcpy(command: Transfer) -> Refusals:
 
 def clEnqueueSVMMemFill(command: Transfer) -> Refusals:
     """Checks the pointer, the size and the pattern."""
-    if command.pointer.is_null:
+    if not command.pointer.is_given:
         yield Refusal("no-pointer")
     if command.is_empty:
         yield Refusal("empty-transfer")

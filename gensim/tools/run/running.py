@@ -154,7 +154,7 @@ def _run_once(
     with (
         program_environment() as environment,
         closing(Session(target, settings)) as session,
-        LayerServer(library, session.answer) as server,
+        LayerServer(library, session.answer, session.memory_of) as server,
     ):
         watch = BypassWatch(server.callers)
 

@@ -11,7 +11,7 @@ from gensim.tools.run.session.answering import Session
 from gensim.tools.run.settings import Settings
 from tests.tools.run.conftest import PLAIN
 
-SOME_POINTER = calls.Address(is_given=True)
+SOME_POINTER = calls.Pointer(is_given=True)
 CODES = {name: code for code, name in QUERY_NAMES.items()}
 
 
@@ -22,7 +22,7 @@ class Program:
         self, device="hsw-gt2", driver="1.3.2", host="Portable Computing Language", **flags
     ):
         self.session = Session(target_of(device, driver), Settings(KernelSpec(**flags)))
-        self.ask = self.session.answer
+        self.ask, self.memory = self.session.answer, self.session.memory_of
         self.ask(calls.ChoosePlatform((host,)))
 
     def source(self, text=PLAIN):
@@ -49,7 +49,7 @@ class Program:
         return answer.status or int.from_bytes(answer.reply.value, sys.byteorder)
 
     def buffer(self, size=256, flags=1, place_in_page=0):
-        pointer = calls.Address(is_given=bool(flags & 8))
+        pointer = calls.Pointer(is_given=bool(flags & 8))
         return self.ask(calls.NewBuffer(flags, size, pointer, place_in_page)).reply.token
 
     def image(self):

@@ -30,8 +30,8 @@ def uses_svm_pointer(program):
 def copy_of_whole_rows(program):
     return command(
         "clEnqueueCopyBufferRect",
-        source=program.buffer(),
-        destination=program.buffer(),
+        source=program.memory(program.buffer()),
+        destination=program.memory(program.buffer()),
         source_origin=ORIGIN,
         origin=ORIGIN,
         region=(8, 2, 1),
@@ -41,7 +41,7 @@ def copy_of_whole_rows(program):
 def read_of_empty_region(program):
     return command(
         "clEnqueueReadImage",
-        memory=program.image(),
+        memory=program.memory(program.image()),
         origin=ORIGIN,
         region=(0, 1, 1),
         pointer=SOME_POINTER,
@@ -85,7 +85,8 @@ def test_a_1d_image_is_as_wide_as_its_buffer():
 
 def test_a_copy_within_a_1d_array_overlaps_whatever_the_third_side_is():
     program = Program()
-    array = program.ask(image()._replace(image_type=0x10F5, array_size=3)).reply.token
+    token = program.ask(image()._replace(image_type=0x10F5, array_size=3)).reply.token
+    array = program.memory(token)
     where = {"source_origin": ORIGIN, "origin": ORIGIN, "region": (2, 2, 0)}
     copy = command("clEnqueueCopyImage", source=array, destination=array, **where)
     assert program.ask(copy).status == -8
@@ -111,7 +112,7 @@ def test_what_a_revision_offers():
 def test_wrong_data_is_a_finding_that_no_allow_excuses(gensim, tmp_path):
     program = Program()
     svm = program.ask(calls.NewSvm(1, 1024, 0)).reply.token
-    inside = calls.Address(True, svm, svm_offset=400)
+    inside = calls.Pointer(True, program.memory(svm), svm_offset=400)
     copy = command("clEnqueueSVMMemcpy", pointer=inside, source_pointer=SOME_POINTER, size=4)
     assert not program.ask(copy).ends_call
     program.end().save(tmp_path / "saved")

@@ -20,7 +20,7 @@ def overlapping(size=256, offset=0, length=64, earlier_buffers=0):
     program = Program(simd=16)
     for _ in range(earlier_buffers):
         program.buffer(8)
-    buffer = program.buffer(size)
+    buffer = program.memory(program.buffer(size))
     ends = {"source": buffer, "destination": buffer, "source_offset": offset, "offset": offset}
     assert program.ask(command("clEnqueueCopyBuffer", size=length, **ends)).status == -8
     return program.end()
@@ -61,7 +61,7 @@ def test_an_older_run_still_tells_calls_apart_by_the_values_that_it_shows(size, 
 
 def test_a_pointers_place_in_its_page_is_no_part_of_it():
     def made(place):
-        return values_of_call(calls.NewBuffer(8, 64, calls.Address(True), place), {})
+        return values_of_call(calls.NewBuffer(8, 64, calls.Pointer(True), place), {})
 
     def told(place):
         text = old_sentences()["constant-offset"]["text"]

@@ -5,7 +5,7 @@ import pytest
 from gensim.compiler import BuildError
 from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.layer import calls
-from tests.tools.run.in_process import Program
+from tests.tools.run.in_process import Program, image
 
 
 @pytest.fixture

@@ -7,26 +7,14 @@ token is the session's number for a program, a kernel or a memory object, and 0 
 from typing import Annotated, NamedTuple
 
 from gensim.driver.calls.arguments import Holding
-from gensim.driver.calls.memory import Image
+from gensim.driver.calls.memory import NULL, Image, Pointer
 from gensim.driver.calls.queues import WaitList
 from gensim.driver.calls.timing import ClashKind
+from gensim.driver.calls.transfers import Transfer
 
 Numbers = tuple[int, ...]
 Texts = tuple[str, ...]
 Signed = Annotated[int, "may be negative"]
-
-
-class Address(NamedTuple):
-    """A pointer of the program's."""
-
-    is_given: bool = False
-    """It is not NULL."""
-    svm: int = 0
-    """The token of the shared virtual memory that it points into."""
-    svm_offset: int = 0
-
-
-NULL = Address()
 
 
 class ChoosePlatform(NamedTuple):
@@ -76,34 +64,6 @@ class Enter(NamedTuple):
     """A call whose arguments no rule looks at."""
 
     function: str
-
-
-class Transfer(NamedTuple):
-    """The arguments of a command other than a launch. Those that it lacks are 0 or empty."""
-
-    memory: int = 0
-    """A token, as are `source`, `destination` and `memories`."""
-    source: int = 0
-    destination: int = 0
-    memories: Numbers = ()
-    pointer: Address = NULL
-    source_pointer: Address = NULL
-    blocking: bool = False
-    flags: int = 0
-    size: int = 0
-    pattern_size: int = 0
-    offset: int = 0
-    source_offset: int = 0
-    origin: Numbers = ()
-    """Three numbers, or none for NULL. So are `source_origin` and `region`."""
-    source_origin: Numbers = ()
-    region: Numbers = ()
-    row_pitch: int = 0
-    slice_pitch: int = 0
-    other_row_pitch: int = 0
-    other_slice_pitch: int = 0
-    takes_row_pitch: bool = False
-    takes_slice_pitch: bool = False
 
 
 class Command(NamedTuple):
@@ -163,7 +123,7 @@ class NewBuffer(NamedTuple):
 
     flags: int
     size: int
-    pointer: Address = NULL
+    pointer: Pointer = NULL
     place_in_page: int = 0
     """Of the pointer."""
 

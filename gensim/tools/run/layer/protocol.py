@@ -2,6 +2,7 @@
 
 A message is its size, and then its fields in order. A number takes 8 bytes, in the machine's byte
 order. Anything else is a span: its length, its bytes, and one to eight NULs up to a multiple of 8.
+A memory object is sent as its token.
 
 A call begins with its class's place in `Call`, and with pytest's name for the running test. An
 answer's reply begins with its class's place in `Reply`, counted from 1, or is a 0 alone.
@@ -16,6 +17,8 @@ from io import BytesIO
 from typing import Any, BinaryIO, Literal, get_args, get_origin
 
 from gensim.batch.shapes import Triple
+from gensim.driver.calls.memory import MemoryObject
+from gensim.driver.calls.transfers import NULL_TRIPLE, OptionalTriple
 
 from .answers import Answer, Reply
 from .calls import Call, Numbers, Signed, Texts
@@ -29,13 +32,20 @@ Form = Literal["number", "triple", "record", "text", "bytes", "numbers", "texts"
 """How a type is sent. A record is a NamedTuple, and `records` is a span of such, all of numbers."""
 
 _FORMS: dict[Any, Form] = {
-    **dict.fromkeys((int, bool, Signed), "number"),
+    **dict.fromkeys((int, bool, Signed, MemoryObject), "number"),
     Triple: "triple",
     bytes: "bytes",
-    Numbers: "numbers",
+    **dict.fromkeys((Numbers, OptionalTriple, tuple[MemoryObject, ...]), "numbers"),
     Texts: "texts",
 }
 _UNSIGNED, _SIGNED = struct.Struct("Q"), struct.Struct("q")
+MemoryLookup = Callable[[int], MemoryObject]
+
+
+class _Incoming(BytesIO):
+    """A message that is being read, with the function that resolves its memory tokens."""
+
+    memory_of: MemoryLookup
 
 
 @cache
@@ -64,9 +74,10 @@ def next_message(incoming: BinaryIO) -> bytes:
     return message
 
 
-def unpacked_call(message: bytes) -> tuple[Call, str | None]:
+def unpacked_call(message: bytes, memory_of: MemoryLookup) -> tuple[Call, str | None]:
     """Gives the call, and the name of the test that made it, if any."""
-    incoming = BytesIO(message)
+    incoming = _Incoming(message)
+    incoming.memory_of = memory_of
     kind, test = CALLS[_reader(int)(incoming)], _reader(str)(incoming)
     return _reader(kind)(incoming), test.removesuffix(" (call)") or None
 
@@ -90,9 +101,15 @@ def _read_span(incoming: BytesIO) -> bytes:
 
 
 @cache
-def _reader(kind: Any) -> Callable[[BytesIO], Any]:
+def _reader(kind: Any) -> Callable[[_Incoming], Any]:
     """Makes the function that reads a value of this type."""
     match form_of(kind):
+        case "number" if kind is MemoryObject:
+            return lambda incoming: incoming.memory_of(_UNSIGNED.unpack(incoming.read(8))[0])
+        case "numbers" if kind == tuple[MemoryObject, ...]:
+            return lambda incoming: tuple(map(incoming.memory_of, _reader(Numbers)(incoming)))
+        case "numbers" if kind == OptionalTriple:
+            return lambda incoming: _reader(Numbers)(incoming) or NULL_TRIPLE
         case "number":
             unpack = (_SIGNED if kind == Signed else _UNSIGNED).unpack
             convert = bool if kind is bool else int

@@ -17,7 +17,7 @@ from gensim.tools.run.processes import Executable, command_of, executable_of
 
 from .answers import Answer
 from .calls import Call
-from .protocol import COUNTERS, next_message, packed_answer, unpacked_call
+from .protocol import COUNTERS, MemoryLookup, next_message, packed_answer, unpacked_call
 
 _SECONDS_TO_FINISH = 5
 # The layer leaves these marks where it cannot call.
@@ -48,8 +48,10 @@ def _has_lost_work(running_file: Path) -> bool:
 class LayerServer:
     """Answers the calls of one run of a program, while it is open as a context manager."""
 
-    def __init__(self, library: Path, answer: Callable[[Call, str | None], Answer]) -> None:
-        self._library, self._answer = library, answer
+    def __init__(
+        self, library: Path, answer: Callable[[Call, str | None], Answer], memory_of: MemoryLookup
+    ) -> None:
+        self._library, self._answer, self._memory_of = library, answer, memory_of
         self._handlers: set[threading.Thread] = set()
         self._is_over = threading.Event()
         self.callers: dict[Executable, str] = {}
@@ -130,7 +132,8 @@ class LayerServer:
                     raise PermissionError("it came from another user's process")
                 with suppress(ConnectionError):  # The process has ended, but its call was seen.
                     while message := next_message(incoming):
-                        connection.sendall(packed_answer(self._answer(*unpacked_call(message))))
+                        answer = self._answer(*unpacked_call(message, self._memory_of))
+                        connection.sendall(packed_answer(answer))
         except Exception as error:
             self.gaps.append(
                 f"A call was lost on its way to gensim ({error!r}), so what followed it is missing."

@@ -61,7 +61,7 @@ class Session:
         self._queries = Queries(target, settings)
         tokens = count(1)
         self._memories = Memories(target, journal, tokens, live)
-        self._commands = Commands(target, journal, self._memories)
+        self._commands = Commands(target, journal)
         self._races = Races(target, journal, self._memories)
         self.builds = Builds(target, journal, settings, tokens)
         self._kernels = Kernels(target, settings.flags, journal, self.builds, tokens)
@@ -82,6 +82,10 @@ class Session:
             )
             answer = Answer(exit_status=GAVE_UP, may_remember=False)
         return answer
+
+    def memory_of(self, token: int) -> MemoryObject:
+        """Returns the memory object that has this token, or NO_MEMORY."""
+        return self._memories[token]
 
     @property
     def backend(self) -> str:

@@ -1,28 +1,25 @@
 """A session's commands other than launches: Beignet's checks, before the host carries them out."""
 
-from typing import Any
-
 from device_tables import Target
 from gensim.driver.calls import queues, timing
 from gensim.driver.calls.commands import check_command, does_nothing
 from gensim.driver.calls.image_transfers import mapped_layout
-from gensim.driver.calls.transfers import MAP_READ, NULL_TRIPLE, Transfer, unmap_event_fails
+from gensim.driver.calls.transfers import MAP_READ, unmap_event_fails
 from gensim.tools.run.layer import calls
 from gensim.tools.run.layer.answers import Answer, BackendCommand, ImageCopy, MemoryUse
 
 from .journal import Journal
-from .memories import Memories
 
 
 class Commands:
     """Answers transfers, maps, markers and barriers."""
 
-    def __init__(self, target: Target, journal: Journal, memories: Memories) -> None:
-        self._target, self._journal, self._memories = target, journal, memories
+    def __init__(self, target: Target, journal: Journal) -> None:
+        self._target, self._journal = target, journal
 
     def answer(self, call: calls.Command, site: str | None) -> Answer:
         """Checks a command, and says how the host is to carry it out."""
-        function, command = call.function, self._with_objects(call.transfer)
+        function, command = call.function, call.transfer
         if function == "clEnqueueWaitForEvents":
             refusals = queues.clEnqueueWaitForEvents(call.has_wait_list)
         else:
@@ -51,19 +48,3 @@ class Commands:
             image_copy=copy,
         )
         return answer._replace(reply=reply)
-
-    def _with_objects(self, given: calls.Transfer) -> Transfer:
-        """Gives the arguments with the objects that their tokens stand for."""
-        memories = self._memories
-        arguments: dict[str, Any] = given._asdict() | {
-            "memory": memories[given.memory],
-            "source": memories[given.source],
-            "destination": memories[given.destination],
-            "memories": tuple(memories[token] for token in given.memories),
-            "pointer": memories.pointer(given.pointer),
-            "source_pointer": memories.pointer(given.source_pointer),
-            "origin": given.origin or NULL_TRIPLE,
-            "source_origin": given.source_origin or NULL_TRIPLE,
-            "region": given.region or NULL_TRIPLE,
-        }
-        return Transfer(**arguments)

@@ -13,11 +13,12 @@ from gensim.compiler import Source
 from gensim.compiler.text_search import without_comments
 from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal
+from gensim.driver.calls.transfers import NULL_TRIPLE
 from gensim.output.wording import show
 from gensim.tools.check.policy import Values
 from gensim.tools.run.layer import calls
 
-_MEMORY_TOKENS = {"memory", "source", "destination", "parent", "buffer", "svm"}
+_MEMORY_TOKENS = {"parent", "buffer"}
 # Other tokens, addresses, the host's answers, the data itself, and what a finding has elsewhere.
 _NOT_CHOSEN = set(
     """kernel program programs headers token memories arguments place_in_page properties folder
@@ -36,10 +37,10 @@ def _values_in(
     fields: Mapping[str, Any], memories: Mapping[int, MemoryObject], prefix: str
 ) -> Iterator[tuple[str, str]]:
     for name, value in fields.items():
-        if name in _NOT_CHOSEN or not value:
+        if name in _NOT_CHOSEN or not value or value is NULL_TRIPLE:
             continue
-        if name in _MEMORY_TOKENS:
-            memory = memories.get(value)
+        if isinstance(value, MemoryObject) or name in _MEMORY_TOKENS:
+            memory = value if isinstance(value, MemoryObject) else memories.get(value)
             about = {"bytes": memory.size, "origin": memory.origin} if memory else {}
             yield from _values_in(about, memories, f"{prefix}{name}.")
         elif hasattr(value, "_asdict"):

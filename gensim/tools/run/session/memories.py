@@ -7,10 +7,10 @@ from device_tables import Target
 from device_tables.opencl import Memory
 from gensim.driver.calls import buffers, images
 from gensim.driver.calls.arguments import may_fail_to_bind
-from gensim.driver.calls.memory import NO_MEMORY, Image, MemoryObject, Pointer
+from gensim.driver.calls.memory import NO_MEMORY, Image, MemoryObject
 from gensim.driver.calls.timing import all_bytes_of
 from gensim.tools.run.layer.answers import Answer, MemoryTraits, NewMemory
-from gensim.tools.run.layer.calls import Address, NewBuffer, NewSubBuffer, NewSvm
+from gensim.tools.run.layer.calls import NewBuffer, NewSubBuffer, NewSvm
 
 from .journal import Journal
 
@@ -33,17 +33,13 @@ class Memories:
     def __getitem__(self, token: int) -> MemoryObject:
         return self.live.get(token, NO_MEMORY)
 
-    def pointer(self, address: Address) -> Pointer:
-        """Gives a pointer with the allocation that its token stands for."""
-        return Pointer(not address.is_given, self[address.svm], address.svm_offset)
-
     def new_buffer(self, call: NewBuffer, site: str | None) -> Answer:
         """Answers clCreateBuffer."""
         with suppress(KeyError, IndexError):
             memory, answer = self._released[call].pop()
             self.live[memory.token], self._made_by[memory.token] = memory, (call, answer)
             return answer
-        given = self._target, call.flags, call.size, self.pointer(call.pointer)
+        given = self._target, call.flags, call.size, call.pointer
         answer = self._journal.answer_to(
             call, "clCreateBuffer", buffers.cl_mem_new_buffer(*given), site
         )

@@ -10,7 +10,7 @@ int64_t used_memory(enqueuing *command, cl_mem memory) {
   return known->token;
 }
 
-Address used_pointer(enqueuing *command, const void *pointer) {
+Pointer used_pointer(enqueuing *command, const void *pointer) {
   object *svm = svm_around(pointer);
   if (svm)
     append(&command->memories, &svm, sizeof svm);

@@ -209,7 +209,7 @@ void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem
 void note_svm(const void *start, const NewMemory *reply);
 void forget_svm(const void *start);
 object *svm_around(const void *pointer);
-Address address_of(const void *pointer);
+Pointer address_of(const void *pointer);
 
 // kernels.c
 void let_go_of_argument(argument *kept, const char *function);
@@ -272,7 +272,7 @@ void end_command(enqueuing *command);
 
 // commands.c
 int64_t used_memory(enqueuing *command, cl_mem memory);
-Address used_pointer(enqueuing *command, const void *pointer);
+Pointer used_pointer(enqueuing *command, const void *pointer);
 span triple_span(const size_t *triple);
 bool is_for_backend(enqueuing *command, const Transfer *transfer);
 cl_int final_status(enqueuing *command);

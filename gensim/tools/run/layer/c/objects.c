@@ -154,11 +154,11 @@ object *svm_around(const void *pointer) {
   return NULL;
 }
 
-Address address_of(const void *pointer) {
+Pointer address_of(const void *pointer) {
   const object *svm = svm_around(pointer);
   if (!svm)
-    return (Address){.is_given = pointer != NULL};
-  return (Address){.is_given = true,
+    return (Pointer){.is_given = pointer != NULL};
+  return (Pointer){.is_given = true,
                    .svm = svm->token,
                    .svm_offset = (uintptr_t)pointer - (uintptr_t)svm->handle};
 }
