@@ -8,9 +8,10 @@ from attrs import evolve, field, frozen
 from .builtin import revisions
 from .capabilities import Capabilities
 from .errors import InputError, must_be
+from .front_end import labels
 from .models import Device, Gpu, Revision, Row, Topology
 from .names.devices import find_device
-from .names.revisions import find_revision
+from .names.revisions import REFERENCE, find_revision
 from .rules import Rules
 
 
@@ -100,6 +101,15 @@ def target_for(device: Device, revision: Revision) -> Target:
 def unsupported_error(revision: Revision, device: Device) -> InputError:
     """Makes the error for a revision that lacks a device, with the first that has it."""
     first = next((known.name for known in revisions() if known.knows(device)), None)
-    part = "this part's PCI id" if device.key in revision.rows else "it"
-    hint = f"the first that knows {part} is {first}" if first else "only a fork's tables have it"
-    return must_be("driver", f"one that knows {device}", revision.name, f"; {hint}")
+    gpu = f"this model of {device}" if device.key in revision.rows else str(device)
+    if first is None:
+        return InputError(f"Beignet {revision.title} does not support {gpu}. Only a fork does")
+    if revision.alias == REFERENCE and labels().takes_flags:
+        return InputError(
+            f"Beignet {revision.title} predates {gpu}. That 2014 commit is the default for "
+            f"max_wg_size and for studying the driver. Pass driver={first!r} or a later revision "
+            f"(on the command line, --driver {first})"
+        )
+    return InputError(
+        f"Beignet {revision.title} does not support {gpu}. The first revision that does is {first}"
+    )

@@ -1,4 +1,15 @@
-"""Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER."""
+"""Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER.
+
+Beignet is Intel's open-source OpenCL driver for Ivy Bridge and its successors. Start with
+`max_wg_size`, which returns the largest work-group that a kernel can use on a GPU:
+
+>>> from gensim import max_wg_size
+>>> max_wg_size("HD 4600", simd=8, uses_slm=False, driver="1.3.2")
+512
+
+`dispatch` simulates one launch, `check` checks launches on many GPUs, and `run` checks a whole
+program. `gensim.testing` has Hypothesis strategies for your own tests.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -68,3 +79,8 @@ if not TYPE_CHECKING:
                 f"module 'gensim' (beignet-gensim, not the NLP library) has no attribute {name!r}"
             )
         return getattr(importlib.import_module(_LAZY[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    """Lists the names that are not loaded yet too, for tab completion and help()."""
+    return sorted({*__all__, *(name for name in globals() if name.startswith("__"))})

@@ -51,8 +51,42 @@ def preferred_multiple(target: Target, kernel: Kernel) -> int:
 def max_wg_size(
     device: str | Device, simd: int, uses_slm: bool, driver: str | Revision = REFERENCE
 ) -> int:
-    """Gives CL_KERNEL_WORK_GROUP_SIZE of a kernel of that SIMD width, with or without SLM or a
-    barrier.
+    """Returns the largest work-group, in work-items, that Beignet allows for a kernel.
+
+    This is Beignet's answer to the query CL_KERNEL_WORK_GROUP_SIZE.
+
+    Args:
+        device: The GPU, as a product name ("HD 4600"), a key ("hsw-gt2"), a PCI id ("0x0412") or
+            a `Device`.
+        simd: The kernel's SIMD width, 8 or 16: the number of work-items in each hardware thread.
+            Beignet's compiler chooses it, and `compile_kernels` reports it.
+        uses_slm: Whether the kernel uses shared local memory (`__local`) or a barrier.
+        driver: The revision of Beignet, or a fork from `load_tables`. The default is "patch",
+            the 2014 commit a1ebbf7d that introduced this limit. It supports only Ivy Bridge, Bay
+            Trail and Haswell. To ask about an installed driver, pass its version, such as
+            "1.3.2", or "debian" for the build in Debian and Ubuntu.
+
+    Returns:
+        The maximum product of the local size's dimensions.
+
+    Raises:
+        InputError: If a name is unknown or ambiguous, the revision does not support the GPU, or
+            `simd` is not 8 or 16.
+
+    Examples:
+        A work-group can have at most 64 threads, so the limit depends on the SIMD width:
+
+        >>> max_wg_size("HD 4600", simd=8, uses_slm=False)
+        512
+        >>> max_wg_size("HD 4600", simd=16, uses_slm=False)
+        1024
+
+        Later releases have other limits, and support more GPUs:
+
+        >>> max_wg_size("HD 4600", simd=16, uses_slm=False, driver="1.3.2")
+        512
+        >>> max_wg_size("HD 520", simd=8, uses_slm=True, driver="debian")
+        448
     """
     return kernel_work_group_size(target_of(device, driver), Kernel(simd, uses_slm))
 

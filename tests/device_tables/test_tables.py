@@ -119,7 +119,7 @@ def test_names(name, device):
         ("i7-12700K", "patch", "does not name one of Beignet's"),
         ("hsw", "patch", "hsw-gt1, hsw-gt2 or hsw-gt3"),
         ("hsw-gt9", "patch", "nearest: hsw-gt"),
-        ("skl-gt2", "patch", "the first that knows it is 1.1.0"),
+        ("skl-gt2", "patch", "driver=.1.1.0."),
         ("HD 4200", "patch", "PCI id is 0.9.2"),
         ("byt", "1.3", "1.3.0, 1.3.1, 1.3.2 or 1.3.2-8"),
         ("byt", 1.4, "in quotes"),

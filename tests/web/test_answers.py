@@ -91,7 +91,7 @@ def test_a_pasted_name_of_a_file_is_only_text():
         ({"device": ""}, "device", "GPU must be a name"),
         ({"driver": "7"}, "driver", "Beignet must be"),
         ({"driver": "1.3"}, "driver", "Beignet must be 1.3.0, 1.3.1"),
-        ({"driver": "0.9", "device": "HD 520"}, "driver device", "one that knows skl-gt2"),
+        ({"driver": "0.9", "device": "HD 520"}, "driver device", "does not support skl-gt2"),
         ({"simd": "32"}, "simd", "SIMD width must be 8 or 16"),
         ({"slm": "maybe"}, "slm", "yes or no"),
         ({"slm-bytes": "lots"}, "slm-bytes", "SLM bytes must be a number of bytes"),
