@@ -38,6 +38,10 @@ WRONG = {
         "struct p { int a; char b; }; typedef struct { struct p p; char c; } item;",
         "in->c",
     ),
+    "end of an inner array": (
+        "struct p { int a; char b; }; typedef struct { struct p p[2]; char c; } item;",
+        "in->c",
+    ),
     "step": (f"typedef {PACKED} {{ uint value; char tag; }} item;", "in[1].value"),
     "function": (f"{ITEM} uint f(global item *p) {{ return p->value; }}", "f(in)"),
 }

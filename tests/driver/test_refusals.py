@@ -1,27 +1,35 @@
-"""The rules and the table of checks agree, and a revision's checks are applied in one place."""
-
-import re
-from pathlib import Path
+"""Every check in checks.toml can be triggered, and applies only to the revisions that have it."""
 
 import pytest
 
 from device_tables.checks import checks
-from device_tables.rules import RULES
 from device_tables.target import target_of
+from gensim.advice.refusals import explain_refusal
 from gensim.driver.calls.refusal import Refusal, first_refusal
-
-SOURCES = {path: path.read_text() for path in (Path(__file__).parents[2] / "gensim").rglob("*.py")}
-
-
-def test_each_check_is_made_by_a_rule_and_each_rule_makes_a_known_check():
-    arguments = re.findall(r"\bRefusal\(\s*([^()]*)", "".join(SOURCES.values()))
-    named = {name for each in arguments for name in re.findall(r'(?:^|else )"([a-z-]+)"', each)}
-    assert named == set(checks()) - {"null-image", "null-pipe"}  # These names are put together.
+from tests.driver.refusal_examples import CALLS, OTHER_TARGETS, RULES
+from tests.tools.run.in_process import Program
 
 
-def test_only_the_journal_takes_a_refusal_for_the_answer():
-    users = {path.name for path, text in SOURCES.items() if "first_refusal(" in text}
-    assert users == {"refusal.py", "journal.py"}
+def test_every_check_has_an_example():
+    assert sorted([*CALLS, *RULES]) == sorted(checks())
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_call_fails_its_check_and_no_other(name):
+    program = Program(*OTHER_TARGETS.get(name, ("skl-gt2", "1.3.2")), simd=16)
+    program.ask(CALLS[name](program))
+    outcome = program.session.outcome()
+    assert [each.check for each in (*outcome.refused_calls, *outcome.races)] == [name]
+    assert outcome.gaps == []
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_a_rule_reports_its_check(name):
+    function, refusals = RULES[name]()
+    refusal = first_refusal(target_of("skl-gt2", "1.3.2"), function, refusals)
+    assert refusal.check == name
+    assert checks()[name].is_made_by(function)
+    assert "{" not in explain_refusal(function, refusal)
 
 
 def test_a_check_that_the_revision_lacks_is_passed_over():
@@ -36,9 +44,3 @@ def test_a_check_that_the_revision_lacks_is_passed_over():
 def test_a_misspelt_check_is_not_passed_over():
     with pytest.raises(AssertionError, match="lacks whole-row"):
         first_refusal(target_of("byt", "1.3.2"), "clFinish", [Refusal("whole-row")])
-
-
-@pytest.mark.parametrize("rule", RULES)
-def test_each_rule_of_a_revision_is_read(rule):
-    tables = (Path(__file__).parents[2] / "device_tables/target.py").read_text()
-    assert re.search(rf"rules\.{rule}\b", "".join(SOURCES.values()) + tables)

@@ -170,3 +170,9 @@ def test_each_refusal_of_an_older_format_is_identified_by_its_sentence(gensim, v
     assert len(stored) == 12
     assert recovered == stored
     assert gensim("check --baseline", older, newer).status == 0
+
+
+def test_a_baseline_made_from_an_older_run_matches_what_that_run_matched(gensim, tmp_path):
+    gensim("check --save-baseline", tmp_path / "baseline", describe.FOLDER / "run-3.jsonl")
+    newer = describe.FOLDER / "run-4.jsonl"
+    assert gensim("check --baseline", tmp_path / "baseline", newer).status == 0

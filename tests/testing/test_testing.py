@@ -172,3 +172,9 @@ def test_a_driver_that_allows_more_threads_than_the_gpu_has_is_a_hazard():
         ["too-many-vfe-threads"],
         [],
     ]
+
+
+def test_the_offset_is_part_of_the_launch():
+    assert_runs(64, 16, "hsw-gt2", offset=64)
+    with pytest.raises(AssertionError, match="--offset 4294967288"):
+        assert_runs(64, 16, "hsw-gt2", offset=2**32 - 8)

@@ -97,3 +97,10 @@ def test_a_blank_file_becomes_a_baseline(gensim, saved, write):
     baseline = write("\n")
     assert gensim("check --save-baseline", baseline, saved("clean")).status == 0
     assert baseline.read_text() == '{"gensim_baseline": 1}\n'
+
+
+def test_a_hazard_is_saved_in_a_baseline(gensim, tmp_path):
+    hazard = "check --device byt --driver 1.3.2 --global 8 --local 16"
+    assert gensim(hazard, "--no-strict").status == 0
+    assert gensim(hazard, "--save-baseline", tmp_path / "baseline").status == 1
+    assert gensim(hazard, "--baseline", tmp_path / "baseline").status == 0
