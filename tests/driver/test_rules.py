@@ -43,7 +43,7 @@ def refuses(text):
 # For each rule: a revision, some GPUs, and an answer that shows it.
 EXAMPLES = {
     "limits_each_kernel": ("0.9", "byt", limits),
-    "slm_limit": ("patch", "byt,hsw-gt3", limits),
+    "slm_limit": ("patch", "ivb-gt1,hsw-gt3", limits),
     "device_limit_caps": (
         "1.3.2",
         "hsw-gt2",
