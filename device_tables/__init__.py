@@ -1,4 +1,4 @@
-"""Beignet's device tables: the GPUs, their names, and each revision's rows."""
+"""Beignet's device tables: the GPUs, their names, and each revision's values for them."""
 
 from .builtin import gpus, identities, revisions
 from .errors import GensimError, InputError

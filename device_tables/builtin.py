@@ -17,13 +17,28 @@ from .reading import inside, read_table
 
 @cache
 def gpus() -> Mapping[str, Gpu]:
-    """Gives the silicon behind each row of any revision, by key."""
+    """Returns the hardware description of every GPU that any revision of Beignet supports.
+
+    Returns:
+        A read-only mapping from a GPU's key, such as "hsw-gt2", to its codename, its generation
+        and the topology of each of its products. These values come from documentation. The values
+        that Beignet itself uses are in `revisions`.
+
+    Examples:
+        >>> gpu = gpus()["hsw-gt2"]
+        >>> gpu.codename, gpu.generation, gpu.parts[0].eus
+        ('Haswell', 7.5, 20)
+    """
 
     def gpu(
-        key: str, codename: str, generation: float, source: str, eus: list[int], **rest: int
+        key: str, codename: str, generation: float, source: str, eus: list[int], **other_counts: int
     ) -> Gpu:
         return Gpu(
-            key, codename, generation, tuple(Topology(count, **rest) for count in eus), source
+            key,
+            codename,
+            generation,
+            tuple(Topology(count, **other_counts) for count in eus),
+            source,
         )
 
     return MappingProxyType(
@@ -33,7 +48,17 @@ def gpus() -> Mapping[str, Gpu]:
 
 @cache
 def identities() -> tuple[Identity, ...]:
-    """Gives every PCI id that any revision knows, with its names."""
+    """Returns every PCI id that any revision of Beignet supports, with its names.
+
+    Returns:
+        One `Identity` for each PCI id. It has the id's device, its product names, and the names
+        that Beignet reports as CL_DEVICE_NAME.
+
+    Examples:
+        >>> by_id = {identity.pci_id: identity for identity in identities()}
+        >>> by_id[0x0412].device.key, by_id[0x0412].products
+        ('hsw-gt2', ('HD Graphics 4600',))
+    """
     return tuple(
         Identity(
             int(pci_id, 16),
@@ -49,48 +74,69 @@ def identities() -> tuple[Identity, ...]:
 
 @cache
 def revisions() -> tuple[Revision, ...]:
-    """Gives the recorded revisions, oldest first."""
+    """Returns the revisions of Beignet that gensim can simulate.
+
+    Returns:
+        The revisions, oldest first. Each has a device table (`rows`), its behaviour (`rules`) and
+        its changes from its parent. A revision, or its name, can be passed as any `driver`.
+
+    Examples:
+        >>> [revision.name for revision in revisions()[:3]]
+        ['0.9', 'a1ebbf7d', '0.9.1']
+        >>> revisions()[0].rows["hsw-gt2"].max_work_group_size
+        1024
+    """
     return read_history(read_table("revisions.toml"))
 
 
 def read_history(table: Mapping[str, Any]) -> tuple[Revision, ...]:
-    """Applies the changes of revisions.toml in order, and holds the other tables against them."""
+    """Builds the revisions of revisions.toml, and checks that the other tables agree with them."""
     history: dict[str, Revision] = {}
     for entry in table["revision"]:
         with inside(f"revisions.toml: {entry['name']}"):
-            history[entry["name"]] = _revision(dict(entry), history, table["new_row"])
-    _check_pci_ids(list(history.values()))
-    _check_checks(list(history.values()))
+            history[entry["name"]] = _build_revision(dict(entry), history, table["new_row"])
+    _validate_pci_ids(list(history.values()))
+    _validate_checks(list(history.values()))
     return tuple(history.values())
 
 
-def _revision(
-    about: dict[str, Any], earlier: Mapping[str, Revision], new_row: dict[str, int]
+def _build_revision(
+    metadata: dict[str, Any], earlier: Mapping[str, Revision], new_row: dict[str, int]
 ) -> Revision:
-    changes, base = about.pop("change", ()), about.pop("based_on", next(reversed([*earlier]), None))
-    about["date"] = about["date"].isoformat()
+    """Builds one revision by applying its changes to its parent."""
+    changes, base = (
+        metadata.pop("change", ()),
+        metadata.pop("based_on", next(reversed([*earlier]), None)),
+    )
+    metadata["date"] = metadata["date"].isoformat()
     if earlier and base not in earlier:
         raise must_be("based_on", either(earlier), base)
-    revision = earlier[base].child(**about) if earlier else Revision(**about, gpus=gpus())
+    revision = earlier[base].child(**metadata) if earlier else Revision(**metadata, gpus=gpus())
     for entry in map(dict, changes):
         rows = _changed_rows(revision, entry.pop("rows", {}), entry.pop("drops", ()), new_row)
         revision = revision.after(evolve(read_change(entry, revision), rows=rows))
     return revision
 
 
-def _check_pci_ids(history: Sequence[Revision]) -> None:
-    """Each GPU needs an id, and each id a revision that knows it, or it is silently unknown."""
-    if nameless := gpus().keys() - {identity.device.key for identity in identities()}:
-        raise InputError(f"pci_ids.toml must have an id for {either(sorted(nameless))}, not none")
+def _validate_pci_ids(history: Sequence[Revision]) -> None:
+    """Checks that every GPU has a PCI id, and that some revision supports every PCI id.
+
+    Otherwise a mistake in pci_ids.toml would silently leave a GPU unsupported.
+    """
+    if keys_without_id := gpus().keys() - {identity.device.key for identity in identities()}:
+        raise InputError(f"pci_ids.toml has no PCI id for {either(sorted(keys_without_id))}")
     for identity in identities():
         if not any(revision.knows(identity.device) for revision in history):
-            what = f"pci_ids.toml: the since of {identity.pci_id:#06x}"
-            expected = f"a revision with a row for {identity.device.key}"
-            raise must_be(what, expected, identity.device.since)
+            subject = f"pci_ids.toml: `since` of {identity.pci_id:#06x}"
+            expected = f"a revision with a table entry for {identity.device.key}"
+            raise must_be(subject, expected, identity.device.since)
 
 
-def _check_checks(history: Sequence[Revision]) -> None:
-    """Each check needs a revision and a function. Without them it would silently never hold."""
+def _validate_checks(history: Sequence[Revision]) -> None:
+    """Checks that every entry of checks.toml belongs to a revision and names real functions.
+
+    Otherwise a mistake in the entry would silently disable the check.
+    """
     changes = [change for revision in history for change in revision.changes]
     functions = [name for change in changes for name in change.adds.get("functions", ())]
     added = {name for change in changes for name in change.adds.get("checks", ())}
@@ -99,21 +145,24 @@ def _check_checks(history: Sequence[Revision]) -> None:
             raise InputError(f"checks.toml: {name} must be in adds.checks of revisions.toml")
         for pattern in check.calls.split():
             if not any(fnmatchcase(function, pattern) for function in functions):
-                raise must_be(f"checks.toml: {name}: each of calls", "a function", pattern)
+                raise must_be(
+                    f"checks.toml: {name}: each pattern in calls", "a known function", pattern
+                )
 
 
 def _changed_rows(
     before: Revision, edits: dict[str, dict[str, int]], drops: list[str], new_row: dict[str, int]
 ) -> dict[str, Row]:
-    figures: dict[str, dict[str, Any]] = {
+    """Returns the table entries that a change adds or modifies through `rows` and `drops`."""
+    values: dict[str, dict[str, Any]] = {
         key: asdict(row) | dict.fromkeys(drops) for key, row in before.rows.items() if drops
     }
     for name, edit in edits.items():
-        family = [key for key in {**before.rows, **figures} if gpus()[key].family == name]
+        family = [key for key in {**before.rows, **values} if gpus()[key].family == name]
         for key in family or [name]:
             if key not in gpus():
-                raise must_be("a key of rows", "a GPU of gpus.toml", key)
-            if key not in figures:
-                figures[key] = asdict(before.rows[key]) if key in before.rows else dict(new_row)
-            figures[key].update(edit)
-    return {key: Row(**row) for key, row in figures.items()}
+                raise must_be("a key of rows", "a GPU in gpus.toml", key)
+            if key not in values:
+                values[key] = asdict(before.rows[key]) if key in before.rows else dict(new_row)
+            values[key].update(edit)
+    return {key: Row(**row) for key, row in values.items()}

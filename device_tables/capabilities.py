@@ -1,4 +1,4 @@
-"""What a revision offers a program on one generation of GPU, and which checks it makes."""
+"""The features and error checks that a revision has on one generation of GPU."""
 
 from collections.abc import Mapping
 
@@ -12,31 +12,39 @@ QueryAnswer = int | str | tuple[int, ...]
 
 @frozen
 class Capabilities:
-    """Lists of names, which a change adds to or removes from, and answers, which it replaces."""
+    """The checks, functions, extensions, image formats and query results of a revision.
+
+    A `Change` adds names to the lists, removes names from them, or replaces query results.
+    """
 
     checks: tuple[str, ...] = ()
-    """Names in checks.toml."""
+    """The names of the entries of checks.toml that apply."""
     functions: tuple[str, ...] = ()
+    """The OpenCL API functions that the revision implements."""
     extension_functions: tuple[str, ...] = ()
-    """Those that only clGetExtensionFunctionAddress gives."""
+    """The functions that are available only through clGetExtensionFunctionAddress."""
     extensions: tuple[str, ...] = ()
+    """The extensions that both the platform and the device report."""
     device_extensions: tuple[str, ...] = ()
-    """Those that the GPU lists and the platform does not."""
+    """The extensions that the device reports but the platform does not."""
     formats: tuple[str, ...] = ()
-    """Image formats, as in RGBA/FLOAT."""
+    """The supported image formats, such as RGBA/FLOAT."""
     builtins: tuple[str, ...] = ()
-    """The functions and attributes of OpenCL C that 0.9 lacked or got wrong. * is any text."""
+    """The OpenCL C functions and attributes added or fixed since 0.9. `*` is a wildcard."""
     answers: Mapping[str, QueryAnswer] = field(factory=dict, converter=read_only)
-    """By the name of a query of the platform or the device, unless a row or a rule answers it."""
+    """The results of platform and device queries, by query name.
+
+    Results that come from the device table or from a rule are not included.
+    """
 
     __reduce__ = for_pickle
 
     def number(self, query: str) -> int:
-        """Gives a query's numeric answer, or 0 if the revision lacks that query."""
+        """Returns a query's numeric result, or 0 if the revision does not support the query."""
         answer = self.answers.get(query, 0)
-        assert isinstance(answer, int), f"{query} is not answered with a number"
+        assert isinstance(answer, int), f"{query} does not return a number"
         return answer
 
 
 LISTS = tuple(name for name in fields_dict(Capabilities) if name != "answers")
-"""The keys of a change's `adds` and `removes`."""
+"""The names of the lists in `Capabilities`, which are the keys of `adds` and `removes`."""

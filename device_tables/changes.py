@@ -1,4 +1,4 @@
-"""Reads a `change` table, of revisions.toml or of a fork, and validates every name in it."""
+"""Reads and validates a `change` table from revisions.toml or from a fork's tables file."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from typing import Any
 
 from .capabilities import GENERATIONS, LISTS, QueryAnswer
 from .checks import checks
-from .errors import either, must_be, nearest_hint, whole_number
+from .errors import InputError, either, must_be, nearest_hint, whole_number
 from .models import Change, Revision
 from .opencl import CHANNEL_ORDERS, CHANNEL_TYPES, QUERY_NAMES, answer_bytes
 from .reading import as_list, as_table, as_text, check_keys, required
@@ -14,7 +14,8 @@ from .rules import RULES
 
 _KEYS = "commit summary rules vector_widths generations adds removes answers".split()
 _VECTOR_TYPES = "char short int long float double half".split()
-# A device's row, a rule, a list or the revision's version answers these.
+# Queries that `answers` cannot set, because their results come from the device table, a rule, a
+# list of capabilities or the revision's version.
 _ANSWERED_ELSEWHERE = re.compile(
     r"\w+_(?:VERSION|EXTENSIONS)|CL_DEVICE_(?:NAME|PLATFORM|LOCAL_MEM_SIZE|PREFERRED_VECTOR_\w+"
     r"|MAX_(?:COMPUTE_UNITS|CLOCK_FREQUENCY|WORK_GROUP_SIZE|WORK_ITEM_SIZES))"
@@ -30,8 +31,8 @@ _FORMAT = (
     f"(?:{'|'.join(CHANNEL_ORDERS.values())})/(?:{'|'.join(CHANNEL_TYPES.values())})",
     "RG/FLOAT",
 )
-# For each list but the checks, the pattern of a name and an example.
-_SPELLINGS = {
+# For each list except `checks`: the pattern that a name must match, and an example for errors.
+_NAME_PATTERNS = {
     "functions": _FUNCTION,
     "extension_functions": _FUNCTION,
     "extensions": _EXTENSION,
@@ -42,7 +43,10 @@ _SPELLINGS = {
 
 
 def read_change(entry: Mapping[str, Any], before: Revision) -> Change:
-    """Gives the change that an entry describes, apart from its GPUs. It is to follow `before`."""
+    """Returns the `Change` that a TOML entry describes, without any changes to the device table.
+
+    `before` is the revision to which the change will be applied.
+    """
     check_keys("a key", entry, _KEYS)
     rules = as_table("rules", entry.get("rules", {}))
     check_keys("a key of rules", rules, RULES)
@@ -57,64 +61,70 @@ def read_change(entry: Mapping[str, Any], before: Revision) -> Change:
             name: whole_number(f"vector_widths.{name}", width, 0, 16)
             for name, width in widths.items()
         },
-        adds=_lists("adds", entry),
-        removes=_lists("removes", entry),
-        answers={query: _answer(query, value) for query, value in answers.items()},
-        generations=_generations(entry),
+        adds=_read_lists("adds", entry),
+        removes=_read_lists("removes", entry),
+        answers={query: _read_answer(query, value) for query, value in answers.items()},
+        generations=_read_generations(entry),
     )
     for kind, names in change.removes.items():
         present = [
-            n for each in change.generations for n in getattr(before.capabilities[each], kind)
+            name
+            for generation in change.generations
+            for name in getattr(before.capabilities[generation], kind)
         ]
         for name in names:
             if name not in present:
                 hint = nearest_hint(name, dict.fromkeys(present))
-                raise must_be(f"each of removes.{kind}", "one that the revision has", name, hint)
+                raise must_be(f"each name in removes.{kind}", "present in the revision", name, hint)
     return change
 
 
-def _generations(entry: Mapping[str, Any]) -> tuple[float, ...]:
+def _read_generations(entry: Mapping[str, Any]) -> tuple[float, ...]:
     if "generations" not in entry:
         return GENERATIONS
     generations = as_list("generations", entry["generations"])
-    if not generations or any(each not in GENERATIONS for each in generations):
+    if not generations or any(number not in GENERATIONS for number in generations):
         raise must_be("generations", f"a list of {either(GENERATIONS)}", generations)
     for key in ("rules", "vector_widths"):
         if key in entry:
-            hint = "; it holds for every GPU, so give it a change of its own"
-            raise must_be("a key beside generations", "adds, removes or answers", key, hint)
+            raise InputError(
+                f"{key} applies to every GPU, so it cannot be combined with generations. "
+                "Move it to a separate change"
+            )
     return tuple(generations)
 
 
-def _lists(key: str, entry: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+def _read_lists(key: str, entry: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
     lists = as_table(key, entry.get(key, {}))
     check_keys(f"a key of {key}", lists, LISTS)
     for kind, names in lists.items():
         for name in as_list(f"{key}.{kind}", names):
-            _check_name(f"each of {key}.{kind}", kind, name)
+            _check_name(f"each name in {key}.{kind}", kind, name)
     return {kind: tuple(names) for kind, names in lists.items()}
 
 
-def _check_name(what: str, kind: str, name: Any) -> None:
+def _check_name(subject: str, kind: str, name: Any) -> None:
     if kind == "checks":
-        if as_text(what, name) not in checks():
-            raise must_be(what, "the name of a check", name, nearest_hint(name, checks()))
+        if as_text(subject, name) not in checks():
+            raise must_be(subject, "the name of a check", name, nearest_hint(name, checks()))
         return
-    pattern, example = _SPELLINGS[kind]
-    if not re.fullmatch(pattern, as_text(what, name), re.ASCII):
-        raise must_be(what, f"a name such as {example}", name)
+    pattern, example = _NAME_PATTERNS[kind]
+    if not re.fullmatch(pattern, as_text(subject, name), re.ASCII):
+        raise must_be(subject, f"written like {example}", name)
 
 
-def _answer(query: str, value: Any) -> QueryAnswer:
+def _read_answer(query: str, value: Any) -> QueryAnswer:
     if query not in _QUERIES:
-        expected = "a query of the platform or the device"
+        expected = "a platform or device query"
         raise must_be("a key of answers", expected, query, nearest_hint(query, _QUERIES))
     if _ANSWERED_ELSEWHERE.fullmatch(query):
-        expected = "a query that no figure of a device, rule or list answers"
-        raise must_be("a key of answers", expected, query)
-    what = f"answers.{query}"
+        raise InputError(
+            f"answers cannot set {query}, because its result comes from the device table, a rule, "
+            "a list or the revision's version"
+        )
+    subject = f"answers.{query}"
     if query.endswith(_TEXT_ANSWERS):
-        return as_text(what, value)
+        return as_text(subject, value)
     if query.endswith(_LIST_ANSWERS):
-        return tuple(whole_number(what, each, 0, 2**64 - 1) for each in as_list(what, value))
-    return whole_number(what, value, 0, 256 ** answer_bytes(query) - 1)
+        return tuple(whole_number(subject, item, 0, 2**64 - 1) for item in as_list(subject, value))
+    return whole_number(subject, value, 0, 256 ** answer_bytes(query) - 1)

@@ -1,4 +1,7 @@
-"""The checks of checks.toml: each way in which Beignet ends a call, apart from a launch's sizes."""
+"""Loads checks.toml, which lists the ways that a call can fail for reasons other than sizes.
+
+The checks of a launch's global and local sizes are in `gensim.driver` instead.
+"""
 
 import signal
 from collections.abc import Mapping
@@ -19,59 +22,66 @@ _SIGNALS = ("SIGSEGV", "SIGABRT")
 
 @frozen
 class Check:
-    """What happens when a call fails one of Beignet's checks, or meets one of its defects.
+    """One error check or defect in Beignet, and its effect on the call that triggers it.
 
-    Which revisions have it is said in revisions.toml.
+    revisions.toml records which revisions have each check.
     """
 
     calls: str
-    """Patterns for the names of the functions that make it."""
+    """The OpenCL functions that the check applies to, as wildcard patterns separated by spaces."""
     ends: str
-    """A status without CL_, a signal, `hangs`, or `wrong-data` for a success with wrong bytes."""
+    """The outcome: an error code's name without CL_, a signal's name, `hangs` or `wrong-data`.
+
+    `wrong-data` means that the call succeeds but corrupts data.
+    """
     cause: str
+    """A description of the problem for the user, without a final full stop."""
     remedy: str
+    """Advice on how to avoid the problem, in complete sentences."""
     fault: str = ""
-    """The cause with the call's own values, which stand for `{given}` and `{limit}`."""
+    """A version of `cause` in which `{given}` and `{limit}` are replaced by the call's values."""
     is_race: bool = False
-    """It happens only if an earlier command is slow, so a run tells of it and goes on."""
+    """Whether the failure needs an earlier command to be slow. `run` reports it and continues."""
 
     @property
     def verdict(self) -> str:
-        """`refused`, `crashes`, `hangs` or `wrong-data`."""
+        """The outcome as a verdict: `refused`, `crashes`, `hangs` or `wrong-data`."""
         return "refused" if self.status else "crashes" if self.signal else self.ends
 
     @property
     def signal(self) -> int:
-        """The signal of which the program dies, or 0."""
+        """The signal that terminates the program, or 0 if the call does not crash."""
         return signal.Signals[self.ends] if self.ends in _SIGNALS else 0
 
     @property
     def status(self) -> int | None:
-        """What the call returns: None if it does not, and 0 for wrong data."""
+        """The call's error code: 0 if it corrupts data, or None if it crashes or hangs."""
         if self.signal or self.ends == HANGS:
             return None
         return 0 if self.ends == WRONG_DATA else int(vars(Status)[self.ends])
 
     def is_made_by(self, function: str) -> bool:
-        """Whether a call of the function can meet this check."""
+        """Returns whether this check applies to the named OpenCL function."""
         return any(fnmatchcase(function, pattern) for pattern in self.calls.split())
 
 
 @cache
 def checks() -> Mapping[str, Check]:
-    """Gives every check that any revision has, by name."""
+    """Returns the checks of all revisions, by name."""
     return read_checks(read_table("checks.toml"))
 
 
 def read_checks(table: Mapping[str, Any]) -> Mapping[str, Check]:
-    """Validates the entries of checks.toml."""
-    found = {}
+    """Validates the entries of checks.toml, and returns them by name."""
+    by_name = {}
     for name, entry in table.items():
         with inside(f"checks.toml: {name}"):
             check_keys("a key", entry, fields_dict(Check))
             for key in ("calls", "ends", "cause", "remedy"):
                 required(entry, key, "text")
             if entry["ends"] not in (*vars(Status), *_SIGNALS, HANGS, WRONG_DATA):
-                raise must_be("ends", f"a status, a signal, {HANGS} or {WRONG_DATA}", entry["ends"])
-            found[name] = Check(**entry)
-    return MappingProxyType(found)
+                raise must_be(
+                    "ends", f"an error code, a signal, {HANGS} or {WRONG_DATA}", entry["ends"]
+                )
+            by_name[name] = Check(**entry)
+    return MappingProxyType(by_name)

@@ -1,4 +1,4 @@
-"""The errors that every layer raises, and the checks that word them."""
+"""gensim's exceptions and warnings, and helpers that validate input and format errors."""
 
 import difflib
 import operator
@@ -8,76 +8,89 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-_short = reprlib.Repr()
-_short.maxstring = _short.maxother = 80
+_SHORT_REPR = reprlib.Repr()
+_SHORT_REPR.maxstring = _SHORT_REPR.maxother = 80
 
 
 class GensimError(Exception):
-    """Anything that gensim raises on purpose."""
+    """The base class of every error that gensim raises deliberately.
+
+    Attributes:
+        commands: Shell commands that fix the problem. The command line prints them after the
+            message.
+    """
 
     commands: tuple[str, ...] = ()
-    """Those that mend it, to be shown after it."""
 
 
 class InputError(GensimError, ValueError):
-    """An argument or a file that describes no launch, device or driver."""
+    """An error for an invalid argument or input file.
+
+    Attributes:
+        requirement: The message without its subject, such as "must be 8 or 16, not 4", so that a
+            form can put a field's label in front. It is empty if the message has another form.
+    """
 
     requirement: str = ""
-    """The message without its subject, such as "must be 8 or 16, not 4", if `must_be` made it."""
 
 
 class InputWarning(UserWarning):
-    """Input that was read in one way, and may have been meant in another."""
+    """A warning that gensim may have interpreted the input differently from what the user meant."""
 
 
 class LikelyCause(InputWarning):
-    """A warning that may be why an error follows, and so is told with that error."""
+    """A warning that may explain a later error, and is appended to that error's message."""
 
 
 class NotJudged(LikelyCause):
-    """A warning about a launch that had to be left out, or judged in part."""
+    """A warning that a launch was skipped, or could only be partly checked."""
 
 
 def point_out(message: str, kind: type[InputWarning] = InputWarning) -> None:
-    """Tells the user how input was read: in a note of a command, or as a Python warning."""
+    """Warns the user about how input was interpreted. The command line prints this as a note."""
     warnings.warn(message, kind, stacklevel=2)
 
 
-def must_be(what: str, expected: str, value: object, hint: str = "") -> InputError:
-    """Makes the error for bad input, in the words "WHAT must be EXPECTED, not VALUE"."""
-    requirement = f"must be {expected}, not {_short.repr(value)}{hint}"
-    error = InputError(f"{what} {requirement}")
+def short_repr(value: object) -> str:
+    """Returns the repr of a value, shortened to fit in an error message."""
+    return _SHORT_REPR.repr(value)
+
+
+def must_be(subject: str, expected: str, value: object, hint: str = "") -> InputError:
+    """Returns an InputError with the message "SUBJECT must be EXPECTED, not VALUE"."""
+    requirement = f"must be {expected}, not {short_repr(value)}{hint}"
+    error = InputError(f"{subject} {requirement}")
     error.requirement = requirement
     return error
 
 
-def whole_number(what: str, value: Any, least: int, most: int) -> int:
-    """Gives `value` as a plain int, whatever integer type it came in, if it is in range."""
+def whole_number(subject: str, value: Any, minimum: int, maximum: int) -> int:
+    """Converts an integer of any type to int, or raises InputError if it is not within range."""
     if not isinstance(value, bool):
         try:
             number = operator.index(value)
         except TypeError:
             pass
         else:
-            if least <= number <= most:
+            if minimum <= number <= maximum:
                 return number
-    raise must_be(what, f"a whole number from {least} to {most}", value)
+    raise must_be(subject, f"a whole number from {minimum} to {maximum}", value)
 
 
 def either(choices: Iterable[object]) -> str:
-    """Writes choices as in "a, b or c"."""
+    """Formats a list of choices as "a, b or c"."""
     *first, last = map(str, choices)
     return f"{', '.join(first)} or {last}" if first else last
 
 
 def nearest_hint(name: str, known: Iterable[str]) -> str:
-    """Words the known names that are most like `name`, for the end of an error; empty for none."""
-    near = difflib.get_close_matches(name[:100], list(known))
-    return f"; nearest: {', '.join(near)}" if near else ""
+    """Returns a suffix for an error that lists the known names closest to `name`, or ""."""
+    closest = difflib.get_close_matches(name[:100], list(known))
+    return f"; nearest: {', '.join(closest)}" if closest else ""
 
 
-def file_name(what: str, path: Any) -> str:
-    """Gives a path as text, or raises an InputError about `what`."""
+def file_name(subject: str, path: Any) -> str:
+    """Returns a path as a string, or raises an InputError about `subject` if it is not a path."""
     if not isinstance(path, str | os.PathLike):
-        raise must_be(what, "the name of a file", path)
+        raise must_be(subject, "the name of a file", path)
     return str(os.fspath(path))

@@ -1,4 +1,4 @@
-"""Reads a fork's tables: a TOML file that lays its own changes over a known revision."""
+"""Reads a fork's tables file: TOML that describes changes to a built-in revision."""
 
 import os
 import re
@@ -39,30 +39,43 @@ _NAME_LISTS = ("pci_ids", "products", "reported_names")
 
 
 def load_tables(path: str | os.PathLike[str]) -> Revision:
-    """The fork that the file describes, to pass wherever a driver is taken."""
+    """Loads a fork of Beignet from a TOML file that lists its changes to a built-in revision.
+
+    docs/forks.md describes the file format.
+
+    Args:
+        path: The tables file, in UTF-8 and at most 1 MB.
+
+    Returns:
+        The fork as a revision, which can be passed as any `driver` argument.
+
+    Raises:
+        InputError: If the file cannot be read, is not valid TOML, or has an unknown key or an
+            invalid value. The message names the file and the problem.
+    """
     path = file_name("path", path)
     try:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read(MAX_CHARACTERS + 1)
         if len(text) > MAX_CHARACTERS:
-            raise InputError("a tables file must be at most 1 MB, not larger")
-        if _LONG_KEY.search(text):  # Reading one takes time and memory by the square of its length.
-            raise InputError(f"a key must have at most {MAX_KEY_PARTS} dotted parts, not more")
-        return _fork(parse_toml(text), path)
+            raise InputError("a tables file must be at most 1 MB")
+        if _LONG_KEY.search(text):  # Parsing a dotted key takes quadratic time and memory.
+            raise InputError(f"a key must have at most {MAX_KEY_PARTS} dotted parts")
+        return _build_fork(parse_toml(text), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeError:
-        raise InputError(f"{path}: must be saved as UTF-8, not in another encoding") from None
+        raise InputError(f"{path}: the file is not UTF-8 text. Save it as UTF-8") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 
-def _fork(data: dict[str, Any], file: str) -> Revision:
+def _build_fork(data: dict[str, Any], file: str) -> Revision:
     version = required(data, "format", either(_KEYS_BY_FORMAT))
     if type(version) is not int or version not in _KEYS_BY_FORMAT:
-        raise must_be("format", f"{either(_KEYS_BY_FORMAT)}, which this gensim reads", version)
+        raise must_be("format", f"{either(_KEYS_BY_FORMAT)} for this version of gensim", version)
     if "change" in data and version == 1:
         raise must_be("format", "2 in a file with [[change]]", version)
     check_keys("a top-level key", data, _KEYS_BY_FORMAT[version])
@@ -71,12 +84,16 @@ def _fork(data: dict[str, Any], file: str) -> Revision:
         base = find_revision(base_name)
     name = data.get("name", "fork")
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
-        raise must_be("name", "letters, digits and . + - _", name)
+        raise must_be("name", "made of letters, digits and . + - _", name)
     if name.lower() in (
         "all",
-        *(word for r in _upstream() for word in (r.name, r.alias, r.commit)),
+        *(
+            taken
+            for revision in _upstream_revisions()
+            for taken in (revision.name, revision.alias, revision.commit)
+        ),
     ):
-        raise must_be("name", "different from those of Beignet's revisions", name)
+        raise must_be("name", "different from the names of Beignet's revisions", name)
 
     fork = base.child(name, file=file)
     if "change" not in data:
@@ -98,65 +115,83 @@ def _fork(data: dict[str, Any], file: str) -> Revision:
     return fork
 
 
-def _upstream() -> list[Revision]:
-    """Gives the revisions whose names and GPUs a fork may not redefine: all but Debian's."""
+def _upstream_revisions() -> list[Revision]:
+    """Returns every revision except Debian's. A fork may not redefine their names or GPUs."""
     return [revision for revision in revisions() if revision.name != DEBIAN]
 
 
 def _behaviour_change(fork: Revision, entry: Any) -> Change:
-    change = read_change({"commit": fork.name, **as_table("it", entry)}, fork)
-    # The layer stands in for a fixed set of functions, and lets those of 0.9 through unasked.
-    first = revisions()[0].capabilities[GENERATIONS[0]].functions
-    later = [n for n in revisions()[-1].capabilities[GENERATIONS[0]].functions if n not in first]
+    """Returns the change that a `[[change]]` table describes."""
+    change = read_change({"commit": fork.name, **as_table("the change", entry)}, fork)
+    # The layer of `gensim run` intercepts a fixed set of functions, and assumes that every revision
+    # has the functions of 0.9. So a fork can only add or remove the later functions.
+    original_functions = revisions()[0].capabilities[GENERATIONS[0]].functions
+    later_functions = [
+        n
+        for n in revisions()[-1].capabilities[GENERATIONS[0]].functions
+        if n not in original_functions
+    ]
     for name in (*change.adds.get("functions", ()), *change.removes.get("functions", ())):
-        if name not in later:
-            expected = "one that came after 0.9"
+        if name not in later_functions:
+            expected = "one that Beignet added after 0.9"
             raise must_be(
-                "a function that a fork adds or removes", expected, name, nearest_hint(name, later)
+                "a function that a fork adds or removes",
+                expected,
+                name,
+                nearest_hint(name, later_functions),
             )
     return change
 
 
 def _check_fixed_limits(fork: Revision) -> None:
-    """Without a limit for each kernel, the driver answers with a figure that only 0.9 has."""
+    """Checks that every GPU has `kernel_wg_size_fixed` if `limits_each_kernel` is false.
+
+    Beignet then reports that value as every kernel's work-group limit, and only the table of 0.9
+    has it.
+    """
     for key, row in fork.rows.items():
         if not fork.rules.limits_each_kernel and row.kernel_wg_size_fixed is None:
             raise InputError(
-                f"devices.{key}.kernel_wg_size_fixed must be given while limits_each_kernel is "
-                "false, not missing"
+                f"devices.{key}.kernel_wg_size_fixed is missing. It is required when "
+                "limits_each_kernel is false"
             )
 
 
 def _device_change(fork: Revision, key: str, entry: Any) -> Change:
-    where = f"devices.{key}"
+    """Returns the change that a `[devices.KEY]` table describes."""
+    key_path = f"devices.{key}"
     if not isinstance(entry, dict):
-        raise must_be(where, f"a table, [{where}]", entry)
+        raise must_be(key_path, f"a table, [{key_path}]", entry)
     is_new_row = key not in fork.rows
-    is_new_gpu = is_new_row and not any(key in revision.rows for revision in _upstream())
-    figures = [
-        n for n in ROW_RANGES if n != "kernel_wg_size_fixed" or not fork.rules.limits_each_kernel
+    is_new_gpu = is_new_row and not any(key in revision.rows for revision in _upstream_revisions())
+    value_names = [
+        name
+        for name in ROW_RANGES
+        if name != "kernel_wg_size_fixed" or not fork.rules.limits_each_kernel
     ]
-    allowed = [*figures, *_NAME_LISTS]
+    allowed = [*value_names, *_NAME_LISTS]
     if is_new_row:
         allowed.append("like")
     if is_new_gpu:
         allowed += ["generation", "barriers_per_subslice"]
-    check_keys(f"a key of [{where}]", entry, allowed)
+    check_keys(f"a key of [{key_path}]", entry, allowed)
 
     if is_new_row and "like" not in entry:
-        hint = '; to add a GPU, name the GPU that it starts from with like = "..."'
+        hint = '; to add a GPU, name an existing GPU to copy with like = "..."'
         raise must_be("a device", either(fork.rows), key, hint)
     like = entry.get("like", key)
     if not isinstance(like, str) or like not in fork.rows:
-        raise must_be(f"{where}.like", either(fork.rows), like)
+        raise must_be(f"{key_path}.like", either(fork.rows), like)
     edits = {
-        n: whole_number(f"{where}.{n}", entry[n], *ROW_RANGES[n]) for n in figures if n in entry
+        name: whole_number(f"{key_path}.{name}", entry[name], *ROW_RANGES[name])
+        for name in value_names
+        if name in entry
     }
 
     gpus = {key: _new_gpu(key, fork.gpus[like], entry, edits)} if is_new_gpu else {}
-    identities = _identities(key, entry)
+    identities = _read_identities(key, entry)
     if is_new_row and not is_new_gpu:
-        # A row brought back from a later revision brings its PCI ids along.
+        # A GPU that is backported from a later revision keeps its PCI ids.
         known = [identity for identity in identities_of(fork) if identity.device.key == key]
         identities += [
             evolve(identity, device=evolve(identity.device, since=None)) for identity in known
@@ -171,19 +206,19 @@ def _device_change(fork: Revision, key: str, entry: Any) -> Change:
 
 
 def _new_gpu(key: str, like: Gpu, entry: dict[str, Any], edits: dict[str, int]) -> Gpu:
-    where = f"devices.{key}"
+    key_path = f"devices.{key}"
     if not re.fullmatch(r"[a-z][a-z0-9.-]*", key) or key == "all":
         raise must_be(
             "a new device's key", "lower-case letters, digits, . and -, as in cml-gt2", key
         )
     generation = entry.get("generation", like.generation)
     if generation not in GENERATIONS:
-        raise must_be(f"{where}.generation", either(GENERATIONS), generation)
+        raise must_be(f"{key_path}.generation", either(GENERATIONS), generation)
     counts: dict[str, int] = {
         name: edits[name] for name in ("eus", "threads_per_eu", "subslices") if name in edits
     }
     if (name := "barriers_per_subslice") in entry:
-        counts[name] = whole_number(f"{where}.{name}", entry[name], 1, 64)
+        counts[name] = whole_number(f"{key_path}.{name}", entry[name], 1, 64)
     return Gpu(
         key,
         key.partition("-")[0],
@@ -193,15 +228,16 @@ def _new_gpu(key: str, like: Gpu, entry: dict[str, Any], edits: dict[str, int]) 
     )
 
 
-def _identities(key: str, entry: dict[str, Any]) -> list[Identity]:
+def _read_identities(key: str, entry: dict[str, Any]) -> list[Identity]:
+    """Returns the PCI ids and names that a `[devices.KEY]` table adds."""
     pci_ids, products, reported = lists = [entry.get(name, []) for name in _NAME_LISTS]
     for name, values in zip(_NAME_LISTS, lists, strict=True):
         kind, example = (int, "[0x9b41]") if name == "pci_ids" else (str, '["UHD Graphics 617"]')
         if not isinstance(values, list) or not all(isinstance(value, kind) for value in values):
             raise must_be(f"devices.{key}.{name}", f"a list such as {example}", values)
     numbers = [whole_number(f"devices.{key}.pci_ids", number, 0, 0xFFFF) for number in pci_ids]
-    nameless = [None] if products or reported else []
+    without_pci_id = [None] if products or reported else []
     return [
         Identity(number, Device(key), tuple(products), tuple(reported))
-        for number in numbers or nameless
+        for number in numbers or without_pci_id
     ]

@@ -1,4 +1,4 @@
-"""Lets a frozen model hold mappings that cannot be changed, and still be pickled."""
+"""Read-only mappings for frozen classes, and support for pickling those classes."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -8,11 +8,11 @@ from attrs import astuple
 
 
 def read_only(mapping: Mapping[Any, Any]) -> Mapping[Any, Any]:
-    """Gives a copy that cannot be changed."""
+    """Returns a read-only copy of a mapping."""
     return MappingProxyType(dict(mapping))
 
 
 def for_pickle(self: Any) -> tuple[Any, ...]:
-    """Pickles a model with its read-only mappings as the dicts that they were made from."""
+    """Implements `__reduce__` for an attrs class by pickling its read-only mappings as dicts."""
     values = astuple(self, recurse=False)
     return type(self), tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in values)

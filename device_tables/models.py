@@ -1,4 +1,4 @@
-"""The tables' values: the silicon, and what each revision of Beignet believes of it."""
+"""Immutable classes for GPU hardware, Beignet's device table, and Beignet's revisions."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def _subslice_count(subslices: Any) -> int | None:
 
 @frozen
 class Topology:
-    """How a real part is built."""
+    """The hardware layout of a GPU product: its EUs, threads, subslices and barriers."""
 
     eus: int
     threads_per_eu: int
@@ -35,34 +35,36 @@ class Topology:
 
     @property
     def threads(self) -> int:
-        """The hardware threads of the whole GPU."""
+        """The number of hardware threads in the whole GPU."""
         return self.eus * self.threads_per_eu
 
     @property
     def subslice_threads(self) -> int:
-        """Those of one subslice, which a group with SLM or a barrier must fit into."""
+        """The thread count of one subslice, which limits a work-group with SLM or a barrier."""
         return self.threads // self.subslices
 
 
 @frozen
 class Gpu:
-    """The parts that share one row of Beignet's table."""
+    """The hardware of the GPU products that share one entry in Beignet's device table."""
 
     key: str
     codename: str
     generation: float
     parts: tuple[Topology, ...]
+    """The topology of each product."""
     source: str
+    """The documents that these values come from."""
 
     @property
     def family(self) -> str:
-        """The part of its key before the first hyphen, such as `hsw`."""
+        """The family, such as `hsw`: the text before the first hyphen of the GPU's key."""
         return self.key.partition("-")[0]
 
 
 @frozen
 class Row:
-    """One revision's figures for one GPU. None marks a figure that the revision does not have."""
+    """One GPU's entry in one revision's device table. A value that the revision lacks is None."""
 
     eus: int
     threads_per_eu: int
@@ -76,31 +78,51 @@ class Row:
 
     @property
     def threads(self) -> int:
-        """The hardware threads that the driver believes the GPU to have."""
+        """The number of hardware threads according to the table entry, which may be inaccurate."""
         return self.eus * self.threads_per_eu
 
 
 @frozen
 class Device:
-    """A row, with the counts that Linux reports where they differ from it."""
+    """A GPU, identified by its entry in Beignet's device table and optionally by its EU count.
+
+    A `Device` is accepted wherever a GPU's name is. `find_device` creates one from a product name
+    or a PCI id.
+
+    Args:
+        key: The name of the table entry, such as "hsw-gt2".
+        eus: The number of EUs that Linux reports, from 1 to 256, or None for the default.
+        subslices: The number of subslices that Linux reports, from 1 to 64, or None for the
+            default.
+        since: The first revision that supports this product's PCI id, or None if the device was
+            not selected through a PCI id or a product name. Comparisons ignore it.
+        pci_id: The PCI id through which the device was selected, if any. It determines the name
+            that Beignet reports. Comparisons ignore it.
+
+    Raises:
+        InputError: If `key` is not a string, a count is out of range, or there are more subslices
+            than EUs.
+
+    Examples:
+        >>> print(Device("chv", eus=12))
+        chv (12 EUs)
+    """
 
     key: str
     eus: int | None = field(default=None, converter=_eu_count)
     subslices: int | None = field(default=None, converter=_subslice_count)
     since: str | None = field(default=None, eq=False, repr=False)
-    """The first revision that knows this part's PCI id, if it was chosen by one."""
     pci_id: int | None = field(default=None, eq=False, repr=False)
-    """The id behind the name that it was chosen by, which decides the name that Beignet reports."""
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.key, str):
             raise must_be("a device's key", "text such as 'hsw-gt2'", self.key)
         if self.eus and self.subslices and self.subslices > self.eus:
-            raise must_be("subslices", f"at most the {self.eus} EUs", self.subslices)
+            raise must_be("subslices", f"at most the number of EUs ({self.eus})", self.subslices)
 
     @property
     def counts(self) -> dict[str, int]:
-        """Those of `eus` and `subslices` that are set."""
+        """The `eus` and `subslices` fields as a dict, omitting any that is None."""
         return {
             name: count
             for name, count in (("eus", self.eus), ("subslices", self.subslices))
@@ -116,19 +138,19 @@ class Device:
 
 @frozen
 class Identity:
-    """A PCI id, the names that go with it, and the part that it is."""
+    """A PCI id, with its device, its product names and the names that Beignet reports for it."""
 
     pci_id: int | None
     device: Device
     products: tuple[str, ...]
     reported_names: tuple[str, ...]
     product_eus: tuple[tuple[str, int], ...] = ()
-    """Products that share the id but have another EU count."""
+    """The name and EU count of each product that has this PCI id but a different EU count."""
 
 
 @frozen
 class Change:
-    """What one commit did. It is the only way in which one revision differs from another."""
+    """The effects of one commit. Every difference between two revisions is a `Change`."""
 
     commit: str
     summary: str
@@ -138,23 +160,23 @@ class Change:
     gpus: Mapping[str, Gpu] = field(factory=dict, converter=read_only)
     identities: tuple[Identity, ...] = ()
     adds: Mapping[str, tuple[str, ...]] = field(factory=dict, converter=read_only)
-    """The names that it puts into each list of `Capabilities`."""
+    """The names that this change adds to each list of `Capabilities`."""
     removes: Mapping[str, tuple[str, ...]] = field(factory=dict, converter=read_only)
     answers: Mapping[str, QueryAnswer] = field(factory=dict, converter=read_only)
     generations: tuple[float, ...] = GENERATIONS
-    """Those for which `adds`, `removes` and `answers` hold."""
+    """The GPU generations to which `adds`, `removes` and `answers` apply."""
 
     __reduce__ = for_pickle
 
     @property
     def affects_launches(self) -> bool:
-        """Whether it changes how a group is sized or dispatched."""
+        """Whether this change affects how a work-group is sized or dispatched."""
         return bool(self.rows or self.vector_widths) or any(
             RULES[name].affects_launches for name in self.rules
         )
 
     def applied_to(self, before: Capabilities) -> Capabilities:
-        """Gives one generation's capabilities after this change."""
+        """Returns one generation's capabilities with this change applied."""
         lists = {
             kind: tuple(
                 name
@@ -169,7 +191,7 @@ class Change:
 
 @frozen(eq=False, repr=False)
 class Revision:
-    """A state of Beignet: its parent, plus its changes."""
+    """One version of Beignet (a release, commit, package or fork): its parent plus its changes."""
 
     name: str
     alias: str | None = None
@@ -178,21 +200,21 @@ class Revision:
     reported_version: str = ""
     max_clock_mhz: int = 1000
     file: str | None = None
-    """The tables file of a fork."""
+    """The path of the tables file if this revision is a fork, and otherwise None."""
     parent: Revision | None = None
     changes: tuple[Change, ...] = ()
     rows: Mapping[str, Row] = field(factory=dict, converter=read_only)
     rules: Rules = field(factory=Rules)
     vector_widths: Mapping[str, int] = field(factory=dict, converter=read_only)
     gpus: Mapping[str, Gpu] = field(factory=dict, converter=read_only)
-    """Every GPU that can be named, whether or not it has a row yet."""
+    """Every GPU that a user can name, including GPUs that this revision does not support."""
     added_identities: tuple[Identity, ...] = ()
     backports_ids_of: str | None = None
-    """A revision outside its lineage whose PCI ids it knows too."""
+    """The name of a revision, not an ancestor, whose PCI ids this revision also supports."""
     capabilities: Mapping[float, Capabilities] = field(
         factory=lambda: dict.fromkeys(GENERATIONS, Capabilities()), converter=read_only
     )
-    """By the GPU's generation."""
+    """The revision's features and checks for each GPU generation."""
 
     __reduce__ = for_pickle
 
@@ -203,13 +225,13 @@ class Revision:
         """Keeps Hypothesis and IPython from printing every table of every ancestor."""
         printer.text(repr(self))
 
-    def child(self, name: str, **about: Any) -> Revision:
-        """The next revision, as yet without changes."""
-        fresh: dict[str, Any] = {"alias": None, "commit": None, "date": None, **about}
-        return evolve(self, name=name, parent=self, changes=(), **fresh)
+    def child(self, name: str, **metadata: Any) -> Revision:
+        """Returns a new revision that has this revision as its parent, and no changes yet."""
+        overrides: dict[str, Any] = {"alias": None, "commit": None, "date": None, **metadata}
+        return evolve(self, name=name, parent=self, changes=(), **overrides)
 
     def after(self, change: Change) -> Revision:
-        """Gives this revision with one more change."""
+        """Returns a copy of this revision with one more change applied."""
         return evolve(
             self,
             changes=(*self.changes, change),
@@ -219,33 +241,39 @@ class Revision:
             gpus={**self.gpus, **change.gpus},
             added_identities=self.added_identities + change.identities,
             capabilities={
-                generation: change.applied_to(own) if generation in change.generations else own
-                for generation, own in self.capabilities.items()
+                generation: change.applied_to(capabilities)
+                if generation in change.generations
+                else capabilities
+                for generation, capabilities in self.capabilities.items()
             },
         )
 
     @property
     def lineage(self) -> tuple[Revision, ...]:
-        """Its ancestors, oldest first, and itself."""
+        """This revision's ancestors, oldest first, followed by the revision itself."""
         return (*self.parent.lineage, self) if self.parent else (self,)
 
     @property
     def label(self) -> str:
-        """Its name with any alias, as in "1.4 (master)"."""
+        """The revision's name followed by its alias, if any, as in "1.4 (master)"."""
         return f"{self.name} ({self.alias})" if self.alias else self.name
 
     @property
     def title(self) -> str:
-        """Its name for a reader. The patch has its alias too, as help and defaults use that."""
+        """The revision's name as shown in messages.
+
+        Commit a1ebbf7d is shown with its alias, "patch", because help text and defaults use the
+        alias.
+        """
         return self.label if self.alias == "patch" else self.name
 
     @property
     def pci_id_sources(self) -> set[str | None]:
-        """The revisions whose PCI ids it knows."""
+        """The names of the revisions whose PCI ids this revision supports."""
         return {self.backports_ids_of, *(revision.name for revision in self.lineage)}
 
     def knows(self, device: Device) -> bool:
-        """Whether it has a row for the device, and the PCI id that the device was chosen by."""
+        """Returns whether this revision has the device's table entry and supports its PCI id."""
         return device.key in self.rows and (
             device.since is None or device.since in self.pci_id_sources
         )

@@ -1,10 +1,10 @@
-"""The numbers of OpenCL's headers, by name. Nothing here is particular to Beignet."""
+"""The constants of OpenCL's headers, with their names. Nothing here is specific to Beignet."""
 
 from enum import IntFlag
 
 
 class Status:
-    """The status codes, as plain numbers, so that they print and are saved as numbers."""
+    """OpenCL's error codes. They are plain ints, so that they are printed and saved as numbers."""
 
     DEVICE_NOT_FOUND = -1
     DEVICE_NOT_AVAILABLE = -2
@@ -71,12 +71,12 @@ STATUS_NAMES = {number: f"CL_{name}" for name, number in vars(Status).items() if
 
 
 def named_status(status: int) -> str:
-    """Writes a status as in "-5 (CL_OUT_OF_RESOURCES)"."""
+    """Formats an error code with its name, as in "-5 (CL_OUT_OF_RESOURCES)"."""
     return f"{status} ({STATUS_NAMES[status]})" if status in STATUS_NAMES else str(status)
 
 
 class Memory(IntFlag):
-    """The flags of a memory object, without CL_MEM_."""
+    """The cl_mem_flags of a memory object, named without the CL_MEM_ prefix."""
 
     READ_WRITE = 1
     WRITE_ONLY = 2
@@ -93,7 +93,7 @@ class Memory(IntFlag):
 
 
 def _numbered(first: int, prefix: str, names: str) -> dict[int, str]:
-    """A dash stands for a number that is left out."""
+    """Numbers space-separated names consecutively from `first`. A dash skips a number."""
     return {
         number: prefix + name for number, name in enumerate(names.split(), first) if name != "-"
     }
@@ -116,7 +116,7 @@ IMAGE_TYPES = _numbered(
     0x10F1, "", "IMAGE2D IMAGE3D IMAGE2D_ARRAY IMAGE1D IMAGE1D_ARRAY IMAGE1D_BUFFER"
 )
 
-# The queries of OpenCL 2.0, and three of extensions. Beignet has none that came later.
+# The queries of OpenCL 2.0, plus three extension queries. Beignet supports no later queries.
 QUERY_NAMES = {
     **_numbered(0x0900, "CL_PLATFORM_", "PROFILE VERSION NAME VENDOR EXTENSIONS"),
     0x0920: "CL_PLATFORM_ICD_SUFFIX_KHR",
@@ -203,31 +203,34 @@ QUERY_NAMES = {
     0x4109: "CL_KERNEL_SPILL_MEM_SIZE_INTEL",
 }
 
-_LONG_ANSWERS = (
+# Suffixes of the queries that return 8 bytes, and then the exceptions, which return 4 bytes.
+_EIGHT_BYTE_SUFFIXES = (
     "_SIZE _WIDTH _HEIGHT _DEPTH _CONFIG _CAPABILITIES _PROPERTIES _RESOLUTION _DOMAIN _MULTIPLE "
     "_SIZE_INTEL _PITCH CL_DEVICE_TYPE PARENT_DEVICE CL_MEM_FLAGS"
 )
-_SHORT_ANSWERS = "ALIGN_SIZE CACHELINE_SIZE ON_DEVICE_PREFERRED_SIZE ON_DEVICE_MAX_SIZE PACKET_SIZE"
+_FOUR_BYTE_SUFFIXES = (
+    "ALIGN_SIZE CACHELINE_SIZE ON_DEVICE_PREFERRED_SIZE ON_DEVICE_MAX_SIZE PACKET_SIZE"
+)
 
 
 def answer_bytes(query: str) -> int:
-    """The size of the number that answers a query of a device, or of a kernel's groups."""
+    """Returns the size in bytes of the numeric result of a device or kernel work-group query."""
     return (
         8
-        if query.endswith(tuple(_LONG_ANSWERS.split()))
-        and not query.endswith(tuple(_SHORT_ANSWERS.split()))
+        if query.endswith(tuple(_EIGHT_BYTE_SUFFIXES.split()))
+        and not query.endswith(tuple(_FOUR_BYTE_SUFFIXES.split()))
         else 4
     )
 
 
 def format_name(order: int, channel_type: int) -> str:
-    """Writes an image format as in RGBA/FLOAT."""
+    """Returns the name of an image format, such as RGBA/FLOAT."""
     channels = CHANNEL_ORDERS.get(order, hex(order))
     return f"{channels}/{CHANNEL_TYPES.get(channel_type, hex(channel_type))}"
 
 
 def format_numbers(name: str) -> tuple[int, int]:
-    """Gives the channel order and the channel type of a format such as RGBA/FLOAT."""
+    """Returns the channel order and channel type constants of a format such as RGBA/FLOAT."""
     numbers = {word: number for number, word in (CHANNEL_ORDERS | CHANNEL_TYPES).items()}
     order, _, channel_type = name.partition("/")
     return numbers[order], numbers[channel_type]

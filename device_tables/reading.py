@@ -27,7 +27,7 @@ def read_table(name: str) -> dict[str, Any]:
 
 @contextmanager
 def inside(place: str) -> Iterator[None]:
-    """Starts each InputError of the block with `place`: a file, or an entry of one."""
+    """Prefixes any InputError raised in the `with` block with `place`, a file or an entry in it."""
     try:
         yield
     except InputError as error:
@@ -35,37 +35,39 @@ def inside(place: str) -> Iterator[None]:
 
 
 def required(entry: Mapping[str, Any], key: str, expected: str) -> Any:
-    """Gives the value of a key that the entry must have. `expected` says what belongs there."""
+    """Returns `entry[key]`, or raises an InputError that describes the `expected` value."""
     if key not in entry:
-        raise InputError(f"{key} must be {expected}, not missing")
+        raise InputError(f"{key} is missing. It must be {expected}")
     return entry[key]
 
 
-def check_keys(what: str, entry: Mapping[str, Any], allowed: Collection[str]) -> None:
-    """Raises InputError for a key that is not allowed, so that no misspelt one is ignored."""
+def check_keys(subject: str, entry: Mapping[str, Any], allowed: Collection[str]) -> None:
+    """Raises InputError for any key that is not allowed, so that misspelt keys are not ignored."""
     for key, value in entry.items():
         if key not in allowed:
-            dotted = key.isdigit() and isinstance(value, dict)
-            hint = '; quote a name with a dot, as in [devices."kbl-gt1.5"]' if dotted else ""
-            raise must_be(what, either(allowed), key, hint)
+            is_split_at_dot = key.isdigit() and isinstance(value, dict)
+            hint = (
+                '; quote a name with a dot, as in [devices."kbl-gt1.5"]' if is_split_at_dot else ""
+            )
+            raise must_be(subject, either(allowed), key, hint)
 
 
-def as_table(what: str, value: Any) -> dict[str, Any]:
-    """Gives the value, if it is a TOML table."""
+def as_table(subject: str, value: Any) -> dict[str, Any]:
+    """Returns the value if it is a TOML table, and otherwise raises InputError."""
     if not isinstance(value, dict):
-        raise must_be(what, "a table", value)
+        raise must_be(subject, "a table", value)
     return value
 
 
-def as_text(what: str, value: Any) -> str:
-    """Gives the value, if it is one line of text."""
+def as_text(subject: str, value: Any) -> str:
+    """Returns the value if it is one line of text, and otherwise raises InputError."""
     if not isinstance(value, str) or not value.isprintable():
-        raise must_be(what, "one line of text", value)
+        raise must_be(subject, "one line of text", value)
     return value
 
 
-def as_list(what: str, value: Any) -> list[Any]:
-    """Gives the value, if it is a TOML array."""
+def as_list(subject: str, value: Any) -> list[Any]:
+    """Returns the value if it is a TOML array, and otherwise raises InputError."""
     if not isinstance(value, list):
-        raise must_be(what, "a list, in square brackets", value)
+        raise must_be(subject, "a list, in square brackets", value)
     return value

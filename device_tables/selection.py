@@ -1,4 +1,4 @@
-"""From users' lists of devices and drivers, with their families and series, to targets."""
+"""Expands a user's lists of GPUs and drivers, including families and series, into targets."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,85 +14,100 @@ Drivers = str | Revision | Iterable[str | Revision]
 
 
 def select_revisions(drivers: Drivers, forks: Sequence[Revision] = ()) -> list[Revision]:
-    """The revisions named, in the order given."""
+    """Returns the revisions that `drivers` names, in the order given and without duplicates."""
     return list(
         dict.fromkeys(
-            r for name in as_list("drivers", drivers) for r in revisions_named(name, forks)
+            revision
+            for name in as_list("drivers", drivers)
+            for revision in revisions_named(name, forks)
         )
     )
 
 
 def select_targets(devices: Devices, drivers: Drivers, *, real_parts: bool = False) -> list[Target]:
-    """Each device under each driver that knows it.
+    """Returns a target for each pair of a named driver and a named device that it supports.
 
-    With `real_parts`, a family is products and not rows.
+    If `per_product` is true, a family expands to its real products instead of its table entries.
     """
     chosen = select_revisions(drivers)
     wanted = select_devices(devices, chosen, real_parts)
     return list(
-        dict.fromkeys(target_for(d, known) for known in chosen for d in wanted if known.knows(d))
+        dict.fromkeys(
+            target_for(device, revision)
+            for revision in chosen
+            for device in wanted
+            if revision.knows(device)
+        )
     )
 
 
 def select_devices(
     devices: Devices, chosen: Sequence[Revision], real_parts: bool = False
 ) -> list[Device]:
-    """The devices that the names stand for.
+    """Returns the named devices that at least one of the chosen revisions supports.
 
-    Each name must mean something to one of the revisions.
+    Raises InputError for a name that matches no supported device.
     """
     wanted: list[Device] = []
     for name in as_list("devices", devices):
-        meant = devices_meant(name, chosen, real_parts)
-        known = [device for device in meant if any(revision.knows(device) for revision in chosen)]
-        if not known:
-            raise unsupported_error(chosen[-1], meant[0])
-        lacking = {device.key: None for device in meant if device.key not in {d.key for d in known}}
-        if lacking and isinstance(name, str) and not _is_family(name, chosen):
+        candidates = devices_meant(name, chosen, real_parts)
+        supported = [
+            device for device in candidates if any(revision.knows(device) for revision in chosen)
+        ]
+        if not supported:
+            raise unsupported_error(chosen[-1], candidates[0])
+        unsupported_keys = {
+            device.key: None
+            for device in candidates
+            if device.key not in {d.key for d in supported}
+        }
+        if unsupported_keys and isinstance(name, str) and not _is_family(name, chosen):
             point_out(
-                f"{name} may also be {either(lacking)}, which Beignet "
+                f"{name} may also refer to {either(unsupported_keys)}, which Beignet "
                 f"{either(revision.name for revision in chosen)} does not support."
             )
-        wanted += known
-    # Equal parts may have different PCI ids, which not every revision knows alike.
+        wanted += supported
+    # Devices that compare equal may have different PCI ids, which different revisions support.
     return list({(device, device.since): device for device in wanted}.values())
 
 
 def devices_meant(
     name: str | Device, chosen: Sequence[Revision], real_parts: bool = False
 ) -> list[Device]:
-    """All that one name may stand for, whether or not the revisions know them."""
+    """Returns every device that a name may refer to, including unsupported devices."""
     if not isinstance(name, str):
         return [find_device(name)]
-    # A name that a fork adds is unknown to the other revisions, so the forks read the names.
-    readers = [revision for revision in chosen if revision.file] or [
-        max(chosen, key=lambda r: len(r.lineage))
+    # Only a fork recognises the names that it adds, so look names up in the forks if there are any.
+    lookup_revisions = [revision for revision in chosen if revision.file] or [
+        max(chosen, key=lambda revision: len(revision.lineage))
     ]
-    meant = []
-    for revision in readers:
+    candidates = []
+    for revision in lookup_revisions:
         if real_parts and not is_key(name, revision) and (family := family_keys(name, revision)):
-            meant += [part for key in family for part in real_devices(revision.gpus[key], revision)]
+            candidates += [
+                product for key in family for product in real_devices(revision.gpus[key], revision)
+            ]
         else:
-            meant += devices_named(name, revision)
-    return meant or [find_device(name, driver=readers[-1])]
+            candidates += devices_named(name, revision)
+    return candidates or [find_device(name, driver=lookup_revisions[-1])]
 
 
 def needs_debian(name: str, default: Revision) -> bool:
-    """Whether only Debian's build knows a GPU that the name may mean.
+    """Returns whether the name may mean a GPU that Debian's build supports but `default` lacks.
 
-    A family, or `all`, stands for those that the default knows, if there are any.
+    Returns False for a family, or `all`, if `default` supports any of its GPUs.
     """
-    meant, debian = devices_meant(name, [default]), find_revision(DEBIAN)
-    if _is_family(name, [default]) and any(map(default.knows, meant)):
+    candidates, debian = devices_meant(name, [default]), find_revision(DEBIAN)
+    if _is_family(name, [default]) and any(map(default.knows, candidates)):
         return False
-    return any(debian.knows(device) and not default.knows(device) for device in meant)
+    return any(debian.knows(device) and not default.knows(device) for device in candidates)
 
 
 def why_debian(name: str, default: Revision) -> str:
-    """Words the reason for `needs_debian`, as a sentence without its full stop."""
-    knows_some = any(map(default.knows, devices_meant(name, [default])))
-    what = f"every GPU that {name} may be" if knows_some else name
-    return f"Beignet {default.name} does not know {what}, so this is for Debian's build"
+    """Returns a sentence, without a full stop, that says why Debian's build replaces `default`."""
+    supports_some = any(map(default.knows, devices_meant(name, [default])))
+    gpus = f"every GPU that {name} may refer to" if supports_some else name
+    return f"Beignet {default.name} does not support {gpus}, so gensim is using Debian's build"
 
 
 def _is_family(name: str, chosen: Sequence[Revision]) -> bool:
@@ -100,16 +115,22 @@ def _is_family(name: str, chosen: Sequence[Revision]) -> bool:
 
 
 def real_devices(gpu: Gpu, revision: Revision) -> list[Device]:
-    """The GPU's products, with their EU counts where the row's is only a fallback."""
+    """Returns a device for each of the GPU's products.
+
+    A device has an explicit EU count if the revision gets the count from Linux and the count
+    differs from the table entry.
+    """
     row = revision.rows.get(gpu.key)
     if row is None or not revision.rules.asks_linux_for_eus:
         return [Device(gpu.key)]
-    return [Device(gpu.key, None if part.eus == row.eus else part.eus) for part in gpu.parts]
+    return [
+        Device(gpu.key, None if product.eus == row.eus else product.eus) for product in gpu.parts
+    ]
 
 
-def as_list(what: str, one_or_many: Any) -> list[Any]:
-    """Returns an argument that is one value or several as a list, which must not be empty."""
-    many = isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str)
-    if not (listed := list(one_or_many) if many else [one_or_many]):
-        raise must_be(what, "at least one", listed)
-    return listed
+def as_list(subject: str, one_or_many: Any) -> list[Any]:
+    """Converts one value or an iterable of values to a list. Raises InputError if it is empty."""
+    is_iterable = isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str)
+    if not (values := list(one_or_many) if is_iterable else [one_or_many]):
+        raise must_be(subject, "a list of at least one item", values)
+    return values

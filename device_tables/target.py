@@ -1,4 +1,4 @@
-"""A revision on a device: everything that a launch's fate depends on, besides the launch."""
+"""Defines `Target`, the driver and GPU on which a launch is simulated."""
 
 from functools import cache
 from typing import Any
@@ -17,20 +17,20 @@ from .rules import Rules
 
 @frozen(cache_hash=True)
 class Target:
-    """One revision of Beignet on one device. `target_of` and `target_for` make them."""
+    """One revision of Beignet on one device. Create it with `target_of` or `target_for`."""
 
     revision: Revision
     device: Device
     gpu: Gpu = field(eq=False)
     rules: Rules = field(eq=False)
     row: Row = field(eq=False)
-    """What the driver believes, after asking Linux if it does."""
+    """The values that the driver uses: its table entry, plus any counts that it gets from Linux."""
     topology: Topology = field(eq=False)
-    """What is there."""
+    """The GPU's actual hardware, which may differ from the driver's table entry."""
 
     @property
     def capabilities(self) -> Capabilities:
-        """What the revision offers a program on this GPU, and which checks it makes."""
+        """The features and error checks that the revision has on this GPU."""
         return self.revision.capabilities[self.gpu.generation]
 
     @property
@@ -45,41 +45,49 @@ class Target:
 
     @property
     def eus_of_products(self) -> list[int]:
-        """The real EU counts, where the row is a fallback that matches no product; else none."""
-        real = [part.eus for part in self.gpu.parts]
-        is_guess = self.rules.asks_linux_for_eus and not self.device.eus
-        return real if is_guess and self.row.eus not in real else []
+        """The EU counts of the real products, if the table's fallback count matches none of them.
+
+        The list is empty otherwise, or if the user specified a count, or if the revision does not
+        get the count from Linux.
+        """
+        product_eus = [part.eus for part in self.gpu.parts]
+        uses_fallback = self.rules.asks_linux_for_eus and not self.device.eus
+        return product_eus if uses_fallback and self.row.eus not in product_eus else []
 
     def __str__(self) -> str:
         return f"Beignet {self.revision.title} on {self.device}"
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives the keys that name it in JSON."""
+        """Returns the JSON fields that identify this target."""
         return {"driver": self.driver, "device": self.device.key} | self.device.counts
 
     def flags(self) -> list[str]:
-        """The command-line flags that select it."""
-        chosen = ({"tables": self.tables_file} if self.tables_file else {}) | self.to_dict()
-        return [word for name, value in chosen.items() for word in (f"--{name}", str(value))]
+        """Returns the command-line flags that select this target."""
+        options = ({"tables": self.tables_file} if self.tables_file else {}) | self.to_dict()
+        return [word for name, value in options.items() for word in (f"--{name}", str(value))]
 
 
 def target_of(device: str | Device, driver: str | Revision) -> Target:
-    """The target that a user's two names stand for."""
+    """Returns the target for a device and a driver, each given as a name or as an object."""
     if isinstance(device, str) and isinstance(driver, str | Revision):
-        return _target_named(device, driver)
+        return _cached_target(device, driver)
     revision = find_revision(driver)
     return target_for(find_device(device, driver=revision), revision)
 
 
 @cache
-def _target_named(name: str, driver: str | Revision) -> Target:
-    """Devices are not remembered so, as equal ones may have PCI ids that differ in support."""
+def _cached_target(name: str, driver: str | Revision) -> Target:
+    """Returns the target for a device name, and caches the result.
+
+    `Device` objects cannot be cache keys, because two devices that compare equal may have PCI ids
+    that different revisions support.
+    """
     revision = find_revision(driver)
     return target_for(find_device(name, driver=revision), revision)
 
 
 def target_for(device: Device, revision: Revision) -> Target:
-    """Pairs a device with a revision, or raises InputError if that does not know it."""
+    """Returns the target for a device and a revision. Raises InputError for an unsupported GPU."""
     if not revision.knows(device):
         raise unsupported_error(revision, device)
     row, gpu = revision.rows[device.key], revision.gpus[device.key]
@@ -88,10 +96,10 @@ def target_for(device: Device, revision: Revision) -> Target:
     topology = evolve(gpu.parts[0], **device.counts)
     for counts in (row, topology):
         if (counts.subslices or 0) > counts.eus:
-            hint = "; a subslice has at least one EU, so give both counts"
+            hint = "; every subslice has at least one EU, so specify both counts"
             raise must_be(
-                f"the subslices of {device.key}",
-                f"at most its {counts.eus} EUs",
+                f"the number of subslices of {device.key}",
+                f"at most the number of EUs ({counts.eus})",
                 counts.subslices,
                 hint,
             )
@@ -99,8 +107,8 @@ def target_for(device: Device, revision: Revision) -> Target:
 
 
 def unsupported_error(revision: Revision, device: Device) -> InputError:
-    """Makes the error for a revision that lacks a device, with the first that has it."""
-    first = next((known.name for known in revisions() if known.knows(device)), None)
+    """Returns the error for an unsupported device, naming the first revision that supports it."""
+    first = next((candidate.name for candidate in revisions() if candidate.knows(device)), None)
     gpu = f"this model of {device}" if device.key in revision.rows else str(device)
     if first is None:
         return InputError(f"Beignet {revision.title} does not support {gpu}. Only a fork does")

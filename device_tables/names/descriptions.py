@@ -1,8 +1,8 @@
-"""Reads a partial name, such as "Haswell Iris Pro", and finds every GPU that it could be.
+"""Parses a partial name, such as "Haswell Iris Pro", and finds every GPU that matches it.
 
-Each word that is understood narrows down the GPUs. So a name with words missing means more GPUs,
-never a different one, and a contradiction means none. Other words are ignored only if the name
-clearly identifies an Intel GPU, because other makers use the same model numbers.
+Each recognised word narrows down the set of GPUs. So omitting a word matches more GPUs, never a
+different GPU, and a contradictory name matches none. Unrecognised words are ignored only if the
+name clearly identifies an Intel GPU, because other makers use the same model numbers.
 """
 
 import re
@@ -13,9 +13,9 @@ from attrs import evolve
 
 from device_tables.models import Device, Gpu, Identity, Revision
 
-from .spelling import identities_of, most_widely_known
+from .spelling import deduplicate_devices, identities_of
 
-# What lspci and Mesa call a family, besides its codename.
+# The names that lspci and Mesa use for a family, other than its codename.
 _OTHER_FAMILY_NAMES = {
     "ivb": r"3rd gen core",
     "byt": r"z36xxx|valleyview",
@@ -25,18 +25,20 @@ _OTHER_FAMILY_NAMES = {
     "cfl": r"whiskey ?lake|whl",
 }
 OTHER_MAKERS = r"amd|ati|radeon|firepro|nvidia|geforce|nouveau"
-# Other makers, and Intel's GPUs before and after Beignet's, which share the names HD, UHD and Iris.
-_FOREIGN = re.compile(
+# GPUs that Beignet does not support but that may also be called HD, UHD or Iris: other makers'
+# GPUs, and older or newer Intel GPUs.
+_UNSUPPORTED_GPU = re.compile(
     rf"\b(?:{OTHER_MAKERS}|gma|arc|xe|g[147]|sandy ?bridge|2nd gen\w* core"
     r"|(?:iron|cannon|ice|tiger|rocket|jasper|elkhart|alder|raptor|meteor|arrow|lunar) ?lake"
     r"|ilk|snb|cnl|icl|tgl|rkl|jsl|ehl|adl|rpl|mtl|arl|lnl|gen-?(?:[456]|1\d))\b"
 )
 _BRAND = re.compile(r"\b(?:(u?hd)|(iris) ?(pro|plus)?)(?![a-z])")
-_NO_MODEL = r"(?![\w.:]| ?(?:[mg]i?b|mhz|eus?)\b)"
+# A number is not a model number if it is part of a longer token or is followed by a unit.
+_END_OF_MODEL = r"(?![\w.:]| ?(?:[mg]i?b|mhz|eus?)\b)"
 _MODEL_AFTER_BRAND = re.compile(
-    rf"(?:\bu?hd|\biris(?: ?pro| ?plus)?|graphics)[ -]?(p?\d+){_NO_MODEL}"
+    rf"(?:\bu?hd|\biris(?: ?pro| ?plus)?|graphics)[ -]?(p?\d+){_END_OF_MODEL}"
 )
-_LONE_MODEL = re.compile(rf"(?<![\w.\[/-])(p?\d{{3,4}}){_NO_MODEL}")
+_LONE_MODEL = re.compile(rf"(?<![\w.\[/-])(p?\d{{3,4}}){_END_OF_MODEL}")
 _LEVEL = re.compile(r"\bgt(\d(?:\.5)?)")
 _GENERATION = re.compile(r"\bgen-?([789](?:\.5)?)\b")
 # Words that may accompany a bare model number, besides the brands and the names of families.
@@ -46,27 +48,27 @@ _NEUTRAL_WORDS = (
     r"|\bgt\d(?:\.5|[ef])?\b|\bgen-?\d\b|\bp(?=\d{3})|\b0x[0-9a-f]+\b"
 )
 # "HD" or "Graphics" alone is not enough: there is a Radeon HD 5500.
-_ONLY_INTELS_BRANDS = r"\bu?hd ?graphics|\biris(?: ?pro| ?plus| graphics)+"
+_INTEL_ONLY_BRANDS = r"\bu?hd ?graphics|\biris(?: ?pro| ?plus| graphics)+"
 
 
 class Description(NamedTuple):
-    """What a name says of a GPU. A set is empty where it says nothing."""
+    """The details that a name specifies about a GPU. An empty set means unspecified."""
 
     brands: frozenset[str]
-    """Among hd, uhd, iris, pro and plus."""
+    """The brand words in the name: any of hd, uhd, iris, pro and plus."""
     models: frozenset[str]
     families: frozenset[str]
     levels: frozenset[str]
-    """The numbers after GT."""
+    """The GT levels in the name, such as "2" for GT2."""
     generations: frozenset[float]
-    is_foreign: bool
-    """It names a GPU that is none of Beignet's."""
+    is_unsupported: bool
+    """Whether the name refers to another maker's GPU, or to an Intel GPU that Beignet lacks."""
     is_intel: bool
-    """Nothing in it could belong to another maker's product name."""
+    """Whether the name is clearly Intel's, and could not be another maker's product name."""
 
 
 def family_patterns(revision: Revision) -> dict[str, str]:
-    """Gives for each family a pattern for its names in lower case."""
+    """Returns, for each GPU family, a regular expression that matches its lower-case names."""
     codenames = {gpu.family: gpu.codename.lower() for gpu in revision.gpus.values()}
     return {
         family: "|".join(
@@ -81,9 +83,10 @@ def family_patterns(revision: Revision) -> dict[str, str]:
 
 
 def describe(name: str, revision: Revision) -> Description:
-    """Picks out of a name, or of a pasted line, the words that tell GPUs apart."""
+    """Extracts the words that distinguish GPUs from a name or a pasted line."""
     text = " ".join(re.sub(r"\((?:r|tm)\)|[®™_]", " ", name.lower()).split())
-    text = re.sub(r"\baml-(?:kbl|cfl)\b", "aml", text)  # Mesa adds the family that it comes from.
+    # Mesa's names for Amber Lake include the family that the GPU derives from.
+    text = re.sub(r"\baml-(?:kbl|cfl)\b", "aml", text)
     patterns = family_patterns(revision)
     return Description(
         brands=_brands_in(text),
@@ -93,7 +96,7 @@ def describe(name: str, revision: Revision) -> Description:
         ),
         levels=frozenset(_LEVEL.findall(text)),
         generations=frozenset(map(float, _GENERATION.findall(text))),
-        is_foreign=bool(_FOREIGN.search(text)),
+        is_unsupported=bool(_UNSUPPORTED_GPU.search(text)),
         is_intel=_identifies_intel(text, "|".join(patterns.values())),
     )
 
@@ -110,42 +113,45 @@ def _identifies_intel(text: str, families: str) -> bool:
     if not re.search(r"[^\W\d]", re.sub(known_words, " ", text)):
         return True
     intel = rf"\b(?:intel(?: corporation)?|(?:0x|ven )?8086|{families})\b"
-    brand = rf"{_ONLY_INTELS_BRANDS}|{intel}(?: gt\d)?\W+(?:u?hd|iris|graphics)"
-    without_intels_models = re.sub(rf"(?:{brand})[ -]?p?\d+", " ", text)
-    return bool(re.search(f"{intel}|{brand}", text)) and not _models_in(without_intels_models)
+    brand = rf"{_INTEL_ONLY_BRANDS}|{intel}(?: gt\d)?\W+(?:u?hd|iris|graphics)"
+    without_intel_models = re.sub(rf"(?:{brand})[ -]?p?\d+", " ", text)
+    return bool(re.search(f"{intel}|{brand}", text)) and not _models_in(without_intel_models)
 
 
 def _brands_in(text: str) -> frozenset[str]:
     return frozenset(word for words in _BRAND.findall(text) for word in words if word)
 
 
-def devices_described(wanted: Description, revision: Revision) -> list[Device]:
-    """Gives every device of which all of the description is true; none if it says nothing."""
+def devices_described(description: Description, revision: Revision) -> list[Device]:
+    """Returns every device that matches the whole description. A vague description matches none."""
     # A GT number alone is more likely a misspelt key.
-    says_enough = wanted.brands or wanted.models or wanted.families or wanted.generations
-    if wanted.is_foreign or not wanted.is_intel or not says_enough:
+    is_specific = (
+        description.brands or description.models or description.families or description.generations
+    )
+    if description.is_unsupported or not description.is_intel or not is_specific:
         return []
-    return most_widely_known(
+    return deduplicate_devices(
         device
         for identity in identities_of(revision)
-        for device in _fitting(wanted, identity, revision.gpus[identity.device.key])
+        for device in _matching_devices(description, identity, revision.gpus[identity.device.key])
     )
 
 
-def _fitting(wanted: Description, identity: Identity, gpu: Gpu) -> Iterator[Device]:
+def _matching_devices(description: Description, identity: Identity, gpu: Gpu) -> Iterator[Device]:
+    """Yields a device for each name of this PCI id that matches the description."""
     names = " ".join([gpu.key, *identity.products, *identity.reported_names]).lower()
     levels = set(_LEVEL.findall(names))
-    if "1.5" in levels and identity.device.eus == 24:  # All but Beignet call this part GT2.
+    if "1.5" in levels and identity.device.eus == 24:  # Only Beignet calls this GT2 product GT1.5.
         levels.add("2")
     # Kaby Lake and later are also called Gen9.5.
     generations = {gpu.generation, *([9.5] if gpu.generation == 9 else [])}
     if (
-        wanted.families <= {gpu.family}
-        and wanted.levels <= levels
-        and wanted.generations <= generations
+        description.families <= {gpu.family}
+        and description.levels <= levels
+        and description.generations <= generations
     ):
         for name in identity.products + identity.reported_names:
             models = set(_MODEL_AFTER_BRAND.findall(name.lower()))
-            if wanted.brands <= _brands_in(name.lower()) and wanted.models <= models:
+            if description.brands <= _brands_in(name.lower()) and description.models <= models:
                 eus = dict(identity.product_eus).get(name, identity.device.eus)
                 yield evolve(identity.device, eus=eus, pci_id=identity.pci_id)

@@ -1,4 +1,4 @@
-"""Finds the GPUs that a text names, wherever they stand in it."""
+"""Finds GPU names and PCI ids anywhere in free text, such as a pasted log."""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ _ABOUT_A_GPU = re.compile(r"graphics|vga|display|mesa|\bgpu\b|gt\d")
 _INTEL_ID = re.compile(
     r"(?:8086[: ](?:0x)?|intel corporation device |ven_8086&dev_)([0-9a-f]{4})\b"
 )
-_REFUSED_ID = re.compile(r"unknown device: ?(?:0x)?([0-9a-f]{3,4})\b")
-_LOOSE_ID = re.compile(r"(?:[\[(]|\b(?:device|id|pci|chip)\b\W{0,9})0x([0-9a-f]{3,4})\b")
+_UNKNOWN_DEVICE_ID = re.compile(r"unknown device: ?(?:0x)?([0-9a-f]{3,4})\b")
+_ID_WITHOUT_VENDOR = re.compile(r"(?:[\[(]|\b(?:device|id|pci|chip)\b\W{0,9})0x([0-9a-f]{3,4})\b")
 _NAME_START = re.compile(r"(?<![a-z])(?:u?hd|iris)")
 # What precedes "HD" in another maker's product name, such as "ATI Mobility HD 4200".
 _OTHER_MAKERS_PRODUCT = re.compile(
@@ -26,58 +26,66 @@ _WORD = re.compile(r"[^\s,;:\[\]\"'`*|]+")
 
 
 class Mention(NamedTuple):
-    """A place where a text names a GPU."""
+    """One reference to a GPU in a text."""
 
     kind: Literal["pci-id", "reported-name", "product", "family"]
-    """From the most exact to the least. Only Beignet gives a GPU a reported name."""
+    """The kind of name, from most to least exact. Only Beignet uses the reported names."""
     text: str
     devices: list[Device]
-    """All that it may mean; none for an Intel GPU whose PCI id no revision knows."""
+    """Every device that the text may refer to. It is empty for an unsupported Intel PCI id."""
 
 
 def mentions_in(line: str, revision: Revision) -> list[Mention]:
-    """The GPUs of one line, by the most exact kind of name that the line has."""
+    """Returns the GPUs that a line mentions, using only the most exact kind of name in the line."""
     line = " ".join(line.split())
-    # lspci's next line has the id of the board, and not of the GPU.
+    # lspci's Subsystem line has the id of the board, not of the GPU.
     if line.lower().startswith("subsystem:"):
         return []
     if found := list(pci_ids_in(line, revision)):
         return found
-    family = _family(line.lower(), revision)
-    found = [_within(family, mention) for mention in _names(line, revision)]
-    if not found and (wanted := describe(line, revision)).brands >= {"iris"}:
-        devices = devices_described(wanted, revision)
+    family = _family_mention(line.lower(), revision)
+    found = [_narrow_to_family(family, mention) for mention in _name_mentions(line, revision)]
+    if not found and (description := describe(line, revision)).brands >= {"iris"}:
+        devices = devices_described(description, revision)
         return [Mention("product", _IRIS.findall(line)[0], devices)] if devices else []
     return found or ([family] if family else [])
 
 
 def pci_ids_in(line: str, revision: Revision) -> Iterator[Mention]:
-    """Finds the PCI ids of known GPUs, and those that the line shows to be an Intel GPU's."""
+    """Yields each PCI id in the line that is a known GPU's, or is clearly an Intel GPU's."""
     index, line = devices_by_name(revision), line.lower()
-    surely_a_gpu = _REFUSED_ID.findall(line) + (
+    definite_gpu_ids = _UNKNOWN_DEVICE_ID.findall(line) + (
         _INTEL_ID.findall(line) if _ABOUT_A_GPU.search(line) else []
     )
-    without_vendor = _LOOSE_ID.findall(line)
+    without_vendor = _ID_WITHOUT_VENDOR.findall(line)
     if without_vendor and "intel" not in line and re.search(rf"\b(?:{OTHER_MAKERS})\b", line):
         without_vendor = []
-    for digits in dict.fromkeys(surely_a_gpu + _INTEL_ID.findall(line) + without_vendor):
+    for digits in dict.fromkeys(definite_gpu_ids + _INTEL_ID.findall(line) + without_vendor):
         pci_id = f"0x{int(digits, 16):04x}"
-        if pci_id in index or digits in surely_a_gpu:
+        if pci_id in index or digits in definite_gpu_ids:
             yield Mention("pci-id", pci_id, index.get(pci_id, []))
 
 
 @lru_cache(maxsize=64)
 def _reported_names(revision: Revision) -> frozenset[str]:
-    return frozenset(normalized(name) for i in identities_of(revision) for name in i.reported_names)
+    return frozenset(
+        normalized(name) for identity in identities_of(revision) for name in identity.reported_names
+    )
 
 
-def _is_beignets_own(start: str, revision: Revision) -> bool:
-    """Whether the start of a name is long enough to tell, and is not also a product's start."""
-    products = (normalized(name) for each in identities_of(revision) for name in each.products)
-    return len(start) >= len("hdbaytr") and not any(name.startswith(start) for name in products)
+def _is_reported_name_prefix(prefix: str, revision: Revision) -> bool:
+    """Returns whether a truncated name can only be the start of a name that Beignet reports.
+
+    The prefix must be long enough to be distinctive, and must not also start a product name.
+    """
+    products = (
+        normalized(name) for identity in identities_of(revision) for name in identity.products
+    )
+    return len(prefix) >= len("hdbaytr") and not any(name.startswith(prefix) for name in products)
 
 
-def _names(line: str, revision: Revision) -> Iterator[Mention]:
+def _name_mentions(line: str, revision: Revision) -> Iterator[Mention]:
+    """Yields the longest product name or reported name at each HD, UHD or Iris in the line."""
     index, reported = devices_by_name(revision), _reported_names(revision)
     for start in _NAME_START.finditer(line.lower()):
         if _OTHER_MAKERS_PRODUCT.search(line[max(start.start() - 60, 0) : start.start()].lower()):
@@ -86,17 +94,17 @@ def _names(line: str, revision: Revision) -> Iterator[Mention]:
         for word in _WORD.finditer(rest):
             text = rest[: word.end()].rstrip(".…)")
             name = normalized(text)
-            # "HD Graphics" alone is every generation's name, and says nothing.
+            # "HD Graphics" alone is used in every generation, so it does not identify a GPU.
             if name in reported or (name in index and name[-1].isdigit()):
                 longest = Mention(
                     "reported-name" if name in reported else "product", text, index[name]
                 )
-            elif (whole := sorted(n for n in reported if n.startswith(name))) and _is_beignets_own(
-                name, revision
-            ):
-                devices = list(dict.fromkeys(device for n in whole for device in index[n]))
-                # A product followed by a codename is one of Beignet's names; a cut number is not a
-                # name.
+            elif (
+                completions := sorted(n for n in reported if n.startswith(name))
+            ) and _is_reported_name_prefix(name, revision):
+                devices = list(dict.fromkeys(device for n in completions for device in index[n]))
+                # A product name followed by a codename is a reported name. Text that ends in a
+                # number, which may be truncated, does not count as one.
                 longest = (
                     Mention("reported-name", text, devices) if not name[-2:].isdigit() else longest
                 )
@@ -104,8 +112,9 @@ def _names(line: str, revision: Revision) -> Iterator[Mention]:
             yield longest
 
 
-def _family(line: str, revision: Revision) -> Mention | None:
-    # PoCL names a processor by its codename.
+def _family_mention(line: str, revision: Revision) -> Mention | None:
+    """Returns the GPU family that a line about a GPU mentions, if any."""
+    # PoCL's CPU device, "pthread-...", includes the processor's codename.
     if not _ABOUT_A_GPU.search(line) or "pthread-" in line:
         return None
     for family, names in family_patterns(revision).items():
@@ -116,10 +125,10 @@ def _family(line: str, revision: Revision) -> Mention | None:
     return None
 
 
-def _within(family: Mention | None, mention: Mention) -> Mention:
-    """Narrows a product that several families share.
+def _narrow_to_family(family: Mention | None, mention: Mention) -> Mention:
+    """Narrows a product name that several families share to the family mentioned in the line.
 
-    Mesa's GT number is not always Beignet's, and is unused.
+    The GT number is ignored, because Mesa's numbers sometimes differ from Beignet's.
     """
     prefix = family.devices[0].key.partition("-")[0] if family else ""
     return mention._replace(

@@ -1,4 +1,4 @@
-"""What a processor's model number tells of its GPU."""
+"""Infers the GPU family from the model number of an Intel processor."""
 
 import re
 from typing import NamedTuple
@@ -28,34 +28,36 @@ _FAMILIES_BY_MODEL = {
 
 
 class Processor(NamedTuple):
-    """A processor that a text names, with the families of GPU that it may have."""
+    """A processor that a text mentions, and the GPU families that it may contain."""
 
     name: str
     families: tuple[str, ...]
-    """Empty where the model number is of none of Beignet's generations, or does not tell."""
+    """The possible GPU families. It is empty if the model number implies no supported family."""
 
     @property
     def advice(self) -> str:
-        """What to tell someone who gave its name in place of a GPU's."""
+        """The message for a user who gave this processor's name instead of a GPU's name."""
+        return f"{self.name} is a processor. {self.gpu_hint}"
+
+    @property
+    def gpu_hint(self) -> str:
+        """Sentences that name the processor's likely GPU family and say how to identify the GPU."""
         family = (
-            f"Its GPU, if it has one, is of the family {either(self.families)}."
+            f"Its GPU, if it has one, is in the family {either(self.families)}."
             if self.families
-            else "Its model number does not name one of Beignet's GPU families."
+            else "Its model number does not match a GPU family that Beignet supports."
         )
-        return (
-            f"{self.name} is a processor. {family} `lspci -nn | grep -E 'VGA|Display'` shows the "
-            "GPU's PCI id."
-        )
+        return f"{family} `lspci -nn | grep -E 'VGA|Display'` shows the GPU's PCI id."
 
 
 def processor_in(text: str) -> Processor | None:
-    """Finds the first model number of an Intel processor in the text."""
+    """Returns the first Intel processor whose model number is in the text, or None."""
     match = _PROCESSOR.search(text)
     if not match:
         return None
-    fitting = (
+    matching_families = (
         families
         for model, families in _FAMILIES_BY_MODEL.items()
         if re.search(model, match[0].lower())
     )
-    return Processor(match[0], next(fitting, ()))
+    return Processor(match[0], next(matching_families, ()))

@@ -1,4 +1,4 @@
-"""An index of the GPUs' names that ignores how they are spelt."""
+"""An index of GPU names that ignores differences in spelling."""
 
 import re
 from collections import Counter, defaultdict
@@ -14,18 +14,21 @@ _NOISE = re.compile(r"\(r\)|\(tm\)|[®™\s_-]|intel|graphics")
 
 
 def normalized(name: str) -> str:
-    """A device's name without what does not tell devices apart."""
+    """Returns a name in lower case without separators, trademarks, "Intel" or "Graphics"."""
     return _NOISE.sub("", name.lower())
 
 
 def identities_of(revision: Revision) -> tuple[Identity, ...]:
-    """Every PCI id that can be named, with a fork's own in place of those that it redefines."""
-    taken = {identity.pci_id for identity in revision.added_identities}
-    return (*(i for i in identities() if i.pci_id not in taken), *revision.added_identities)
+    """Returns the built-in PCI ids plus those of a fork, which override the built-in entries."""
+    overridden = {identity.pci_id for identity in revision.added_identities}
+    return (
+        *(identity for identity in identities() if identity.pci_id not in overridden),
+        *revision.added_identities,
+    )
 
 
 def known_pci_ids(revision: Revision) -> dict[str, str]:
-    """Gives the key of the GPU for each PCI id that the revision supports, written as `0x0412`."""
+    """Maps each PCI id that the revision supports, written like `0x0412`, to its GPU's key."""
     return {
         f"{identity.pci_id:#06x}": identity.device.key
         for identity in identities_of(revision)
@@ -35,9 +38,7 @@ def known_pci_ids(revision: Revision) -> dict[str, str]:
 
 @lru_cache(maxsize=64)
 def devices_by_name(revision: Revision) -> dict[str, list[Device]]:
-    """Indexes the devices by normalized product, by normalized reported name, and by PCI id written
-    as `0x0412`.
-    """
+    """Maps each normalised product name, reported name and PCI id (`0x0412`) to its devices."""
     index = defaultdict(list)
     for identity in identities_of(revision):
         device, other_eus = (
@@ -49,17 +50,20 @@ def devices_by_name(revision: Revision) -> dict[str, list[Device]]:
         for name in identity.products + identity.reported_names:
             index[normalized(name)].append(evolve(device, eus=other_eus.get(name, device.eus)))
 
-    return {name: most_widely_known(devices) for name, devices in index.items()}
+    return {name: deduplicate_devices(devices) for name, devices in index.items()}
 
 
-def most_widely_known(devices: Iterable[Device]) -> list[Device]:
-    """Gives each part once. Of the ids that share a part, the most widely known stays."""
-    known_by = _how_widely_known()
-    return list(dict.fromkeys(sorted(devices, key=lambda device: -known_by[device.since])))
+def deduplicate_devices(devices: Iterable[Device]) -> list[Device]:
+    """Removes duplicate devices, keeping the one whose PCI id the most revisions support."""
+    support_counts = _support_counts()
+    return list(dict.fromkeys(sorted(devices, key=lambda device: -support_counts[device.since])))
 
 
 @cache
-def _how_widely_known() -> dict[str | None, int]:
-    """Counts the revisions that know the ids which each revision added, and all for a fork's."""
+def _support_counts() -> dict[str | None, int]:
+    """Maps a revision's name to the number of revisions that support the PCI ids that it added.
+
+    The key None is for a fork's PCI ids, which count as supported by every revision.
+    """
     counts = Counter(name for revision in revisions() for name in revision.pci_id_sources)
     return {**counts, None: len(revisions())}
