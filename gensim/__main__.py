@@ -1,4 +1,4 @@
-"""Lets `python -m gensim` stand for the command."""
+"""Runs the gensim command line for `python -m gensim`."""
 
 import sys
 

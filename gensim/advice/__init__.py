@@ -1,1 +1,1 @@
-"""Why a launch ends as it does, and what would work: reasons, remedies and cautions."""
+"""Explains the result of a launch or a call, and suggests workarounds."""

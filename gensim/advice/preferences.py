@@ -1,6 +1,6 @@
-"""Which of several local sizes that work equally well a programmer would pick.
+"""Ranks local sizes that work equally well by how likely a programmer is to prefer them.
 
-The first two preferences are those of Beignet's optimization guide (docs/optimization-guide.mdwn).
+The first two criteria come from Beignet's optimization guide (docs/optimization-guide.mdwn).
 """
 
 from math import prod
@@ -10,42 +10,45 @@ from gensim.batch.shapes import Size
 from gensim.driver import group_lane_use
 
 USUAL_GROUPS = range(64, 257)
-_LEAST_GROUP_BY_SLM_KIB = {32: 512, 16: 256, 8: 128, 4: 64}
+"""The customary numbers of work-items in a work-group."""
+_MIN_GROUP_SIZE_BY_SLM_KIB = {32: 512, 16: 256, 8: 128, 4: 64}
 
 
 def least_group_for(slm_bytes: int) -> int:
-    """Gives the smallest group that suits a kernel with that much SLM.
+    """Returns the smallest recommended work-group size for a kernel that uses `slm_bytes` of SLM.
 
-    Each group takes its own, rounded up to a power of two, so fewer and larger groups fill the GPU.
+    Each work-group gets its own shared local memory (SLM), rounded up to a power of two. The more
+    SLM a kernel uses, the fewer work-groups fit on the GPU, so each must be larger to keep the GPU
+    busy.
     """
     return next(
-        (items for kib, items in _LEAST_GROUP_BY_SLM_KIB.items() if slm_bytes > kib * 512), 16
+        (items for kib, items in _MIN_GROUP_SIZE_BY_SLM_KIB.items() if slm_bytes > kib * 512), 16
     )
 
 
 class Preferences(NamedTuple):
-    """How well a programmer would like a shape.
-
-    Larger is better, and an earlier field outweighs all that follow.
-    """
+    """A sort key that rates a local size. Higher is better, and earlier fields take priority."""
 
     lanes_side_by_side: bool
-    """x is a multiple of 16, so that a thread's work-items are neighbours in memory."""
+    """Whether x is a multiple of 16, so that a thread's work-items access adjacent memory."""
     suits_slm: int
+    """The number of work-items, capped at the size recommended for the kernel's local memory."""
     usual_size: bool
+    """Whether the work-group has 64 to 256 work-items."""
     powers_of_two: bool
     lane_use: float
     squareness: float
+    """The shortest side divided by the longest side."""
     nearness_to_128: float
     width: int
 
 
 def preferences_of(shape: Size, slm_bytes: int) -> Preferences:
-    """Rates a local size by the preferences of `Preferences`."""
-    items, least = prod(shape), least_group_for(slm_bytes)
+    """Rates a local size for a kernel that uses `slm_bytes` of shared local memory."""
+    items, min_items = prod(shape), least_group_for(slm_bytes)
     return Preferences(
         lanes_side_by_side=shape[0] % 16 == 0,
-        suits_slm=min(items, least),
+        suits_slm=min(items, min_items),
         usual_size=items in USUAL_GROUPS,
         powers_of_two=items.bit_count() == 1,
         lane_use=group_lane_use(items, 16),

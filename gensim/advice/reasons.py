@@ -1,4 +1,4 @@
-"""Why a launch ends as it does, in words: what happens, and the rule behind it."""
+"""Builds the sentences that describe a launch's result and the rule or bug that caused it."""
 
 from math import prod
 
@@ -9,76 +9,85 @@ from gensim.driver import Stop, thread_n
 from gensim.output.wording import INFERRED, counted, show
 from gensim.simulation import Region, Simulation
 
-_DEATHS = {
+_CRASH_DESCRIPTIONS = {
     "exit": 'prints "error occured." and ends the program with exit(-1)',
     "abort": f"fails the assertion thread_n <= {MAX_THREADS} and aborts the program",
-    "sigfpe": "divides by it, and the program dies of SIGFPE",
+    "sigfpe": "divides by zero, and the program is terminated by SIGFPE",
 }
 
 
 def describe_stop(stop: Stop) -> str:
-    """Says what the driver does, in words that can follow "Beignet"."""
+    """Describes how the driver stops a launch, as a phrase that follows the word "Beignet"."""
     if stop.status is None:
-        return _DEATHS[stop.ending]
+        return _CRASH_DESCRIPTIONS[stop.ending]
     if stop.status in STATUS_NAMES:
         return f"returns {named_status(stop.status)}"
     return f"returns {stop.status}, which is not an OpenCL error code"
 
 
 def what_happens(run: Simulation, with_limit: bool = True) -> str:
-    """Says what happens in one sentence. It names no device, so that equal fates read alike."""
+    """Describes a launch's result in one sentence.
+
+    The sentence names no GPU, so GPUs with the same result get the same text. With
+    `with_limit=False` it also omits the value of an exceeded limit.
+    """
     if stop := run.outcome.stop:
-        limit = f"the limit {stop.limit:,}" if with_limit else "the limit"
-        return f"{_failed_check(run, stop, limit)}, so Beignet {describe_stop(stop)}."
+        limit = f"the limit of {stop.limit:,}" if with_limit else "the limit"
+        return f"{_describe_failed_check(run, stop, limit)}, so Beignet {describe_stop(stop)}."
     items = run.work_items
     if run.verdict == "runs" and run.hazards:
-        return "Beignet accepts the launch, but the manuals do not define what the GPU then does."
+        return "Beignet accepts the launch, but Intel's manuals do not define the result."
     if run.verdict == "runs":
         return (
             "Each work-item runs exactly once."
             if items.requested
-            else "The global size is zero: nothing runs."
+            else "The global size is zero, so nothing runs."
         )
     times = "twice" if items.most_runs == 2 else f"up to {items.most_runs} times"
     faults = []
     if items.dropped:
         faults.append(
             f"{items.dropped:,} of {items.requested:,} work-items never "
-            f"run{_where(run, items.dropped_ranges)}"
+            f"run{_describe_regions(run, items.dropped_ranges)}"
         )
     if items.duplicated:
-        faults.append(f"{items.duplicated:,} run {times}{_where(run, items.duplicated_ranges)}")
+        faults.append(
+            f"{items.duplicated:,} run {times}{_describe_regions(run, items.duplicated_ranges)}"
+        )
     if items.outside:
         faults.append(f"{items.outside:,} run outside the global size")
     return f"Beignet reports success, but {', and '.join(faults)}."
 
 
-def _failed_check(run: Simulation, stop: Stop, limit: str) -> str:
+def _describe_failed_check(run: Simulation, stop: Stop, limit: str) -> str:
+    """Describes the check that a launch failed, as the first half of a sentence."""
     extent = run.launch.global_size
     shape = show(run.local[: len(extent)])
     local = (
         f"The local size {shape}"
         if run.launch.local_size
-        else f"The driver's own local size {shape}"
+        else f"The driver's chosen local size {shape}"
     )
     group = local if len(extent) == 1 else f"{local} ({stop.amount:,} work-items)"
     return {
-        "zero-local": f"{local} has a zero",
+        "zero-local": f"{local} contains a zero",
         "divides": f"{local} does not divide the global size {show(extent)}",
         "required-local": (
-            f"{local} is not the kernel's reqd_work_group_size {show(run.kernel.required_local)}"
+            f"{local} differs from the kernel's reqd_work_group_size "
+            f"{show(run.kernel.required_local)}"
         ),
-        "oversize": f"{group} is over {limit}",
-        "half-slice": f"{group} is over {limit} for SLM at SIMD8",
-        "scratch": f"Each thread spills {stop.amount:,} bytes of registers, which is over {limit}",
+        "oversize": f"{group} exceeds {limit}",
+        "half-slice": f"{group} exceeds {limit} for SLM at SIMD8",
+        "scratch": f"Each thread spills {stop.amount:,} bytes of registers, which exceeds {limit}",
         "local-memory": (
-            f"The kernel uses {stop.amount:,} bytes of local memory, which is over {limit}"
+            f"The kernel uses {stop.amount:,} bytes of local memory, which exceeds {limit}"
         ),
-        "assertion": f"{local} is within the kernel's maximum but takes {stop.amount} threads",
+        "assertion": f"{local} is within the kernel's maximum but needs {stop.amount} threads",
     }[stop.check]
 
 
-def _where(run: Simulation, regions: tuple[Region, ...]) -> str:
+def _describe_regions(run: Simulation, regions: tuple[Region, ...]) -> str:
+    """Describes where the regions lie in the launch, or returns "" if there are more than three."""
     rank = len(run.launch.global_size)
     if len(regions) != 1:
         return f" ({'; '.join(r.describe(rank) for r in regions)})" if len(regions) <= 3 else ""
@@ -98,16 +107,19 @@ def _where(run: Simulation, regions: tuple[Region, ...]) -> str:
 
 
 def causes_of_loss(run: Simulation) -> dict[str, str]:
-    """Finds the mistakes in the walkers of a launch that is wrong, as sentences by short names."""
+    """Finds the walker bugs that made a launch run the wrong work-items.
+
+    Returns an explanation of each bug, keyed by the bug's code.
+    """
     causes = {}
     for part, execution in zip(run.outcome.parts, run.executions, strict=True):
         walker = execution.walk.walker
         needed = thread_n(prod(part.local), walker.simd)
         if needed > MAX_THREADS and walker.threads == (needed - 1) % MAX_THREADS + 1:
             causes["thread-count"] = (
-                f"A group takes {needed} threads, but the walker's count has six bits: "
-                f"{needed - 1} is written, {walker.width_max} is read, and {walker.threads} "
-                f"threads start ({INFERRED})."
+                f"A work-group needs {needed} threads, but the walker's thread count has only six "
+                f"bits: the driver writes {needed - 1}, the GPU reads {walker.width_max}, and "
+                f"{walker.threads} threads start ({INFERRED})."
             )
         starts = walker.start_x, walker.start_y, walker.start_z
         ends = walker.dimension_x, walker.dimension_y, walker.dimension_z
@@ -117,57 +129,61 @@ def causes_of_loss(run: Simulation) -> dict[str, str]:
             if execution.walk.layout is GEN7 and first and start == 0 and all(part.groups):
                 causes["misplaced-edge"] = (
                     "The local size does not divide the global size, and before Broadwell the "
-                    "driver starts the remainder at group 0 (recorded from the driver; the loss "
-                    "has not been seen on hardware)."
+                    "driver starts the remainder at work-group 0 (recorded from the driver; the "
+                    "lost work-items have not been observed on hardware)."
                 )
-            meant = groups if execution.walk.layout is GEN7 else first + groups
-            if meant >= 2**32 and end == meant % 2**32:
+            intended_end = groups if execution.walk.layout is GEN7 else first + groups
+            if intended_end >= 2**32 and end == intended_end % 2**32:
                 causes["group-count"] = (
-                    f"The walker counts groups in 32 bits: {meant:,} is written, and {end:,} is "
-                    "read."
+                    f"The walker counts work-groups in 32 bits, so {intended_end:,} is truncated "
+                    f"to {end:,}."
                 )
     return causes
 
 
 def rule_behind(run: Simulation) -> str:
-    """The rule or mistake that decides it, where `what_happens` does not say."""
+    """Explains a launch's result: where the limit comes from, or which bug caused the result.
+
+    For a launch that runs, it reports the numbers of work-groups and threads instead. Returns "" if
+    there is nothing to add to the description of the result.
+    """
     if stop := run.outcome.stop:
         limit = {"oversize": stop.limit, "assertion": run.kernel_wg_size}.get(stop.check)
-        return "" if limit is None else _origin_of_limit(run, limit)
+        return "" if limit is None else _explain_limit(run, limit)
     if run.verdict == "wrong":
         return (
             " ".join(causes_of_loss(run).values())
-            or "The cause is unknown: it is none of Beignet's known mistakes."
+            or "The cause does not match any known Beignet bug."
         )
     groups = sum(execution.walk.group_count for execution in run.executions)
     threads = counted(thread_n(prod(run.local), run.kernel.simd), f"SIMD{run.kernel.simd} thread")
     size = f"up to {threads}" if len(run.executions) > 1 else threads
-    return f"That is {counted(groups, 'group')} of {size}." if groups else ""
+    return f"The launch has {counted(groups, 'work-group')} of {size}." if groups else ""
 
 
-def _origin_of_limit(run: Simulation, limit: int) -> str:
-    """Names the figure that the limit equals.
+def _explain_limit(run: Simulation, limit: int) -> str:
+    """Explains a work-group limit by naming the GPU value that equals it, or returns "".
 
-    The driver's arithmetic is not repeated to decide anything.
+    This only looks for a matching value. The driver's own calculation is not repeated here.
     """
-    row, simd = run.target.row, run.kernel.simd
-    figures = {"the device's maximum": row.max_work_group_size}
+    entry, simd = run.target.row, run.kernel.simd
+    candidates = {"the device's maximum": entry.max_work_group_size}
     if run.kernel.uses_slm and run.target.rules.slm_limit == "device":
-        figures["half the device's maximum, for SLM or a barrier at SIMD8"] = (
-            row.max_work_group_size // 2
+        candidates["half the device's maximum, for SLM or a barrier at SIMD8"] = (
+            entry.max_work_group_size // 2
         )
-    elif run.kernel.uses_slm and row.subslices:
-        threads = row.threads // row.subslices
-        figures[f"a subslice's {threads} threads x {simd} lanes, for SLM or a barrier"] = (
+    elif run.kernel.uses_slm and entry.subslices:
+        threads = entry.threads // entry.subslices
+        candidates[f"a subslice's {threads} threads x {simd} lanes, for SLM or a barrier"] = (
             threads * simd
         )
-    figures[f"the walker's {MAX_THREADS} threads x {simd} lanes"] = MAX_THREADS * simd
-    figures[f"the GPU's {row.threads} threads x {simd} lanes"] = row.threads * simd
+    candidates[f"the walker's {MAX_THREADS} threads x {simd} lanes"] = MAX_THREADS * simd
+    candidates[f"the GPU's {entry.threads} threads x {simd} lanes"] = entry.threads * simd
     return next(
         (
-            f"The limit {limit:,} is {words}."
-            for words, figure in figures.items()
-            if figure == limit
+            f"The limit of {limit:,} is {origin}."
+            for origin, value in candidates.items()
+            if value == limit
         ),
         "",
     )

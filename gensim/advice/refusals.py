@@ -1,4 +1,4 @@
-"""Why Beignet refuses a call, in words: the values, the limit and the remedy."""
+"""Builds the message for an API call that fails one of Beignet's checks."""
 
 from string import Formatter
 from typing import Any
@@ -14,14 +14,14 @@ class _ConstantFormatter(Formatter):
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec == "cl_enums":  # Baselines store this list as text, such as "0x1, 0x2".
-            return ", ".join(constant_name("enum", int(each, 16)) for each in value.split(", "))
+            return ", ".join(constant_name("enum", int(number, 16)) for number in value.split(", "))
         if format_spec.startswith("cl_"):
             return constant_name(format_spec.removeprefix("cl_"), value)
         return format(value, format_spec)
 
 
 def explain_refusal(function: str, refusal: Refusal) -> str:
-    """Words a refusal: what is wrong, how the call then ends, and the remedy."""
+    """Describes a failed check: what is wrong, what happens to the call, and how to fix it."""
     check, limit = checks()[refusal.check], refusal.limit
     values = {
         "given": refusal.given,
@@ -30,7 +30,7 @@ def explain_refusal(function: str, refusal: Refusal) -> str:
     if check.status is None:
         effect = ", so the program crashes inside the call"
     elif check.status == 0:
-        effect = ". The call succeeds, and the data is wrong"
+        effect = ". The call succeeds, but the data is wrong"
     else:
         result = "NULL" if function == "clSVMAlloc" else named_status(check.status)
         effect = f", so Beignet returns {result}"

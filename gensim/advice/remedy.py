@@ -1,4 +1,4 @@
-"""Finds launches that work, close to one that does not. Each is simulated before it is offered."""
+"""Finds working alternatives to a launch that fails. Each alternative is simulated first."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,47 +20,51 @@ from .preferences import preferences_of
 from .reasons import rule_behind, what_happens
 
 FAIR_LANE_USE = 0.75
-_OF_EVERY_SIZE = "too-many-vfe-threads"
+"""The minimum fraction of SIMD lanes that a local size must use to count as acceptable."""
+_UNAVOIDABLE_HAZARD = "too-many-vfe-threads"
+"""A hazard that comes from the driver's table entry, so that no local size avoids it."""
 
 
 class Remedy(NamedTuple):
-    """What to do about a launch that fails: other launches, and the advice in words."""
+    """A workaround for a launch that fails: alternative launches, and advice for the user."""
 
     launches: list[Launch]
-    """Those that work with the kernel's memory as it is."""
+    """The alternatives that work with no hazard and without reducing the kernel's memory use."""
     advice: str
     advised: list[Launch]
-    """All that the advice names."""
+    """Every launch that the advice mentions, even if the kernel must be changed first."""
 
 
-def _is_clean(run: Simulation, despite: str) -> bool:
-    return run.verdict == "runs" and all(hazard.code == despite for hazard in run.hazards)
+def _runs_correctly(run: Simulation, ignored_hazard: str) -> bool:
+    """Returns whether a launch runs correctly with no hazard other than `ignored_hazard`."""
+    return run.verdict == "runs" and all(hazard.code == ignored_hazard for hazard in run.hazards)
 
 
-def largest_clean_group(cases: Sequence[Case], despite: str = "") -> int:
-    """Finds the largest group, within the advertised limits, that runs cleanly in every case.
+def largest_clean_group(cases: Sequence[Case], ignored_hazard: str = "") -> int:
+    """Returns the largest work-group size that runs correctly and without hazards in every case.
 
-    `despite` is the code of a hazard that is not to count.
+    The size is within each case's CL_KERNEL_WORK_GROUP_SIZE, and is 0 if no size works. A hazard
+    whose code is `ignored_hazard` is not counted.
     """
-    ceiling = min(kernel_work_group_size(*case) for case in cases)
+    max_items = min(kernel_work_group_size(*case) for case in cases)
     for case in cases:
-        ceiling = _largest_clean_group(case, ceiling, despite)
-    return ceiling
+        max_items = _largest_safe_size_for_case(case, max_items, ignored_hazard)
+    return max_items
 
 
 @lru_cache(maxsize=4096)
-def _largest_clean_group(case: Case, limit: int, despite: str) -> int:
+def _largest_safe_size_for_case(case: Case, limit: int, ignored_hazard: str) -> int:
     target, kernel = case.target, evolve(case.kernel, required_local=None)
 
     def fails(items: int) -> bool:
-        return not _is_clean(simulate(target, kernel, Launch(items, items)), despite)
+        return not _runs_correctly(simulate(target, kernel, Launch(items, items)), ignored_hazard)
 
-    # Whatever goes wrong with a group also goes wrong with every larger one.
+    # If one size fails, every larger size fails too, so a binary search finds the limit.
     return bisect_left(range(1, limit), True, key=fails) if fails(limit) else limit
 
 
 def why_nothing_is_safe(targets: Iterable[Target]) -> list[str]:
-    """Gives a sentence for each target on which not even one work-item runs with no hazard."""
+    """Returns a message for each target on which even one work-item fails or has a hazard."""
     sentences = []
     for target in targets:
         runs = (simulate(target, kernel, Launch(1, 1)) for kernel in KernelSpec().variants())
@@ -71,7 +75,7 @@ def why_nothing_is_safe(targets: Iterable[Target]) -> list[str]:
 
 
 def full_reason(run: Simulation) -> str:
-    """Says what happens to a launch and why, and what would work if it fails."""
+    """Describes a launch's result and its cause, and suggests a workaround if the launch fails."""
     if run.clean:
         return joined(what_happens(run), rule_behind(run))
     if run.verdict == "runs":
@@ -83,90 +87,100 @@ def full_reason(run: Simulation) -> str:
 
 
 def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
-    """Finds what would work in all the cases, with a sentence for every cause.
+    """Finds a workaround that succeeds in all the cases, with advice for every cause of failure.
 
-    The driver stops at the first cause, so mending that alone would only show the next.
+    The driver stops at the first failed check, so fixing only that cause could reveal another.
     """
     if 0 in launch.global_size:
         return Remedy([], "Skip the launch when its global size is zero.", [])
-    mended, ceiling, memory_advice = _with_memory_that_fits(cases)
-    unsafe = [target for target, _ in cases if target.row.threads > target.topology.threads]
-    lasting = ""
-    if unsafe and not ceiling:
-        ceiling = largest_clean_group(mended.cases, _OF_EVERY_SIZE)
-        lasting = (
-            f"No local size avoids the hazard {_OF_EVERY_SIZE} of {unsafe[0]}, whose table has "
-            "more threads than the GPU."
+    fixed_cases, max_items, memory_advice = _fit_kernels_to_gpus(cases)
+    unsafe_targets = [target for target, _ in cases if target.row.threads > target.topology.threads]
+    hazard_note = ""
+    if unsafe_targets and not max_items:
+        max_items = largest_clean_group(fixed_cases.cases, _UNAVOIDABLE_HAZARD)
+        hazard_note = (
+            f"No local size avoids the hazard {_UNAVOIDABLE_HAZARD} under {unsafe_targets[0]}, "
+            "because the driver's table entry lists more threads than the GPU has."
         )
-    if not ceiling:
+    if not max_items:
         return Remedy([], "No local size works for this kernel.", [])
 
-    def works(other: Launch) -> bool:
-        if not lasting:
-            return mended.runs_cleanly(other)
-        return all(_is_clean(simulate(*case, other), _OF_EVERY_SIZE) for case in mended.cases)
+    def works(candidate: Launch) -> bool:
+        if not hazard_note:
+            return fixed_cases.runs_cleanly(candidate)
+        return all(
+            _runs_correctly(simulate(*case, candidate), _UNAVOIDABLE_HAZARD)
+            for case in fixed_cases.cases
+        )
 
     required = cases[0].kernel.required_local
     local = launch.local_size or choose_local_size(launch.global_size)
-    if (memory_advice or lasting) and required in (None, triple(local)) and works(launch):
-        return Remedy([], joined(memory_advice, lasting), [])
+    if (memory_advice or hazard_note) and required in (None, triple(local)) and works(launch):
+        return Remedy([], joined(memory_advice, hazard_note), [])
 
-    working = list(filter(works, _alternatives(mended.cases, launch, required, ceiling)))
-    widest = max(case.kernel.simd for case in cases)
+    working = list(filter(works, _alternatives(fixed_cases.cases, launch, required, max_items)))
+    max_simd = max(case.kernel.simd for case in cases)
 
-    def option(other: Launch) -> str:
-        shape = other.local_size or ()
-        lane_use = group_lane_use(prod(shape), widest)
-        words = f"local size {show(shape)}"
+    def describe_option(candidate: Launch) -> str:
+        shape = candidate.local_size or ()
+        lane_use = group_lane_use(prod(shape), max_simd)
+        text = f"local size {show(shape)}"
         if required not in (None, triple(shape)):
-            words += " (change reqd_work_group_size to match)"
+            text += " (change reqd_work_group_size to match)"
         if lane_use < FAIR_LANE_USE:
-            words += f" (which uses only {percent(lane_use)} of its lanes)"
-        if other.global_size != launch.global_size:
-            words += (
-                f" with the global size rounded up to {show(other.global_size)} and a bounds check"
+            text += f" (which uses only {percent(lane_use)} of its lanes)"
+        if candidate.global_size != launch.global_size:
+            text += (
+                f" with the global size rounded up to {show(candidate.global_size)} and a bounds "
+                "check in the kernel"
             )
-        return words
+        return text
 
     if working:
-        size_advice = (
-            f"{'Also use' if memory_advice else 'Use'} {', or '.join(map(option, working))}."
-        )
+        options = ", or ".join(map(describe_option, working))
+        size_advice = f"{'Also use' if memory_advice else 'Use'} {options}."
     else:
         size_advice = (
             "Split the launch, so that global size plus offset stays below 2^32 in each dimension."
         )
-    advice = joined(memory_advice, size_advice, lasting)
-    return Remedy([] if memory_advice or lasting else working, advice, working)
+    advice = joined(memory_advice, size_advice, hazard_note)
+    return Remedy([] if memory_advice or hazard_note else working, advice, working)
 
 
 @lru_cache(maxsize=256)
-def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
-    """Takes from the cases any required size, and any memory beyond what there is.
+def _fit_kernels_to_gpus(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
+    """Drops each kernel's reqd_work_group_size, and cuts its memory use to the GPU's limits.
 
-    It gives those cases, their largest clean group, and advice on the memory that was cut.
+    Returns the adjusted cases, their largest safe work-group size, and advice on reducing memory
+    use.
     """
-    too_little_scratch = [
-        t.row.scratch_bytes for t, kernel in cases if kernel.scratch_bytes > t.row.scratch_bytes
+    exceeded_scratch_limits = [
+        target.row.scratch_bytes
+        for target, kernel in cases
+        if kernel.scratch_bytes > target.row.scratch_bytes
     ]
-    too_little_slm = [
-        t.row.local_mem_bytes for t, kernel in cases if kernel.slm_bytes > t.row.local_mem_bytes
+    exceeded_slm_limits = [
+        target.row.local_mem_bytes
+        for target, kernel in cases
+        if kernel.slm_bytes > target.row.local_mem_bytes
     ]
-    reserves = max(reserved_slm_bytes(target) for target, _ in cases)
-    reserved = (
-        f", counting the {reserves} that Beignet puts before any __local variable"
-        if reserves
+    reserved_bytes = max(reserved_slm_bytes(target) for target, _ in cases)
+    reserved_note = (
+        f", including the {reserved_bytes} bytes that Beignet reserves before __local variables"
+        if reserved_bytes
         else ""
     )
     advice = []
-    if too_little_scratch:
+    if exceeded_scratch_limits:
         advice.append(
-            f"Simplify the kernel until it spills at most {min(too_little_scratch):,} bytes a "
-            "thread."
+            f"Simplify the kernel until it spills at most {min(exceeded_scratch_limits):,} bytes "
+            "per thread."
         )
-    if too_little_slm:
-        advice.append(f"Use at most {min(too_little_slm):,} bytes of local memory{reserved}.")
-    mended = [
+    if exceeded_slm_limits:
+        advice.append(
+            f"Use at most {min(exceeded_slm_limits):,} bytes of local memory{reserved_note}."
+        )
+    fixed_cases = [
         Case(
             target,
             evolve(
@@ -178,36 +192,51 @@ def _with_memory_that_fits(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
         )
         for target, kernel in cases
     ]
-    return CaseSet(mended), largest_clean_group(mended), " ".join(advice)
+    return CaseSet(fixed_cases), largest_clean_group(fixed_cases), " ".join(advice)
 
 
 def _alternatives(
-    cases: Sequence[Case], launch: Launch, required: Size | None, ceiling: int
+    cases: Sequence[Case], launch: Launch, required: Size | None, max_items: int
 ) -> Iterator[Launch]:
-    """Proposes a local size that divides, and the user's own with the global size rounded up."""
+    """Yields up to two launches to try instead, with at most `max_items` per work-group.
+
+    The first keeps the global size and uses the best local size that divides it. The second keeps
+    the requested local size, shrunk if necessary, and rounds the global size up.
+    """
     extent = launch.global_size
     wanted = tuple(n or 1 for n in launch.local_size or choose_local_size(extent))
     if required and len(trimmed(required)) <= len(extent):
         wanted = required[: len(extent)]
-    fitted = _shrunk_to_fit(wanted, ceiling)
-    widest, slm_bytes = max(k.simd for _, k in cases), max(k.slm_bytes for _, k in cases)
+    fitted = _shrunk_to_fit(wanted, max_items)
+    max_simd, slm_bytes = (
+        max(kernel.simd for _, kernel in cases),
+        max(kernel.slm_bytes for _, kernel in cases),
+    )
 
-    def merit(shape: Size) -> tuple[object, ...]:
+    def sort_key(shape: Size) -> tuple[object, ...]:
         keeps_axes = sum((n > 1) == (old > 1) for n, old in zip(shape, wanted, strict=True))
-        taste = preferences_of(shape, slm_bytes)
-        fair = min(group_lane_use(prod(shape), widest), FAIR_LANE_USE)
-        return fair, *taste[:3], keeps_axes, taste.powers_of_two, shape == fitted, *taste[4:]
+        preferences = preferences_of(shape, slm_bytes)
+        capped_lane_use = min(group_lane_use(prod(shape), max_simd), FAIR_LANE_USE)
+        return (
+            capped_lane_use,
+            *preferences[:3],
+            keeps_axes,
+            preferences.powers_of_two,
+            shape == fitted,
+            *preferences[4:],
+        )
 
     if triple(fitted) != required:
-        yield Launch(extent, max(dividing_shapes(extent, ceiling), key=merit), launch.offset)
+        yield Launch(extent, max(dividing_shapes(extent, max_items), key=sort_key), launch.offset)
     padded = rounded_up(extent, fitted)
     if (triple(fitted) == required or not divides(fitted, extent)) and max(padded) <= MAX_GLOBAL:
         yield Launch(padded, fitted, launch.offset)
 
 
-def _shrunk_to_fit(shape: Size, ceiling: int) -> Size:
-    if prod(shape) <= ceiling:
+def _shrunk_to_fit(shape: Size, max_items: int) -> Size:
+    """Cuts the longest side to the next lower power of two until the local size fits the limit."""
+    if prod(shape) <= max_items:
         return shape
     longest = max(range(len(shape)), key=lambda n: (shape[n], n))
     power_of_two_below = 1 << (shape[longest] - 1).bit_length() - 1
-    return _shrunk_to_fit((*shape[:longest], power_of_two_below, *shape[longest + 1 :]), ceiling)
+    return _shrunk_to_fit((*shape[:longest], power_of_two_below, *shape[longest + 1 :]), max_items)

@@ -1,4 +1,4 @@
-"""Says briefly on which kernels, devices and drivers something happens, and gives commands."""
+"""Formats short descriptions of sets of kernels, GPUs and drivers, and builds example commands."""
 
 import shlex
 from collections import defaultdict
@@ -13,46 +13,52 @@ from gensim.simulation import Case
 
 
 @lru_cache(maxsize=256)
-def where(some: tuple[Case, ...], judged: tuple[Case, ...]) -> str:
-    """What sets `some` cases apart from all that were judged, as in "hsw-* at SIMD8 under 0.9"."""
-    chosen, kernels_on = _kernels_by_target(some), _kernels_by_target(judged)
+def where(subset: tuple[Case, ...], checked: tuple[Case, ...]) -> str:
+    """Describes a subset of the checked cases briefly, as in "hsw-* at SIMD8 under 0.9".
+
+    The kernel and the driver are mentioned only where they distinguish the subset from the other
+    cases.
+    """
+    subset_kernels, checked_kernels = _kernels_by_target(subset), _kernels_by_target(checked)
     drivers_of = defaultdict(list)
-    for target in filter(chosen.__contains__, kernels_on):
-        drivers_of[target.device, kernel_condition(chosen[target], kernels_on[target])].append(
-            target.driver
-        )
+    for target in filter(subset_kernels.__contains__, checked_kernels):
+        drivers_of[
+            target.device, kernel_condition(subset_kernels[target], checked_kernels[target])
+        ].append(target.driver)
     devices_of = defaultdict(list)
     for (device, condition), drivers in drivers_of.items():
-        knowing = [target.driver for target in kernels_on if target.device == device]
-        devices_of[condition, "" if drivers == knowing else f"under {driver_runs(drivers)}"].append(
-            device
-        )
+        supporting_drivers = [
+            target.driver for target in checked_kernels if target.device == device
+        ]
+        devices_of[
+            condition, "" if drivers == supporting_drivers else f"under {driver_runs(drivers)}"
+        ].append(device)
 
-    everyone = [target.device for target in kernels_on]
-    always = "for any kernel" if any(condition for condition, _ in devices_of) else ""
+    all_devices = [target.device for target in checked_kernels]
+    any_kernel = "for any kernel" if any(condition for condition, _ in devices_of) else ""
 
     def names(devices: list[Device]) -> str:
         return (
             "all these GPUs"
-            if set(devices) == set(everyone) and len(devices) > 3
-            else device_list(devices, everyone)
+            if set(devices) == set(all_devices) and len(devices) > 3
+            else device_list(devices, all_devices)
         )
 
     return "; ".join(
-        joined(names(devices), condition or always, under)
-        for (condition, under), devices in devices_of.items()
+        joined(names(devices), condition or any_kernel, driver_phrase)
+        for (condition, driver_phrase), devices in devices_of.items()
     )
 
 
-def on_targets(some: Iterable[Target], judged: Iterable[Target]) -> str:
-    """Says on which of the judged targets something happens, whatever the kernel."""
+def on_targets(subset: Iterable[Target], checked: Iterable[Target]) -> str:
+    """Describes a subset of the checked targets by GPU and driver, without mentioning kernels."""
     return where(
-        *(tuple(Case(target, Kernel()) for target in targets) for targets in (some, judged))
+        *(tuple(Case(target, Kernel()) for target in targets) for targets in (subset, checked))
     )
 
 
 def scope(targets: Sequence[Target]) -> str:
-    """The drivers and devices that an answer holds for."""
+    """Describes the drivers and GPUs that a report covers, as in "Beignet 1.3.2 on hsw-gt2"."""
     devices = [target.device for target in targets]
     return (
         f"Beignet {driver_runs([target.driver for target in targets])} on "
@@ -67,43 +73,49 @@ def _kernels_by_target(cases: Iterable[Case]) -> dict[Target, list[Kernel]]:
     return kernels
 
 
-def kernel_condition(some: Collection[Kernel], judged: Collection[Kernel]) -> str:
-    """What sets `some` kernels apart from the others judged, as in "at SIMD8 with SLM"; empty if
-    nothing.
+def kernel_condition(subset: Collection[Kernel], checked: Collection[Kernel]) -> str:
+    """Describes a subset of the checked kernels, as in "at SIMD8 with SLM".
+
+    Returns "" if the subset contains all the checked kernels.
     """
 
     def phrase(simd: int | None, uses_slm: bool | None) -> str:
         slm = {None: "", True: "with SLM", False: "without SLM"}[uses_slm]
         return f"at SIMD{simd} {slm}".strip() if simd else slm
 
-    left, phrases = set(some), []
-    broad = [(None, None), (8, None), (16, None), (None, True), (None, False)]
-    for simd, uses_slm in [*broad, *((kernel.simd, kernel.uses_slm) for kernel in judged)]:
-        matching = {k for k in judged if simd in (None, k.simd) and uses_slm in (None, k.uses_slm)}
-        if matching & left and matching <= set(some):
+    undescribed, phrases = set(subset), []
+    broad_conditions = [(None, None), (8, None), (16, None), (None, True), (None, False)]
+    for simd, uses_slm in [
+        *broad_conditions,
+        *((kernel.simd, kernel.uses_slm) for kernel in checked),
+    ]:
+        matching = {k for k in checked if simd in (None, k.simd) and uses_slm in (None, k.uses_slm)}
+        if matching & undescribed and matching <= set(subset):
             phrases.append(phrase(simd, uses_slm))
-            left -= matching
+            undescribed -= matching
     return " or ".join(phrases)
 
 
-def device_list(some: Iterable[Device], judged: Iterable[Device]) -> str:
-    """The devices by name, in the order judged.
+def device_list(subset: Iterable[Device], checked: Iterable[Device]) -> str:
+    """Formats the names of a subset of the checked GPUs, in the order in which they were checked.
 
-    In a long list a family that is all there is `hsw-*`.
+    If there are more than three GPUs, a complete family is shortened to a pattern such as `hsw-*`.
     """
-    chosen, names = set(some), []
+    chosen, names = set(subset), []
     families = defaultdict(list)
-    for device in dict.fromkeys(judged):
+    for device in dict.fromkeys(checked):
         families[device.key.partition("-")[0]].append(device)
     for family, members in families.items():
         present = [str(device) for device in members if device in chosen]
-        whole = len(present) == len(members) and len({device.key for device in members}) > 1
-        names += [f"{family}-*"] if whole and len(chosen) > 3 else present
+        is_whole_family = (
+            len(present) == len(members) and len({device.key for device in members}) > 1
+        )
+        names += [f"{family}-*"] if is_whole_family and len(chosen) > 3 else present
     return ", ".join(names)
 
 
 def driver_runs(names: Collection[str]) -> str:
-    """The drivers by name, with "first to last" only for an unbroken part of Beignet's history."""
+    """Formats a list of drivers, shortening three or more consecutive revisions to "A to B"."""
     history = {revision.name: revision.title for revision in revisions()}
     runs = [
         [history[name] for name in run]
@@ -115,14 +127,14 @@ def driver_runs(names: Collection[str]) -> str:
 
 
 def dispatch_command(case: Case, launch: Launch) -> str:
-    """Gives the `gensim dispatch` command that shows this launch in this case."""
+    """Returns the `gensim dispatch` command line that simulates this launch in this case."""
     target, kernel = case
     words = ["gensim", "dispatch", *target.flags(), "--simd", str(kernel.simd)]
     if kernel.uses_slm:
         words.append("--slm")
-    usual = Kernel(kernel.simd)
+    default_kernel = Kernel(kernel.simd)
     for name in ("slm_bytes", "curbe_bytes", "scratch_bytes"):
-        if getattr(kernel, name) != getattr(usual, name):
+        if getattr(kernel, name) != getattr(default_kernel, name):
             words += [f"--{name.replace('_', '-')}", str(getattr(kernel, name))]
     sizes = {"required-local": kernel.required_local} | launch.to_dict()
     words += [word for name, size in sizes.items() if size for word in (f"--{name}", show(size))]

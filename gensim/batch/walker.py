@@ -1,4 +1,9 @@
-"""GPGPU_WALKER: one declaration of its bit fields, which both packs and unpacks."""
+"""Packs and unpacks GPGPU_WALKER, the GPU command that starts a launch's work-groups.
+
+The command is a sequence of dwords (32-bit words). It specifies a range of work-group ids, the
+number of threads in each work-group, and masks that turn off unused SIMD lanes. One table of bit
+positions serves for both packing and unpacking.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,12 +14,13 @@ from attrs import field, frozen
 from device_tables.errors import must_be, whole_number
 
 MAX_THREADS = 64
+"""The maximum number of threads in a work-group. The walker stores the count in six bits."""
 DWORD = 0xFFFFFFFF
 SIMD_SIZES = (8, 16, 32)
 
 
 class Field(NamedTuple):
-    """Where a field lies in a command: its dword, its lowest bit, and its mask before the shift."""
+    """The position of a bit field in a command: its dword, lowest bit and unshifted mask."""
 
     name: str
     dword: int
@@ -23,15 +29,18 @@ class Field(NamedTuple):
 
     @property
     def bits(self) -> str:
-        """Its bits as Intel's manuals write them, such as 5:0."""
+        """The field's bit range in the notation of Intel's manuals, such as 5:0."""
         high = self.low + self.mask.bit_length() - 1
         return str(high) if high == self.low else f"{high}:{self.low}"
 
 
 class Walker(NamedTuple):
-    """The fields of GPGPU_WALKER as they are stored.
+    """The raw field values of a GPGPU_WALKER command.
 
-    A maximum is a count less one, and a dimension is an exclusive end.
+    A work-group's threads form a box, and `width_max`, `height_max` and `depth_max` are its sides
+    minus one. Work-group ids run from `start_x` up to but excluding `dimension_x`, and likewise in
+    y and z. `right_mask` selects the lanes that run in the last thread of each row, and
+    `bottom_mask` selects the lanes that run in the last row of threads.
     """
 
     indirect_parameters: int = 0
@@ -54,12 +63,12 @@ class Walker(NamedTuple):
 
     @property
     def simd(self) -> int:
-        """The lanes of a thread."""
+        """The SIMD width: the number of lanes in each thread."""
         return SIMD_SIZES[self.simd_size]
 
     @property
     def threads(self) -> int:
-        """The threads of one group."""
+        """The number of threads in each work-group."""
         return (self.width_max + 1) * (self.height_max + 1) * (self.depth_max + 1)
 
 
@@ -67,12 +76,8 @@ class Walker(NamedTuple):
 _FIELDS = {
     "indirect_parameters": (10, 10, 0, 0),
     "predicate": (8, 8, 0, 0),
-    "descriptor_offset": (
-        5,
-        0,
-        1,
-        1,
-    ),  # Bit 5 is from Gen7.5, which the words cannot tell from Gen7.
+    # Bit 5 exists only from Gen7.5, but the dwords do not distinguish Gen7.5 from Gen7.
+    "descriptor_offset": (5, 0, 1, 1),
     "indirect_data_length": (16, 0, None, 2),
     "indirect_data_start": (31, 6, None, 3),
     "simd_size": (31, 30, 2, 4),
@@ -93,9 +98,9 @@ _OPCODE_AND_LENGTH = 0xFFFF00FF
 
 @frozen
 class Layout:
-    """Where one generation keeps each field.
+    """The positions of the walker's fields on a range of GPU generations.
 
-    `fields` is in `Walker`'s order; an absent one has no bits.
+    `fields` has the same order as `Walker`. A field that these generations lack has a mask of 0.
     """
 
     name: str
@@ -104,9 +109,10 @@ class Layout:
     fields: tuple[Field, ...] = field(eq=False, repr=False)
 
     def pack(self, walker: Walker, *, let_width_overflow: bool = False) -> tuple[int, ...]:
-        """Gives a walker's dwords.
+        """Encodes a walker as dwords, or raises InputError if a value does not fit its field.
 
-        `let_width_overflow` is Beignet 0.9's mistake: the width spills into its neighbours.
+        `let_width_overflow` reproduces a bug in Beignet 0.9, where a thread count that is too large
+        overflows into the neighbouring bits.
         """
         words = [self.header] + [0] * (self.length - 1)
         for (name, dword, low, mask), value in zip(self.fields, walker, strict=True):
@@ -117,22 +123,22 @@ class Layout:
         return tuple(words)
 
     def unpack(self, words: Sequence[int]) -> Walker:
-        """Reads the fields out of a walker's dwords."""
+        """Decodes a walker's dwords into its fields."""
         walker = Walker._make([words[dword] >> low & mask for _, dword, low, mask in self.fields])
         if walker.simd_size >= len(SIMD_SIZES):
             raise must_be("the SIMD size field", "0, 1 or 2 (SIMD8, 16 or 32)", walker.simd_size)
         return walker
 
     def reserved_bits(self, words: Sequence[int]) -> dict[int, int]:
-        """The set bits that belong to no field, by dword."""
-        left = [words[0] & ~_OPCODE_AND_LENGTH, *words[1:]]
+        """Returns the bits that are set but belong to no field, by dword index."""
+        unclaimed = [words[0] & ~_OPCODE_AND_LENGTH, *words[1:]]
         for _, dword, low, mask in self.fields:
-            left[dword] &= ~(mask << low)
-        return {dword: bits for dword, bits in enumerate(left) if bits}
+            unclaimed[dword] &= ~(mask << low)
+        return {dword: bits for dword, bits in enumerate(unclaimed) if bits}
 
 
-def _fields(column: int) -> tuple[Field, ...]:
-    def place(name: str) -> Field:
+def _fields_for_layout(column: int) -> tuple[Field, ...]:
+    def locate_field(name: str) -> Field:
         high, low, *dwords = _FIELDS[name]
         dword = dwords[column]
         return (
@@ -141,45 +147,47 @@ def _fields(column: int) -> tuple[Field, ...]:
             else Field(name, dword, low, (2 << high - low) - 1)
         )
 
-    return tuple(map(place, Walker._fields))
+    return tuple(map(locate_field, Walker._fields))
 
 
-GEN7 = Layout("Gen7 and 7.5", 0x71050009, 11, _fields(0))
-GEN8 = Layout("Gen8 and 9", 0x7105000D, 15, _fields(1))
+GEN7 = Layout("Gen7 and 7.5", 0x71050009, 11, _fields_for_layout(0))
+GEN8 = Layout("Gen8 and 9", 0x7105000D, 15, _fields_for_layout(1))
 _BY_HEADER = {layout.header: layout for layout in (GEN7, GEN8)}
 
 
 def layout_of(words: Sequence[int]) -> Layout:
-    """The layout that the header announces."""
+    """Identifies a walker's layout from its first dword, and checks the walker's length."""
     layout = _BY_HEADER.get(words[0] & _OPCODE_AND_LENGTH) if words else None
     if layout is None:
         expected = f"a GPGPU_WALKER header, {GEN7.header:08x} or {GEN8.header:08x}"
-        raise must_be("the first word", expected, hex_dwords(words[:1]))
+        raise must_be("the first dword", expected, hex_dwords(words[:1]))
     if len(words) != layout.length:
-        raise must_be(f"a walker of {layout.name}", f"{layout.length} words long", len(words))
+        raise must_be(f"a walker for {layout.name}", f"{layout.length} dwords long", len(words))
     return layout
 
 
 def as_words(words: str | Iterable[int]) -> tuple[int, ...]:
-    """Reads dwords from numbers, or from hexadecimal text: bare, with `0x`, or as a C array."""
+    """Parses dwords from integers or from hexadecimal text: bare, with `0x`, or as a C array."""
     if not isinstance(words, Iterable):
-        raise must_be("the words", "a walker's dwords, as numbers or hexadecimal text", words)
+        raise must_be("the walker's dwords", "integers or hexadecimal text", words)
     if not isinstance(words, str):
-        return tuple(whole_number("a word", word, 0, DWORD) for word in words)
+        return tuple(whole_number("a dword", word, 0, DWORD) for word in words)
     text = re.sub(r"/\*.*?(?:\*/|\Z)|//[^\n]*|```\w*", " ", words, flags=re.DOTALL)
     array = re.fullmatch(r"[^{}]*\{([^{}]*)\}[\s;]*", text)
     tokens = (array[1] if array else text).replace(",", " ").strip().strip("[]").split()
-    is_c = array and "0x" in text.lower()
-    return tuple(_word(token, 10 if is_c and token.isdigit() else 16) for token in tokens)
+    is_c_array = array and "0x" in text.lower()
+    return tuple(
+        _parse_dword(token, 10 if is_c_array and token.isdigit() else 16) for token in tokens
+    )
 
 
-def _word(token: str, base: int) -> int:
+def _parse_dword(token: str, base: int) -> int:
     digits = re.fullmatch(r"(?:0x)?([0-9a-f]{1,10})u?l{0,2}", token, re.IGNORECASE | re.ASCII)
     if not digits or int(digits[1], base) > DWORD:
-        raise must_be("a word", "one to eight hexadecimal digits", token)
+        raise must_be("a dword", "one to eight hexadecimal digits", token)
     return int(digits[1], base)
 
 
 def hex_dwords(words: Sequence[int]) -> str:
-    """Writes dwords as eight hexadecimal digits each."""
+    """Formats dwords as eight hexadecimal digits each, separated by spaces."""
     return " ".join(f"{word:08x}" for word in words)

@@ -1,6 +1,8 @@
-"""What Beignet does with a launch, under the names of its C functions.
+"""A port of the code with which Beignet validates a launch and turns it into GPU batches.
 
-It writes batches and runs none.
+Ported functions keep the names that they have in Beignet's C source. Start reading at
+`clEnqueueNDRangeKernel` in enqueue.py. This package only writes batches; `gensim.hardware` runs
+them.
 """
 
 from .enqueue import Outcome, choose_local_size, clEnqueueNDRangeKernel, plan_launch
@@ -15,4 +17,4 @@ from .sizing import (
     thread_n,
 )
 
-__all__ = ["cl_curbe_fill"]  # The manual shows this one.
+__all__ = ["cl_curbe_fill"]  # The only public name; see docs/library.md.

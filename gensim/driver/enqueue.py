@@ -1,4 +1,10 @@
-"""clEnqueueNDRangeKernel, in the order of src/cl_api_kernel.c (src/cl_api.c before 1.3.0)."""
+"""A port of clEnqueueNDRangeKernel, from src/cl_api_kernel.c (src/cl_api.c before 1.3.0).
+
+The call determines the local size, checks it, and writes batches for the GPU. From 1.3.0 the local
+size need not divide the global size: Beignet splits each dimension into full work-groups and one
+smaller remainder work-group, which makes up to eight batches. The steps are in the same order as in
+the C source.
+"""
 
 from math import prod
 from typing import NamedTuple
@@ -14,18 +20,20 @@ from .group import Stop, cl_command_queue_ND_range, cl_set_varying_payload
 
 
 class Outcome(NamedTuple):
-    """What the call did: the local size that it used, and its batches or what stopped it."""
+    """The result of clEnqueueNDRangeKernel: the local size, and the batches or the failed check."""
 
     local: Triple
     warnings: tuple[str, ...]
+    """The codes of the warnings that the driver printed."""
     stop: Stop | None
+    """The check that the launch failed, or None if the driver accepted the launch."""
     batches: tuple[Batch, ...] = ()
     parts: tuple[Part, ...] = ()
-    """What each batch was meant to run."""
+    """The work-groups that the driver intended each batch to run."""
 
 
 def clEnqueueNDRangeKernel(target: Target, kernel: Kernel, launch: Launch) -> Outcome:
-    """Settles the local size, and writes a batch for the body and for each edge."""
+    """Checks a launch, and writes one batch for the full work-groups and one per remainder."""
     local, warnings, stop, _, parts = plan_launch(target.rules, kernel.required_local, launch)
     if stop:
         return Outcome(local, warnings, stop)
@@ -36,7 +44,7 @@ def clEnqueueNDRangeKernel(target: Target, kernel: Kernel, launch: Launch) -> Ou
         if not batches:
             warnings += group.warnings
         if isinstance(group, Stop):
-            # The first part is the largest, so a launch never stops after it has submitted a batch.
+            # Only the first part can fail, because it has the largest work-groups.
             return Outcome(local, warnings, group)
         payload = Payload(
             cl_set_varying_payload(part.local, group.threads.simd_sz), local, offset, extent
@@ -46,8 +54,10 @@ def clEnqueueNDRangeKernel(target: Target, kernel: Kernel, launch: Launch) -> Ou
 
 
 def plan_launch(rules: Rules, required_local: Triple | None, launch: Launch) -> Outcome:
-    """The first half of the call, which sees no device: it settles the local size and cuts the
-    range up.
+    """Determines the local size, and splits the launch into full and remainder work-groups.
+
+    This is the first half of clEnqueueNDRangeKernel, which does not depend on the GPU. The result
+    has no batches yet.
     """
     extent = triple(launch.global_size)
     local = triple(launch.local_size or choose_local_size(launch.global_size))
@@ -57,14 +67,16 @@ def plan_launch(rules: Rules, required_local: Triple | None, launch: Launch) -> 
             (),
             Stop("zero-local" if 0 in local else "divides", Status.INVALID_WORK_GROUP_SIZE),
         )
-    is_poor = launch.local_size is None and rules.warns_of_poor_local_size and prod(local) % 8
-    warnings = ("poor-local-size",) if is_poor else ()
+    warns_of_poor_size = (
+        launch.local_size is None and rules.warns_of_poor_local_size and prod(local) % 8
+    )
+    warnings = ("poor-local-size",) if warns_of_poor_size else ()
     if required_local not in (None, local):
         return Outcome(local, warnings, Stop("required-local", Status.INVALID_WORK_GROUP_SIZE))
     if 0 in local:
         return Outcome(local, warnings, Stop("zero-local", ending="sigfpe"))
 
-    xs, ys, zs = map(_body_and_edge, extent, local)
+    xs, ys, zs = map(_split_dimension, extent, local)
     parts = [
         Part((x_first, y_first, z_first), (x_groups, y_groups, z_groups), (x, y, z))
         for z_first, z_groups, z in zs
@@ -75,9 +87,10 @@ def plan_launch(rules: Rules, required_local: Triple | None, launch: Launch) -> 
 
 
 def choose_local_size(global_size: Size) -> Size:
-    """What Beignet picks when given none.
+    """Returns the local size that Beignet chooses when the program passes NULL.
 
-    It consults neither the kernel's limit nor its required size.
+    Each dimension takes its largest divisor up to 64 that keeps the work-group within 256
+    work-items. Beignet ignores both the kernel's limit and its reqd_work_group_size.
     """
     budget, chosen = 256, []
     for extent in global_size:
@@ -86,8 +99,12 @@ def choose_local_size(global_size: Size) -> Size:
     return tuple(chosen)
 
 
-def _body_and_edge(extent: int, local: int) -> list[Triple]:
-    """Cuts one dimension into (first group, groups, local size). The body may be empty."""
+def _split_dimension(extent: int, local: int) -> list[Triple]:
+    """Splits one dimension into its full work-groups and, if there is one, its remainder.
+
+    Each piece is (first work-group id, number of work-groups, local size). The first piece is
+    returned even if there are no full work-groups.
+    """
     groups, remainder = divmod(extent, local)
-    body = 0, groups, local
-    return [body, (groups, 1, remainder)] if remainder else [body]
+    full_groups = 0, groups, local
+    return [full_groups, (groups, 1, remainder)] if remainder else [full_groups]

@@ -1,4 +1,4 @@
-"""The state and the walker, as src/intel/intel_gpgpu.c writes them."""
+"""A port of src/intel/intel_gpgpu.c, which writes the GPU state and the walker command."""
 
 from typing import NamedTuple
 
@@ -10,25 +10,34 @@ from gensim.launch import Kernel
 
 
 class Part(NamedTuple):
-    """A box of equal groups: a whole launch, or its body, or one of its edges."""
+    """A box of equally sized work-groups, which one batch runs.
+
+    If the local size divides the global size, the whole launch is one part. Otherwise the full
+    work-groups are one part, and the remainder work-groups form further parts.
+    """
 
     first_group: Triple
     groups: Triple
+    """The number of work-groups in each dimension."""
     local: Triple
 
 
 class Threads(NamedTuple):
-    """What the walker is told of a group."""
+    """The walker's description of the hardware threads in one work-group."""
 
     simd_sz: int
     thread_n: int
     right_mask: int
+    """The lanes that run in the work-group's last thread, one bit per lane."""
     may_overflow: bool
+    """Whether the revision lacks the assertion that keeps `thread_n` within the walker's field."""
 
 
 def intel_gpgpu_get_curbe_size(target: Target, kernel: Kernel) -> tuple[int, int, bool]:
-    """The payload registers that are allocated, those that are loaded, and whether they were
-    clamped.
+    """Computes the size of the CURBE, the buffer that contains the threads' payloads.
+
+    Returns the registers allocated, the registers loaded, and whether the size was clamped to the
+    GPU's maximum.
     """
     registers, device = kernel.curbe_bytes // REGISTER_BYTES, target.row
     if target.rules.curbe_load == "64-threads":
@@ -40,8 +49,10 @@ def intel_gpgpu_get_curbe_size(target: Target, kernel: Kernel) -> tuple[int, int
 
 
 def intel_gpgpu_states_setup(target: Target, kernel: Kernel, thread_n: int) -> State:
-    """What intel_gpgpu_load_vfe_state, intel_gpgpu_load_curbe_buffer and intel_gpgpu_build_idrt
-    set.
+    """Returns the GPU state that Beignet sets before the walker.
+
+    This combines intel_gpgpu_load_vfe_state, intel_gpgpu_load_curbe_buffer and
+    intel_gpgpu_build_idrt.
     """
     allocated, loaded, _ = intel_gpgpu_get_curbe_size(target, kernel)
     generation = target.gpu.generation
@@ -61,20 +72,25 @@ def intel_gpgpu_states_setup(target: Target, kernel: Kernel, thread_n: int) -> S
 
 
 def right_mask_for(group_sz: int, simd_sz: int) -> int:
-    """The lanes of a group's last thread, as both walker functions begin by working them out."""
+    """Returns the mask of the lanes that have a work-item in a work-group's last thread.
+
+    For example, 20 work-items at SIMD16 take two threads, and the second uses four lanes: 0b1111.
+    Both of Beignet's walker functions begin with this calculation.
+    """
     shift = group_sz % simd_sz or simd_sz
     return (1 << shift) - 1
 
 
 def intel_gpgpu_walker_gen7(threads: Threads, part: Part) -> tuple[int, ...]:
-    """Writes the walker of Ivy Bridge, Bay Trail and Haswell."""
-    # Beignet never taught this one where a part starts, so an edge lands on group 0.
+    """Returns the walker's dwords for Ivy Bridge, Bay Trail and Haswell."""
+    # Beignet's bug: this function ignores the part's first work-group id, so remainder
+    # work-groups run as work-group 0.
     walker = _walker(threads, (0, 0, 0), part.groups)
     return GEN7.pack(walker, let_width_overflow=threads.may_overflow)
 
 
 def intel_gpgpu_walker_gen8(threads: Threads, part: Part) -> tuple[int, ...]:
-    """Writes the walker of Broadwell and later GPUs."""
+    """Returns the walker's dwords for Broadwell and later GPUs."""
     walker = _walker(threads, part.first_group, part.groups)
     return GEN8.pack(walker, let_width_overflow=threads.may_overflow)
 

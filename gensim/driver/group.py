@@ -1,5 +1,6 @@
-"""The steps that see one group and no global size, from src/cl_command_queue.c and
-cl_command_queue_gen7.c.
+"""Checks and sets up one work-group, as src/cl_command_queue.c and cl_command_queue_gen7.c do.
+
+These steps depend on the GPU, the kernel and the local size, but not on the global size.
 """
 
 from collections.abc import Callable
@@ -25,15 +26,18 @@ Check = Literal[
     "local-memory",
     "assertion",
 ]
+"""The name of a check that can stop a launch."""
 
 
 class Stop(NamedTuple):
-    """The check that ended a launch, how it ended, and the two figures that the check compared."""
+    """A failed check that stops a launch, and its effect on the program."""
 
     check: Check
     status: int | None = None
+    """The error code that the call returns, or None if the call ends the program."""
     ending: Literal["returned", "exit", "abort", "sigfpe"] = "returned"
     amount: int = 0
+    """The value that the check compared with `limit`, in work-items, bytes or threads."""
     limit: int = 0
     warnings: tuple[str, ...] = ()
 
@@ -41,22 +45,24 @@ class Stop(NamedTuple):
 OVERSIZE = {
     "invalid-work-item-size": Stop("oversize", Status.INVALID_WORK_ITEM_SIZE),
     "exit": Stop("oversize", ending="exit"),
-    # Beignet assigns the result of a comparison where it means to assign the status.
+    # Beignet assigns the result of a comparison instead of the error code, so the call returns 1.
     "returns-1": Stop("oversize", 1),
 }
+"""The result of a work-group that exceeds the limit, by the revision's `oversize` rule."""
 
 
 class GroupSetup(NamedTuple):
-    """All that the device and the kernel contribute to a batch."""
+    """The parts of a batch that depend only on the GPU, the kernel and the work-group's size."""
 
     state: State
     warnings: tuple[str, ...]
     threads: gpgpu.Threads
     walker: Callable[[gpgpu.Threads, gpgpu.Part], tuple[int, ...]]
+    """The function that encodes the walker for this GPU's generation."""
 
 
 def cl_kernel_work_group_sz(target: Target, kernel: Kernel, local_sz: int) -> Stop | None:
-    """The size check of the function of this name in src/cl_kernel.c."""
+    """Checks a work-group's size against the limit, as this function in src/cl_kernel.c does."""
     if target.rules.limits_each_kernel:
         limit = cl_get_kernel_max_wg_sz(target, kernel)
     else:
@@ -69,9 +75,10 @@ def cl_kernel_work_group_sz(target: Target, kernel: Kernel, local_sz: int) -> St
 
 
 def cl_command_queue_ND_range(target: Target, kernel: Kernel, local_sz: int) -> GroupSetup | Stop:
-    """Sets up a group of `local_sz` items.
+    """Checks a work-group of `local_sz` work-items, and returns its setup or the failed check.
 
-    Its second half, named for Gen7, serves every generation.
+    This includes cl_command_queue_ND_range_gen7, which Beignet uses on every generation despite its
+    name.
     """
     device, rules, simd_sz = target.row, target.rules, kernel.simd
     if stop := cl_kernel_work_group_sz(target, kernel, local_sz):
@@ -117,7 +124,10 @@ def cl_command_queue_ND_range(target: Target, kernel: Kernel, local_sz: int) -> 
 
 @lru_cache(maxsize=256)
 def cl_set_varying_payload(local_wk_sz: Triple, simd_sz: int) -> LocalIds:
-    """Each lane's local id, x fastest. The last thread's spare lanes are off."""
+    """Assigns a local id to each SIMD lane of a work-group, with x changing fastest.
+
+    Any lanes that are left over in the last thread get None.
+    """
     xs, ys, zs = map(range, local_wk_sz)
     lanes: list[Triple | None] = [(x, y, z) for z in zs for y in ys for x in xs]
     return LocalIds(tuple(lanes + [None] * (-len(lanes) % simd_sz)))

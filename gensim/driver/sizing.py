@@ -1,4 +1,10 @@
-"""How large a kernel's groups may be."""
+"""Beignet's limits on the size of a kernel's work-groups.
+
+The GPU runs a work-group as hardware threads of 8 or 16 work-items each (the SIMD width), and one
+work-group can have at most 64 threads. A work-group that uses shared local memory (SLM) or a
+barrier must also fit in one subslice, the cluster of execution units (EUs) that shares that memory.
+Each revision of Beignet turns these constraints into a limit in its own way.
+"""
 
 from device_tables import Device, Revision, Target
 from device_tables.errors import whole_number
@@ -8,9 +14,10 @@ from gensim.launch import MAX_LOCAL, Kernel, simd_width
 
 
 def cl_get_kernel_max_wg_sz(target: Target, kernel: Kernel) -> int:
-    """The port of the function of this name in src/cl_device_id.c.
+    """Returns a kernel's maximum work-group size, as this function in src/cl_device_id.c does.
 
-    Commit a1ebbf7d is the first two branches. Each later rule names the commit that added it.
+    The first two branches come from commit a1ebbf7d. Each later rule is marked with the commit that
+    added it.
     """
     device, rules, simd_width = target.row, target.rules, kernel.simd
     is_baytrail_t = target.gpu.family == "byt"
@@ -36,7 +43,7 @@ def cl_get_kernel_max_wg_sz(target: Target, kernel: Kernel) -> int:
 
 
 def kernel_work_group_size(target: Target, kernel: Kernel) -> int:
-    """CL_KERNEL_WORK_GROUP_SIZE, from cl_get_kernel_workgroup_info in src/cl_device_id.c."""
+    """Returns CL_KERNEL_WORK_GROUP_SIZE, as cl_get_kernel_workgroup_info in cl_device_id.c does."""
     if target.rules.limits_each_kernel:
         return cl_get_kernel_max_wg_sz(target, kernel)
     assert target.row.kernel_wg_size_fixed is not None
@@ -44,7 +51,7 @@ def kernel_work_group_size(target: Target, kernel: Kernel) -> int:
 
 
 def preferred_multiple(target: Target, kernel: Kernel) -> int:
-    """CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, from the same function."""
+    """Returns Beignet's answer to the query CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE."""
     return kernel.simd if target.rules.multiple_is_simd else 16
 
 
@@ -92,10 +99,27 @@ def max_wg_size(
 
 
 def thread_n(local_size: int, simd: int) -> int:
-    """The hardware threads that a group of `local_size` work-items takes."""
+    """Returns the number of hardware threads that one work-group needs.
+
+    Args:
+        local_size: The total number of work-items in the work-group.
+        simd: The kernel's SIMD width, 8 or 16: the number of work-items in each hardware thread.
+
+    Returns:
+        `local_size` divided by `simd`, rounded up. Spare lanes in the last thread stay idle.
+
+    Raises:
+        InputError: If `local_size` is not an integer from 0 to 2^60, or `simd` is not 8 or 16.
+
+    Examples:
+        >>> thread_n(100, simd=16)
+        7
+        >>> thread_n(100, simd=8)
+        13
+    """
     return -(-whole_number("local size", local_size, 0, MAX_LOCAL**3) // simd_width(simd))
 
 
 def group_lane_use(local_size: int, simd: int) -> float:
-    """The share of a group's lanes that hold a work-item."""
+    """Returns the fraction of a work-group's SIMD lanes that have a work-item."""
     return local_size / (thread_n(local_size, simd) * simd)

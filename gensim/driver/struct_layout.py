@@ -1,6 +1,7 @@
-"""Where Beignet looks for the fields of a struct, and where C has them (llvm/llvm_passes.cpp).
+"""Compares Beignet's layout of a struct (from llvm/llvm_passes.cpp) with the layout in C.
 
-Beignet pads every struct, even a packed one, and leaves out the padding at the end of an inner one.
+Beignet pads every struct, even a packed struct, and omits the padding at the end of a nested
+struct. A kernel can therefore access different bytes from the host program.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,20 +11,20 @@ from gensim.driver.calls.memory import aligned
 
 
 class Scalar(NamedTuple):
-    """A number, a vector or a pointer. Each is aligned to its size."""
+    """A number, vector or pointer type, whose alignment equals its size."""
 
     size: int
 
 
 class Array(NamedTuple):
-    """An array, or what a pointer is indexed as."""
+    """An array type. Indexing a pointer is also treated as indexing an array."""
 
     element: "Type"
     length: int
 
 
 class Struct(NamedTuple):
-    """A struct or a union, with the fields that clang gives it."""
+    """A struct or union type, with the fields that clang generates for it."""
 
     name: str
     fields: tuple["Type", ...]
@@ -34,7 +35,7 @@ Type = Scalar | Array | Struct
 
 
 class Layout(NamedTuple):
-    """How a type lies in memory."""
+    """The size, alignment and field offsets of a type, in bytes."""
 
     size: int
     alignment: int
@@ -42,31 +43,34 @@ class Layout(NamedTuple):
 
     @property
     def stride(self) -> int:
-        """The distance between two elements of an array."""
+        """The distance in bytes between consecutive array elements of this type."""
         return aligned(self.size, self.alignment)
 
 
 def layout_of(type_: Type, as_beignet: bool) -> Layout:
-    """Lays a type out as C does, or as getTypeBitSize and getGEPConstOffset do."""
+    """Computes a type's layout by the rules of C, or by Beignet's rules if `as_beignet` is true.
+
+    Beignet's rules are in its functions getTypeBitSize and getGEPConstOffset.
+    """
     match type_:
         case Scalar(size):
             return Layout(size, size)
         case Array(element, length):
-            each = layout_of(element, as_beignet)
-            return Layout(each.stride * (length - 1) + each.size, each.alignment)
+            member = layout_of(element, as_beignet)
+            return Layout(member.stride * (length - 1) + member.size, member.alignment)
         case Struct(_, fields, is_packed):
             size, alignment, offsets = 0, 1, []
             for field in fields:
-                each = layout_of(field, as_beignet)
-                step = 1 if is_packed and not as_beignet else each.alignment
+                member = layout_of(field, as_beignet)
+                step = 1 if is_packed and not as_beignet else member.alignment
                 offsets.append(aligned(size, step))
-                size, alignment = offsets[-1] + each.size, max(alignment, step)
+                size, alignment = offsets[-1] + member.size, max(alignment, step)
             size = size if as_beignet else aligned(size, alignment)
             return Layout(size, alignment, tuple(offsets))
 
 
 def structs_in(type_: Type) -> Iterator[Struct]:
-    """Gives the structs that a type is or holds, the outermost first."""
+    """Yields the type itself if it is a struct, and then every struct nested within it."""
     if isinstance(type_, Array):
         yield from structs_in(type_.element)
     elif isinstance(type_, Struct):
@@ -76,23 +80,34 @@ def structs_in(type_: Type) -> Iterator[Struct]:
 
 
 def misplacement(pointee: Type, indices: Sequence[int | None]) -> str:
-    """Tells where Beignet's address for some indices first leaves C's; empty if it never does.
+    """Describes the first difference between Beignet's and C's address for a memory access.
 
-    The first index is the pointer's own, and None stands for one that is not constant.
+    `indices` are the indices of an LLVM getelementptr instruction: the first applies to the pointer
+    itself, and None means an index that is not constant. Returns "" if the addresses agree.
     """
     outer: Type = Array(pointee, 1)
     for index in indices:
         if isinstance(outer, Array):
             inner = outer.element
-            right, wrong = (layout_of(inner, way).stride for way in (False, True))
-            if index != 0 and right != wrong:
+            c_bytes, beignet_bytes = (
+                layout_of(inner, as_beignet).stride for as_beignet in (False, True)
+            )
+            if index != 0 and c_bytes != beignet_bytes:
                 name = next(structs_in(inner)).name
-                return f"It steps {wrong} bytes from one {name} to the next, and C steps {right}."
+                return (
+                    f"Beignet places {name} elements {beignet_bytes} bytes apart, but C places "
+                    f"them {c_bytes} bytes apart."
+                )
         elif isinstance(outer, Struct) and index is not None:
             inner = outer.fields[index]
-            right, wrong = (layout_of(outer, way).offsets[index] for way in (False, True))
-            if right != wrong:
-                return f"It takes the field at byte {right} of {outer.name} from byte {wrong}."
+            c_bytes, beignet_bytes = (
+                layout_of(outer, as_beignet).offsets[index] for as_beignet in (False, True)
+            )
+            if c_bytes != beignet_bytes:
+                return (
+                    f"A field of {outer.name} is at byte {c_bytes} in C, but at byte "
+                    f"{beignet_bytes} in Beignet."
+                )
         else:
             break
         outer = inner

@@ -1,4 +1,7 @@
-"""Sets of ids as boxes, so that their cost does not grow with their size."""
+"""Represents sets of ids as boxes, so that a large set costs no more than a small set.
+
+A box is a tuple with one range of ids for each dimension.
+"""
 
 from collections.abc import Iterable, Iterator
 from math import prod
@@ -9,23 +12,23 @@ Box = tuple[range, ...]
 
 
 def length(span: range) -> int:
-    """Counts a span's ids. `len` overflows at 2^31 in a 32-bit Python, such as a browser's."""
+    """Returns the length of a range. `len` overflows at 2^31 in a browser's 32-bit Python."""
     return span.stop - span.start if span else 0
 
 
 def volume(box: Box) -> int:
-    """Counts a box's ids."""
+    """Returns the number of ids in a box."""
     return prod(map(length, box))
 
 
 def points(box: Box) -> Iterator[Triple]:
-    """The ids of a three-dimensional box, x fastest."""
+    """Yields the ids in a three-dimensional box, with x changing fastest."""
     xs, ys, zs = box
     return ((x, y, z) for z in zs for y in ys for x in xs)
 
 
 def coalesce(boxes: Iterable[Box], axes: Iterable[int]) -> list[Box]:
-    """Joins the boxes that abut along one of `axes` and are equal along all the others."""
+    """Merges boxes that are adjacent along one of `axes` and equal along all other axes."""
     result = list(boxes)
     for axis in axes:
         lines: dict[Box, list[range]] = {}
@@ -42,14 +45,16 @@ def coalesce(boxes: Iterable[Box], axes: Iterable[int]) -> list[Box]:
 
 
 def boxes_of(ids: list[Triple]) -> list[Box]:
-    """Boxes that hold each id as often as it occurs."""
+    """Converts a list of ids to boxes. An id that occurs twice appears in two boxes."""
     if ids:
-        # Nearly always the ids fill one box in order, and a comparison is far quicker than joining.
-        xs, ys, zs = whole = tuple(
+        # The ids nearly always fill one box in order, and testing that is much faster than merging.
+        xs, ys, zs = bounding_box = tuple(
             range(low, high + 1) for low, high in zip(ids[0], ids[-1], strict=True)
         )
-        if volume(whole) == len(ids) and ids == [(x, y, z) for z in zs for y in ys for x in xs]:
-            return [whole]
+        if volume(bounding_box) == len(ids) and ids == [
+            (x, y, z) for z in zs for y in ys for x in xs
+        ]:
+            return [bounding_box]
     return coalesce(
         ((range(x, x + 1), range(y, y + 1), range(z, z + 1)) for x, y, z in ids), range(3)
     )

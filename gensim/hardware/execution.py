@@ -1,4 +1,8 @@
-"""Runs a batch: the walker gives group ids and masks, and thread i reads payload i for its ids."""
+"""Executes a batch, to find out which work-items the GPU runs.
+
+The walker supplies each work-group's id and each thread's lane mask. Thread i of every work-group
+reads its local ids from payload i.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,9 +17,10 @@ from .walk import Walk, walk
 
 
 class Lane(NamedTuple):
-    """One place in a thread.
+    """One SIMD lane of a hardware thread, which can run one work-item.
 
-    `live` runs its work-item; `masked` has none; `lost` has one in the payload that never runs.
+    A `live` lane runs its work-item. A `masked` lane has no work-item. A `lost` lane has a
+    work-item in the payload, but the GPU never runs that work-item.
     """
 
     state: Literal["live", "masked", "lost"]
@@ -24,11 +29,11 @@ class Lane(NamedTuple):
 
 
 class Thread(NamedTuple):
-    """One hardware thread of a group, with the mask that says which of its lanes run."""
+    """One hardware thread of a work-group, with its SIMD lanes."""
 
     number: int
     mask: int | None
-    """None for a thread that has a payload and is never started."""
+    """A bit for each lane that runs, or None if the thread has a payload but is never started."""
     lanes: tuple[Lane, ...]
 
 
@@ -39,7 +44,7 @@ class Group(NamedTuple):
     execution: "Execution"
 
     def threads(self) -> Iterator[Thread]:
-        """Gives its threads, those that have a payload and never start included."""
+        """Yields the work-group's threads, including any that have a payload but never start."""
         masks, simd = self.execution.walk.masks, self.execution.walk.walker.simd
         local_ids = self.execution.batch.payload.local_ids.lanes
         enabled = enabled_lanes(masks, simd)
@@ -61,25 +66,25 @@ class Group(NamedTuple):
 
 
 class Execution(NamedTuple):
-    """What the GPU does with one batch."""
+    """The result of executing one batch: the work-groups started, and the local ids they run."""
 
     batch: Batch
     walk: Walk
     local_boxes: list[Box]
-    """The local ids that each group runs."""
+    """The local ids that run in each work-group, as boxes."""
 
     @property
     def live_lanes(self) -> int:
-        """How many work-items one group runs."""
+        """The number of work-items that run in each work-group."""
         return sum(map(volume, self.local_boxes))
 
     def groups(self) -> Iterator[Group]:
-        """Gives each group lazily, in the order of dispatch."""
+        """Yields each work-group lazily, in dispatch order."""
         return (Group(group_id, self) for group_id in self.walk.group_ids())
 
 
 def execute(batch: Batch) -> Execution:
-    """Works out which ids a batch runs, from its words and its payload alone."""
+    """Computes which ids a batch runs, using only its walker and its payload."""
     decoded = walk(batch.words)
     return Execution(
         batch, decoded, _live_boxes(batch.payload.local_ids, decoded.masks, decoded.walker.simd)
@@ -88,11 +93,12 @@ def execute(batch: Batch) -> Execution:
 
 @lru_cache(maxsize=64)
 def enabled_lanes(masks: tuple[int, ...], simd: int) -> tuple[bool, ...]:
-    """Tells for each lane, thread after thread, whether its bit in its thread's mask is set."""
+    """Expands the threads' masks to one flag per lane, which is true if the lane is enabled."""
     return tuple([mask >> lane & 1 == 1 for mask in masks for lane in range(simd)])
 
 
 @lru_cache(maxsize=256)
 def _live_boxes(local_ids: LocalIds, masks: tuple[int, ...], simd: int) -> list[Box]:
+    """Returns the local ids of the enabled lanes, as boxes."""
     lanes = zip(local_ids.lanes, enabled_lanes(masks, simd), strict=False)
     return boxes_of([local_id for local_id, runs in lanes if runs and local_id])

@@ -1,4 +1,4 @@
-"""Launches whose result Intel's manuals do not define."""
+"""Detects hazards: launches that Beignet accepts but whose result Intel's manuals do not define."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,31 +12,32 @@ from .walk import Walk
 
 
 class Hazard(NamedTuple):
-    """Something that Beignet accepts, and whose result on the GPU is not defined."""
+    """A condition that Beignet accepts but whose result on the GPU is undefined."""
 
     code: str
     reason: str
 
 
 def walker_hazards(walk: Walk, payload: Payload | None = None) -> Iterator[Hazard]:
-    """Finds the hazards that the words alone show. The payload can only add their cause."""
+    """Yields the hazards in the walker command itself. `payload` only helps to explain them."""
     walker = walk.walker
     if not walk.group_boxes and not walker.indirect_parameters:
         yield Hazard(
             "empty-walker",
-            f"{_why_no_groups(payload)}. What the GPU does with such a command is unknown; it is "
-            "counted as running nothing.",
+            f"{_why_no_groups(payload)}. What the GPU does with such a command is unknown; "
+            "gensim assumes that it runs nothing.",
         )
-    most = MAX_THREADS // 2 if walker.simd == 32 else MAX_THREADS
-    if walker.threads > most:
+    max_threads = MAX_THREADS // 2 if walker.simd == 32 else MAX_THREADS
+    if walker.threads > max_threads:
         yield Hazard(
             "too-many-threads",
-            f"A group has {walker.threads} threads, but at SIMD{walker.simd} the manuals allow "
-            f"{most}.",
+            f"A work-group has {walker.threads} threads, but at SIMD{walker.simd} Intel's manuals "
+            f"allow at most {max_threads}.",
         )
 
 
 def _why_no_groups(payload: Payload | None) -> str:
+    """Explains why a walker starts no work-groups, using the payload's sizes if they are known."""
     axes = (
         list(zip("xyz", payload.global_size, payload.enqueued_local, strict=True))
         if payload
@@ -45,46 +46,45 @@ def _why_no_groups(payload: Payload | None) -> str:
     if empty := [axis for axis, extent, _ in axes if extent == 0]:
         return (
             f"The global size is zero in {listed(empty)}, so the driver sends a command with no "
-            "groups"
+            "work-groups"
         )
     if short := [axis for axis, extent, local in axes if local > extent]:
         return (
             f"The local size is larger than the global size in {listed(short)}, so the driver "
-            "sends a command with no groups; the remainder still runs"
+            "sends a command with no work-groups; the remainder work-groups still run"
         )
-    return "A command has no groups, because in one dimension it ends where it starts, or sooner"
+    return "The command has no work-groups, because its range of ids is empty in one dimension"
 
 
 def state_hazards(state: State, threads: int, topology: Topology) -> Iterator[Hazard]:
-    """Finds the hazards of a group that starts `threads` threads."""
+    """Yields the hazards of running a work-group of `threads` threads with this GPU state."""
     loaded = state.curbe_load_bytes // REGISTER_BYTES
     payloads = min(loaded, state.vfe_curbe_registers) // state.curbe_read_registers
     if threads > payloads:
-        held = "loaded" if loaded <= state.vfe_curbe_registers else "allocated"
+        provided = "loaded" if loaded <= state.vfe_curbe_registers else "allocated"
         yield Hazard(
             "stale-payload",
             f"Each thread needs a payload with its ids and arguments, but the driver has "
-            f"{counted(payloads, 'payload')} {held} for {threads} threads. "
-            f"The later threads run with undefined values ({INFERRED}).",
+            f"only {counted(payloads, 'payload')} {provided} for {threads} threads. "
+            f"The remaining threads run with undefined values ({INFERRED}).",
         )
     if state.barrier and threads > topology.subslice_threads:
         yield Hazard(
             "group-exceeds-subslice",
-            f"A group with SLM or a barrier must fit in one subslice, but it has {threads} "
-            f"threads and the subslice holds {topology.subslice_threads}. The manuals do not say "
-            "what happens then, and it may hang the GPU.",
+            "A work-group with SLM or a barrier must fit in one subslice, but this work-group "
+            f"needs {threads} threads and a subslice has {topology.subslice_threads}. Intel's "
+            "manuals do not define the result, and the GPU may hang.",
         )
     if state.vfe_max_threads > topology.threads:
         yield Hazard(
             "too-many-vfe-threads",
-            f"The driver lets the GPU start {state.vfe_max_threads} threads, but it has only "
-            f"{topology.threads}. What it does then is unknown; the threads are counted as "
-            "running.",
+            f"The driver lets the GPU start {state.vfe_max_threads} threads, but the GPU has only "
+            f"{topology.threads}. The effect is unknown; gensim assumes that all the threads run.",
         )
 
 
 def batch_hazards(execution: Execution, topology: Topology) -> Iterator[Hazard]:
-    """Finds every hazard of a batch on a GPU that is built so."""
+    """Yields every hazard of an executed batch on a GPU with the given topology."""
     _, state, payload = execution.batch
     yield from walker_hazards(execution.walk, payload)
     if execution.walk.group_boxes:
@@ -93,6 +93,6 @@ def batch_hazards(execution: Execution, topology: Topology) -> Iterator[Hazard]:
     if reach >= 2**32:
         yield Hazard(
             "id-overflow",
-            f"The global size plus the offset reaches {reach:,}, but the kernel gets both in 32 "
-            "bits. The ids are counted as if they did not wrap around.",
+            f"The global size plus the offset reaches {reach:,}, but the kernel receives both "
+            "as 32-bit values. gensim counts the ids as if they did not wrap around.",
         )

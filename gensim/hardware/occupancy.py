@@ -1,4 +1,8 @@
-"""How much of the GPU a launch keeps busy. These are counts, and predict no time."""
+"""Computes occupancy: how much of the GPU a launch keeps busy.
+
+A launch can waste the GPU by leaving SIMD lanes without a work-item, or by leaving hardware threads
+idle. The results are counts and fractions, and do not predict running time.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -13,25 +17,29 @@ SUBSLICE_SLM_BYTES = 64 * 1024
 
 
 class Residency(NamedTuple):
-    """What is on the GPU at once."""
+    """The numbers of work-groups and threads that are on the GPU at the same time."""
 
     groups: int
     threads: int
     waves: int
+    """The number of times that the GPU must be filled to run all the work-groups."""
     limited_by: tuple[str, ...]
+    """The tightest limits, out of "threads", "barriers", "slm" and "launch-size"."""
 
 
 class Occupancy(NamedTuple):
-    """The shares of its threads' lanes, and of the GPU's threads, that a launch uses."""
+    """Measures of how fully a launch uses the GPU."""
 
     lane_use: Fraction
+    """The fraction of the started threads' SIMD lanes that run a work-item."""
     thread_use: Fraction
+    """The fraction of the GPU's hardware threads that the launch occupies at the same time."""
     resident_groups: int
     waves: int
     limited_by: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives it as JSON has it."""
+        """Returns the occupancy as a dictionary for JSON."""
         uses = {"lane_use": float(self.lane_use), "thread_use": float(self.thread_use)}
         return self._asdict() | uses | {"limited_by": list(self.limited_by)}
 
@@ -39,21 +47,26 @@ class Occupancy(NamedTuple):
 def residency(
     topology: Topology, groups: int, group_threads: int, barrier: bool, slm_bytes: int
 ) -> Residency:
-    """Counts what the GPU holds at once for a walker of `groups` groups.
+    """Computes how many of a walker's `groups` work-groups fit on the GPU at the same time.
 
-    `slm_bytes` is the size that the descriptor's code stands for.
+    A work-group that uses a barrier or shared local memory (SLM) must stay within one subslice,
+    which has limited threads, barriers and SLM. `slm_bytes` is the size that is allocated to each
+    work-group, after rounding up to a size that the interface descriptor can encode.
     """
     launched = groups * group_threads
     if not barrier:
-        # Threads come and go singly, so groups and subslices set no limit.
+        # Without a barrier each thread is scheduled on its own, so subslices impose no limit.
         limits = {"threads": topology.threads, "launch-size": launched}
         threads = min(limits.values())
         return Residency(
-            max(1, threads // group_threads), threads, -(-launched // threads), _least(limits)
+            max(1, threads // group_threads),
+            threads,
+            -(-launched // threads),
+            _tightest_limits(limits),
         )
 
     per_subslice = {
-        # A group that cannot fit is a hazard; it is counted as filling its subslice.
+        # A work-group that does not fit is a hazard. Count it as filling one subslice.
         "threads": max(1, topology.subslice_threads // group_threads),
         "barriers": topology.barriers_per_subslice,
     }
@@ -64,21 +77,22 @@ def residency(
     }
     resident = min(limits.values())
     threads = resident * min(group_threads, topology.subslice_threads)
-    return Residency(resident, threads, -(-groups // resident), _least(limits))
+    return Residency(resident, threads, -(-groups // resident), _tightest_limits(limits))
 
 
-def _least(limits: dict[str, int]) -> tuple[str, ...]:
-    least = min(limits.values())
-    return tuple([name for name, limit in limits.items() if limit == least])
+def _tightest_limits(limits: dict[str, int]) -> tuple[str, ...]:
+    """Returns the name of every limit that has the smallest value."""
+    minimum = min(limits.values())
+    return tuple([name for name, limit in limits.items() if limit == minimum])
 
 
 def occupancy_of(
     executions: Sequence[Execution], topology: Topology, generation: float
 ) -> Occupancy | None:
-    """Works out a launch's occupancy, or gives None if it starts no group.
+    """Computes a launch's occupancy, or returns None if the launch starts no work-groups.
 
-    Lanes and waves are summed over the batches. The rest is that of the batch with the most
-    work-items.
+    Lanes and waves are summed over all batches. The other values come from the batch that has the
+    most work-items.
     """
     lanes = 0
     batches: list[tuple[int, Residency]] = []
@@ -91,11 +105,11 @@ def occupancy_of(
             batches.append((groups * execution.live_lanes, resident))
     if not batches:
         return None
-    _, main = max(batches, key=lambda batch: batch[0])
+    _, largest_batch = max(batches, key=lambda batch: batch[0])
     return Occupancy(
         lane_use=Fraction(sum(items for items, _ in batches), lanes),
-        thread_use=Fraction(main.threads, topology.threads),
-        resident_groups=main.groups,
+        thread_use=Fraction(largest_batch.threads, topology.threads),
+        resident_groups=largest_batch.groups,
         waves=sum(resident.waves for _, resident in batches),
-        limited_by=main.limited_by,
+        limited_by=largest_batch.limited_by,
     )

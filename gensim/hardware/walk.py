@@ -1,4 +1,4 @@
-"""What a walker's words alone make the GPU start: groups, threads and lane masks."""
+"""Decodes a GPGPU_WALKER command into the work-groups, threads and lane masks that it starts."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -12,43 +12,74 @@ from .boxes import Box, points, volume
 
 
 class Walk(NamedTuple):
-    """A decoded walker, with the groups and the threads that it starts."""
+    """A decoded GPGPU_WALKER command, with the work-groups and threads that it starts.
+
+    Attributes:
+        words: The command's dwords (32-bit words).
+        layout: The positions of the fields, which differ between Gen7 or 7.5 and Gen8 or 9.
+        walker: The raw value of each field.
+        group_boxes: The ids of the work-groups, in dispatch order. Each box is a tuple of ranges in
+            x, y and z.
+        masks: The execution mask of each thread in a work-group, in dispatch order. A mask has one
+            bit set for each SIMD lane that runs.
+    """
 
     words: tuple[int, ...]
     layout: Layout
     walker: Walker
     group_boxes: list[Box]
-    """The group ids, in the order in which they go out."""
     masks: tuple[int, ...]
-    """The execution mask of each thread of a group, likewise."""
 
     def __repr__(self) -> str:
         return f"<{self.group_count} groups of {len(self.masks)} SIMD{self.walker.simd} threads>"
 
     @property
     def group_count(self) -> int:
-        """How many groups it starts."""
+        """The number of work-groups that the walker starts."""
         return sum(map(volume, self.group_boxes))
 
     @property
     def enabled_lanes(self) -> int:
-        """How many lanes of one group the masks enable."""
+        """The number of SIMD lanes that the masks enable in each work-group."""
         return sum(map(int.bit_count, self.masks))
 
     def group_ids(self) -> Iterator[Triple]:
-        """Gives each group's id lazily, in the order of dispatch."""
+        """Yields each work-group's id lazily, in dispatch order."""
         for box in self.group_boxes:
             yield from points(box)
 
 
 def decode(words: str | Sequence[int]) -> Walk:
-    """What any Gen7 to Gen9 walker would run, from its dwords or their hexadecimal text."""
+    """Decodes a GPGPU_WALKER command, and computes the work-groups and threads that it starts.
+
+    The command can come from any driver for a Gen7 to Gen9 GPU.
+
+    Args:
+        words: The command's dwords (32-bit words), as integers or as hexadecimal text. The text can
+            be bare, use `0x`, or be a C array.
+
+    Returns:
+        The command's fields, work-group ids and lane masks.
+
+    Raises:
+        InputError: If a dword is invalid, the first dword is not a GPGPU_WALKER header, the length
+            does not match the header, or the SIMD size field is invalid.
+
+    Examples:
+        This command starts four work-groups. Each has two SIMD16 threads and 20 work-items:
+
+        >>> walk = decode("71050009 0 40000001 0 4 0 1 0 1 f ffffffff")
+        >>> walk.group_count, walk.walker.simd, walk.enabled_lanes
+        (4, 16, 20)
+        >>> [hex(mask) for mask in walk.masks]
+        ['0xffff', '0xf']
+    """
     return walk(as_words(words))
 
 
 @lru_cache(maxsize=64)
 def walk(words: tuple[int, ...]) -> Walk:
-    """Decodes a walker's dwords, which must be valid numbers already."""
+    """Decodes a walker from dwords that are already known to be 32-bit integers."""
     layout = layout_of(words)
     walker = layout.unpack(words)
     masks = _masks(
@@ -63,6 +94,12 @@ def walk(words: tuple[int, ...]) -> Walk:
 
 
 def _group_boxes(walker: Walker, restarts_at_zero: bool) -> list[Box]:
+    """Returns the ids of the work-groups that a walker starts, as boxes in dispatch order.
+
+    The GPU counts through x, then y, then z. When x or y reaches its end, it restarts at 0 on Gen7
+    and 7.5, and at its starting value on later GPUs. This is documented for Ivy Bridge and inferred
+    for the others.
+    """
     xs, ys, zs = (
         range(walker.start_x, walker.dimension_x),
         range(walker.start_y, walker.dimension_y),
@@ -82,6 +119,7 @@ def _group_boxes(walker: Walker, restarts_at_zero: bool) -> list[Box]:
 def _masks(
     simd: int, width_max: int, height_max: int, depth_max: int, right: int, bottom: int
 ) -> tuple[int, ...]:
+    """Returns each thread's lane mask, applying `right` to row ends and `bottom` to last rows."""
     full = (1 << simd) - 1
     row = [full] * width_max + [full & right]
     plane = row * height_max + [mask & bottom for mask in row]

@@ -1,4 +1,4 @@
-"""A launch through the driver and the hardware, with the ids that ran held against the request."""
+"""Simulates a launch on the driver and the GPU, and compares the ids that ran with the request."""
 
 from .cases import Case, CaseSet, cases_of
 from .coverage import Coverage, Region, Span

@@ -1,6 +1,7 @@
-"""One launch on many targets and kernels, simulated once for all those that must fare alike.
+"""Simulates a launch for many GPUs, drivers and kernels, once per set of equivalent cases.
 
-This is the fast path beside `simulate`, and a test holds the two equal. `verify` does not use it.
+This is a faster alternative to calling `simulate` for every case, and a test checks that the two
+agree. `verify` does not use it.
 """
 
 from collections import defaultdict
@@ -20,77 +21,82 @@ from .result import Simulation, simulate
 
 
 class Case(NamedTuple):
-    """A kernel on a target."""
+    """One kernel on one target (a GPU under a revision of Beignet)."""
 
     target: Target
     kernel: Kernel
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives the keys that name it in JSON."""
+        """Returns the JSON keys and values that identify the case."""
         return self.target.to_dict() | {"simd": self.kernel.simd, "uses_slm": self.kernel.uses_slm}
 
 
 def cases_of(targets: Iterable[Target], kernels: Sequence[Kernel]) -> list[Case]:
-    """Pairs each target with each kernel."""
+    """Returns a case for every combination of a target and a kernel."""
     return [Case(target, kernel) for target in targets for kernel in kernels]
 
 
 class CaseSet:
-    """Many cases, of which those that must fare alike are simulated once.
+    """A set of cases in which equivalent cases share one simulation.
 
-    A case bears on a launch only through the arguments of `plan_launch` and the result of
-    `cl_command_queue_ND_range`. So each case runs the second for itself, and equal results share
-    the rest.
+    A case affects a launch only through the arguments of `plan_launch` and the result of
+    `cl_command_queue_ND_range`. So `cl_command_queue_ND_range` is run for every case, and cases
+    that agree in both respects share the rest of the simulation.
     """
 
     def __init__(self, cases: Iterable[Case]) -> None:
         self.cases = tuple(cases)
-        planned_alike = defaultdict(list)
+        cases_by_plan = defaultdict(list)
         for case in self.cases:
-            planned_alike[case.target.rules, case.kernel.required_local].append(case)
-        self._planned_alike = list(planned_alike.items())
+            cases_by_plan[case.target.rules, case.kernel.required_local].append(case)
+        self._cases_by_plan = list(cases_by_plan.items())
         self._setups = lru_cache(maxsize=2048)(self._number_setups)
         self._classes = lru_cache(maxsize=2048)(self._classify)
 
     def simulate(self, launch: Launch) -> Iterator[tuple[Simulation, tuple[Case, ...]]]:
-        """Gives a result for each class of cases that fare alike, with those cases.
+        """Yields a simulation for each class of equivalent cases, together with those cases.
 
-        Its occupancy and its state are those of the class's first case alone.
+        The simulation's occupancy and GPU state are valid only for the first case in the class.
         """
-        counted: dict[Hashable, Coverage] = {}
-        for number, ((rules, required_local), _) in enumerate(self._planned_alike):
+        coverage_cache: dict[Hashable, Coverage] = {}
+        for plan_index, ((rules, required_local), _) in enumerate(self._cases_by_plan):
             sizes = tuple(
                 [prod(part.local) for part in plan_launch(rules, required_local, launch).parts]
             )
-            for alike in self._classes(number, sizes):
-                yield simulate(*alike[0], launch, counted), alike
+            for equivalent_cases in self._classes(plan_index, sizes):
+                yield simulate(*equivalent_cases[0], launch, coverage_cache), equivalent_cases
 
     def runs_cleanly(self, launch: Launch) -> bool:
-        """Whether the launch runs with no hazard in every case."""
+        """Returns whether the launch runs correctly and without hazards in every case."""
         return all(result.clean for result, _ in self.simulate(launch))
 
-    def _classify(self, number: int, sizes: tuple[int, ...]) -> list[tuple[Case, ...]]:
+    def _classify(self, plan_index: int, sizes: tuple[int, ...]) -> list[tuple[Case, ...]]:
+        """Groups the cases of one plan by their setups for work-groups of the given sizes."""
         classes = defaultdict(list)
-        _, cases = self._planned_alike[number]
+        _, cases = self._cases_by_plan[plan_index]
         for case, *setups in zip(
-            cases, *(self._setups(number, items) for items in sizes), strict=True
+            cases, *(self._setups(plan_index, items) for items in sizes), strict=True
         ):
             classes[tuple(setups)].append(case)
         return list(map(tuple, classes.values()))
 
-    def _number_setups(self, number: int, items: int) -> list[int]:
-        """Gives each case a number, which is equal where the driver makes the same of the group."""
+    def _number_setups(self, plan_index: int, items: int) -> list[int]:
+        """Numbers the cases of one plan, so that cases with the same setup get the same number."""
         numbers: dict[Hashable, int] = {}
-        _, cases = self._planned_alike[number]
-        return [numbers.setdefault(_setup(case, items), len(numbers)) for case in cases]
+        _, cases = self._cases_by_plan[plan_index]
+        return [numbers.setdefault(_setup_key(case, items), len(numbers)) for case in cases]
 
 
-def _setup(case: Case, items: int) -> Hashable:
+def _setup_key(case: Case, items: int) -> Hashable:
+    """Returns a key that is equal for cases that treat a work-group of `items` the same way."""
     group = cl_command_queue_ND_range(*case, items)
     if isinstance(group, Stop):
         return group
-    _, *rest = group
-    # Fewer threads start, and only the hardware knows how many.
+    _, *setup_without_state = group
+    # If the thread count overflows, only the GPU model knows how many threads start, so the case
+    # gets a key of its own.
     if group.threads.thread_n > MAX_THREADS:
         return case
-    return *rest, *state_hazards(group.state, group.threads.thread_n, case.target.topology)
+    return *setup_without_state, *state_hazards(
+        group.state, group.threads.thread_n, case.target.topology
+    )

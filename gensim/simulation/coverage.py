@@ -1,8 +1,8 @@
-"""Counts the work-items that ran, exactly, in time that does not depend on how many there are.
+"""Counts exactly how often each work-item ran, in a time that is independent of the launch's size.
 
-An id is group id x local size + local id, so a batch's ids are boxes in six dimensions: group and
-local id for each of x, y and z. Cutting each dimension at every box's ends leaves a few cells, and
-all the ids of one cell run equally often.
+An id is work-group id x local size + local id. A batch's ids therefore form boxes in six
+dimensions: a work-group id and a local id for each of x, y and z. Cutting each dimension at the
+ends of every box leaves a few cells, and all the ids in one cell run equally often.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,11 @@ from gensim.hardware.boxes import Box, coalesce, length, volume
 
 
 class Span(NamedTuple):
-    """Ids along one dimension: `length` in a row from `start`, `repeats` times, `stride` apart."""
+    """A pattern of ids along one dimension.
+
+    It consists of `length` consecutive ids from `start`, repeated `repeats` times at intervals of
+    `stride`.
+    """
 
     start: int
     length: int
@@ -24,7 +28,7 @@ class Span(NamedTuple):
     stride: int
 
     def ids(self) -> Iterator[int]:
-        """Gives each of its ids, in ascending order."""
+        """Yields the span's ids in ascending order."""
         for repeat in range(self.repeats):
             yield from range(
                 self.start + repeat * self.stride, self.start + repeat * self.stride + self.length
@@ -37,12 +41,12 @@ class Span(NamedTuple):
         return (
             first
             if self.repeats == 1
-            else f"{first} (and every {self.stride}, {self.repeats:,} times in all)"
+            else f"{first} (repeated every {self.stride} ids, {self.repeats:,} times in all)"
         )
 
 
 class Region(NamedTuple):
-    """The global ids that are in all three spans."""
+    """A set of global ids: every combination of the ids in the x, y and z spans."""
 
     x: Span
     y: Span
@@ -50,63 +54,72 @@ class Region(NamedTuple):
 
     @property
     def items(self) -> int:
-        """How many work-items it has."""
+        """The number of work-items in the region."""
         return prod(span.length * span.repeats for span in self)
 
     def describe(self, rank: int) -> str:
-        """Writes its first `rank` spans, as in "x 40..49, y 0"."""
+        """Formats the region's first `rank` dimensions, as in "x 40..49, y 0"."""
         return ", ".join(f"{axis} {span}" for axis, span in zip("xyz"[:rank], self, strict=False))
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives it as JSON has it."""
+        """Returns the region as a dictionary for JSON."""
         return {axis: span._asdict() for axis, span in self._asdict().items()} | {
             "items": self.items
         }
 
 
 class Coverage(NamedTuple):
-    """What ran, against what was requested. Each count is of distinct work-items."""
+    """Counts of distinct work-items, which compare what ran with what was requested."""
 
     requested: int
     executed: int = 0
+    """The number of requested work-items that ran at least once."""
     dropped: int = 0
+    """The number of requested work-items that never ran."""
     duplicated: int = 0
+    """The number of requested work-items that ran more than once."""
     outside: int = 0
-    """Ids that ran and were not requested."""
+    """The number of work-items that ran but were not requested."""
     most_runs: int = 0
+    """The maximum number of times that any requested work-item ran."""
     dropped_ranges: tuple[Region, ...] = ()
     duplicated_ranges: tuple[Region, ...] = ()
 
     @property
     def exact(self) -> bool:
-        """Whether each requested work-item ran once, and no other ran."""
+        """Whether every requested work-item ran exactly once, and no other work-item ran."""
         return self.executed == self.requested and not self.duplicated and not self.outside
 
 
 def cover(executions: Sequence[Execution], global_size: Triple, offset: Triple) -> Coverage:
-    """Holds what one or more batches ran against the range that was asked for."""
-    frames = {(e.batch.payload.enqueued_local, e.batch.payload.offset) for e in executions}
-    assert len(frames) == 1, "the batches of a launch must share one local size and offset"
-    ((stride, origin),) = frames
+    """Compares the ids that a launch's batches ran with the ids that the launch requested."""
+    sizes_and_offsets = {
+        (execution.batch.payload.enqueued_local, execution.batch.payload.offset)
+        for execution in executions
+    }
+    assert len(sizes_and_offsets) == 1, (
+        "the batches of a launch must share one local size and offset"
+    )
+    ((stride, origin),) = sizes_and_offsets
     requested = prod(global_size)
 
     xs, ys, zs = (_as_groups(offset[n] - origin[n], global_size[n], stride[n]) for n in range(3))
-    asked: list[Box] = [(*x, *y, *z) for z in zs for y in ys for x in xs]
-    ran: list[Box] = [
+    requested_boxes: list[Box] = [(*x, *y, *z) for z in zs for y in ys for x in xs]
+    executed_boxes: list[Box] = [
         (gx, lx, gy, ly, gz, lz)
         for execution in executions
         for gx, gy, gz in execution.walk.group_boxes
         for lx, ly, lz in execution.local_boxes
     ]
-    if ran == asked:
+    if executed_boxes == requested_boxes:
         return Coverage(requested, requested, most_runs=min(requested, 1))
-    assert all(box[2 * n + 1].stop <= stride[n] for box in ran for n in range(3)), (
-        "local id beyond its group"
+    assert all(box[2 * n + 1].stop <= stride[n] for box in executed_boxes for n in range(3)), (
+        "a local id is outside its work-group"
     )
 
     dropped, duplicated, executed, outside, most_runs = [], [], 0, 0, 0
-    for cell, members in _cells(asked + ran):
-        runs = (members >> len(asked)).bit_count()
+    for cell, members in _cells(requested_boxes + executed_boxes):
+        runs = (members >> len(requested_boxes)).bit_count()
         if runs == members.bit_count():
             outside += volume(cell)
         elif runs == 0:
@@ -129,7 +142,11 @@ def cover(executions: Sequence[Execution], global_size: Triple, offset: Triple) 
 
 
 def _as_groups(start: int, count: int, stride: int) -> list[Box]:
-    """A run of ids along one dimension, as (group ids, local ids): a part, whole groups, a part."""
+    """Splits consecutive ids along one dimension into boxes of (work-group ids, local ids).
+
+    There are up to three boxes: a partial work-group, full work-groups, and another partial
+    work-group.
+    """
     pieces: list[Box] = []
     while count:
         group, local = divmod(start, stride)
@@ -141,7 +158,7 @@ def _as_groups(start: int, count: int, stride: int) -> list[Box]:
 
 
 def _cells(boxes: list[Box]) -> list[tuple[Box, int]]:
-    """Cuts the boxes at each other's ends. Each piece has a bit set for every box that it is in."""
+    """Cuts overlapping boxes into disjoint cells, each with a mask of the boxes that contain it."""
     cells: list[tuple[Box, int]] = [((), -1)]
     for spans in zip(*boxes, strict=True):
         cuts = sorted({end for span in spans for end in (span.start, span.stop)})
@@ -159,6 +176,7 @@ def _cells(boxes: list[Box]) -> list[tuple[Box, int]]:
 
 
 def _regions(cells: list[Box], stride: Triple, origin: Triple) -> tuple[Region, ...]:
+    """Merges six-dimensional cells, and converts them to sorted regions of global ids."""
     boxes = cells
     for n, step in enumerate(stride):
         group_axis, local_axis = 2 * n, 2 * n + 1
@@ -184,7 +202,10 @@ def _regions(cells: list[Box], stride: Triple, origin: Triple) -> tuple[Region, 
 
 
 def _flatten(groups: range, ids: range, stride: int) -> Box:
-    """Ids with no gap between them as one long group, so that they can join their neighbours."""
+    """Rewrites consecutive ids as one long work-group, so that adjacent boxes can be merged.
+
+    Ids that have gaps between them are returned unchanged.
+    """
     if length(groups) > 1 and length(ids) < stride:
         return groups, ids
     return range(1), range(groups[0] * stride + ids.start, groups[-1] * stride + ids.stop)

@@ -1,4 +1,4 @@
-"""simulate() and its result: the driver, then the hardware, then the count."""
+"""Simulates one launch: runs the driver, executes its batches, and counts the work-items."""
 
 from collections.abc import Hashable, Iterator
 from math import prod
@@ -25,70 +25,77 @@ from .coverage import Coverage, cover
 
 Verdict = Literal["wrong", "crashes", "refused", "runs"]
 VERDICTS: tuple[Verdict, ...] = ("wrong", "crashes", "refused", "runs")
-"""From worst to best."""
+"""The verdicts, from worst to best."""
 
 
 class Fate(NamedTuple):
-    """How a launch ends: its verdict, with any hazards."""
+    """A summary of a launch's result: the verdict and any hazards."""
 
     verdict: Verdict
     hazards: tuple[Hazard, ...] = ()
 
     @property
     def clean(self) -> bool:
-        """Whether it runs, with no hazard."""
+        """Whether the launch runs correctly and has no hazards."""
         return self.verdict == "runs" and not self.hazards
 
     @property
     def badness(self) -> tuple[int, bool]:
-        """A key that sorts the worst fate first."""
+        """A sort key that puts the worst result first."""
         return VERDICTS.index(self.verdict), self.clean
 
     @property
     def label(self) -> str:
-        """Its name for a reader, as in "runs with hazard stale-payload"."""
+        """The result as it appears in reports, such as "runs with hazard stale-payload"."""
         codes = ", ".join(hazard.code for hazard in self.hazards)
         return f"{self.verdict} with hazard {codes}" if codes else self.verdict
 
 
 @frozen(repr=False)
 class Simulation:
-    """What became of one launch: what the driver emitted, and which work-items that ran."""
+    """The result of one launch: what the driver submitted, and which work-items ran."""
 
     target: Target
     kernel: Kernel
     launch: Launch
     outcome: driver.Outcome
+    """The driver's result: the local size, and the batches or the failed check."""
     executions: tuple[Execution, ...]
+    """The GPU's execution of each batch."""
     work_items: Coverage
 
     def __repr__(self) -> str:
         return f"<{self.verdict}: {self.target}, {self.kernel}, {self.launch}>"
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
-        """Keeps Hypothesis and IPython from printing every lane of every batch."""
+        """Stops Hypothesis and IPython from printing every lane of every batch."""
         printer.text(repr(self))
 
     @property
     def verdict(self) -> Verdict:
-        """Whether it runs, is refused, crashes the program, or runs the wrong work-items."""
+        """The launch's verdict: "runs", "refused", "crashes" or "wrong".
+
+        "refused" means that the call returns an error, and "crashes" that it ends the program.
+        "wrong" means that the call succeeds but the GPU does not run exactly the requested
+        work-items.
+        """
         if stop := self.outcome.stop:
             return "refused" if stop.ending == "returned" else "crashes"
         return "runs" if self.work_items.exact else "wrong"
 
     @property
     def fate(self) -> Fate:
-        """Its verdict with its hazards."""
+        """The launch's verdict together with its hazards."""
         return Fate(self.verdict, self.hazards)
 
     @property
     def clean(self) -> bool:
-        """Whether it runs, with no hazard."""
+        """Whether the launch runs correctly and has no hazards."""
         return self.fate.clean
 
     @property
     def status(self) -> int | None:
-        """What clEnqueueNDRangeKernel returned; None if it never did."""
+        """The error code from clEnqueueNDRangeKernel: 0 for success, None if it never returned."""
         return self.outcome.stop.status if self.outcome.stop else 0
 
     @property
@@ -98,7 +105,7 @@ class Simulation:
 
     @property
     def local(self) -> Triple:
-        """The local size, given or chosen."""
+        """The local size in three dimensions, as the program passed it or the driver chose it."""
         return self.outcome.local
 
     @property
@@ -108,7 +115,7 @@ class Simulation:
 
     @property
     def batches(self) -> tuple[Batch, ...]:
-        """What the driver submitted: one batch for the body, and one for each edge."""
+        """The submitted batches: one for the full work-groups, and one for each remainder."""
         return self.outcome.batches
 
     @property
@@ -123,7 +130,7 @@ class Simulation:
 
     @property
     def hazards(self) -> tuple[Hazard, ...]:
-        """Each kind once, from the first batch that has it."""
+        """The launch's hazards. Each kind appears once, from the first batch that has it."""
         found: dict[str, Hazard] = {}
         for execution in self.executions:
             for hazard in batch_hazards(execution, self.target.topology):
@@ -132,25 +139,28 @@ class Simulation:
 
     @property
     def occupancy(self) -> Occupancy | None:
-        """How much of the GPU it keeps busy, or None if it starts no group."""
+        """How much of the GPU the launch keeps busy, or None if it starts no work-groups."""
         return occupancy_of(self.executions, self.target.topology, self.target.gpu.generation)
 
     def groups(self) -> Iterator[Group]:
-        """Gives each group lazily, in the order of dispatch.
+        """Yields each work-group lazily, in dispatch order.
 
-        A group leads to its threads and lanes.
+        Call `threads()` on a work-group to inspect its threads and their lanes.
         """
         for execution in self.executions:
             yield from execution.groups()
 
 
 def simulate(
-    target: Target, kernel: Kernel, launch: Launch, counted: dict[Hashable, Coverage] | None = None
+    target: Target,
+    kernel: Kernel,
+    launch: Launch,
+    coverage_cache: dict[Hashable, Coverage] | None = None,
 ) -> Simulation:
-    """Takes a launch through the driver and the hardware, and counts the work-items that ran.
+    """Runs a launch through the driver and the GPU model, and counts the work-items that ran.
 
-    `counted` lets launches share that count where they emitted the very same batches. The driver
-    runs every time.
+    Simulations that share a `coverage_cache` reuse the count when their launches and batches are
+    identical. The driver is run every time.
     """
     outcome = driver.clEnqueueNDRangeKernel(target, kernel, launch)
     if outcome.stop:
@@ -163,11 +173,11 @@ def simulate(
             work_items=Coverage(prod(launch.global_size)),
         )
     executions = tuple(map(execute, outcome.batches))
-    if counted is None:
+    if coverage_cache is None:
         coverage = cover(executions, triple(launch.global_size), launch.origin)
     else:
         key = launch, *[(batch.words, batch.payload) for batch in outcome.batches]
-        coverage = counted[key] = counted.get(key) or cover(
+        coverage = coverage_cache[key] = coverage_cache.get(key) or cover(
             executions, triple(launch.global_size), launch.origin
         )
     return Simulation(target, kernel, launch, outcome, executions, coverage)

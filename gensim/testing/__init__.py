@@ -1,4 +1,4 @@
-"""Helps to test a program's choice of sizes: Hypothesis strategies, and an assertion."""
+"""Hypothesis strategies and an assertion for testing how a program chooses its launch sizes."""
 
 from .asserting import assert_runs
 from .strategies import GpuCase, cases, global_sizes, local_sizes

@@ -1,4 +1,4 @@
-"""assert_runs(), which needs no Hypothesis."""
+"""The assertion `assert_runs`, which works without Hypothesis."""
 
 from device_tables.errors import must_be
 from device_tables.names.revisions import LAST_RELEASE
@@ -24,17 +24,36 @@ def assert_runs(
     offset: SizeLike | None = None,
     covers: SizeLike | None = None,
 ) -> None:
-    """Raises AssertionError unless each work-item runs once, with no hazard.
+    """Asserts that a launch runs every work-item exactly once, with no hazards.
 
-    `on` is a drawn case, or devices as `check` takes them, under 1.3.2 unless told. `covers` is the
-    size of the problem: every id below it must be among those work-items.
+    Args:
+        global_size: The total number of work-items, in one to three dimensions.
+        local_size: The size of a work-group, or None to let the driver choose.
+        on: A `GpuCase` drawn from `cases`, or the GPUs in any form that `check` accepts.
+        kernel: The kernel properties. By default both SIMD widths are checked, with and without
+            shared local memory. Omit this if `on` is a `GpuCase`.
+        driver: One or more revisions of Beignet. The default is "1.3.2". Omit this if `on` is a
+            `GpuCase`.
+        offset: The first global id in each dimension.
+        covers: The size of the problem, such as an image's width and height. The launch must
+            include every id below this size.
+
+    Raises:
+        AssertionError: If the launch is refused, crashes, runs the wrong work-items, has a hazard,
+            or misses an id below `covers`.
+        InputError: If a size or name is invalid, or `kernel` or `driver` is passed with a
+            `GpuCase`.
+
+    Examples:
+        >>> assert_runs((1920, 1088), (16, 16), on="HD 4600", covers=(1920, 1080))
+        >>> assert_runs((1920, 1080), (16, 16), on="HD 4600")
+        Traceback (most recent call last):
+        AssertionError: ...the last 8 rows...
     """
-    __tracebackhide__ = True  # So does pytest.
+    __tracebackhide__ = True  # pytest leaves this frame out of a traceback.
     if isinstance(on, GpuCase):
         if kernel or driver:
-            raise must_be(
-                "kernel and driver", "left out, as the case has its own", kernel or driver
-            )
+            raise must_be("kernel and driver", "omitted when `on` is a GpuCase", kernel or driver)
         kernel, driver = on.kernel, on.driver
         on = on.device
     launch = Launch(global_size, local_size, offset)
@@ -43,12 +62,14 @@ def assert_runs(
     (judgement,) = check([launch], on, kernel, driver=driver or LAST_RELEASE)
     if not judgement.passes():
         worst = judgement.findings[0]
-        assert isinstance(worst, Finding)  # With no source there is no build.
-        raise AssertionError(f"{judgement}\nTo see it: {dispatch_command(worst.cases[0], launch)}")
+        assert isinstance(worst, Finding)  # No source was given, so it cannot be a build failure.
+        raise AssertionError(
+            f"{judgement}\nFor details, run: {dispatch_command(worst.cases[0], launch)}"
+        )
 
 
 def _missed_ids(launch: Launch, covers: SizeLike) -> str:
-    """Words which ids below `covers` the launch does not ask for; empty if it asks for all."""
+    """Describes the ids below `covers` that the launch omits, or returns "" if there are none."""
     problem, extent = as_size("covers", covers, MAX_GLOBAL), launch.global_size
     if len(problem) != len(extent):
         expected = f"{len(extent)}-dimensional like the global size {show(extent)}"
@@ -62,6 +83,6 @@ def _missed_ids(launch: Launch, covers: SizeLike) -> str:
     if not gaps or 0 in problem:
         return ""
     return (
-        f"The launch, {launch}, does not cover {show(problem)}: the ids with {' or '.join(gaps)} "
-        "never run. Start at 0, round the global size up, and check the bounds in the kernel."
+        f"The launch ({launch}) does not cover {show(problem)}: the ids with {' or '.join(gaps)} "
+        "never run. Use no offset, round the global size up, and check the bounds in the kernel."
     )

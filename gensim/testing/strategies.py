@@ -1,4 +1,7 @@
-"""Hypothesis strategies for GPUs, kernels and sizes. Hypothesis is needed only to call them."""
+"""Hypothesis strategies for GPUs, kernels and sizes.
+
+This module can be imported without Hypothesis, but calling a strategy requires it.
+"""
 
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -20,7 +23,15 @@ if TYPE_CHECKING:
 
 @frozen(repr=False)
 class GpuCase:
-    """A kernel on one GPU under one driver."""
+    """A test case drawn from `cases`: one kernel on one GPU under one revision of Beignet.
+
+    Its properties return what a program would get from clGetDeviceInfo and
+    clGetKernelWorkGroupInfo. Pass them to the code that chooses your launch sizes.
+
+    Attributes:
+        target: The GPU together with the revision of Beignet.
+        kernel: The kernel properties.
+    """
 
     target: Target
     kernel: Kernel
@@ -37,33 +48,33 @@ class GpuCase:
 
     @property
     def max_wg_size(self) -> int:
-        """What the driver answers for the kernel's CL_KERNEL_WORK_GROUP_SIZE."""
+        """The kernel's CL_KERNEL_WORK_GROUP_SIZE: its maximum work-items per work-group."""
         return kernel_work_group_size(self.target, self.kernel)
 
     @property
     def preferred_multiple(self) -> int:
-        """Its answer for the kernel's CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE."""
+        """The kernel's CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE."""
         return preferred_multiple(self.target, self.kernel)
 
     @property
     def device_max_wg_size(self) -> int:
-        """Its answer for CL_DEVICE_MAX_WORK_GROUP_SIZE, which a kernel's limit may be below."""
+        """The device's CL_DEVICE_MAX_WORK_GROUP_SIZE. A kernel's own limit can be lower."""
         return self.target.row.max_work_group_size
 
     @property
     def max_work_item_sizes(self) -> Triple:
-        """Its answer for CL_DEVICE_MAX_WORK_ITEM_SIZES."""
+        """The device's CL_DEVICE_MAX_WORK_ITEM_SIZES."""
         side = self.target.row.max_work_item_size
         return side, side, side
 
     @property
     def local_mem_size(self) -> int:
-        """Its answer for CL_DEVICE_LOCAL_MEM_SIZE, in bytes."""
+        """The device's CL_DEVICE_LOCAL_MEM_SIZE, in bytes."""
         return self.target.row.local_mem_bytes
 
     @property
     def compute_units(self) -> int:
-        """Its answer for CL_DEVICE_MAX_COMPUTE_UNITS."""
+        """The device's CL_DEVICE_MAX_COMPUTE_UNITS."""
         return self.target.row.eus
 
     def __repr__(self) -> str:
@@ -73,7 +84,7 @@ class GpuCase:
         )
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
-        """Keeps Hypothesis from printing all of the driver's tables with a failure."""
+        """Stops Hypothesis from printing all of the driver's tables when a test fails."""
         printer.text(repr(self))
 
 
@@ -83,10 +94,22 @@ def cases(
     *,
     driver: Drivers = LAST_RELEASE,
 ) -> "SearchStrategy[GpuCase]":
-    """Draws a real GPU that the driver knows, with a kernel of either width, with or without SLM.
+    """Returns a strategy that generates combinations of a GPU, a driver and a kernel.
 
-    `kernel` pins what you know of yours. It shrinks to the first of `devices`, at SIMD8 with no
-    SLM.
+    Args:
+        devices: The GPUs to draw from, in any form that `check` accepts. Only real GPU models that
+            the driver supports are generated.
+        kernel: The kernel properties that you know. Unless they are specified here, the strategy
+            varies the SIMD width and the use of shared local memory (SLM).
+        driver: One or more revisions of Beignet, or a fork from `load_tables`.
+
+    Returns:
+        A strategy for `GpuCase` objects. It shrinks to the first GPU in `devices`, with a SIMD8
+        kernel that uses no SLM.
+
+    Raises:
+        InputError: If a name is unknown or ambiguous, or `kernel` has the wrong type.
+        GensimError: If Hypothesis is not installed.
     """
     require("hypothesis", extra="testing")
     from hypothesis import strategies as st
@@ -96,16 +119,27 @@ def cases(
 
 
 def local_sizes(case: GpuCase, dimensions: int | None = None) -> "SearchStrategy[Size]":
-    """Draws a local size within the case's limit, in one to three dimensions unless told how many.
+    """Returns a strategy that generates local sizes within a case's work-group limit.
 
-    It leans to the limit and to the edges of a thread, and shrinks to (1,). A kernel that requires
-    a size gets that one.
+    It favours sizes near the limit and near multiples of the SIMD width. If the kernel has a
+    reqd_work_group_size, only that size is generated.
+
+    Args:
+        case: A `GpuCase` drawn from `cases`.
+        dimensions: The number of dimensions, 1 to 3. By default the number varies.
+
+    Returns:
+        A strategy for tuples of integers. It shrinks to a single work-item, such as (1,).
+
+    Raises:
+        InputError: If `case` is not a `GpuCase`, or `dimensions` is not 1 to 3.
+        GensimError: If Hypothesis is not installed.
     """
     require("hypothesis", extra="testing")
     from hypothesis import strategies as st
 
     if not isinstance(case, GpuCase):
-        raise must_be("case", "one that cases() has drawn", case)
+        raise must_be("case", "a GpuCase drawn from cases()", case)
     ranks = (
         st.sampled_from([1, 2, 3])
         if dimensions is None
@@ -119,7 +153,8 @@ def local_sizes(case: GpuCase, dimensions: int | None = None) -> "SearchStrategy
 
     @st.composite
     def local_size(draw: "DrawFn") -> Size:
-        # Each kind of total is drawn as a plain number, so that it can shrink to any other.
+        # `kind` selects the bias: none, near the limit, near a multiple of the SIMD width, or the
+        # limit itself. It is a plain integer so that Hypothesis can shrink from one to another.
         kind, items = draw(st.integers(0, 3)), draw(st.integers(1, limit))
         if kind == 1:
             items = limit + 1 - items  # Hypothesis favours small numbers.
@@ -137,15 +172,29 @@ def local_sizes(case: GpuCase, dimensions: int | None = None) -> "SearchStrategy
 
 
 def global_sizes(local_size: SizeLike, *, dividing: bool = True) -> "SearchStrategy[Size]":
-    """Draws a global size of up to 1,000 groups along each axis, and shrinks to one group.
+    """Returns a strategy that generates global sizes of up to 1,000 work-groups per dimension.
 
-    With `dividing=False` an axis may end in part of a group, and it shrinks to one work-item.
+    Args:
+        local_size: The size of a work-group. The global size has the same number of dimensions.
+        dividing: Whether the global size must be a multiple of the local size.
+
+    Returns:
+        A strategy for tuples of integers. It shrinks to one work-group, or to one work-item if
+        `dividing` is False.
+
+    Raises:
+        InputError: If `local_size` is not a valid size.
+        GensimError: If Hypothesis is not installed.
     """
     require("hypothesis", extra="testing")
     from hypothesis import strategies as st
 
     def axis(side: int) -> "SearchStrategy[int]":
-        last = st.just(side) if dividing else st.integers(1, side)
-        return st.builds(lambda whole, rest: whole * side + rest, st.integers(0, 999), last)
+        last_group_sizes = st.just(side) if dividing else st.integers(1, side)
+        return st.builds(
+            lambda full_groups, last_group: full_groups * side + last_group,
+            st.integers(0, 999),
+            last_group_sizes,
+        )
 
     return st.tuples(*map(axis, Launch(local_size).global_size))

@@ -1,5 +1,6 @@
-"""What Beignet does with every call other than the sizing and dispatch of a launch.
+"""Beignet's rules for OpenCL calls, apart from the sizing and dispatch of a launch.
 
-A rule has the name of its C function, and gives each check that the call fails, in the order of the
-source. No rule of Beignet's for these calls stands anywhere else.
+Most rules are named after the C function that they port. A rule yields a `Refusal` for each check
+that the call fails, in the order of Beignet's source, and `first_refusal` picks the first check
+that the revision has. All of Beignet's rules for these calls are in this package.
 """

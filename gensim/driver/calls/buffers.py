@@ -1,4 +1,4 @@
-"""The checks of buffers and of shared virtual memory, from src/cl_mem.c and cl_api_mem.c."""
+"""Beignet's rules for creating buffers and shared virtual memory (src/cl_mem.c, cl_api_mem.c)."""
 
 from collections.abc import Sequence
 
@@ -14,28 +14,30 @@ NEEDS_POINTER = Memory.USE_HOST_PTR | Memory.COPY_HOST_PTR
 HOST_POINTER = NEEDS_POINTER | Memory.ALLOC_HOST_PTR
 
 
-def _has_several(flags: int, among: int) -> bool:
-    return (flags & among).bit_count() > 1
+def _has_multiple_flags(flags: int, mask: int) -> bool:
+    return (flags & mask).bit_count() > 1
 
 
-def widens_access(flags: int, parents: int) -> bool:
-    """Whether a part asks to read or to write what its parent buffer forbids."""
-    return bool(parents & (Memory.READ_ONLY | Memory.WRITE_ONLY) and flags & ACCESS & ~parents)
+def widens_access(flags: int, parent_flags: int) -> bool:
+    """Returns whether a sub-buffer or image asks for access that its parent buffer forbids."""
+    return bool(
+        parent_flags & (Memory.READ_ONLY | Memory.WRITE_ONLY) and flags & ACCESS & ~parent_flags
+    )
 
 
 def _check_size(target: Target, size: int) -> Refusals:
-    if size > (most := target.capabilities.number("CL_DEVICE_MAX_MEM_ALLOC_SIZE")):
-        yield Refusal("buffer-size", size, most)
+    if size > (max_size := target.capabilities.number("CL_DEVICE_MAX_MEM_ALLOC_SIZE")):
+        yield Refusal("buffer-size", size, max_size)
 
 
 def cl_mem_new_buffer(target: Target, flags: int, size: int, pointer: Pointer) -> Refusals:
-    """Checks clCreateBuffer."""
+    """Checks the flags, size and host pointer that are passed to clCreateBuffer."""
     if size == 0:
         yield Refusal("empty-buffer")
     if (
-        _has_several(flags, ACCESS)
-        or _has_several(flags, HOST_ACCESS)
-        or (flags & Memory.USE_HOST_PTR and _has_several(flags, HOST_POINTER))
+        _has_multiple_flags(flags, ACCESS)
+        or _has_multiple_flags(flags, HOST_ACCESS)
+        or (flags & Memory.USE_HOST_PTR and _has_multiple_flags(flags, HOST_POINTER))
         or flags & ~int(ACCESS | HOST_ACCESS | HOST_POINTER)
     ):
         yield Refusal("memory-flags", flags)
@@ -49,7 +51,10 @@ def cl_mem_new_buffer(target: Target, flags: int, size: int, pointer: Pointer) -
 def cl_mem_allocate(
     target: Target, flags: int, size: int, pointer: Pointer, place_in_page: int
 ) -> MemoryObject:
-    """Makes a buffer. Beignet shares the host's pages where it can, and otherwise copies them."""
+    """Creates a buffer, and decides whether the GPU shares the host's pages or uses a copy.
+
+    `place_in_page` is the host pointer's offset within its memory page.
+    """
     buffer, rules = MemoryObject("buffer", flags, aligned(size, 4)), target.rules
     unit = {"pages": 4096, "cache-lines": 64}.get(rules.host_pointer_sharing)
     if flags & Memory.ALLOC_HOST_PTR:
@@ -64,13 +69,13 @@ def cl_mem_allocate(
 def cl_mem_new_sub_buffer(
     target: Target, parent: MemoryObject, flags: int, region: Sequence[int]
 ) -> Refusals:
-    """Checks clCreateSubBuffer. `region` is an origin and a size, or empty if none was given."""
+    """Checks a call of clCreateSubBuffer. `region` is (origin, size), or empty if it was NULL."""
     if parent.kind != "buffer" or parent.parent:
         yield Refusal("no-memory")
     if (
         widens_access(flags, parent.flags)
         or flags & HOST_POINTER
-        or _has_several(flags, HOST_ACCESS)
+        or _has_multiple_flags(flags, HOST_ACCESS)
     ):
         yield Refusal("memory-flags", flags)
     if not region:
@@ -87,7 +92,7 @@ def cl_mem_new_sub_buffer(
 
 
 def sub_buffer(parent: MemoryObject, flags: int, origin: int, size: int) -> MemoryObject:
-    """Makes a sub-buffer, which takes from its parent each kind of flag that it lacks."""
+    """Creates a sub-buffer, which inherits each category of flags that it does not specify."""
     for kind in (ACCESS, HOST_ACCESS, HOST_POINTER):
         flags |= 0 if flags & kind else parent.flags & int(kind)
     return MemoryObject(
@@ -96,13 +101,13 @@ def sub_buffer(parent: MemoryObject, flags: int, origin: int, size: int) -> Memo
 
 
 def cl_mem_svm_allocate(target: Target, flags: int, size: int, alignment: int) -> Refusals:
-    """Checks clSVMAlloc, which has no status and returns NULL for each refusal."""
+    """Checks a call of clSVMAlloc, which reports every failure by returning NULL."""
     if alignment.bit_count() > 1:
         yield Refusal("svm-alignment", alignment)
     if size == 0:
         yield Refusal("empty-buffer")
     if flags & (Memory.SVM_FINE_GRAIN_BUFFER | Memory.SVM_ATOMICS):
         yield Refusal("fine-grained-svm")
-    if _has_several(flags, ACCESS):
+    if _has_multiple_flags(flags, ACCESS):
         yield Refusal("memory-flags", flags)
     yield from _check_size(target, size)

@@ -1,4 +1,4 @@
-"""Puts the checks of each command other than a launch in Beignet's order."""
+"""Runs Beignet's checks for each clEnqueue command other than a kernel launch, in order."""
 
 import re
 from collections.abc import Callable
@@ -12,11 +12,11 @@ from .transfers import Transfer
 Rule = Callable[[Transfer], Refusals]
 
 
-def _nothing(_: Transfer) -> Refusals:
+def _no_checks(_: Transfer) -> Refusals:
     return iter(())
 
 
-# By its name without clEnqueue: the rule before the wait list, and the one after it.
+# For each function name without "clEnqueue": the rules to run before and after the wait list check.
 RULES: dict[str, tuple[Rule, Rule]] = {
     "ReadBuffer": (buffers.clEnqueueReadBuffer, buffers.cl_mem_map_auto),
     "WriteBuffer": (buffers.clEnqueueWriteBuffer, buffers.cl_mem_map_auto),
@@ -26,12 +26,12 @@ RULES: dict[str, tuple[Rule, Rule]] = {
     "CopyBuffer": (buffers.clEnqueueCopyBuffer, buffers.cl_mem_copy),
     "CopyBufferRect": (buffers.clEnqueueCopyBufferRect, buffers.cl_mem_copy_buffer_rect),
     "FillBuffer": (buffers.clEnqueueFillBuffer, buffers.cl_mem_copy),
-    "UnmapMemObject": (_nothing, buffers.cl_enqueue_unmap_mem_object),
-    "NativeKernel": (_nothing, buffers.cl_enqueue_native_kernel),
+    "UnmapMemObject": (_no_checks, buffers.cl_enqueue_unmap_mem_object),
+    "NativeKernel": (_no_checks, buffers.cl_enqueue_native_kernel),
     "SVMMemcpy": (buffers.clEnqueueSVMMemcpy, buffers.cl_enqueue_svm_mem_copy),
     "SVMMemFill": (buffers.clEnqueueSVMMemFill, buffers.cl_enqueue_svm_mem_copy),
-    "SVMMap": (buffers.clEnqueueSVMMap, _nothing),
-    "SVMUnmap": (_nothing, buffers.clEnqueueSVMUnmap),
+    "SVMMap": (buffers.clEnqueueSVMMap, _no_checks),
+    "SVMUnmap": (_no_checks, buffers.clEnqueueSVMUnmap),
     "ReadImage": (images.clEnqueueReadImage, images.cl_enqueue_read_image),
     "WriteImage": (images.clEnqueueWriteImage, images.cl_enqueue_write_image),
     "MapImage": (images.clEnqueueMapImage, buffers.cl_mem_map_auto),
@@ -43,8 +43,8 @@ RULES: dict[str, tuple[Rule, Rule]] = {
 
 
 def check_command(function: str, command: Transfer, wait_list: WaitList) -> Refusals:
-    """Checks a command's arguments, then its wait list, and then how it is carried out."""
-    before, after = RULES.get(function.removeprefix("clEnqueue"), (_nothing, _nothing))
+    """Checks a command's arguments, then its wait list, and then the command's execution."""
+    before, after = RULES.get(function.removeprefix("clEnqueue"), (_no_checks, _no_checks))
     yield from before(command)
     yield from cl_event_check_waitlist(wait_list)
     yield from cl_event_is_ready(wait_list)
@@ -52,5 +52,8 @@ def check_command(function: str, command: Transfer, wait_list: WaitList) -> Refu
 
 
 def does_nothing(function: str, command: Transfer) -> bool:
-    """Whether it is a transfer of no bytes. Beignet accepts some that other drivers refuse."""
+    """Returns whether the command is a read, write, copy or fill of zero bytes.
+
+    Beignet accepts some empty transfers that other drivers refuse.
+    """
     return command.is_empty and bool(re.search("Read|Write|Copy|Fill|Memcpy", function))

@@ -1,4 +1,4 @@
-"""The checks of images and their formats, from src/cl_api.c, cl_mem.c and cl_image.c."""
+"""Beignet's rules for creating images and samplers, from src/cl_api.c, cl_mem.c and cl_image.c."""
 
 from collections.abc import Mapping
 
@@ -26,7 +26,7 @@ _ADDRESSING_MODES, _FILTER_MODES = range(0x1130, 0x1135), range(0x1140, 0x1142)
 
 
 def cl_image_byte_per_pixel(image: Image) -> int:
-    """Gives the bytes of a pixel, or 0 for a pair that is no format at all."""
+    """Returns the bytes per pixel, or 0 if the channel order and type are not a valid format."""
     order, channel_type = (
         CHANNEL_ORDERS.get(image.order, ""),
         CHANNEL_TYPES.get(image.channel_type, ""),
@@ -44,14 +44,14 @@ def cl_image_byte_per_pixel(image: Image) -> int:
 
 
 def cl_image_get_supported_fmt(target: Target, flags: int) -> list[str]:
-    """Answers clGetSupportedImageFormats. The sRGB formats can only be read."""
+    """Returns the formats that clGetSupportedImageFormats lists. sRGB formats are read-only."""
     is_written = flags & (Memory.WRITE_ONLY | Memory.READ_WRITE | Memory.KERNEL_READ_AND_WRITE)
     formats = target.capabilities.formats
     return [name for name in formats if not (is_written and name.startswith("s"))]
 
 
 def clCreateImage(target: Target, image: Image, buffer: MemoryObject) -> Refusals:
-    """Checks a new image. `buffer` is the one that it is made over, if any."""
+    """Checks a call of clCreateImage. `buffer` is the image's underlying buffer, or NO_MEMORY."""
     if image.order not in _KNOWN_ORDERS or image.channel_type not in _KNOWN_TYPES:
         yield Refusal("no-format", image.format)
     takes_buffer = image.kind == "IMAGE1D_BUFFER" or (
@@ -77,7 +77,7 @@ def clCreateImage(target: Target, image: Image, buffer: MemoryObject) -> Refusal
 
 def _cl_mem_new_image_from_buffer(target: Target, image: Image, buffer: MemoryObject) -> Refusals:
     pixel = cl_image_byte_per_pixel(image)
-    most = target.capabilities.number("CL_DEVICE_IMAGE_MAX_BUFFER_SIZE")
+    maximum = target.capabilities.number("CL_DEVICE_IMAGE_MAX_BUFFER_SIZE")
     if not buffer.size or image.flags & HOST_POINTER:
         yield Refusal("image-description")
     widens_host_access = (
@@ -87,8 +87,8 @@ def _cl_mem_new_image_from_buffer(target: Target, image: Image, buffer: MemoryOb
         buffer.flags & HOST_ACCESS and widens_host_access
     ):
         yield Refusal("memory-flags", image.flags)
-    if image.width > most:
-        yield Refusal("buffer-image-width", ("width", image.width), most)
+    if image.width > maximum:
+        yield Refusal("buffer-image-width", ("width", image.width), maximum)
     if image.width * pixel > buffer.size:
         yield Refusal("row-beyond-buffer", image.width * pixel, buffer.size)
     if image.kind == "IMAGE2D":
@@ -97,8 +97,8 @@ def _cl_mem_new_image_from_buffer(target: Target, image: Image, buffer: MemoryOb
             yield Refusal("image-base")
         return
     # Beignet makes this image as wide as the whole buffer, whatever width was asked for.
-    if not 0 < (pixels := buffer.whole.size // pixel) <= most:
-        yield Refusal("image-buffer-size", pixels, most)
+    if not 0 < (pixels := buffer.whole.size // pixel) <= maximum:
+        yield Refusal("image-buffer-size", pixels, maximum)
     if buffer.parent:
         yield Refusal("image-over-sub-buffer")
     if buffer.place_in_page:
@@ -117,9 +117,9 @@ def _cl_mem_new_image(target: Target, image: Image, buffer_size: int = 0) -> Ref
         sides.append(("depth", image.depth, 0, limit("CL_DEVICE_IMAGE3D_MAX_DEPTH")))
     elif has_slices:
         sides.append(("array size", image.array_size, 0, limit("CL_DEVICE_IMAGE_MAX_ARRAY_SIZE")))
-    for side, extent, least, most in sides:
-        if not least <= extent <= most:
-            yield Refusal("image-size", (side, extent), most)
+    for side, extent, minimum, maximum in sides:
+        if not minimum <= extent <= maximum:
+            yield Refusal("image-size", (side, extent), maximum)
 
     row = image.width * cl_image_byte_per_pixel(image)
     if buffer_size:
@@ -129,20 +129,21 @@ def _cl_mem_new_image(target: Target, image: Image, buffer_size: int = 0) -> Ref
         return
     pitch, slice_pitch = image.row_pitch or row, 0 if image.kind == "IMAGE2D" else image.slice_pitch
     if not image.has_host_pointer:
-        is_wrong = bool(image.row_pitch or slice_pitch)
+        has_invalid_pitch = bool(image.row_pitch or slice_pitch)
     else:
-        is_wrong = pitch < row or (
+        has_invalid_pitch = pitch < row or (
             0 < slice_pitch < pitch * height if has_slices else slice_pitch % pitch != 0
         )
-    if is_wrong:
+    if has_invalid_pitch:
         yield Refusal("image-pitch", (image.row_pitch, image.slice_pitch), row)
     last_side, extent, _, _ = sides[-1]
-    if has_slices and extent == 0:  # It allocates nothing, and then sets the tiling of that.
+    if has_slices and extent == 0:
+        # Beignet allocates nothing, and then crashes when it sets the allocation's tiling.
         yield Refusal("no-slices", last_side)
 
 
 def cl_mem_image_init(target: Target, image: Image, buffer: MemoryObject) -> MemoryObject:
-    """Makes an image. A 1D image over a buffer moves the buffer into the image's own memory."""
+    """Creates an image. A 1D image over a buffer reallocates that buffer in the image's memory."""
     if image.kind == "IMAGE1D_BUFFER":
         buffer.moves += 1
     parent, layout = buffer if buffer.size else None, _layout(target, image, buffer.size)
@@ -152,36 +153,45 @@ def cl_mem_image_init(target: Target, image: Image, buffer: MemoryObject) -> Mem
 
 
 def _layout(target: Target, image: Image, buffer_size: int) -> Layout:
+    """Computes the pitches and size with which Beignet stores an image."""
     generation = target.gpu.generation
     pixel, is_1d = cl_image_byte_per_pixel(image), image.kind.startswith("IMAGE1D")
     width, height = image.width, 1 if is_1d else image.height
     depth = image.array_size if "ARRAY" in image.kind else image.depth if "3D" in image.kind else 1
     if image.kind == "IMAGE1D_BUFFER":
-        pixels, most = (
+        pixels, maximum = (
             buffer_size // pixel,
             target.capabilities.number("CL_DEVICE_IMAGE2D_MAX_WIDTH"),
         )
-        width, height = min(pixels, most), -(-pixels // most)
+        width, height = min(pixels, maximum), -(-pixels // maximum)
     elif buffer_size:
         return Layout(
             (width, height, 1), pixel, max(width * pixel, image.row_pitch), 0, buffer_size
         )
-    # These align a row's bytes, the rows of the whole, and the rows of a slice.
-    row, rows, slice_rows = 512, 8, 2
+    # The row alignment is in bytes, and the two height alignments are in rows.
+    row_alignment, height_alignment, slice_height_alignment = 512, 8, 2
     if target.rules.tiles_in_y_from_gen8 and generation >= 8:
-        row, rows, slice_rows = 128, 32, 32 if generation >= 9 else 4
-    if is_1d or aligned(width * pixel, row) * aligned(height, rows) * depth > _MAX_TILING_SIZE:
-        row, rows = 1, 4 if generation >= 8 else 2
-        slice_rows = rows
-    row_pitch = aligned(width * pixel, row)
+        row_alignment, height_alignment, slice_height_alignment = (
+            128,
+            32,
+            32 if generation >= 9 else 4,
+        )
+    if (
+        is_1d
+        or aligned(width * pixel, row_alignment) * aligned(height, height_alignment) * depth
+        > _MAX_TILING_SIZE
+    ):
+        row_alignment, height_alignment = 1, 4 if generation >= 8 else 2
+        slice_height_alignment = height_alignment
+    row_pitch = aligned(width * pixel, row_alignment)
     has_slices = image.kind.endswith(("ARRAY", "3D"))
-    slice_pitch = row_pitch * aligned(height, slice_rows) if has_slices else 0
-    size = row_pitch * aligned(height, rows) * depth
+    slice_pitch = row_pitch * aligned(height, slice_height_alignment) if has_slices else 0
+    size = row_pitch * aligned(height, height_alignment) * depth
     return Layout((width, height, depth), pixel, row_pitch, slice_pitch, size)
 
 
 def clCreateSampler(properties: Mapping[int, int]) -> Refusals:
-    """Checks a sampler's modes, by their names for clCreateSamplerWithProperties."""
+    """Checks a sampler's properties, which are keyed as in clCreateSamplerWithProperties."""
     if (
         properties.keys() - {_NORMALIZED_COORDS, _ADDRESSING_MODE, _FILTER_MODE}
         or properties.get(_ADDRESSING_MODE, _ADDRESSING_MODES[0]) not in _ADDRESSING_MODES

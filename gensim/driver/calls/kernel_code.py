@@ -1,4 +1,4 @@
-"""What Beignet is known to build wrongly, and what a revision's compiler lacks of Debian's."""
+"""Detects kernels that Beignet compiles incorrectly, or that need features a revision lacks."""
 
 import re
 from fnmatch import fnmatchcase
@@ -9,37 +9,48 @@ from gensim.launch import KernelCode
 from gensim.output.wording import listed
 
 MISPLACED_FIELDS = (
-    "Beignet pads even a packed struct, and drops the padding at the end of an inner one. Order "
-    "and pad the fields so that neither matters, or load them from a uchar pointer."
+    "Beignet pads packed structs, and omits the padding at the end of nested structs. Order and "
+    "pad the fields so that no implicit padding is needed, or load them through a uchar pointer."
 )
 _COLLECTIVE = re.compile(r"(?:work|sub)_group_(?:broadcast|reduce_|scan_)")
 
 
 def wrong_code(target: Target, code: KernelCode) -> str:
-    """Tells why a kernel that builds would compute wrongly, and the way round; or is empty."""
+    """Explains why a kernel builds but computes wrong results, and suggests a workaround.
+
+    Returns "" if the kernel has no known problem on this target.
+    """
     if code.misreads:
         return (
-            f"It builds, but Beignet uses other bytes than the host does. {code.misreads[0]} "
-            f"{MISPLACED_FIELDS}"
+            "The kernel builds, but Beignet lays out a struct differently from the host. "
+            f"{code.misreads[0]} {MISPLACED_FIELDS}"
         )
-    # Their unit tests are marked WITH_ISSUE, by 732e5028 and 0e8b5cbb.
+    # Commits 732e5028 and 0e8b5cbb mark Beignet's unit tests for these functions as WITH_ISSUE.
     names = [name for name in code.on_longs if _COLLECTIVE.match(name)]
     if names and target.gpu.generation < 8:
         return (
-            f"It builds, but gives {listed(names)} a 64-bit integer, which by Beignet's own tests "
-            "does not work before Broadwell. Use int, or go through __local memory."
+            f"The kernel builds, but passes a 64-bit integer to {listed(names)}. According to "
+            "Beignet's own tests, that does not work before Broadwell. Use int, or exchange the "
+            "values through __local memory."
         )
     return ""
 
 
 def doubt_about(target: Target, code: KernelCode) -> str:
-    """Tells why a build by Debian's compiler does not vouch for the target's; or is empty."""
-    debians = find_revision(DEBIAN).capabilities[target.gpu.generation].builtins
-    lacking = set(debians) - set(target.capabilities.builtins)
-    names = [name for name in code.builtins if any(fnmatchcase(name, each) for each in lacking)]
+    """Warns if the source uses built-in functions that work in Debian's build but not the target.
+
+    gensim runs only Debian's compiler, so a successful build proves nothing about those functions.
+    Returns "" if the source uses none of them.
+    """
+    debian_builtins = find_revision(DEBIAN).capabilities[target.gpu.generation].builtins
+    lacking = set(debian_builtins) - set(target.capabilities.builtins)
+    names = [
+        name for name in code.builtins if any(fnmatchcase(name, pattern) for pattern in lacking)
+    ]
     if not names:
         return ""
     return (
-        f"The source uses {listed(names)}, which Beignet {target.driver} lacks or gets wrong. "
-        "Only Debian's compiler was run, and it cannot vouch for that one."
+        f"The source uses {listed(names)}, which Beignet {target.driver} lacks or compiles "
+        "incorrectly. Only Debian's compiler was run, so the build is not checked for that "
+        "revision."
     )

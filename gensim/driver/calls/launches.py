@@ -1,4 +1,4 @@
-"""The checks of clEnqueueNDRangeKernel that are not about sizes, from src/cl_api_kernel.c."""
+"""Beignet's checks in clEnqueueNDRangeKernel that do not concern sizes (src/cl_api_kernel.c)."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from .refusal import Refusal, Refusals
 
 
 def check_request(work_dim: int, has_global_size: bool) -> Refusals:
-    """Makes the first checks, which a call fails if it describes no launch at all."""
+    """Checks that `work_dim` is 1 to 3 and the global size is not NULL. These checks come first."""
     if not 1 <= work_dim <= 3:
         yield Refusal("dimensions", work_dim)
     if not has_global_size:
@@ -22,7 +22,11 @@ def check_request(work_dim: int, has_global_size: bool) -> Refusals:
 def check_besides_sizes(
     target: Target, outcome: Outcome, wait_list: WaitList, unset: Sequence[int]
 ) -> Refusals:
-    """Checks the wait list and the arguments, as far as the call gets before its sizes stop it."""
+    """Checks a launch's wait list and kernel arguments.
+
+    Beignet interleaves these checks with its size checks, so any that come after a failed size
+    check in `outcome` are skipped.
+    """
     stop = outcome.stop
     if stop and stop.status == Status.INVALID_WORK_GROUP_SIZE:
         return

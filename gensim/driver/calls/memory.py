@@ -1,4 +1,4 @@
-"""What Beignet keeps of a memory object, and of where its bytes are (src/cl_mem.h)."""
+"""The state that Beignet keeps for each memory object, based on src/cl_mem.h."""
 
 from typing import Literal, NamedTuple
 
@@ -8,7 +8,7 @@ from device_tables.opencl import IMAGE_TYPES, Memory, format_name
 
 
 class Image(NamedTuple):
-    """What clCreateImage is given, or one of the two calls that came before it."""
+    """The arguments of clCreateImage, or of the older clCreateImage2D or clCreateImage3D."""
 
     function: str
     flags: int
@@ -24,24 +24,26 @@ class Image(NamedTuple):
     has_levels_or_samples: bool = False
     has_host_pointer: bool = False
     buffer: int = 0
-    """The token of the buffer that it is made over."""
+    """The token (the layer's number for an object) of the image's underlying buffer, or 0."""
 
     @property
     def kind(self) -> str:
-        """Its type without CL_MEM_OBJECT_, such as IMAGE2D; empty for an unknown one."""
+        """The image type without CL_MEM_OBJECT_, such as "IMAGE2D", or "" if it is unknown."""
         return IMAGE_TYPES.get(self.image_type, "")
 
     @property
     def format(self) -> str:
-        """Its format, as in RGBA/FLOAT."""
+        """The image's channel order and channel type, such as "RGBA/FLOAT"."""
         return format_name(self.order, self.channel_type)
 
 
 class Layout(NamedTuple):
-    """How an image lies in memory. An array's layers are its depth."""
+    """The arrangement of an image in memory."""
 
     extent: tuple[int, int, int]
+    """The width, height and depth in pixels. For an image array, the depth is the layer count."""
     pixel: int
+    """The size of one pixel in bytes."""
     row_pitch: int
     slice_pitch: int
     size: int
@@ -52,39 +54,42 @@ _NO_IMAGE, _NO_LAYOUT = Image("", 0, 0, 0, 0, 0), Layout((0, 0, 0), 0, 0, 0, 0)
 
 @define(eq=False)
 class MemoryObject:
-    """A buffer, an image or an allocation of shared virtual memory."""
+    """A buffer, an image or an allocation of shared virtual memory (SVM)."""
 
     kind: Literal["none", "buffer", "image", "svm"]
     flags: int = 0
     size: int = 0
     parent: "MemoryObject | None" = None
-    """The buffer of a sub-buffer, or of an image over one."""
+    """The underlying buffer, if this object is a sub-buffer or an image over a buffer."""
     origin: int = 0
-    """In its parent."""
+    """A sub-buffer's offset within its parent, in bytes."""
     is_userptr: bool = False
-    """The GPU reaches the host's own pages, and no copy of them."""
+    """Whether the GPU accesses the host's memory pages directly, rather than a copy."""
     place_in_page: int = 0
-    """Of such a host pointer."""
+    """The host pointer's offset within its page, if the GPU accesses the host's pages directly."""
     moves: int = 0
-    """How often a 1D image has moved a buffer; for a part of one, how often before it was made."""
+    """The number of times that creating a 1D image over this buffer has reallocated the buffer.
+
+    For a sub-buffer or an image, this is the parent's count when the object was created.
+    """
     image: Image = _NO_IMAGE
     layout: Layout = _NO_LAYOUT
     token: int = 0
-    """The number by which a run knows it."""
+    """The number that identifies this object between the OpenCL layer and Python."""
 
     @property
     def whole(self) -> "MemoryObject":
-        """The buffer that it is a part of, or else itself."""
+        """The outermost parent buffer, or this object itself if it has no parent."""
         return self.parent.whole if self.parent else self
 
     @property
     def start(self) -> int:
-        """Where its bytes start in what Beignet allocated."""
+        """The offset in bytes of this object's data within Beignet's underlying allocation."""
         return self.origin + (self.parent.start if self.parent else self.place_in_page)
 
     @property
     def uses_host_pointer(self) -> bool:
-        """Whether it has CL_MEM_USE_HOST_PTR."""
+        """Whether the object's flags include CL_MEM_USE_HOST_PTR."""
         return bool(self.flags & Memory.USE_HOST_PTR)
 
 
@@ -92,12 +97,12 @@ NO_MEMORY = MemoryObject("none")
 
 
 class Pointer(NamedTuple):
-    """A pointer that a program gives to a call."""
+    """A pointer that the program passes to an OpenCL call."""
 
     is_given: bool = False
-    """Whether it is not NULL."""
+    """Whether the pointer is not NULL."""
     svm: MemoryObject = NO_MEMORY
-    """The allocation of shared virtual memory that it points into."""
+    """The shared virtual memory allocation that the pointer points into, or NO_MEMORY."""
     svm_offset: int = 0
 
 
@@ -105,5 +110,5 @@ NULL = Pointer()
 
 
 def aligned(size: int, unit: int) -> int:
-    """Rounds a size up to a multiple of the unit."""
+    """Rounds `size` up to a multiple of `unit`."""
     return -(-size // unit) * unit

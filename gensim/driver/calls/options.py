@@ -1,22 +1,22 @@
-"""How Beignet reads build options, from src/cl_program.c and backend/src/backend/program.cpp."""
+"""Beignet's parsing of build options, from src/cl_program.c and backend/src/backend/program.cpp."""
 
 import re
 
 from device_tables import Target
 
 DEFAULT_LANGUAGE = 120
-"""The OpenCL C that it compiles unless told, as __OPENCL_C_VERSION__ has it."""
+"""The value of __OPENCL_C_VERSION__ when no -cl-std option is given: OpenCL C 1.2."""
 
 
 def option_words(options: str) -> list[str]:
-    """Splits options as Beignet does: at spaces, except between double quotes."""
+    """Splits build options as Beignet does: at spaces, except between double quotes."""
     return re.findall(r'(?:"[^"]*"|[^ ])+', options)
 
 
 def refused_option(target: Target, options: str) -> str | None:
-    """Finds the first option that is known to fail the build, whatever the source.
+    """Returns the first build option that the target's revision is known to refuse, or None.
 
-    Other options are the compiler's to judge.
+    Such an option fails the build whatever the source is. The compiler checks all other options.
     """
     has_opencl_2 = target.rules.takes_cl2_option and target.gpu.generation >= 9
     standards = ["CL1.1", "CL1.2", *(["CL2.0"] if has_opencl_2 else [])]
@@ -31,10 +31,10 @@ def refused_option(target: Target, options: str) -> str | None:
 
 
 def is_opencl_2(options: str) -> bool:
-    """Whether the options ask for OpenCL C 2.0, in which pointers and `__constant` change."""
+    """Returns whether the options select OpenCL C 2.0, which changes pointers and `__constant`."""
     return "-cl-std=CL2.0" in option_words(options)
 
 
 def address_bits(options: str) -> int:
-    """Gives the width of a pointer in a kernel that is built with these options."""
+    """Returns the size of a pointer, in bits, in a kernel that is built with these options."""
     return 64 if is_opencl_2(options) else 32

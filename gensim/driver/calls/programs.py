@@ -1,4 +1,4 @@
-"""The checks of src/cl_program.c that come before the compiler is called."""
+"""Beignet's checks of program objects that do not involve the compiler, from src/cl_program.c."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -6,40 +6,51 @@ from pathlib import PurePosixPath
 from .refusal import Refusal, Refusals
 
 MAX_SAMPLERS = 16
-"""Of one kernel. cl_kernel_setup asserts it, at the end of each build."""
+"""The maximum number of samplers in a kernel, which cl_kernel_setup asserts after each build."""
 
 
 def cl_program_compile(references: int, header_names: Sequence[str]) -> Refusals:
-    """Checks clCompileProgram, and clBuildProgram, which has no headers."""
+    """Checks the program's reference count and header names before a compile or a build.
+
+    clBuildProgram takes no headers, so it passes an empty `header_names`.
+    """
     if references > 1:
         yield Refusal("retained-program")
-    made = {PurePosixPath(".")}
-    for name in header_names:  # It writes each to a file, and makes one folder for each at most.
+    created_folders = {PurePosixPath(".")}
+    # Beignet writes each header to a file, and creates at most one folder level per header.
+    for name in header_names:
         folder = PurePosixPath(name.lstrip("/")).parent
-        if folder.parent not in made:
+        if folder.parent not in created_folders:
             yield Refusal("deep-header", name)
-        made.add(folder)
+        created_folders.add(folder)
 
 
 def cl_program_link(are_compiled: Sequence[bool]) -> Refusals:
-    """Checks that either all of a link's inputs are compiled objects, or none is."""
+    """Checks that either all or none of clLinkProgram's inputs are compiled objects."""
     if any(are_compiled) and not all(are_compiled):
         yield Refusal("link-inputs")
 
 
 def cl_program_create_from_source(loses_strings: bool) -> Refusals:
-    """Checks the strings, which Beignet joins with any NUL that their lengths take in."""
+    """Detects source that Beignet truncates because a string's length includes its NUL.
+
+    Beignet joins the strings with the NUL in place, so the later strings are lost.
+    """
     if loses_strings:
         yield Refusal("source-cut-at-nul")
 
 
 def check_temporary_headers(ignores_children: bool) -> Refusals:
-    """Checks the end of cl_program_compile, which removes its headers by system("rm")."""
+    """Detects the abort in clCompileProgram when the process ignores SIGCHLD.
+
+    cl_program_compile removes its temporary headers with system("rm"), and asserts on the exit
+    status, which is unavailable while SIGCHLD is ignored.
+    """
     if ignores_children:
         yield Refusal("ignored-sigchld")
 
 
-def check_binary(is_as_first_asked: bool) -> Refusals:
-    """Checks a query for a program's binary, which Beignet makes only once."""
-    if not is_as_first_asked:
+def check_binary(is_unchanged_since_first_query: bool) -> Refusals:
+    """Detects a stale program binary. Beignet keeps returning the binary from the first query."""
+    if not is_unchanged_since_first_query:
         yield Refusal("stale-binary")

@@ -1,6 +1,6 @@
-"""What Beignet answers to clGetPlatformInfo, clGetDeviceInfo and clGetKernelWorkGroupInfo.
+"""Beignet's answers to OpenCL queries about platforms, devices, kernels and memory objects.
 
-The figures are in device_tables. A query that has no answer here is one that the revision lacks.
+The values come from device_tables. If a query has no answer here, the revision does not support it.
 """
 
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from gensim.launch import Kernel
 from .memory import MemoryObject
 
 Answers = dict[str, int | str | list[int] | None]
-"""By the name of a query. None stands for one that the revision lacks."""
+"""The answer to each query, by the query's name. None means that the revision lacks the query."""
 _CL_MEM_OBJECT_BUFFER = 0x10F0
-# The order of src/cl_extensions.h, which is not the one in which they came.
+# The order in src/cl_extensions.h, which differs from the order in which they were added.
 _EXTENSION_ORDER = """cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics
 cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics cl_khr_byte_addressable_store
 cl_khr_3d_image_writes cl_khr_image2d_from_buffer cl_khr_depth_images cl_khr_spir
@@ -24,12 +24,14 @@ cl_khr_icd""".split()
 
 
 def _listed_extensions(target: Target) -> list[str]:
-    own = target.capabilities.extensions
-    first = [name for name in _EXTENSION_ORDER if name in own]
-    return first + [name for name in own if name not in first]
+    """Returns the target's extensions in the order in which Beignet lists them."""
+    supported = target.capabilities.extensions
+    first = [name for name in _EXTENSION_ORDER if name in supported]
+    return first + [name for name in supported if name not in first]
 
 
-def _tabled(target: Target, prefix: str) -> Answers:
+def _answers_from_tables(target: Target, prefix: str) -> Answers:
+    """Returns the answers in device_tables for the queries whose names start with `prefix`."""
     answers = target.capabilities.answers
     return {
         query: list(answer) if isinstance(answer, tuple) else answer
@@ -39,37 +41,39 @@ def _tabled(target: Target, prefix: str) -> Answers:
 
 
 def cl_get_platform_info(target: Target) -> Answers:
-    """Gives every answer to clGetPlatformInfo."""
+    """Returns the answer to every clGetPlatformInfo query."""
     opencl = "2.0" if target.rules.opencl_2_on_gen9 else "1.2"
     return {
-        **_tabled(target, "CL_PLATFORM_"),
+        **_answers_from_tables(target, "CL_PLATFORM_"),
         "CL_PLATFORM_VERSION": f"OpenCL {opencl} beignet {target.revision.reported_version}",
         "CL_PLATFORM_EXTENSIONS": " ".join(_listed_extensions(target)),
     }
 
 
 def cl_get_device_info(target: Target) -> Answers:
-    """Gives every answer to clGetDeviceInfo."""
-    row, revision, own = target.row, target.revision, target.capabilities
+    """Returns the answer to every clGetDeviceInfo query."""
+    entry, revision, capabilities = target.row, target.revision, target.capabilities
     opencl = "2.0" if target.rules.opencl_2_on_gen9 and target.gpu.generation >= 9 else "1.2"
-    lists_motion = (
+    lists_motion_estimation = (
         not target.rules.lists_only_own_kernels
-        or "cl_intel_motion_estimation" in own.device_extensions
+        or "cl_intel_motion_estimation" in capabilities.device_extensions
     )
     return {
-        **_tabled(target, "CL_DEVICE_"),
-        "CL_DEVICE_BUILT_IN_KERNELS": str(own.answers["CL_DEVICE_BUILT_IN_KERNELS"])
-        + "block_motion_estimate_intel;" * lists_motion,
+        **_answers_from_tables(target, "CL_DEVICE_"),
+        "CL_DEVICE_BUILT_IN_KERNELS": str(capabilities.answers["CL_DEVICE_BUILT_IN_KERNELS"])
+        + "block_motion_estimate_intel;" * lists_motion_estimation,
         "CL_DEVICE_NAME": reported_name(target),
         "CL_DEVICE_VERSION": f"OpenCL {opencl} beignet {revision.reported_version}",
         "CL_DEVICE_OPENCL_C_VERSION": f"OpenCL C {opencl} beignet {revision.reported_version}",
         "CL_DRIVER_VERSION": revision.reported_version,
-        "CL_DEVICE_EXTENSIONS": " ".join([*_listed_extensions(target), *own.device_extensions]),
-        "CL_DEVICE_MAX_COMPUTE_UNITS": row.eus,
+        "CL_DEVICE_EXTENSIONS": " ".join(
+            [*_listed_extensions(target), *capabilities.device_extensions]
+        ),
+        "CL_DEVICE_MAX_COMPUTE_UNITS": entry.eus,
         "CL_DEVICE_MAX_CLOCK_FREQUENCY": revision.max_clock_mhz,
-        "CL_DEVICE_MAX_WORK_GROUP_SIZE": row.max_work_group_size,
-        "CL_DEVICE_MAX_WORK_ITEM_SIZES": [row.max_work_item_size] * 3,
-        "CL_DEVICE_LOCAL_MEM_SIZE": row.local_mem_bytes,
+        "CL_DEVICE_MAX_WORK_GROUP_SIZE": entry.max_work_group_size,
+        "CL_DEVICE_MAX_WORK_ITEM_SIZES": [entry.max_work_item_size] * 3,
+        "CL_DEVICE_LOCAL_MEM_SIZE": entry.local_mem_bytes,
         **{
             f"CL_DEVICE_PREFERRED_VECTOR_WIDTH_{name.upper()}": n
             for name, n in revision.vector_widths.items()
@@ -78,24 +82,27 @@ def cl_get_device_info(target: Target) -> Answers:
 
 
 def cl_get_kernel_workgroup_info(target: Target, kernel: Kernel, local_bytes: int = 0) -> Answers:
-    """Answers for a kernel whose last launch had `local_bytes` of `__local` arguments."""
-    tells_spills = target.rules.tells_spill_size
+    """Returns the answers to clGetKernelWorkGroupInfo.
+
+    `local_bytes` is the total size of the `__local` arguments in the kernel's last launch.
+    """
+    reports_spill_size = target.rules.tells_spill_size
     return {
         "CL_KERNEL_WORK_GROUP_SIZE": kernel_work_group_size(target, kernel),
         "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": preferred_multiple(target, kernel),
         "CL_KERNEL_LOCAL_MEM_SIZE": kernel.slm_bytes + local_bytes,
-        "CL_KERNEL_SPILL_MEM_SIZE_INTEL": kernel.scratch_bytes if tells_spills else None,
+        "CL_KERNEL_SPILL_MEM_SIZE_INTEL": kernel.scratch_bytes if reports_spill_size else None,
     }
 
 
 def clGetMemObjectInfo(target: Target, memory: MemoryObject) -> Answers:
-    """Gives the answers, to clGetImageInfo too, that need not be any other driver's."""
+    """Returns the clGetMemObjectInfo and clGetImageInfo answers that can be specific to Beignet."""
     answers: Answers = {"CL_MEM_FLAGS": memory.flags}
     if "clSVMAlloc" not in target.capabilities.functions:
         answers["CL_MEM_USES_SVM_POINTER"] = None
     if memory.image.kind == "IMAGE1D_BUFFER":
         answers["CL_MEM_TYPE"] = _CL_MEM_OBJECT_BUFFER
-        # It covers its whole buffer, whatever width was asked for.
+        # The image covers its whole buffer, whatever width was requested.
         answers["CL_IMAGE_WIDTH"] = memory.whole.size // memory.layout.pixel
     if memory.kind == "image":
         answers["CL_MEM_SIZE"] = memory.layout.size
@@ -105,7 +112,7 @@ def clGetMemObjectInfo(target: Target, memory: MemoryObject) -> Answers:
 
 
 def reported_name(target: Target) -> str:
-    """Gives CL_DEVICE_NAME: that of the device's PCI id, or else of its row's first id."""
+    """Returns CL_DEVICE_NAME for the GPU's PCI id, or else for its table entry's first PCI id."""
     named = [
         i
         for i in identities_of(target.revision)
@@ -116,12 +123,13 @@ def reported_name(target: Target) -> str:
 
 
 def clGetKernelArgInfo(options: Sequence[str]) -> int:
-    """Gives the call's status, from the options of each of the program's sources.
+    """Returns the call's error code: 0 only if every source was built with -cl-kernel-arg-info.
 
-    The answers themselves are any driver's.
+    `options` has the build options of each of the program's sources. The argument information
+    itself is the same on every driver, so it is not simulated.
     """
     return (
         0
-        if all("-cl-kernel-arg-info" in each for each in options)
+        if all("-cl-kernel-arg-info" in source_options for source_options in options)
         else Status.KERNEL_ARG_INFO_NOT_AVAILABLE
     )

@@ -1,4 +1,4 @@
-"""How a rule says that a call fails a check, and the one place where a revision's checks apply."""
+"""Represents the checks that a call fails, and selects the failure that applies to a revision."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -9,29 +9,34 @@ from device_tables.checks import checks
 
 
 class Refusal(NamedTuple):
-    """A check that a call fails, with the values that its sentence shows."""
+    """A check that a call fails, with the values for the check's message."""
 
     check: str
-    """Its name in checks.toml."""
+    """The name of the check in checks.toml."""
     given: object = None
+    """The value from the call, which replaces `{given}` in the message."""
     limit: object = None
+    """The limit or expected value, which replaces `{limit}` in the message."""
 
 
 Refusals = Iterator[Refusal]
-"""What a rule gives: each check of any revision that the call fails, in the order of the source."""
+"""The checks that a call fails in any revision, in the order of Beignet's source."""
 
 
 def first_refusal(target: Target, function: str, refusals: Iterable[Refusal]) -> Refusal | None:
-    """Gives the refusal that a call meets: the first whose check the target's revision has."""
+    """Returns the first failed check that exists in the target's revision, or None."""
     for refusal in chain(_cl_khr_icd_dispatch(target, function), refusals):
         if refusal.check in target.capabilities.checks:
             return refusal
-        # A misspelt name would otherwise pass for a check that this revision lacks.
+        # A misspelt name would otherwise look like a check that this revision lacks.
         assert refusal.check in checks(), f"checks.toml lacks {refusal.check}"
     return None
 
 
 def _cl_khr_icd_dispatch(target: Target, function: str) -> Refusals:
-    """Checks the table of src/cl_khr_icd.c, which the loader calls even where it holds NULL."""
+    """Checks that the function is in Beignet's dispatch table (src/cl_khr_icd.c).
+
+    The ICD loader calls a table entry even if the entry is NULL, which crashes the program.
+    """
     if function not in target.capabilities.functions:
         yield Refusal("no-function")

@@ -1,6 +1,7 @@
-"""The checks of commands on buffers and SVM (src/cl_api_mem.c, cl_mem.c and cl_enqueue.c).
+"""Beignet's checks of commands on buffers and shared virtual memory (SVM).
 
-A `clEnqueue` rule comes before the wait list is looked at, and a `cl_` rule after it.
+They come from src/cl_api_mem.c, cl_mem.c and cl_enqueue.c. In general, rules named `clEnqueue...`
+run before the wait list is checked, and rules named `cl_...` run afterwards.
 """
 
 from typing import Annotated, NamedTuple
@@ -13,15 +14,16 @@ from .refusal import Refusal, Refusals
 Triple = tuple[int, int, int]
 OptionalTriple = Annotated[Triple, "may be NULL_TRIPLE"]
 NULL_TRIPLE = (2**64 - 1,) * 3
-"""Stands for an origin or a region that is not given. It lies beyond every bound."""
+"""Represents an origin or region that is NULL or absent. It is beyond every bound."""
 MAP_READ, MAP_WRITES = 1, 6
-"""CL_MAP_READ, and either of the two flags that ask to write."""
+"""The value of CL_MAP_READ, and the mask of CL_MAP_WRITE and CL_MAP_WRITE_INVALIDATE_REGION."""
 
 
 class Transfer(NamedTuple):
-    """A command's arguments. Each command has only some of them.
+    """The arguments of a memory command, such as a read, copy, fill or map.
 
-    An unmap has the offset, the size and the origin of its map.
+    Each command uses only some of the fields. An unmap carries the offset, size and origin of the
+    corresponding map.
     """
 
     memory: MemoryObject = NO_MEMORY
@@ -29,11 +31,11 @@ class Transfer(NamedTuple):
     destination: MemoryObject = NO_MEMORY
     memories: tuple[MemoryObject, ...] = ()
     pointer: Pointer = NULL
-    """The host's memory, the pattern of a fill, or the destination in SVM."""
+    """The host pointer, the fill pattern, or the destination in shared virtual memory."""
     source_pointer: Pointer = NULL
     blocking: bool = False
     flags: int = 0
-    """Of a map."""
+    """The cl_map_flags of a map command."""
     size: int = 0
     pattern_size: int = 0
     offset: int = 0
@@ -42,17 +44,17 @@ class Transfer(NamedTuple):
     source_origin: OptionalTriple = NULL_TRIPLE
     region: OptionalTriple = NULL_TRIPLE
     row_pitch: int = 0
-    """With `slice_pitch`, the first pair of pitches that the call takes."""
+    """The call's first row pitch. Rectangle commands have a second, in `other_row_pitch`."""
     slice_pitch: int = 0
     other_row_pitch: int = 0
     other_slice_pitch: int = 0
     takes_row_pitch: bool = False
-    """A map of an image is given a place to return it in."""
+    """Whether clEnqueueMapImage was given a pointer through which to return the row pitch."""
     takes_slice_pitch: bool = False
 
     @property
     def is_empty(self) -> bool:
-        """Whether a side of its region is 0, or its size if it has no region."""
+        """Whether a side of the region is 0 or, for a command without a region, the size is 0."""
         if self.region == NULL_TRIPLE:
             return self.size == 0
         kinds = {memory.image.kind for memory in (self.memory, self.source, self.destination)}
@@ -60,19 +62,19 @@ class Transfer(NamedTuple):
 
 
 def check_kinds(kind: str, *memories: MemoryObject) -> Refusals:
-    """Checks that each is a live memory object of that kind."""
+    """Checks that all of `memories` are live memory objects of the given kind."""
     if any(memory.kind != kind for memory in memories):
         yield Refusal("no-memory")
 
 
 def check_bounds(buffer: MemoryObject, end: int) -> Refusals:
-    """Checks that a buffer has `end` bytes."""
+    """Checks that the buffer is at least `end` bytes long."""
     if end > buffer.size:
         yield Refusal("beyond-buffer", end, buffer.size)
 
 
 def check_host_access(memory: MemoryObject, map_flags: int) -> Refusals:
-    """Checks that the memory's flags let the host read or write, as the map's ask."""
+    """Checks that the object's CL_MEM_HOST_ flags allow the access that `map_flags` requests."""
     forbidding = (Memory.HOST_WRITE_ONLY if map_flags & MAP_READ else 0) | (
         Memory.HOST_READ_ONLY if map_flags & MAP_WRITES else 0
     )
@@ -80,30 +82,37 @@ def check_host_access(memory: MemoryObject, map_flags: int) -> Refusals:
         yield Refusal("host-access")
 
 
-def check_history(*memories: MemoryObject) -> Refusals:
-    """Finds memory that was left behind when cl_mem_replace_buffer moved its buffer."""
+def check_not_reallocated(*memories: MemoryObject) -> Refusals:
+    """Detects a sub-buffer or image whose parent cl_mem_replace_buffer has since reallocated."""
     if any(memory.moves != memory.whole.moves for memory in memories):
         yield Refusal("moved-memory")
 
 
 def intel_gpgpu_bind_buf(*memories: MemoryObject) -> Refusals:
-    """Checks the memory of a kernel. Copies and fills are kernels too."""
+    """Checks the memory objects that a kernel uses. Beignet also copies and fills with kernels."""
     yield from (Refusal("ragged-size", memory.size) for memory in memories if memory.size % 4)
-    yield from check_history(*memories)
+    yield from check_not_reallocated(*memories)
 
 
 def cl_mem_map_auto(command: Transfer) -> Refusals:
-    """Checks the buffer of a command that the CPU carries out."""
-    memory, source = command.memory, Memory.ALLOC_HOST_PTR | Memory.COPY_HOST_PTR
-    if memory.parent and memory.is_userptr and memory.flags & source == Memory.ALLOC_HOST_PTR:
+    """Checks a memory object that the CPU accesses for a read, write or map."""
+    memory, allocation_flags = command.memory, Memory.ALLOC_HOST_PTR | Memory.COPY_HOST_PTR
+    if (
+        memory.parent
+        and memory.is_userptr
+        and memory.flags & allocation_flags == Memory.ALLOC_HOST_PTR
+    ):
         yield Refusal("allocated-sub-buffer")
     if memory.is_userptr and memory.whole.moves:
         yield Refusal("parted-from-host")
-    yield from check_history(memory)
+    yield from check_not_reallocated(memory)
 
 
 def clEnqueueMapBuffer(command: Transfer, access: int = 0) -> Refusals:
-    """Checks a map's range and access. With `access` it checks a read or a write."""
+    """Checks the range and host access of a buffer map.
+
+    Reads and writes share these checks. They pass `access`, and must also have a host pointer.
+    """
     yield from check_kinds("buffer", command.memory)
     if command.is_empty:
         yield Refusal("empty-transfer")
@@ -114,17 +123,17 @@ def clEnqueueMapBuffer(command: Transfer, access: int = 0) -> Refusals:
 
 
 def clEnqueueReadBuffer(command: Transfer) -> Refusals:
-    """Checks the range, the pointer, and that the host may read."""
+    """Checks a buffer read's range and host pointer, and that the host may read the buffer."""
     return clEnqueueMapBuffer(command, MAP_READ)
 
 
 def clEnqueueWriteBuffer(command: Transfer) -> Refusals:
-    """Checks the range, the pointer, and that the host may write."""
+    """Checks a buffer write's range and host pointer, and that the host may write the buffer."""
     return clEnqueueMapBuffer(command, MAP_WRITES)
 
 
 def _pitches(command: Transfer) -> list[tuple[int, int]]:
-    """Gives the row pitch and the slice pitch of each side, with the zeros filled in."""
+    """Returns both (row pitch, slice pitch) pairs of a command, with defaults in place of 0."""
     given = (
         (command.row_pitch, command.slice_pitch),
         (command.other_row_pitch, command.other_slice_pitch),
@@ -147,7 +156,7 @@ def _check_rectangle(command: Transfer, *sides: tuple[MemoryObject, Triple]) -> 
 
 
 def clEnqueueReadBufferRect(command: Transfer, access: int = MAP_READ) -> Refusals:
-    """Checks the host's access, the pointer, the pitches and the rectangle."""
+    """Checks a rectangular read's host access, host pointer, pitches and bounds."""
     yield from check_kinds("buffer", command.memory)
     yield from check_host_access(command.memory, access)
     if not command.pointer.is_given:
@@ -156,17 +165,17 @@ def clEnqueueReadBufferRect(command: Transfer, access: int = MAP_READ) -> Refusa
 
 
 def clEnqueueWriteBufferRect(command: Transfer) -> Refusals:
-    """Makes the checks of a read, for writing."""
+    """Checks a rectangular write in the same way as a read, but requires host write access."""
     return clEnqueueReadBufferRect(command, MAP_WRITES)
 
 
 def clEnqueueCopyBuffer(command: Transfer) -> Refusals:
-    """Checks both ranges, and looks for an overlap in Beignet's faulty way."""
+    """Checks a copy's source and destination ranges, and applies Beignet's faulty overlap test."""
     source, destination = command.source, command.destination
     yield from check_kinds("buffer", source, destination)
     yield from check_bounds(source, command.source_offset + command.size)
     yield from check_bounds(destination, command.offset + command.size)
-    # Its test of an overlap holds only for equal offsets, and never compares the parents.
+    # Beignet detects an overlap only at equal offsets, and never compares sub-buffers' parents.
     start = command.source_offset + source.origin
     if start == command.offset + destination.origin and (command.size or not start):
         if source is destination:
@@ -175,26 +184,33 @@ def clEnqueueCopyBuffer(command: Transfer) -> Refusals:
             yield Refusal("overlap" if source.parent is destination.parent else "alike-sub-buffers")
 
 
-def boxes_overlap(one: Triple, other: Triple, region: Triple) -> bool:
-    """Whether a region at one origin shares a point with the same region at another."""
-    return all(abs(a - b) < side for a, b, side in zip(one, other, region, strict=True))
+def boxes_overlap(origin: Triple, other_origin: Triple, region: Triple) -> bool:
+    """Returns whether two boxes of size `region`, at the two given origins, overlap."""
+    return all(abs(a - b) < side for a, b, side in zip(origin, other_origin, region, strict=True))
 
 
 def check_copy_overlap(command: Transfer) -> bool:
-    """Whether a copy within a buffer overlaps, as Beignet counts it.
+    """Returns whether Beignet considers a rectangular copy within one buffer to overlap.
 
-    A rectangle that wraps into the other's rows or slices is compared by its whole span.
+    If one rectangle wraps around into the other's rows or slices, Beignet compares their whole byte
+    ranges.
     """
     (row, plane), _ = _pitches(command)
-    one, other, region = command.source_origin, command.origin, command.region
+    source, destination, region = command.source_origin, command.origin, command.region
     periods = (row, plane // row) if region[2] > 1 else (row,)
-    wraps = any(abs(one[n] - other[n]) + region[n] > period for n, period in enumerate(periods))
-    start, other_start, span = (x + y * row + z * plane for x, y, z in (one, other, region))
-    return boxes_overlap(one, other, region) or (wraps and abs(start - other_start) < span)
+    wraps = any(
+        abs(source[n] - destination[n]) + region[n] > period for n, period in enumerate(periods)
+    )
+    source_start, destination_start, span = (
+        x + y * row + z * plane for x, y, z in (source, destination, region)
+    )
+    return boxes_overlap(source, destination, region) or (
+        wraps and abs(source_start - destination_start) < span
+    )
 
 
 def clEnqueueCopyBufferRect(command: Transfer) -> Refusals:
-    """Checks both rectangles, and within one buffer that they do not overlap."""
+    """Checks both rectangles of a copy, and that they do not overlap if they share a buffer."""
     yield from check_kinds("buffer", command.source, command.destination)
     yield from _check_rectangle(
         command, (command.source, command.source_origin), (command.destination, command.origin)
@@ -207,13 +223,13 @@ def clEnqueueCopyBufferRect(command: Transfer) -> Refusals:
 
 
 def cl_mem_copy(command: Transfer) -> Refusals:
-    """Checks the buffers of a copy or a fill, which Beignet makes with a kernel."""
+    """Checks the buffers of a copy or a fill, which Beignet performs with a built-in kernel."""
     if not command.is_empty:
         yield from intel_gpgpu_bind_buf(command.source, command.destination, command.memory)
 
 
 def cl_mem_copy_buffer_rect(command: Transfer) -> Refusals:
-    """Checks both buffers, and finds the rectangle that crashes Beignet."""
+    """Checks both buffers, and detects a rectangle of whole rows, which crashes Beignet."""
     width, height, _ = command.region
     yield from cl_mem_copy(command)
     if set(_pitches(command)) == {(width, width * height)}:
@@ -221,12 +237,13 @@ def cl_mem_copy_buffer_rect(command: Transfer) -> Refusals:
 
 
 def _check_pattern(size: int, *multiples: int) -> Refusals:
-    if size.bit_count() != 1 or size > 128 or any(each % size for each in multiples):
+    """Checks that a fill pattern's size is a power of two up to 128 that divides `multiples`."""
+    if size.bit_count() != 1 or size > 128 or any(multiple % size for multiple in multiples):
         yield Refusal("pattern")
 
 
 def clEnqueueFillBuffer(command: Transfer) -> Refusals:
-    """Checks the range and the pattern."""
+    """Checks that a fill is within the buffer and has a valid pattern."""
     yield from check_kinds("buffer", command.memory)
     yield from check_bounds(command.memory, command.offset + command.size)
     if not command.pointer.is_given:
@@ -235,7 +252,7 @@ def clEnqueueFillBuffer(command: Transfer) -> Refusals:
 
 
 def _pitches_agree_at(memory: MemoryObject, origin: Triple) -> bool:
-    """Whether an origin in an image lies at the same offset by the host's pitches and Beignet's."""
+    """Returns whether the host's pitches and Beignet's put an image origin at the same offset."""
     image, layout = memory.image, memory.layout
     _, y, z = (0, 0, origin[1]) if image.kind == "IMAGE1D_ARRAY" else origin
     row = image.row_pitch or image.width * layout.pixel
@@ -244,7 +261,7 @@ def _pitches_agree_at(memory: MemoryObject, origin: Triple) -> bool:
 
 
 def cl_enqueue_unmap_mem_object(command: Transfer) -> Refusals:
-    """Checks how a mapped part is written back from the program's own memory."""
+    """Detects Beignet's bugs in writing a mapped CL_MEM_USE_HOST_PTR region back on unmap."""
     memory = command.memory
     if memory is NO_MEMORY:
         yield Refusal("no-memory")
@@ -257,7 +274,7 @@ def cl_enqueue_unmap_mem_object(command: Transfer) -> Refusals:
 
 
 def cl_enqueue_native_kernel(command: Transfer) -> Refusals:
-    """Checks the arguments of a function that the host is to run."""
+    """Checks the arguments of a native kernel, which is a C function that runs on the host."""
     if command.size and not command.memories:
         yield Refusal("native-arguments")
     yield from check_kinds("buffer", *command.memories)
@@ -268,21 +285,21 @@ def cl_enqueue_native_kernel(command: Transfer) -> Refusals:
 
 
 def clEnqueueSVMMemcpy(command: Transfer) -> Refusals:
-    """Checks the pointers and the size, and that the two ranges do not overlap."""
-    one, other = command.pointer, command.source_pointer
-    if not one.is_given or not other.is_given:
+    """Checks that an SVM copy has both pointers and a size, and that its ranges do not overlap."""
+    destination, source = command.pointer, command.source_pointer
+    if not destination.is_given or not source.is_given:
         yield Refusal("no-pointer")
     if command.is_empty:
         yield Refusal("empty-transfer")
     if (
-        one.svm is other.svm is not NO_MEMORY
-        and abs(one.svm_offset - other.svm_offset) < command.size
+        destination.svm is source.svm is not NO_MEMORY
+        and abs(destination.svm_offset - source.svm_offset) < command.size
     ):
         yield Refusal("overlap")
 
 
 def clEnqueueSVMMemFill(command: Transfer) -> Refusals:
-    """Checks the pointer, the size and the pattern."""
+    """Checks that an SVM fill has a pointer, a size and a valid pattern."""
     if not command.pointer.is_given:
         yield Refusal("no-pointer")
     if command.is_empty:
@@ -291,13 +308,13 @@ def clEnqueueSVMMemFill(command: Transfer) -> Refusals:
 
 
 def cl_enqueue_svm_mem_copy(command: Transfer) -> Refusals:
-    """Finds a pointer into the middle of SVM, whose offset Beignet drops."""
+    """Detects a pointer into the middle of an SVM allocation, whose offset Beignet ignores."""
     if offset := command.pointer.svm_offset or command.source_pointer.svm_offset:
         yield Refusal("svm-offset", offset)
 
 
 def clEnqueueSVMMap(command: Transfer) -> Refusals:
-    """Checks that the range is within shared virtual memory."""
+    """Checks that the mapped range is not empty and is within shared virtual memory."""
     if command.pointer.svm is NO_MEMORY:
         yield Refusal("not-svm")
     if command.is_empty:
@@ -306,11 +323,14 @@ def clEnqueueSVMMap(command: Transfer) -> Refusals:
 
 
 def clEnqueueSVMUnmap(command: Transfer) -> Refusals:
-    """Checks that the pointer is into shared virtual memory."""
+    """Checks that the pointer points into shared virtual memory."""
     if command.pointer.svm is NO_MEMORY:
         yield Refusal("not-svm")
 
 
 def unmap_event_fails(command: Transfer) -> bool:
-    """Whether clEnqueueSVMUnmap misses its mapping, which is kept at the allocation's start."""
+    """Returns whether the event of a clEnqueueSVMUnmap fails because the mapping is not found.
+
+    Beignet records a mapping at the start of the allocation, so a pointer with an offset misses it.
+    """
     return bool(command.pointer.svm_offset)
