@@ -72,8 +72,8 @@ def state_hazards(state: State, threads: int, topology: Topology) -> Iterator[Ha
         yield Hazard(
             "group-exceeds-subslice",
             "A work-group with SLM or a barrier must fit in one subslice, but this work-group "
-            f"needs {threads} threads and a subslice has {topology.subslice_threads}. Intel's "
-            "manuals do not define the result, and the GPU may hang.",
+            f"needs {threads} threads and a subslice has {topology.subslice_threads}. The effect "
+            "is undocumented, and the GPU may hang.",
         )
     if state.vfe_max_threads > topology.threads:
         yield Hazard(
