@@ -1,6 +1,6 @@
-"""Beignet's own compiler, in a child process: source in, kernels out.
+"""Runs Beignet's real compiler in a child process, to find the properties of OpenCL kernels.
 
-It is optional, and holds no rule.
+The compiler is optional. This package models none of the driver's rules.
 """
 
 from .building import build, build_for_each, compile_kernels

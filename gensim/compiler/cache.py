@@ -1,4 +1,4 @@
-"""Keeps results on disk, under all that decided them: the request, and the included files."""
+"""A disk cache of compiler results, which depend on the request and on the included files."""
 
 import hashlib
 import json
@@ -14,9 +14,9 @@ from gensim.system.folders import cache_folder, keep_in_cache, mark_used
 _FORMAT = 7
 
 
-def _file_for(shelf: str, key: object) -> Path:
+def _file_for(section: str, key: object) -> Path:
     return (
-        cache_folder(shelf)
+        cache_folder(section)
         / f"{hashlib.sha256(json.dumps([_FORMAT, key]).encode()).hexdigest()}.json"
     )
 
@@ -27,56 +27,65 @@ def _digest(path: Path) -> str | None:
     return None
 
 
-def recall(shelf: str, key: object, folder: str = ".") -> Any:
-    """Gives a kept value, unless a file that it depends on, as seen from `folder`, has changed."""
+def load(section: str, key: object, folder: str = ".") -> Any:
+    """Returns a cached value, or None if it is missing or a file that it depends on has changed.
+
+    Relative file names are resolved against `folder`.
+    """
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        entry = json.loads(_file_for(shelf, key).read_bytes())
+        entry = json.loads(_file_for(section, key).read_bytes())
         if all(_digest(Path(folder, name)) == digest for name, digest in entry["files"].items()):
-            mark_used(_file_for(shelf, key))
+            mark_used(_file_for(section, key))
             return entry["value"]
     return None
 
 
 def digests(files: Iterable[str], folder: str = ".") -> dict[str, str | None]:
-    """Gives each file's checksum, or None for one that is not there."""
+    """Returns the SHA-256 digest of each file, or None for a file that cannot be read."""
     return {name: _digest(Path(folder, name)) for name in files}
 
 
-def keep(
-    shelf: str, key: object, value: object, files: Mapping[str, str | None] | None = None
+def store(
+    section: str, key: object, value: object, files: Mapping[str, str | None] | None = None
 ) -> None:
-    """Keeps a value, with the digests of the `files` that it depends on, if the cache can be
-    written.
+    """Caches a value together with the digests of the `files` that it depends on.
+
+    Does nothing if the cache cannot be written.
     """
     with suppress(OSError, InputError):
         entry = json.dumps({"files": files or {}, "value": value})
-        keep_in_cache(_file_for(shelf, key), entry.encode())
+        keep_in_cache(_file_for(section, key), entry.encode())
 
 
-def are_as_read(
-    files: Mapping[str, str | None], included: Iterable[str], folder: str, began_ns: int
+def unchanged_since(
+    files: Mapping[str, str | None], included: Iterable[str], folder: str, started_ns: int
 ) -> bool:
-    """Whether the digests are of what a compile read: no file has gone, or been saved, since it
-    began.
+    """Returns whether no file has been deleted or changed since the compiler started.
+
+    Only then do the digests in `files` describe the text that the compiler read.
     """
     with suppress(OSError):
         present = {*included, *(name for name, digest in files.items() if digest)}
         return all(
-            files[name] and Path(folder, name).stat().st_ctime_ns < began_ns for name in present
+            files[name] and Path(folder, name).stat().st_ctime_ns < started_ns for name in present
         )
     return False
 
 
-def files_that_decide(included: set[str], searched: Iterable[str]) -> set[str]:
-    """The included files, and each place where a new one would be found instead."""
+def dependency_paths(included: set[str], searched: Iterable[str]) -> set[str]:
+    """Returns the included files, plus every path where a new file could shadow one of them."""
     folders = {".", *searched, *map(os.path.dirname, included)}
-    spellings = {
-        Path(n).relative_to(folder)
-        for n in included
+    relative_names = {
+        Path(name).relative_to(folder)
+        for name in included
         for folder in folders
-        if Path(n).is_relative_to(folder)
+        if Path(name).is_relative_to(folder)
     }
     return {
         *included,
-        *(str(Path(folder, spelling)) for folder in folders for spelling in spellings),
+        *(
+            str(Path(folder, relative_name))
+            for folder in folders
+            for relative_name in relative_names
+        ),
     }

@@ -1,7 +1,7 @@
-"""The process that loads libgbe.so, which kills it on some sources.
+"""The child process that loads Beignet's compiler (libgbe.so), which crashes on some sources.
 
-It runs as a script, to start quickly. The interface is Beignet's backend/src/backend/program.h. The
-request comes as JSON on standard input.
+This file runs as a script, so that it starts quickly. It reads one JSON request from standard
+input. The compiler's interface is declared in Beignet's backend/src/backend/program.h.
 """
 
 import json
@@ -35,19 +35,22 @@ def compile_source(
     pci_id: int,
     sources: list[list[bytes]],
     link_options: str | None,
-    graphs: str | None,
+    graph_folder: str | None,
 ) -> dict[str, Any]:
-    """Builds one source, or compiles and links several, and gives the kernels or the log."""
+    """Builds one source, or compiles and links several, and returns the result as a dictionary.
+
+    The result contains the kernels' properties, or the name of the failed call and the build log.
+    """
 
     def call(name: str, result: Any, *arguments: Any) -> Any:
-        # Each exported symbol is a variable that holds a function's address.
+        # libgbe.so exports each function as a variable that contains the function's address.
         address = c_void_p.in_dll(library, f"gbe_{name}").value
         return CFUNCTYPE(result)(address or 0)(*arguments)
 
-    def facts(kernel: c_void_p) -> dict[str, Any]:
-        def about(position: int, what: int) -> str:
-            told: bytes = call("kernel_get_arg_info", c_char_p, kernel, position, what)
-            return told.decode(errors="replace")
+    def kernel_properties(kernel: c_void_p) -> dict[str, Any]:
+        def argument_info(position: int, info_kind: int) -> str:
+            value: bytes = call("kernel_get_arg_info", c_char_p, kernel, position, info_kind)
+            return value.decode(errors="replace")
 
         required = (c_size_t * 3)()
         call("kernel_get_compile_wg_size", None, kernel, required)
@@ -82,61 +85,76 @@ def compile_source(
                 (
                     kind,
                     call("kernel_get_arg_size", c_uint32, kernel, n),
-                    about(n, _GBE_GET_ARG_INFO_TYPE),
+                    argument_info(n, _GBE_GET_ARG_INFO_TYPE),
                     is_used[n],
-                    "const" in about(n, _GBE_GET_ARG_INFO_TYPEQUAL)
-                    or about(n, _GBE_GET_ARG_INFO_ACCESS) == "read_only",
+                    "const" in argument_info(n, _GBE_GET_ARG_INFO_TYPEQUAL)
+                    or argument_info(n, _GBE_GET_ARG_INFO_ACCESS) == "read_only",
                 )
                 for n, kind in enumerate(kinds)
             ],
         }
 
     log, length = create_string_buffer(_MAX_LOG_BYTES), c_size_t()
-    room = c_size_t(len(log) - 1)
+    log_capacity = c_size_t(len(log) - 1)
 
-    def failure(of: str) -> dict[str, Any]:
-        return {"call": of, "log": log.value.decode(errors="replace")}
+    def failure(function: str) -> dict[str, Any]:
+        return {"call": function, "log": log.value.decode(errors="replace")}
 
     if link_options is None:
         ((text, options),) = sources
         program = c_void_p(
             call(
-                "program_new_from_source", c_void_p, pci_id, text, room, options, log, byref(length)
+                "program_new_from_source",
+                c_void_p,
+                pci_id,
+                text,
+                log_capacity,
+                options,
+                log,
+                byref(length),
             )
         )
         if not program:
             return failure("clBuildProgram")
-    else:  # As cl_program_compile and cl_program_link do, in src/cl_program.c.
+    else:  # This follows cl_program_compile and cl_program_link in Beignet's src/cl_program.c.
         program = c_void_p(call("program_new_gen_program", c_void_p, pci_id, None, None, None))
         for text, options in sources:
             memset(log, 0, len(log))
-            part = call(
+            compiled = call(
                 "program_compile_from_source",
                 c_void_p,
                 pci_id,
                 text,
                 None,
-                room,
+                log_capacity,
                 options,
                 log,
                 byref(length),
             )
-            if not part:
+            if not compiled:
                 return failure("clCompileProgram")
             if call(
-                "program_link_program", c_bool, program, c_void_p(part), room, log, byref(length)
+                "program_link_program",
+                c_bool,
+                program,
+                c_void_p(compiled),
+                log_capacity,
+                log,
+                byref(length),
             ):
                 return failure("clLinkProgram")
         if "-create-library" in link_options:
             return {"kernels": []}
-        if graphs:  # It draws in the working folder, which until now was needed for includes.
-            os.chdir(graphs)
+        # The compiler writes its control-flow graphs to the working folder. Change folder only
+        # now, because includes were resolved against the original one.
+        if graph_folder:
+            os.chdir(graph_folder)
         memset(log, 0, len(log))
         call(
             "program_build_from_llvm",
             None,
             program,
-            room,
+            log_capacity,
             log,
             byref(length),
             os.fsencode(link_options),
@@ -146,31 +164,32 @@ def compile_source(
     count = call("program_get_kernel_num", c_uint32, program)
     return {
         "kernels": [
-            facts(c_void_p(call("program_get_kernel", c_void_p, program, n))) for n in range(count)
+            kernel_properties(c_void_p(call("program_get_kernel", c_void_p, program, n)))
+            for n in range(count)
         ],
         "log": log.value.decode(errors="replace"),
     }
 
 
 def main() -> None:
-    """Answers the one request on standard input."""
+    """Reads one compile request from standard input, and writes the result to standard output."""
     request = json.load(sys.stdin)
-    # A compile can take minutes, and must not outlive a gensim that is killed.
+    # A compile can take minutes, so this process must end if gensim is killed.
     CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if os.getppid() != request["parent"]:
         return
-    # The compiler prints to stdout, so the answer gets a descriptor of its own.
-    with os.fdopen(os.dup(1), "w") as answers:
+    # The compiler prints to stdout, so redirect that to stderr and reply on a copy of stdout.
+    with os.fdopen(os.dup(1), "w") as reply_file:
         os.dup2(2, 1)
         try:
             library = CDLL(request["library"])
         except OSError as error:
-            json.dump({"cannot_load": str(error)}, answers)
+            json.dump({"cannot_load": str(error)}, reply_file)
             return
         sources = [list(map(os.fsencode, source)) for source in request["sources"]]
-        how = request["link_options"], request["graphs"]
-        json.dump(compile_source(library, request["pci_id"], sources, *how), answers)
+        settings = request["link_options"], request["graph_folder"]
+        json.dump(compile_source(library, request["pci_id"], sources, *settings), reply_file)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ A space in a pattern matches any white space, because a pasted log may have been
 import re
 
 _ASSERTION = r"ASSERTION FAILED:.{0,400}?"
-# Debian's build describes these two in words. Upstream prints only the assertion and its function.
+# Debian's build prints a message for missing double and half support. Upstream Beignet prints only
+# the failed assertion and its function.
 NO_DOUBLE = (
     r"Double precision not supported on this device|ASSERTION FAILED: 0 .{0,400}?emitDivRemInst"
     rf"|{_ASSERTION}(?:hasDoubleType|::handleDouble|::convert\w*Double)"
@@ -24,5 +25,5 @@ JUMP_TOO_LONG = rf"{_ASSERTION}(?:OUT_OF_RANGE_IF_ENDIF|::patchJMPI|::patchBranc
 
 
 def matches(pattern: str, log: str) -> bool:
-    """Returns whether the compiler's output contains one of these patterns."""
+    """Returns whether the compiler output matches a pattern, ignoring line wrapping."""
     return bool(re.search(pattern, " ".join(log.split())))

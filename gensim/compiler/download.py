@@ -1,6 +1,6 @@
 """Downloads a file from a Debian mirror.
 
-What is trusted is its checksum, so any address will do.
+The caller verifies the file's checksum, so the mirror does not need to be trusted.
 """
 
 import http.client
@@ -20,35 +20,42 @@ _CHUNK_BYTES = 2**18
 
 
 def own_mirrors() -> list[str]:
-    """Asks apt, if there is one, which mirrors it is set up with. That runs none of its hooks."""
-    listing = ("apt-get", "indextargets", "--format", "$(REPO_URI)")
+    """Returns the Debian mirrors that apt is configured to use, or an empty list without apt.
+
+    The query runs none of apt's hooks.
+    """
+    command = ("apt-get", "indextargets", "--format", "$(REPO_URI)")
     unlabelled = [
         uri
-        for uri in _words_of(*listing, "--no-release-info")
+        for uri in _output_words(*command, "--no-release-info")
         if uri.rstrip("/").endswith("/debian")
     ]
     return [
         uri
-        for uri in dict.fromkeys(_words_of(*listing, "Label: Debian") or unlabelled)
+        for uri in dict.fromkeys(_output_words(*command, "Label: Debian") or unlabelled)
         if uri.startswith("http")
     ]
 
 
 def fetch(url: str, expected_bytes: int) -> bytes:
-    """Downloads at most about `expected_bytes`. The words of its errors can follow "as"."""
+    """Downloads a file, and stops soon after `expected_bytes` if the file is longer.
+
+    The message of a download error is a clause that the caller can put after "because".
+    """
     if not url.lower().startswith(("http://", "https://")):
-        raise must_be("the address", "one that starts with http:// or https://", url)
-    # A socket's timeout starts again with each byte, so a thread reads, and each chunk has a limit.
+        raise must_be("the address", "a URL that starts with http:// or https://", url)
+    # A socket's timeout restarts with every byte, so a slow server would never trigger it. Read in
+    # a thread instead, with a time limit for each chunk.
     chunks: Queue[bytes | GensimError] = Queue()
-    count = expected_bytes // _CHUNK_BYTES + 1
-    threading.Thread(target=_read, args=(url, count, chunks), daemon=True).start()
+    chunk_count = expected_bytes // _CHUNK_BYTES + 1
+    threading.Thread(target=_read, args=(url, chunk_count, chunks), daemon=True).start()
     content = bytearray()
-    for _ in with_progress(range(count), "downloading", True):
+    for _ in with_progress(range(chunk_count), "downloading", True):
         try:
             chunk = chunks.get(timeout=_SECONDS)
         except Empty:
             raise GensimError(
-                f"{url} sent under {_CHUNK_BYTES // 1024} KiB in {_SECONDS} s"
+                f"{url} sent less than {_CHUNK_BYTES // 1024} KiB in {_SECONDS} s"
             ) from None
         if isinstance(chunk, GensimError):
             raise chunk
@@ -56,24 +63,26 @@ def fetch(url: str, expected_bytes: int) -> bytes:
     return bytes(content)
 
 
-def _read(url: str, count: int, chunks: Queue[bytes | GensimError]) -> None:
+def _read(url: str, chunk_count: int, chunks: Queue[bytes | GensimError]) -> None:
     try:
         with urllib.request.urlopen(url, timeout=2 * _SECONDS) as response:
-            for number in range(count):
+            for number in range(chunk_count):
                 chunk = response.read(_CHUNK_BYTES)
                 if len(chunk) < _CHUNK_BYTES and response.length:
-                    so_far = number * _CHUNK_BYTES + len(chunk)
+                    received_bytes = number * _CHUNK_BYTES + len(chunk)
                     chunks.put(
-                        GensimError(f"the connection to {url} was cut after {so_far:,} bytes")
+                        GensimError(
+                            f"the connection to {url} was lost after {received_bytes:,} bytes"
+                        )
                     )
                 chunks.put(chunk)
     except urllib.error.HTTPError as error:
-        chunks.put(GensimError(f"{url} answered {error.code} ({error.reason})"))
+        chunks.put(GensimError(f"{url} returned HTTP {error.code} ({error.reason})"))
     except (OSError, ValueError, http.client.HTTPException) as error:
         chunks.put(GensimError(f"{url} could not be read ({getattr(error, 'reason', error)})"))
 
 
-def _words_of(*command: str) -> list[str]:
+def _output_words(*command: str) -> list[str]:
     if not shutil.which(command[0]):
         return []
     return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout.split()

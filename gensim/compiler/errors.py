@@ -1,4 +1,4 @@
-"""A build that failed."""
+"""The error that describes a failed build."""
 
 import re
 from collections.abc import Sequence
@@ -11,9 +11,22 @@ from .quoting import MAX_QUOTED_LINES, SuspectLines
 
 
 class BuildError(GensimError):
-    """Beignet's compiler rejected the source, died of it, or is known to build it wrongly.
+    """Beignet's compiler rejected the source, crashed, or is known to compile it incorrectly.
 
-    It is a finding, and not bad input.
+    This is a finding about the program, so it is not an `InputError`.
+
+    Attributes:
+        reason: An explanation of the failure, with a workaround if one is known.
+        log: The compiler output. It may be empty.
+        signal: The number of the signal that terminates the program during the build, 0 if the
+            compiler calls exit(), or None if there is no crash.
+        excerpt: The most relevant lines of the log, followed by any suspect source lines.
+        log_excerpt: The part of `excerpt` that the constructor was given. The default is the
+            start of the log.
+        is_wrong: Whether the source builds, but Beignet is known to generate incorrect code.
+        suspects: The source lines in which a text search found a likely cause of a crash.
+        verdict: "refused" if the build fails, "crashes" if it terminates the program, or "wrong"
+            if it generates incorrect code.
     """
 
     def __init__(
@@ -33,27 +46,31 @@ class BuildError(GensimError):
     @property
     def excerpt(self) -> tuple[str, ...]:
         """The first errors in the log, followed by the source lines that may have caused them."""
-        return (*self.log_excerpt, *(line for each in self.suspects for line in each.quoted()))
+        return (
+            *self.log_excerpt,
+            *(line for suspect in self.suspects for line in suspect.quoted()),
+        )
 
     @property
     def verdict(self) -> Literal["refused", "crashes", "wrong"]:
-        """Whether the build only fails, kills the program, or gives wrong code."""
+        """The kind of failure: "refused" (build error), "crashes" or "wrong" (incorrect code)."""
         if self.is_wrong:
             return "wrong"
         return "refused" if self.signal is None else "crashes"
 
     def to_entry(self) -> dict[str, Any]:
-        """Gives what a command's JSON says of it."""
+        """Returns the verdict, reason and log, for a command's JSON output."""
         return {"verdict": self.verdict, "reason": self.reason, "log": self.log}
 
     def report(self) -> Report:
-        """Gives the answer of a command that needs the source to build."""
+        """Returns the report that a command prints when this build failure stops it."""
         outline = Outline(f"{self.verdict}: {self.reason}", log_blocks(self.excerpt))
         return Report(self.to_entry(), [outline], csv_columns("verdict reason log"), status=1)
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives its constructor's arguments, with no more of the log than a line of a file can
-        hold.
+        """Returns the constructor arguments that recreate this error from a saved run.
+
+        The log is truncated, so that the result fits on one line of the file.
         """
         return {
             "reason": self.reason,
@@ -65,7 +82,15 @@ class BuildError(GensimError):
 
 
 def symptoms_in(log: str) -> tuple[tuple[str, str], ...]:
-    """Picks out the compiler's own words for a failure, without its lines and folders."""
-    found = re.findall(r"(?:error:|ASSERTION FAILED:|LLVM ERROR:|, function) (.*)", log)
-    plain = (re.sub(r"""[^\s'"]*/|, line \d+|0x[0-9a-f]{8,}""", "", words) for words in found)
-    return tuple((f"error {n}", words) for n, words in enumerate(dict.fromkeys(plain), start=1))
+    """Returns the distinct error messages in a build log, as ("error N", message) pairs.
+
+    Line numbers, folders and addresses are removed, so that one failure always has the same
+    messages.
+    """
+    messages = re.findall(r"(?:error:|ASSERTION FAILED:|LLVM ERROR:|, function) (.*)", log)
+    normalised = (
+        re.sub(r"""[^\s'"]*/|, line \d+|0x[0-9a-f]{8,}""", "", message) for message in messages
+    )
+    return tuple(
+        (f"error {n}", message) for n, message in enumerate(dict.fromkeys(normalised), start=1)
+    )

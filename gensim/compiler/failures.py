@@ -1,4 +1,4 @@
-"""Why a build failed, from the compiler's own words, and what mends it."""
+"""Diagnoses a failed build from the compiler output, and finds a workaround."""
 
 import re
 import signal
@@ -11,10 +11,10 @@ from gensim.output.wording import counted, listed
 
 from .crash_patterns import JUMP_TOO_LONG, NO_DOUBLE, NO_HALF, NO_INTRINSIC, NOT_A_FLOAT, matches
 from .errors import BuildError
-from .intrinsics import IDIOMS, cause_of
+from .intrinsics import IDIOMS, describe_unsupported
 from .process import Attempt
-from .quoting import MAX_QUOTED_LINES, Suspect, SuspectLines, shortened
-from .source import Link, Source, SourceLine, each_source, lines_of, sources_in
+from .quoting import MAX_QUOTED_LINES, Suspect, SuspectLines, truncate_line
+from .source import Link, Source, SourceLine, map_sources, source_lines, sources_in
 from .text_search import DOUBLE_LITERAL
 
 SINGLE_PRECISION = "-cl-single-precision-constant"
@@ -22,26 +22,27 @@ _MAX_ERRORS = 3
 _ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?error: .*")
 _ASSERTION = re.compile(r"ASSERTION FAILED: .*(?:\n +at file .*)?")
 LONG_JUMP = (
-    "A loop or a branch has more code than a jump can cross before Broadwell. Roll what it "
-    "repeats into an inner loop with #pragma unroll 1, or split the kernel."
+    "A loop or branch contains more code than a jump can cross on GPUs before Broadwell. Move "
+    "repeated code into an inner loop with #pragma unroll 1, or split the kernel."
 )
 _READ_PAST_THE_OPTIONS = re.compile(r"std::out_of_range'\s+what\(\):\s+basic_string::substr")
 _BAD_QUOTES = re.compile(r"""Unmatched " number in build option|FAILED: \w+\[.*\] == '"'""")
-_MAX_TRIES = 8
-_IN_OWN_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
-_OWN_MACRO = re.compile(
+_MAX_MACROS_TRIED = 8
+_ERROR_IN_BEIGNET_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
+_BEIGNET_MACRO = re.compile(
     r"\bocl\w*\.h:[\d:]+ note: expanded from macro '(\w+)'"
     r"|error: '(\w+)' macro redefined\n.*\bocl\w*\.h:[\d:]+ note"
 )
-# Clang defines these macros, and Beignet lacks the functions, whose names begin so.
-_HOLLOW_EXTENSIONS = {
+# Clang defines a macro for each of these extensions, but Beignet lacks their functions. Each
+# pattern matches the start of the missing functions' names.
+_UNIMPLEMENTED_EXTENSIONS = {
     "cl_amd_media_ops": r"amd_(?:pack|unpack|bitalign|bytealign|lerp|sad4?'|sadhi)",
     "cl_amd_media_ops2": r"amd_(?:bf[em]|m(?:in|ax|edian)3|m?q?sad[dw']|mqsad)",
     "cl_arm_integer_dot_product_int8": "arm_dot",
     "cl_intel_device_side_avc_motion_estimation": "intel_sub_group_avc_",
     "cl_khr_gl_msaa_sharing": "get_image_num_samples",
 }
-_SUSPECTS: dict[Suspect, re.Pattern[str]] = {
+_SUSPECT_PATTERNS: dict[Suspect, re.Pattern[str]] = {
     "double-literal": DOUBLE_LITERAL,
     "double": re.compile(r"(?:\b|_)double\d*\b"),
     "fp16-guard": re.compile(r"#\s*(?:el)?if.*\bcl_khr_fp16\b"),
@@ -50,7 +51,7 @@ _SUSPECTS: dict[Suspect, re.Pattern[str]] = {
 
 
 def check_options(program: Source | Link, target: Target) -> BuildError | None:
-    """Gives the error for an option that this revision refuses, if the program has one."""
+    """Returns a BuildError if this revision of Beignet rejects a build option, otherwise None."""
     option = next(
         filter(None, (refused_option(target, source.options) for source in sources_in(program))),
         None,
@@ -58,21 +59,22 @@ def check_options(program: Source | Link, target: Target) -> BuildError | None:
     if option is None:
         return None
     if option == "-g":
-        remedy = "Leave it out."
+        advice = "Remove the option."
     elif " " in option:
-        remedy = "It splits options at every space, even between quotes. Avoid the space."
+        advice = "Beignet splits options at every space, even inside quotes. Remove the space."
     else:
-        remedy = "Ask for no later version than CL_DEVICE_OPENCL_C_VERSION."
+        advice = "Do not request a later version than CL_DEVICE_OPENCL_C_VERSION."
     return BuildError(
-        f"This Beignet refuses the option {option} on this GPU, so the build fails. {remedy}"
+        f"This revision of Beignet rejects the option {option} on this GPU, so the build fails. "
+        f"{advice}"
     )
 
 
 def too_many_samplers(kernel: str, count: int) -> BuildError:
-    """Gives the error for a kernel that compiles, and that the driver then dies of."""
+    """Returns the error for a kernel that compiles, but has enough samplers to crash the driver."""
     return BuildError(
-        f"The kernel {kernel} has {count} samplers, and an assertion that allows {MAX_SAMPLERS} "
-        "kills the program that builds it. Use one sampler for several images.",
+        f"The kernel {kernel} has {count} samplers. Beignet asserts that there are at most "
+        f"{MAX_SAMPLERS}, so building it crashes the program. Use one sampler for several images.",
         signal=signal.SIGABRT,
     )
 
@@ -83,17 +85,21 @@ def explain_failure(
     builds: Callable[[Source | Link], bool],
     intrinsics: Callable[[], set[str]],
 ) -> BuildError:
-    """Finds why a build failed. `builds` tries a remedy, which is offered only if it works."""
+    """Returns a BuildError that explains why a build failed.
+
+    `builds` tests whether a modified program compiles, so that a workaround can be tried before it
+    is suggested. `intrinsics` returns the names of the LLVM intrinsics that the program uses.
+    """
     name = sources_in(program)[0].name
     log = failed.log.replace("stringInput.cl", name) if name else failed.log
-    lines = lines_of(program, failed.included)
+    lines = source_lines(program, failed.included)
     if failed.signal is None:
         reason, excerpt = (
             f"Beignet's compiler rejects the source, so {failed.call} fails.",
             _first_errors(log, lines),
         )
     else:
-        reason = "The source kills Beignet's compiler, and with it the program that builds it."
+        reason = "The source crashes Beignet's compiler, which terminates the calling program."
         excerpt = (
             found[0].splitlines()
             if (found := _ASSERTION.search(log))
@@ -101,59 +107,63 @@ def explain_failure(
         )
 
     if cause := _cause_in_options(program, log, builds):
-        fate = f"make {failed.call} fail" if failed.signal is None else "crash the program"
-        # The exception's second line has offsets that include gensim's own options.
-        return BuildError(f"The build options {fate}. {cause}", log, failed.signal, excerpt[:1])
+        effect = f"make {failed.call} fail" if failed.signal is None else "crash the program"
+        # Quote only the first line, because the second has offsets that count gensim's own options.
+        return BuildError(f"The build options {effect}. {cause}", log, failed.signal, excerpt[:1])
 
     if failed.signal is None and (cause := _cause_in_beignet(program, log, builds)):
         return BuildError(f"{reason} {cause}", log, None, excerpt)
 
-    if matches(NO_INTRINSIC, log) and (cause := cause_of(found_ones := intrinsics())):
-        if found_ones & IDIOMS.keys():
+    if matches(NO_INTRINSIC, log) and (
+        cause := describe_unsupported(used_intrinsics := intrinsics())
+    ):
+        if used_intrinsics & IDIOMS.keys():
             reason = (
-                "The source kills a Beignet that was built on a new LLVM, as Debian's is, and "
-                "with it the program. One on an older LLVM may build it."
+                "The source crashes Beignet's compiler, and so the calling program, if Beignet "
+                "uses a recent LLVM, as Debian's does. Beignet with an older LLVM may build it."
             )
         return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
     if matches(JUMP_TOO_LONG, log):
         return BuildError(f"{reason} {LONG_JUMP}", log, failed.signal, excerpt)
 
     lacks_double, lacks_half = matches(NO_DOUBLE, log), matches(NO_HALF, log)
-    # Either type causes this assertion, and only the source shows which one did.
+    # Both double and half trigger this assertion, so search the source to decide which.
     if matches(NOT_A_FLOAT, log):
         lacks_half = bool(_lines_with("half", lines)) and not _lines_with("double", lines)
         lacks_double = not lacks_half
     suspects: list[SuspectLines] = []
     may_be_literal = lacks_double or re.search(r"error: call to '\w+' is ambiguous", log)
     if may_be_literal and builds(
-        each_source(program, lambda s: s._replace(options=f"{SINGLE_PRECISION} {s.options}"))
+        map_sources(
+            program, lambda source: source._replace(options=f"{SINGLE_PRECISION} {source.options}")
+        )
     ):
+        unsupported = ", which Beignet cannot compile before Broadwell" if lacks_double else ""
         cause = (
-            "A literal without f is a "
-            f"double{', which it cannot compile before Broadwell' if lacks_double else ''}. Add "
-            f"the f, or build with {SINGLE_PRECISION}, with which this source does build."
+            f"A floating-point literal without the suffix f is a double{unsupported}. Add the "
+            f"suffix, or use {SINGLE_PRECISION}; the source builds with that option."
         )
         suspects = _lines_with("double-literal", lines) if lacks_double else []
     elif lacks_double:
         cause = (
-            "It uses the type double, which it cannot compile before Broadwell. Use float, and "
-            "give each literal an f."
+            "The source uses the type double, which Beignet cannot compile before Broadwell. Use "
+            "float, and add the suffix f to each floating-point literal."
         )
         suspects = _lines_with("double", lines) or _lines_with("double-literal", lines)
     elif lacks_half:
         cause = (
-            "It uses the type half, which it cannot compile before Broadwell. Beignet defines "
-            "the macro cl_khr_fp16 on every GPU, so that is no guard. Use a macro of your own, "
-            "and set it only if CL_DEVICE_EXTENSIONS lists cl_khr_fp16."
+            "The source uses the type half, which Beignet cannot compile before Broadwell. "
+            "#ifdef cl_khr_fp16 does not help, because Beignet defines that macro on every GPU. "
+            "Use your own macro, and define it only if CL_DEVICE_EXTENSIONS lists cl_khr_fp16."
         )
         suspects = _lines_with("fp16-guard", lines) + _lines_with("half", lines)
     else:
         cause = (
             ""
             if failed.signal is None
-            else "Its last words follow."
+            else "The compiler output follows."
             if excerpt
-            else "It says nothing of the cause."
+            else "The compiler printed nothing about the cause."
         )
     return BuildError(f"{reason} {cause}".strip(), log, failed.signal, excerpt, suspects=suspects)
 
@@ -168,7 +178,9 @@ def _cause_in_options(
             "Beignet's parser reads past the end of the options when they end with a quoted "
             "string that contains a space."
         )
-        if builds(each_source(program, lambda s: s._replace(options=f"{s.options} "))):
+        if builds(
+            map_sources(program, lambda source: source._replace(options=f"{source.options} "))
+        ):
             return f"{cause} Add a space after the closing quote; this source then builds."
         return f"{cause} A space after the closing quote avoids that, but the build still fails."
     if _BAD_QUOTES.search(log):
@@ -182,65 +194,75 @@ def _cause_in_options(
 def _cause_in_beignet(
     program: Source | Link, log: str, builds: Callable[[Source | Link], bool]
 ) -> str:
-    """Names a failure that another compiler would not have, if the remedy for it works."""
+    """Explains an error caused by Beignet's headers or macros, or returns "" for other errors.
+
+    A specific workaround is suggested only if the source builds with it.
+    """
 
     def builds_without_options(pattern: str) -> bool:
         return builds(
-            each_source(program, lambda s: s._replace(options=re.sub(pattern, "", s.options)))
+            map_sources(
+                program, lambda source: source._replace(options=re.sub(pattern, "", source.options))
+            )
         )
 
     def builds_without_macros(names: list[str]) -> bool:
-        undoing = "".join(f"#undef {name}\n" for name in names)
+        undefs = "".join(f"#undef {name}\n" for name in names)
         return bool(names) and builds(
-            each_source(program, lambda s: s._replace(text=undoing + s.text))
+            map_sources(program, lambda source: source._replace(text=undefs + source.text))
         )
 
     options = " ".join(source.options for source in sources_in(program))
-    if _IN_OWN_HEADER.search(log):
-        own = (
-            "The error is in Beignet's own header, which options such as -cl-fast-relaxed-math "
-            "make it read afresh."
+    if _ERROR_IN_BEIGNET_HEADER.search(log):
+        cause = (
+            "The error is in one of Beignet's headers, which are recompiled when you pass options "
+            "such as -cl-fast-relaxed-math."
         )
         if "-Werror" in options and builds_without_options(r"-Werror\S*"):
-            return f"{own} Leave out -Werror, without which this source does build."
-        for name in re.findall(r"-D ?(\w+)", options)[:_MAX_TRIES]:
+            return f"{cause} Remove -Werror; the source builds without it."
+        for name in re.findall(r"-D ?(\w+)", options)[:_MAX_MACROS_TRIED]:
             if builds_without_options(rf"-D ?{name}\b\S*"):
                 return (
-                    f"{own} That header uses the name {name}. Rename it, as this source does "
-                    f"build without -D{name}."
+                    f"{cause} The header also uses the name {name}. Rename your macro; the "
+                    f"source builds without -D{name}."
                 )
-        return f"{own} A -D option may have a name that it uses."
-    hollow = [
+        return f"{cause} A -D option may define a name that the header also uses."
+    unimplemented = [
         name
-        for name, functions in _HOLLOW_EXTENSIONS.items()
+        for name, functions in _UNIMPLEMENTED_EXTENSIONS.items()
         if re.search(rf"error: .*'{functions}", log)
     ]
-    if builds_without_macros(hollow):
+    if builds_without_macros(unimplemented):
         return (
-            f"It defines the macro {listed(hollow)}, but has none of that extension's functions, "
-            "so a right guard fails. #undef it at the top, with which this source does build."
+            f"Beignet defines the macro {listed(unimplemented)} but lacks that extension's "
+            "functions, so a correct #ifdef does not help. #undef the macro at the top of the "
+            "source, which then builds."
         )
-    clashing = list(dict.fromkeys("".join(names) for names in _OWN_MACRO.findall(log)))
-    if builds_without_macros(clashing):
+    conflicting = list(dict.fromkeys("".join(names) for names in _BEIGNET_MACRO.findall(log)))
+    if builds_without_macros(conflicting):
         return (
-            f"Beignet's headers define {listed(clashing)} as a macro of their own. Rename yours, "
-            "or #undef it at the top, with which this source does build."
+            f"Beignet's headers already define {listed(conflicting)} as a macro. Rename your "
+            "identifier, or #undef the macro at the top of the source, which then builds."
         )
     return ""
 
 
 def _first_errors(log: str, lines: list[SourceLine]) -> list[str]:
-    errors = [said for said in log.splitlines() if re.search(r"\berror:", said, re.IGNORECASE)]
+    errors = [
+        message for message in log.splitlines() if re.search(r"\berror:", message, re.IGNORECASE)
+    ]
     text_at = {(line.file.removeprefix("./"), line.number): line.text for line in reversed(lines)}
     excerpt = []
-    for said in errors[:_MAX_ERRORS]:
-        place = _ERROR.match(said)
-        text = place and text_at.get((place["file"].removeprefix("./"), int(place["line"])))
-        excerpt += [said, f"    {shortened(text)}"] if text else [said]
-    more = len(errors) - _MAX_ERRORS
-    return [*excerpt, f"(and {counted(more, 'more error')})"] if more > 0 else excerpt
+    for message in errors[:_MAX_ERRORS]:
+        position = _ERROR.match(message)
+        text = position and text_at.get(
+            (position["file"].removeprefix("./"), int(position["line"]))
+        )
+        excerpt += [message, f"    {truncate_line(text)}"] if text else [message]
+    omitted = len(errors) - _MAX_ERRORS
+    return [*excerpt, f"(and {counted(omitted, 'more error')})"] if omitted > 0 else excerpt
 
 
 def _lines_with(suspect: Suspect, lines: list[SourceLine]) -> list[SuspectLines]:
-    found = [line for line in lines if _SUSPECTS[suspect].search(line.code)]
+    found = [line for line in lines if _SUSPECT_PATTERNS[suspect].search(line.code)]
     return [SuspectLines(suspect, found)] if found else []

@@ -1,4 +1,4 @@
-"""Where the compiler is, and what it needs to run from there."""
+"""Finds Beignet's compiler, and sets up the environment that it needs."""
 
 import hashlib
 import os
@@ -25,71 +25,81 @@ _DEBIANS_LIBRARY_SHA256 = "98b03465ff08d1e06aa695f38bd540f2c7f2440e57f49fabb7878
 
 
 class Compiler(NamedTuple):
-    """An installation of Beignet's compiler. `origin` says how it was found."""
+    """An installation of Beignet's compiler. `origin` describes how gensim found it."""
 
     folder: Path
     origin: str
 
     @property
     def library(self) -> Path:
-        """The path of the compiler itself."""
+        """The path of the compiler's shared library."""
         return self.folder / "libgbe.so"
 
     @property
     def is_debians(self) -> bool:
-        """Whether it has the size of Debian's build. `check_library` makes sure."""
+        """Whether the library has the size of Debian's build. `check_library` checks its hash."""
         return self.library.stat().st_size == _DEBIANS_LIBRARY_BYTES
 
     @property
     def identity(self) -> list[object]:
-        """A value that changes when one of the compiler's files does."""
+        """A cache key that changes whenever one of the compiler's files changes."""
         try:
             files = [self.library, self.folder / "beignet.bc", self.folder / "include/ocl.h"]
             files += sorted([*self.folder.glob("beignet*"), *self.folder.glob("include/*")])
             return [
-                (str(file), (about := file.stat()).st_size, about.st_mtime_ns, about.st_ctime_ns)
+                (str(file), (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns)
                 for file in files
             ]
         except OSError as error:
             raise self.damaged(f"{error.filename} cannot be read") from None
 
     def check_library(self) -> None:
-        """Raises GensimError if the library passes for Debian's, and has other bytes."""
+        """Raises GensimError if the library has the size of Debian's build but a different hash."""
         if (
             self.is_debians
             and hashlib.sha256(self.library.read_bytes()).hexdigest() != _DEBIANS_LIBRARY_SHA256
         ):
-            raise self.damaged("its libgbe.so is not the one that Debian built")
+            raise self.damaged("its libgbe.so differs from Debian's")
 
     def damaged(self, symptom: str) -> GensimError:
-        """Makes the error for a broken installation."""
+        """Returns the error to raise when this installation is broken."""
         return GensimError(
             f"Beignet's compiler in {self.folder} is damaged or incomplete ({symptom}). "
-            "For a whole one, run `gensim compiler install`"
+            "To get a working compiler, run `gensim compiler install`"
         )
 
     def note_on_its_facts(self, targets: Iterable[Target] = ()) -> str:
-        """Says which compiler the kernels' facts come from, and how far they hold."""
-        whose = (
+        """Returns a note that names the compiler, and warns if the targets use other revisions."""
+        description = (
             f"Debian's compiler ({DEBIAN})" if self.is_debians else f"the compiler in {self.folder}"
         )
-        others = [t.driver for t in targets if not (self.is_debians and t.driver == DEBIAN)]
-        doubt = f"; that of {listed(others)} may choose otherwise, or reject more" if others else ""
-        note = f"Kernels are compiled by {whose}{doubt}."
+        other_revisions = [
+            target.driver for target in targets if not (self.is_debians and target.driver == DEBIAN)
+        ]
+        caveat = (
+            f". The compiler of {listed(other_revisions)} may produce different kernel "
+            "properties, or reject more sources"
+            if other_revisions
+            else ""
+        )
+        note = f"Kernels are compiled by {description}{caveat}."
         if not self.is_debians:
-            note += " Each __local argument is taken to be used."
+            note += " gensim assumes that every __local argument is used."
         return note
 
-    def as_installed_under(self, root: Path) -> "Compiler":
-        """Links the compiler into `root` at Debian's path, which its precompiled headers name."""
+    def link_under(self, root: Path) -> "Compiler":
+        """Symlinks the compiler into `root` at Debian's path, and returns the linked compiler.
+
+        The precompiled headers refer to that path.
+        """
         folder = root / DEBIAN_FOLDER
         folder.parent.mkdir(parents=True)
         folder.symlink_to(self.folder)
         return self._replace(folder=folder)
 
     def environment(self, precompiled: bool = False) -> dict[str, str]:
-        """Gives the variables by which it finds its headers and its library of functions."""
-        # With no precompiled header to be found, it reads the plain ones.
+        """Returns the environment variables that locate the compiler's headers and built-ins."""
+        # If the precompiled header does not exist, the compiler reads the plain headers.
         stem = "beignet" if precompiled else "absent"
         return {
             "OCL_BITCODE_LIB_PATH": str(self.folder / "beignet.bc"),
@@ -100,30 +110,31 @@ class Compiler(NamedTuple):
         }
 
 
-def own_folder() -> Path:
-    """Gives the folder that `gensim compiler install` fills."""
+def install_folder() -> Path:
+    """Returns the folder that `gensim compiler install` installs into."""
     return user_data_path("beignet-gensim").absolute() / f"beignet-{DEBIAN}"
 
 
 def find_compiler() -> Compiler | None:
-    """The one that GENSIM_COMPILER names, or else gensim's own, or else the system's.
+    """Returns the compiler to use, or None if there is none.
 
-    `none` turns it off.
+    The folder in GENSIM_COMPILER comes first, then the compiler that gensim installed, then the
+    system's. GENSIM_COMPILER=none disables the compiler.
     """
     if chosen := os.environ.get("GENSIM_COMPILER"):
         compiler = Compiler(Path(chosen).absolute(), "chosen by GENSIM_COMPILER")
         if chosen != "none" and not compiler.library.is_file():
             raise GensimError(
-                f"GENSIM_COMPILER must be none or a folder that has libgbe.so, not {chosen!r}"
+                f"GENSIM_COMPILER must be 'none' or a folder containing libgbe.so, not {chosen!r}"
             )
         return None if chosen == "none" else compiler
-    candidates = [Compiler(own_folder(), "installed by gensim")]
+    candidates = [Compiler(install_folder(), "installed by gensim")]
     candidates += [Compiler(Path(folder), "installed on this system") for folder in SYSTEM_FOLDERS]
     return next((compiler for compiler in candidates if compiler.library.is_file()), None)
 
 
 def require_compiler() -> Compiler:
-    """Gives the compiler, or raises an error that says how to get it."""
+    """Returns the compiler, or raises a GensimError that explains how to install it."""
     if compiler := find_compiler():
         return compiler
-    raise GensimError(f"this needs Beignet's compiler: {HOW_TO_GET}")
+    raise GensimError(f"Beignet's compiler is required: {HOW_TO_GET}")

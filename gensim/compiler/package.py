@@ -15,7 +15,7 @@ from gensim.system.saving import StrPath
 
 from . import download
 from .building import check_compiler
-from .installation import DEBIAN_FOLDER, Compiler, own_folder
+from .installation import DEBIAN_FOLDER, Compiler, install_folder
 
 PACKAGE = "beignet-opencl-icd"
 FILE = f"{PACKAGE}_{DEBIAN}_amd64.deb"
@@ -26,73 +26,73 @@ _POOL = "pool/main/b/beignet"
 
 
 def install(deb: StrPath | None = None) -> Compiler:
-    """Unpacks the package, so that the folder appears whole or not at all.
+    """Installs the compiler from Debian's package, and never leaves a partial installation.
 
-    `deb` is the file, its address, or the address of a Debian mirror or archive.
-    Without it, this machine's own mirror is tried.
+    `deb` is the package file, its URL, or the URL of a Debian mirror or archive. By default, the
+    mirrors that apt is configured to use are tried.
     """
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise GensimError(
-            f"Debian's compiler runs on x86_64 Linux, not on {platform.machine()} "
+            f"Debian's compiler runs only on x86_64 Linux, not on {platform.machine()} "
             f"{platform.system()}"
         )
-    compiler = Compiler(own_folder(), "installed by gensim")
+    compiler = Compiler(install_folder(), "installed by gensim")
     if deb is None and compiler.library.is_file():
         with suppress(GensimError):
             check_compiler(compiler)
             return compiler
     try:
-        package = _package(None if deb is None else file_name("the package", deb))
+        package = _read_package(None if deb is None else file_name("the package", deb))
         compiler.folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(
             dir=compiler.folder.parent, prefix=".installing-"
-        ) as draft:
-            _unpack(package, Path(draft, "new"))
+        ) as staging:
+            _unpack(package, Path(staging, "new"))
             if compiler.folder.exists():
-                compiler.folder.rename(Path(draft, "old"))
-            Path(draft, "new").rename(compiler.folder)
+                compiler.folder.rename(Path(staging, "old"))
+            Path(staging, "new").rename(compiler.folder)
     except OSError as error:
         raise InputError(f"{error.filename or compiler.folder}: {error.strerror}") from None
     return compiler
 
 
-def _package(place: str | None) -> bytes:
-    if place is not None and "://" not in place:
-        with open(place, "rb") as file:
+def _read_package(location: str | None) -> bytes:
+    if location is not None and "://" not in location:
+        with open(location, "rb") as file:
             package = file.read(_PACKAGE_BYTES + 1)
-        if not _is_debians(package):
-            raise InputError(f"{place}: must be Debian's {FILE}, but its SHA-256 is not {SHA256}")
+        if not _has_expected_checksum(package):
+            raise InputError(f"{location}: this is not Debian's {FILE}, whose SHA-256 is {SHA256}")
         return package
-    cause = "this machine has no Debian mirror of its own"
-    for address in [place] if place else download.own_mirrors():
+    cause = "no Debian mirror is configured on this machine"
+    for address in [location] if location else download.own_mirrors():
         url = (
             address
             if address.partition("?")[0].endswith(".deb")
             else f"{address.rstrip('/')}/{_POOL}/{FILE}"
         )
         try:
-            if _is_debians(package := download.fetch(url, _PACKAGE_BYTES)):
+            if _has_expected_checksum(package := download.fetch(url, _PACKAGE_BYTES)):
                 return package
-            cause = f"{url} has other bytes than Debian's, whose SHA-256 is {SHA256}"
+            cause = f"{url} differs from Debian's package, whose SHA-256 is {SHA256}"
         except InputError:
             raise
         except GensimError as error:
             cause = str(error)
     raise GensimError(
-        f"could not fetch the package, as {cause}. Debian 11 (bullseye) is retired, so the file "
-        "has moved from the ordinary mirrors to Debian's archive of old releases, as "
-        f"{_POOL}/{FILE}. Run `gensim compiler install ADDRESS` with that archive's address, up "
-        "to its folder `debian`, or with the file itself"
+        f"could not download the package, because {cause}. Debian 11 (bullseye) is retired, so "
+        "the file has moved from the ordinary mirrors to Debian's archive of old releases, at "
+        f"{_POOL}/{FILE}. Run `gensim compiler install ADDRESS`, where ADDRESS is the archive's "
+        "URL up to and including the folder `debian`, or the package file itself"
     )
 
 
-def _is_debians(package: bytes) -> bool:
+def _has_expected_checksum(package: bytes) -> bool:
     return hashlib.sha256(package).hexdigest() == SHA256
 
 
 def _unpack(package: bytes, folder: Path) -> None:
-    # A .deb is an ar archive that ends with the files' tarball. The checksum vouches for its layout
-    # and paths.
+    # A .deb is an ar archive whose last member is a tarball of the files. The checksum has been
+    # verified, so the layout and the paths can be trusted.
     tarball = package[package.index(b"data.tar.xz") + _AR_HEADER_BYTES :]
     with tarfile.open(fileobj=io.BytesIO(tarball), mode="r|xz") as members:
         for member in members:

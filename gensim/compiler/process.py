@@ -1,4 +1,4 @@
-"""One run of the compiler in its child process, and how that run ended."""
+"""Runs the compiler once in a child process, and collects the result."""
 
 import json
 import os
@@ -17,30 +17,30 @@ from device_tables import GensimError
 from gensim.system.folders import plain_temporary_folder
 
 from .installation import Compiler
-from .llvm_text import code_of_kernels
+from .llvm_text import analyse_kernels
 from .source import Link, Source, sources_in
 
 SECONDS = 300
-# A source can only make the compiler fault or give up. Any other signal was sent to it.
-_OWN_SIGNALS = ("SIGTRAP", "SIGABRT", "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE")
-# Without the precompiled header, every log would begin with these warnings about the compiler's own
-# header.
+# A source can only make the compiler fault or abort. Any other signal came from outside.
+_CRASH_SIGNALS = ("SIGTRAP", "SIGABRT", "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE")
+# Without the precompiled header, every log starts with these warnings about Beignet's ocl.h.
 _HEADER_WARNING = re.compile(
     r"In file included from <built-in>.*\n.*ocl\.h.*warning.*macro redefined\n.*\n"
 )
 
 
 class Attempt(NamedTuple):
-    """How one run of the compiler ended."""
+    """The result of one run of the compiler."""
 
     kernels: list[dict[str, Any]] | None
-    """As child.py tells them, each with its `code`; or None if the build failed."""
+    """Each kernel's properties from child.py, plus its `code`. None if the build failed."""
     included: set[str]
-    """The files that clang read, besides the compiler's own headers."""
+    """The files that the source included, except the compiler's own headers."""
     log: str = ""
     call: str = ""
+    """The OpenCL function that fails, such as clBuildProgram, if the source was rejected."""
     signal: int | None = None
-    """The one that it died of; 0 if it ended the program by exit()."""
+    """The signal that terminated the compiler, 0 if it called exit(), or None if it returned."""
 
 
 def attempt(
@@ -48,97 +48,103 @@ def attempt(
     program: Source | Link,
     pci_id: int,
     precompiled: bool,
-    abandoned: threading.Event | None,
-    graphs: str | None = None,
+    cancelled: threading.Event | None,
+    graph_folder: str | None = None,
 ) -> Attempt:
-    """Runs the compiler once. For a link, it draws each function in the folder `graphs`.
+    """Runs the compiler once, and returns the result.
 
-    Raises GensimError if the run was cut short, which says nothing about the source.
+    For a `Link`, the compiler writes each function's control-flow graph into `graph_folder`, if
+    that is given. Raises GensimError if the run is cancelled, times out or is killed from outside,
+    because that says nothing about the source.
     """
     sources = sources_in(program)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_")}
     environment |= dict(variable.split("=", 1) for variable in sources[0].variables or ())
-    environment |= {"OCL_OUTPUT_CFG": "1"} if graphs else {}
+    environment |= {"OCL_OUTPUT_CFG": "1"} if graph_folder else {}
     with plain_temporary_folder() as root:
-        installed, beside = compiler.as_installed_under(Path(root)), Path(root, "beside")
-        # Beignet's options cannot spell every name, so the source's own folder is searched under
-        # another.
-        beside.symlink_to(os.path.abspath(sources[0].beside))
-        rules = [Path(root, str(n)) for n in range(len(sources))]
+        installed, folder_link = compiler.link_under(Path(root)), Path(root, "beside")
+        # Beignet's option parser cannot handle every folder name, so the source's folder is passed
+        # through a symlink with a simple name.
+        folder_link.symlink_to(os.path.abspath(sources[0].file_folder))
+        dependency_files = [Path(root, str(n)) for n in range(len(sources))]
         request = {
             "library": str(installed.library),
             "parent": os.getpid(),
             "pci_id": pci_id,
-            "graphs": graphs,
+            "graph_folder": graph_folder,
             "link_options": program.options if isinstance(program, Link) else None,
             "sources": [
-                (source.text, _options_for(source, root, rule, beside))
-                for rule, source in zip(rules, sources, strict=True)
+                (source.text, _options_for(source, root, dependency_file, folder_link))
+                for dependency_file, source in zip(dependency_files, sources, strict=True)
             ],
         }
-        code, out, errors = _run(
-            request, environment | installed.environment(precompiled), sources[0].folder, abandoned
+        exit_status, output, errors = _run(
+            request, environment | installed.environment(precompiled), sources[0].folder, cancelled
         )
-        # Clang writes no rule if an included file is missing.
+        # Clang writes no dependency file if an included file is missing.
         names = [
             name
-            for rule in rules
-            if rule.exists()
-            for name in _prerequisites(os.fsdecode(rule.read_bytes()))
+            for dependency_file in dependency_files
+            if dependency_file.exists()
+            for name in _prerequisites(os.fsdecode(dependency_file.read_bytes()))
         ]
-        modules = [each.read_text(errors="replace") for each in sorted(Path(root).glob("*.ll"))]
+        modules = [module.read_text(errors="replace") for module in sorted(Path(root).glob("*.ll"))]
 
-    def as_given(text: str) -> str:
+    def restore_paths(text: str) -> str:
         return text.replace(f"{installed.folder}/include/", "").replace(
-            str(beside), sources[0].beside
+            str(folder_link), sources[0].file_folder
         )
 
-    included = {as_given(name) for name in names if not Path(name).is_relative_to(installed.folder)}
+    included = {
+        restore_paths(name) for name in names if not Path(name).is_relative_to(installed.folder)
+    }
     if (
-        code < 0
-        and (name := signal.strsignal(-code) and signal.Signals(-code).name) not in _OWN_SIGNALS
+        exit_status < 0
+        and (name := signal.strsignal(-exit_status) and signal.Signals(-exit_status).name)
+        not in _CRASH_SIGNALS
     ):
         raise GensimError(
-            f"Beignet's compiler was stopped from outside, by {name}, before it had an answer"
+            f"Beignet's compiler was terminated from outside by {name} before it finished"
         )
-    if code:
-        return Attempt(None, included, as_given(errors).strip(), signal=max(-code, 0))
-    answer = json.loads(out)
-    if "cannot_load" in answer:
-        reason = answer["cannot_load"].replace(str(installed.folder), str(compiler.folder))
-        raise compiler.damaged(f"it does not load: {reason}; it needs zlib and libtinfo6")
-    log = as_given(_HEADER_WARNING.sub("", answer.get("log") or errors)).strip()
-    if kernels := answer.get("kernels"):
-        codes = code_of_kernels(modules)
-        kernels = [each | {"code": codes.get(each["name"], ())} for each in kernels]
-    return Attempt(kernels, included, log, answer.get("call", ""))
+    if exit_status:
+        return Attempt(None, included, restore_paths(errors).strip(), signal=max(-exit_status, 0))
+    reply = json.loads(output)
+    if "cannot_load" in reply:
+        reason = reply["cannot_load"].replace(str(installed.folder), str(compiler.folder))
+        raise compiler.damaged(f"it cannot be loaded: {reason}; it needs zlib and libtinfo6")
+    log = restore_paths(_HEADER_WARNING.sub("", reply.get("log") or errors)).strip()
+    if kernels := reply.get("kernels"):
+        code_by_kernel = analyse_kernels(modules)
+        kernels = [kernel | {"code": code_by_kernel.get(kernel["name"], ())} for kernel in kernels]
+    return Attempt(kernels, included, log, reply.get("call", ""))
 
 
-def _options_for(source: Source, root: str, rule: Path, beside: Path) -> str:
+def _options_for(source: Source, root: str, dependency_file: Path, folder_link: Path) -> str:
     """Returns gensim's options followed by the program's.
 
     The program's must come last, because Beignet's parser has bugs at the end of the string.
     """
-    own = [
-        # Clang lists the included files itself, so that no macro can hide one from the cache.
-        f"-isysroot {root} -dependency-file {rule} -MT kernels -sys-header-deps",
-        f"-dump-opt-llvm={rule}.ll",
-        # Clang searches this folder after those of -I, wherever the option stands.
-        *([f"-iwithprefixbefore {beside}"] if source.beside else []),
+    gensim_options = [
+        # Ask clang to list the included files, so that the cache also sees an #include of a macro.
+        f"-isysroot {root} -dependency-file {dependency_file} -MT kernels -sys-header-deps",
+        f"-dump-opt-llvm={dependency_file}.ll",
+        # Clang searches this folder after the -I folders, whatever the order of the options.
+        *([f"-iwithprefixbefore {folder_link}"] if source.file_folder else []),
     ]
-    # Only the last -dump-opt-llvm counts, so the program's becomes a macro that parses alike.
-    programs = re.sub(r"(?<!\S)-dump-opt-llvm=", "-DGENSIM_UNUSED=", source.options)
-    return " ".join([*own, programs])
+    # Only the last -dump-opt-llvm takes effect, so replace the program's with an unused -D option,
+    # which is parsed in the same way.
+    program_options = re.sub(r"(?<!\S)-dump-opt-llvm=", "-DGENSIM_UNUSED=", source.options)
+    return " ".join([*gensim_options, program_options])
 
 
 def intrinsics_in(
-    compiler: Compiler, program: Source | Link, pci_id: int, abandoned: threading.Event | None
+    compiler: Compiler, program: Source | Link, pci_id: int, cancelled: threading.Event | None
 ) -> set[str]:
-    """Finds the intrinsics that LLVM hands to Beignet's back end, even if that then dies."""
+    """Returns the LLVM intrinsics that reach Beignet's code generator, even if it then crashes."""
     link = program if isinstance(program, Link) else Link((program,))
-    with tempfile.TemporaryDirectory() as graphs:
-        attempt(compiler, link, pci_id, False, abandoned, graphs)
-        text = "".join(each.read_text(errors="replace") for each in Path(graphs).iterdir())
+    with tempfile.TemporaryDirectory() as graph_folder:
+        attempt(compiler, link, pci_id, False, cancelled, graph_folder)
+        text = "".join(graph.read_text(errors="replace") for graph in Path(graph_folder).iterdir())
     unwrapped = text.replace("\\l...", "")
     return set(re.findall(r"@llvm\.([\w.]+?)(?:\.[ifvp]\d\w*)*\(", unwrapped))
 
@@ -147,18 +153,19 @@ def _run(
     request: dict[str, Any],
     environment: dict[str, str],
     folder: str,
-    abandoned: threading.Event | None,
+    cancelled: threading.Event | None,
 ) -> tuple[int, str, str]:
     command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))]
     deadline, pipe = time.monotonic() + SECONDS, subprocess.PIPE
-    # The request is a file, because a pipe that is still being filled cannot be waited on in steps.
-    with tempfile.TemporaryFile() as given:
-        given.write(json.dumps(request).encode())
-        given.seek(0)
-        # In a session of its own, Ctrl-C reaches only gensim, which then ends it.
+    # Pass the request in a file, because communicate() cannot resume writing to a pipe after a
+    # timeout.
+    with tempfile.TemporaryFile() as request_file:
+        request_file.write(json.dumps(request).encode())
+        request_file.seek(0)
+        # Start a new session, so that Ctrl-C reaches only gensim, which then stops the child.
         child = subprocess.Popen(
             command,
-            stdin=given,
+            stdin=request_file,
             stdout=pipe,
             stderr=pipe,
             env=environment,
@@ -170,11 +177,11 @@ def _run(
     with child:
         try:
             while time.monotonic() < deadline:
-                if abandoned and abandoned.is_set():
+                if cancelled and cancelled.is_set():
                     raise GensimError("Beignet's compiler had not finished when the program ended")
                 with suppress(subprocess.TimeoutExpired):
-                    out, errors = child.communicate(timeout=min(SECONDS, 0.1))
-                    return child.returncode, out, errors
+                    output, errors = child.communicate(timeout=min(SECONDS, 0.1))
+                    return child.returncode, output, errors
         finally:
             child.kill()
     raise GensimError(

@@ -1,4 +1,4 @@
-"""What is given to the compiler: one source, or several to be linked."""
+"""The compiler's input: one source, or several sources to be linked."""
 
 import os
 import re
@@ -16,34 +16,34 @@ Variables = tuple[str, ...]
 
 
 class Source(NamedTuple):
-    """The text of a program, with all else that decides how it builds."""
+    """OpenCL C source text, with the options and environment that affect how it builds."""
 
     text: str
     options: str = ""
     folder: str = "."
-    """Where the compiler runs, for the paths of included files."""
+    """The compiler's working folder, against which relative include paths are resolved."""
     name: str = ""
-    """Of its file, for the log."""
+    """The name of the source file, to show in the build log."""
     variables: Variables | None = None
-    """As NAME=VALUE, those of the program that builds it. None stands for those of this process."""
-    beside: str = ""
-    """The folder of its file, which is searched for included files after those of the options."""
+    """The building program's OCL_ variables, as NAME=VALUE. None means use this process's."""
+    file_folder: str = ""
+    """The folder of the source file, which is searched for includes after the -I folders."""
 
 
 class Link(NamedTuple):
-    """Sources that are each given to clCompileProgram, and then to clLinkProgram."""
+    """Sources that are compiled separately with clCompileProgram, then linked by clLinkProgram."""
 
     sources: tuple[Source, ...]
     options: str = ""
 
 
 def sources_in(program: Source | Link) -> tuple[Source, ...]:
-    """Gives a link's sources, or a source by itself."""
+    """Returns the sources of a `Link`, or a tuple of the single `Source`."""
     return program.sources if isinstance(program, Link) else (program,)
 
 
-def each_source(program: Source | Link, change: Callable[[Source], Source]) -> Source | Link:
-    """Gives the program with `change` made to each of its sources."""
+def map_sources(program: Source | Link, change: Callable[[Source], Source]) -> Source | Link:
+    """Returns a copy of the program with `change` applied to each source."""
     return (
         program._replace(sources=tuple(map(change, program.sources)))
         if isinstance(program, Link)
@@ -51,8 +51,8 @@ def each_source(program: Source | Link, change: Callable[[Source], Source]) -> S
     )
 
 
-def texts_of(program: Source | Link, included: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each source and each included file, under the name that the compiler's log has for it."""
+def file_texts(program: Source | Link, included: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yields the name and text of each source and included file, named as in the build log."""
     sources = sources_in(program)
     yield from ((source.name or "stringInput.cl", source.text) for source in sources)
     for name in sorted(included):
@@ -61,32 +61,36 @@ def texts_of(program: Source | Link, included: Iterable[str]) -> Iterator[tuple[
 
 
 class SourceLine(NamedTuple):
-    """A line of a source or of an included file, under the name that the compiler gives it."""
+    """A line of a source or included file, with the file name and number that the compiler uses."""
 
     file: str
     number: int
     text: str
     code: str
-    """The text without comments and strings."""
+    """The text of the line without its comments and string literals."""
 
 
-def lines_of(program: Source | Link, included: Iterable[str]) -> list[SourceLine]:
-    """Gives the lines of the sources and their includes, numbered as the compiler numbers them,
-    which a #line directive changes.
+def source_lines(program: Source | Link, included: Iterable[str]) -> list[SourceLine]:
+    """Returns the lines of the sources and their included files.
+
+    File names and line numbers follow #line directives, as they do in the compiler.
     """
     lines = []
-    for file, whole in texts_of(program, included):
-        number, unix = 1, whole.replace("\r\n", "\n")
-        for text, code in zip(unix.split("\n"), code_of(unix).split("\n"), strict=True):
+    for file, content in file_texts(program, included):
+        number, normalised = 1, content.replace("\r\n", "\n")
+        for text, code in zip(normalised.split("\n"), code_of(normalised).split("\n"), strict=True):
             lines.append(SourceLine(file, number, text, code))
-            moved = re.match(r'\s*#\s*line (\d{1,9})(?: "(.*)")?', text)
-            number, file = (int(moved[1]), moved[2] or file) if moved else (number + 1, file)
+            directive = re.match(r'\s*#\s*line (\d{1,9})(?: "(.*)")?', text)
+            number, file = (
+                (int(directive[1]), directive[2] or file) if directive else (number + 1, file)
+            )
     return lines
 
 
 def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
-    """Makes a source from text, or from the file of a `Path`, whose folder is then searched for
-    included files too.
+    """Returns a `Source` made from OpenCL C text, or read from a `Path`.
+
+    For a `Path`, the file's folder is also searched for included files.
     """
     if not isinstance(options, str) or "\0" in options:
         raise must_be("options", "text such as '-DTILE=16'", options)
@@ -96,17 +100,20 @@ def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
         raise must_be("source", "OpenCL C text, or the Path of a file", source)
     with open_text("-" if str(source) == "-" else source) as file:
         return Source(
-            read_document(file), options, name=str(source), beside=str(Path(source).parent)
+            read_document(file), options, name=str(source), file_folder=str(Path(source).parent)
         )
 
 
 def include_folders(options: str) -> list[str]:
-    """Gives the folders of the -I options."""
+    """Returns the folders that the -I options name."""
     return [
-        quoted or bare for quoted, bare in re.findall(r'(?<!\S)-I\s*(?:"([^"]*)"|(\S+))', options)
+        quoted or unquoted
+        for quoted, unquoted in re.findall(r'(?<!\S)-I\s*(?:"([^"]*)"|(\S+))', options)
     ]
 
 
 def compiler_variables(environment: Iterable[str]) -> Variables:
-    """Picks the variables that steer the compiler, such as OCL_SIMD_WIDTH=8."""
-    return tuple(sorted(each for each in environment if re.match(r"OCL_(?!ICD)\w+=", each)))
+    """Returns the environment variables that affect the compiler, such as OCL_SIMD_WIDTH=8."""
+    return tuple(
+        sorted(variable for variable in environment if re.match(r"OCL_(?!ICD)\w+=", variable))
+    )

@@ -1,4 +1,4 @@
-"""Cuts OpenCL C into statements, so that some can be left out while each line keeps its number."""
+"""Splits OpenCL C into statements, so that some can be removed without renumbering the lines."""
 
 import re
 from collections.abc import Iterable
@@ -12,16 +12,19 @@ _DIRECTIVE_OR_CHARACTER = re.compile(rf"(?P<kept>{_DIRECTIVE})|\S", re.MULTILINE
 
 
 class Statement(NamedTuple):
-    """A declaration, a statement or a function, from the end of the one before."""
+    """The span of a declaration, statement or function, starting where the previous one ends."""
 
     start: int
     end: int
     inner: list["Statement"]
-    """Those between its braces."""
+    """The statements nested inside this statement's braces."""
 
 
 def statements_of(text: str) -> list[Statement]:
-    """Gives the outermost statements. A wrong guess does no harm, as the compiler tries each."""
+    """Returns the outermost statements of OpenCL C text.
+
+    The split is approximate. A mistake is harmless, because every removal is tested by compiling.
+    """
     blocks: list[list[Statement]] = [[]]
     starts, parentheses = [0], 0
     for token in _TOKEN.finditer(text):
@@ -37,18 +40,18 @@ def statements_of(text: str) -> list[Statement]:
                 inner, _ = blocks.pop(), starts.pop()
             blocks[-1].append(Statement(starts[-1], token.end(), inner))
             starts[-1] = token.end()
-    # The branches of an #if may each open a brace.
+    # Several blocks can remain open, because each branch of an #if may open a brace.
     return [statement for block in blocks for statement in block]
 
 
 def without(text: str, statements: Iterable[Statement]) -> str:
-    """Gives the text with spaces for the statements. Directives among them stay."""
+    """Returns the text with the statements replaced by spaces, keeping preprocessor directives."""
     for start, end, _ in statements:
-        blank = _DIRECTIVE_OR_CHARACTER.sub(lambda found: found["kept"] or " ", text[start:end])
+        blank = _DIRECTIVE_OR_CHARACTER.sub(lambda match: match["kept"] or " ", text[start:end])
         text = text[:start] + blank + text[end:]
     return text
 
 
 def without_directives(text: str) -> str:
-    """Gives the text with empty lines for its directives."""
-    return re.sub(_DIRECTIVE, lambda found: "\n" * found[0].count("\n"), text, flags=re.MULTILINE)
+    """Returns the text with each preprocessor directive replaced by empty lines."""
+    return re.sub(_DIRECTIVE, lambda match: "\n" * match[0].count("\n"), text, flags=re.MULTILINE)

@@ -1,12 +1,12 @@
-"""What the text of a source shows by itself, with no compiler."""
+"""Text searches that inspect OpenCL C source without running the compiler."""
 
 import re
 
 STRING_OR_COMMENT = re.compile(
     r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//[^\n]*|/\*.*?\*/""", re.DOTALL
 )
-# Besides the words themselves, whatever can bring in text that is not seen: includes, pasting and
-# trigraphs.
+# Matches the names that imply shared local memory (SLM) or a barrier, and anything that could hide
+# such a name from a text search: includes, token pasting and trigraphs.
 _MAY_USE_SLM = re.compile(
     r"barrier|(?:\b|-D)_{0,2}local\b|(?<!reqd_)work_group_(?!size_hint)|wait_group_events|address_space"
     r"|(?:#|%:)\s*(?:include|import)|-include|-imacros|##|%:%:|\?\?[=/]"
@@ -21,48 +21,55 @@ _KERNEL = re.compile(rf"\b(?:__)?kernel\s+{_ATTRIBUTE}void\s+{_ATTRIBUTE}(\w+)\s
 def without_comments(text: str) -> str:
     """Replaces comments with spaces, so that all other text keeps its position."""
     return STRING_OR_COMMENT.sub(
-        lambda found: re.sub(r"\S", " ", found[0]) if found[0].startswith("/") else found[0], text
+        lambda match: re.sub(r"\S", " ", match[0]) if match[0].startswith("/") else match[0], text
     )
 
 
 def code_of(text: str) -> str:
-    """Gives the text without its comments and strings, and with as many lines."""
-    return STRING_OR_COMMENT.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
+    """Returns the text without comments and string literals, keeping the number of lines."""
+    return STRING_OR_COMMENT.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
 
 
 def _joined_code(text: str) -> str:
-    """Gives the code with each line that ends in a backslash joined to the next."""
+    """Returns the text without comments and strings, after joining backslash-continued lines."""
     return code_of(re.sub(r"\\\r?\n", "", text))
 
 
 def kernel_names(text: str) -> list[str]:
-    """Finds the kernels that are spelled out, also under a condition that is false."""
+    """Returns the names of the kernels written out in the text, even inside a false #if."""
     return list(dict.fromkeys(_KERNEL.findall(code_of(text))))
 
 
 def may_have_program_variables(text: str) -> bool:
-    """Whether OpenCL C 2.0 text declares a variable that is static, or outside all functions."""
+    """Returns whether OpenCL C 2.0 text may declare a static or program-scope variable.
+
+    `__constant` variables and samplers do not count.
+    """
     code = re.sub(r"^\s*#.*", "", _joined_code(text), flags=re.MULTILINE)
     statements = re.findall(r"\bstatic\b[^;(){=]*[;=]", code)
-    while (flatter := re.sub(r"\{[^{}]*\}", "@", code)) != code:
-        code = flatter
-    # A function's body ends a statement, as a semicolon does. A prototype has a parenthesis before
-    # any value.
+    while (flattened := re.sub(r"\{[^{}]*\}", "@", code)) != code:
+        code = flattened
+    # A function body (now @) ends a statement, as a semicolon does. Skip prototypes, which have a
+    # parenthesis before any = sign.
     statements += [
-        each
-        for each in re.split(r";|(?<=\))\s*@", code)[:-1]
-        if re.match(r"[^(=]*[\w\]]\s*(?:=|$)", each)
+        statement
+        for statement in re.split(r";|(?<=\))\s*@", code)[:-1]
+        if re.match(r"[^(=]*[\w\]]\s*(?:=|$)", statement)
     ]
     return any(
         not re.search(
-            r"\b(?:typedef|(?:__)?constant|sampler_t)\b|^\s*(?:struct|union|enum)\s+\w+\s*$", each
+            r"\b(?:typedef|(?:__)?constant|sampler_t)\b|^\s*(?:struct|union|enum)\s+\w+\s*$",
+            statement,
         )
-        for each in statements
+        for statement in statements
     )
 
 
 def may_use_slm(source: str, options: str) -> bool:
-    """Tells whether a source may have SLM or a barrier. OpenCL has no query for barriers."""
+    """Returns whether a source may use shared local memory (SLM) or a barrier.
+
+    This searches the text, because OpenCL has no query for barriers.
+    """
     spliced = re.sub(r"\\[ \t]*\r?\n", "", source).replace("\r", "\n")
     code = without_comments(spliced)
     without_folders = re.sub(r'(?<!\S)-I\s*(?:"[^"]*"|\S+)', " ", options)
