@@ -1,3 +1,3 @@
-"""Users' files of launches: tables, JSON, saved runs and Intercept Layer logs."""
+"""Reads launches from users' files: tables, JSON, saved runs and Intercept Layer logs."""
 
 from .record import LaunchRecord

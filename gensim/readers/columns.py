@@ -1,4 +1,4 @@
-"""The columns of CSV and the keys of JSON, and the launch that their values make."""
+"""Recognises table columns and JSON keys, and builds a launch record from their values."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ from gensim.output.wording import listed
 
 from .record import TRACE_FORMAT, LaunchRecord, Origin
 from .sizes import (
-    is_nothing,
+    is_null,
     parse_byte_counts,
     parse_bytes,
     parse_count,
@@ -47,89 +47,97 @@ _SPELLINGS = {
     for spelling in (key.replace("_", ""), *_OTHER_SPELLINGS.get(key, "").split())
 }
 _ONE_DIMENSION = re.compile(r"(global|local|offset)(?:work)?(?:size)?[xyz012]")
-_TRUTH = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
     ("false", "no", "n", "0", "0.0"), False
 )
 SAVED_KEYS = ("gensim_trace", "site", "device", "driver", "made_for", "status")
 
 
-def _letters(heading: str) -> str:
+def _normalise(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.lower())
 
 
 @lru_cache(maxsize=256)
-def key_for(heading: str) -> str | None:
-    """Gives the key that a heading spells, such as `global` for "Global Work Size", or None."""
-    return _SPELLINGS.get(_letters(heading))
+def standard_key(heading: str) -> str | None:
+    """Returns the standard key for a heading, such as `global` for "Global Work Size", or None."""
+    return _SPELLINGS.get(_normalise(heading))
 
 
 def one_dimension_error(headings: Iterable[str]) -> InputError | None:
-    """Gives the error for a heading such as `global_x`, if there is one."""
+    """Returns an error if a heading names a single dimension, such as `global_x`, or else None."""
     for heading in headings:
-        if size := _ONE_DIMENSION.fullmatch(_letters(heading)):
+        if size := _ONE_DIMENSION.fullmatch(_normalise(heading)):
             return InputError(
-                f"{heading.strip()!r} holds one dimension, but a size must be whole in one column "
-                f"or key: write {size[1]} as in 1920x1080"
+                f"{heading.strip()!r} is a single dimension, but all dimensions of a size must be "
+                f"in one column or key: use {size[1]}, with a value such as 1920x1080"
             )
     return None
 
 
-def keys_of(headings: Sequence[str], noun: str) -> list[str | None]:
-    """Each heading's key. Those that are not ours are None, and are pointed out."""
-    keys = list(map(key_for, headings))
+def standard_keys(headings: Sequence[str], noun: str) -> list[str | None]:
+    """Returns the standard key for each heading, or None and a warning for an unknown heading.
+
+    `noun` is the word for a heading in that warning: "column" or "key".
+    """
+    keys = list(map(standard_key, headings))
     if repeated := next((key for key in keys if key and keys.count(key) > 1), None):
-        raise InputError(f"{repeated} must be given once, not twice")
+        raise InputError(f"{repeated} is given more than once")
     if error := one_dimension_error(headings):
         raise error
     if ignored := [
-        repr(heading.strip()) for heading in headings if heading.strip() and not key_for(heading)
+        repr(heading.strip())
+        for heading in headings
+        if heading.strip() and not standard_key(heading)
     ]:
-        were = "was" if len(ignored) == 1 else "were"
+        verb = "was" if len(ignored) == 1 else "were"
         point_out(
-            f"The {noun if len(ignored) == 1 else f'{noun}s'} {listed(ignored, 100)} {were} "
+            f"The {noun if len(ignored) == 1 else f'{noun}s'} {listed(ignored, 100)} {verb} "
             "ignored."
         )
     return keys
 
 
-def record_from(values: Mapping[str, Any]) -> LaunchRecord:
-    """Makes a launch from values by key. They are read as text, so 16, 16.0 and "16" are alike."""
-    given = {key: _parsed(key, value) for key, value in values.items() if key != "kernel"}
-    if given.get("global") is None:
-        raise InputError("global must be a size such as 1024 or 1920x1080, not empty")
+def record_from_values(values: Mapping[str, Any]) -> LaunchRecord:
+    """Builds a launch record from the values of one table row or JSON object.
+
+    Values are parsed as text, so 16, 16.0 and "16" are equivalent.
+    """
+    parsed = {key: _parse_value(key, value) for key, value in values.items() if key != "kernel"}
+    if parsed.get("global") is None:
+        raise InputError("global is empty, but must be a size such as 1024 or 1920x1080")
     point_out_odd_global_size(
-        str(values["global"]), given["global"], given.get("local") is not None
+        str(values["global"]), parsed["global"], parsed.get("local") is not None
     )
-    launch = Launch(given["global"], given.get("local"), given.get("offset"))
+    launch = Launch(parsed["global"], parsed.get("local"), parsed.get("offset"))
     if "local" not in values:
         point_out(
-            "A launch has no local key or cell, and was judged with no local size. Write NULL to "
-            "mean that."
+            "A launch has no local key or cell, so it was checked with no local size. Write NULL "
+            "if that is what you mean."
         )
-    name, count = values.get("kernel"), given.get("count")
+    name, count = values.get("kernel"), parsed.get("count")
     return LaunchRecord(
         "" if name is None else str(name).strip(),
         launch,
-        KernelSpec(**{key: given.get(key) for key in KERNEL_PROPERTIES}),
+        KernelSpec(**{key: parsed.get(key) for key in KERNEL_PROPERTIES}),
         1 if count is None else whole_number("count", count, 1, 2**63),
-        local_args=argument_sizes(given.get("local_args")),
-        static_slm_bytes=given.get("static_slm_bytes"),
-        simd_is_assumed=bool(given.get("simd_is_assumed")),
+        local_args=argument_sizes(parsed.get("local_args")),
+        static_slm_bytes=parsed.get("static_slm_bytes"),
+        simd_is_assumed=bool(parsed.get("simd_is_assumed")),
     )
 
 
 def check_trace_format(line: Mapping[str, Any]) -> None:
-    """Raises InputError for a saved line of a format that this gensim does not read."""
+    """Raises InputError if a line of a saved run has a format version that is not supported."""
     if line.get("gensim_trace", TRACE_FORMAT) not in range(1, TRACE_FORMAT + 1):
         raise must_be(
             "gensim_trace",
-            f"1 to {TRACE_FORMAT}, the formats that this gensim reads",
+            f"1 to {TRACE_FORMAT} (the formats that this version of gensim reads)",
             line["gensim_trace"],
         )
 
 
 def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchRecord:
-    """Adds what only gensim's own files have."""
+    """Returns the record with the extra fields that only files saved by gensim contain."""
     site, status = line.get("site"), line.get("status")
     try:
         pairs = [(line["device"], line["driver"])] if "device" in line else line.get("made_for", ())
@@ -141,7 +149,7 @@ def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchReco
         )
     except (KeyError, TypeError, ValueError):
         raise InputError(
-            "device, driver, made_for and compiled must be as gensim wrote them, not changed"
+            "device, driver, made_for or compiled is not in the form that gensim writes"
         ) from None
     status = None if status is None else whole_number("status", status, -9999, 1)
     origin: Origin = (
@@ -155,21 +163,21 @@ def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchReco
     )
 
 
-def _parsed(key: str, given: Any) -> Any:
+def _parse_value(key: str, raw: Any) -> Any:
     value = (
-        ("," if key == "local_args" else "x").join(map(str, given))
-        if isinstance(given, list)
-        else str(given)
+        ("," if key == "local_args" else "x").join(map(str, raw))
+        if isinstance(raw, list)
+        else str(raw)
     )
     if key in ("global", "local", "offset", "required_local"):
         return parse_size(key, value)
     word = value.strip().lower()
-    if is_nothing(word):
+    if is_null(word):
         return None
     if key in ("uses_slm", "simd_is_assumed"):
-        if word not in _TRUTH:
+        if word not in _BOOLEANS:
             raise must_be(key, "true, false, yes, no, 1 or 0", value)
-        return _TRUTH[word]
+        return _BOOLEANS[word]
     if key == "simd":
         return {"8": 8, "16": 16}.get(word.removeprefix("simd").removesuffix(".0"), value)
     return {"count": parse_count, "local_args": parse_byte_counts}.get(key, parse_bytes)(key, value)

@@ -1,4 +1,4 @@
-"""Opens users' files, so that every failure names the file."""
+"""Opens users' input files, and adds the file's name to every error."""
 
 import gzip
 import io
@@ -19,14 +19,14 @@ MAX_DOCUMENT = 10_000_000
 
 @contextmanager
 def open_text(path: StrPath) -> Iterator[TextIO]:
-    """The file, gzipped or not, or standard input for `-`.
+    """Opens a text file, which may be gzipped, or standard input if `path` is `-`.
 
-    An InputError inside gains the file's name.
+    An InputError raised inside the `with` block is prefixed with the file's name.
     """
     name = "standard input" if path == "-" else file_name("path", path)
     try:
         if path == "-" and sys.stdin is None:
-            raise InputError("it is closed, so there is nothing to read")
+            raise InputError("the stream is closed, so there is nothing to read")
         with ExitStack() as stack:
             raw = (
                 cast(io.BufferedReader, sys.stdin.buffer)
@@ -38,7 +38,7 @@ def open_text(path: StrPath) -> Iterator[TextIO]:
             stack.callback(text.detach)
             yield text
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{name}: the gzip data is damaged or cut short ({error})") from None
+        raise InputError(f"{name}: the gzip data is damaged or truncated ({error})") from None
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     except InputError as error:
@@ -46,19 +46,22 @@ def open_text(path: StrPath) -> Iterator[TextIO]:
 
 
 def without_stray_nuls(text: str) -> str:
-    """Drops the NUL bytes that a crash leaves between lines, and refuses those of UTF-16."""
+    """Removes the NUL bytes that a crash can leave between the lines of a log.
+
+    Raises InputError if the NUL bytes suggest UTF-16 or binary data.
+    """
     if "\0" not in text:
         return text
     if re.search(r"(?:[^\0]\0{1,3}){4}", text):
         raise InputError(
-            "must be UTF-8 text, not UTF-16 or binary (it is full of NUL bytes); save it as UTF-8"
+            "the file has many NUL bytes, so it looks like UTF-16 or binary; save it as UTF-8"
         )
     return re.sub(r"(?m)^\0+|(?<!\0)\0+$", "", text)
 
 
 def read_document(file: TextIO) -> str:
-    """Reads a whole file that is not to be streamed, up to 10 MB."""
+    """Reads a whole file into memory. Raises InputError if it is larger than 10 MB."""
     text = file.read(MAX_DOCUMENT + 1)
     if len(text) > MAX_DOCUMENT:
-        raise InputError("must be at most 10 MB, not larger")
+        raise InputError("the file is larger than the limit of 10 MB")
     return without_stray_nuls(text)

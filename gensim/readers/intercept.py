@@ -1,4 +1,4 @@
-"""Call logs of Intel's OpenCL Intercept Layer, 2.2 to 3.0."""
+"""Reads launches from the call logs of Intel's OpenCL Intercept Layer, versions 2.2 to 3.0."""
 
 import re
 from collections import defaultdict
@@ -34,39 +34,47 @@ _RELEASED = re.compile(r"clReleaseKernel: \[ ref count = 1 \] kernel = (\w+)")
 
 
 def is_log_line(line: str) -> bool:
-    """Whether the Intercept Layer wrote the line."""
+    """Returns whether a line looks like output of the Intercept Layer."""
     return "Kernel Info for: " in line or ("cl" in line and bool(_CALL.search(line)))
 
 
 @define
-class _Build:
-    """What a `Kernel Info` block says. The block's SIMD width and maximum are another machine's."""
+class _KernelInfo:
+    """The kernel properties from one `Kernel Info` block of the log.
+
+    The block's SIMD width and maximum work-group size are ignored, because they describe the
+    machine that made the log.
+    """
 
     required_local: str = ""
     slm_bytes: int | None = None
 
 
 @define
-class _Builds:
-    """One name may be built many times, so a kernel's handle decides which build it is."""
+class _BuildTracker:
+    """Tracks which build each kernel handle belongs to, since a kernel may be built many times."""
 
-    by_handle: dict[str, _Build] = field(factory=dict)
-    by_name: dict[str, list[_Build]] = field(factory=lambda: defaultdict(list))
+    by_handle: dict[str, _KernelInfo] = field(factory=dict)
+    by_name: dict[str, list[_KernelInfo]] = field(factory=lambda: defaultdict(list))
     awaiting_info: list[str] = field(factory=list)
-    latest: _Build | None = None
-    """The last block. A figure that it has already, or one before any block, is the program's own
-    output.
+    latest: _KernelInfo | None = None
+    """The most recent `Kernel Info` block.
+
+    A property that this block already has, or that comes before any block, is ignored as the
+    program's own output.
     """
 
     def read(self, line: str) -> None:
         if "Kernel Info for: " in line:
-            self.latest = _Build()
-            namesakes = self.by_name[line.partition("Kernel Info for: ")[2].strip()]
-            namesakes[:] = [
-                build for n, build in enumerate(namesakes) if build not in namesakes[:n]
+            self.latest = _KernelInfo()
+            same_name_builds = self.by_name[line.partition("Kernel Info for: ")[2].strip()]
+            same_name_builds[:] = [
+                build
+                for n, build in enumerate(same_name_builds)
+                if build not in same_name_builds[:n]
             ]
-            namesakes.append(self.latest)
-            # With several kernels, the blocks follow in the reverse order of the handles.
+            same_name_builds.append(self.latest)
+            # When one call creates several kernels, their blocks are logged in reverse order.
             if self.awaiting_info:
                 self.by_handle[self.awaiting_info.pop()] = self.latest
         elif self.latest and not self.latest.required_local and "Required Work Group Size:" in line:
@@ -83,27 +91,27 @@ class _Builds:
         elif released := _RELEASED.search(line):
             self.by_handle.pop(released[1], None)
 
-    def of(self, handle: str, name: str) -> _Build:
+    def build_for(self, handle: str, name: str) -> _KernelInfo:
         if build := self.by_handle.get(handle):
             return build
-        first, *others = self.by_name.get(name) or [_Build()]
+        first, *others = self.by_name.get(name) or [_KernelInfo()]
         if all(other == first for other in others):
             return first
         point_out(
-            f"The log does not say which build of {name} a launch used, so that launch was judged "
-            "without its required size, and with the least local memory of any build.",
+            f"The log does not say which build of {name} a launch used. The launch was checked "
+            "with no required work-group size, and with the least local memory of any build.",
             NotJudged,
         )
-        return _Build(slm_bytes=min(build.slm_bytes or 0 for build in (first, *others)))
+        return _KernelInfo(slm_bytes=min(build.slm_bytes or 0 for build in (first, *others)))
 
 
 def read_log(lines: Lines) -> Iterator[LaunchRecord]:
-    """Gives each launch of a log, with what the log says of its kernel's build."""
-    builds = _Builds()
+    """Yields each launch in a log, with the kernel properties that the log records."""
+    builds = _BuildTracker()
     for number, line in lines:
         if "clEnqueue" in line or "_work_size" in line or "clCommand" in line:
             with at_line(number):
-                records = list(_launches(" ".join(line.split()), builds))
+                records = list(_parse_launches(" ".join(line.split()), builds))
             yield from records
         elif (
             "Size:" in line
@@ -114,46 +122,49 @@ def read_log(lines: Lines) -> Iterator[LaunchRecord]:
                 builds.read(line)
 
 
-def _launches(line: str, builds: _Builds) -> Iterator[LaunchRecord]:
+def _parse_launches(line: str, builds: _BuildTracker) -> Iterator[LaunchRecord]:
     if other := _OTHER_LAUNCH.search(line):
         point_out(
-            f"The log has {other[0]}, which Beignet does not launch as a kernel. It was not "
-            "judged.",
+            f"The log contains a call to {other[0]}, which Beignet does not launch as a kernel. "
+            "The call was not checked.",
             LikelyCause,
         )
         return
     # Threads that share stderr can put several calls on one line.
     calls = list(_LAUNCH.finditer(line))
     if len(calls) < max(len(_LAUNCH_BEGINS.findall(line)), line.count("local_work_size = <")):
-        raise InputError("a launch must be one line with both of its sizes, not cut or wrapped")
+        raise InputError(
+            "the launch is truncated or wrapped; its global and local sizes must be on one line"
+        )
     for call in calls:
         name = call["name"] or ""
-        build = builds.of(call["handle"], name)
+        build = builds.build_for(call["handle"], name)
         sizes = (
             ("1", "1", "")
             if call["task"]
             else (call["global"], call["local"], call["offset"] or "")
         )
-        if record := _record(name, *sizes, build.required_local, build.slm_bytes):
+        if record := _make_record(name, *sizes, build.required_local, build.slm_bytes):
             yield record
         else:
             point_out(
-                f"A launch of {name} has no global size (NULL), and was not judged. Beignet "
-                "returns -63 for it.",
+                f"A launch of {name} has a NULL global size, so it was not checked. Beignet "
+                "returns -63 (CL_INVALID_GLOBAL_WORK_SIZE) for such a launch.",
                 NotJudged,
             )
 
 
 @lru_cache(maxsize=256)
-def _record(
-    name: str, extent: str, local: str, offset: str, required: str, slm_bytes: int | None
+def _make_record(
+    name: str, global_text: str, local: str, offset: str, required: str, slm_bytes: int | None
 ) -> LaunchRecord | None:
-    if (global_size := parse_size("global_work_size", extent)) is None:
+    if (global_size := parse_size("global_work_size", global_text)) is None:
         return None
     launch = Launch(
         global_size, parse_size("local_work_size", local), parse_size("global_work_offset", offset)
     )
-    # No static local memory settles nothing: the log shows neither barriers nor __local arguments.
+    # Treat 0 bytes of static local memory as unknown. The kernel may still use barriers or __local
+    # arguments, and the log shows neither.
     kernel = KernelSpec(
         slm_bytes=slm_bytes or None, required_local=parse_size("Required Work Group Size", required)
     )

@@ -1,4 +1,4 @@
-"""A launch as a file or a running program tells it."""
+"""Records of kernel launches, read from a file or observed in a running program."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,44 +13,47 @@ TRACE_FORMAT = 4
 MAX_DISTINCT_LAUNCHES = 200_000
 
 Origin = Literal["user", "log", "measured", "run"]
-"""Who stated a kernel's facts: the user; a call log; gensim, from a host or a compiler; or a run
-that acted on them.
+"""The source of a record's kernel properties.
+
+"user" means that the user wrote them, and "log" that they come from a call log. "measured" means
+that gensim obtained them from a backend or a compiler. "run" means that `gensim run` also used them
+to decide the launch's result.
 """
 
 
 @frozen(cache_hash=True)
 class LaunchRecord:
-    """A launch with its kernel's name, what is known of that kernel, and how often it came."""
+    """A launch, with its kernel's name and known properties, and how many times it occurred."""
 
     name: str
     launch: Launch
     kernel: KernelSpec = field(factory=KernelSpec)
     count: int = 1
     site: str | None = None
-    """The line of the program, or the test, that made it."""
+    """The source line or test that made the launch."""
     local_args: tuple[int, ...] | None = None
-    """The size of each `__local` argument, if known."""
+    """The size in bytes of each `__local` argument, if known."""
     static_slm_bytes: int | None = None
-    """The `__local` variables, by another driver's compiler.
+    """The bytes of `__local` variables, as reported by another driver's compiler.
 
-    With it, `kernel.slm_bytes` has the arguments too.
+    When this is set, `kernel.slm_bytes` also includes any known `__local` arguments.
     """
     compiled: tuple[tuple[str, Kernel], ...] = ()
-    """By GPU, what Beignet's compiler made of the kernel, with the `__local` arguments added."""
+    """Pairs of a GPU key and the kernel as Beignet compiles it, with `__local` arguments added."""
     made_for: tuple[tuple[str, str], ...] = ()
-    """Each device and driver whose answers the program was shown when it chose these sizes."""
+    """The (device, driver) pairs that gensim was simulating when the program chose these sizes."""
     simd_is_assumed: bool = False
     status: int | None = None
-    """What `gensim run` returned to the program."""
+    """The error code that `gensim run` returned to the program for this launch."""
     origin: Origin = field(default="user", eq=False)
 
     @property
     def from_log(self) -> bool:
-        """Whether it was read from an Intercept Layer log."""
+        """Whether the launch was read from an Intercept Layer log."""
         return self.origin == "log"
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives it as JSON that reads back as the same launch."""
+        """Returns the record as a JSON object that `read_launches` can read back."""
         known = self.kernel.known()
         if "required_local" in known:
             known["required_local"] = as_list(self.kernel.required_local)
@@ -65,31 +68,37 @@ class LaunchRecord:
                 {"devices": keys} | kernel.to_dict() for kernel, keys in gpus_by_kernel.items()
             ],
         }
-        given = {
+        present = {
             key: value
             for key, value in extras.items()
             if value or (key == "static_slm_bytes" and value == 0)
         }
-        return {"kernel": self.name, **self.launch.to_dict(), **known, **given, "count": self.count}
+        return {
+            "kernel": self.name,
+            **self.launch.to_dict(),
+            **known,
+            **present,
+            "count": self.count,
+        }
 
     def to_saved(self) -> dict[str, Any]:
-        """Gives its line of a saved run."""
+        """Returns the JSON object that represents this launch in a saved run."""
         line = {"gensim_trace": TRACE_FORMAT, **self.to_dict(), "site": self.site}
         ((device, driver),) = self.made_for
         return line | {"status": self.status, "device": device, "driver": driver}
 
 
 class RunPart(NamedTuple):
-    """What a line of a saved run has besides a launch, or a line of a baseline.
+    """The data other than a launch on one line of a saved run or a baseline.
 
-    The tool `run` reads it.
+    The package `gensim.tools.run` interprets the data.
     """
 
     saved: dict[str, Any]
 
     @property
     def is_failure(self) -> bool:
-        """Whether it tells of a failure, or of something that was not seen."""
+        """Whether this entry records a failure, or something that the run could not check."""
         return any(
             self.saved.get(key)
             for key in ("failed_build", "refused_call", "race", "gaps", "program_status")
@@ -99,23 +108,23 @@ class RunPart(NamedTuple):
 Entry = LaunchRecord | RunPart
 
 
-def check_distinct(count: int) -> None:
-    """Raises InputError if there are more distinct launches than can be held."""
+def check_distinct_limit(count: int) -> None:
+    """Raises InputError if `count` exceeds the limit on distinct launches."""
     if count > MAX_DISTINCT_LAUNCHES:
         raise InputError(
-            f"there must be at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, not more; split "
-            "the file"
+            f"there are more than {MAX_DISTINCT_LAUNCHES:,} distinct launches, which is the limit; "
+            "split the file"
         )
 
 
 def merged(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:
-    """Merges equal records of one origin, and adds up their counts."""
+    """Merges equal records that have the same origin, and adds up their counts."""
     counts: Counter[tuple[LaunchRecord, Origin]] = Counter()
     for record in records:
         counts[record if record.count == 1 else evolve(record, count=1), record.origin] += (
             record.count
         )
-        check_distinct(len(counts))
+        check_distinct_limit(len(counts))
     return [
         record if count == 1 else evolve(record, count=count)
         for (record, _), count in counts.items()

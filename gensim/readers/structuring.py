@@ -1,4 +1,4 @@
-"""Turns the JSON of gensim's own files back into typed values, strictly."""
+"""Converts the JSON in gensim's own files back into typed values, with strict type checks."""
 
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -20,22 +20,22 @@ def _is_literal(kind: Any) -> bool:
 
 
 def strict_converter() -> cattrs.Converter:
-    """Makes a converter that checks types.
+    """Returns a cattrs converter that rejects values of the wrong type.
 
-    By itself cattrs would take "3" for 3, and anything at all for text.
+    By default, cattrs would accept "3" as an integer, and any value as a string.
     """
 
-    def only(expected: str, *types: type) -> Callable[[Any, Any], Any]:
-        def checked(value: Any, _: Any) -> Any:
+    def type_checker(expected: str, *types: type) -> Callable[[Any, Any], Any]:
+        def check(value: Any, _: Any) -> Any:
             if type(value) not in types or (float in types and not abs(value) < 1e100):
                 raise must_be("", expected, value)
             return value
 
-        return checked
+        return check
 
     def as_tuple(value: Any, kind: Any) -> tuple[Any, ...]:
-        as_list: Any = list[get_args(kind)[0]]  # type: ignore[misc]
-        return tuple(converter.structure(only("a list", list)(value, kind), as_list))
+        list_type: Any = list[get_args(kind)[0]]  # type: ignore[misc]
+        return tuple(converter.structure(type_checker("a list", list)(value, kind), list_type))
 
     def one_of(value: Any, kind: Any) -> Any:
         if value not in get_args(kind):
@@ -47,26 +47,26 @@ def strict_converter() -> cattrs.Converter:
     converter.register_structure_hook(
         int, lambda value, _: whole_number("", value, -(2**63), 2**64)
     )
-    converter.register_structure_hook(float, only("a number", int, float))
-    converter.register_structure_hook(str, only("text", str))
-    converter.register_structure_hook(bool, only("true or false", bool))
+    converter.register_structure_hook(float, type_checker("a number", int, float))
+    converter.register_structure_hook(str, type_checker("text", str))
+    converter.register_structure_hook(bool, type_checker("true or false", bool))
     converter.register_structure_hook_func(_is_tuple, as_tuple)
     return converter
 
 
-_PLAIN = strict_converter()
+_DEFAULT_CONVERTER = strict_converter()
 
 
-def structured(kind: type[Value], data: Any, converter: cattrs.Converter = _PLAIN) -> Value:
-    """Gives JSON as a value of the class `kind`, or raises an InputError that names the key."""
+def structured(
+    kind: type[Value], data: Any, converter: cattrs.Converter = _DEFAULT_CONVERTER
+) -> Value:
+    """Converts JSON data to an instance of `kind`, or raises an InputError naming the bad key."""
 
     def describe(error: BaseException, _: Any) -> str:
         if isinstance(error, InputError):
             return str(error).strip()
         return (
-            "must be given, not missing"
-            if isinstance(error, KeyError)
-            else "must be as gensim wrote it"
+            "is missing" if isinstance(error, KeyError) else "is not in the form that gensim writes"
         )
 
     try:
