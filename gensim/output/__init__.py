@@ -1,1 +1,1 @@
-"""Blocks, formats and drawing. It knows no tool."""
+"""Report blocks, output formats and pictures. This package does not depend on any tool."""

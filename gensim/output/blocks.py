@@ -1,4 +1,4 @@
-"""A command's answer, before it is given a format."""
+"""The parts of a command's report, independent of the output format."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,20 +7,20 @@ from .wording import shows_all
 
 
 class Table(NamedTuple):
-    """Rows of cells under headers."""
+    """A table with column headers and rows of cells."""
 
     headers: Sequence[str]
     rows: Sequence[Sequence[object]]
 
     @classmethod
     def of_columns(cls, columns: Mapping[str, Sequence[object]]) -> "Table":
-        """Makes a table from columns by their headers, and leaves out the empty ones."""
+        """Returns a table made from a mapping of header to cells, omitting empty columns."""
         shown = {name: cells for name, cells in columns.items() if any(cells)}
         return cls(list(shown), list(zip(*shown.values(), strict=True)))
 
 
 class Code(NamedTuple):
-    """Lines to show as they are: a command, a drawing, a log."""
+    """Lines to show verbatim, such as a command, a text diagram or a log."""
 
     lines: Sequence[str]
 
@@ -30,7 +30,7 @@ class Command(Code):
 
 
 class Outline(NamedTuple):
-    """A heading, with points below it."""
+    """A heading with a list of points below it."""
 
     heading: str
     points: Sequence[str | Table | Code]
@@ -40,34 +40,35 @@ Block = str | Table | Code | Outline
 
 
 class Report(NamedTuple):
-    """A command's answer, for every format."""
+    """A command's result, with the content needed for every output format."""
 
     data: Any
-    """For JSON. Where it is costly, a function that gives it."""
+    """The value to print as JSON, or a function that returns it if it is expensive to compute."""
     blocks: Sequence[Block]
-    """For people."""
+    """The content of the table and Markdown formats."""
     columns: Sequence[str]
-    """The keys that CSV has, in their order, where a record has them.
+    """The CSV columns, in order. A column is omitted if no record has that key.
 
-    A new one is added at the end.
+    Add new columns at the end.
     """
     status: int = 0
+    """The command's exit status."""
     notes: Sequence[str] = ()
-    """Shown in every format: after the blocks, or on stderr."""
+    """Notes to print after the blocks, or on stderr when the format is JSON or CSV."""
     records: Any = None
-    """For CSV, where `data` does not serve."""
+    """The records to print as CSV, or None to use `data`."""
     asides: Sequence[str] = ()
-    """What the blocks tell people and the data leaves out. With JSON or CSV it goes to stderr."""
+    """Information that is in `blocks` but not in `data`. With JSON or CSV it goes to stderr."""
 
     def with_notes(self, *notes: str) -> "Report":
-        """Gives the report with these notes too, each once."""
+        """Returns a copy of the report with these notes added and duplicates removed."""
         return self._replace(notes=list(dict.fromkeys([*self.notes, *notes])))
 
 
 def csv_columns(names: str, first_record: Collection[str] | None = None) -> list[str]:
-    """Declares a report's columns.
+    """Returns a report's CSV columns, given their names separated by spaces.
 
-    Those that its first record lacks, such as `eus`, follow the others.
+    Columns that `first_record` lacks, such as `eus`, are moved to the end.
     """
     return sorted(
         names.split(), key=lambda name: first_record is not None and name not in first_record

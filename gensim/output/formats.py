@@ -1,6 +1,7 @@
-"""Prints a report in one of its four formats.
+"""Prints a report as a plain-text table, Markdown, CSV or JSON.
 
-Whatever comes from users' files stays text in each.
+Text from users' files is escaped, so that it cannot act as a terminal control code, as markup or as
+a spreadsheet formula.
 """
 
 import csv
@@ -52,7 +53,7 @@ def emit(report: Report, format_name: str) -> None:
 
 
 def printable(text: object) -> str:
-    """Gives a value as text in which control characters are escaped. None is a dash."""
+    """Returns a value as text with control characters escaped. None becomes a dash."""
     text = "-" if text is None else str(text)
     return (
         text
@@ -61,7 +62,7 @@ def printable(text: object) -> str:
     )
 
 
-def _tabulated(headers: Sequence[str], rows: list[list[str]], style: str) -> str:
+def _format_table(headers: Sequence[str], rows: list[list[str]], style: str) -> str:
     numeric = [
         all(NUMERIC.fullmatch(cell) for cell in column if cell)
         for column in zip(*rows, strict=True)
@@ -70,26 +71,26 @@ def _tabulated(headers: Sequence[str], rows: list[list[str]], style: str) -> str
     return tabulate(rows, list(headers), style, disable_numparse=True, colalign=align)
 
 
-def _fitted(table: Table, width: int) -> str:
-    """Wraps the cells of its widest column, and then of the next, until it fits."""
+def _fit_table(table: Table, width: int) -> str:
+    """Formats a table as text, wrapping the cells of the widest columns to fit `width`."""
     cells = [list(map(printable, row)) for row in table.rows]
-    room = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    text = _tabulated(table.headers, cells, "simple")
-    if (excess := max(map(len, text.splitlines())) - width) <= 0 or not room:
+    column_widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    text = _format_table(table.headers, cells, "simple")
+    if (excess := max(map(len, text.splitlines())) - width) <= 0 or not column_widths:
         return text
     for _ in range(excess):
-        room[room.index(max(room))] -= 1
+        column_widths[column_widths.index(max(column_widths))] -= 1
     wrapped = [
         [
-            textwrap.fill(cell, max(most, 12), break_on_hyphens=False)
-            for cell, most in zip(row, room, strict=True)
+            textwrap.fill(cell, max(column_width, 12), break_on_hyphens=False)
+            for cell, column_width in zip(row, column_widths, strict=True)
         ]
         for row in cells
     ]
-    return _tabulated(table.headers, wrapped, "simple")
+    return _format_table(table.headers, wrapped, "simple")
 
 
-def _wrapped(text: str, indent: str = "") -> str:
+def _wrap(text: str, indent: str = "") -> str:
     if not sys.stdout.isatty():
         return indent + printable(text)
     width = min(shutil.get_terminal_size().columns, WIDTH)
@@ -104,23 +105,21 @@ def _wrapped(text: str, indent: str = "") -> str:
 
 def _as_text(block: Block, indent: str = "") -> str:
     if isinstance(block, Table):
-        return textwrap.indent(_fitted(block, WIDTH - 2 * len(indent)), 2 * indent)
+        return textwrap.indent(_fit_table(block, WIDTH - 2 * len(indent)), 2 * indent)
     if isinstance(block, Code):
         return "\n".join(f"{indent}  {printable(line.expandtabs())}" for line in block.lines)
     if isinstance(block, Outline):
-        return "\n".join(
-            [_wrapped(block.heading), *(_as_text(point, "  ") for point in block.points)]
-        )
-    return _wrapped(block, indent)
+        return "\n".join([_wrap(block.heading), *(_as_text(point, "  ") for point in block.points)])
+    return _wrap(block, indent)
 
 
 def _as_markdown(block: Block) -> str:
-    def escaped(text: object) -> str:
+    def escape(text: object) -> str:
         return "-" if text is None else _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
 
     if isinstance(block, Table):
         headers = [header.replace("\n", " ") for header in block.headers]
-        return _tabulated(headers, [list(map(escaped, row)) for row in block.rows], "pipe")
+        return _format_table(headers, [list(map(escape, row)) for row in block.rows], "pipe")
     if isinstance(block, Code):
         fence = "`" * max(
             [3, *(len(run) + 1 for line in block.lines for run in re.findall("`+", line))]
@@ -128,15 +127,15 @@ def _as_markdown(block: Block) -> str:
         return "\n".join([fence, *map(printable, block.lines), fence])
     if isinstance(block, Outline):
         points = [
-            f"- {escaped(p)}" if isinstance(p, str) else f"\n{_as_markdown(p)}\n"
-            for p in block.points
+            f"- {escape(point)}" if isinstance(point, str) else f"\n{_as_markdown(point)}\n"
+            for point in block.points
         ]
-        return "\n".join([f"**{escaped(block.heading)}**", "", *points])
-    return escaped(block)
+        return "\n".join([f"**{escape(block.heading)}**", "", *points])
+    return escape(block)
 
 
 def _write_csv(records: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
-    rows = [dict(_cells(record)) for record in records]
+    rows = [dict(_csv_cells(record)) for record in records]
     # A nested value has a column for each of its keys, as in kernel.simd.
     present = dict.fromkeys(name for row in rows for name in row)
     header = [
@@ -151,13 +150,13 @@ def _write_csv(records: Sequence[dict[str, Any]], columns: Sequence[str]) -> Non
         writer.writerows(rows)
 
 
-def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+def _csv_cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from _cells(value, f"{prefix}{key}.")
+            yield from _csv_cells(value, f"{prefix}{key}.")
             continue
         if isinstance(value, list):
-            # They are no dimensions.
+            # These are separate byte counts, so do not format them as a size such as 16x16.
             value = list(map(str, value)) if key == "local_args" else value
             kinds = set(map(type, value))
             value = (
@@ -168,7 +167,7 @@ def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, obje
                 else json.dumps(value)
             )
         if isinstance(value, str):
-            # A spreadsheet would run it.
+            # Prefix a quote to text that a spreadsheet would evaluate as a formula.
             is_formula = value.lstrip().startswith(("=", "+", "-", "@"))
             value = printable(f"'{value}" if is_formula else value)
         yield prefix + key, value

@@ -1,1 +1,1 @@
-"""Files, folders, signals, progress and optional packages."""
+"""Helpers for files, folders, signals, progress bars and optional packages."""

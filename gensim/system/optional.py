@@ -6,9 +6,9 @@ from device_tables import GensimError
 
 
 def require(package: str, extra: str) -> None:
-    """Checks that a package is installed, and raises an error that says how to get it if not."""
+    """Raises a GensimError with installation instructions if a Python package is missing."""
     if find_spec(package) is None:
         raise GensimError(
-            f"this needs {package}: run pip install {package}, or pip install '.[{extra}]' in "
-            "gensim's checkout"
+            f"the package {package} is required: run pip install {package}, or "
+            f"pip install '.[{extra}]' in gensim's checkout"
         )

@@ -1,4 +1,4 @@
-"""The one way in which gensim writes a file: whole, or not at all."""
+"""Saves files atomically, so that a failure never leaves a partly written file."""
 
 import os
 import secrets
@@ -14,24 +14,26 @@ StrPath = str | os.PathLike[str]
 
 
 def check_writable(path: StrPath) -> None:
-    """Fails before long work, rather than after it."""
+    """Raises InputError if `path` cannot be written. Call it before starting long work."""
     name = file_name("path", path)
     if name == "-":
         raise InputError(
-            "a file to write must have a name, not -; for standard output, give /dev/stdout"
+            "'-' is not accepted as an output file; use /dev/stdout for standard output"
         )
     file = Path(os.path.realpath(name))
     if not name or name.endswith(os.sep) or file.is_dir():
-        raise InputError(f"{name or 'the file to write'}: must be a file, not a folder")
+        raise InputError(f"{name or 'the output path'}: must be a file, not a folder")
     if os.path.exists(name) and not os.access(name, os.W_OK):
-        raise InputError(f"{name}: must be a file that can be written, not a read-only one")
+        raise InputError(f"{name}: the file is read-only")
     if not _is_stream(name) and not (file.parent.is_dir() and os.access(file.parent, os.W_OK)):
-        raise InputError(f"{name}: must be a file in a folder that exists and can be written")
+        raise InputError(f"{name}: the file's folder does not exist or is not writable")
 
 
 def save(path: StrPath, content: str | bytes) -> None:
-    """Writes a file. A symlink is followed, a pipe or a device is written to, and a file keeps its
-    mode.
+    """Writes a file atomically, or raises InputError.
+
+    A symlink is followed, and an existing file keeps its permissions. A pipe or device is written
+    to directly.
     """
     check_writable(path)
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -40,7 +42,7 @@ def save(path: StrPath, content: str | bytes) -> None:
             with open(path, "ab") as stream:
                 stream.write(data)
         else:
-            _replace(Path(os.path.realpath(path)), data)
+            _replace_atomically(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
@@ -48,7 +50,8 @@ def save(path: StrPath, content: str | bytes) -> None:
 def check_replaceable(path: StrPath, kind: str, is_of_kind: Callable[[BinaryIO], bool]) -> None:
     """Raises InputError unless the file is writable, and is new, empty or of the given kind.
 
-    A flag that the user mistakes for a switch takes the next word, which may name their own work.
+    If a user forgets that a flag takes a file name, the flag consumes the next argument, which may
+    be one of the user's own files.
     """
     check_writable(path)
     if has_content(path):
@@ -67,17 +70,18 @@ def has_content(path: StrPath) -> bool:
 
 
 def _is_stream(name: str) -> bool:
-    # /dev/stdout leads to a plain file when the shell redirects it, and that file is still in use.
+    # When the shell redirects output, /dev/stdout resolves to a regular file that is still open, so
+    # the file must not be replaced.
     is_open_file = os.path.abspath(name).startswith(("/dev/std", "/dev/fd/"))
     return os.path.exists(name) and (is_open_file or not os.path.isfile(name))
 
 
-def _replace(file: Path, data: bytes) -> None:
-    draft = file.with_name(f".gensim-{secrets.token_hex(8)}.tmp")
+def _replace_atomically(file: Path, data: bytes) -> None:
+    temporary = file.with_name(f".gensim-{secrets.token_hex(8)}.tmp")
     try:
-        draft.write_bytes(data)
+        temporary.write_bytes(data)
         if file.exists():
-            shutil.copymode(file, draft)
-        draft.replace(file)
+            shutil.copymode(file, temporary)
+        temporary.replace(file)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Looks for bytes in a file of any size."""
+"""Searches a file of any size for a byte string."""
 
 import mmap
 from contextlib import suppress
@@ -7,7 +7,7 @@ from .saving import StrPath
 
 
 def file_has(path: StrPath, wanted: bytes) -> bool:
-    """Whether the file can be read, and has these bytes."""
+    """Returns whether the file contains these bytes. Returns False if it cannot be read."""
     with (
         suppress(OSError, ValueError),
         open(path, "rb") as file,

@@ -1,4 +1,4 @@
-"""Handles the signals that would end gensim, so that it leaves its files whole and no others."""
+"""Handles termination signals, so that gensim leaves no partial or temporary files behind."""
 
 import signal
 import sys
@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-_held: list[list[int]] = []
+_deferred_signals: list[list[int]] = []
 
 
 def _is_main_thread() -> bool:
@@ -14,8 +14,8 @@ def _is_main_thread() -> bool:
 
 
 @contextmanager
-def _handling(names: tuple[str, ...], handle: Callable[[int], object]) -> Iterator[None]:
-    # One that is ignored, as under nohup, stays so.
+def _temporary_handler(names: tuple[str, ...], handle: Callable[[int], object]) -> Iterator[None]:
+    # Leave ignored signals ignored, such as SIGHUP under nohup.
     numbers = [
         number
         for number in signal.Signals
@@ -23,31 +23,37 @@ def _handling(names: tuple[str, ...], handle: Callable[[int], object]) -> Iterat
         and _is_main_thread()
         and signal.getsignal(number) not in (signal.SIG_IGN, None)
     ]
-    before = [signal.signal(number, lambda number, _: handle(number)) for number in numbers]
+    previous_handlers = [
+        signal.signal(number, lambda number, _: handle(number)) for number in numbers
+    ]
     try:
         yield
     finally:
-        for number, handler in zip(numbers, before, strict=True):
+        for number, handler in zip(numbers, previous_handlers, strict=True):
             signal.signal(number, handler)
 
 
 def exiting_on_signals() -> AbstractContextManager[None]:
-    """Turns SIGTERM and SIGHUP into SystemExit, on whose way out temporary files are removed."""
-    return _handling(("SIGTERM", "SIGHUP"), lambda number: sys.exit(128 + number))
+    """Turns SIGTERM and SIGHUP into SystemExit, so that temporary files are cleaned up."""
+    return _temporary_handler(("SIGTERM", "SIGHUP"), lambda number: sys.exit(128 + number))
 
 
 @contextmanager
 def holding_signals(then_deliver: bool) -> Iterator[list[int]]:
-    """Collects signals in a list, in place of acting on them. Nested blocks share the list."""
-    if _held or not _is_main_thread():
-        yield _held[0] if _is_main_thread() else []
+    """Defers termination signals inside a `with` block, and yields the list of those received.
+
+    If `then_deliver` is true, the signals are raised again when the block ends. Nested blocks share
+    the outermost block's list.
+    """
+    if _deferred_signals or not _is_main_thread():
+        yield _deferred_signals[0] if _is_main_thread() else []
         return
     received: list[int] = []
-    _held.append(received)
+    _deferred_signals.append(received)
     try:
-        with _handling(("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"), received.append):
+        with _temporary_handler(("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"), received.append):
             yield received
     finally:
-        _held.clear()
+        _deferred_signals.clear()
         for number in dict.fromkeys(received) if then_deliver else ():
             signal.raise_signal(number)

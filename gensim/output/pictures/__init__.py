@@ -1,4 +1,4 @@
-"""Each picture is described once, as a `Drawing`.
+"""Pictures, each described once as a format-independent `Drawing`.
 
-Our own code makes SVG of it, and matplotlib other formats.
+gensim renders a drawing as SVG itself, and uses matplotlib for PNG and PDF.
 """

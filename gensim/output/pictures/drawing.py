@@ -1,11 +1,12 @@
-"""What a picture is made of. Lengths are in pixels, from the top left corner."""
+"""The shapes and layout helpers for pictures. Coordinates are pixels from the top left corner."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 Ink = Literal["once", "twice", "never", "idle", "accent", "text", "faint", "paper"]
-# Okabe and Ito's palette, which those with any common colour blindness can tell apart.
+"""The role of a colour. The first three show how many times a work-item ran."""
+# Based on Okabe and Ito's palette, which is readable with any common colour blindness.
 COLOURS: dict[Ink, str] = {
     "once": "#56b4e9",
     "twice": "#f0b429",
@@ -17,7 +18,7 @@ COLOURS: dict[Ink, str] = {
     "paper": "#ffffff",
 }
 HATCHES: dict[Ink, str] = {"never": "/", "twice": "|"}
-"""So that no fault is shown by its colour alone."""
+"""Hatch patterns for the colours that mark faults, so that colour is never the only signal."""
 WIDTH, TEXT_SIZE, LINE_HEIGHT = 420, 13, 17
 LETTER_WIDTH = 7.2
 
@@ -34,7 +35,7 @@ class Box(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A straight line. `dash` is the length of its dashes, or 0."""
+    """A straight line. `dash` is the length of each dash, or 0 for a solid line."""
 
     x: float
     y: float
@@ -49,14 +50,14 @@ class Label(NamedTuple):
 
     x: float
     y: float
-    """Of its middle."""
+    """The y coordinate of the vertical centre of the text."""
     text: str
     anchor: Literal["start", "middle", "end"] = "start"
     ink: Ink = "text"
 
 
 class Dot(NamedTuple):
-    """A point of a chart, which may say what it means and lead to an address."""
+    """A point on a chart, with an optional link and a description (`meaning`) for that link."""
 
     x: float
     y: float
@@ -70,16 +71,16 @@ Mark = Box | Line | Label | Dot
 
 
 class Drawing(NamedTuple):
-    """Marks within a rectangle. Later ones cover earlier ones."""
+    """A rectangular picture made of marks. Later marks are drawn over earlier marks."""
 
     description: str
-    """For someone who cannot see it."""
+    """Alternative text for readers who cannot see the picture."""
     width: float
     height: float
     marks: Sequence[Mark]
 
     def at(self, x: float, y: float) -> Iterator[Mark]:
-        """Gives its marks, moved by that much."""
+        """Yields the drawing's marks, moved right by `x` and down by `y`."""
         for mark in self.marks:
             if isinstance(mark, Line):
                 mark = mark._replace(end_x=mark.end_x + x, end_y=mark.end_y + y)
@@ -87,7 +88,7 @@ class Drawing(NamedTuple):
 
 
 def paragraph(text: str, width: float = WIDTH) -> Drawing:
-    """Draws text, wrapped to the width."""
+    """Returns a drawing of the text, wrapped to `width` pixels."""
     lines = [
         line
         for part in text.splitlines()
@@ -98,38 +99,41 @@ def paragraph(text: str, width: float = WIDTH) -> Drawing:
 
 
 def legend(entries: Sequence[tuple[Mark, str]]) -> Drawing:
-    """Lays out samples, each within 16 by 12 pixels, beside their meanings."""
+    """Returns a legend of (sample, label) pairs. Each sample must fit in 16 by 12 pixels."""
     marks: list[Mark] = []
     x = y = 0.0
     for sample, text in entries:
-        if x + (needed := 22 + len(text) * LETTER_WIDTH) > WIDTH:
+        if x + (entry_width := 22 + len(text) * LETTER_WIDTH) > WIDTH:
             x, y = 0, y + LINE_HEIGHT + 2
         marks += Drawing("", 0, 0, [sample, Label(22, 6, text)]).at(x, y + 2)
-        x += needed + 12
+        x += entry_width + 12
     return Drawing("", WIDTH, y + LINE_HEIGHT, marks)
 
 
 def swatch(ink: Ink) -> Box:
-    """Gives a sample of an ink, for a legend."""
+    """Returns a small box of one colour, for use in a legend."""
     return Box(0, 0, 16, 12, ink)
 
 
 def stacked(*drawings: Drawing, gap: float = 6) -> Drawing:
-    """Puts drawings one below another."""
+    """Combines drawings vertically, from top to bottom."""
     tops = [sum(above.height + gap for above in drawings[:n]) for n in range(len(drawings) + 1)]
     marks = [
         mark for drawing, top in zip(drawings, tops, strict=False) for mark in drawing.at(0, top)
     ]
     return Drawing(
-        _described(drawings), max(each.width for each in drawings), tops[-1] - gap, marks
+        _join_descriptions(drawings),
+        max(drawing.width for drawing in drawings),
+        tops[-1] - gap,
+        marks,
     )
 
 
 def side_by_side(left: Drawing, right: Drawing, gap: float = 36) -> Drawing:
-    """Puts two drawings next to each other."""
+    """Combines two drawings horizontally."""
     marks = [*left.marks, *right.at(left.width + gap, 0)]
     return Drawing(
-        _described([left, right]),
+        _join_descriptions([left, right]),
         left.width + gap + right.width,
         max(left.height, right.height),
         marks,
@@ -137,7 +141,7 @@ def side_by_side(left: Drawing, right: Drawing, gap: float = 36) -> Drawing:
 
 
 def framed(drawing: Drawing, margin: float = 14) -> Drawing:
-    """Puts a drawing on paper of its own, as a file needs it."""
+    """Adds a margin and a white background to a drawing, for saving it as a file."""
     width, height = drawing.width + 2 * margin, drawing.height + 2 * margin
     return Drawing(
         drawing.description,
@@ -147,5 +151,5 @@ def framed(drawing: Drawing, margin: float = 14) -> Drawing:
     )
 
 
-def _described(drawings: Sequence[Drawing]) -> str:
-    return " ".join(each.description for each in drawings if each.description)
+def _join_descriptions(drawings: Sequence[Drawing]) -> str:
+    return " ".join(drawing.description for drawing in drawings if drawing.description)

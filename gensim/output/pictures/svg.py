@@ -1,4 +1,4 @@
-"""A drawing as SVG. Each mark has its colour, and a class by which a page can give it another."""
+"""Renders a drawing as SVG. Each mark has a colour, and a CSS class that a page can restyle."""
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -8,7 +8,7 @@ from .drawing import COLOURS, HATCHES, TEXT_SIZE, Box, Dot, Drawing, Label, Line
 
 
 def svg_of(drawing: Drawing, name: str = "picture") -> str:
-    """Writes a drawing as SVG. `name` keeps its patterns apart from others in the same page."""
+    """Returns a drawing as SVG. `name` prefixes the pattern ids, to keep them unique in a page."""
     has_links = any(isinstance(mark, Dot) and mark.link for mark in drawing.marks)
     frame = {
         "viewBox": f"0 0 {drawing.width:.0f} {drawing.height:.0f}",
@@ -19,8 +19,15 @@ def svg_of(drawing: Drawing, name: str = "picture") -> str:
     svg = _add(Element("page"), "svg", xmlns="http://www.w3.org/2000/svg", **frame, **label, **font)
     definitions = _add(svg, "defs")
     for ink, hatch in HATCHES.items():
-        turn, colour = ("rotate(45)", COLOURS["paper"]) if hatch == "/" else (None, COLOURS["text"])
-        tile = {"width": 6, "height": 6, "patternUnits": "userSpaceOnUse", "patternTransform": turn}
+        rotation, colour = (
+            ("rotate(45)", COLOURS["paper"]) if hatch == "/" else (None, COLOURS["text"])
+        )
+        tile = {
+            "width": 6,
+            "height": 6,
+            "patternUnits": "userSpaceOnUse",
+            "patternTransform": rotation,
+        }
         pattern = _add(definitions, "pattern", id=f"{name}-{ink}", **tile)
         _add(pattern, "line", x1=3, x2=3, y2=6, stroke=colour, stroke_opacity="0.55")
     for mark in drawing.marks:
@@ -29,7 +36,7 @@ def svg_of(drawing: Drawing, name: str = "picture") -> str:
 
 
 def _add(parent: Element, tag: str, /, **attributes: object) -> Element:
-    """Adds an element. An underscore in an attribute's name stands for a hyphen."""
+    """Adds a child element to `parent`. Underscores in attribute names become hyphens."""
     element = SubElement(parent, tag)
     for key, value in attributes.items():
         if value is not None:
@@ -44,19 +51,20 @@ def _draw(svg: Element, mark: Mark, name: str) -> None:
     filled = {"class": f"fill-{mark.ink}", "fill": COLOURS[mark.ink]}
     stroked = {"class": f"stroke-{mark.ink}", "stroke": COLOURS[mark.ink], "fill": "none"}
     if isinstance(mark, Box):
-        place = {"x": mark.x, "y": mark.y, "width": mark.width, "height": mark.height}
-        _add(svg, "rect", **place, **(stroked if mark.is_outline else filled))
+        geometry = {"x": mark.x, "y": mark.y, "width": mark.width, "height": mark.height}
+        _add(svg, "rect", **geometry, **(stroked if mark.is_outline else filled))
         if mark.ink in HATCHES:
-            _add(svg, "rect", **place, fill=f"url(#{name}-{mark.ink})")
+            _add(svg, "rect", **geometry, fill=f"url(#{name}-{mark.ink})")
     elif isinstance(mark, Line):
-        ends = {"x1": mark.x, "y1": mark.y, "x2": mark.end_x, "y2": mark.end_y}
-        _add(svg, "line", **ends, stroke_dasharray=mark.dash or None, **stroked)
+        endpoints = {"x1": mark.x, "y1": mark.y, "x2": mark.end_x, "y2": mark.end_y}
+        _add(svg, "line", **endpoints, stroke_dasharray=mark.dash or None, **stroked)
     elif isinstance(mark, Label):
         _add(
             svg, "text", x=mark.x, y=mark.y, dy="0.35em", text_anchor=mark.anchor, **filled
         ).text = printable(mark.text)
     else:
-        if mark.link:  # There are too many to tab through, and the best are in a table too.
+        if mark.link:
+            # Keep the many dots out of the tab order. The best results are also in a table.
             svg = _add(svg, "a", href=mark.link, tabindex=-1, aria_label=mark.meaning)
             _add(svg, "title").text = mark.meaning
         radius, style = (4.5, stroked) if mark.is_ring else (2.6, filled)
