@@ -1,1 +1,1 @@
-"""Runs users' programs: a session answers their calls, and an outcome gives the exit status."""
+"""Implements `gensim run`, which checks the OpenCL calls of a program against Beignet."""

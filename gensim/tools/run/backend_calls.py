@@ -1,23 +1,27 @@
-"""The one list of what is left to the host.
+"""Lists the OpenCL functions and queries that gensim leaves to the backend.
 
-Every other entry point and query is answered as Beignet answers it.
+The backend is the real OpenCL driver that computes the results. Every other function and query is
+answered as Beignet answers it.
 """
 
-# The layer does not see these. Their errors are answers that a program may expect, such as that a
-# handle is NULL.
+# gensim's OpenCL layer does not intercept these functions. Their errors are not findings, because a
+# program may expect them, as when it releases a NULL handle.
 SILENT_FUNCTIONS = """clRetainDevice clReleaseDevice clRetainContext clReleaseContext
 clRetainSampler clReleaseSampler clRetainEvent clReleaseEvent clUnloadCompiler
 clUnloadPlatformCompiler""".split()
 
-# Beignet checks these as any driver does, so the host's refusal stands for Beignet's.
+# Beignet validates these calls like any other driver, so an error from the backend is reported as
+# Beignet's error.
 CHECKED_BY_BACKEND = """clCreateProgramWithSource clCreateKernelsInProgram clSetEventCallback
 clSetMemObjectDestructorCallback clSetUserEventStatus clWaitForEvents clEnqueueMigrateMemObjects
 clEnqueueUnmapMemObject clEnqueueSVMFree clEnqueueMarker""".split()
 
-# Beignet has these, but no host can stand in for it. They fail, and the run is incomplete.
+# Beignet implements these functions, but no backend can emulate them. Calls to them fail, and the
+# run is reported as incomplete.
 UNTESTABLE_FUNCTIONS = ["clCreateProgramWithBuiltInKernels", "clGetKernelSubGroupInfoKHR"]
 
-# By the start of their names. They tell of the host's own objects, or of its own compiler's work.
+# Name prefixes of the queries that the backend answers. These queries describe the backend's
+# objects or the output of its compiler.
 QUERIES = tuple(
     """CL_CONTEXT_ CL_QUEUE_ CL_MEM_ CL_IMAGE_ CL_PIPE_ CL_SAMPLER_ CL_PROGRAM_ CL_EVENT_
     CL_PROFILING_ CL_KERNEL_ARG_ CL_KERNEL_FUNCTION_NAME CL_KERNEL_NUM_ARGS
@@ -26,7 +30,7 @@ QUERIES = tuple(
     CL_KERNEL_GLOBAL_WORK_SIZE """.split()
 )
 
-# clGetExtensionFunctionAddress finds these in the loader, whatever the driver.
+# clGetExtensionFunctionAddress finds these functions in the ICD loader, with any driver.
 LOADER_FUNCTIONS = (
     "clGetICDLoaderInfoOCLICD clIcdGetPlatformIDsKHR clGetKernelSubGroupInfoKHR "
     "clGetGLContextInfoKHR clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT "

@@ -1,4 +1,7 @@
-"""The findings that a later run is not to fail for: a baseline's, or a saved run's."""
+"""Reads and writes baselines: files of known findings, which do not fail a later run.
+
+A saved run can also be read as a baseline.
+"""
 
 import json
 from collections import defaultdict
@@ -22,25 +25,28 @@ BASELINE_FORMAT = 1
 
 
 def known_faults(path: StrPath, targets: Sequence[Target]) -> dict[Fault, None]:
-    """Gives the file's faults in order. A launch that names no GPU is judged on the targets."""
+    """Returns the findings in a baseline or a saved run, as an ordered set of faults.
+
+    If the file has launches that do not name a GPU, they are checked on `targets`.
+    """
     saved = read_files([path], forks=[target.revision for target in targets if target.tables_file])
-    judged: list[Judged] = [part for part in saved.parts if isinstance(part, Failure)]
+    results: list[Judged] = [part for part in saved.parts if isinstance(part, Failure)]
     devices: Devices = saved.devices or [target.device for target in targets]
     if saved.launches and devices:
         drivers = saved.drivers or [target.revision for target in targets]
-        judged += check(saved.launches, devices, driver=drivers)
+        results += check(saved.launches, devices, driver=drivers)
     lines = [part for part in saved.parts if isinstance(part, BaselineLine)]
-    return dict.fromkeys([*_faults_in(lines), *_faults_of(judged)])
+    return dict.fromkeys([*_faults_of_lines(lines), *_faults_of_results(results)])
 
 
-def _faults_of(judged: Iterable[Judged]) -> Iterator[Fault]:
-    return (fault for each in judged for fault in each.faults(strict=True))
+def _faults_of_results(results: Iterable[Judged]) -> Iterator[Fault]:
+    return (fault for result in results for fault in result.faults(strict=True))
 
 
-def _faults_in(lines: Iterable[BaselineLine]) -> Iterator[Fault]:
+def _faults_of_lines(lines: Iterable[BaselineLine]) -> Iterator[Fault]:
     for line in lines:
         if line.gensim_baseline != BASELINE_FORMAT:
-            expected = f"{BASELINE_FORMAT}, the format that this gensim reads"
+            expected = f"{BASELINE_FORMAT} (the format that this version of gensim reads)"
             raise must_be("gensim_baseline", expected, line.gensim_baseline)
         for gpu in line.gpus:
             yield Fault(
@@ -49,22 +55,22 @@ def _faults_in(lines: Iterable[BaselineLine]) -> Iterator[Fault]:
 
 
 def check_baseline_path(path: StrPath) -> None:
-    """Raises InputError unless a baseline can be saved there without destroying another file."""
+    """Raises InputError unless `path` is writable, and is new, empty or already a baseline."""
     is_baseline = partial(has_format_on_every_line, "gensim_baseline", BASELINE_FORMAT)
     check_replaceable(path, "a baseline", is_baseline)
 
 
 def write_baseline(
-    path: StrPath, judged: Iterable[Judged], was_checked: Callable[[Fault], bool]
+    path: StrPath, results: Iterable[Judged], was_checked: Callable[[Fault], bool]
 ) -> tuple[list[Fault], list[Fault]]:
-    """Writes one line per finding, in an order that does not depend on the run.
+    """Writes a baseline with one line per finding, in an order that does not depend on the run.
 
-    A finding that is already in the file is removed only if this run could have found it, as
-    `was_checked` decides. Of the earlier findings that were not found again, returns those that
-    were kept and those that were removed.
+    A finding that is already in the file is removed only if `was_checked` reports that this run
+    could have found it. Returns two lists of the earlier findings that were not found again: the
+    findings that were kept, and the findings that were removed.
     """
     check_baseline_path(path)
-    found = set(_faults_of(judged))
+    found = set(_faults_of_results(results))
     has_lines = has_content(path) and Path(path).read_bytes().strip()
     missing = [fault for fault in known_faults(path, ()) if fault not in found] if has_lines else []
     kept = [fault for fault in missing if not was_checked(fault)]
@@ -79,10 +85,10 @@ def write_baseline(
             values=fault.values,
             verdict=fault.verdict,
             cause=fault.cause,
-            gpus=tuple(sorted(names)),
+            gpus=tuple(sorted(gpu_names)),
             is_partial=fault.is_partial,
         )
-        for fault, names in gpus.items()
+        for fault, gpu_names in gpus.items()
     ]
     save(path, _as_json(BaselineLine(BASELINE_FORMAT)) + "".join(sorted(map(_as_json, lines))))
     return kept, list(filter(was_checked, missing))

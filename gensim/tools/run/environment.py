@@ -1,8 +1,8 @@
 """Builds the environment of the user's program, apart from the variables that load the layer.
 
 Programs cache OpenCL binaries, and sometimes results, under the GPU's name. Neither may pass
-between a simulated run and real use, or between two simulated GPUs, so each run gets an empty
-cache of its own.
+between a simulated run and real use, or between two simulated GPUs, so each run gets a new,
+empty cache.
 """
 
 import os
@@ -15,10 +15,11 @@ from platformdirs import user_config_path
 
 from gensim.system.folders import plain_temporary_folder, user_cache
 
-# These select a platform by name or index, and the program now sees a single, renamed platform.
+# These variables select a platform by name or index. They are removed, because under gensim the
+# program sees a single platform with Beignet's name.
 _PLATFORM_CHOICES = ("PYOPENCL_CTX", "PYOPENCL_TEST")
 
-# When set, each of these moves a library's cache of OpenCL binaries out of XDG_CACHE_HOME.
+# When set, each variable moves a library's cache of OpenCL binaries out of XDG_CACHE_HOME.
 _LIBRARY_CACHES = (
     "OPENCV_OPENCL_CACHE_DIR",
     "CLFFT_CACHE_PATH",
@@ -26,8 +27,8 @@ _LIBRARY_CACHES = (
     "AF_JIT_KERNEL_CACHE_DIRECTORY",
 )
 
-# These caches contain nothing that depends on the simulated GPU, so their owners keep them.
-# Each entry is the owner's variable and its default folder within the user's cache.
+# These caches do not depend on the simulated GPU, so the tools keep using them during a run. Each
+# entry maps a tool's variable to its default folder within the user's cache.
 _SHARED_CACHES = {
     "POETRY_CACHE_DIR": "pypoetry",
     "UV_CACHE_DIR": "uv",
@@ -44,7 +45,7 @@ _SHARED_CACHES = {
 def program_environment() -> Iterator[dict[str, str]]:
     """Yields the environment for one run on one GPU, and then deletes that run's cache."""
     defaults = {
-        # Otherwise PoCL recompiles a kernel for each local size, including each remainder's.
+        # Otherwise PoCL recompiles a kernel for every local size, including remainders.
         "POCL_WORK_GROUP_SPECIALIZATION": "0",
         # Otherwise pyopencl appends a random line to each source that it has not cached.
         "PYOPENCL_NO_CACHE": "1",
@@ -66,8 +67,8 @@ def _shared_caches() -> dict[str, str]:
     }
     if _poetry_cache_is_configured():
         existing.pop("POETRY_CACHE_DIR", None)
-    # A backend may never run outside gensim, so these are set even before the folders exist.
-    # Mesa appends its folder's name itself.
+    # A backend may never run outside gensim, so its variable is set even if the folder does not
+    # exist yet. Mesa appends its folder's name itself.
     backends = {"POCL_CACHE_DIR": str(root / "pocl/kcache"), "MESA_SHADER_CACHE_DIR": str(root)}
     return existing | backends
 
@@ -75,7 +76,8 @@ def _shared_caches() -> dict[str, str]:
 def _poetry_cache_is_configured() -> bool:
     """Returns whether one of Poetry's configuration files moves its cache.
 
-    The variable would override that setting, and Poetry keeps its virtual environments there.
+    POETRY_CACHE_DIR would override that setting, and so hide Poetry's virtual environments, which
+    are stored in the cache.
     """
     files = [Path(os.environ.get("POETRY_CONFIG_DIR", user_config_path("pypoetry")), "config.toml")]
     with suppress(OSError):  # The current folder may have been deleted.

@@ -1,4 +1,4 @@
-"""The failures of a running program that are no launch's verdict: builds and other calls."""
+"""The findings of a run other than failing launches: failed builds, refused calls and races."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _ENUM_ARGUMENTS = ("order", "channel_type", "image_type", "code")
 
 @frozen
 class FailedBuild:
-    """A source that Beignet's compiler rejects or dies of, or a kernel that it builds wrongly."""
+    """A build that Beignet's compiler rejects, crashes on, or compiles to wrong code."""
 
     target: Target
     error: BuildError
@@ -34,46 +34,47 @@ class FailedBuild:
     kernels: tuple[str, ...] = ()
     options: str = ""
     source_file: str | None = None
-    """Where its source is kept, with the files that it included."""
+    """The path of a saved copy of the source, with its included files inlined."""
     variables: tuple[str, ...] = ()
+    """The program's OCL_ environment variables that affect the compiler, as NAME=VALUE."""
     values: Values = ()
-    """What tells its source from others. Files before format 4 have none."""
+    """The digest and macros that identify the source. Empty in saved runs before format 4."""
 
     @property
     def verdict(self) -> str:
-        """`refused`, `crashes` or `wrong`."""
+        """The kind of build failure: `refused`, `crashes` or `wrong`."""
         return self.error.verdict
 
     @property
     def reason(self) -> str:
-        """Why it fails, and what mends it."""
+        """An explanation of why the build fails, and how to fix it."""
         return self.error.reason
 
     @property
     def subject(self) -> str:
-        """What failed, to begin a sentence."""
+        """A phrase that names the build, used as the subject of its heading in a report."""
         return f"The build of {listed(self.kernels)}" if self.kernels else "A build"
 
     @property
     def grouping_key(self) -> Hashable:
-        """What is equal for the failures that a report tells once."""
+        """A key shared by the failed builds that a report merges into one entry."""
         return self.reason, self.error.excerpt, self.kernels, self.options, self.source_file
 
     @property
     def command(self) -> str | None:
-        """The command that fails in the same way."""
+        """A `gensim kernels` command that reproduces the failure, or None without the source."""
         options = [f"--options={self.options}"] if self.options else []
         words = [*self.variables, "gensim", "kernels", *self.target.flags(), *options]
         return shlex.join([*words, self.kept_source]) if self.kept_source else None
 
     @property
     def kept_source(self) -> str | None:
-        """The file of its source, unless the cache has dropped it or is another machine's."""
+        """The path of the saved source, or None if that file does not exist on this machine."""
         return self.source_file if self.source_file and os.path.isfile(self.source_file) else None
 
     def faults(self, strict: bool) -> Iterator[Fault]:
-        """Gives its one fault."""
-        # Folders and the values of macros may differ from run to run.
+        """Yields the one fault that identifies this failed build for --allow and --baseline."""
+        # Omit -I and -D, because folders and macro values may differ from run to run.
         words = option_words(re.sub(r"(?<!\S)(-[DUI]) +", r"\1", self.options))
         options = " ".join(word for word in words if not word.startswith(("-D", "-I")))
         yield Fault(
@@ -88,54 +89,54 @@ class FailedBuild:
         )
 
     def details(self) -> dict[str, Any]:
-        """Gives the keys that its JSON has besides those of every failure."""
-        about = {"log": self.error.log, "kernels": list(self.kernels), "options": self.options}
-        return about | {"source_file": self.kept_source, "command": self.command}
+        """Returns the fields of the JSON report that are specific to a failed build."""
+        fields = {"log": self.error.log, "kernels": list(self.kernels), "options": self.options}
+        return fields | {"source_file": self.kept_source, "command": self.command}
 
     def evidence(self) -> Iterator[str | Code]:
-        """Gives what the report shows below the reason."""
+        """Yields the compiler output, the build options and a command to reproduce the failure."""
         yield from log_blocks(self.error.excerpt, self.error.log)
-        yield f"Its options are: {self.options}" if self.options else "It has no options."
+        yield f"Build options: {self.options}" if self.options else "No build options were given."
         if self.command:
-            locates = ", with the lines that matter" if self.verdict == "crashes" else ""
-            yield f"Its source is kept, and this command fails in the same way{locates}:"
+            locating = " and find the lines that cause it" if self.verdict == "crashes" else ""
+            yield f"The source was saved. To reproduce the failure{locating}, run:"
             yield Code([self.command])
         elif self.source_file:
-            yield "Its source is no longer kept here. Run the program again for a copy."
+            yield "The saved source is not on this machine. Run the program again for a new copy."
 
 
 @frozen
 class RefusedCall:
-    """A call that fails for another reason than a launch's sizes."""
+    """An OpenCL call that fails on Beignet, other than a build or a launch with bad sizes."""
 
     target: Target
     function: str
     kernel: str
     status: int | None
-    """None if the program crashes in it, and 0 if it succeeds with the wrong data."""
+    """The error code, or None if the call crashes, or 0 if it succeeds but corrupts data."""
     reason: str
     site: str | None
     check: str = ""
-    """The name of the check that it fails. Files before format 4 have neither this nor values."""
+    """The name of the failed check. Like `values`, it is empty in saved runs before format 4."""
     values: Values = ()
 
     @property
     def verdict(self) -> str:
-        """`refused`, `crashes` or `wrong-data`."""
+        """The kind of call failure: `refused`, `crashes` or `wrong-data`."""
         return "crashes" if self.status is None else "refused" if self.status else "wrong-data"
 
     @property
     def subject(self) -> str:
-        """The call, with its kernel if it has one."""
+        """The name of the OpenCL function, followed by the kernel's name if there is one."""
         return f"{self.function} for {self.kernel}" if self.kernel else self.function
 
     @property
     def grouping_key(self) -> Hashable:
-        """What is equal for the failures that a report tells once."""
+        """A key shared by the refused calls that a report merges into one entry."""
         return self.function, self.kernel, self.reason
 
     def faults(self, strict: bool) -> Iterator[Fault]:
-        """Gives its one fault."""
+        """Yields the one fault that identifies this refused call for --allow and --baseline."""
         names = (self.function, self.kernel) if self.verdict == "refused" else ()
         cause, values = (
             (self.check, self.values)
@@ -154,16 +155,16 @@ class RefusedCall:
         )
 
     def details(self) -> dict[str, Any]:
-        """Gives the keys that its JSON has besides those of every failure."""
+        """Returns the fields of the JSON report that are specific to a refused call."""
         return {"kernel": self.kernel or None, "call": self.function, "status": self.status}
 
     def evidence(self) -> Iterator[str | Code]:
-        """Gives the call's arguments, by which it can be found in the program."""
-        if shown := [self._argument(*pair) for pair in self.values if pair[0] != "given"]:
+        """Yields a line with the call's arguments, to help the user find it in the program."""
+        if shown := [self._format_argument(*pair) for pair in self.values if pair[0] != "given"]:
             yield f"Arguments: {', '.join(shown)}."
 
-    def _argument(self, name: str, value: str) -> str:
-        """Formats one argument, with OpenCL's constants by name."""
+    def _format_argument(self, name: str, value: str) -> str:
+        """Formats one argument, printing OpenCL constants by name."""
         flags = "map_flags" if self.function.startswith("clEnqueue") else "memory_flags"
         kind = flags if name == "flags" else "enum" if name in _ENUM_ARGUMENTS else ""
         return f"{name} {constant_name(kind, int(value)) if kind and value.isdecimal() else value}"
@@ -171,7 +172,7 @@ class RefusedCall:
 
 @frozen
 class CallSite:
-    """One of the two calls of a race."""
+    """One of the two calls in a race: its function, its kernel and its place in the program."""
 
     function: str
     kernel: str
@@ -184,7 +185,7 @@ class CallSite:
 
 @frozen
 class Race:
-    """A call that goes wrong if an earlier command is slow, and that does not wait for it."""
+    """A call that does not wait for an earlier command, and fails if that command is slow."""
 
     target: Target
     check: str = field()
@@ -194,35 +195,35 @@ class Race:
     @check.validator
     def _is_known(self, _: object, name: str) -> None:
         if name not in checks():
-            raise must_be("check", "one that this gensim knows", name)
+            raise must_be("check", "the name of a check in this version of gensim", name)
 
     @property
     def site(self) -> str | None:
-        """The line or the test of the later call."""
+        """The source line or test that made the later call."""
         return self.later.site
 
     @property
     def verdict(self) -> str:
-        """`crashes`, `hangs` or `wrong-data`."""
+        """The possible result of the race: `crashes`, `hangs` or `wrong-data`."""
         return checks()[self.check].verdict
 
     @property
     def reason(self) -> str:
-        """What happens, and the wait that mends it."""
+        """An explanation of what goes wrong, and which wait fixes the race."""
         return f"{checks()[self.check].cause}. {checks()[self.check].remedy}"
 
     @property
     def subject(self) -> str:
-        """What fails, to begin a sentence."""
+        """A phrase that names the race, used as the subject of its heading in a report."""
         return "A race"
 
     @property
     def grouping_key(self) -> Hashable:
-        """What is equal for the failures that a report tells once."""
+        """A key shared by the races that a report merges into one entry."""
         return self.check
 
     def faults(self, strict: bool) -> Iterator[Fault]:
-        """Gives its one fault."""
+        """Yields the one fault that identifies this race for --allow and --baseline."""
         yield Fault(
             call=self.later.function,
             kernel=self.later.kernel,
@@ -233,7 +234,7 @@ class Race:
         )
 
     def details(self) -> dict[str, Any]:
-        """Gives the keys that its JSON has besides those of every failure."""
+        """Returns the fields of the JSON report that are specific to a race."""
         return {
             "kernel": self.later.kernel or None,
             "call": self.later.function,
@@ -241,7 +242,7 @@ class Race:
         }
 
     def evidence(self) -> Iterator[str | Code]:
-        """Gives its two calls."""
+        """Yields a line that names the two calls of the race."""
         yield f"{self.later}, after {self.earlier}"
 
 

@@ -1,8 +1,9 @@
-"""Starts a user's program, and adopts its orphans, so that all its processes can be found.
+"""Starts the user's program and adopts its orphans, so that gensim can find all its processes.
 
-It runs as a script, with the descriptor of a socket. It reads the command and the environment from
-that, writes the program's id and then its status, and stays until the last descendant has ended.
-If gensim goes first, as when it is killed, the keeper kills them all.
+This file runs as a script, the keeper, whose argument is the descriptor of a socket to gensim. The
+keeper reads the command and the environment from the socket, and sends back the program's process
+id and later its exit status. It exits when the program's last descendant has exited. If gensim
+exits first, as when it is killed, the keeper kills all the descendants.
 """
 
 import ctypes
@@ -20,36 +21,40 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(descriptor: int) -> None:
-    """Runs the program that gensim names over the socket, and reaps all that it leaves."""
+    """Runs the command that gensim sends over the socket, and reaps all its descendants."""
     os.set_inheritable(descriptor, False)
     with open(descriptor, "rb", closefd=False) as connection:
         command, environment = json.loads(connection.readline())
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
-        # The program inherits a signal that is ignored, but no handler.
+        # Use a handler that does nothing, because the program would inherit SIG_IGN.
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
     try:
         program = subprocess.Popen(command, env=environment, close_fds=False)
     except OSError as error:
-        _tell(descriptor, error.strerror)
+        _send_to_gensim(descriptor, error.strerror)
         return
     threading.Thread(target=_kill_all_once_closed, args=[descriptor], daemon=True).start()
-    _tell(descriptor, program.pid)
+    _send_to_gensim(descriptor, program.pid)
     with suppress(ChildProcessError):
         while True:
             pid, status = os.wait()
             if pid == program.pid:
-                _tell(descriptor, os.waitstatus_to_exitcode(status))
+                _send_to_gensim(descriptor, os.waitstatus_to_exitcode(status))
 
 
-def _tell(descriptor: int, word: int | str | None) -> None:
+def _send_to_gensim(descriptor: int, message: int | str | None) -> None:
     with suppress(ConnectionError):
-        os.write(descriptor, f"{json.dumps(word)}\n".encode())
+        os.write(descriptor, f"{json.dumps(message)}\n".encode())
 
 
 def _kill_all_once_closed(descriptor: int) -> None:
-    """Kills the keeper's children over and over, as it adopts theirs, until the keeper ends."""
+    """Waits for gensim to close the socket, and then kills all of the keeper's children.
+
+    This repeats until the keeper exits, because the keeper adopts the children of each process that
+    it kills.
+    """
     with suppress(ConnectionError):
         os.read(descriptor, 1)
     while True:

@@ -1,4 +1,4 @@
-"""Identifies the refused calls in saved runs of formats 2 and 3, which store only a sentence."""
+"""Identifies the refused calls in saved runs of formats 2 and 3, which store only a message."""
 
 import re
 from fnmatch import fnmatchcase
@@ -12,23 +12,28 @@ from gensim.tools.check.policy import Values
 
 @cache
 def old_sentences() -> dict[str, Any]:
-    """Returns the sentence that those formats used for each check."""
+    """Returns the message template that saved runs of formats 2 and 3 used for each check."""
     return parse_toml(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 
 def check_and_values_in(reason: str, function: str, status: int | None) -> tuple[str, Values]:
-    """Returns the name of the check and the values in a saved sentence, or "" if it is unknown."""
-    for name, sentence in old_sentences().items():
+    """Parses a saved message into the name of its check and the values that it quotes.
+
+    The name is empty if the message matches no template.
+    """
+    for name, template in old_sentences().items():
         # The limit is not part of a finding's identity, because it may be an address.
-        pattern = re.escape(sentence["text"]).replace(r"\{given\}", "(.+?)")
-        found = re.match(pattern.replace(r"\{limit\}", ".+?") + r"(?:, so |\. )", reason)
-        is_for_function = any(fnmatchcase(function, each) for each in sentence["calls"].split())
-        if found and sentence.get("status") == status and is_for_function:
-            given = " ".join(map(_plain, found.groups()))
+        pattern = re.escape(template["text"]).replace(r"\{given\}", "(.+?)")
+        match = re.match(pattern.replace(r"\{limit\}", ".+?") + r"(?:, so |\. )", reason)
+        is_for_function = any(
+            fnmatchcase(function, call_pattern) for call_pattern in template["calls"].split()
+        )
+        if match and template.get("status") == status and is_for_function:
+            given = " ".join(map(_normalise_number, match.groups()))
             return name, (("given", given),) if given else ()
     return "", ()
 
 
-def _plain(value: str) -> str:
+def _normalise_number(value: str) -> str:
     is_number = re.fullmatch(r"0x[0-9a-f]+|[1-9][\d,]*", value)
     return str(int(value.replace(",", ""), 0)) if is_number else value

@@ -1,4 +1,4 @@
-"""Looks at other processes, any of which may end meanwhile."""
+"""Inspects other processes through /proc, allowing for them to exit at any moment."""
 
 import os
 import re
@@ -8,66 +8,66 @@ from typing import NamedTuple
 
 
 class Executable(NamedTuple):
-    """A process for as long as it runs one executable."""
+    """The identity of a process while it runs one executable. It changes on exec()."""
 
     pid: int
     start: bytes
-    """What Linux told the executable at its start, which has random addresses in it."""
+    """The auxiliary vector (/proc/PID/auxv), whose randomised addresses differ after exec()."""
 
 
 class Descendants:
-    """The processes below one that adopts its orphans."""
+    """The descendants of a root process that adopts its orphans (a subreaper)."""
 
     def __init__(self, root: int) -> None:
         self._root = root
         self._listing: list[str] = []
-        self._found: list[int] = []
+        self._pids: list[int] = []
 
-    def now(self) -> list[int]:
-        """Gives their ids. They are looked up again only if some process has begun or ended."""
+    def pids(self) -> list[int]:
+        """Returns the descendants' process ids, searching again only if /proc has changed."""
         import psutil
 
         if (listing := os.listdir("/proc")) != self._listing:
-            self._listing, self._found = listing, []
+            self._listing, self._pids = listing, []
             with suppress(psutil.Error):
-                below = psutil.Process(self._root).children(recursive=True)
-                self._found = [each.pid for each in below]
-        return self._found
+                children = psutil.Process(self._root).children(recursive=True)
+                self._pids = [child.pid for child in children]
+        return self._pids
 
 
-def _read(pid: int, name: str) -> bytes:
+def _read_proc_file(pid: int, name: str) -> bytes:
     with suppress(OSError):
         return Path(f"/proc/{pid}/{name}").read_bytes()
     return b""
 
 
 def executable_of(pid: int) -> Executable:
-    """Gives what a process runs now. Its `start` is empty if the process has gone."""
-    return Executable(pid, _read(pid, "auxv"))
+    """Returns the identity of a process. The auxiliary vector is empty if the process is gone."""
+    return Executable(pid, _read_proc_file(pid, "auxv"))
 
 
 def name_of(pid: int) -> str:
-    """Gives the name of what a process runs."""
-    return os.fsdecode(_read(pid, "comm")).strip()
+    """Returns the name of the executable that a process is running."""
+    return os.fsdecode(_read_proc_file(pid, "comm")).strip()
 
 
 def mapped_size_of(pid: int) -> bytes:
-    """Gives the size of a process's address space, as Linux writes it."""
-    return _read(pid, "statm").partition(b" ")[0]
+    """Returns the size of a process's address space, as the raw field of /proc/PID/statm."""
+    return _read_proc_file(pid, "statm").partition(b" ")[0]
 
 
 def libraries_of(pid: int) -> set[str]:
-    """Gives the paths of the files that a process has mapped as code."""
-    # psutil's memory_maps() would also count every page, and hold the process up meanwhile.
-    return set(re.findall(r" r-xp [^/\n]*(/.*)", os.fsdecode(_read(pid, "maps"))))
+    """Returns the paths of the files that a process has mapped as executable code."""
+    # psutil's memory_maps() would also count every page, which stalls the process.
+    return set(re.findall(r" r-xp [^/\n]*(/.*)", os.fsdecode(_read_proc_file(pid, "maps"))))
 
 
 def command_of(pid: int) -> str:
-    """Gives a process's command line, with # for the numbers in all but the names of files.
+    """Returns a process's command line, with each number replaced by #, except in file names.
 
-    Those numbers are often descriptors, ports or seeds, which differ from run to run.
+    The numbers are often descriptors, ports or seeds, which differ from run to run.
     """
-    program, *arguments = os.fsdecode(_read(pid, "cmdline")).rstrip("\0").split("\0")
+    program, *arguments = os.fsdecode(_read_proc_file(pid, "cmdline")).rstrip("\0").split("\0")
     words = [
         word
         if os.path.isfile(os.path.join(f"/proc/{pid}/cwd", word))

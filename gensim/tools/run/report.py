@@ -1,4 +1,4 @@
-"""The answer of `gensim run` and `check`: the launches' verdicts and the program's other faults."""
+"""Builds the report of `gensim run` and `gensim check`: launch verdicts and other failures."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,13 +14,13 @@ from .findings import Failure, Race
 from .outcome import ProgramOutcome
 
 _MAX_FAILURES, _MAX_PLACES = 40, 4
-_SIGNALLED = 128  # A status above it tells of a signal.
+_SIGNAL_STATUS_BASE = 128  # A higher exit status means that a signal terminated the program.
 _FAILURE_COLUMNS = csv_columns("kernel verdict reason log where fails_on sites")
 _DETAIL_COLUMNS = csv_columns("kernels options source_file command call status known race places")
 
 
 def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = False) -> Report:
-    """Reports on a program: a summary, the failures, and then what was not seen or tested.
+    """Returns a program's report: a summary, the failures, and what was not checked or tested.
 
     With `list_all`, nothing is omitted or shortened.
     """
@@ -34,45 +34,55 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
     else:
         where = f" {scope(outcome.targets)}." if outcome.targets else ""
         launches = Report(list, [f"No kernel was launched.{where}"], columns=())
-    of_launches, *launch_blocks = launches.blocks
-    builds, calls = _alike(outcome.failed_builds, policy), _alike(outcome.refused_calls, policy)
+    launch_summary, *launch_blocks = launches.blocks
+    builds, calls = (
+        _group_failures(outcome.failed_builds, policy),
+        _group_failures(outcome.refused_calls, policy),
+    )
 
-    races = _alike(outcome.races, policy)
-    sentences = [str(of_launches)]
+    races = _group_failures(outcome.races, policy)
+    sentences = [str(launch_summary)]
     if counts := [
-        *_counts(builds, "failed build", policy),
-        *_counts(
-            [same for same in calls if same[0].verdict != "wrong-data"], "refused call", policy
+        *_count_phrases(builds, "failed build", policy),
+        *_count_phrases(
+            [group for group in calls if group[0].verdict != "wrong-data"], "refused call", policy
         ),
-        *_counts(
-            [same for same in calls if same[0].verdict == "wrong-data"], "miscarried call", policy
+        *_count_phrases(
+            [group for group in calls if group[0].verdict == "wrong-data"],
+            "data-corrupting call",
+            policy,
         ),
-        *_counts(races, "race", policy),
+        *_count_phrases(races, "race", policy),
     ]:
         sentences.insert(0, f"{listed(counts)}.")
-    if outcome.program_status and all(policy.standing(each) != "fails" for each in outcome.judged):
+    if outcome.program_status and all(
+        policy.standing(result) != "fails" for result in outcome.judged
+    ):
         sentences.append("The program failed.")
     if outcome.gaps and outcome.judgements:
-        sentences.append("Not everything was seen.")
+        sentences.append("Not everything was checked.")
     if policy.strict and outcome.untested:
         sentences.append("Not everything was tested.")
 
     blocks: list[Block] = [" ".join(sentences)]
     shown = [
-        same for same in (*builds, *calls, *races) if list_all or policy.standing(*same) != "known"
+        group
+        for group in (*builds, *calls, *races)
+        if list_all or policy.standing(*group) != "known"
     ]
-    shown.sort(key=lambda same: policy.standing(*same) != "fails")
+    shown.sort(key=lambda group: policy.standing(*group) != "fails")
     count = number_to_show(len(shown), _MAX_FAILURES)
-    blocks += [_outline(same, outcome, policy) for same in shown[:count]]
+    blocks += [_outline(group, outcome, policy) for group in shown[:count]]
     if shown[count:]:
         blocks.append(f"Add --all to see the other {len(shown) - count:,}.")
-    unknown = {"Not seen:": outcome.gaps, "Not tested:": outcome.untested}
+    incomplete = {"Not checked:": outcome.gaps, "Not tested:": outcome.untested}
     blocks += launch_blocks
-    blocks += [Outline(heading, told) for heading, told in unknown.items() if told]
+    blocks += [Outline(heading, messages) for heading, messages in incomplete.items() if messages]
 
     def entries(groups: list[list[Failure]]) -> list[dict[str, Any]]:
         return [
-            _entry(same, outcome) | excuse_keys(policy, policy.standing(*same)) for same in groups
+            _json_entry(group, outcome) | excuse_keys(policy, policy.standing(*group))
+            for group in groups
         ]
 
     leading = _FAILURE_COLUMNS if builds else ()
@@ -86,81 +96,94 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
             *outcome.notes,
             *_hints(outcome, policy),
         ],
-        asides=[f"{heading} {sentence}" for heading, told in unknown.items() for sentence in told],
+        asides=[
+            f"{heading} {message}"
+            for heading, messages in incomplete.items()
+            for message in messages
+        ],
     )
 
 
 def _hints(outcome: ProgramOutcome, policy: Policy) -> Iterator[str]:
-    """Names the flag that would let a program's run go on, or pass."""
-    if outcome.program_status > _SIGNALLED:
+    """Yields advice, such as a flag, that would let the program run further or pass."""
+    if outcome.program_status > _SIGNAL_STATUS_BASE:
         if any(build.verdict == "crashes" for build in outcome.failed_builds):
             yield (
-                "A build that kills the compiler ends the program, even if a baseline has it. "
-                "With --keep-going it only fails, and the rest is tested."
+                "A compiler crash terminates the program, even if the crash is in a baseline. With "
+                "--keep-going the build returns an error instead, so the rest can be tested."
             )
-        elif any(_is_known_crash(each, policy) for each in outcome.judged):
-            yield "A crash ends the program even if the baseline has it. Skip that part of it."
+        elif any(_is_known_crash(result, policy) for result in outcome.judged):
+            yield (
+                "A crash terminates the program, even if the crash is in the baseline. Skip the "
+                "part of the program that crashes."
+            )
     elif not outcome.program_status and outcome.is_of_a_program:
-        failing = [each for each in outcome.judged if policy.standing(each) == "fails"]
+        failing = [result for result in outcome.judged if policy.standing(result) == "fails"]
         refusals = [
-            fault for each in failing for fault in each.faults(policy.strict) if fault.names
+            fault for result in failing for fault in result.faults(policy.strict) if fault.names
         ]
         if names := dict.fromkeys(next(filter(None, fault.names)) for fault in refusals):
             shown = ",".join(list(names)[:3])
-            yield f"If the program expects a refusal, excuse it, as with --allow {shown}."
+            yield f"If the program expects a refusal, allow it, for example with --allow {shown}."
 
 
-def _is_known_crash(judged: Judged, policy: Policy) -> bool:
-    crashes = any(fault.verdict == "crashes" for fault in judged.faults(policy.strict))
-    return crashes and policy.standing(judged) == "known"
+def _is_known_crash(result: Judged, policy: Policy) -> bool:
+    crashes = any(fault.verdict == "crashes" for fault in result.faults(policy.strict))
+    return crashes and policy.standing(result) == "known"
 
 
-def _alike(failures: Sequence[Failure], policy: Policy) -> list[list[Failure]]:
-    """Groups the failures that are told in the same words, and count in the same way."""
+def _group_failures(failures: Sequence[Failure], policy: Policy) -> list[list[Failure]]:
+    """Groups failures with the same description, keeping allowed and known failures apart."""
     groups = defaultdict(list)
     for failure in failures:
         groups[failure.grouping_key, policy.standing(failure)].append(failure)
     return list(groups.values())
 
 
-def _counts(groups: list[list[Failure]], noun: str, policy: Policy) -> Iterator[str]:
-    for standing, count in Counter(policy.standing(*same) for same in groups).items():
+def _count_phrases(groups: list[list[Failure]], noun: str, policy: Policy) -> Iterator[str]:
+    for standing, count in Counter(policy.standing(*group) for group in groups).items():
         yield joined(counted(count, noun), EXCUSES.get(standing, ""))
 
 
-def _entry(same: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]:
-    targets = list(dict.fromkeys(failure.target for failure in same))
+def _json_entry(group: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]:
+    targets = list(dict.fromkeys(failure.target for failure in group))
     shared = {
         "kernel": None,
-        "verdict": same[0].verdict,
-        "reason": same[0].reason,
+        "verdict": group[0].verdict,
+        "reason": group[0].reason,
         "log": "",
         "where": on_targets(targets, dict.fromkeys([*outcome.targets, *targets])),
         "fails_on": [str(target.device) for target in targets],
-        "sites": list(dict.fromkeys(failure.site for failure in same if failure.site)),
+        "sites": list(dict.fromkeys(failure.site for failure in group if failure.site)),
     }
-    places = [{"earlier": str(r.earlier), "later": str(r.later)} for r in _distinct_races(same)]
-    return shared | same[0].details() | ({"places": places} if places else {})
+    places = [
+        {"earlier": str(race.earlier), "later": str(race.later)} for race in _distinct_races(group)
+    ]
+    return shared | group[0].details() | ({"places": places} if places else {})
 
 
-def _distinct_races(same: list[Failure]) -> list[Race]:
-    """Gives one race for each pair of calls, whatever its GPU."""
-    return list({(r.earlier, r.later): r for r in same if isinstance(r, Race)}.values())
+def _distinct_races(group: list[Failure]) -> list[Race]:
+    """Returns one race for each distinct pair of calls, ignoring the GPU."""
+    return list(
+        {(race.earlier, race.later): race for race in group if isinstance(race, Race)}.values()
+    )
 
 
-def _outline(same: list[Failure], outcome: ProgramOutcome, policy: Policy) -> Outline:
-    first, entry = same[0], _entry(same, outcome)
-    if races := _distinct_races(same):
-        fate = {"wrong-data": "may give wrong data", "hangs": "may hang"}.get(first.verdict)
+def _outline(group: list[Failure], outcome: ProgramOutcome, policy: Policy) -> Outline:
+    first, entry = group[0], _json_entry(group, outcome)
+    if races := _distinct_races(group):
+        verb = {"wrong-data": "may corrupt data", "hangs": "may hang"}.get(first.verdict)
         count = number_to_show(len(races), _MAX_PLACES)
         points = [first.reason, *(line for race in races[:count] for line in race.evidence())]
         if races[count:]:
             points.append(f"and {len(races) - count:,} more, which --all lists")
-        heading = f"{first.subject} {fate or 'may crash'} on {entry['where']}"
+        heading = f"{first.subject} {verb or 'may crash'} on {entry['where']}"
     else:
-        fate = {"refused": "is refused", "wrong-data": "gives wrong data", "wrong": "is wrong"}.get(
-            first.verdict
-        )
+        verb = {
+            "refused": "is refused",
+            "wrong-data": "corrupts data",
+            "wrong": "produces wrong code",
+        }.get(first.verdict)
         points = [*from_sites(entry["sites"]), first.reason, *first.evidence()]
-        heading = f"{first.subject} {fate or 'crashes'} on {entry['where']}"
-    return with_excuse(Outline(heading, points), policy.standing(*same))
+        heading = f"{first.subject} {verb or 'crashes'} on {entry['where']}"
+    return with_excuse(Outline(heading, points), policy.standing(*group))

@@ -1,4 +1,4 @@
-"""run(): any OpenCL program computes on the host's device, and sees a GPU under Beignet."""
+"""Runs any OpenCL program on a real driver, while showing it an Intel GPU under Beignet."""
 
 import signal
 import textwrap
@@ -26,19 +26,19 @@ from .layer.loaders import Loader, find_loader
 from .layer.server import LayerServer
 from .outcome import ProgramOutcome
 from .session.answering import Session
-from .session.hiding import checked_names
+from .session.hiding import names_to_hide
 from .settings import Settings
 from .standard_input import repeatable_input
 from .supervision import supervise
 
-_NO_CALL = (
-    "The program never loaded gensim's OpenCL layer. It made no OpenCL call, or it clears its "
-    "environment, or it has a loader of its own that is too old for layers."
+_LAYER_NOT_LOADED = (
+    "The program never loaded gensim's OpenCL layer. Either it made no OpenCL call, it clears its "
+    "environment, or it bundles an ICD loader that is too old to support layers."
 )
 
 
-class _Run(NamedTuple):
-    """What came of the program on one GPU."""
+class _SingleRun(NamedTuple):
+    """The result of running the program once, on one GPU."""
 
     outcome: ProgramOutcome
     programs: set[str]
@@ -57,15 +57,42 @@ def run(
     keep_going: bool = False,
     hide: Sequence[str] = (),
 ) -> ProgramOutcome:
-    """Runs the command once for each device and driver.
+    """Runs an OpenCL program against simulated GPUs, and checks every call that it makes.
 
-    `platform` is part of the name of the one that computes. A signal for this process is passed on
-    to the program, and is then delivered as if it had only been late.
+    The program runs once for each GPU and driver. It sees Beignet's device, limits and errors,
+    while a real OpenCL driver (the backend, such as PoCL) computes its results. This needs Linux, a
+    C compiler with the OpenCL headers, an ICD loader that supports layers, and an OpenCL device.
+
+    If this process receives SIGINT, SIGTERM, SIGHUP or SIGQUIT, the signal is forwarded to the
+    program, and is delivered to this process after the program has exited.
+
+    Args:
+        command: The program and its arguments, such as `["./app", "image.png"]`.
+        devices: The GPU to simulate, or several. Each is a product name ("HD 4600"), a key
+            ("hsw-gt2"), a PCI id, a family or a `Device`.
+        kernel: Kernel properties, such as the SIMD width, to assume for every kernel. By default
+            the properties come from Beignet's compiler, if it is installed.
+        driver: The revision of Beignet or a fork from `load_tables`, or several. The default is
+            the last release, 1.3.2.
+        platform: Part of the name of the OpenCL platform to use as the backend.
+        stdout_to_stderr: Whether to redirect the program's standard output to standard error.
+        keep_going: Whether a build that crashes Beignet's compiler returns an error, instead of
+            crashing the program. One run can then list every bad kernel.
+        hide: The extensions, image formats and channel orders to hide from the program.
+
+    Returns:
+        The findings on all the GPUs. Call the outcome's `exit_status` to learn whether the program
+        passed.
+
+    Raises:
+        InputError: If an argument is invalid, or the program cannot be started.
+        GensimError: If a requirement is missing, such as an OpenCL device or the psutil package,
+            or a signal arrives before the program has started.
     """
     if isinstance(command, str) or not isinstance(command, Sequence) or not command:
-        raise must_be("command", "a list of words, such as ['./app', 'image.png']", command)
+        raise must_be("command", "a list of arguments, such as ['./app', 'image.png']", command)
     targets = select_targets(devices, driver, real_parts=True)
-    hidden = checked_names(hide, targets)
+    hidden = names_to_hide(hide, targets)
     settings = Settings(as_spec(kernel), platform, keep_going, stdout_to_stderr, hidden)
     require("psutil", extra="run")
     outcome, runs = ProgramOutcome(), []
@@ -85,13 +112,15 @@ def run(
                 if loader.lack and not runs[0].programs:
                     raise GensimError(loader.lack)
         if not runs:
-            raise GensimError(f"it was sent {_name_of(received[0])} before the program had started")
+            raise GensimError(
+                f"received {_signal_name(received[0])} before the program had started"
+            )
         for one_run in runs:
-            _note_what_did_not_run(one_run, runs)
+            _report_missing_work(one_run, runs)
             outcome.add(one_run.outcome, name_target=len(targets) > 1)
         if standard_input.error:
             outcome.gaps.append(
-                "gensim could not copy standard input, which each GPU needs: "
+                "gensim could not copy standard input to replay it for each GPU: "
                 f"{standard_input.error.strerror}. Redirect the input from a file, which needs no "
                 "copy. If the disk is full, you can also set TMPDIR to another folder."
             )
@@ -100,39 +129,42 @@ def run(
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
             outcome.notes.append(compiler.note_on_its_facts(outcome.targets))
-        if runs[0].backend and any(each.outcome.host_fell_short for each in runs):
-            outcome.notes.append(f"The host is {runs[0].backend}.")
+        if runs[0].backend and any(one_run.outcome.host_fell_short for one_run in runs):
+            outcome.notes.append(f"The backend is {runs[0].backend}.")
         if hidden:
             outcome.notes.append(
-                f"The program was not shown {listed(hidden)}, and takes another path on Beignet "
-                "if it looks for that."
+                f"gensim hid {listed(hidden)} from the program, which may therefore take a "
+                "different code path on Beignet."
             )
         if received:
             outcome.program_status = outcome.program_status or 128 + received[0]
             outcome.host_fell_short = False
-            name = _name_of(received[0])
-            outcome.notes.append(f"gensim was sent {name}, so later launches may be missing.")
+            name = _signal_name(received[0])
+            outcome.notes.append(f"gensim received {name}, so later launches may be missing.")
     return outcome
 
 
-def _name_of(number: int) -> str:
+def _signal_name(number: int) -> str:
     return signal.Signals(number).name
 
 
-def _note_what_did_not_run(one_run: _Run, runs: list[_Run]) -> None:
-    """Writes it down if a run lacks a program that used OpenCL in another, or has no launch."""
-    own, outcome = one_run.programs, one_run.outcome
-    # A program whose name is random is missing from each, and makes no run the longer one.
-    fuller = max(runs, key=lambda other: len(other.programs))
-    if len(fuller.programs) > len(own):
-        missing = [textwrap.shorten(each, 200) for each in sorted(fuller.programs - own)]
-        (outcome.untested if own else outcome.gaps).append(
-            f"{listed(missing, 4)} used OpenCL on {fuller.outcome.targets[0].device}, but did not "
-            f"run on {outcome.targets[0].device}. If a tool such as make took its work to be done, "
-            "force it, as with `make -B`, or clean up first inside the command."
+def _report_missing_work(one_run: _SingleRun, runs: list[_SingleRun]) -> None:
+    """Reports a run that launched no kernel, or skipped a program that ran on another GPU."""
+    programs, outcome = one_run.programs, one_run.outcome
+    # Compare counts rather than names, because a program may have a random name in every run.
+    fullest_run = max(runs, key=lambda other: len(other.programs))
+    if len(fullest_run.programs) > len(programs):
+        missing = [
+            textwrap.shorten(command_line, 200)
+            for command_line in sorted(fullest_run.programs - programs)
+        ]
+        (outcome.untested if programs else outcome.gaps).append(
+            f"{listed(missing, 4)} used OpenCL on {fullest_run.outcome.targets[0].device}, but "
+            f"did not run on {outcome.targets[0].device}. If a tool such as make skipped work "
+            "that looked up to date, force it (`make -B`), or clean up at the start of the command."
         )
-    elif not own and not outcome.gaps:
-        outcome.gaps.append(_NO_CALL)
+    elif not programs and not outcome.gaps:
+        outcome.gaps.append(_LAYER_NOT_LOADED)
     if not outcome.launches and not outcome.gaps:
         outcome.gaps.append("The program used OpenCL, but launched no kernel.")
 
@@ -145,10 +177,11 @@ def _run_once(
     loader: Loader,
     stdin: int | None,
     received: list[int],
-) -> _Run:
-    """Runs the program for one target.
+) -> _SingleRun:
+    """Runs the program once, on one simulated GPU and driver.
 
-    `received` fills with the signals that are to be passed on.
+    The caller appends the signals that gensim receives to `received`, and they are forwarded to the
+    program.
     """
     status_line = StatusLine()
     with (
@@ -158,9 +191,9 @@ def _run_once(
     ):
         watch = BypassWatch(server.callers)
 
-        def look(processes: list[int]) -> None:
+        def on_poll(processes: list[int]) -> None:
             watch.look(processes)
-            status_line.show(session.builds.longest_under_way)
+            status_line.show(session.builds.longest_in_progress)
 
         ending = supervise(
             command,
@@ -168,7 +201,7 @@ def _run_once(
             stdin=stdin,
             stdout_to_stderr=settings.stdout_to_stderr,
             received=received,
-            look=look,
+            on_poll=on_poll,
         )
         session.builds.abandon()
     status_line.show("")
@@ -179,8 +212,8 @@ def _run_once(
     if (cut_short := server.cut_short - watch.replaced) and not ending.status and not outcome.gaps:
         names = [textwrap.shorten(commands.get(pid, "a fork"), 200) for pid in sorted(cut_short)]
         outcome.untested.append(
-            f"The rest of {counted(len(cut_short), 'process')} ({listed(names, 4)}) that used "
-            "OpenCL and did not end in the ordinary way, as after a crash, a timeout or a kill. "
-            "Later launches may be missing."
+            f"{counted(len(cut_short), 'process')} ({listed(names, 4)}) used OpenCL and then "
+            "ended abnormally, for example by crashing, timing out or being killed. Later "
+            "launches may be missing."
         )
-    return _Run(outcome, set(server.callers.values()), session.backend)
+    return _SingleRun(outcome, set(server.callers.values()), session.backend)

@@ -1,4 +1,7 @@
-"""The file of `run --save`: JSON Lines of launches, with all else under the key `run`."""
+"""Reads and writes the JSON Lines file of `gensim run --save`.
+
+Launches are stored one per line. The summary and the other failures are stored under the key `run`.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,7 +28,7 @@ from .findings import FailedBuild, Failure, Race, RefusedCall
 
 @frozen
 class Summary:
-    """What the first line says of the whole run. The fields are those of `ProgramOutcome`."""
+    """The summary in a saved run's first line. `ProgramOutcome` documents the fields."""
 
     targets: list[Target]
     gaps: list[str]
@@ -38,9 +41,9 @@ class Summary:
 
 @frozen
 class BaselineLine:
-    """A line of the file of --save-baseline: a finding, and the GPUs that have it.
+    """One line of a baseline file: a finding, and the GPUs on which it occurs.
 
-    The first line has only the format, so that a baseline with no finding is not an empty file.
+    The first line has only the format version, so that a baseline with no findings is not empty.
     """
 
     gensim_baseline: int
@@ -53,8 +56,8 @@ class BaselineLine:
     is_partial: bool = False
 
 
-Part = Summary | Failure | BaselineLine
-_KEYS: dict[type[Any], str] = {
+SavedEntry = Summary | Failure | BaselineLine
+_FAILURE_KEYS: dict[type[Any], str] = {
     FailedBuild: "failed_build",
     RefusedCall: "refused_call",
     Race: "race",
@@ -87,7 +90,7 @@ def has_format_on_every_line(key: str, latest: int, file: BinaryIO) -> bool:
 
 
 def check_run_path(path: StrPath) -> None:
-    """Raises InputError unless a run can be saved there without destroying another kind of file."""
+    """Raises InputError unless `path` is writable, and is new, empty or already a saved run."""
     is_saved_run = partial(has_format_on_every_line, "gensim_trace", TRACE_FORMAT)
     check_replaceable(path, "a saved run", is_saved_run)
 
@@ -98,37 +101,44 @@ def write_run(
     launches: list[LaunchRecord],
     failures: Sequence[Failure],
 ) -> None:
-    """Writes a line for each launch and failure. The first also has the summary."""
+    """Saves a run, with one line per launch or failure. The first line also has the summary."""
     check_run_path(path)
-    as_json, mark = _converter().unstructure, {"gensim_trace": TRACE_FORMAT}
-    lines: list[dict[str, Any]] = [record.to_saved() for record in launches] or [dict(mark)]
+    as_json, format_version = _converter().unstructure, {"gensim_trace": TRACE_FORMAT}
+    lines: list[dict[str, Any]] = [record.to_saved() for record in launches] or [
+        dict(format_version)
+    ]
     lines[0]["run"] = as_json(summary)
-    lines += [mark | {"run": {_KEYS[type(failure)]: as_json(failure)}} for failure in failures]
+    lines += [
+        format_version | {"run": {_FAILURE_KEYS[type(failure)]: as_json(failure)}}
+        for failure in failures
+    ]
     lines[0]["lines"] = len(lines)
     save(path, "".join(json.dumps(line) + "\n" for line in lines))
 
 
-class Saved(NamedTuple):
-    """What some files of launches have, of which any may be a saved run."""
+class SavedContents(NamedTuple):
+    """The combined contents of one or more launch files, saved runs or baselines."""
 
     launches: list[LaunchRecord]
-    parts: list[Part]
+    parts: list[SavedEntry]
+    """The entries other than launches: run summaries, failures and baseline lines."""
     is_strict: bool
-    """False only if all are runs that ended without being strict, as every run of format 1 did."""
+    """False only if every file is a saved run made without --strict, as all of format 1 were."""
     devices: list[str]
+    """The GPUs that the launches ran on. Empty unless every launch names its GPU."""
     drivers: list[Revision]
-    """These two are those that the launches were made for, if every launch says so."""
+    """The drivers that the launches ran on. Empty unless every launch names its driver."""
 
 
-def read_files(paths: Sequence[StrPath], forks: Sequence[Revision]) -> Saved:
-    """Reads launches and saved runs. `forks` are those that a saved run may name."""
+def read_files(paths: Sequence[StrPath], forks: Sequence[Revision]) -> SavedContents:
+    """Reads launch files and saved runs. `forks` are the custom drivers that they may name."""
     converter, parts, strict = _converter(forks), [], []
 
     def launches_in(path: StrPath) -> Iterator[LaunchRecord]:
         is_strict = False
         for entry in with_progress(read_entries(path), "reading", True):
             if isinstance(entry, RunPart):
-                parts.append(part := _part_of(entry.saved, converter))
+                parts.append(part := _parse_entry(entry.saved, converter))
                 if isinstance(part, Summary):
                     is_strict = is_strict or part.was_strict
             else:
@@ -141,15 +151,15 @@ def read_files(paths: Sequence[StrPath], forks: Sequence[Revision]) -> Saved:
     if not all(record.made_for for record in launches):
         pairs.clear()
     drivers = [find_revision(driver, forks) for _, driver in pairs]
-    return Saved(launches, parts, any(strict), [device for device, _ in pairs], drivers)
+    return SavedContents(launches, parts, any(strict), [device for device, _ in pairs], drivers)
 
 
-def _part_of(value: Mapping[str, Any], converter: cattrs.Converter) -> Part:
-    kinds = ((kind, value[key]) for kind, key in _KEYS.items() if key in value)
+def _parse_entry(value: Mapping[str, Any], converter: cattrs.Converter) -> SavedEntry:
+    kinds = ((kind, value[key]) for kind, key in _FAILURE_KEYS.items() if key in value)
     kind, fields = next(kinds, (BaselineLine if "gensim_baseline" in value else Summary, value))
     try:
-        part: Part = structured(kind, fields, converter)
+        part: SavedEntry = structured(kind, fields, converter)
     except InputError as error:
-        what = "a baseline" if kind is BaselineLine else "the key run of a saved file"
-        raise InputError(f"{what} must be as gensim wrote it: {error}") from None
+        subject = "a baseline" if kind is BaselineLine else "the `run` key of a saved run"
+        raise InputError(f"{subject} is not in the format that gensim writes: {error}") from None
     return part

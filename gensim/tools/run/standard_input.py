@@ -1,4 +1,4 @@
-"""Gives the program the same standard input on every GPU, and consumes only what it reads.
+"""Replays the same standard input to the program on every GPU, consuming only what it reads.
 
 Whatever the program does not read belongs to gensim's caller, such as a shell's `while read` loop.
 """
@@ -22,24 +22,24 @@ if sys.platform != "win32":  # `run` needs Linux, but the other commands import 
 
 _STDIN = 0
 _CHUNK_BYTES = 65536
-"""The default size of a pipe, so that one read() returns as much as it would without gensim."""
+"""The default pipe capacity, so that one read() returns as much as it would without gensim."""
 
 
 class StandardInput:
     """An input that every run inherits unchanged: a terminal, or the input of a single run."""
 
     error: OSError | None = None
-    """Why a later run can no longer be given the same input."""
+    """The error that prevents later runs from receiving the same input, if any."""
 
     @contextmanager
     def for_one_run(self) -> Iterator[int | None]:
-        """Yields the descriptor that the program should read, or None for gensim's own."""
+        """Yields the descriptor that the program should read, or None to inherit gensim's."""
         yield None
 
 
 @contextmanager
 def repeatable_input(runs: int) -> Iterator[StandardInput]:
-    """Prepares gensim's standard input to be read by this number of runs."""
+    """Prepares gensim's standard input so that it can be read `runs` times."""
     mode = 0
     with suppress(OSError):  # Standard input may be closed.
         mode = os.fstat(_STDIN).st_mode if runs > 1 else 0
@@ -67,9 +67,9 @@ class _RewoundFile(StandardInput):
 
 
 class _RecordedStream(StandardInput):
-    """A pipe or a socket. What one run reads is recorded, and replayed to the later runs.
+    """A pipe or socket whose data is recorded as one run reads it, and replayed to later runs.
 
-    The stream is never read ahead of the program, as a CI job's input may never end.
+    The stream is never read ahead of the program, because a CI job's input may never end.
     """
 
     def __init__(self, files: ExitStack, is_socket: bool) -> None:
@@ -111,7 +111,7 @@ class _RecordedStream(StandardInput):
             os.close(pipe)
 
     def _record(self, data: bytes) -> None:
-        """Appends to the recording. If that fails, the current run still gets all its input."""
+        """Appends data to the recording. If that fails, the current run still gets its input."""
         try:
             while data and not self.error:
                 if not self._recording:
@@ -123,7 +123,7 @@ class _RecordedStream(StandardInput):
 
 
 def _deliver(chunk: bytes, pipe: int, run_has_ended: int) -> int:
-    """Writes to an empty pipe, and returns the number of bytes that the program then reads."""
+    """Writes a chunk to an empty pipe, and returns how many of its bytes the program reads."""
     written, has_ended, pause = os.write(pipe, chunk), False, 0.00002
     # Linux has no event for a pipe that becomes empty, so this polls.
     while (unread := _bytes_in(pipe)) and not has_ended:

@@ -1,4 +1,4 @@
-"""Runs a user's program so that signals reach it, and none of it is left running."""
+"""Runs the user's program, forwards signals to it, and terminates any leftover processes."""
 
 import json
 import os
@@ -18,19 +18,19 @@ from device_tables import GensimError, InputError
 from .processes import Descendants, name_of
 
 _KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
-_SECONDS_BETWEEN_LOOKS = 0.025
+_POLL_SECONDS = 0.025
 _SECONDS_FOR_CTRL_C = 2
-_SECONDS_TO_END = 10
+_SECONDS_BEFORE_KILL = 10
 _SECONDS_FOR_LEFTOVERS = 1
 
 
-class Ending(NamedTuple):
-    """How a program ended."""
+class ProgramExit(NamedTuple):
+    """The exit status of a program, and the processes that it left running."""
 
     status: int
-    """As a shell gives it: 128 plus the number of a signal."""
+    """The exit status as a shell reports it: for a fatal signal, 128 plus the signal's number."""
     leftovers: Sequence[str] = ()
-    """The names of the processes that outlived the program, and were ended."""
+    """The names of the processes that outlived the program, which gensim then terminated."""
 
 
 def supervise(
@@ -40,40 +40,43 @@ def supervise(
     stdin: int | None,
     stdout_to_stderr: bool,
     received: Sequence[int],
-    look: Callable[[list[int]], None],
-) -> Ending:
-    """Runs a program to its end, and passes on the signals that come into `received`.
+    on_poll: Callable[[list[int]], None],
+) -> ProgramExit:
+    """Runs a program until it exits, and forwards each signal that is appended to `received`.
 
-    `look` is often given the ids of the program's processes.
+    `on_poll` is called at short intervals with the process ids of the program and its descendants.
     """
-    connection, keepers_end = socket.socketpair()
-    with keepers_end:
-        keepers_end.set_inheritable(True)
-        words, stdout = [*_KEEPER, str(keepers_end.fileno())], 2 if stdout_to_stderr else None
-        keeper = subprocess.Popen(words, stdin=stdin, stdout=stdout, close_fds=False)
+    connection, keeper_socket = socket.socketpair()
+    with keeper_socket:
+        keeper_socket.set_inheritable(True)
+        keeper_command, stdout = (
+            [*_KEEPER, str(keeper_socket.fileno())],
+            2 if stdout_to_stderr else None,
+        )
+        keeper = subprocess.Popen(keeper_command, stdin=stdin, stdout=stdout, close_fds=False)
     with connection:
-        program = _Program(keeper, connection, look)
+        program = _Program(keeper, connection, on_poll)
         program.start(command, environment)
-        passed_on = 0
-        while not program.ends_within(_SECONDS_BETWEEN_LOOKS):
-            for number in received[passed_on:]:
-                passed_on += 1
-                program.pass_on(number)
+        forwarded_count = 0
+        while not program.exits_within(_POLL_SECONDS):
+            for number in received[forwarded_count:]:
+                forwarded_count += 1
+                program.forward_signal(number)
         status = program.next_message()
         assert isinstance(status, int)
-        return Ending(status if status >= 0 else 128 - status, program.end_leftovers())
+        return ProgramExit(status if status >= 0 else 128 - status, program.terminate_leftovers())
 
 
 class _Program:
-    """A program under keeper.py, which tells of it over `connection`."""
+    """A program started by keeper.py, which sends its pid and exit status over `connection`."""
 
     def __init__(
         self,
         keeper: subprocess.Popen[bytes],
         connection: socket.socket,
-        look: Callable[[list[int]], None],
+        on_poll: Callable[[list[int]], None],
     ) -> None:
-        self._keeper, self._connection, self._look = keeper, connection, look
+        self._keeper, self._connection, self._on_poll = keeper, connection, on_poll
         self._processes = Descendants(keeper.pid)
 
     def start(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
@@ -89,53 +92,57 @@ class _Program:
         with self._connection.makefile("rb", buffering=0) as incoming:
             if not (text := incoming.readline()):
                 raise GensimError(
-                    "the process that watched the program was killed, so its end was not seen"
+                    "gensim's supervising process was killed, so the program's exit status is "
+                    "unknown"
                 )
-        word: int | str = json.loads(text)
-        return word
+        message: int | str = json.loads(text)
+        return message
 
-    def _waits(self, seconds: float, is_over: Callable[[], object]) -> bool:
-        """Keeps looking until `is_over`, which waits for one interval, or until the time is up."""
+    def _poll_until(self, seconds: float, is_done: Callable[[], object]) -> bool:
+        """Polls the processes until `is_done` returns true, and returns False on a timeout.
+
+        `is_done` must block for one polling interval, because this loop does not sleep.
+        """
         deadline = time.monotonic() + seconds
-        while not is_over():
-            self._look(self._processes.now())
+        while not is_done():
+            self._on_poll(self._processes.pids())
             if time.monotonic() >= deadline:
                 return False
         return True
 
-    def ends_within(self, seconds: float) -> bool:
-        return self._waits(
-            seconds, lambda: select.select([self._connection], [], [], _SECONDS_BETWEEN_LOOKS)[0]
+    def exits_within(self, seconds: float) -> bool:
+        return self._poll_until(
+            seconds, lambda: select.select([self._connection], [], [], _POLL_SECONDS)[0]
         )
 
-    def pass_on(self, number: int) -> None:
+    def forward_signal(self, number: int) -> None:
         # A terminal has probably sent its Ctrl-C or Ctrl-\ to the program too.
         if (
             number in (signal.SIGINT, signal.SIGQUIT)
             and _is_in_foreground()
-            and self.ends_within(_SECONDS_FOR_CTRL_C)
+            and self.exits_within(_SECONDS_FOR_CTRL_C)
         ):
             return
-        _send(number, self._processes.now())
-        if number != signal.SIGINT and not self.ends_within(_SECONDS_TO_END):
-            _send(signal.SIGKILL, [self._pid])
+        _send_signal(number, self._processes.pids())
+        if number != signal.SIGINT and not self.exits_within(_SECONDS_BEFORE_KILL):
+            _send_signal(signal.SIGKILL, [self._pid])
 
-    def end_leftovers(self) -> list[str]:
-        """Ends the processes that outlive the program by over a moment, and gives their names."""
+    def terminate_leftovers(self) -> list[str]:
+        """Terminates processes that outlive the program by a second, and returns their names."""
 
-        def all_have_ended() -> bool:
+        def all_have_exited() -> bool:
             with suppress(subprocess.TimeoutExpired):
-                self._keeper.wait(_SECONDS_BETWEEN_LOOKS)
+                self._keeper.wait(_POLL_SECONDS)
             return self._keeper.returncode is not None
 
-        ended: dict[int, str] = {}
+        terminated: dict[int, str] = {}
         for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL, signal.SIGKILL):
-            if self._waits(_SECONDS_FOR_LEFTOVERS, all_have_ended):
+            if self._poll_until(_SECONDS_FOR_LEFTOVERS, all_have_exited):
                 break
-            left = self._processes.now()
-            ended = {pid: name_of(pid) for pid in left} | ended
-            _send(number, left)
-        return list(ended.values())
+            remaining = self._processes.pids()
+            terminated = {pid: name_of(pid) for pid in remaining} | terminated
+            _send_signal(number, remaining)
+        return list(terminated.values())
 
 
 def _is_in_foreground() -> bool:
@@ -144,7 +151,7 @@ def _is_in_foreground() -> bool:
     return False
 
 
-def _send(number: int, pids: Iterable[int]) -> None:
+def _send_signal(number: int, pids: Iterable[int]) -> None:
     for pid in pids:
         with suppress(OSError):
             os.kill(pid, number)

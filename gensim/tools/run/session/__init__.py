@@ -1,1 +1,1 @@
-"""Answers a program's calls as one GPU under one Beignet would."""
+"""Answers a program's OpenCL calls as one revision of Beignet would on one GPU."""

@@ -1,4 +1,4 @@
-"""Answers one program's calls as one GPU under one Beignet would, and keeps what happened."""
+"""Answers a program's OpenCL calls as Beignet would on one GPU, and records the findings."""
 
 from collections.abc import Mapping
 from itertools import count
@@ -19,21 +19,21 @@ from gensim.tools.run.layer.calls import Call
 from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
 from gensim.tools.run.settings import Settings
 
-from .builds import FAILURES, Builds
+from .builds import BUILD_ERROR_CODES, Builds
 from .commands import Commands
 from .created_kernels import Kernels
 from .hiding import advice_for_missing_backend_feature
 from .journal import Journal
 from .launches import Launches
-from .memories import Memories
+from .memories import MemoryObjects
 from .queries import Queries
 from .races import Races
 
-# PoCL was seen to hand all 64 bits of a global offset to the kernel. A GPU's driver may keep only
-# 32.
-_KEEPS_WHOLE_OFFSETS = "Portable Computing Language"
-# Every driver returns these for an unset argument, or for a handle that is not what it should be.
-_ANY_DRIVERS = (
+# PoCL was observed to pass all 64 bits of a global offset to the kernel. A GPU driver may keep only
+# 32 bits.
+_PLATFORM_WITH_64_BIT_OFFSETS = "Portable Computing Language"
+# Every driver returns these error codes for an unset kernel argument or an invalid handle.
+_ERRORS_ON_EVERY_DRIVER = (
     Status.INVALID_KERNEL_ARGS,
     Status.INVALID_DEVICE,
     Status.INVALID_CONTEXT,
@@ -42,7 +42,7 @@ _ANY_DRIVERS = (
     Status.INVALID_KERNEL,
     Status.INVALID_EVENT_WAIT_LIST,
 )
-_SHORTAGES = (
+_RESOURCE_ERRORS = (
     Status.MEM_OBJECT_ALLOCATION_FAILURE,
     Status.OUT_OF_RESOURCES,
     Status.OUT_OF_HOST_MEMORY,
@@ -50,17 +50,17 @@ _SHORTAGES = (
 
 
 class Session:
-    """Hands each call to the part that answers it, and collects what they find."""
+    """Routes each OpenCL call of one run to its handler, and collects the findings."""
 
     def __init__(self, target: Target, settings: Settings) -> None:
         self.target, self._settings = target, settings
         self.error: GensimError | None = None
-        """Why no program could be run at all."""
+        """The error that makes the whole run impossible, such as a missing backend, if any."""
         live: dict[int, MemoryObject] = {}
         self._journal = journal = Journal(target, live)
         self._queries = Queries(target, settings)
         tokens = count(1)
-        self._memories = Memories(target, journal, tokens, live)
+        self._memories = MemoryObjects(target, journal, tokens, live)
         self._commands = Commands(target, journal)
         self._races = Races(target, journal, self._memories)
         self.builds = Builds(target, journal, settings, tokens)
@@ -68,7 +68,10 @@ class Session:
         self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels)
 
     def answer(self, call: Call, site: str | None = None) -> Answer:
-        """Answers a call from `site`, a line or a test. Whatever goes wrong here is a gap."""
+        """Answers a call that was made at `site`, a source line or a test.
+
+        Any exception is reported under "Not checked", and the calling process is told to exit.
+        """
         try:
             answer = self._answer(call, site)
         except Exception as error:
@@ -78,7 +81,7 @@ class Session:
                 error if isinstance(error, GensimError) else f"gensim itself failed with {error!r}"
             )
             self._journal.add_gap(
-                f"A call could not be judged, so what followed it is missing: {cause}."
+                f"A call could not be checked, so later calls are missing: {cause}."
             )
             answer = Answer(exit_status=GAVE_UP, may_remember=False)
         return answer
@@ -89,44 +92,45 @@ class Session:
 
     @property
     def backend(self) -> str:
-        """The name and the version of the platform that computes; empty until a program asks."""
+        """The backend's platform name and version, or empty until the backend is chosen."""
         return self._journal.backend
 
     def close(self) -> None:
-        """Removes its temporary folders."""
+        """Removes the session's temporary folders."""
         self.builds.close()
 
     def outcome(self, repeats: Mapping[int, int] | None = None) -> ProgramOutcome:
-        """Gives all that has happened, with the launches not yet judged, or raises if no program
-        could be run.
+        """Returns everything that the session recorded. The launches are not checked yet.
 
-        `repeats` counts the launches that the layer answered from its memory, by counter.
+        `repeats` maps each counter to the number of launches that the layer answered from its
+        cache. Raises `self.error` if the program could not be run at all.
         """
         if self.error:
             raise self.error
         journal, tally, repeats = self._journal, self._journal.tally, repeats or {}
         launches = merged(
-            evolve(record, count=times) for record, times in tally.counted(LaunchRecord, repeats)
+            evolve(record, count=times)
+            for record, times in tally.counts_by_site(LaunchRecord, repeats)
         )
         outcome = ProgramOutcome(
             targets=[self.target],
             launches=launches,
-            failed_builds=[build for build, _ in tally.counted(FailedBuild, repeats)],
-            refused_calls=[call for call, _ in tally.counted(RefusedCall, repeats)],
+            failed_builds=[build for build, _ in tally.counts_by_site(FailedBuild, repeats)],
+            refused_calls=[call for call, _ in tally.counts_by_site(RefusedCall, repeats)],
             races=list(journal.races),
             gaps=list(journal.gaps),
             untested=list(journal.untested),
-            host_fell_short=journal.host_fell_short,
+            host_fell_short=journal.backend_failed,
         )
         outcome.gaps += [
-            f"A process ended while it was building {what}."
-            for what, _ in list(self.builds.under_way.values())
+            f"A process ended while it was building {description}."
+            for description, _ in list(self.builds.in_progress.values())
         ]
         if self.builds.count and not find_compiler():
             width = "" if self._settings.flags.simd else " at SIMD16"
             outcome.untested.append(
                 f"Without Beignet's compiler, every kernel was assumed to build{width}, and its "
-                f"arguments were checked by the host alone. To get it, {HOW_TO_GET}."
+                f"arguments were checked only by the backend. To get the compiler, {HOW_TO_GET}."
             )
         return outcome
 
@@ -134,7 +138,7 @@ class Session:
         match call:
             case calls.Enqueue():
                 return self._launches.enqueue(
-                    call, site, self._queries.backend_platform == _KEEPS_WHOLE_OFFSETS
+                    call, site, self._queries.backend_platform == _PLATFORM_WITH_64_BIT_OFFSETS
                 )
             case calls.GetReplay():
                 return self._launches.replay_sources(call)
@@ -159,7 +163,7 @@ class Session:
             case calls.NewSource():
                 return self.builds.new_source(call, site)
             case calls.GiveBinary():
-                return self.builds.give_binary(call, site)
+                return self.builds.get_binary(call, site)
             case calls.LoadBinary():
                 return self.builds.load_binary(call)
             case calls.Build():
@@ -170,19 +174,19 @@ class Session:
                 refusals = queues.clCreateContext(
                     call.properties[::2], call.has_data_without_callback, call.device_count
                 )
-                return self._journal.answer_to(call, "clCreateContext", refusals, site)
+                return self._journal.check_call(call, "clCreateContext", refusals, site)
             case calls.NewQueue():
                 return self._new_queue(call, site)
             case calls.NewSampler():
                 properties = dict(zip(call.properties[::2], call.properties[1::2], strict=True))
                 refusals = images.clCreateSampler(properties)
-                return self._journal.answer_to(call, call.function, refusals, site)
+                return self._journal.check_call(call, call.function, refusals, site)
             case calls.Enter():
                 return self._enter(call, site)
             case calls.CallExtension():
                 self._journal.add_gap(
-                    "The program called one of the functions that only Beignet has, such as those "
-                    "for VA-API, and no host can stand in for that."
+                    "The program called a Beignet-specific extension function, such as a VA-API "
+                    "function, which no backend can emulate."
                 )
                 return Answer(exit_status=GAVE_UP)
             case calls.NewBuffer():
@@ -196,14 +200,14 @@ class Session:
             case calls.UseMemory():
                 return self._kernels.use_memory(call, self._memories, site)
             case calls.FlushHeld():
-                return self._races.note_held(call)
+                return self._races.report_possible_hang(call)
             case calls.Place():
-                seen = self._kernels.seen.get(call.kernel)
-                return self._races.number_place(call, seen.name if seen else "", site)
+                kernel = self._kernels.by_token.get(call.kernel)
+                return self._races.number_call_site(call, kernel.name if kernel else "", site)
             case calls.Clash():
-                return self._races.judge(call)
+                return self._races.check_conflict(call)
             case calls.LongChain():
-                return self._races.note_long_chain()
+                return self._races.report_long_event_chain()
             case calls.Command():
                 return self._commands.answer(call, site)
             case calls.BackendReturned():
@@ -211,7 +215,7 @@ class Session:
             case calls.Released() if self._memories.release(call.token):
                 return Answer(may_remember=False)
             case calls.Released():
-                self._kernels.forget_those_of(call.token)
+                self._kernels.forget_kernels_of(call.token)
                 self._launches.forget_replays_of(call.token)
                 return self.builds.forget(call.token)
             case calls.Locate():
@@ -220,7 +224,7 @@ class Session:
     def _enter(self, call: calls.Enter, site: str | None) -> Answer:
         function = call.function
         refusals = queues.clCreateSubDevices() if function == "clCreateSubDevices" else ()
-        answer = self._journal.answer_to(call, function, refusals, site)
+        answer = self._journal.check_call(call, function, refusals, site)
         if not answer.ends_call and function in backend_calls.UNTESTABLE_FUNCTIONS:
             return self._journal.fail_as_untestable(function)
         return answer
@@ -228,53 +232,63 @@ class Session:
     def _query(self, call: calls.Query, site: str | None) -> Answer:
         is_profiling = call.function == "clGetEventProfilingInfo"
         refusals = queues.clGetEventProfilingInfo(call.was_awaited) if is_profiling else ()
-        if (answer := self._journal.answer_to(call, call.function, refusals, site)).ends_call:
+        if (answer := self._journal.check_call(call, call.function, refusals, site)).ends_call:
             return answer
         if memory := self._memories.live.get(call.token):
             return self._queries.answer(call, queries.clGetMemObjectInfo(self.target, memory))
-        if not (seen := self._kernels.seen.get(call.token)):
+        if not (kernel := self._kernels.by_token.get(call.token)):
             return self._queries.answer(call)
         if call.function == "clGetKernelArgInfo":
-            status = queries.clGetKernelArgInfo([source.options for source in seen.program.sources])
+            status = queries.clGetKernelArgInfo(
+                [source.options for source in kernel.program.sources]
+            )
             return Answer(status) if status else self._queries.answer(call)
-        return self._queries.answer(call, self._kernels.answers_about(seen, call.local_bytes))
+        return self._queries.answer(call, self._kernels.work_group_info(kernel, call.local_bytes))
 
     def _new_queue(self, call: calls.NewQueue, site: str | None) -> Answer:
         if call.function == "clCreateCommandQueue":
             refusals = queues.clCreateCommandQueue(self.target, call.properties[1])
         else:
             refusals = queues.clCreateCommandQueueWithProperties(self.target, call.properties)
-        answer = self._journal.answer_to(call, call.function, refusals, site)
-        if not answer.ends_call and queues.is_on_device(call.properties):  # PoCL would abort.
-            return self._journal.fail_as_untestable("A queue on the device")
+        answer = self._journal.check_call(call, call.function, refusals, site)
+        # Creating a device-side queue would make PoCL abort.
+        if not answer.ends_call and queues.is_on_device(call.properties):
+            return self._journal.fail_as_untestable("A device-side queue")
         return answer._replace(
             reply=timing.queue_behaviour_of(self.target, queues.is_in_order(call.properties))
         )
 
     def _backend_returned(self, call: calls.BackendReturned, site: str | None) -> Answer:
-        """Decides whose fault a host's failure is.
+        """Handles a call that failed on the backend, or a build that the backend finished.
 
-        Beignet is blamed only where any driver refuses.
+        A failure counts as a finding only if every driver, including Beignet, would refuse the
+        call. Other failures are reported as limitations of the backend.
         """
-        seen, status = self._kernels.seen.get(call.kernel), named_status(call.status)
-        is_misuse = call.status in (*_ANY_DRIVERS, Status.INVALID_VALUE, Status.INVALID_OPERATION)
-        if call.function in FAILURES:
-            if not is_misuse and (again := self.builds.try_other_language(call)):
-                return Answer(reply=again)
+        kernel, status = self._kernels.by_token.get(call.kernel), named_status(call.status)
+        is_misuse = call.status in (
+            *_ERRORS_ON_EVERY_DRIVER,
+            Status.INVALID_VALUE,
+            Status.INVALID_OPERATION,
+        )
+        if call.function in BUILD_ERROR_CODES:
+            if not is_misuse and (retry := self.builds.try_other_language(call)):
+                return Answer(reply=retry)
             self.builds.backend_returned(call._replace(status=0) if is_misuse else call)
             if not is_misuse:
                 return Answer()
-        is_checked_by_backend = call.function in (*backend_calls.CHECKED_BY_BACKEND, *FAILURES) or (
-            call.function.startswith("clSetKernelArg") and not (seen and seen.compiled)
-        )
+        is_checked_by_backend = call.function in (
+            *backend_calls.CHECKED_BY_BACKEND,
+            *BUILD_ERROR_CODES,
+        ) or (call.function.startswith("clSetKernelArg") and not (kernel and kernel.compiled))
         is_optional = call.function.startswith(
             ("clCreateImage", "clCreatePipe", "clSetKernelExec", "clEnqueueNative")
         )
-        if is_optional and call.status not in _ANY_DRIVERS:
-            what = f" for {call.image_format}" if call.image_format else ""
+        if is_optional and call.status not in _ERRORS_ON_EVERY_DRIVER:
+            format_phrase = f" for {call.image_format}" if call.image_format else ""
             names = [call.image_format.partition("/")[0]] if call.image_format else []
             self._journal.add_untested(
-                f"{call.function}: the host returned {status}{what}, which Beignet has. "
+                f"{call.function}: the backend returned {status}{format_phrase}, but Beignet "
+                "accepts this call. "
                 + advice_for_missing_backend_feature(
                     names if call.status == Status.IMAGE_FORMAT_NOT_SUPPORTED else [],
                     self._settings.hidden,
@@ -283,28 +297,34 @@ class Session:
             )
         elif call.function == "clCreateProgramWithBinary":
             self._journal.add_gap(
-                "The program loads a binary that the host cannot, such as one of Beignet's own "
-                "or SPIR, so it was not judged. Let the program build from source, as by moving "
-                "its cache away."
+                "The program uses a binary that the backend cannot load, such as a Beignet or SPIR "
+                "binary, so that binary was not checked. Make the program build from source, for "
+                "example by moving its cache away."
             )
-        elif call.status in _ANY_DRIVERS or (
-            is_checked_by_backend and call.status not in _SHORTAGES
+        elif call.status in _ERRORS_ON_EVERY_DRIVER or (
+            is_checked_by_backend and call.status not in _RESOURCE_ERRORS
         ):
             reason = (
-                f"The call is not valid OpenCL, so it returns {status}. The host made this check "
-                "for Beignet."
+                f"The call is not valid OpenCL, so it returns {status}. The backend made this "
+                "check on Beignet's behalf."
             )
-            kernel = seen.name if seen else ""
+            kernel_name = kernel.name if kernel else ""
             return self._journal.add_failure(
                 RefusedCall(
-                    self.target, call.function, kernel, call.status, reason, site, "host-checked"
+                    self.target,
+                    call.function,
+                    kernel_name,
+                    call.status,
+                    reason,
+                    site,
+                    "host-checked",
                 )
             )
         else:
             self._journal.add_gap(
-                f"The host's own OpenCL driver returned {status} from "
-                f"{call.function}{f' for {seen.name}' if seen else ''}, which Beignet accepts. So "
-                "that was not computed, and what followed may differ."
+                f"The backend returned {status} from "
+                f"{call.function}{f' for {kernel.name}' if kernel else ''}, but Beignet accepts "
+                "this call. The call was not executed, so the rest of the run may differ."
             )
-        self._journal.host_fell_short = True
+        self._journal.backend_failed = True
         return Answer()

@@ -1,4 +1,4 @@
-"""Rewrites a source and its options, so that the host's compiler sees what Beignet's would."""
+"""Adapts a source and its options so that the backend compiles the same code as Beignet."""
 
 import os
 import re
@@ -16,15 +16,16 @@ from gensim.output.wording import listed
 
 from .hiding import extensions_of, extensions_used
 
-_BACKEND_ADDRESS_BITS = 64  # They cannot be made narrower.
+_BACKEND_ADDRESS_BITS = 64  # The backend's addresses cannot be made narrower.
 _POINTER_SIZED = r"\b(?:size_t|ptrdiff_t|u?intptr_t)\b"
-_SHOWS_ADDRESS_WIDTH = re.compile(
+_DEPENDS_ON_ADDRESS_WIDTH = re.compile(
     rf"\bsizeof\s*\((?:\s*{_POINTER_SIZED}|[\w\s]+\*)\s*\)|\b__SIZEOF_(?:POINTER|SIZE_T)__"
     rf"|(?:global|constant|local)\s+(?:\w+\s+)?{_POINTER_SIZED}|\bstruct\b[\w\s]*\{{[^{{}}]*{_POINTER_SIZED}"
 )
-STAND_INS_FOR_CL2 = ("CL2.0", "CL3.0", "CL1.2")
-"""The languages in which a host is asked to build OpenCL C 2.0, the nearest first."""
-# A host may be given another language than the program asked for, or default to a later one.
+CL2_SUBSTITUTES = ("CL2.0", "CL3.0", "CL1.2")
+"""The language versions to try, in order, when the backend must build OpenCL C 2.0."""
+# Restore the version macros, because the backend may compile with a different language version than
+# the program requested, or default to a later version.
 _VERSION_MACROS = f"""#if defined(GENSIM_LANGUAGE)
 #undef __OPENCL_C_VERSION__
 #define __OPENCL_C_VERSION__ GENSIM_LANGUAGE
@@ -35,29 +36,34 @@ _VERSION_MACROS = f"""#if defined(GENSIM_LANGUAGE)
 """ + "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in VALUED_MACROS.items())
 
 
-def source_for_backend(text: str, backend_extensions: str, users_hidden: Collection[str]) -> str:
-    """Puts Beignet's macros before a source, in place of the host's.
+def source_for_backend(text: str, backend_extensions: str, hidden_by_user: Collection[str]) -> str:
+    """Prefixes a source with directives that replace the backend's macros with Beignet's.
 
-    The options come later than the source, so each macro is hidden only unless they ask to keep it.
+    The build options are not known yet, so each #undef is conditional: an option that defines the
+    macro also defines GENSIM_KEEPS_<macro>, which preserves it.
     """
-    shown = [name for name in EXTENSION_MACROS if name not in users_hidden]
+    shown = [name for name in EXTENSION_MACROS if name not in hidden_by_user]
     others = [*UNDEFINED_MACROS, *backend_extensions.split(), *EXTENSION_MACROS]
     hidden = dict.fromkeys(name for name in others if name not in shown)
     hiding = "".join(f"#ifndef GENSIM_KEEPS_{name}\n#undef {name}\n#endif\n" for name in hidden)
     adding = "".join(f"#ifndef {name}\n#define {name}\n#endif\n" for name in shown)
-    # A header that is given to clCompileProgram has this too, and must not undo what its includer
-    # defined.
+    # Headers passed to clCompileProgram get this prelude too. The include guard stops a header from
+    # undoing the macros of the file that includes it.
     prelude = (
-        "#ifndef GENSIM_PRELUDE\n#define "
-        f"GENSIM_PRELUDE\n{hiding}{adding}{_VERSION_MACROS}#endif\n#line 1\n"
+        "#ifndef GENSIM_PRELUDE\n#define GENSIM_PRELUDE\n"
+        f"{hiding}{adding}{_VERSION_MACROS}#endif\n#line 1\n"
     )
     return prelude + text.removeprefix("\ufeff")
 
 
-def options_for_backend(source: Source, plain_name: Callable[[str], str], for_cl2: str) -> str:
-    """Gives the options without those that change no result and that hosts refuse.
+def options_for_backend(
+    source: Source, link_without_spaces: Callable[[str], str], cl2_substitute: str
+) -> str:
+    """Translates a source's build options into options that the backend accepts.
 
-    `plain_name` renames a folder that has spaces, and `for_cl2` stands in for OpenCL C 2.0.
+    Options that do not affect results, and that backends reject, are dropped. `link_without_spaces`
+    returns a path without spaces for an include folder. `cl2_substitute` is the language version to
+    use instead of OpenCL C 2.0.
     """
     joined = re.sub(r"(?<!\S)(-[DUI]) +", r"\1", source.options)
     defines: dict[str, str] = {}
@@ -75,37 +81,42 @@ def options_for_backend(source: Source, plain_name: Callable[[str], str], for_cl
         elif word.startswith("-I"):
             folder = word[2:].strip('"')
             if " " in folder:
-                folder = plain_name(os.path.join(source.folder, folder))
+                folder = link_without_spaces(os.path.join(source.folder, folder))
             others.append(f"-I{folder or '.'}")
         elif word == "-cl-std=CL2.0":
-            others.append(f"-cl-std={for_cl2} -DGENSIM_LANGUAGE=200")
-        elif word == "-cl-std=CL1.1":  # A replay is written in 1.2, which has all of 1.1.
+            others.append(f"-cl-std={cl2_substitute} -DGENSIM_LANGUAGE=200")
+        elif word == "-cl-std=CL1.1":  # The replay code needs 1.2, a superset of 1.1.
             others.append("-cl-std=CL1.2 -DGENSIM_LANGUAGE=110")
         elif not word.startswith(("-O", "-W", "-g", "-dump-")):
             others.append(word)
-    return " ".join(["-w", *defines.values(), *others])  # Its warnings are not Beignet's.
+    # -w silences the backend's warnings, which differ from Beignet's.
+    return " ".join(["-w", *defines.values(), *others])
 
 
-def differences(source: Source, target: Target, label: str) -> Iterator[str]:
-    """Finds where a build here says nothing of the target's. `label` names the program."""
+def untested_differences(source: Source, target: Target, label: str) -> Iterator[str]:
+    """Yields a message for each way in which this build may differ from a build on the target.
+
+    `label` is the name of the OpenCL program in the messages.
+    """
     newest = evolve(target, revision=find_revision(DEBIAN))
-    later = set(extensions_of(newest)) - set(extensions_of(target))
-    # What the compiler's output shows of sub-groups is exact, where the text may be under an #if.
-    later -= {name for name in later if "subgroup" in name}
-    if names := [name for name in extensions_used(source.text) if name in later]:
+    missing_extensions = set(extensions_of(newest)) - set(extensions_of(target))
+    # Sub-groups are detected exactly from the compiler's output, so skip them here. A text search
+    # would also match code that an #if disables.
+    missing_extensions -= {name for name in missing_extensions if "subgroup" in name}
+    if names := [name for name in extensions_used(source.text) if name in missing_extensions]:
         yield (
             f"The source of {label} has code for {listed(names)}, which Beignet {target.driver} "
-            "lacks. Only Debian's compiler was run, so that one may reject it."
+            "lacks. Only Debian's compiler was run, so that revision may reject the source."
         )
-    found = _SHOWS_ADDRESS_WIDTH.search(code_of(source.text))
+    found = _DEPENDS_ON_ADDRESS_WIDTH.search(code_of(source.text))
     if found and (bits := address_bits(source.options)) != _BACKEND_ADDRESS_BITS:
         yield (
             f"The source of {label} depends on the width of an address "
-            f"({' '.join(found[0].split())[-60:]}), which is {bits} bits on Beignet and the host's "
-            "own here. Use types of a fixed width, such as uint."
+            f"({' '.join(found[0].split())[-60:]}), which is {bits} bits on Beignet but may "
+            "differ on the backend. Use fixed-width types, such as uint."
         )
     if is_opencl_2(source.options) and may_have_program_variables(source.text):
         yield (
-            f"The source of {label} has program-scope variables, which a host such as PoCL 3.1 "
-            "drops in silence."
+            f"The source of {label} has program-scope variables, which some backends, such as "
+            "PoCL 3.1, silently drop."
         )

@@ -1,6 +1,7 @@
-"""The binaries that a program is given. Each is the host's, a mark, and then its sources as JSON.
+"""Adds the source code to the program binaries that gensim returns, and reads it back.
 
-Programs keep binaries beyond a run, so only the binary itself can lead back to its source.
+Each binary consists of the backend's binary, a marker, and the sources as JSON. Applications cache
+binaries between runs, so the source must be stored in the binary itself.
 """
 
 import json
@@ -10,36 +11,39 @@ from typing import NamedTuple
 
 from gensim.compiler.source import Link, Source, sources_in
 
-MARK = b"\0gensim sources 1\0"
+MARKER = b"\0gensim sources 1\0"
 
 
-class Carried(NamedTuple):
-    """What a binary that gensim handed out says of itself."""
+class ParsedTrailer(NamedTuple):
+    """The information that gensim appended to a program binary."""
 
     backend_bytes: int
-    made_of: Source | Link
+    """The length of the backend's binary, which comes before the marker."""
+    built_from: Source | Link
     hidden: list[str]
-    """What --hide had when it was built."""
+    """The names that were passed to --hide when the binary was built."""
 
 
-def trailer_for(made_of: Source | Link, hidden: Sequence[str]) -> bytes:
-    """Gives what follows the host's binary: the mark, and the sources as JSON."""
-    link_options = made_of.options if isinstance(made_of, Link) else None
-    sources = [source[:5] for source in sources_in(made_of)]
-    return MARK + json.dumps([hidden, sources, link_options]).encode()
+def trailer_for(built_from: Source | Link, hidden: Sequence[str]) -> bytes:
+    """Returns the bytes to append to the backend's binary: the marker and the sources as JSON."""
+    link_options = built_from.options if isinstance(built_from, Link) else None
+    sources = [source[:5] for source in sources_in(built_from)]
+    return MARKER + json.dumps([hidden, sources, link_options]).encode()
 
 
-def carried_by(binary: bytes) -> Carried | None:
-    """Reads a binary's trailer, or gives None if gensim did not hand that binary out."""
-    hosts, mark, trailer = binary.rpartition(MARK)
-    if not mark:
+def parse_trailer(binary: bytes) -> ParsedTrailer | None:
+    """Parses a binary's trailer, or returns None if the binary did not come from gensim."""
+    backend_binary, marker, trailer = binary.rpartition(MARKER)
+    if not marker:
         return None
-    # A program may have padded it.
+    # raw_decode ignores any padding that the application added to the binary.
     (hidden, entries, link_options), _ = json.JSONDecoder().raw_decode(trailer.decode("latin-1"))
     sources = tuple(
         Source(text, options, folder if os.path.isdir(folder) else ".", name, tuple(variables))
         for text, options, folder, name, variables in entries
     )
-    return Carried(
-        len(hosts), sources[0] if link_options is None else Link(sources, link_options), hidden
+    return ParsedTrailer(
+        len(backend_binary),
+        sources[0] if link_options is None else Link(sources, link_options),
+        hidden,
     )

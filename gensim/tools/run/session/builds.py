@@ -1,4 +1,4 @@
-"""A session's programs: their sources and binaries, and what Beignet's compiler makes of them."""
+"""Tracks a session's OpenCL programs, and builds them with Beignet's compiler."""
 
 import hashlib
 import os
@@ -44,15 +44,20 @@ from gensim.tools.run.layer.calls import (
 )
 from gensim.tools.run.settings import Settings
 
-from .backend_source import STAND_INS_FOR_CL2, differences, options_for_backend, source_for_backend
-from .binaries import carried_by, trailer_for
+from .backend_source import (
+    CL2_SUBSTITUTES,
+    options_for_backend,
+    source_for_backend,
+    untested_differences,
+)
+from .binaries import parse_trailer, trailer_for
 from .hiding import advice_for_missing_backend_feature, extensions_used
 from .identity import values_of_build
 from .includes import has_computed_include, self_contained
 from .journal import Journal
-from .program import NO_KERNELS_YET, Program
+from .program import CREATE_LIBRARY, Program
 
-FAILURES = {
+BUILD_ERROR_CODES = {
     "clBuildProgram": Status.BUILD_PROGRAM_FAILURE,
     "clCompileProgram": Status.COMPILE_PROGRAM_FAILURE,
     "clLinkProgram": Status.LINK_PROGRAM_FAILURE,
@@ -60,59 +65,59 @@ FAILURES = {
 
 
 class Builds:
-    """Answers the calls that make and build programs, and keeps those programs."""
+    """Answers the calls that create, build and link OpenCL programs, and tracks the programs."""
 
     def __init__(
         self, target: Target, journal: Journal, settings: Settings, tokens: Iterator[int]
     ) -> None:
         self._target, self._journal, self._settings = target, journal, settings
         self.programs = {0: Program()}
-        """The live ones, by token."""
+        """The live programs, by token (the number by which the layer identifies an object)."""
         self.count = 0
-        """How many builds there have been."""
+        """The number of builds so far."""
         self._tokens = tokens
-        self._first_binaries: dict[int, Source | Link] = {}
-        """By token, what a program was made of when its binary was first asked for."""
-        self.under_way: dict[object, tuple[str, float]] = {}
-        """What is being built and by which compiler, and since when."""
+        self._sources_at_first_request: dict[int, Source | Link] = {}
+        """The sources of each program when its binary was first requested, by token."""
+        self.in_progress: dict[object, tuple[str, float]] = {}
+        """The description and start time of each build in progress."""
         self._abandoned, self._folders = threading.Event(), ExitStack()
-        self._plain_name = cache(self._link_to)
-        self._for_cl2 = STAND_INS_FOR_CL2[0]
-        """The nearest language to OpenCL C 2.0 that the host has built."""
-        self._tries: dict[int, tuple[Source, str]] = {}
-        """By token, the source that the host is building, and its language for OpenCL C 2.0."""
+        self._link_without_spaces = cache(self._link_to)
+        self._cl2_substitute = CL2_SUBSTITUTES[0]
+        """The closest version to OpenCL C 2.0 that the backend has managed to build."""
+        self._backend_attempts: dict[int, tuple[Source, str]] = {}
+        """For each backend build, by token: the source and the version tried for OpenCL C 2.0."""
 
     @property
-    def longest_under_way(self) -> str:
-        """The build that has been running longest, in words; empty if none is."""
-        if not (builds := list(self.under_way.values())):
+    def longest_in_progress(self) -> str:
+        """A description of the longest-running build, or empty if no build is in progress."""
+        if not (builds := list(self.in_progress.values())):
             return ""
-        what, since = min(builds, key=lambda build: build[1])
-        return f"building {what} for {time.monotonic() - since:.0f} s"
+        description, started = min(builds, key=lambda build: build[1])
+        return f"building {description} for {time.monotonic() - started:.0f} s"
 
     def abandon(self) -> None:
-        """Stops the compilers, whose answers no one waits for any more."""
+        """Stops the running compilers, because no process is waiting for their results."""
         self._abandoned.set()
 
     def close(self) -> None:
-        """Removes the links that were made for folders with spaces."""
+        """Removes the symbolic links that were made for include folders with spaces."""
         self._folders.close()
 
-    def _token_of(self, program: Program, token: int = 0) -> int:
-        """Keeps a program under its token, or under a new one."""
+    def _store(self, program: Program, token: int = 0) -> int:
+        """Stores a program and returns its token. If `token` is 0, a new token is allocated."""
         token = token or next(self._tokens)
         self.programs[token] = program
         return token
 
     def forget(self, token: int) -> Answer:
-        """Drops a program that has been released."""
+        """Forgets a program that the application has released."""
         del self.programs[token]
-        self._first_binaries.pop(token, None)
-        self._tries.pop(token, None)
+        self._sources_at_first_request.pop(token, None)
+        self._backend_attempts.pop(token, None)
         return Answer(may_remember=False)
 
     def source_for_backend(self, text: str, program: Program) -> str:
-        """Gives a source with Beignet's macros in place of the host's."""
+        """Returns a source with the backend's predefined macros replaced by Beignet's."""
         return source_for_backend(text, program.backend_extensions, self._settings.hidden)
 
     def _link_to(self, folder: str) -> str:
@@ -121,51 +126,54 @@ class Builds:
         return link
 
     def options_for_backend(self, source: Source) -> str:
-        """Gives a source's options as the host will take them."""
-        return options_for_backend(source, self._plain_name, self._for_cl2)
+        """Returns a source's build options in a form that the backend accepts."""
+        return options_for_backend(source, self._link_without_spaces, self._cl2_substitute)
 
     def new_source(self, call: NewSource, site: str | None) -> Answer:
         """Answers clCreateProgramWithSource."""
         program = Program(call.text, call.backend_extensions)
         text = self.source_for_backend(call.text, program)
         refusals = programs.cl_program_create_from_source(call.loses_strings)
-        answer = self._journal.answer_to(call, "clCreateProgramWithSource", refusals, site)
-        return answer._replace(
-            reply=BackendSource(self._token_of(program), text), may_remember=False
-        )
+        answer = self._journal.check_call(call, "clCreateProgramWithSource", refusals, site)
+        return answer._replace(reply=BackendSource(self._store(program), text), may_remember=False)
 
-    def give_binary(self, call: GiveBinary, site: str | None) -> Answer:
-        """Gives the trailer by which a binary leads back to its source."""
-        made_of = self.programs[call.program].made_of
-        trailer = trailer_for(made_of, self._settings.hidden) if made_of else b""
-        first = self._first_binaries.setdefault(call.program, made_of) if made_of else None
-        refusals = programs.check_binary(first == made_of)
-        answer = self._journal.answer_to(call, "clGetProgramInfo", refusals, site)
+    def get_binary(self, call: GiveBinary, site: str | None) -> Answer:
+        """Answers a request for a program's binary with a trailer that contains its sources."""
+        built_from = self.programs[call.program].built_from
+        trailer = trailer_for(built_from, self._settings.hidden) if built_from else b""
+        first = (
+            self._sources_at_first_request.setdefault(call.program, built_from)
+            if built_from
+            else None
+        )
+        refusals = programs.check_binary(first == built_from)
+        answer = self._journal.check_call(call, "clGetProgramInfo", refusals, site)
         return answer._replace(reply=BinaryTrailer(trailer), may_remember=False)
 
     def load_binary(self, call: LoadBinary) -> Answer:
         """Answers clCreateProgramWithBinary."""
-        if not (carried := carried_by(call.binary)):
+        if not (trailer := parse_trailer(call.binary)):
             return Answer(reply=BackendBinary(0, len(call.binary)), may_remember=False)
-        program = Program(None, call.backend_extensions, carried.made_of)
+        program = Program(None, call.backend_extensions, trailer.built_from)
         may_have_changed = any(has_computed_include(source.text) for source in program.sources)
-        if may_have_changed or set(carried.hidden) != set(self._settings.hidden):
+        if may_have_changed or set(trailer.hidden) != set(self._settings.hidden):
             self._journal.add_untested(
-                "The program loads a binary that was built with another --hide, or from a file "
-                "that a macro names, which may have changed. Clear the program's cache."
+                "The program loads a binary that was built with different --hide options, or from "
+                "a file that is included through a macro and may have changed. Clear the "
+                "program's cache."
             )
-        reply = BackendBinary(self._token_of(program), carried.backend_bytes)
+        reply = BackendBinary(self._store(program), trailer.backend_bytes)
         return Answer(reply=reply, may_remember=False)
 
     def build(self, call: Build, site: str | None) -> Answer:
-        """Answers clBuildProgram or clCompileProgram, with Beignet's compiler if it is there."""
+        """Answers clBuildProgram or clCompileProgram, using Beignet's compiler if installed."""
         refusals = chain(
             programs.cl_program_compile(call.references, call.header_names),
             programs.check_temporary_headers(call.ignores_children)
             if call.function == "clCompileProgram"
             else (),
         )
-        if (answer := self._journal.answer_to(call, call.function, refusals, site)).ends_call:
+        if (answer := self._journal.check_call(call, call.function, refusals, site)).ends_call:
             return answer
         program = self.programs[call.program]
         source = Source(
@@ -174,83 +182,92 @@ class Builds:
             call.folder or ".",
             variables=compiler_variables(call.variables),
         )
-        given: Source | Link | None
-        if program.text is None:  # Beignet's binary would have come from the same source.
-            given = program.made_of
-            if isinstance(given, Link):
-                given = given._replace(options=given.options.replace(NO_KERNELS_YET, ""))
+        compiler_input: Source | Link | None
+        if program.text is None:  # Created from a binary, so compile the sources stored in it.
+            compiler_input = program.built_from
+            if isinstance(compiler_input, Link):
+                compiler_input = compiler_input._replace(
+                    options=compiler_input.options.replace(CREATE_LIBRARY, "")
+                )
         elif call.function == "clCompileProgram":
             texts = [self.programs[header].text or "" for header in call.headers]
-            given = Link(
+            compiler_input = Link(
                 (self_contained(source, dict(zip(call.header_names, texts, strict=True))),),
-                NO_KERNELS_YET,
+                CREATE_LIBRARY,
             )
-            program = evolve(program, made_of=given)
+            program = evolve(program, built_from=compiler_input)
         else:
-            given, program = source, evolve(program, made_of=self_contained(source, {}))
+            compiler_input, program = source, evolve(program, built_from=self_contained(source, {}))
         options = self.options_for_backend(source)
-        self._tries[call.program] = source, self._for_cl2
+        self._backend_attempts[call.program] = source, self._cl2_substitute
         reply = BackendBuild(token=call.program, options=options)
-        if not given:  # Only the host knows this binary.
+        if not compiler_input:  # The binary did not come from gensim, so its source is unknown.
             return Answer(reply=reply, may_remember=False)
-        return self._built(call.function, reply, program, given, site)
+        return self._compile_with_beignet(call.function, reply, program, compiler_input, site)
 
     def link(self, call: LinkPrograms, site: str | None) -> Answer:
-        """Answers clLinkProgram. With no compiled input, it makes no program and still succeeds."""
+        """Answers clLinkProgram. If no input is compiled, it succeeds but creates no program."""
         inputs = [self.programs[token] for token in call.programs]
-        are_compiled = [each.may_be_linked for each in inputs]
-        answer = self._journal.answer_to(
+        are_compiled = [linked.may_be_linked for linked in inputs]
+        answer = self._journal.check_call(
             call, "clLinkProgram", programs.cl_program_link(are_compiled), site
         )
         if answer.ends_call or (inputs and not any(are_compiled)):
             return answer._replace(may_remember=False)
-        # The other options only allow shortcuts, and hosts refuse some that Beignet takes.
-        reply = BackendBuild(options=NO_KERNELS_YET if NO_KERNELS_YET in call.options else "")
-        if not (inputs and all(are_compiled) and all(each.made_of for each in inputs)):
+        # Drop the other link options. They only permit optimisations, and backends reject some that
+        # Beignet accepts.
+        reply = BackendBuild(options=CREATE_LIBRARY if CREATE_LIBRARY in call.options else "")
+        if not (inputs and all(are_compiled) and all(linked.built_from for linked in inputs)):
             return Answer(reply=reply, may_remember=False)
-        made_of = Link(tuple(source for each in inputs for source in each.sources), call.options)
-        program = Program(None, inputs[0].backend_extensions, made_of)
-        return self._built("clLinkProgram", reply, program, made_of, site)
+        built_from = Link(
+            tuple(source for linked in inputs for source in linked.sources), call.options
+        )
+        program = Program(None, inputs[0].backend_extensions, built_from)
+        return self._compile_with_beignet("clLinkProgram", reply, program, built_from, site)
 
-    def _built(
+    def _compile_with_beignet(
         self,
         function: str,
         reply: BackendBuild,
         program: Program,
-        given: Source | Link,
+        compiler_input: Source | Link,
         site: str | None,
     ) -> Answer:
-        """Runs Beignet's compiler, keeps the program, and completes the reply."""
+        """Runs Beignet's compiler, stores the program, and returns the completed answer."""
         program = evolve(program, kernels=None, has_failed=False)
         self.count += 1
-        self.under_way[threading.get_ident()] = (
+        self.in_progress[threading.get_ident()] = (
             f"{program.label} in Beignet's compiler",
             time.monotonic(),
         )
         try:
-            if error := check_options(given, self._target):
+            if error := check_options(compiler_input, self._target):
                 raise error
             if find_compiler():
-                kernels, log = build_with_log(given, self._target, self._abandoned)
+                kernels, log = build_with_log(compiler_input, self._target, self._abandoned)
                 program, reply = evolve(program, kernels=kernels), reply._replace(log=log)
                 program = self._with_wrong_builds(program, kernels)
         except BuildError as error:
             if program.text is None and re.search(r"fatal error: .* file not found", error.log):
                 raise GensimError(
-                    f"a file that a macro named when {program.label} was built has gone"
+                    f"the source of {program.label} uses #include with a macro, and the included "
+                    "file no longer exists"
                 ) from None
-            return self._failure(function, reply, program, error, site)
+            return self._answer_failed_build(function, reply, program, error, site)
         finally:
-            del self.under_way[threading.get_ident()]
+            del self.in_progress[threading.get_ident()]
         for source in program.sources:
-            for difference in differences(source, self._target, program.label):
+            for difference in untested_differences(source, self._target, program.label):
                 self._journal.add_untested(difference)
-        token = self._token_of(program, reply.token)
-        self.under_way["host", token] = f"{program.label} in the host's compiler", time.monotonic()
+        token = self._store(program, reply.token)
+        self.in_progress["backend", token] = (
+            f"{program.label} in the backend's compiler",
+            time.monotonic(),
+        )
         return Answer(reply=reply._replace(token=token), may_remember=False)
 
     def _with_wrong_builds(self, program: Program, kernels: dict[str, Kernel]) -> Program:
-        """Notes the kernels that are built wrongly. Each is a finding once it is launched."""
+        """Records the miscompiled kernels. Each becomes a finding only when it is launched."""
         wrong = {}
         for name, kernel in kernels.items():
             if reason := wrong_code(self._target, kernel.code):
@@ -264,19 +281,19 @@ class Builds:
         self, program: Program, error: BuildError, site: str | None, names: tuple[str, ...]
     ) -> FailedBuild:
         first, *others = program.sources
-        kept = None if others else _kept_in_a_file(first.text)
+        source_file = None if others else _save_source(first.text)
         return FailedBuild(
             target=self._target,
             error=error,
             site=site,
             kernels=names,
             options=first.options if first.options.strip() else "",
-            source_file=kept,
+            source_file=source_file,
             variables=first.variables or (),
             values=values_of_build(program.sources),
         )
 
-    def _failure(
+    def _answer_failed_build(
         self,
         function: str,
         reply: BackendBuild,
@@ -285,47 +302,53 @@ class Builds:
         site: str | None,
     ) -> Answer:
         failed = self._failed_build(program, error, site, tuple(program.kernel_names))
-        dies_of = (
+        fatal_signal = (
             0
             if error.signal is None or self._settings.keep_going
             else error.signal or signal.SIGTRAP
         )
-        token = self._token_of(evolve(program, has_failed=True), reply.token)
+        token = self._store(evolve(program, has_failed=True), reply.token)
         return self._journal.add_failure(failed)._replace(
-            status=FAILURES[function],
-            signal=dies_of,
+            status=BUILD_ERROR_CODES[function],
+            signal=fatal_signal,
             reply=reply._replace(token=token, log=error.log or error.reason),
             may_remember=False,
         )
 
     def try_other_language(self, call: BackendReturned) -> BackendBuild | None:
-        """Gives the next options for a build of OpenCL C 2.0 that the host has failed, if any."""
-        source, language = self._tries.pop(call.program, (None, ""))
+        """Returns options to retry a failed OpenCL C 2.0 build with another language version.
+
+        Returns None if the build succeeded on the backend, is not OpenCL C 2.0, or has no version
+        left to try.
+        """
+        source, language = self._backend_attempts.pop(call.program, (None, ""))
         if not source or not is_opencl_2(source.options):
             return None
         if not call.status:
-            self._for_cl2 = language
+            self._cl2_substitute = language
             return None
-        if not (farther := STAND_INS_FOR_CL2[STAND_INS_FOR_CL2.index(language) + 1 :]):
+        if not (remaining := CL2_SUBSTITUTES[CL2_SUBSTITUTES.index(language) + 1 :]):
             return None
-        self._tries[call.program] = source, farther[0]
-        return BackendBuild(options=options_for_backend(source, self._plain_name, farther[0]))
+        self._backend_attempts[call.program] = source, remaining[0]
+        return BackendBuild(
+            options=options_for_backend(source, self._link_without_spaces, remaining[0])
+        )
 
     def backend_returned(self, call: BackendReturned) -> None:
-        """Notes the end of the host's own build. A failure there is a gap."""
-        self.under_way.pop(("host", call.program), None)
+        """Records that the backend finished a build, and reports a failure as "Not checked"."""
+        self.in_progress.pop(("backend", call.program), None)
         if call.status:
-            self._journal.host_fell_short = True
+            self._journal.backend_failed = True
             program = self.programs[call.program]
             errors = [
                 line for line in call.log.splitlines() if "error" in line.lower()
             ] or call.log.splitlines()
             blame = (
-                "Beignet's compiler builds it, so the fault is the host's"
+                "Beignet's compiler builds this source, so the backend is at fault"
                 if program.kernels is not None
                 else (
-                    "Beignet's compiler has not seen it, so the fault may be the host's or the "
-                    "source's"
+                    "Beignet's compiler was not run, so either the backend or the source may be "
+                    "at fault"
                 )
             )
             used = [name for source in program.sources for name in extensions_used(source.text)]
@@ -336,19 +359,21 @@ class Builds:
             ]
             self._journal.add_gap(
                 joined(
-                    f"The host's own compiler returned {named_status(call.status)} from "
+                    f"The backend's compiler returned {named_status(call.status)} from "
                     f"{call.function} for {program.label}. {blame}.",
-                    f"The source uses {listed(lacking)}, which the host lacks." if lacking else "",
+                    f"The source uses {listed(lacking)}, which the backend lacks."
+                    if lacking
+                    else "",
                     advice_for_missing_backend_feature(
                         lacking, self._settings.hidden, self._journal.backend
                     ),
-                    f"Its log says: {' | '.join(errors[:3])[:600] or 'nothing'}",
+                    f"Build log: {' | '.join(errors[:3])[:600] or '(empty)'}",
                 )
             )
 
 
-def _kept_in_a_file(text: str) -> str | None:
-    """Keeps a source in the cache, or else among the temporary files."""
+def _save_source(text: str) -> str | None:
+    """Saves a source in gensim's cache, or else in a temporary file, and returns the path."""
     name = f"{hashlib.sha256(os.fsencode(text)).hexdigest()[:12]}.cl"
     with suppress(OSError, GensimError):
         keep_in_cache(path := cache_folder("failed") / name, os.fsencode(text))

@@ -1,4 +1,4 @@
-"""A session's commands other than launches: Beignet's checks, before the host carries them out."""
+"""Applies Beignet's checks to commands other than launches, before the backend runs them."""
 
 from device_tables import Target
 from gensim.driver.calls import queues, timing
@@ -12,24 +12,25 @@ from .journal import Journal
 
 
 class Commands:
-    """Answers transfers, maps, markers and barriers."""
+    """Answers the calls that enqueue transfers, maps, markers and barriers."""
 
     def __init__(self, target: Target, journal: Journal) -> None:
         self._target, self._journal = target, journal
 
     def answer(self, call: calls.Command, site: str | None) -> Answer:
-        """Checks a command, and says how the host is to carry it out."""
+        """Checks a command, and returns instructions for running it on the backend."""
         function, command = call.function, call.transfer
         if function == "clEnqueueWaitForEvents":
             refusals = queues.clEnqueueWaitForEvents(call.has_wait_list)
         else:
             refusals = check_command(function, command, call.wait_list)
-        if (answer := self._journal.answer_to(call, function, refusals, site)).ends_call:
+        if (answer := self._journal.check_call(call, function, refusals, site)).ends_call:
             return answer
         if function == "clEnqueueSVMUnmap" and call.has_event and unmap_event_fails(command):
             self._journal.add_untested(
-                "clEnqueueSVMUnmap is given a pointer into the middle of an allocation. On Beignet "
-                "its event then fails, with all that waits for it. Map the whole allocation."
+                "clEnqueueSVMUnmap was passed a pointer into the middle of an allocation. On "
+                "Beignet its event then fails, as does every command that waits for that event. "
+                "Map the whole allocation."
             )
         copy = ImageCopy()
         if function == "clEnqueueMapImage" and not command.memory.uses_host_pointer:

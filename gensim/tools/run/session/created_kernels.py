@@ -1,4 +1,4 @@
-"""A session's kernels: which can be created, their queries, and the arguments that they take."""
+"""Tracks a session's kernels, and checks their creation, queries and arguments."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -27,33 +27,33 @@ from gensim.tools.run.layer.calls import ListKernels, NewKernel, SetArgument, Us
 
 from .builds import Builds
 from .journal import Journal
-from .memories import Memories
+from .memories import MemoryObjects
 from .program import Program
 
-_BYTES_FOR_UNUSED = 128
+_UNUSED_LOCAL_ARG_BYTES = 128
 NO_KERNEL = (Refusal("no-kernel"),)
 
 
-class SeenKernel(NamedTuple):
-    """A kernel that the program has created, with the build that it comes from."""
+class CreatedKernel(NamedTuple):
+    """A kernel that the application has created, and the OpenCL program that it belongs to."""
 
     creation: NewKernel
-    """The call that made it, with what the host says of it."""
+    """The call that created the kernel, with the properties that the backend reported."""
     program: Program
 
     @property
     def name(self) -> str:
-        """The name of its function."""
+        """The name of the kernel function."""
         return self.creation.name
 
     @property
     def compiled(self) -> Kernel | None:
-        """What Beignet's compiler made of it, or None if that has not seen it."""
+        """The kernel's properties from Beignet's compiler, or None if it was not compiled."""
         return (self.program.kernels or {}).get(self.name)
 
 
 class Kernels:
-    """Answers the calls that create kernels and set their arguments, and keeps those kernels."""
+    """Answers the calls that create kernels and set their arguments, and tracks the kernels."""
 
     def __init__(
         self,
@@ -64,65 +64,67 @@ class Kernels:
         tokens: Iterator[int],
     ) -> None:
         self._target, self._journal, self._builds = target, journal, builds
-        self._facts, self._lock = KernelProperties.of((target,), flags), threading.Lock()
-        self.seen: dict[int, SeenKernel] = {}
-        """By token."""
+        self._properties, self._lock = KernelProperties.of((target,), flags), threading.Lock()
+        self.by_token: dict[int, CreatedKernel] = {}
+        """The created kernels, by token (the number by which the layer identifies an object)."""
         self._tokens = tokens
 
     def new_kernel(self, call: NewKernel, site: str | None) -> Answer:
-        """Answers clCreateKernel, which the host has tried already."""
+        """Answers clCreateKernel, after the backend has tried to create the kernel."""
         program = self._builds.programs[call.program]
-        if program.has_failed:  # That is a finding already.
+        if program.has_failed:  # The failed build has already been reported.
             return Answer(Status.INVALID_PROGRAM_EXECUTABLE)
-        is_made = call.name in (program.kernels or ())
+        is_compiled = call.name in (program.kernels or ())
         if (
             call.backend_status
-            and not is_made
+            and not is_compiled
             and not any(call.name in source.text for source in program.sources)
         ):
-            # No driver has it. That is only a question, which pyopencl asks whenever an attribute
-            # is unknown.
+            # No driver would find this kernel, so it is not a finding. pyopencl makes such a call
+            # whenever an unknown attribute of a program is read.
             return Answer(call.backend_status)
         if program.kernels is not None:
             refusals = cl_program_create_kernel(program.kernels, call.name)
-            answer = self._journal.answer_to(call, "clCreateKernel", refusals, site, call.name)
+            answer = self._journal.check_call(call, "clCreateKernel", refusals, site, call.name)
             if answer.ends_call:
                 return answer
         if call.backend_status:
-            whose = (
-                "which Beignet's compiler does produce"
-                if is_made
-                else "and Beignet's compiler has not been asked"
+            compiler_result = (
+                "although Beignet's compiler produces that kernel"
+                if is_compiled
+                else "and Beignet's compiler was not run"
             )
-            self._journal.host_fell_short = True
+            self._journal.backend_failed = True
             self._journal.add_gap(
-                f"The host returned {named_status(call.backend_status)} for the kernel "
-                f"{call.name}, {whose}."
+                f"The backend returned {named_status(call.backend_status)} for the kernel "
+                f"{call.name}, {compiler_result}."
             )
             return Answer(call.backend_status)
-        self.seen[token := next(self._tokens)] = seen = SeenKernel(call, program)
-        arguments = seen.compiled.arguments if seen.compiled else ()
+        self.by_token[token := next(self._tokens)] = kernel = CreatedKernel(call, program)
+        arguments = kernel.compiled.arguments if kernel.compiled else ()
         uses = tuple(use_of(argument, program.is_opencl_2) for argument in arguments)
         return Answer(reply=KnownKernel(token, uses, ArgumentUse()))
 
     def list_kernels(self, call: ListKernels, site: str | None) -> Answer:
-        """Gives a program's kernels, to be created or to be named."""
+        """Answers clCreateKernelsInProgram, or a query for the names of a program's kernels."""
         program = self._builds.programs[call.program]
-        hosts = [name for name in call.backend_names.split(";") if name]
-        names = cl_program_get_kernel_names(hosts if program.kernels is None else program.kernels)
+        backend_names = [name for name in call.backend_names.split(";") if name]
+        names = cl_program_get_kernel_names(
+            backend_names if program.kernels is None else program.kernels
+        )
         reply = KernelNames(len(names), tuple(names), ";".join(names))
         if call.function != "clCreateKernelsInProgram":
             return Answer(reply=reply)
-        if program.has_failed:  # That is a finding already.
+        if program.has_failed:  # The failed build has already been reported.
             return Answer(Status.INVALID_PROGRAM_EXECUTABLE)
         refusals = clCreateKernelsInProgram(names)
-        return self._journal.answer_to(call, call.function, refusals, site)._replace(reply=reply)
+        return self._journal.check_call(call, call.function, refusals, site)._replace(reply=reply)
 
-    def forget_those_of(self, program: int) -> None:
-        """Drops the kernels of a program that has been released."""
-        for token, seen in list(self.seen.items()):
-            if seen.creation.program == program:
-                del self.seen[token]
+    def forget_kernels_of(self, program: int) -> None:
+        """Forgets the kernels of a program that the application has released."""
+        for token, kernel in list(self.by_token.items()):
+            if kernel.creation.program == program:
+                del self.by_token[token]
 
     def set_argument(self, call: SetArgument, site: str | None) -> Answer:
         """Answers clSetKernelArg or clSetKernelArgSVMPointer."""
@@ -131,55 +133,66 @@ class Kernels:
             if call.holds in ("svm", "stray-pointer")
             else "clSetKernelArg"
         )
-        if not (seen := self.seen.get(call.kernel)):
-            return self._journal.answer_to(call, function, NO_KERNEL, site)
-        if not seen.compiled:  # Only the compiler knows what its arguments are.
-            return self._journal.answer_to(call, function, (), site, seen.name)
-        refusals = cl_kernel_set_arg(seen.compiled.arguments, call.position, call.size, call.holds)
-        answer = self._journal.answer_to(call, function, refusals, site, seen.name)
-        # Beignet drops such an argument, so it may be larger than all the host's local memory.
+        if not (kernel := self.by_token.get(call.kernel)):
+            return self._journal.check_call(call, function, NO_KERNEL, site)
+        if not kernel.compiled:  # Without Beignet's compiler, the argument types are unknown.
+            return self._journal.check_call(call, function, (), site, kernel.name)
+        refusals = cl_kernel_set_arg(
+            kernel.compiled.arguments, call.position, call.size, call.holds
+        )
+        answer = self._journal.check_call(call, function, refusals, site, kernel.name)
+        # Beignet ignores an unused __local argument, so its size may exceed the backend's local
+        # memory. Pass the backend a small size instead.
         if any(
-            each.position == call.position and not each.used for each in seen.compiled.local_args
+            argument.position == call.position and not argument.used
+            for argument in kernel.compiled.local_args
         ):
-            return answer._replace(reply=BackendArgument(min(call.size, _BYTES_FOR_UNUSED)))
+            return answer._replace(reply=BackendArgument(min(call.size, _UNUSED_LOCAL_ARG_BYTES)))
         return answer
 
-    def use_memory(self, call: UseMemory, memories: Memories, site: str | None) -> Answer:
-        """Checks the memory that a launch is given."""
-        seen = self.seen[call.kernel]
-        is_cl2 = seen.program.is_opencl_2
+    def use_memory(self, call: UseMemory, memories: MemoryObjects, site: str | None) -> Answer:
+        """Checks the memory objects that are passed to a launch as kernel arguments."""
+        kernel = self.by_token[call.kernel]
+        is_cl2 = kernel.program.is_opencl_2
         refusals = (
             refusal
             for position, token, offset in call.arguments
-            if seen.compiled
+            if kernel.compiled
             for refusal in cl_command_queue_bind_surface(
-                seen.compiled.arguments[position], position, memories[token], offset, is_cl2
+                kernel.compiled.arguments[position], position, memories[token], offset, is_cl2
             )
         )
-        return self._journal.answer_to(call, "clEnqueueNDRangeKernel", refusals, site, seen.name)
+        return self._journal.check_call(call, "clEnqueueNDRangeKernel", refusals, site, kernel.name)
 
-    def answers_about(self, seen: SeenKernel, local_bytes: int) -> Answers:
-        """Gives Beignet's answers to clGetKernelWorkGroupInfo."""
+    def work_group_info(self, kernel: CreatedKernel, local_bytes: int) -> Answers:
+        """Returns Beignet's answers to clGetKernelWorkGroupInfo for a kernel."""
         return cl_get_kernel_workgroup_info(
-            self._target, self.assumed(self.record(seen, Launch(1), {})), local_bytes
+            self._target,
+            self.assumed_kernel(self.launch_record(kernel, Launch(1), {})),
+            local_bytes,
         )
 
-    def record(
-        self, seen: SeenKernel, launch: Launch, sizes: Mapping[int, int], site: str | None = None
+    def launch_record(
+        self,
+        kernel: CreatedKernel,
+        launch: Launch,
+        sizes: Mapping[int, int],
+        site: str | None = None,
     ) -> LaunchRecord:
-        """Describes a launch.
+        """Returns the record of one launch of a kernel.
 
-        `sizes` are by the position of each argument that is, or may be, `__local`.
+        `sizes` maps the position of each argument that is, or may be, `__local` to its size in
+        bytes.
         """
-        compiled, static = seen.compiled, seen.creation.local_bytes
+        compiled, static = kernel.compiled, kernel.creation.local_bytes
         positions = (
             [argument.position for argument in compiled.local_args] if compiled else sorted(sizes)
         )
         local_args = tuple(sizes.get(position, 0) for position in positions)
         slm_bytes = static + sum(local_args)
-        required = seen.creation.required_local
+        required = kernel.creation.required_local
         spec = KernelSpec(
-            uses_slm=bool(slm_bytes) if slm_bytes or seen.program.is_free_of_slm else None,
+            uses_slm=bool(slm_bytes) if slm_bytes or kernel.program.is_free_of_slm else None,
             slm_bytes=slm_bytes or None,
             required_local=required if required and all(required) else None,
         )
@@ -187,7 +200,7 @@ class Kernels:
             ((self._target.device.key, cl_curbe_fill(compiled, local_args)),) if compiled else ()
         )
         return LaunchRecord(
-            name=seen.name,
+            name=kernel.name,
             launch=launch,
             kernel=spec,
             site=site,
@@ -197,12 +210,12 @@ class Kernels:
             origin="measured",
         )
 
-    def assumed(self, record: LaunchRecord) -> Kernel:
-        """Gives the kernel that the run acts on.
+    def assumed_kernel(self, record: LaunchRecord) -> Kernel:
+        """Returns the kernel properties with which to simulate a launch.
 
-        What is unknown is taken as SIMD16, and as having a barrier.
+        Where the properties are unknown, the kernel is assumed to be SIMD16 and to use a barrier.
         """
-        flags = self._facts.flags
+        flags = self._properties.flags
         static = (
             record.static_slm_bytes
             if flags.slm_bytes is None and flags.uses_slm is not False
@@ -215,4 +228,4 @@ class Kernels:
             local_args=None,
         )
         with self._lock:
-            return self._facts.settle(record, (self._target,)).cases.cases[-1].kernel
+            return self._properties.settle(record, (self._target,)).cases.cases[-1].kernel

@@ -1,6 +1,7 @@
-"""What a program chose for a call or a build, apart from all that chance or the machine chose.
+"""Extracts the values that identify a failing call or build from one run to the next.
 
-These values are part of a finding's identity, so users' baselines hold their names.
+Only values that the program chose are used, not values that depend on chance or on the machine.
+Users' baselines store the names of these values, so the names must not change.
 """
 
 import hashlib
@@ -19,8 +20,9 @@ from gensim.tools.check.policy import Values
 from gensim.tools.run.layer import calls
 
 _MEMORY_TOKENS = {"parent", "buffer"}
-# Other tokens, addresses, the host's answers, the data itself, and what a finding has elsewhere.
-_NOT_CHOSEN = set(
+# Call fields that do not identify a finding: object tokens, addresses, the backend's answers, data
+# contents, and values that the finding stores elsewhere.
+_IGNORED_FIELDS = set(
     """kernel program programs headers token memories arguments place_in_page properties folder
     variables options builds references backend_status required_local local_bytes log status holds
     is_given function name was_awaited wait_list has_wait_list has_event text backend_extensions
@@ -29,23 +31,23 @@ _NOT_CHOSEN = set(
 
 
 def values_of_call(call: calls.Call, memories: Mapping[int, MemoryObject]) -> Values:
-    """Gives a call's arguments that are not 0, with each memory object as its size and place."""
-    return tuple(_values_in(call._asdict(), memories, ""))
+    """Returns a call's non-zero arguments. A memory object appears as its size and origin."""
+    return tuple(_flatten_fields(call._asdict(), memories, ""))
 
 
-def _values_in(
+def _flatten_fields(
     fields: Mapping[str, Any], memories: Mapping[int, MemoryObject], prefix: str
 ) -> Iterator[tuple[str, str]]:
     for name, value in fields.items():
-        if name in _NOT_CHOSEN or not value or value is NULL_TRIPLE:
+        if name in _IGNORED_FIELDS or not value or value is NULL_TRIPLE:
             continue
         if isinstance(value, MemoryObject) or name in _MEMORY_TOKENS:
             memory = value if isinstance(value, MemoryObject) else memories.get(value)
-            about = {"bytes": memory.size, "origin": memory.origin} if memory else {}
-            yield from _values_in(about, memories, f"{prefix}{name}.")
+            extent = {"bytes": memory.size, "origin": memory.origin} if memory else {}
+            yield from _flatten_fields(extent, memories, f"{prefix}{name}.")
         elif hasattr(value, "_asdict"):
             inner = "" if name == "transfer" else f"{name}."
-            yield from _values_in(value._asdict(), memories, prefix + inner)
+            yield from _flatten_fields(value._asdict(), memories, prefix + inner)
         else:
             yield prefix + name, _as_text(value)
 
@@ -53,21 +55,24 @@ def _values_in(
 def _as_text(value: object) -> str:
     if not isinstance(value, tuple):
         return str(value).lower() if isinstance(value, bool) else str(value)
-    is_size = all(isinstance(each, int) for each in value)
+    is_size = all(isinstance(item, int) for item in value)
     return show(value) if is_size else " ".join(map(_as_text, value))
 
 
 def values_of_refusal(refusal: Refusal) -> Values:
-    """Gives what a check found wrong. Its limit follows from the GPU, or from an address."""
+    """Returns the offending value of a refusal.
+
+    The limit is left out, because it depends on the GPU or on an address.
+    """
     given = refusal.given if isinstance(refusal.given, tuple) else (refusal.given,)
     return () if refusal.given is None else (("given", " ".join(map(str, given))),)
 
 
 def values_of_build(sources: tuple[Source, ...]) -> Values:
-    """Gives a digest of the sources' code, and those -D options whose names that code has.
+    """Returns a digest of the sources' code, and the -D macros that the code mentions.
 
-    Comments, spacing and the paths of included files do not count. Nor does a macro's value,
-    unless it is a word such as `double`: a number or a path may be a seed, a time or a folder.
+    Comments, spacing and the paths of included files are ignored. A macro's value is kept only if
+    it is a word such as `double`, because a number or a path may be a seed, a time or a folder.
     """
     text = re.sub(r"(?m)^\s*#\s*line\b.*", "", "\n".join(source.text for source in sources))
     words = re.findall(r"\w+|\S", without_comments(text))

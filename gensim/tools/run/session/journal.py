@@ -1,4 +1,4 @@
-"""Where the parts of a session write down what they find, each thing once."""
+"""The journal, in which a session's call handlers record their findings without duplicates."""
 
 from collections.abc import Iterable, Mapping
 
@@ -17,46 +17,46 @@ from .sites import Tally
 
 
 class Journal:
-    """Holds a session's findings, its gaps, and what it could not test."""
+    """A session's findings, and its messages about what was not checked or not tested."""
 
     def __init__(self, target: Target, memories: Mapping[int, MemoryObject]) -> None:
         self.target, self._memories = target, memories
         self.tally = Tally()
-        # Dicts, as ordered sets that several threads may add to.
+        # These dicts serve as ordered sets that several threads can add to.
         self.gaps: dict[str, None] = {}
         self.untested: dict[str, None] = {}
         self.races: dict[Race, None] = {}
         self.backend = ""
-        self.host_fell_short = False
-        """The program has been refused something that Beignet would have given it."""
+        self.backend_failed = False
+        """Whether the backend has failed, or cannot run, a call that Beignet accepts."""
 
-    def add_gap(self, sentence: str) -> None:
-        """Writes down that some of the program's work was not seen or not computed."""
-        self.gaps[sentence] = None
+    def add_gap(self, message: str) -> None:
+        """Records, under "Not checked", that some of the work was not observed or executed."""
+        self.gaps[message] = None
 
-    def add_untested(self, sentence: str) -> None:
-        """Writes down something that the program does, and that a run cannot vouch for."""
-        self.untested[sentence] = None
+    def add_untested(self, message: str) -> None:
+        """Records, under "Not tested", a way in which the program may differ on Beignet."""
+        self.untested[message] = None
 
-    def fail_as_untestable(self, what: str) -> Answer:
-        """Fails a call that Beignet would carry out and that no host can."""
-        self.host_fell_short = True
+    def fail_as_untestable(self, feature: str) -> Answer:
+        """Returns an error for a feature that Beignet supports but no backend can emulate."""
+        self.backend_failed = True
         self.add_untested(
-            f"{what}: Beignet has it, but no host can stand in for it, so the call failed."
+            f"{feature} is supported by Beignet, but no backend can emulate it, so the call failed."
         )
         return Answer(Status.INVALID_OPERATION)
 
     def add_failure(self, failure: FailedBuild | RefusedCall) -> Answer:
-        """Writes a failure down, and gives the answer that asks the layer where it came from."""
+        """Records a failure, and returns an answer that asks the layer for the calling line."""
         number = self.tally.count(failure)
         return Answer(finding=number, counter=number)
 
     def add_race(self, refusals: Iterable[Refusal], earlier: CallSite, later: CallSite) -> None:
-        """Writes a clash down if it is a race under this revision."""
+        """Records a conflict between two calls if it is a race on this revision of Beignet."""
         if refusal := first_refusal(self.target, later.function, refusals):
             self.races[Race(self.target, refusal.check, earlier, later)] = None
 
-    def answer_to(
+    def check_call(
         self,
         call: Call,
         function: str,
@@ -64,7 +64,10 @@ class Journal:
         site: str | None,
         kernel: str = "",
     ) -> Answer:
-        """Lets the call go ahead, or writes its refusal down and hands that to the program."""
+        """Returns an answer that lets the call proceed, unless one of `refusals` applies.
+
+        The first refusal that applies is recorded, and the answer carries its error code or signal.
+        """
         if not (refusal := first_refusal(self.target, function, refusals)):
             return Answer()
         check = checks()[refusal.check]

@@ -1,4 +1,4 @@
-"""A session's launches: each is simulated once, counted, and turned into the host's launches."""
+"""Simulates and counts a session's kernel launches, and translates them for the backend."""
 
 import signal
 import threading
@@ -18,12 +18,12 @@ from gensim.tools.run.layer.calls import Enqueue, GetReplay
 
 from . import replay
 from .builds import Builds
-from .created_kernels import NO_KERNEL, Kernels, SeenKernel
+from .created_kernels import NO_KERNEL, CreatedKernel, Kernels
 from .journal import Journal
 from .program import Program
 
 _FUNCTION = "clEnqueueNDRangeKernel"
-_ENDINGS = {
+_CRASH_ANSWERS = {
     "exit": Answer(exit_status=255),
     "abort": Answer(signal=signal.SIGABRT),
     "sigfpe": Answer(signal=signal.SIGFPE),
@@ -31,14 +31,16 @@ _ENDINGS = {
 
 
 class _Replay(NamedTuple):
+    """A program that is rebuilt so that the backend runs the same work-items as the GPU."""
+
     program_token: int
     program: Program
     definitions: str
-    """What goes before the program's source."""
+    """The OpenCL C definitions to insert before the program's source."""
 
 
 class Launches:
-    """Answers clEnqueueNDRangeKernel, and keeps the replays that its answers refer to."""
+    """Answers clEnqueueNDRangeKernel, and tracks the programs rebuilt to replay launches."""
 
     def __init__(
         self, target: Target, flags: KernelSpec, journal: Journal, builds: Builds, kernels: Kernels
@@ -46,72 +48,82 @@ class Launches:
         self._target, self._flags = target, flags
         self._journal, self._builds, self._kernels = journal, builds, kernels
         self._replays: dict[int, _Replay] = {}
-        """By number."""
+        """The replays, by the number with which the layer requests their sources."""
         self._numbers, self._lock = count(1), threading.Lock()
 
     def forget_replays_of(self, program: int) -> None:
-        """Drops the replays of a program that has been released."""
+        """Forgets the replays of a program that the application has released."""
         with self._lock:
             self._replays = {
-                n: each for n, each in self._replays.items() if each.program_token != program
+                n: stored for n, stored in self._replays.items() if stored.program_token != program
             }
 
-    def enqueue(self, call: Enqueue, site: str | None, offsets_are_whole: bool) -> Answer:
-        """Simulates a launch, writes it down, and says what the host is to run.
+    def enqueue(self, call: Enqueue, site: str | None, has_64_bit_offsets: bool) -> Answer:
+        """Simulates and records a launch, and returns the launches for the backend to run.
 
-        `offsets_are_whole` says that the host hands all 64 bits of an offset to a kernel.
+        `has_64_bit_offsets` is whether the backend passes all 64 bits of a global offset to a
+        kernel.
         """
-        if not (seen := self._kernels.seen.get(call.kernel)):
-            return self._journal.answer_to(call, _FUNCTION, NO_KERNEL, site)
+        if not (kernel := self._kernels.by_token.get(call.kernel)):
+            return self._journal.check_call(call, _FUNCTION, NO_KERNEL, site)
         refusals = check_request(call.dimensions, bool(call.global_size))
         if (
-            answer := self._journal.answer_to(call, _FUNCTION, refusals, site, seen.name)
+            answer := self._journal.check_call(call, _FUNCTION, refusals, site, kernel.name)
         ).ends_call:
             return answer
         try:
             launch = Launch(call.global_size, call.local_size or None, call.offset or None)
         except InputError as error:
-            raise InputError(f"in a launch of {seen.name}, the {error}") from None
+            raise InputError(f"in a launch of {kernel.name}, the {error}") from None
         sizes = dict(call.valueless)
-        record = self._kernels.record(seen, launch, sizes, site)
-        run = simulate(self._target, self._kernels.assumed(record), launch)
+        record = self._kernels.launch_record(kernel, launch, sizes, site)
+        simulation = simulate(self._target, self._kernels.assumed_kernel(record), launch)
         refusals = chain(
-            check_besides_sizes(self._target, run.outcome, call.wait_list, call.unset),
-            check_buffer_count(seen.compiled, call.null_pointers, seen.program.is_opencl_2)
-            if seen.compiled and run.status == 0
+            check_besides_sizes(self._target, simulation.outcome, call.wait_list, call.unset),
+            check_buffer_count(kernel.compiled, call.null_pointers, kernel.program.is_opencl_2)
+            if kernel.compiled and simulation.status == 0
             else (),
         )
         if (
-            answer := self._journal.answer_to(call, _FUNCTION, refusals, site, seen.name)
+            answer := self._journal.check_call(call, _FUNCTION, refusals, site, kernel.name)
         ).ends_call:
             return answer
 
-        counter = self._journal.tally.count(self._as_run(record, run))
-        if run.status == 0 and (wrong := seen.program.wrong_builds.get(seen.name)):
+        counter = self._journal.tally.count(self._record_as_simulated(record, simulation))
+        if simulation.status == 0 and (wrong := kernel.program.wrong_builds.get(kernel.name)):
             self._journal.add_failure(wrong)
-        if not seen.program.sources:
+        if not kernel.program.sources:
             self._journal.add_gap(
-                f"The source of {seen.name} is unknown, as it comes from a binary that was made "
-                "without gensim. So its build and its width are assumed, and the host ran each "
-                "work-item once. Clear the program's cache."
+                f"The source of {kernel.name} is unknown, because its binary was built without "
+                "gensim. gensim assumed that it builds and guessed its SIMD width, and the backend "
+                "ran each work-item once. Clear the program's cache."
             )
-        if run.status == 0:
-            answer = Answer(reply=self._for_backend(run, seen, sizes, offsets_are_whole))
+        if simulation.status == 0:
+            answer = Answer(reply=self._for_backend(simulation, kernel, sizes, has_64_bit_offsets))
         else:
-            answer = _ENDINGS[run.ending] if run.status is None else Answer(run.status)
-        return answer._replace(counter=counter, finding=0 if run.clean else counter)
+            answer = (
+                _CRASH_ANSWERS[simulation.ending]
+                if simulation.status is None
+                else Answer(simulation.status)
+            )
+        return answer._replace(counter=counter, finding=0 if simulation.clean else counter)
 
-    def _as_run(self, record: LaunchRecord, run: Simulation) -> LaunchRecord:
-        """Gives the record with the kernel's facts as they were settled, so that `check` comes to
-        the same verdict.
+    def _record_as_simulated(self, record: LaunchRecord, simulation: Simulation) -> LaunchRecord:
+        """Returns the record with the kernel properties that the simulation used.
+
+        This lets `check` reach the same verdict from the record alone.
         """
         flags, made_for = self._flags, ((str(self._target.device), self._target.driver),)
-        record = evolve(record, made_for=made_for, status=run.status, origin="run")
+        record = evolve(record, made_for=made_for, status=simulation.status, origin="run")
         if record.compiled:
-            spec = evolve(record.kernel, simd=run.kernel.simd)
-            return evolve(record, kernel=spec, compiled=((self._target.device.key, run.kernel),))
+            spec = evolve(record.kernel, simd=simulation.kernel.simd)
+            return evolve(
+                record, kernel=spec, compiled=((self._target.device.key, simulation.kernel),)
+            )
         spec = evolve(
-            as_spec(run.kernel), curbe_bytes=flags.curbe_bytes, scratch_bytes=flags.scratch_bytes
+            as_spec(simulation.kernel),
+            curbe_bytes=flags.curbe_bytes,
+            scratch_bytes=flags.scratch_bytes,
         )
         return evolve(
             record,
@@ -122,31 +134,39 @@ class Launches:
         )
 
     def _for_backend(
-        self, run: Simulation, seen: SeenKernel, sizes: dict[int, int], offsets_are_whole: bool
+        self,
+        simulation: Simulation,
+        kernel: CreatedKernel,
+        sizes: dict[int, int],
+        has_64_bit_offsets: bool,
     ) -> BackendLaunches:
-        launches, number = replay.plain_launch(run), 0
-        if seen.program.sources and replay.needs_replay(run):
-            launches, definitions = replay.replayed(run, offsets_are_whole)
-            number = self._number_of(_Replay(seen.creation.program, seen.program, definitions))
-        local_args = seen.compiled.local_args if seen.compiled else ()
-        local_bytes = sum(sizes.get(each.position, 0) for each in local_args if each.used)
+        launches, number = replay.plain_launch(simulation), 0
+        if kernel.program.sources and replay.needs_replay(simulation):
+            launches, definitions = replay.replay_launches(simulation, has_64_bit_offsets)
+            number = self._register_replay(
+                _Replay(kernel.creation.program, kernel.program, definitions)
+            )
+        local_args = kernel.compiled.local_args if kernel.compiled else ()
+        local_bytes = sum(
+            sizes.get(argument.position, 0) for argument in local_args if argument.used
+        )
         return BackendLaunches(tuple(launches), number, local_bytes)
 
-    def _number_of(self, wanted: _Replay) -> int:
+    def _register_replay(self, wanted: _Replay) -> int:
         with self._lock:
-            known = (number for number, each in self._replays.items() if each == wanted)
+            known = (number for number, stored in self._replays.items() if stored == wanted)
             number = next(known, 0) or next(self._numbers)
             self._replays[number] = wanted
             return number
 
     def replay_sources(self, call: GetReplay) -> Answer:
-        """Gives the sources from which the host is to build a replay."""
+        """Returns the sources and options with which the backend builds a replay."""
         _, program, definitions = self._replays[call.replay]
         texts = [
             self._builds.source_for_backend(source.text, program) for source in program.sources
         ]
         reply = ReplaySources(
-            tuple(replay.rewritten(definitions, text, n) for n, text in enumerate(texts)),
+            tuple(replay.rewrite_source(definitions, text, n) for n, text in enumerate(texts)),
             tuple(map(self._builds.options_for_backend, program.sources)),
         )
         return Answer(reply=reply, may_remember=False)

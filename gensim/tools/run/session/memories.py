@@ -1,4 +1,4 @@
-"""A session's live memory objects, each with the history that Beignet's answers depend on."""
+"""Tracks a session's memory objects, with the history that affects Beignet's behaviour."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,21 +14,25 @@ from gensim.tools.run.layer.calls import NewBuffer, NewSubBuffer, NewSvm
 
 from .journal import Journal
 
-_MAX_KINDS_KEPT = 1000
+_MAX_RELEASED_BUFFER_KINDS = 1000
 
 
-class Memories:
-    """Answers the calls that make buffers, images and shared virtual memory, and keeps those."""
+class MemoryObjects:
+    """Answers the calls that create buffers, images and SVM allocations, and tracks them."""
 
     def __init__(
         self, target: Target, journal: Journal, tokens: Iterator[int], live: dict[int, MemoryObject]
     ) -> None:
         self._target, self._journal, self._tokens = target, journal, tokens
         self.live = live
-        """By token."""
-        self._made_by: dict[int, tuple[NewBuffer, Answer]] = {}
+        """The live memory objects, by token (the number by which the layer identifies them)."""
+        self._creations: dict[int, tuple[NewBuffer, Answer]] = {}
         self._released: dict[NewBuffer, list[tuple[MemoryObject, Answer]]] = {}
-        """A like buffer gets the token of one of these, and so the answers that the layer has."""
+        """Released buffers, by the call that created them.
+
+        An identical new buffer reuses a released token, so the answers that the layer has cached
+        for that token still apply.
+        """
 
     def __getitem__(self, token: int) -> MemoryObject:
         return self.live.get(token, NO_MEMORY)
@@ -37,56 +41,61 @@ class Memories:
         """Answers clCreateBuffer."""
         with suppress(KeyError, IndexError):
             memory, answer = self._released[call].pop()
-            self.live[memory.token], self._made_by[memory.token] = memory, (call, answer)
+            self.live[memory.token], self._creations[memory.token] = memory, (call, answer)
             return answer
-        given = self._target, call.flags, call.size, call.pointer
-        answer = self._journal.answer_to(
-            call, "clCreateBuffer", buffers.cl_mem_new_buffer(*given), site
+        arguments = self._target, call.flags, call.size, call.pointer
+        answer = self._journal.check_call(
+            call, "clCreateBuffer", buffers.cl_mem_new_buffer(*arguments), site
         )
         if answer.ends_call:
             return answer
-        memory = buffers.cl_mem_allocate(*given, call.place_in_page)
-        made = self._keep(memory, answer)
+        memory = buffers.cl_mem_allocate(*arguments, call.place_in_page)
+        full_answer = self._register(memory, answer)
         if answer == Answer():
-            self._made_by[memory.token] = call, made
-        return made
+            self._creations[memory.token] = call, full_answer
+        return full_answer
 
     def release(self, token: int) -> bool:
-        """Drops a memory object, and tells whether the token was that of one."""
-        memory, made = self.live.pop(token, None), self._made_by.pop(token, None)
-        if memory and made and not memory.moves:
-            if len(self._released) > _MAX_KINDS_KEPT:
+        """Forgets a memory object, and returns whether the token belonged to a memory object."""
+        memory, creation = self.live.pop(token, None), self._creations.pop(token, None)
+        if memory and creation and not memory.moves:
+            if len(self._released) > _MAX_RELEASED_BUFFER_KINDS:
                 self._released.clear()
-            self._released.setdefault(made[0], []).append((memory, made[1]))
+            self._released.setdefault(creation[0], []).append((memory, creation[1]))
         return memory is not None
 
     def new_sub_buffer(self, call: NewSubBuffer, site: str | None) -> Answer:
         """Answers clCreateSubBuffer."""
         parent = self[call.parent]
         refusals = buffers.cl_mem_new_sub_buffer(self._target, parent, call.flags, call.region)
-        if (answer := self._journal.answer_to(call, "clCreateSubBuffer", refusals, site)).ends_call:
+        if (
+            answer := self._journal.check_call(call, "clCreateSubBuffer", refusals, site)
+        ).ends_call:
             return answer
-        return self._keep(buffers.sub_buffer(parent, call.flags, *call.region), answer)
+        return self._register(buffers.sub_buffer(parent, call.flags, *call.region), answer)
 
     def new_svm(self, call: NewSvm, site: str | None) -> Answer:
         """Answers clSVMAlloc."""
         refusals = buffers.cl_mem_svm_allocate(self._target, *call)
-        if (answer := self._journal.answer_to(call, "clSVMAlloc", refusals, site)).ends_call:
+        if (answer := self._journal.check_call(call, "clSVMAlloc", refusals, site)).ends_call:
             return answer
-        return self._keep(MemoryObject("svm", call.flags, call.size, is_userptr=True), answer)
+        return self._register(MemoryObject("svm", call.flags, call.size, is_userptr=True), answer)
 
     def new_image(self, call: Image, site: str | None) -> Answer:
-        """Answers clCreateImage. One that moves its buffer changes what other calls will get."""
+        """Answers clCreateImage.
+
+        If creating the image reallocates its buffer, the layer's cached answers become invalid.
+        """
         buffer = self[call.buffer]
         refusals = images.clCreateImage(self._target, call, buffer)
-        if (answer := self._journal.answer_to(call, call.function, refusals, site)).ends_call:
+        if (answer := self._journal.check_call(call, call.function, refusals, site)).ends_call:
             return answer
         moves = buffer.moves
         image = images.cl_mem_image_init(self._target, call, buffer)
-        return self._keep(image, answer._replace(outdates_others=buffer.moves != moves))
+        return self._register(image, answer._replace(outdates_others=buffer.moves != moves))
 
-    def _keep(self, memory: MemoryObject, answer: Answer) -> Answer:
-        """Gives new memory a token, and adds to the answer how the host is to make it."""
+    def _register(self, memory: MemoryObject, answer: Answer) -> Answer:
+        """Assigns a token to a new memory object, and tells the backend how to create it."""
         memory.token = next(self._tokens)
         self.live[memory.token] = memory
         _, start, end, _ = all_bytes_of(memory)
@@ -100,7 +109,8 @@ class Memories:
                 is_shared=memory.is_userptr,
                 is_watched=may_fail_to_bind(memory),
             ),
-            # The layer maps an image by reading it, which these flags would make the host refuse.
+            # The layer maps an image by reading it, which the backend would refuse if the
+            # CL_MEM_HOST_* flags were set.
             backend_flags=memory.flags & ~int(buffers.HOST_ACCESS) if is_image else memory.flags,
             backend_size=memory.size,
             image_format=memory.image.format if is_image else "",

@@ -1,4 +1,4 @@
-"""What a session knows of one program."""
+"""A session's record of one OpenCL program object."""
 
 from functools import cached_property
 
@@ -11,56 +11,57 @@ from gensim.launch import Kernel
 from gensim.output.wording import listed
 from gensim.tools.run.findings import FailedBuild
 
-NO_KERNELS_YET = "-create-library"
+CREATE_LIBRARY = "-create-library"
 
 
 @frozen(eq=False)
 class Program:
-    """A program as one build left it. The next build replaces it under the same token."""
+    """The state of an OpenCL program. Each build stores a new state under the same token."""
 
     text: str | None = None
-    """As it was given to clCreateProgramWithSource."""
+    """The source passed to clCreateProgramWithSource, or None if created in another way."""
     backend_extensions: str = ""
-    made_of: Source | Link | None = None
-    """What was compiled, with its included files as they were then."""
+    built_from: Source | Link | None = None
+    """The sources that were compiled, with their included files inlined at build time."""
     kernels: dict[str, Kernel] | None = None
-    """None unless Beignet's compiler has built it."""
+    """The compiled kernels by name, or None unless Beignet's compiler has built the program."""
     has_failed: bool = False
     wrong_builds: dict[str, FailedBuild] = field(factory=dict)
-    """By the kernel that is known to be built wrongly."""
+    """The finding for each kernel that Beignet is known to miscompile, by kernel name."""
 
     @cached_property
     def is_free_of_slm(self) -> bool:
-        """Whether its text alone shows that no kernel has SLM or a barrier."""
+        """Whether the source text proves that no kernel uses local memory or a barrier."""
         return bool(self.sources) and not any(
-            may_use_slm(each.text, each.options) for each in self.sources
+            may_use_slm(source.text, source.options) for source in self.sources
         )
 
     @property
     def sources(self) -> tuple[Source, ...]:
-        """The sources that were compiled; none before a build, or for a foreign binary."""
-        return sources_in(self.made_of) if self.made_of else ()
+        """The compiled sources. Empty before a build, or for a binary not made under gensim."""
+        return sources_in(self.built_from) if self.built_from else ()
 
     @property
     def is_opencl_2(self) -> bool:
-        """Whether any of its sources is built as OpenCL C 2.0."""
+        """Whether any of the program's sources is built as OpenCL C 2.0."""
         return any(is_opencl_2(source.options) for source in self.sources)
 
     @property
     def kernel_names(self) -> list[str]:
-        """Those that the compiler produced, or else those that the text spells out."""
+        """The kernel names from Beignet's compiler, or else from searching the source text."""
         return list(
             self.kernels or (name for source in self.sources for name in kernel_names(source.text))
         )
 
     @property
     def may_be_linked(self) -> bool:
-        """Whether it is a compiled object or a library."""
-        if isinstance(self.made_of, Link):
-            return NO_KERNELS_YET in self.made_of.options and not self.has_failed
-        return self.text is None and not self.made_of  # Only the host knows this binary.
+        """Whether the program is a compiled object or a library, which clLinkProgram accepts."""
+        if isinstance(self.built_from, Link):
+            return CREATE_LIBRARY in self.built_from.options and not self.has_failed
+        # A binary that did not come from gensim is left for the backend to check.
+        return self.text is None and not self.built_from
 
     @property
     def label(self) -> str:
-        """Its first few kernels, to name it in a sentence."""
+        """A name for the program in messages, made from the names of its first few kernels."""
         return listed(self.kernel_names, 3) or "a program"

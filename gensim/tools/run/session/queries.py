@@ -1,4 +1,4 @@
-"""What a program is shown for a query: Beignet's answer, less what the user has hidden."""
+"""Answers OpenCL queries as Beignet does, omitting the features that the user has hidden."""
 
 import sys
 from array import array
@@ -25,8 +25,8 @@ from gensim.tools.run.settings import NO_DEVICE, Settings
 from .hiding import is_hidden
 
 
-def packed(value: Any, name: str) -> bytes:
-    """Gives the answer to the query of that name as the bytes that OpenCL returns."""
+def encode_query_value(value: Any, name: str) -> bytes:
+    """Encodes the value of the query called `name` as the bytes that OpenCL returns."""
     if isinstance(value, str):
         return value.encode() + b"\0"
     return (
@@ -37,53 +37,64 @@ def packed(value: Any, name: str) -> bytes:
 
 
 class Queries:
-    """Answers the calls that only ask."""
+    """Answers the clGet* calls, and chooses the backend platform."""
 
     def __init__(self, target: Target, settings: Settings) -> None:
-        self._target, self._wanted, self._hidden = target, settings.platform, settings.hidden
+        self._target, self._platform_filter, self._hidden = (
+            target,
+            settings.platform,
+            settings.hidden,
+        )
         self.backend_platform = self.backend_description = ""
-        self.own = {
+        self._beignet_answers = {
             "clGetPlatformInfo": cl_get_platform_info(target),
             "clGetDeviceInfo": cl_get_device_info(target),
         }
 
     def choose_platform(self, call: ChoosePlatform) -> Answer:
-        """Chooses the host's platform that computes, or raises if there is none."""
-        fitting = [
-            name for name in call.names if name and (self._wanted or "").lower() in name.lower()
+        """Chooses the OpenCL platform to use as the backend, or raises if none is suitable."""
+        matching = [
+            name
+            for name in call.names
+            if name and (self._platform_filter or "").lower() in name.lower()
         ]
-        if not fitting and self._wanted and any(call.names):
+        if not matching and self._platform_filter and any(call.names):
             names = " or ".join(filter(None, call.names))
             raise InputError(
-                f"--platform must be part of the name of {names}, not {self._wanted!r}"
+                f"--platform {self._platform_filter!r} matches no OpenCL platform. Give part of "
+                f"the name of {names}"
             )
-        if not fitting:
+        if not matching:
             raise GensimError(NO_DEVICE)
-        # A real Beignet would make its own mistakes on top of the simulated ones.
+        # Avoid a real Beignet if possible, because its bugs would add to the simulated bugs.
         self.backend_platform = min(
-            fitting, key=lambda name: name == self.own["clGetPlatformInfo"]["CL_PLATFORM_NAME"]
+            matching,
+            key=lambda name: name == self._beignet_answers["clGetPlatformInfo"]["CL_PLATFORM_NAME"],
         )
         version = dict(zip(call.names, call.versions, strict=False)).get(self.backend_platform, "")
-        # PoCL goes on, after two spaces, with how it was built.
+        # Drop PoCL's build details, which follow its version after two spaces.
         self.backend_description = joined(
             self.backend_platform, version.partition("  ")[0], by=", "
         )
         return Answer(reply=ChosenPlatform(call.names.index(self.backend_platform)))
 
-    def answer(self, call: Query, own: Mapping[str, Any] | None = None) -> Answer:
-        """Answers a query. `own` are Beignet's answers about the call's object.
+    def answer(self, call: Query, object_answers: Mapping[str, Any] | None = None) -> Answer:
+        """Answers a clGet*Info query. An error is returned, but is not recorded as a finding.
 
-        An error is no finding: the program only asked.
+        `object_answers` maps query names to Beignet's values for the queried kernel or memory
+        object.
         """
         name = QUERY_NAMES.get(call.code, "")
-        answers = own or self.own.get(call.function, {})
+        answers = object_answers or self._beignet_answers.get(call.function, {})
         if name.startswith(backend_calls.QUERIES) and name not in answers:
             return Answer(reply=QueryResult(is_from_backend=True))
         if (value := answers.get(name)) is None:
             return Answer(Status.INVALID_VALUE)
         if name.endswith("_EXTENSIONS"):
-            value = " ".join(each for each in str(value).split() if each not in self._hidden)
-        return Answer(reply=QueryResult(packed(value, name)))
+            value = " ".join(
+                extension for extension in str(value).split() if extension not in self._hidden
+            )
+        return Answer(reply=QueryResult(encode_query_value(value, name)))
 
     def formats(self, call: GetFormats) -> Answer:
         """Answers clGetSupportedImageFormats."""
@@ -92,7 +103,10 @@ class Queries:
         return Answer(reply=ShownFormats(tuple(map(ImageFormat._make, shown))))
 
     def function(self, call: GetFunction) -> Answer:
-        """Looks up an extension's function. Only the loader's own lead back through the layer."""
+        """Looks up an extension function by name.
+
+        Only the functions that the ICD loader provides send their calls through gensim's layer.
+        """
         if call.name in backend_calls.LOADER_FUNCTIONS:
             return Answer(reply=FoundFunction(is_loaders=True))
         is_beignets = call.name in self._target.capabilities.extension_functions

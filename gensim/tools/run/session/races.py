@@ -1,4 +1,4 @@
-"""A session's races: the clashes that the layer finds, of which Beignet gets some wrong."""
+"""Decides which of the conflicts that the layer detects between calls are races on Beignet."""
 
 import threading
 
@@ -10,23 +10,24 @@ from gensim.tools.run.layer.answers import Answer, NumberedPlace
 from gensim.tools.run.layer.calls import Clash, FlushHeld, Place
 
 from .journal import Journal
-from .memories import Memories
-from .sites import users_line
+from .memories import MemoryObjects
+from .sites import user_source_line
 
-_IN_ANOTHER_THREAD = CallSite("a command", "", None)  # Its call had not yet been given a number.
+# Placeholder for a call in another thread, whose call site has not been numbered yet.
+_IN_ANOTHER_THREAD = CallSite("a command", "", None)
 
 
 class Races:
-    """Numbers the calls that may clash, and judges their clashes."""
+    """Numbers the call sites that may conflict, and checks each conflict for a race."""
 
-    def __init__(self, target: Target, journal: Journal, memories: Memories) -> None:
+    def __init__(self, target: Target, journal: Journal, memories: MemoryObjects) -> None:
         self._target, self._journal, self._memories = target, journal, memories
         self._numbers, self._sites = {_IN_ANOTHER_THREAD: 0}, [_IN_ANOTHER_THREAD]
         self._lock = threading.Lock()
 
-    def number_place(self, call: Place, kernel: str, test: str | None) -> Answer:
-        """Gives the same number to each call of a function and a kernel from one line."""
-        line = users_line(call.frames) if call.frames else ""
+    def number_call_site(self, call: Place, kernel: str, test: str | None) -> Answer:
+        """Returns the number of a call site: a function, a kernel and a source line or test."""
+        line = user_source_line(call.frames) if call.frames else ""
         site = CallSite(call.function, kernel, joined(line, test or "", by=" in ") or None)
         with self._lock:
             if site not in self._numbers:
@@ -34,8 +35,8 @@ class Races:
                 self._sites.append(site)
             return Answer(reply=NumberedPlace(self._numbers[site]))
 
-    def judge(self, call: Clash) -> Answer:
-        """Holds a clash against the rules. The program goes on either way."""
+    def check_conflict(self, call: Clash) -> Answer:
+        """Records a conflict if it is a race on Beignet. The program continues either way."""
         earlier, later = self._sites[call.earlier], self._sites[call.later]
         refusals = timing.check_clash(
             call.kind,
@@ -47,22 +48,22 @@ class Races:
         self._journal.add_race(refusals, earlier, later)
         return Answer()
 
-    def note_held(self, call: FlushHeld) -> Answer:
-        """Writes it down if Beignet would wait in the call for a user event."""
+    def report_possible_hang(self, call: FlushHeld) -> Answer:
+        """Reports a possible hang if Beignet would block in this call until a user event is set."""
         if timing.waits_for_user_events(self._target, call.function):
             self._journal.add_untested(
-                f"{call.function} is called while a command of the queue waits for a user event. "
-                "On Beignet it returns only once that is set, so the program hangs unless another "
-                "thread sets it. Set the event first."
+                f"{call.function} was called while a command in the queue was waiting for a user "
+                "event. On Beignet the call blocks until the event is set, so the program hangs "
+                "unless another thread sets it. Set the event first."
             )
         return Answer()
 
-    def note_long_chain(self) -> Answer:
-        """Writes it down that the revision may run out of memory, which depends on the machine."""
+    def report_long_event_chain(self) -> Answer:
+        """Reports that a long chain of events may exhaust memory, depending on the machine."""
         self._journal.add_untested(
-            f"A chain of {timing.LONGEST_CHAIN:,} events, each in the next one's wait list. This "
-            "Beignet frees none of them while the last one lives, so the machine may run out of "
-            "memory. Now and then call clFinish, and give the next command no wait list. Debian's "
-            "build frees them: --driver debian."
+            f"The program chained {timing.LONGEST_CHAIN:,} events through wait lists. This "
+            "revision of Beignet frees none of them while the last event is alive, so the machine "
+            "may run out of memory. Call clFinish periodically, and give the next command no wait "
+            "list. Debian's build (--driver debian) frees the events."
         )
         return Answer()

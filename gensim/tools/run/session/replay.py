@@ -1,8 +1,9 @@
-"""Makes the host run exactly the work-items that a launch's walkers would.
+"""Replays a launch on the backend, running exactly the work-items that the GPU would run.
 
-The kernel is built again with work-item functions that give the values that the hardware would, and
-each box of groups is one launch on the host. Where the sizes fit, the host's offset carries them.
-If not, the source does.
+The kernel is rebuilt with replacement work-item functions, such as get_global_id, that return the
+values that the hardware would. Each rectangular box of work-groups becomes one launch on the
+backend. The launch's sizes are packed into the backend's global offset if they fit, and are
+otherwise compiled into the source as tables.
 """
 
 import re
@@ -18,76 +19,89 @@ from gensim.hardware.boxes import points, volume
 from gensim.simulation import Simulation
 from gensim.tools.run.layer.answers import BackendLaunch
 
-# The bits of each field of an offset. The top one stays clear, as hosts refuse an offset that
-# overflows.
-_FIELDS = {"GLOBAL": 26, "OFFSET": 22, "ENQUEUED": 13, "AFTER_BODY": 1, "IS_USED": 1}
-_REPLACED = (
+# The width in bits of each field that is packed into a 64-bit global offset. The top bit stays
+# clear, because backends reject an offset that overflows.
+_OFFSET_FIELD_BITS = {"GLOBAL": 26, "OFFSET": 22, "ENQUEUED": 13, "IS_REMAINDER": 1, "IS_USED": 1}
+_WORK_ITEM_FUNCTIONS = (
     "get_local_id get_group_id get_local_size get_enqueued_local_size get_global_size "
     "get_global_offset get_num_groups get_work_dim get_global_id get_global_linear_id "
     "get_local_linear_id"
 ).split()
-_MENTION = re.compile(
-    rf"{STRING_OR_COMMENT.pattern}|\b(?P<name>{'|'.join(_REPLACED)})\b", re.DOTALL
+_WORK_ITEM_FUNCTION_USE = re.compile(
+    rf"{STRING_OR_COMMENT.pattern}|\b(?P<name>{'|'.join(_WORK_ITEM_FUNCTIONS)})\b", re.DOTALL
 )
 
 
-def needs_replay(run: Simulation) -> bool:
-    """Whether the host would run other work-items than the GPU, given the same launch."""
-    return run.verdict != "runs" or len(run.executions) > 1
+def needs_replay(simulation: Simulation) -> bool:
+    """Returns whether the backend would run different work-items from the GPU for this launch."""
+    return simulation.verdict != "runs" or len(simulation.executions) > 1
 
 
-def plain_launch(run: Simulation) -> list[BackendLaunch]:
-    """Gives the launch with Beignet's choice of local size.
+def plain_launch(simulation: Simulation) -> list[BackendLaunch]:
+    """Returns the launch for the backend to run unchanged, with Beignet's local size.
 
-    One that the host may refuse, as it does not divide, is left to it.
+    If the local size does not divide the global size, the backend might reject it, so the backend
+    chooses the local size instead.
     """
-    launch, local = run.launch, run.local if len(run.executions) == 1 else (0, 0, 0)
+    launch, local = (
+        simulation.launch,
+        simulation.local if len(simulation.executions) == 1 else (0, 0, 0),
+    )
     whole = BackendLaunch(len(launch.global_size), launch.origin, triple(launch.global_size), local)
-    return [whole] if run.work_items.requested else []
+    return [whole] if simulation.work_items.requested else []
 
 
-def replayed(run: Simulation, offsets_are_whole: bool) -> tuple[list[BackendLaunch], str]:
-    """The launches for the host, and the definitions that its program needs.
+def replay_launches(
+    simulation: Simulation, has_64_bit_offsets: bool
+) -> tuple[list[BackendLaunch], str]:
+    """Returns the backend launches that replay a launch, and the OpenCL C that they need.
 
-    `offsets_are_whole` says that the host hands all 64 bits of an offset to the kernel.
+    `has_64_bit_offsets` is whether the backend passes all 64 bits of a global offset to the kernel.
     """
-    launches = _through_offsets(run) if offsets_are_whole else None
+    launches = _replay_with_offsets(simulation) if has_64_bit_offsets else None
     if launches is None:
-        return _through_tables(run)
-    fields = zip(_FIELDS.items(), accumulate(_FIELDS.values(), initial=0), strict=False)
+        return _replay_with_tables(simulation)
+    fields = zip(
+        _OFFSET_FIELD_BITS.items(), accumulate(_OFFSET_FIELD_BITS.values(), initial=0), strict=False
+    )
     macros = [
-        f"#define GENSIM_{name}(d) (gensim_carried(d) >> {shift} & {2**bits - 1})\n"
+        f"#define GENSIM_{name}(d) (gensim_packed_sizes(d) >> {shift} & {2**bits - 1})\n"
         for (name, bits), shift in fields
     ]
-    return launches, "".join(macros) + _code("replay_from_offset.cl")
+    return launches, "".join(macros) + _read_cl_file("replay_from_offset.cl")
 
 
-def rewritten(definitions: str, source: str, number: int) -> str:
-    """A source for the replay. `number` tells apart the sources that are linked.
+def rewrite_source(definitions: str, source: str, number: int) -> str:
+    """Returns a source rewritten to call the replay's work-item functions.
 
-    The functions are renamed in the text, so that a macro of the same name wraps ours and does not
-    replace it. The macros are for a name that is pasted together, or is in a file that a macro
-    names.
+    `number` distinguishes sources that are linked together. The functions are renamed in the text,
+    so that a user's macro with the same name wraps the replacement instead of overriding it. Macros
+    are also defined, to catch names that are formed by token pasting or that appear in a file that
+    was not inlined.
     """
-    prefix = (
-        f"gensim_{number}_"  # OpenCL C 1.1 has no `static`, so each source gets names of its own.
+    # OpenCL C 1.1 has no `static`, so each linked source needs unique function names.
+    prefix = f"gensim_{number}_"
+    macros = "".join(
+        f"#undef {name}\n#define {name} gensim_{name}\n" for name in _WORK_ITEM_FUNCTIONS
     )
-    macros = "".join(f"#undef {name}\n#define {name} gensim_{name}\n" for name in _REPLACED)
-    head = (definitions + _code("replay.cl") + macros).replace("gensim_", prefix)
-    return head + _MENTION.sub(
-        lambda found: prefix + found[0] if found["name"] else found[0], source
+    head = (definitions + _read_cl_file("replay.cl") + macros).replace("gensim_", prefix)
+    return head + _WORK_ITEM_FUNCTION_USE.sub(
+        lambda match: prefix + match[0] if match["name"] else match[0], source
     )
 
 
 @cache
-def _code(name: str) -> str:
+def _read_cl_file(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
-def _through_offsets(run: Simulation) -> list[BackendLaunch] | None:
-    """Packs the sizes into the host's offsets, unless a group loses lanes or one is too big."""
-    payload, launches = run.batches[0].payload, []
-    for part, execution in zip(run.outcome.parts, run.executions, strict=True):
+def _replay_with_offsets(simulation: Simulation) -> list[BackendLaunch] | None:
+    """Returns backend launches whose global offsets encode the sizes of the original launch.
+
+    Returns None if a work-group does not run all its work-items, or a value cannot be encoded.
+    """
+    payload, launches = simulation.batches[0].payload, []
+    for part, execution in zip(simulation.outcome.parts, simulation.executions, strict=True):
         if execution.walk.group_count and sum(map(volume, execution.local_boxes)) != prod(
             part.local
         ):
@@ -101,13 +115,13 @@ def _through_offsets(run: Simulation) -> list[BackendLaunch] | None:
                     payload.offset[axis],
                     enqueued,
                     groups.start > 0,
-                    axis < len(run.launch.global_size),
+                    axis < len(simulation.launch.global_size),
                 )
                 fields = list(
                     zip(
                         values,
-                        _FIELDS.values(),
-                        accumulate(_FIELDS.values(), initial=0),
+                        _OFFSET_FIELD_BITS.values(),
+                        accumulate(_OFFSET_FIELD_BITS.values(), initial=0),
                         strict=False,
                     )
                 )
@@ -125,11 +139,11 @@ def _through_offsets(run: Simulation) -> list[BackendLaunch] | None:
     return launches
 
 
-def _through_tables(run: Simulation) -> tuple[list[BackendLaunch], str]:
+def _replay_with_tables(simulation: Simulation) -> tuple[list[BackendLaunch], str]:
     launches = []
     boxes: list[tuple[int, ...]] = []
     lanes: list[Triple] = []
-    for part, execution in zip(run.outcome.parts, run.executions, strict=True):
+    for part, execution in zip(simulation.outcome.parts, simulation.executions, strict=True):
         live = [local_id for box in execution.local_boxes for local_id in points(box)]
         for xs, ys, zs in execution.walk.group_boxes if live else ():
             launches.append(
@@ -142,15 +156,15 @@ def _through_tables(run: Simulation) -> tuple[list[BackendLaunch], str]:
             )
             boxes.append((xs.start, ys.start, zs.start, *part.local, len(lanes)))
         lanes += live
-    payload = run.batches[0].payload
+    payload = simulation.batches[0].payload
     sizes = [
         payload.enqueued_local,
         payload.global_size,
         payload.offset,
-        (len(run.launch.global_size), 0, 0),
+        (len(simulation.launch.global_size), 0, 0),
     ]
     tables = _table("ulong gensim_launch[][3]", sizes) + _table("ulong gensim_boxes[][7]", boxes)
-    return launches, tables + _table("ushort gensim_lanes[][3]", lanes) + _code(
+    return launches, tables + _table("ushort gensim_lanes[][3]", lanes) + _read_cl_file(
         "replay_from_tables.cl"
     )
 

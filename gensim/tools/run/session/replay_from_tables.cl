@@ -1,6 +1,8 @@
-// The host's offset chooses a box of groups, and each of its groups has one item for each live lane.
-// replay.py puts three tables before this: gensim_launch has the enqueued local size, the global size, the offset and
-// the dimensions; gensim_boxes has each box's first group, local size and first lane; gensim_lanes has local ids.
+// Work-item functions that read their values from tables. The backend's global offset selects a box of work-groups, and
+// each backend work-group has one work-item for each active SIMD lane. replay.py prepends three tables:
+//   gensim_launch: the enqueued local size, the global size, the global offset and the number of dimensions.
+//   gensim_boxes: each box's first work-group id, its local size, and its first index into gensim_lanes.
+//   gensim_lanes: the local id of each active lane.
 #define GENSIM_BOX(column, d) gensim_boxes[get_global_offset(0)][3 * (column) + (d)]
 size_t gensim_get_enqueued_local_size(uint __d) { return __d < 3 ? gensim_launch[0][__d] : 1; }
 size_t gensim_get_global_size(uint __d) { return __d < 3 ? gensim_launch[1][__d] : 1; }

@@ -1,6 +1,4 @@
-"""Counts how often each launch and failure occurs, and finds the lines of a Python program that it
-comes from.
-"""
+"""Counts each launch and failure, and finds the lines of a Python program that caused it."""
 
 import os
 import re
@@ -21,50 +19,52 @@ from gensim.tools.run.layer.calls import Locate
 Occurrence = LaunchRecord | FailedBuild | RefusedCall
 Kind = TypeVar("Kind", LaunchRecord, FailedBuild, RefusedCall)
 
-_INSTALLED = re.compile(r"/(?:site|dist)-packages/|/lib(?:64)?/python3[.\d]*t?/")
-_BINDING = re.compile(
-    r"/pyopencl/|/pytools/|^<(?!string>|stdin>)"
-)  # pyopencl generates code under such names.
+_INSTALLED_FRAME = re.compile(r"/(?:site|dist)-packages/|/lib(?:64)?/python3[.\d]*t?/")
+# Matches pyopencl's stack frames. The code that it generates has file names in angle brackets.
+_PYOPENCL_FRAME = re.compile(r"/pyopencl/|/pytools/|^<(?!string>|stdin>)")
 
 
-def users_line(frames: Sequence[str]) -> str:
-    """Chooses the innermost frame that is the user's own; in an installed program, the one that
-    called pyopencl.
+def user_source_line(frames: Sequence[str]) -> str:
+    """Returns the innermost stack frame that is in the user's code, as FILE:LINE.
+
+    If all the code is in installed packages, returns the frame that called pyopencl.
     """
-    callers = [frame for frame in frames if not _BINDING.search(frame)] or frames
-    line = next((frame for frame in callers if not _INSTALLED.search(frame)), callers[0])
+    callers = [frame for frame in frames if not _PYOPENCL_FRAME.search(frame)] or frames
+    line = next((frame for frame in callers if not _INSTALLED_FRAME.search(frame)), callers[0])
     return os.path.relpath(line) if Path(line).is_relative_to(os.getcwd()) else line
 
 
 class Tally:
-    """Numbers all that occurs. The layer counts its repeats under those numbers."""
+    """Numbers and counts each distinct launch and failure.
+
+    The layer uses the same numbers to count the repeats that it answers from its cache.
+    """
 
     def __init__(self) -> None:
         self._numbers: dict[Occurrence | tuple[int, str], int] = {}
-        """A pair is an occurrence's number with one of its lines."""
+        """The number of each occurrence, and of each (occurrence number, source line) pair."""
         self._counts: Counter[int] = Counter()
         self._lock = threading.Lock()
 
     def count(self, key: Occurrence | tuple[int, str]) -> int:
-        """Counts one more of it, and gives its number."""
+        """Increments the count of `key`, and returns the number that identifies the key."""
         with self._lock:
             if key not in self._numbers and len(self._numbers) == MAX_DISTINCT_LAUNCHES:
                 raise InputError(
-                    f"the program must make at most {MAX_DISTINCT_LAUNCHES:,} distinct launches, "
-                    "not more"
+                    f"the program exceeded the limit of {MAX_DISTINCT_LAUNCHES:,} distinct launches"
                 )
             number = self._numbers.setdefault(key, len(self._numbers) + 1)
             self._counts[number] += 1
             return number
 
     def locate(self, call: Locate) -> Answer:
-        """Counts a finding under the user's own line among the frames."""
-        return Answer(counter=self.count((call.finding, users_line(call.frames))))
+        """Counts a finding against the line of the user's code that made the call."""
+        return Answer(counter=self.count((call.finding, user_source_line(call.frames))))
 
-    def counted(self, kind: type[Kind], repeats: Mapping[int, int]) -> Iterator[tuple[Kind, int]]:
-        """Gives each occurrence of a kind once for each of its sites, with how often it came from
-        there.
-        """
+    def counts_by_site(
+        self, kind: type[Kind], repeats: Mapping[int, int]
+    ) -> Iterator[tuple[Kind, int]]:
+        """Yields each occurrence of type `kind` once per call site, with its count at that site."""
         with self._lock:
             numbers, counts = dict(self._numbers), self._counts + Counter(repeats)
         lines: dict[int, dict[str, int]] = defaultdict(dict)
