@@ -1,5 +1,5 @@
-// What the benchmark's programs share: a kernel in which each work-item counts its runs, ready to
-// launch.
+// Shared setup for the benchmark programs: a kernel in which each work-item counts how often it
+// runs.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdlib.h>
@@ -8,9 +8,9 @@ typedef struct {
   cl_command_queue queue;
   cl_kernel kernel;
   cl_mem buffer;
-} counting;
+} counting_setup;
 
-static counting start_counting(cl_int *counts, size_t bytes) {
+static counting_setup set_up_counting(cl_int *counts, size_t bytes) {
   const char *source = "kernel void count(global int *counts) { counts[get_global_id(0)]++; }";
   cl_platform_id platform;
   cl_device_id device;
@@ -24,5 +24,5 @@ static counting start_counting(cl_int *counts, size_t bytes) {
   cl_kernel kernel = clCreateKernel(program, "count", NULL);
   cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, counts, NULL);
   clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
-  return (counting){queue, kernel, buffer};
+  return (counting_setup){queue, kernel, buffer};
 }

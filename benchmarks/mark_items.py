@@ -1,6 +1,7 @@
-"""The peer: really runs 1920x1080 at 16x8, marking each item.
+"""The baseline for `dispatch`: runs a 1920x1080 launch in 16x8 work-groups on a real driver.
 
-Arguments: a platform, and the rounds.
+The kernel marks each work-item. The arguments are part of a platform's name and the number of
+rounds. The script prints the median time of a round in seconds.
 """
 
 import sys
@@ -29,7 +30,7 @@ def main(platform_name: str, rounds: int) -> None:
         times.append(time.perf_counter() - start)
     cl.enqueue_copy(queue, marks, buffer)
     if not (marks == rounds).all():
-        sys.exit("the peer did not mark each item once a round")
+        sys.exit("the OpenCL driver did not run each work-item exactly once per round")
     print(median(times))
 
 

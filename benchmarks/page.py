@@ -1,4 +1,4 @@
-"""The calculator's page in Chromium, beside Pyodide alone."""
+"""Measures the web calculator in Chromium, compared with Pyodide alone."""
 
 import gzip
 import shutil
@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from measuring import Row, beside, in_bytes, seconds_each
+from measuring import Row, comparison_row, format_bytes, median_seconds
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from gensim.web.build import build
@@ -29,12 +29,12 @@ LOAD_DIRECTLY = """async () => {
   python.unpackArchive(await (await fetch("packages.zip")).arrayBuffer(), "zip", {extractDir});
   python.runPython("from gensim import Launch, check");
 }"""
-ASK_DIRECTLY = """width => {
+TIME_DIRECT_CHECK = """width => {
   const start = performance.now();
   python.runPython(`check([Launch((${width}, 1080), (16, 16))], "HD 4600")[0].to_dict()`);
   return (performance.now() - start) / 1000;
 }"""
-EDIT = """width => new Promise(resolve => {
+TIME_EDIT = """width => new Promise(resolve => {
   const [field, verdict] = ["global", "verdict"].map(id => document.getElementById(id));
   const start = performance.now();
   const answered = () =>
@@ -53,39 +53,39 @@ def against_bare_pyodide() -> Iterator[Row]:
             for path in Path(folder).rglob("*")
             if path.is_file()
         )
-        yield "page, gzipped", in_bytes(size), "", ""
+        yield "page, gzipped", format_bytes(size), "", ""
         Path(folder, "bare.html").write_text(BARE_PAGE)
         Path(folder, "bare.js").write_text(BARE_WORKER)
         with server_for(Path(folder), 0) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             site = f"http://127.0.0.1:{server.server_port}/"
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            ours = partial(visit, browser, site, "#verdict[aria-busy=false]")
+            calculator = partial(visit, browser, site, "#verdict[aria-busy=false]")
             bare = partial(visit, browser, f"{site}bare.html", "hr")
-            yield beside(
+            yield comparison_row(
                 "page, first live answer / a bare Pyodide start",
-                *seconds_each(ours, bare, rounds=7),
+                *median_seconds(calculator, bare, rounds=7),
             )
-            yield beside(
+            yield comparison_row(
                 "page, an edit's verdict / asking Pyodide directly",
-                *edits(browser.new_page(), site),
+                *median_edit_seconds(browser.new_page(), site),
             )
             server.shutdown()
 
 
-def visit(browser: Browser, address: str, sign: str) -> None:
+def visit(browser: Browser, address: str, ready_selector: str) -> None:
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(address)
-        page.wait_for_selector(sign, state="attached")
+        page.wait_for_selector(ready_selector, state="attached")
 
 
-def edits(page: Page, site: str) -> list[float]:
+def median_edit_seconds(page: Page, site: str) -> list[float]:
     page.goto(site)
     page.evaluate(LOAD_DIRECTLY)
     times = []
     for width in range(1936, 2600, 16):
         page.wait_for_selector("#gpus[aria-busy=false]", state="attached")
-        direct = page.evaluate(ASK_DIRECTLY, width)
-        times.append((page.evaluate(EDIT, width), direct))
+        direct = page.evaluate(TIME_DIRECT_CHECK, width)
+        times.append((page.evaluate(TIME_EDIT, width), direct))
     return [median(column) for column in zip(*times, strict=True)]

@@ -1,6 +1,8 @@
-// Repeats one small command argv[1] times, and prints the most memory that it held, in KiB, and the
-// seconds that the repeats took. argv[2] is "launch"; "set" for a launch after clSetKernelArg;
-// "transfer" for a write and a read; or "build" for a program of 200 KB that is built and released.
+// Repeats one small command argv[1] times. Prints the peak memory use in KiB, and the time that the
+// repeats took in seconds.
+//
+// argv[2] selects the command: "launch"; "set" for a launch after clSetKernelArg; "transfer" for a
+// read and a write; or "build" to build and release a program of 200 KB.
 #include "counting.h"
 #include <stdio.h>
 #include <string.h>
@@ -8,9 +10,9 @@
 #include <time.h>
 
 static double now(void) {
-  struct timespec it;
-  clock_gettime(CLOCK_MONOTONIC, &it);
-  return it.tv_sec + it.tv_nsec / 1e9;
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec + time.tv_nsec / 1e9;
 }
 
 static void build(cl_kernel kernel) {
@@ -24,30 +26,32 @@ static void build(cl_kernel kernel) {
   clReleaseProgram(program);
 }
 
-int main(int count, char **words) {
-  cl_int repeats = atoi(words[1]), launches = 0, counts[64] = {0};
-  char mode = count > 2 ? *words[2] : 'l';
+int main(int argc, char **argv) {
+  cl_int repeats = atoi(argv[1]), launches = 0, counts[64] = {0};
+  char mode = argc > 2 ? *argv[2] : 'l';
   size_t size = 64;
-  counting it = start_counting(counts, sizeof counts);
+  counting_setup setup = set_up_counting(counts, sizeof counts);
   double start = 0;
   for (int n = 0; n <= repeats; n++) {
     if (mode == 's')
-      clSetKernelArg(it.kernel, 0, sizeof it.buffer, &it.buffer);
+      clSetKernelArg(setup.kernel, 0, sizeof setup.buffer, &setup.buffer);
     if (!n || mode == 's' || mode == 'l') {
-      clEnqueueNDRangeKernel(it.queue, it.kernel, 1, NULL, &size, &size, 0, NULL, NULL);
+      clEnqueueNDRangeKernel(setup.queue, setup.kernel, 1, NULL, &size, &size, 0, NULL, NULL);
       launches++;
     } else if (mode == 't') {
-      clEnqueueReadBuffer(it.queue, it.buffer, CL_FALSE, 0, sizeof counts, counts, 0, NULL, NULL);
-      clEnqueueWriteBuffer(it.queue, it.buffer, CL_FALSE, 0, sizeof counts, counts, 0, NULL, NULL);
+      clEnqueueReadBuffer(setup.queue, setup.buffer, CL_FALSE, 0, sizeof counts, counts, 0, NULL,
+                          NULL);
+      clEnqueueWriteBuffer(setup.queue, setup.buffer, CL_FALSE, 0, sizeof counts, counts, 0, NULL,
+                           NULL);
     } else {
-      build(it.kernel);
+      build(setup.kernel);
     }
     if (n % 1000 == 0)
-      clFinish(it.queue);
-    if (!n) // The first launch is part of the start-up.
+      clFinish(setup.queue);
+    if (!n) // The first launch counts as start-up, and is not timed.
       start = now();
   }
-  clEnqueueReadBuffer(it.queue, it.buffer, CL_TRUE, 0, sizeof counts, counts, 0, NULL, NULL);
+  clEnqueueReadBuffer(setup.queue, setup.buffer, CL_TRUE, 0, sizeof counts, counts, 0, NULL, NULL);
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
   printf("%ld %f\n", usage.ru_maxrss, now() - start);

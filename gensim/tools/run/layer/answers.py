@@ -1,8 +1,12 @@
-"""What a session answers to the calls of calls.py: how the call ends, and what the layer is to do.
+"""The answers that a session sends to the layer for the calls in calls.py.
 
-The layer's C structs are made from these classes. There, a reply is the member of the answer that
-has its class's name in lower case, such as `answer->backend_command`, and is all zeros if it is
-None.
+An answer contains the call's result and instructions for the layer. The backend is the OpenCL
+driver that does the computing. A token is the number that identifies a program, kernel or memory
+object between the layer and Python.
+
+The layer's C structs are generated from these classes. In C, a reply is the member of the answer
+that is named after its class in snake case, such as `answer->backend_command`. That member is all
+zeros if the reply is None.
 """
 
 from typing import NamedTuple
@@ -14,96 +18,110 @@ from .calls import Signed, Texts
 
 
 class ChosenPlatform(NamedTuple):
-    """Replies to `ChoosePlatform`."""
+    """The reply to `ChoosePlatform`: the OpenCL platform to use as the backend."""
 
     place: int
-    """Among the names that were given."""
+    """The index of the chosen platform in `ChoosePlatform.names`."""
 
 
 class QueryResult(NamedTuple):
-    """Replies to a `Query`."""
+    """The reply to `Query`: the value that a clGet...Info call returns."""
 
     value: bytes = b""
     is_from_backend: bool = False
-    """There is no value, as the host is to answer."""
+    """Whether the layer must pass the query to the backend and ignore `value`."""
 
 
 class ImageFormat(NamedTuple):
-    """OpenCL's cl_image_format."""
+    """An image's channel order and channel type, as in OpenCL's cl_image_format."""
 
     order: int
     channel_type: int
 
 
 class ShownFormats(NamedTuple):
-    """Replies to `GetFormats`."""
+    """The reply to `GetFormats`: the image formats that the program sees as supported."""
 
     formats: tuple[ImageFormat, ...]
 
 
 class FoundFunction(NamedTuple):
-    """Replies to `GetFunction`. With neither field set, the program gets NULL."""
+    """The reply to `GetFunction`: who provides an extension function.
+
+    If neither field is set, the program gets NULL as the function's address.
+    """
 
     is_loaders: bool = False
-    """The loader has it, and leads its calls through the layer."""
+    """Whether the OpenCL loader provides the function and routes its calls through the layer."""
     is_beignets: bool = False
+    """Whether the function is an extension that only Beignet provides."""
 
 
 class ImageCopy(NamedTuple):
-    """The layout of a copy that the layer makes of a mapped image, so that it has Beignet's."""
+    """The layout of the copy that the layer returns when the program maps an image.
+
+    The copy gives the mapping Beignet's row and slice pitches instead of the backend's.
+    """
 
     row_pitch: int = 0
     slice_pitch: int = 0
     size: int = 0
-    """It is 0 if no copy is to be made."""
+    """The size of the copy in bytes, or 0 if the layer must not make a copy."""
     is_written_back: bool = False
 
 
 class MemoryUse(NamedTuple):
-    """The bytes that a command uses, counted in the whole that their memory is a part of."""
+    """A range of bytes that a command reads or writes.
+
+    For a sub-buffer, or an image made from a buffer, the range is relative to the parent buffer.
+    """
 
     memory: int
-    """A token, or 0 for the host's memory, counted from the command's pointer."""
+    """The memory object's token, or 0 for host memory, whose range is relative to the pointer."""
     start: int
     end: int
     writes: bool
     is_copied: bool = False
-    """They are read in the call itself, whenever the command runs."""
+    """Whether Beignet copies the bytes during the enqueue call, however late the command runs."""
 
 
 class BackendCommand(NamedTuple):
-    """Replies to a `Command`."""
+    """The reply to `Command`: how Beignet schedules the command, and which memory it accesses."""
 
     is_empty: bool = False
-    """It does nothing, so the host is to get only a marker."""
+    """Whether the command does nothing, so that the layer enqueues only a marker on the backend."""
     is_on_cpu: bool = False
-    """Beignet carries it out itself, and does not hand it to the GPU."""
+    """Whether Beignet executes the command on the CPU instead of submitting it to the GPU."""
     uses_host_memory: bool = False
     skips_queue: bool = False
-    """It is carried out at once if its events have ended, whatever else is in the queue."""
+    """Whether the command runs as soon as its wait list has completed, ignoring queue order."""
     waits_for_all: bool = False
-    """It waits for every earlier command of its queue."""
+    """Whether the command waits for every earlier command in its queue."""
     is_barrier: bool = False
-    """Every later command of its queue waits for it."""
+    """Whether every later command in the queue waits for this command."""
     uses: tuple[MemoryUse, ...] = ()
     image_copy: ImageCopy = ImageCopy()
 
 
 class MemoryTraits(NamedTuple):
-    """What the layer is to know of a memory object."""
+    """The properties of a memory object that the layer needs to track accesses to it."""
 
     start: int
-    """With `end`, its bytes in the whole that it is a part of."""
+    """The offset of the object's first byte in its parent buffer, or 0 if it has no parent."""
     end: int
     is_read_only: bool
     is_shared: bool
-    """The GPU works on the host's own pages."""
+    """Whether the GPU accesses the pages of host memory directly, without a copy."""
     is_watched: bool
-    """Each launch that uses it is to be told of."""
+    """Whether the layer must send `UseMemory` for each launch that uses this memory object."""
 
 
 class NewMemory(NamedTuple):
-    """Replies to `NewBuffer`, `NewSubBuffer`, `NewSvm` and `Image`."""
+    """The reply to `NewBuffer`, `NewSubBuffer`, `NewSvm` and `Image`.
+
+    It contains the new memory object's token and the values to create the object with on the
+    backend.
+    """
 
     token: int
     traits: MemoryTraits
@@ -113,58 +131,59 @@ class NewMemory(NamedTuple):
 
 
 class BackendSource(NamedTuple):
-    """Replies to `NewSource`."""
+    """The reply to `NewSource`: the new program's token, and the source to pass to the backend."""
 
     token: int
     text: str
 
 
 class BinaryTrailer(NamedTuple):
-    """Replies to `GiveBinary`."""
+    """The reply to `GetBinaryTrailer`: the bytes to append to the backend's program binary."""
 
     content: bytes
 
 
 class BackendBinary(NamedTuple):
-    """Replies to `LoadBinary`."""
+    """The reply to `LoadBinary`: the new program's token, and the binary size for the backend."""
 
     token: int
     size: int
-    """How many of the binary's first bytes are the host's."""
+    """The size of the backend's own binary, which comes before gensim's trailer."""
 
 
 class BackendBuild(NamedTuple):
-    """Replies to `Build` and `LinkPrograms`. There is none if the call never reaches a compiler.
+    """The reply to `Build` and `LinkPrograms`: how the backend must build the program.
 
-    As a reply to `BackendReturned`, it asks for the failed build to be tried with these options.
+    There is no reply if the call never reaches a compiler. As a reply to `BackendReturned`, this
+    record asks the layer to retry the failed build with these options.
     """
 
     is_attempted: bool = True
-    """It tells this reply from none."""
+    """Always true. C code tests it to distinguish this reply from a missing, all-zero reply."""
     token: int = 0
     options: str = ""
-    """For the host's compiler."""
+    """The build options for the backend's compiler."""
     log: str = ""
-    """That of Beignet's compiler."""
+    """The build log of Beignet's compiler."""
 
 
 class KnownKernel(NamedTuple):
-    """Replies to `NewKernel`."""
+    """The reply to `NewKernel`: the kernel's token, and how a launch uses each argument."""
 
     token: int
     arguments: tuple[ArgumentUse, ...]
     other_arguments: ArgumentUse
-    """What holds for the rest, which is all of them if Beignet's compiler has not been asked."""
+    """The default for arguments beyond `arguments`, which is empty without Beignet's compiler."""
 
 
 class BackendArgument(NamedTuple):
-    """Replies to `SetArgument`, if the host is to be given another size."""
+    """The reply to `SetArgument` when the backend must get a different argument size."""
 
     size: int
 
 
 class KernelNames(NamedTuple):
-    """Replies to `ListKernels`, in Beignet's order."""
+    """The reply to `ListKernels`: the names of a program's kernels, in Beignet's order."""
 
     number: int
     names: Texts
@@ -172,38 +191,38 @@ class KernelNames(NamedTuple):
 
 
 class NumberedPlace(NamedTuple):
-    """Replies to `Place`."""
+    """The reply to `RegisterCallSite`: the number that identifies the call site."""
 
     number: int
 
 
 class BackendLaunch(NamedTuple):
-    """The sizes of one call of the host's clEnqueueNDRangeKernel."""
+    """The sizes for one call of the backend's clEnqueueNDRangeKernel."""
 
     dimensions: int
     offset: Triple
     global_size: Triple
     local_size: Triple
-    """Zeros leave it to the host."""
+    """The local size, or all zeros to let the backend choose it."""
 
 
 class BackendLaunches(NamedTuple):
-    """Replies to `Enqueue`."""
+    """The reply to `Enqueue`: the launches that the backend runs for the program's launch."""
 
     launches: tuple[BackendLaunch, ...]
-    """With none, the host is to get only a marker."""
+    """The launches to run in order. If there are none, the layer enqueues only a marker."""
     replay: int
-    """The number for `GetReplay`, or 0 if the program's own kernel is to run."""
+    """The number to send in `GetReplay`, or 0 if the program's own kernel runs unchanged."""
     local_bytes: int
-    """Of the `__local` arguments, for a later `Query`."""
+    """The total size of the `__local` arguments, which the layer sends in a later `Query`."""
 
 
 class ReplaySources(NamedTuple):
-    """Replies to `GetReplay`. Several sources are to be linked."""
+    """The reply to `GetReplay`: the sources to build, and to link if there are several."""
 
     sources: Texts
     options: Texts
-    """For each source."""
+    """The build options for each source."""
 
 
 Reply = (
@@ -214,25 +233,25 @@ Reply = (
 
 
 class Answer(NamedTuple):
-    """What every call gets. The default lets it go ahead."""
+    """The session's answer to any call from the layer. The defaults let the call proceed."""
 
     status: Signed = 0
-    """If it is not 0, the call returns it, and the host is not asked."""
+    """The OpenCL error code. If it is not 0, the call returns it without reaching the backend."""
     exit_status: int = 0
-    """If it is not 0, the program exits with it."""
+    """The exit status with which the layer ends the program, or 0 to continue."""
     signal: int = 0
-    """If it is not 0, the program dies of it."""
+    """The signal with which the layer terminates the program, or 0 to continue."""
     may_remember: bool = True
-    """The same call will get the same answer, so it need not be sent again."""
+    """Whether the layer may cache this answer and reuse it for identical calls."""
     outdates_others: bool = False
-    """The layer is to forget the answers that it has."""
+    """Whether the layer must discard all the answers that it has cached."""
     counter: int = 0
-    """Where the layer is to count the call's repeats, if anywhere."""
+    """The index of the shared counter in which the layer counts cache hits, or 0 for none."""
     finding: int = 0
-    """If the call is a finding, its number for `Locate`."""
+    """The number of the finding that the call caused, to send in `LocateFinding`, or 0."""
     reply: Reply | None = None
 
     @property
     def ends_call(self) -> bool:
-        """Whether the call is refused, or the program dies in it."""
+        """Whether the call returns an error or crashes the program."""
         return bool(self.status or self.signal)

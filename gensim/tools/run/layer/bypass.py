@@ -1,4 +1,4 @@
-"""Notices a process that uses OpenCL without the layer, as one with a cleared environment does."""
+"""Detects processes that use OpenCL without the layer, as happens with a cleared environment."""
 
 from collections.abc import Collection, Iterable
 from functools import cache
@@ -15,55 +15,62 @@ from gensim.tools.run.processes import (
 
 
 def is_driver(path: str) -> bool:
-    """Tells an OpenCL driver by its content, as anything may have named it to the loader."""
-    # A loader and gensim's layer have the first name too, and the names of their own variables.
+    """Returns whether a library is an OpenCL driver.
+
+    The file's content decides, because there are many ways to register a driver with the loader.
+    """
+    # Loaders and gensim's layer contain this symbol too. Unlike a driver, they also contain the
+    # names of their environment variables.
     return file_has(path, b"clIcdGetPlatformIDsKHR") and not any(
         file_has(path, variable) for variable in (b"OCL_ICD_", b"GENSIM_SESSION")
     )
 
 
 class BypassWatch:
-    """Keeps the libraries of each process that has not called gensim, for as long as it lives."""
+    """Tracks the libraries loaded by each running process that has not called gensim."""
 
     def __init__(self, callers: Collection[Executable]) -> None:
         self._callers, self._is_driver = callers, cache(is_driver)
-        self._silent: dict[Executable, tuple[str, set[str]]] = {}
-        self._bypassing: list[str] = []
-        self._sizes: dict[Executable, bytes] = {}
+        self._non_callers: dict[Executable, tuple[str, set[str]]] = {}
+        self._bypassing_names: list[str] = []
+        self._mapped_sizes: dict[Executable, bytes] = {}
         self.replaced: set[int] = set()
-        """The processes that called gensim, and then went on as another executable."""
+        """The ids of processes last seen running an executable that has not called gensim.
+
+        If such a process called gensim earlier, it has since started another executable with exec.
+        """
 
     def look(self, pids: Iterable[int]) -> None:
-        """Notes the libraries of the program's processes."""
-        executables = {each for each in map(executable_of, pids) if each.start}
+        """Records the libraries of the running processes, and checks processes that have ended."""
+        executables = {running for running in map(executable_of, pids) if running.start}
         for executable in executables:
-            # A fork has its parent's start, and its layer too.
+            # A forked child has the same `start` as its parent, and inherits the layer.
             if any(executable.start == caller.start for caller in list(self._callers)):
-                self._silent.pop(executable, None)
+                self._non_callers.pop(executable, None)
                 self.replaced.discard(executable.pid)
                 continue
-            # It has the same libraries for as long as its address space has the same size.
+            # The libraries are unchanged as long as the address space keeps its size.
             size = mapped_size_of(executable.pid)
-            if executable in self._silent and size == self._sizes[executable]:
+            if executable in self._non_callers and size == self._mapped_sizes[executable]:
                 continue
             name, libraries = name_of(executable.pid), libraries_of(executable.pid)
             if executable_of(executable.pid) == executable:
-                self._sizes[executable] = size
-                self._silent.setdefault(executable, (name, set()))[1].update(libraries)
+                self._mapped_sizes[executable] = size
+                self._non_callers.setdefault(executable, (name, set()))[1].update(libraries)
                 self.replaced.add(executable.pid)
-        # A loader opens the drivers before the layers, so a process is judged only once it is over.
-        for executable in self._silent.keys() - executables:
-            del self._sizes[executable]
-            name, libraries = self._silent.pop(executable)
+        # A loader opens drivers before layers, so check a process only after it has ended.
+        for executable in self._non_callers.keys() - executables:
+            del self._mapped_sizes[executable]
+            name, libraries = self._non_callers.pop(executable)
             if executable not in self._callers and any(map(self._is_driver, libraries)):
-                self._bypassing.append(name)
+                self._bypassing_names.append(name)
 
     def gaps(self) -> list[str]:
-        """Gives a gap if any process had an OpenCL driver and never called gensim."""
+        """Returns a message if any process loaded an OpenCL driver but never called gensim."""
         self.look(())
-        gap = (
-            f"A process ({listed(self._bypassing)}) used OpenCL without gensim's layer, so none "
-            "of its calls was seen. Its environment was cleared, it opens a driver itself, or it "
-            "has a loader of its own that is too old for layers."
+        message = (
+            f"A process ({listed(self._bypassing_names)}) used OpenCL without gensim's layer, so "
+            "none of its calls were checked. Its environment was cleared, it opens a driver "
+            "directly, or it has its own OpenCL loader that is too old for layers."
         )
-        return [gap] if self._bypassing else []
+        return [message] if self._bypassing_names else []

@@ -1,7 +1,8 @@
-"""What the layer can ask a session or tell it. answers.py has what comes back.
+"""The requests and notifications that the layer sends to a session. answers.py has the answers.
 
-The layer's C structs are made from these classes, so a field has the same name on both sides. A
-token is the session's number for a program, a kernel or a memory object, and 0 for an unknown one.
+The layer's C structs are generated from these classes, so a field has the same name on both sides.
+The backend is the OpenCL driver that does the computing. A token is the number that identifies a
+program, kernel or memory object between the layer and Python. It is 0 for an unknown object.
 """
 
 from typing import Annotated, NamedTuple
@@ -18,56 +19,56 @@ Signed = Annotated[int, "may be negative"]
 
 
 class ChoosePlatform(NamedTuple):
-    """Asks which of the host's platforms is to compute."""
+    """A request to choose which of the installed OpenCL platforms is the backend."""
 
     names: Texts
-    """One with no device has an empty name."""
+    """The name of each platform. A platform without a device has an empty name."""
     versions: Texts = ()
 
 
 class GetDevices(NamedTuple):
-    """clGetDeviceIDs."""
+    """A call of clGetDeviceIDs."""
 
     device_type: int
 
 
 class Query(NamedTuple):
-    """One of the clGet...Info calls."""
+    """A call of one of the clGet...Info functions."""
 
     function: str
     code: int
     token: int = 0
-    """Of the kernel or the memory object that it is about."""
+    """The token of the kernel or memory object that is queried."""
     local_bytes: int = 0
-    """Of the `__local` arguments in the kernel's last launch."""
+    """The total size of the `__local` arguments in the kernel's last launch."""
     was_awaited: bool = False
-    """The program has waited for the event that it is about."""
+    """Whether the program has waited for the event that is queried."""
 
 
 class GetFormats(NamedTuple):
-    """clGetSupportedImageFormats."""
+    """A call of clGetSupportedImageFormats."""
 
     flags: int
 
 
 class GetFunction(NamedTuple):
-    """Asks for the address of an extension's function."""
+    """A request for the address of an extension function."""
 
     name: str
 
 
 class CallExtension(NamedTuple):
-    """The program has called a function that only Beignet has, through its address."""
+    """A notification that the program called an extension function that only Beignet has."""
 
 
 class Enter(NamedTuple):
-    """A call whose arguments no rule looks at."""
+    """A call of an OpenCL function that is checked by name only, as no rule needs its arguments."""
 
     function: str
 
 
 class Command(NamedTuple):
-    """One of the clEnqueue calls, other than a launch."""
+    """A call of one of the clEnqueue functions, other than a kernel launch."""
 
     function: str
     transfer: Transfer = Transfer()
@@ -77,68 +78,74 @@ class Command(NamedTuple):
 
 
 class FlushHeld(NamedTuple):
-    """Tells of a call on a queue in which a command waits for a user event that is not set."""
+    """A notification of a flush or wait on a queue that is blocked by an unset user event."""
 
     function: str
 
 
 class BackendReturned(NamedTuple):
-    """Tells of a call that the host failed, or of the end of one of its builds."""
+    """A notification that a call failed on the backend, or that a backend build has finished."""
 
     function: str
     status: Signed
     kernel: int = 0
     program: int = 0
     log: str = ""
-    """Of a failed build."""
+    """The backend's build log, if a build failed."""
     image_format: str = ""
-    """Of an image that it could not make."""
+    """The format of the image, if the backend could not create an image."""
 
 
 class NewContext(NamedTuple):
-    """clCreateContext or clCreateContextFromType."""
+    """A call of clCreateContext or clCreateContextFromType."""
 
     properties: Numbers
-    """Names and values in turn, as OpenCL has them, without the closing zero."""
+    """Alternating property names and values, as in OpenCL, without the terminating zero."""
     has_data_without_callback: bool = False
     device_count: int = 1
 
 
 class NewQueue(NamedTuple):
-    """clCreateCommandQueue, with its flags as a property, or the call that takes properties."""
+    """A call of clCreateCommandQueue or clCreateCommandQueueWithProperties.
+
+    The flags of clCreateCommandQueue are sent as the property CL_QUEUE_PROPERTIES.
+    """
 
     function: str
     properties: Numbers
 
 
 class NewSampler(NamedTuple):
-    """clCreateSampler, with its modes as properties, or the call that takes properties."""
+    """A call of clCreateSampler or clCreateSamplerWithProperties.
+
+    The addressing and filter modes of clCreateSampler are sent as properties.
+    """
 
     function: str
     properties: Numbers
 
 
 class NewBuffer(NamedTuple):
-    """clCreateBuffer."""
+    """A call of clCreateBuffer."""
 
     flags: int
     size: int
     pointer: Pointer = NULL
     place_in_page: int = 0
-    """Of the pointer."""
+    """The offset of the host pointer within its memory page."""
 
 
 class NewSubBuffer(NamedTuple):
-    """clCreateSubBuffer."""
+    """A call of clCreateSubBuffer."""
 
     parent: int
     flags: int
     region: Numbers
-    """An origin and a size, or nothing if the call gives no region."""
+    """The origin and size of the sub-buffer, or empty if the call specifies no region."""
 
 
 class NewSvm(NamedTuple):
-    """clSVMAlloc."""
+    """A call of clSVMAlloc."""
 
     flags: int
     size: int
@@ -146,63 +153,66 @@ class NewSvm(NamedTuple):
 
 
 class NewSource(NamedTuple):
-    """clCreateProgramWithSource."""
+    """A call of clCreateProgramWithSource."""
 
     text: str
     backend_extensions: str
     loses_strings: bool = False
-    """The length of a string takes in a NUL, at which the text ends, and more strings follow."""
+    """Whether source strings were dropped because an earlier string's length included a NUL."""
 
 
 class GiveBinary(NamedTuple):
-    """Asks what to put after the host's binary, so that it leads back to its source."""
+    """A request for the bytes to append to the backend's program binary.
+
+    These bytes let gensim find the source again when the program loads that binary.
+    """
 
     program: int
 
 
 class LoadBinary(NamedTuple):
-    """clCreateProgramWithBinary."""
+    """A call of clCreateProgramWithBinary."""
 
     binary: bytes
     backend_extensions: str
 
 
 class Released(NamedTuple):
-    """Tells that nothing refers to a program or a memory object any more."""
+    """A notification that the last reference to a program or memory object was released."""
 
     token: int
 
 
 class Build(NamedTuple):
-    """clBuildProgram or clCompileProgram."""
+    """A call of clBuildProgram or clCompileProgram."""
 
     function: str
     program: int
     options: str
     folder: str
-    """The process's current one."""
+    """The current working directory of the calling process."""
     variables: Texts
-    """Those of its environment that begin with OCL_, each as NAME=VALUE."""
+    """The process's environment variables that begin with OCL_, each as NAME=VALUE."""
     header_names: Texts = ()
     headers: Numbers = ()
     references: int = 1
     ignores_children: bool = False
-    """The process ignores SIGCHLD."""
+    """Whether the calling process ignores SIGCHLD."""
 
 
 class LinkPrograms(NamedTuple):
-    """clLinkProgram."""
+    """A call of clLinkProgram."""
 
     options: str
     programs: Numbers
 
 
 class NewKernel(NamedTuple):
-    """clCreateKernel, after the host has tried it."""
+    """A call of clCreateKernel, sent after the backend has tried to create the kernel."""
 
     program: int
     builds: int
-    """How often the program has been built, as a kernel of the same name may then differ."""
+    """How many times the program has been built. A rebuild may change a kernel of the same name."""
     name: str
     backend_status: Signed
     required_local: Numbers
@@ -210,17 +220,17 @@ class NewKernel(NamedTuple):
 
 
 class ListKernels(NamedTuple):
-    """clCreateKernelsInProgram, or the query for the names of a program's kernels."""
+    """A call of clCreateKernelsInProgram, or a query for CL_PROGRAM_KERNEL_NAMES."""
 
     function: str
     program: int
     builds: int
     backend_names: str
-    """Parted by semicolons."""
+    """The kernel names that the backend reports, separated by semicolons."""
 
 
 class SetArgument(NamedTuple):
-    """clSetKernelArg or clSetKernelArgSVMPointer."""
+    """A call of clSetKernelArg or clSetKernelArgSVMPointer."""
 
     kernel: int
     position: int
@@ -229,14 +239,14 @@ class SetArgument(NamedTuple):
 
 
 class SizedArgument(NamedTuple):
-    """An argument that was given a size and no value, as a `__local` one is."""
+    """A kernel argument that was set with a size but no value, as a `__local` argument is."""
 
     position: int
     size: int
 
 
 class Enqueue(NamedTuple):
-    """clEnqueueNDRangeKernel or clEnqueueTask. A size that is NULL is empty."""
+    """A call of clEnqueueNDRangeKernel or clEnqueueTask. A NULL size or offset is sent as ()."""
 
     kernel: int
     dimensions: int
@@ -245,14 +255,14 @@ class Enqueue(NamedTuple):
     offset: Numbers
     valueless: tuple[SizedArgument, ...]
     unset: Numbers
-    """The positions of the arguments that have not been set."""
+    """The indices of the kernel arguments that have not been set."""
     wait_list: WaitList = "sound"
     null_pointers: Numbers = ()
-    """The positions of the pointers that the kernel uses, and that are NULL."""
+    """The indices of the pointer arguments that are NULL although the kernel uses them."""
 
 
 class MemoryArgument(NamedTuple):
-    """An argument that is a memory object, or a pointer into shared virtual memory."""
+    """A kernel argument that is a memory object or a pointer into shared virtual memory (SVM)."""
 
     position: int
     memory: int
@@ -260,54 +270,62 @@ class MemoryArgument(NamedTuple):
 
 
 class UseMemory(NamedTuple):
-    """Tells that a launch uses memory that is watched, or a pointer into the middle of SVM."""
+    """A request to check the memory arguments of a launch.
+
+    The layer sends only memory objects whose `MemoryTraits` ask for this check, and pointers into
+    the middle of an SVM allocation.
+    """
 
     kernel: int
     arguments: tuple[MemoryArgument, ...]
 
 
 class GetReplay(NamedTuple):
-    """Asks for the sources of a replay: the program that runs exactly what the walkers would."""
+    """A request for the sources of a replay.
+
+    A replay is a version of the OpenCL program that makes the backend run exactly the work-items
+    that the GPU's walker commands would run.
+    """
 
     replay: int
 
 
 class Locate(NamedTuple):
-    """Tells where a Python program was when it made the call that has a finding."""
+    """A notification of the Python stack at a call that caused a finding."""
 
     finding: int
     frames: Texts
-    """Each is FILE:LINE, and the innermost is first."""
+    """The Python stack frames, each as FILE:LINE, with the innermost first."""
 
 
 class Place(NamedTuple):
-    """Asks for a number for the call that is under way, by which a `Clash` can name it."""
+    """A request for a number that identifies the current call's site in a later `Conflict`."""
 
     function: str
     kernel: int
     frames: Texts
-    """As for `Locate`."""
+    """The Python stack frames, each as FILE:LINE, with the innermost first."""
 
 
 class Clash(NamedTuple):
-    """Tells that a call has met a command that the program has not seen end."""
+    """A notification that a call conflicts with a command that the program has not waited for."""
 
     kind: ClashKind
     earlier: int
-    """The `Place` of the command, or of the call that set its callback."""
+    """The call site number of the earlier command, or of the call that set its callback."""
     later: int
     memory: int = 0
-    """The token of what is freed under the GPU."""
+    """The token of the memory object that is freed while the GPU may still use it."""
     has_destructor: bool = False
-    """The program is told when that memory is freed."""
+    """Whether the program has set a destructor callback on the freed memory object."""
     keeps_order: bool = False
-    """As in the queue's `QueueBehaviour`."""
+    """Whether Beignet really runs the queue's commands in order, as in `QueueBehaviour`."""
     has_unsubmitted: bool = False
-    """The queue has commands that only its thread can submit."""
+    """Whether the queue has commands that only Beignet's queue thread can submit."""
 
 
 class LongChain(NamedTuple):
-    """Tells that a chain of events has reached the `longest_chain` of its queue."""
+    """A notification that a chain of dependent events has reached its queue's `longest_chain`."""
 
 
 Call = (

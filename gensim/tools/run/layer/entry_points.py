@@ -1,6 +1,6 @@
-"""The functions that the layer puts in place of the host's."""
+"""The OpenCL functions that the layer intercepts."""
 
-# Each has code of its own in the layer, as layer_NAME.
+# The layer implements each of these functions in C, as layer_NAME.
 OWN_FUNCTIONS = """
 clGetPlatformIDs clGetDeviceIDs clCreateContext clCreateContextFromType clCreateCommandQueue
 clCreateCommandQueueWithProperties clFlush clFinish clRetainCommandQueue clReleaseCommandQueue
@@ -30,8 +30,9 @@ clGetImageInfo clGetPipeInfo clGetSamplerInfo clGetProgramInfo clGetProgramBuild
 clGetKernelArgInfo clGetKernelWorkGroupInfo clGetEventInfo clGetEventProfilingInfo
 """.split()
 
-# The session's answer ends each of these, as no Beignet has them or lets them succeed, or no
-# host can stand in for it. So the layer needs only their names.
+# These functions never reach the backend, so the layer only sends their names to the session. For
+# each function, either no Beignet revision has it or lets it succeed, or no backend can simulate
+# it.
 ANSWERED_FUNCTIONS = """clCreateSubDevices clSetCommandQueueProperty clCreateSubDevicesEXT
 clRetainDeviceEXT clReleaseDeviceEXT clCreateFromGLBuffer clCreateFromGLTexture
 clCreateFromGLTexture2D clCreateFromGLTexture3D clCreateFromGLRenderbuffer clGetGLObjectInfo

@@ -1,4 +1,4 @@
-"""Writes protocol.h: the C structs of calls and answers, with the functions that carry them."""
+"""Generates protocol.h: the C structs for calls and answers, and the functions that encode them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,36 +6,36 @@ from typing import Any, get_args
 
 from .answers import Answer
 from .entry_points import ANSWERED_FUNCTIONS, OWN_FUNCTIONS
-from .protocol import CALLS, REPLIES, fields_of, form_of
+from .protocol import CALLS, REPLIES, encoding_of, fields_of
 
 
 def c_header() -> str:
-    """Gives the text of protocol.h."""
+    """Returns the text of protocol.h."""
     calls, replies = list(_records_in(CALLS)), list(_records_in(REPLIES))
     lines = [*map(_struct, dict.fromkeys([*calls, *replies]))]
     lines += [_put_function(record) for record in dict.fromkeys(calls)]
     lines += [_take_function(record) for record in dict.fromkeys(replies)]
-    lines += [f"enum {{ PLACE_OF_{call.__name__} = {place} }};" for place, call in enumerate(CALLS)]
+    lines += [f"enum {{ INDEX_OF_{call.__name__} = {index} }};" for index, call in enumerate(CALLS)]
 
     union = " ".join(f"{reply.__name__} {_member_name(reply)};" for reply in REPLIES)
     cases = " ".join(
-        f"case {place}: take_{reply.__name__}(incoming, &record->{_member_name(reply)}); break;"
-        for place, reply in enumerate(REPLIES, 1)
+        f"case {index}: take_{reply.__name__}(incoming, &record->{_member_name(reply)}); break;"
+        for index, reply in enumerate(REPLIES, 1)
     )
     lines.append(_struct(Answer, f"union {{ {union} }};"))
     lines.append(_take_function(Answer, f"switch (take_number(incoming)) {{ {cases} }}"))
 
-    for macro, names in (("OWN", OWN_FUNCTIONS), ("ANSWERED", ANSWERED_FUNCTIONS)):
+    for macro, names in (("IMPLEMENTED", OWN_FUNCTIONS), ("STUBBED", ANSWERED_FUNCTIONS)):
         lines.append(f"#define {macro}_FUNCTIONS(X) {' '.join(f'X({name})' for name in names)}")
     return "\n".join(lines) + "\n"
 
 
 def _records_in(kinds: Iterable[Any]) -> Iterator[Any]:
-    """Gives the records among these types, each after those that it contains."""
+    """Yields the record types among these types, each after the record types that it contains."""
     for kind in kinds:
-        if form_of(kind) == "records":
+        if encoding_of(kind) == "records":
             yield from _records_in(get_args(kind)[:1])
-        elif form_of(kind) == "record":
+        elif encoding_of(kind) == "record":
             yield from _records_in(fields_of(kind).values())
             yield kind
 
@@ -45,7 +45,7 @@ def _member_name(reply: Any) -> str:
 
 
 def _declaration(name: str, kind: Any) -> str:
-    match form_of(kind):
+    match encoding_of(kind):
         case "number":
             return f"int64_t {name};"
         case "triple":
@@ -58,34 +58,35 @@ def _declaration(name: str, kind: Any) -> str:
             return f"span {name};"
 
 
-def _carrier(kind: Any) -> str:
-    """Gives the end of the names of the put_ and take_ functions for a type."""
-    form = form_of(kind)
-    if form == "record":
+def _function_suffix(kind: Any) -> str:
+    """Returns the suffix of the C put_ and take_ functions that encode and decode a type."""
+    encoding = encoding_of(kind)
+    if encoding == "record":
         return str(kind.__name__)
-    return form if form in ("number", "triple", "text") else "span"
+    return encoding if encoding in ("number", "triple", "text") else "span"
 
 
-def _struct(record: Any, more: str = "") -> str:
+def _struct(record: Any, extra_members: str = "") -> str:
     members = " ".join(_declaration(name, kind) for name, kind in fields_of(record).items())
-    return f"typedef struct {{ {members} {more} }} {record.__name__};"
+    return f"typedef struct {{ {members} {extra_members} }} {record.__name__};"
 
 
 def _put_function(record: Any) -> str:
     puts = " ".join(
-        f"put_{_carrier(kind)}(outgoing, {'&' * (form_of(kind) == 'record')}record->{name});"
+        f"put_{_function_suffix(kind)}(outgoing, "
+        f"{'&' * (encoding_of(kind) == 'record')}record->{name});"
         for name, kind in fields_of(record).items()
     )
     name, body = record.__name__, puts or "(void)outgoing, (void)record;"
     return f"static inline void put_{name}(message *outgoing, const {name} *record) {{ {body} }}"
 
 
-def _take_function(record: Any, more: str = "") -> str:
+def _take_function(record: Any, extra_code: str = "") -> str:
     takes = " ".join(
-        f"take_{_carrier(kind)}(incoming, &record->{name});"
-        if form_of(kind) in ("record", "triple")
-        else f"record->{name} = take_{_carrier(kind)}(incoming);"
+        f"take_{_function_suffix(kind)}(incoming, &record->{name});"
+        if encoding_of(kind) in ("record", "triple")
+        else f"record->{name} = take_{_function_suffix(kind)}(incoming);"
         for name, kind in fields_of(record).items()
     )
-    name = record.__name__
-    return f"static inline void take_{name}(message *incoming, {name} *record) {{ {takes} {more} }}"
+    name, body = record.__name__, f"{takes} {extra_code}"
+    return f"static inline void take_{name}(message *incoming, {name} *record) {{ {body} }}"

@@ -1,4 +1,4 @@
-"""Finds an OpenCL loader that takes layers: the one that programs would get, or else another."""
+"""Finds an OpenCL loader that supports layers, preferring the system's default loader."""
 
 import os
 import re
@@ -13,43 +13,48 @@ from device_tables import GensimError
 from gensim.tools.run.settings import NO_DEVICE
 
 _PROBE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("probe.py"))]
-_NAME = "libOpenCL.so.1"
-_LACKS = {
-    "no-loader": "found no OpenCL loader: install one, such as Debian's ocl-icd-libopencl1",
+_LOADER_NAME = "libOpenCL.so.1"
+_MISSING_MESSAGES = {
+    "no-loader": "no OpenCL loader was found. Install one, such as Debian's ocl-icd-libopencl1",
     "no-platform": NO_DEVICE,
 }
 
 
 class Loader(NamedTuple):
-    """What a program needs so that its calls go through the layer."""
+    """The environment variables that make a program use an OpenCL loader with layer support."""
 
     variables: dict[str, str]
     lack: str = ""
-    """What the system lacks. It matters only if the program brings no loader of its own."""
+    """The error message if the system has no OpenCL loader or platform, or else empty.
+
+    The message applies only if the program does not bring its own loader.
+    """
 
 
 def find_loader(library: Path, program: str) -> Loader:
-    """Tries the layer, and raises if programs would get past it.
+    """Returns a loader that loads the layer, or raises if programs would bypass the layer.
 
-    Another loader is put in front by a link in the layer's folder.
+    If the default loader is too old, a link to another loader is created in the layer's folder and
+    put first on LD_LIBRARY_PATH.
     """
-    if (finding := _tried(library, {})) != "no-layers":
-        return Loader({}, _LACKS.get(finding, ""))
+    if (result := _run_probe(library, {})) != "no-layers":
+        return Loader({}, _MISSING_MESSAGES.get(result, ""))
     (folder := library.parent / "loader").mkdir()
-    searched = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])
-    variables = {"LD_LIBRARY_PATH": ":".join(searched)}
+    search_path = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])
+    variables = {"LD_LIBRARY_PATH": ":".join(search_path)}
     for loader in dict.fromkeys(map(Path.resolve, _other_loaders(program))):
-        (folder / _NAME).unlink(missing_ok=True)
-        (folder / _NAME).symlink_to(loader)
-        if _tried(library, variables) == "fine":
+        (folder / _LOADER_NAME).unlink(missing_ok=True)
+        (folder / _LOADER_NAME).symlink_to(loader)
+        if _run_probe(library, variables) == "ok":
             return Loader(variables)
     raise GensimError(
-        "the OpenCL loader is too old for layers, so a program's calls would not be seen. Install "
-        "ocl-icd 2.3 or later, or run `pip install pyopencl`, which brings one that gensim finds"
+        "the OpenCL loader is too old for layers, so gensim cannot intercept the program's calls. "
+        "Install ocl-icd 2.3 or later, or run `pip install pyopencl`, which includes a loader "
+        "that gensim can use"
     )
 
 
-def _tried(library: Path, variables: dict[str, str]) -> str:
+def _run_probe(library: Path, variables: dict[str, str]) -> str:
     probe = subprocess.run(
         [*_PROBE, str(library)],
         env=os.environ | variables,
@@ -58,22 +63,25 @@ def _tried(library: Path, variables: dict[str, str]) -> str:
         errors="replace",
         start_new_session=True,
     )
-    finding, _, detail = probe.stdout.rpartition("gensim-probe ")[2].strip().partition(" ")
-    if finding not in ("fine", "no-layers", *_LACKS):
-        cause = detail or f"the trial ended with status {probe.returncode}"
+    result, _, detail = probe.stdout.rpartition("gensim-probe ")[2].strip().partition(" ")
+    if result not in ("ok", "no-layers", *_MISSING_MESSAGES):
+        cause = detail or f"the test process exited with status {probe.returncode}"
         raise GensimError(f"the OpenCL layer could not be loaded: {cause}")
-    return finding
+    return result
 
 
 def _other_loaders(program: str) -> Iterator[Path]:
-    """Finds those of the library path, of the system, and of gensim's and the program's venvs."""
+    """Yields the loaders on LD_LIBRARY_PATH, in the system and in virtual environments.
+
+    The environments are gensim's, the program's, and any active venv or conda environment.
+    """
     for folder in filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")):
-        yield from Path(folder).glob(_NAME)
+        yield from Path(folder).glob(_LOADER_NAME)
     if ldconfig := shutil.which("ldconfig", path="/sbin:/usr/sbin:/usr/bin"):
         listing = os.fsdecode(subprocess.run([ldconfig, "-p"], capture_output=True).stdout)
-        yield from map(Path, re.findall(rf"{re.escape(_NAME)} .* => (.*)", listing))
-    beside_program = Path(shutil.which(program) or program).absolute().parent.parent
-    active = (os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
-    for prefix in map(Path, filter(None, [sys.prefix, beside_program, *active])):
-        yield from prefix.glob(f"lib/{_NAME}")
+        yield from map(Path, re.findall(rf"{re.escape(_LOADER_NAME)} .* => (.*)", listing))
+    program_prefix = Path(shutil.which(program) or program).absolute().parent.parent
+    active_prefixes = (os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
+    for prefix in map(Path, filter(None, [sys.prefix, program_prefix, *active_prefixes])):
+        yield from prefix.glob(f"lib/{_LOADER_NAME}")
         yield from prefix.glob("lib/python*/site-packages/pyopencl/.libs/libOpenCL*")

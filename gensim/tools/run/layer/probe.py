@@ -1,5 +1,6 @@
-"""Run as a script with the layer's path: prints what the system's OpenCL loader makes of that
-layer.
+"""A script that prints whether the system's OpenCL loader loads the layer.
+
+Its only argument is the path of the layer's library.
 """
 
 import ctypes
@@ -7,7 +8,7 @@ import os
 import sys
 
 
-def _finding(layer: str) -> str:
+def _try_loading(layer: str) -> str:
     os.environ["OPENCL_LAYERS"] = layer
     try:
         is_initialised = ctypes.c_int.in_dll(ctypes.CDLL(layer), "gensim_is_initialised")
@@ -21,9 +22,9 @@ def _finding(layer: str) -> str:
     loader.clGetPlatformIDs(0, None, ctypes.byref(count))
     if not count.value:
         return "no-platform"
-    return "fine" if is_initialised.value else "no-layers"
+    return "ok" if is_initialised.value else "no-layers"
 
 
 if __name__ == "__main__":
-    os.environ["GENSIM_SESSION"] = ""  # The layer then only notes that it was loaded.
-    print("gensim-probe", _finding(sys.argv[1]), flush=True)
+    os.environ["GENSIM_SESSION"] = ""  # With no session, the layer only records that it was loaded.
+    print("gensim-probe", _try_loading(sys.argv[1]), flush=True)

@@ -1,11 +1,12 @@
-"""How calls and answers travel between the layer and gensim. messages.c is the other side.
+"""The wire format of calls and answers between the layer and Python. messages.c is the C side.
 
-A message is its size, and then its fields in order. A number takes 8 bytes, in the machine's byte
-order. Anything else is a span: its length, its bytes, and one to eight NULs up to a multiple of 8.
-A memory object is sent as its token.
+A message consists of its size, followed by its fields in order. A number takes 8 bytes in native
+byte order. Any other value is a span: its length, its bytes, and one to eight NULs that pad it to a
+multiple of 8. A memory object is sent as its token, the number that identifies it on both sides.
 
-A call begins with its class's place in `Call`, and with pytest's name for the running test. An
-answer's reply begins with its class's place in `Reply`, counted from 1, or is a 0 alone.
+A call begins with the index of its class in `Call`, followed by pytest's name for the running test.
+An answer's reply begins with the index of its class in `Reply`, counted from 1. A missing reply is
+a single 0.
 """
 
 import os
@@ -25,13 +26,16 @@ from .calls import Call, Numbers, Signed, Texts
 
 CALLS: tuple[Any, ...] = get_args(Call)
 REPLIES: tuple[Any, ...] = get_args(Reply)
-COUNTERS = 2**18
-"""How many numbers the file of repeats holds."""
+COUNTER_COUNT = 2**18
+"""The number of counters in the shared file where the layer counts repeated calls."""
 
-Form = Literal["number", "triple", "record", "text", "bytes", "numbers", "texts", "records"]
-"""How a type is sent. A record is a NamedTuple, and `records` is a span of such, all of numbers."""
+Encoding = Literal["number", "triple", "record", "text", "bytes", "numbers", "texts", "records"]
+"""The encodings of a field. A `record` is a NamedTuple.
 
-_FORMS: dict[Any, Form] = {
+`records` is a span of NamedTuples whose fields are all numbers.
+"""
+
+_ENCODINGS: dict[Any, Encoding] = {
     **dict.fromkeys((int, bool, Signed, MemoryObject), "number"),
     Triple: "triple",
     bytes: "bytes",
@@ -43,16 +47,16 @@ MemoryLookup = Callable[[int], MemoryObject]
 
 
 class _Incoming(BytesIO):
-    """A message that is being read, with the function that resolves its memory tokens."""
+    """A message being decoded, with the function that maps its tokens to memory objects."""
 
     memory_of: MemoryLookup
 
 
 @cache
-def form_of(kind: Any) -> Form:
-    """Tells how a field of this type is sent."""
-    if kind in _FORMS:
-        return _FORMS[kind]
+def encoding_of(kind: Any) -> Encoding:
+    """Returns the encoding that is used for a field of this type."""
+    if kind in _ENCODINGS:
+        return _ENCODINGS[kind]
     if get_origin(kind) is tuple:
         return "records"
     return "record" if hasattr(kind, "_fields") else "text"
@@ -60,35 +64,35 @@ def form_of(kind: Any) -> Form:
 
 @cache
 def fields_of(record: Any) -> dict[str, Any]:
-    """Gives the types of a record's fields, by name. An answer's reply is sent apart."""
+    """Returns the types of a record's fields by name, except `reply`, which is sent separately."""
     return {name: kind for name, kind in record.__annotations__.items() if name != "reply"}
 
 
-def next_message(incoming: BinaryIO) -> bytes:
-    """Waits for a connection's next message. It is empty if the other side has closed."""
+def read_message(incoming: BinaryIO) -> bytes:
+    """Waits for a connection's next message. Returns empty bytes if the other side has closed."""
     if not (header := incoming.read(8)):
         return b""
     (size,) = _UNSIGNED.unpack(header)
     if len(message := incoming.read(size)) < size:
-        raise ValueError("the message is cut short")
+        raise ValueError("the message is truncated")
     return message
 
 
-def unpacked_call(message: bytes, memory_of: MemoryLookup) -> tuple[Call, str | None]:
-    """Gives the call, and the name of the test that made it, if any."""
+def decode_call(message: bytes, memory_of: MemoryLookup) -> tuple[Call, str | None]:
+    """Decodes a message, and returns the call and the name of the test that made it, if any."""
     incoming = _Incoming(message)
     incoming.memory_of = memory_of
     kind, test = CALLS[_reader(int)(incoming)], _reader(str)(incoming)
     return _reader(kind)(incoming), test.removesuffix(" (call)") or None
 
 
-def packed_answer(answer: Answer) -> bytes:
-    """Gives the bytes that take_Answer in the layer reads."""
-    fields = _packed(answer, Answer)
+def encode_answer(answer: Answer) -> bytes:
+    """Encodes an answer as the bytes that take_Answer in the layer reads."""
+    fields = _encode(answer, Answer)
     if (reply := answer.reply) is None:
-        fields += _packed(0, int)
+        fields += _encode(0, int)
     else:
-        fields += _packed(REPLIES.index(type(reply)) + 1, int) + _packed(reply, type(reply))
+        fields += _encode(REPLIES.index(type(reply)) + 1, int) + _encode(reply, type(reply))
     return _UNSIGNED.pack(len(fields)) + fields
 
 
@@ -96,14 +100,14 @@ def _read_span(incoming: BytesIO) -> bytes:
     (size,) = _UNSIGNED.unpack(incoming.read(8))
     padded = incoming.read(size + 8 - size % 8)
     if len(padded) <= size:
-        raise ValueError("the message is cut short")
+        raise ValueError("the message is truncated")
     return padded[:size]
 
 
 @cache
 def _reader(kind: Any) -> Callable[[_Incoming], Any]:
-    """Makes the function that reads a value of this type."""
-    match form_of(kind):
+    """Returns a function that reads a value of this type from a message."""
+    match encoding_of(kind):
         case "number" if kind is MemoryObject:
             return lambda incoming: incoming.memory_of(_UNSIGNED.unpack(incoming.read(8))[0])
         case "numbers" if kind == tuple[MemoryObject, ...]:
@@ -115,7 +119,7 @@ def _reader(kind: Any) -> Callable[[_Incoming], Any]:
             convert = bool if kind is bool else int
             return lambda incoming: convert(unpack(incoming.read(8))[0])
         case "record":
-            readers = [_reader(each) for each in fields_of(kind).values()]
+            readers = [_reader(field_type) for field_type in fields_of(kind).values()]
             return lambda incoming: kind(*[read(incoming) for read in readers])
         case "text":
             return lambda incoming: os.fsdecode(_read_span(incoming))
@@ -133,25 +137,25 @@ def _reader(kind: Any) -> Callable[[_Incoming], Any]:
             raise TypeError("only an answer can have a Triple")
 
 
-def _packed(value: Any, kind: Any) -> bytes:
-    match form_of(kind):
+def _encode(value: Any, kind: Any) -> bytes:
+    match encoding_of(kind):
         case "number":
             return _UNSIGNED.pack(value % 2**64)
         case "triple":
-            return _joined(value, int)
+            return _encode_all(value, int)
         case "record":
-            return b"".join(map(_packed, value, fields_of(kind).values()))
+            return b"".join(map(_encode, value, fields_of(kind).values()))
         case "text" | "bytes":
-            return _span(os.fsencode(value))
+            return _encode_span(os.fsencode(value))
         case "texts":
-            return _span(os.fsencode("".join(f"{text}\0" for text in value)))
+            return _encode_span(os.fsencode("".join(f"{text}\0" for text in value)))
         case "numbers" | "records":
-            return _span(_joined(value, get_args(kind)[0]))
+            return _encode_span(_encode_all(value, get_args(kind)[0]))
 
 
-def _joined(values: Iterable[Any], kind: Any) -> bytes:
-    return b"".join(_packed(value, kind) for value in values)
+def _encode_all(values: Iterable[Any], kind: Any) -> bytes:
+    return b"".join(_encode(value, kind) for value in values)
 
 
-def _span(content: bytes) -> bytes:
+def _encode_span(content: bytes) -> bytes:
     return _UNSIGNED.pack(len(content)) + content + bytes(8 - len(content) % 8)

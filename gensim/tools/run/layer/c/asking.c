@@ -1,4 +1,4 @@
-// Sends a call to gensim, or recalls its answer, and ends the program where the answer says so.
+// Sends calls to gensim and caches the answers. Ends the program if an answer requires it.
 #include "layer.h"
 
 #include <fcntl.h>
@@ -7,44 +7,45 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUCKET_BITS = 14, MAX_REMEMBERED = 1 << 16 };
+enum { BUCKET_BITS = 14, MAX_CACHED_ANSWERS = 1 << 16 };
 
-// A question with its answer. It lasts for as long as it is remembered or in use.
+// A request and its answer. It is freed once it is neither cached nor in use.
 typedef struct exchange {
-  Answer answer; // It comes first, so that an answer leads back to its exchange.
+  Answer answer; // Must be first, so that an Answer pointer can be cast to its exchange.
   struct exchange *next;
-  int holders;
-  span question;
-  void *bytes; // Those that the answer's fields point into.
+  int references;
+  span request;
+  void *bytes; // The received bytes, which the answer's fields point into.
 } exchange;
 
-static uint64_t *repeats;
-static exchange *remembered_answers[1 << BUCKET_BITS];
-static size_t remembered_count;
+static uint64_t *repeat_counters;
+static exchange *cached_answers[1 << BUCKET_BITS];
+static size_t cached_count;
 
-void map_repeats(void) {
-  char path[PATH_ROOM];
-  struct stat about;
+// Maps the shared file in which the layer counts the calls that it answers from its cache.
+void map_repeat_counters(void) {
+  char path[PATH_CAPACITY];
+  struct stat file_info;
   snprintf(path, sizeof path, "%s/repeats", session_folder);
   int file = open(path, O_RDWR | O_CLOEXEC);
-  if (file < 0 || fstat(file, &about))
-    give_up("cannot reach gensim");
-  repeats = mmap(NULL, about.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (repeats == MAP_FAILED)
-    give_up("cannot reach gensim");
+  if (file < 0 || fstat(file, &file_info))
+    fatal_error("cannot reach gensim");
+  repeat_counters = mmap(NULL, file_info.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (repeat_counters == MAP_FAILED)
+    fatal_error("cannot reach gensim");
   close(file);
 }
 
-static exchange *sent(const message *question) {
-  span bytes = round_trip(span_of(question));
-  exchange *fresh = allocated(sizeof *fresh);
-  fresh->holders = 1;
-  fresh->bytes = (void *)bytes.data;
-  take_Answer(&(message){.data = fresh->bytes, .size = bytes.size}, &fresh->answer);
-  return fresh;
+static exchange *send_request(const message *request) {
+  span bytes = round_trip(span_of(request));
+  exchange *received = checked_calloc(sizeof *received);
+  received->references = 1;
+  received->bytes = (void *)bytes.data;
+  take_Answer(&(message){.data = received->bytes, .size = bytes.size}, &received->answer);
+  return received;
 }
 
-static void end_if_told(const Answer *answer) {
+static void end_program_if_required(const Answer *answer) {
   if (answer->exit_status)
     exit(answer->exit_status);
   if (answer->signal) {
@@ -54,84 +55,86 @@ static void end_if_told(const Answer *answer) {
   }
 }
 
-static exchange **bucket_of(const message *question) {
+static exchange **bucket_of(const message *request) {
   uint64_t hash = 0;
-  for (size_t at = 0; at < question->size; at += 8)
-    hash = (hash ^ *(uint64_t *)(question->data + at)) * 0x9e3779b97f4a7c15 + (hash >> 29);
-  return &remembered_answers[hash >> (64 - BUCKET_BITS)];
+  for (size_t offset = 0; offset < request->size; offset += 8)
+    hash = (hash ^ *(uint64_t *)(request->data + offset)) * 0x9e3779b97f4a7c15 + (hash >> 29);
+  return &cached_answers[hash >> (64 - BUCKET_BITS)];
 }
 
-static const Answer *recalled(const message *question) {
-  exchange **bucket = bucket_of(question);
+static const Answer *find_cached_answer(const message *request) {
+  exchange **bucket = bucket_of(request);
   LOCKED;
-  for (exchange *kept = *bucket; kept; kept = kept->next) {
-    if (kept->question.size == question->size &&
-        !memcmp(kept->question.data, question->data, question->size)) {
-      if (kept->answer.counter) // Other processes count there too.
-        __atomic_fetch_add(&repeats[kept->answer.counter], 1, __ATOMIC_RELAXED);
-      __atomic_fetch_add(&kept->holders, 1, __ATOMIC_RELAXED);
-      return &kept->answer;
+  for (exchange *cached = *bucket; cached; cached = cached->next) {
+    if (cached->request.size == request->size &&
+        !memcmp(cached->request.data, request->data, request->size)) {
+      if (cached->answer.counter) // The counters are shared with other processes.
+        __atomic_fetch_add(&repeat_counters[cached->answer.counter], 1, __ATOMIC_RELAXED);
+      __atomic_fetch_add(&cached->references, 1, __ATOMIC_RELAXED);
+      return &cached->answer;
     }
   }
   return NULL;
 }
 
-static void forget_answers(void) {
+static void clear_cache(void) {
   for (size_t n = 0; n < 1 << BUCKET_BITS; n++) {
-    while (remembered_answers[n]) {
-      const Answer *answer = &remembered_answers[n]->answer;
-      remembered_answers[n] = remembered_answers[n]->next;
-      release(&answer);
+    while (cached_answers[n]) {
+      const Answer *answer = &cached_answers[n]->answer;
+      cached_answers[n] = cached_answers[n]->next;
+      release_answer(&answer);
     }
   }
-  remembered_count = 0;
+  cached_count = 0;
 }
 
-static const Answer *recalled_or_sent(const message *question) {
-  const Answer *answer = recalled(question);
+static const Answer *get_answer(const message *request) {
+  const Answer *answer = find_cached_answer(request);
   if (answer)
     return answer;
-  exchange *fresh = sent(question);
+  exchange *received = send_request(request);
   LOCKED;
-  if (fresh->answer.outdates_others || remembered_count == MAX_REMEMBERED)
-    forget_answers();
-  if (fresh->answer.may_remember) {
-    exchange **bucket = bucket_of(question);
-    fresh->question = (span){copy_of(question->data, question->size), question->size};
-    fresh->holders++;
-    fresh->next = *bucket;
-    *bucket = fresh;
-    remembered_count++;
+  if (received->answer.outdates_others || cached_count == MAX_CACHED_ANSWERS)
+    clear_cache();
+  if (received->answer.may_remember) {
+    exchange **bucket = bucket_of(request);
+    received->request = (span){duplicate_bytes(request->data, request->size), request->size};
+    received->references++;
+    received->next = *bucket;
+    *bucket = received;
+    cached_count++;
   }
-  return &fresh->answer;
+  return &received->answer;
 }
 
-const Answer *ask(const message *question) {
-  // A count that threads may get wrong costs less than an exact one, and only a change matters.
+const Answer *ask(const message *request) {
+  // This increment may lose updates between threads. That is cheaper than an exact count, and
+  // readers only check whether the count has changed.
   __atomic_store_n(&calls_made, __atomic_load_n(&calls_made, __ATOMIC_RELAXED) + 1,
                    __ATOMIC_RELAXED);
-  const Answer *answer = recalled_or_sent(question);
+  const Answer *answer = get_answer(request);
   if (answer->finding) {
     MESSAGE(frames);
     append_python_stack(&frames);
     if (frames.size)
-      STATUS_OF(Locate, .finding = answer->finding, .frames = span_of(&frames));
+      ERROR_CODE_OF(Locate, .finding = answer->finding, .frames = span_of(&frames));
   }
-  end_if_told(answer);
+  end_program_if_required(answer);
   return answer;
 }
 
-void release(const Answer **answer) {
-  exchange *held = (exchange *)*answer;
-  if (!__atomic_sub_fetch(&held->holders, 1, __ATOMIC_ACQ_REL)) {
-    free((void *)held->question.data);
-    free(held->bytes);
-    free(held);
+void release_answer(const Answer **answer) {
+  exchange *owner = (exchange *)*answer;
+  if (!__atomic_sub_fetch(&owner->references, 1, __ATOMIC_ACQ_REL)) {
+    free((void *)owner->request.data);
+    free(owner->bytes);
+    free(owner);
   }
 }
 
-cl_int backend_returned(const char *function, cl_int status, int64_t kernel) {
+// Reports the backend's error code to gensim unless it is CL_SUCCESS, and returns the code.
+cl_int report_backend_error(const char *function, cl_int status, int64_t kernel) {
   if (status)
-    STATUS_OF(BackendReturned, .function = function, .status = status, .kernel = kernel);
+    ERROR_CODE_OF(BackendReturned, .function = function, .status = status, .kernel = kernel);
   return status;
 }

@@ -5,60 +5,60 @@ cl_int layer_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool 
                                  size_t offset, size_t size, void *pointer, cl_uint wait_count,
                                  const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueReadBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, buffer),
-                       .pointer = used_pointer(&command, pointer),
+  Transfer transfer = {.memory = track_memory(&command, buffer),
+                       .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .offset = offset,
                        .size = size};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, pointer,
                                                  wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                   size_t offset, size_t size, const void *pointer,
                                   cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueWriteBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, buffer),
-                       .pointer = used_pointer(&command, pointer),
+  Transfer transfer = {.memory = track_memory(&command, buffer),
+                       .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .offset = offset,
                        .size = size};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, pointer,
                                                   wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem destination,
                                  size_t source_offset, size_t offset, size_t size,
                                  cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueCopyBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = used_memory(&command, source),
-                       .destination = used_memory(&command, destination),
+  Transfer transfer = {.source = track_memory(&command, source),
+                       .destination = track_memory(&command, destination),
                        .source_offset = source_offset,
                        .offset = offset,
                        .size = size};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueCopyBuffer(queue, source, destination, source_offset, offset,
                                                  size, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
                                  size_t pattern_size, size_t offset, size_t size,
                                  cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueFillBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, buffer),
-                       .pointer = address_of(pattern),
+  Transfer transfer = {.memory = track_memory(&command, buffer),
+                       .pointer = describe_pointer(pattern),
                        .pattern_size = pattern_size,
                        .offset = offset,
                        .size = size};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size,
                                                  wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -68,8 +68,8 @@ cl_int layer_clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_b
                                      cl_uint wait_count, const cl_event *wait_list,
                                      cl_event *event) {
   COMMAND(command, "clEnqueueReadBufferRect", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, buffer),
-                       .pointer = used_pointer(&command, pointer),
+  Transfer transfer = {.memory = track_memory(&command, buffer),
+                       .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .origin = triple_span(origin),
                        .region = triple_span(region),
@@ -77,11 +77,11 @@ cl_int layer_clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_b
                        .slice_pitch = slice_pitch,
                        .other_row_pitch = host_row_pitch,
                        .other_slice_pitch = host_slice_pitch};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueReadBufferRect(
         queue, buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch,
         host_row_pitch, host_slice_pitch, pointer, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -91,8 +91,8 @@ cl_int layer_clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_
                                       const void *pointer, cl_uint wait_count,
                                       const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueWriteBufferRect", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, buffer),
-                       .pointer = used_pointer(&command, pointer),
+  Transfer transfer = {.memory = track_memory(&command, buffer),
+                       .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .origin = triple_span(origin),
                        .region = triple_span(region),
@@ -100,11 +100,11 @@ cl_int layer_clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_
                        .slice_pitch = slice_pitch,
                        .other_row_pitch = host_row_pitch,
                        .other_slice_pitch = host_slice_pitch};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueWriteBufferRect(
         queue, buffer, blocking, origin, host_origin, region, row_pitch, slice_pitch,
         host_row_pitch, host_slice_pitch, pointer, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem destination,
@@ -114,8 +114,8 @@ cl_int layer_clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_m
                                      size_t slice_pitch, cl_uint wait_count,
                                      const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueCopyBufferRect", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = used_memory(&command, source),
-                       .destination = used_memory(&command, destination),
+  Transfer transfer = {.source = track_memory(&command, source),
+                       .destination = track_memory(&command, destination),
                        .source_origin = triple_span(source_origin),
                        .origin = triple_span(origin),
                        .region = triple_span(region),
@@ -123,26 +123,26 @@ cl_int layer_clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_m
                        .slice_pitch = source_slice_pitch,
                        .other_row_pitch = row_pitch,
                        .other_slice_pitch = slice_pitch};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueCopyBufferRect(
         queue, source, destination, source_origin, origin, region, source_row_pitch,
         source_slice_pitch, row_pitch, slice_pitch, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 typedef void (*native_function)(void *);
 
 cl_int layer_clEnqueueNativeKernel(cl_command_queue queue, native_function function,
                                    void *arguments, size_t size, cl_uint count,
-                                   const cl_mem *buffers, const void **places, cl_uint wait_count,
-                                   const cl_event *wait_list, cl_event *event) {
+                                   const cl_mem *buffers, const void **buffer_locations,
+                                   cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueNativeKernel", queue, wait_count, wait_list, event);
   MESSAGE(tokens);
   for (cl_uint n = 0; buffers && n < count; n++)
-    append_number(&tokens, used_memory(&command, buffers[n]));
+    append_number(&tokens, track_memory(&command, buffers[n]));
   Transfer transfer = {.memories = span_of(&tokens), .size = size};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueNativeKernel(queue, function, arguments, size, count, buffers,
-                                                   places, wait_count, wait_list, event);
-  return final_status(&command);
+                                                   buffer_locations, wait_count, wait_list, event);
+  return finish_enqueue(&command);
 }

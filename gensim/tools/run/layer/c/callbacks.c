@@ -65,7 +65,7 @@ static void run_callbacks(bool of_all, bool may_block) {
       continue;
     }
     if (each->progress == CL_COMPLETE)
-      see_events("clSetEventCallback", 1, &each->event);
+      record_completed_events("clSetEventCallback", 1, &each->event);
     under_way = each;
     each->notify(each->event, progress < CL_COMPLETE ? progress : each->progress, each->data);
     under_way = NULL;
@@ -115,7 +115,7 @@ static void start_watching(void) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   if (pthread_create(&thread, NULL, watch, NULL))
-    give_up("cannot start a thread");
+    fatal_error("cannot start a thread");
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   pthread_detach(thread);
 }
@@ -125,9 +125,9 @@ cl_int layer_clSetEventCallback(cl_event event, cl_int progress,
   const char *function = "clSetEventCallback";
   callback fresh = {NULL, event, progress, notify, data, object_of(event)->step, 0};
   if (!notify || progress < CL_COMPLETE || progress > CL_SUBMITTED)
-    return backend_returned(function, CL_INVALID_VALUE, 0);
+    return report_backend_error(function, CL_INVALID_VALUE, 0);
   if (!fresh.command)
-    return backend_returned(function, CL_INVALID_EVENT, 0);
+    return report_backend_error(function, CL_INVALID_EVENT, 0);
   // Beignet calls back at once for a command that is far enough.
   if (was_seen_to_end(&fresh) && backend_progress(event) <= progress) {
     notify(event, backend_progress(event), data);
@@ -138,7 +138,7 @@ cl_int layer_clSetEventCallback(cl_event event, cl_int progress,
   flush_backend_queue_of(event);
   LOCKED;
   kept_step(fresh.command);
-  *end_of_callbacks = copy_of(&fresh, sizeof fresh);
+  *end_of_callbacks = duplicate_bytes(&fresh, sizeof fresh);
   end_of_callbacks = &(*end_of_callbacks)->next;
   start_watching();
   return CL_SUCCESS;

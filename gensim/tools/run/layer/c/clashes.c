@@ -33,10 +33,10 @@ int64_t place_of_call(const char *function, int64_t kernel) {
 
 void tell_of_clashes(const message *clashes, const char *function, int64_t kernel) {
   FOR_EACH(const Clash, clash, span_of(clashes)) {
-    STATUS_OF(Clash, .kind = clash->kind, .earlier = clash->earlier,
-              .later = place_of_call(function, kernel), .memory = clash->memory,
-              .has_destructor = clash->has_destructor, .keeps_order = clash->keeps_order,
-              .has_unsubmitted = clash->has_unsubmitted);
+    ERROR_CODE_OF(Clash, .kind = clash->kind, .earlier = clash->earlier,
+                  .later = place_of_call(function, kernel), .memory = clash->memory,
+                  .has_destructor = clash->has_destructor, .keeps_order = clash->keeps_order,
+                  .has_unsubmitted = clash->has_unsubmitted);
   }
 }
 
@@ -92,7 +92,7 @@ bool note_use(step *command, object *memory, MemoryUse how, message *clashes) {
   if (count >= MAX_USES)
     drop_use(oldest_reader);
   fresh.next = whole->uses;
-  whole->uses = copy_of(&fresh, sizeof fresh);
+  whole->uses = duplicate_bytes(&fresh, sizeof fresh);
   kept_step(command);
   return true;
 }

@@ -1,4 +1,5 @@
-// The lines to gensim. A call borrows one that is idle, so each thread that waits has its own.
+// The socket connections to gensim. Each call borrows an idle connection, so every waiting thread
+// has its own.
 #include "layer.h"
 
 #include <errno.h>
@@ -17,8 +18,8 @@ typedef struct connection {
 static connection *idle_connections;
 
 static ino_t inode_of(int descriptor) {
-  struct stat about;
-  return fstat(descriptor, &about) || !S_ISSOCK(about.st_mode) ? 0 : about.st_ino;
+  struct stat file_info;
+  return fstat(descriptor, &file_info) || !S_ISSOCK(file_info.st_mode) ? 0 : file_info.st_ino;
 }
 
 static connection *new_connection(void) {
@@ -28,12 +29,12 @@ static connection *new_connection(void) {
   int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   while (connect(descriptor, (struct sockaddr *)&address, sizeof address))
     if (errno != EINTR)
-      give_up("cannot reach gensim");
-  connection fresh = {.descriptor = descriptor, .inode = inode_of(descriptor), .owner = getpid()};
-  return copy_of(&fresh, sizeof fresh);
+      fatal_error("cannot reach gensim");
+  connection opened = {.descriptor = descriptor, .inode = inode_of(descriptor), .owner = getpid()};
+  return duplicate_bytes(&opened, sizeof opened);
 }
 
-static connection *idle_connection(void) {
+static connection *pop_idle_connection(void) {
   LOCKED;
   connection *first = idle_connections;
   if (first)
@@ -41,14 +42,14 @@ static connection *idle_connection(void) {
   return first;
 }
 
-static connection *borrowed_connection(void) {
-  for (connection *line; (line = idle_connection()); free(line)) {
-    // The program may have closed it, and given its number to a file of its own.
-    if (inode_of(line->descriptor) != line->inode)
+static connection *borrow_connection(void) {
+  for (connection *candidate; (candidate = pop_idle_connection()); free(candidate)) {
+    // The program may have closed the socket and reused its descriptor for another file.
+    if (inode_of(candidate->descriptor) != candidate->inode)
       continue;
-    if (line->owner == getpid())
-      return line;
-    close(line->descriptor); // It is the parent's.
+    if (candidate->owner == getpid())
+      return candidate;
+    close(candidate->descriptor); // The connection belongs to the parent process.
   }
   return new_connection();
 }
@@ -57,33 +58,33 @@ static void send_all(int descriptor, span bytes) {
   for (size_t done = 0; done < bytes.size;) {
     ssize_t count = send(descriptor, (char *)bytes.data + done, bytes.size - done, MSG_NOSIGNAL);
     if (count < 0 && errno != EINTR)
-      give_up("cannot reach gensim");
+      fatal_error("cannot reach gensim");
     done += count > 0 ? count : 0;
   }
 }
 
-static void receive_all(int descriptor, void *place, size_t size) {
+static void receive_all(int descriptor, void *buffer, size_t size) {
   for (size_t done = 0; done < size;) {
-    ssize_t count = recv(descriptor, (char *)place + done, size - done, 0);
+    ssize_t count = recv(descriptor, (char *)buffer + done, size - done, 0);
     if (count == 0 || (count < 0 && errno != EINTR))
-      give_up("got no answer from gensim");
+      fatal_error("received no answer from gensim");
     done += count > 0 ? count : 0;
   }
 }
 
-// Sends a message and waits for the answer, whose bytes are the caller's to free.
-span round_trip(span question) {
-  connection *line = borrowed_connection();
+// Sends a request and waits for the answer. The caller must free the answer's bytes.
+span round_trip(span request) {
+  connection *active = borrow_connection();
   MESSAGE(outgoing);
-  append_number(&outgoing, question.size);
-  append(&outgoing, question.data, question.size);
-  send_all(line->descriptor, span_of(&outgoing));
+  append_number(&outgoing, request.size);
+  append(&outgoing, request.data, request.size);
+  send_all(active->descriptor, span_of(&outgoing));
   uint64_t size;
-  receive_all(line->descriptor, &size, sizeof size);
-  void *answer = allocated(size);
-  receive_all(line->descriptor, answer, size);
+  receive_all(active->descriptor, &size, sizeof size);
+  void *answer = checked_calloc(size);
+  receive_all(active->descriptor, answer, size);
   LOCKED;
-  line->next = idle_connections;
-  idle_connections = line;
+  active->next = idle_connections;
+  idle_connections = active;
   return (span){answer, size};
 }

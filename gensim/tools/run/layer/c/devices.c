@@ -1,4 +1,4 @@
-// The one platform and device that the program sees, its contexts and its queues.
+// The single platform and device that the program sees, and their contexts and queues.
 #include "layer.h"
 
 enum { MAX_PLATFORMS = 32 };
@@ -29,15 +29,15 @@ static void choose_device(void) {
   chosen_device = devices[choice->chosen_platform.place];
 }
 
-cl_device_id the_device(void) {
+cl_device_id backend_device(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, choose_device);
   return chosen_device;
 }
 
-cl_int layer_clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
-  the_device();
-  if (platforms ? !room : !count)
+cl_int layer_clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
+  backend_device();
+  if (platforms ? !capacity : !count)
     return CL_INVALID_VALUE;
   if (count)
     *count = 1;
@@ -46,13 +46,13 @@ cl_int layer_clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *
   return CL_SUCCESS;
 }
 
-cl_int layer_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
+cl_int layer_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
                             cl_device_id *devices, cl_uint *count) {
   (void)platform;
-  cl_device_id device = the_device();
-  if (devices ? !room : !count)
+  cl_device_id device = backend_device();
+  if (devices ? !capacity : !count)
     return CL_INVALID_VALUE;
-  cl_int status = STATUS_OF(GetDevices, .device_type = type);
+  cl_int status = ERROR_CODE_OF(GetDevices, .device_type = type);
   if (count)
     *count = !status;
   if (devices && !status)
@@ -60,8 +60,8 @@ cl_int layer_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uin
   return status;
 }
 
-// A list of names and values, without its closing zero.
-span pairs_of(const void *properties) {
+// Returns a property list's names and values as a span, without the terminating zero.
+span property_pairs(const void *properties) {
   const uint64_t *words = properties;
   size_t count = 0;
   while (words && words[count])
@@ -72,16 +72,18 @@ span pairs_of(const void *properties) {
 cl_context layer_clCreateContext(const cl_context_properties *properties, cl_uint count,
                                  const cl_device_id *devices, context_notify notify, void *data,
                                  cl_int *errcode_ret) {
-  static pthread_mutex_t waking = PTHREAD_MUTEX_INITIALIZER; // Not every loader locks its start.
-  pthread_mutex_lock(&waking);
-  wake_other_loaders();
-  pthread_mutex_unlock(&waking);
-  cl_int status = STATUS_OF(NewContext, .properties = pairs_of(properties),
-                            .has_data_without_callback = data && !notify, .device_count = count);
+  // Some loaders do not lock their own initialisation.
+  static pthread_mutex_t loader_mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&loader_mutex);
+  initialise_other_loaders();
+  pthread_mutex_unlock(&loader_mutex);
+  cl_int status =
+      ERROR_CODE_OF(NewContext, .properties = property_pairs(properties),
+                    .has_data_without_callback = data && !notify, .device_count = count);
   if (status)
-    return with_status(NULL, status, errcode_ret);
+    return with_error_code(NULL, status, errcode_ret);
   cl_context context = backend.clCreateContext(properties, count, devices, notify, data, &status);
-  return with_status(context, backend_returned("clCreateContext", status, 0), errcode_ret);
+  return with_error_code(context, report_backend_error("clCreateContext", status, 0), errcode_ret);
 }
 
 cl_context layer_clCreateContextFromType(const cl_context_properties *properties,
@@ -89,15 +91,15 @@ cl_context layer_clCreateContextFromType(const cl_context_properties *properties
                                          cl_int *errcode_ret) {
   cl_device_id device;
   cl_int status = layer_clGetDeviceIDs(NULL, type, 1, &device, NULL);
-  return status ? with_status(NULL, status, errcode_ret)
+  return status ? with_error_code(NULL, status, errcode_ret)
                 : layer_clCreateContext(properties, 1, &device, notify, data, errcode_ret);
 }
 
-static cl_command_queue noted_queue(cl_command_queue queue, const Answer *answer) {
-  // A timeline is never freed, as events outlast their queue.
+static cl_command_queue register_queue(cl_command_queue queue, const Answer *answer) {
+  // A timeline is never freed, because events can outlive their queue.
   if (queue)
     new_object(queue, 0)->timeline =
-        copy_of(&(timeline){.manner = answer->queue_behaviour}, sizeof(timeline));
+        duplicate_bytes(&(timeline){.manner = answer->queue_behaviour}, sizeof(timeline));
   return queue;
 }
 
@@ -109,41 +111,42 @@ cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id dev
   ANSWER answer = ASK(NewQueue, .function = function, .properties = {pair, sizeof pair});
   cl_int status = answer->status;
   if (status)
-    return with_status(NULL, status, errcode_ret);
+    return with_error_code(NULL, status, errcode_ret);
   cl_command_queue queue = backend.clCreateCommandQueue(context, device, properties, &status);
-  return with_status(noted_queue(queue, answer), backend_returned(function, status, 0),
-                     errcode_ret);
+  return with_error_code(register_queue(queue, answer), report_backend_error(function, status, 0),
+                         errcode_ret);
 }
 
 cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                           const cl_queue_properties *properties,
                                                           cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueueWithProperties";
-  ANSWER answer = ASK(NewQueue, .function = function, .properties = pairs_of(properties));
+  ANSWER answer = ASK(NewQueue, .function = function, .properties = property_pairs(properties));
   cl_int status = answer->status;
   if (status)
-    return with_status(NULL, status, errcode_ret);
+    return with_error_code(NULL, status, errcode_ret);
   cl_command_queue queue =
       backend.clCreateCommandQueueWithProperties(context, device, properties, &status);
-  return with_status(noted_queue(queue, answer), backend_returned(function, status, 0),
-                     errcode_ret);
+  return with_error_code(register_queue(queue, answer), report_backend_error(function, status, 0),
+                         errcode_ret);
 }
 
-static cl_int beignets_own_function(void) {
-  return STATUS_OF(CallExtension);
+// Stands in for every extension function that only Beignet has.
+static cl_int beignet_extension_stub(void) {
+  return ERROR_CODE_OF(CallExtension);
 }
 
 void *layer_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
-  ENTER("clGetExtensionFunctionAddressForPlatform");
+  CHECK_FUNCTION("clGetExtensionFunctionAddressForPlatform");
   ANSWER answer = ASK(GetFunction, .name = name);
   if (answer->found_function.is_loaders)
     return backend.clGetExtensionFunctionAddressForPlatform(platform, name);
-  return answer->found_function.is_beignets ? beignets_own_function : NULL;
+  return answer->found_function.is_beignets ? beignet_extension_stub : NULL;
 }
 
 void *layer_clGetExtensionFunctionAddress(const char *name) {
   ANSWER answer = ASK(GetFunction, .name = name);
   if (answer->found_function.is_loaders)
     return backend.clGetExtensionFunctionAddress(name);
-  return answer->found_function.is_beignets ? beignets_own_function : NULL;
+  return answer->found_function.is_beignets ? beignet_extension_stub : NULL;
 }

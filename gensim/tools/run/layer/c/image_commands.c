@@ -6,17 +6,17 @@ cl_int layer_clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool bl
                                 size_t slice_pitch, void *pointer, cl_uint wait_count,
                                 const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueReadImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, image),
-                       .pointer = used_pointer(&command, pointer),
+  Transfer transfer = {.memory = track_memory(&command, image),
+                       .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .origin = triple_span(origin),
                        .region = triple_span(region),
                        .row_pitch = row_pitch,
                        .slice_pitch = slice_pitch};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueReadImage(queue, image, blocking, origin, region, row_pitch,
                                                 slice_pitch, pointer, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
@@ -24,18 +24,18 @@ cl_int layer_clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool b
                                  size_t slice_pitch, const void *pointer, cl_uint wait_count,
                                  const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueWriteImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, image),
-                       .pointer = used_pointer(&command, pointer),
+  Transfer transfer = {.memory = track_memory(&command, image),
+                       .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .origin = triple_span(origin),
                        .region = triple_span(region),
                        .row_pitch = row_pitch,
                        .slice_pitch = slice_pitch};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status =
         backend.clEnqueueWriteImage(queue, image, blocking, origin, region, row_pitch, slice_pitch,
                                     pointer, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem destination,
@@ -43,29 +43,29 @@ cl_int layer_clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem de
                                 const size_t *region, cl_uint wait_count, const cl_event *wait_list,
                                 cl_event *event) {
   COMMAND(command, "clEnqueueCopyImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = used_memory(&command, source),
-                       .destination = used_memory(&command, destination),
+  Transfer transfer = {.source = track_memory(&command, source),
+                       .destination = track_memory(&command, destination),
                        .source_origin = triple_span(source_origin),
                        .origin = triple_span(origin),
                        .region = triple_span(region)};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueCopyImage(queue, source, destination, source_origin, origin,
                                                 region, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colour,
                                 const size_t *origin, const size_t *region, cl_uint wait_count,
                                 const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueFillImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, image),
-                       .pointer = address_of(colour),
+  Transfer transfer = {.memory = track_memory(&command, image),
+                       .pointer = describe_pointer(colour),
                        .origin = triple_span(origin),
                        .region = triple_span(region)};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueFillImage(queue, image, colour, origin, region, wait_count,
                                                 wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem source, cl_mem destination,
@@ -73,15 +73,15 @@ cl_int layer_clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem source, c
                                         cl_uint wait_count, const cl_event *wait_list,
                                         cl_event *event) {
   COMMAND(command, "clEnqueueCopyImageToBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = used_memory(&command, source),
-                       .destination = used_memory(&command, destination),
+  Transfer transfer = {.source = track_memory(&command, source),
+                       .destination = track_memory(&command, destination),
                        .origin = triple_span(origin),
                        .region = triple_span(region),
                        .offset = offset};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueCopyImageToBuffer(queue, source, destination, origin, region,
                                                         offset, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }
 
 cl_int layer_clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem source, cl_mem destination,
@@ -89,13 +89,13 @@ cl_int layer_clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem source, c
                                         cl_uint wait_count, const cl_event *wait_list,
                                         cl_event *event) {
   COMMAND(command, "clEnqueueCopyBufferToImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = used_memory(&command, source),
-                       .destination = used_memory(&command, destination),
+  Transfer transfer = {.source = track_memory(&command, source),
+                       .destination = track_memory(&command, destination),
                        .offset = offset,
                        .origin = triple_span(origin),
                        .region = triple_span(region)};
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueCopyBufferToImage(queue, source, destination, offset, origin,
                                                         region, wait_count, wait_list, event);
-  return final_status(&command);
+  return finish_enqueue(&command);
 }

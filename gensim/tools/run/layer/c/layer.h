@@ -1,6 +1,9 @@
-// What the files of the layer share. The layer carries a program's calls to gensim, and does as the
-// answers say. It holds no rule. protocol.h is made from calls.py and answers.py when the layer is
-// compiled.
+// Declarations shared by the layer's files. The layer forwards a program's OpenCL calls to gensim's
+// Python session and acts on the answers. It contains none of Beignet's rules.
+//
+// The backend is the OpenCL driver that does the computing. A token is the number that identifies
+// an object between the layer and Python. protocol.h is generated from calls.py and answers.py when
+// the layer is compiled.
 #ifndef GENSIM_LAYER_H
 #define GENSIM_LAYER_H
 #define _GNU_SOURCE
@@ -17,9 +20,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-// entry.c: the next layer's functions, or else the loader's.
+// entry.c: the backend's functions, reached through the next layer or else the loader.
 extern cl_icd_dispatch backend;
-extern int gensim_is_initialised; // By how many loaders. probe.py reads it too.
+// The number of loaders that have initialised the layer. probe.py reads this variable too.
+extern int gensim_is_initialised;
 
 // messages.c
 typedef struct {
@@ -27,22 +31,23 @@ typedef struct {
   size_t size;
 } span;
 
-// It starts in its own `small`, so that a call whose answer is remembered allocates nothing.
+// A growable byte buffer. It starts in `inline_storage`, so a call with a cached answer allocates
+// nothing.
 typedef struct {
   char *data;
-  size_t size, room;
-  size_t taken; // How many of its bytes have been read.
-  _Alignas(8) char small[512];
+  size_t size, capacity;
+  size_t bytes_read;
+  _Alignas(8) char inline_storage[512];
 } message;
 
-_Noreturn void give_up(const char *why);
-void *allocated(size_t size);
-void *copy_of(const void *data, size_t size);
-void start_message(message *empty);
-void end_message(message *used);
+_Noreturn void fatal_error(const char *reason);
+void *checked_calloc(size_t size);
+void *duplicate_bytes(const void *data, size_t size);
+void init_message(message *buffer);
+void free_message(message *buffer);
 void append(message *outgoing, const void *data, size_t size);
 void append_text(message *outgoing, const char *text);
-void begin_call(message *outgoing, int place);
+void begin_call(message *outgoing, int call_index);
 void put_number(message *outgoing, int64_t number);
 void put_text(message *outgoing, const char *text);
 void put_span(message *outgoing, span field);
@@ -53,94 +58,97 @@ span take_span(message *incoming);
 
 #include "protocol.h"
 
-// What the layer has in place of each of OpenCL's functions.
 #define EXPORTED __attribute__((visibility("default")))
-#define DECLARE_OWN(name) __typeof__(name) layer_##name;
-OWN_FUNCTIONS(DECLARE_OWN)
 
-// Goes through a span of structs, with a pointer to each in turn.
+// Declares layer_NAME, the layer's replacement for each OpenCL function that it implements.
+#define DECLARE_IMPLEMENTED(name) __typeof__(name) layer_##name;
+IMPLEMENTED_FUNCTIONS(DECLARE_IMPLEMENTED)
+
+// Loops over a span of structs, with `name` pointing to each struct in turn.
 #define FOR_EACH(type, name, items)                                                                \
   for (type *name = (type *)(items).data;                                                          \
        name < (type *)(items).data + (items).size / sizeof *name; name++)
 
-// These two declare a variable that is cleaned up at the end of its block.
+// MESSAGE and ANSWER declare a variable that is freed at the end of its block.
 #define MESSAGE(name)                                                                              \
-  __attribute__((cleanup(end_message))) message name;                                              \
-  start_message(&name)
-#define ANSWER __attribute__((cleanup(release))) const Answer *
+  __attribute__((cleanup(free_message))) message name;                                             \
+  init_message(&name)
+#define ANSWER __attribute__((cleanup(release_answer))) const Answer *
 
-// Asks a call of calls.py, given by its fields. The result is for an ANSWER variable.
+// Sends gensim a call from calls.py, built from the given fields. Store the result in an ANSWER
+// variable.
 #define ASK(Call, ...)                                                                             \
   ({                                                                                               \
-    MESSAGE(question);                                                                             \
-    begin_call(&question, PLACE_OF_##Call);                                                        \
-    put_##Call(&question, &(Call){__VA_ARGS__});                                                   \
-    ask(&question);                                                                                \
+    MESSAGE(request);                                                                              \
+    begin_call(&request, INDEX_OF_##Call);                                                         \
+    put_##Call(&request, &(Call){__VA_ARGS__});                                                    \
+    ask(&request);                                                                                 \
   })
-// The same, where only the status matters.
-#define STATUS_OF(Call, ...)                                                                       \
+// Sends a call as ASK does, but returns only the answer's error code.
+#define ERROR_CODE_OF(Call, ...)                                                                   \
   ({                                                                                               \
-    ANSWER asked = ASK(Call, __VA_ARGS__);                                                         \
-    (cl_int) asked->status;                                                                        \
+    ANSWER answer_received = ASK(Call, __VA_ARGS__);                                               \
+    (cl_int) answer_received->status;                                                              \
   })
 
-// Asks about a function whose arguments do not matter.
-#define ENTER(name) STATUS_OF(Enter, .function = name)
+// Checks a call by the function's name alone, and returns the error code.
+#define CHECK_FUNCTION(name) ERROR_CODE_OF(Enter, .function = name)
 
 // process.c
-enum { PATH_ROOM = 256 };
+enum { PATH_CAPACITY = 256 };
 extern const char *session_folder;
 void join_session(const char *folder);
 void register_process(void);
-void count_busy_queues(int more);
-void report_trouble(const char *name);
-void wake_other_loaders(void);
+void adjust_busy_queue_count(int change);
+void create_problem_marker(const char *name);
+void initialise_other_loaders(void);
 void lock(void);
 void unlock(void *unused);
-// Holds the lock on all that threads share until the end of the block.
+// Holds the lock that protects all state shared between threads, until the end of the block.
 #define LOCKED __attribute__((cleanup(unlock))) char locked = (lock(), 0)
 
 // connections.c
-span round_trip(span question);
+span round_trip(span request);
 
 // asking.c
-void map_repeats(void);
-const Answer *ask(const message *question);
-void release(const Answer **answer);
-cl_int backend_returned(const char *function, cl_int status, int64_t kernel);
+void map_repeat_counters(void);
+const Answer *ask(const message *request);
+void release_answer(const Answer **answer);
+cl_int report_backend_error(const char *function, cl_int status, int64_t kernel);
 
 // timeline.c
 typedef struct step step;
 
-// A queue's commands in time. Each mark is the serial of a command, and holds up to that one.
+// The progress of a queue's commands. Each uint64_t field is a command's serial number, and applies
+// to all commands up to that one.
 typedef struct {
   QueueBehaviour manner;
   uint64_t last;
-  uint64_t last_listed; // The last that may have gone to Beignet's own list of commands.
-  uint64_t finished;    // They have all ended.
-  uint64_t submitted;   // The GPU has been given those that are its own.
-  uint64_t gpu_ended;   // Those that the GPU had been given have ended.
+  uint64_t last_listed; // The last command that Beignet may have put on its own list.
+  uint64_t finished;    // All commands up to this one have completed.
+  uint64_t submitted;   // All GPU commands up to this one have been submitted.
+  uint64_t gpu_ended;   // The submitted GPU commands up to this one have completed.
   step *barrier;
-  step *first_waiting, *last_waiting; // A list of those that wait for events, or for the CPU.
+  step *first_waiting, *last_waiting; // The commands that wait for events or for the CPU.
   bool is_busy;
 } timeline;
 
-// A command in time, or a user event. It lasts for as long as anything holds it.
+// A command on a queue's timeline, or a user event. It is freed when `holders` drops to 0.
 struct step {
   int holders;
-  timeline *queue; // A user event has none.
-  uint64_t serial; // It rises with each command.
-  int64_t place;   // gensim's number for its call, if a later one could clash with it.
-  span awaited;    // The steps that it waits for, and that had not ended when it came.
-  uint64_t chain;  // How many events lead up to it, each waiting for the one before.
+  timeline *queue; // NULL for a user event.
+  uint64_t serial; // Increases with each command.
+  int64_t place;   // The call site's number, if a later call could conflict with the command.
+  span awaited;    // The dependencies that were incomplete when the command was enqueued.
+  uint64_t chain;  // The length of the chain of dependent events that leads to the command.
   bool is_on_cpu, is_blocking, is_barrier, waits_for_all, skips_queue; // As in BackendCommand.
-  bool is_async_transfer_without_event; // It uses the host's memory, and the program has no event
-                                        // for it.
+  // Whether the command is a non-blocking transfer of host memory that returned no event.
+  bool is_async_transfer_without_event;
   bool was_queued, has_ended;
-  span pattern; // The program's own memory, which Beignet reads only when it carries it out.
+  span pattern; // A fill pattern in host memory, which Beignet reads only when the fill runs.
   void *pattern_as_given;
-  step *next;      // In its queue's list.
-  uint64_t search; // The last one that has reached it.
+  step *next;      // The next command in the queue's waiting list.
+  uint64_t search; // The number of the last dependency search that visited the command.
 };
 
 step *new_step(step described, span events, message *clashes);
@@ -157,81 +165,84 @@ void see_end(step *command, message *clashes);
 void see_flush(timeline *queue, uint64_t serial, message *clashes);
 void see_finish(timeline *queue, uint64_t serial, message *clashes);
 
-// objects.c: what is known of each handle. An entry is cleared when the last reference to a
-// program, a kernel or memory goes, and any other when its address is used again.
+// objects.c: the layer's record of each OpenCL handle. The record of a program, kernel or memory
+// object is cleared when its last reference is released. Any other record is cleared when its
+// address is reused.
 typedef struct object object;
 typedef struct use use;
 
 typedef struct {
   ArgumentUse use;
   bool is_set, is_svm, has_value;
-  size_t size, backend_size, room;
+  size_t size, backend_size, capacity;
   void *value;
-  object *memory; // The kernel holds it, unless it is SVM.
+  object *memory; // The kernel retains this memory object, unless it is an SVM allocation.
 } argument;
 
 struct object {
   object *next;
   const void *handle;
-  const char *kind; // Of a live memory object or sampler, as SetArgument names it.
+  const char *kind; // The kind of a live memory object or sampler, as sent in SetArgument.
   int64_t token;
-  int maker;          // The process, as a fork must not release what its parent still has.
-  int references;     // As Beignet counts them, so with those of the objects that hold it.
-  object *parent;     // A kernel's program, or the buffer that memory is made over. It is held.
-  object *whole;      // The memory that this is a part of, or else itself.
-  cl_context context; // Of a kernel, or of memory.
+  // The creating process. A forked child must not release an object that its parent still uses.
+  int creator_pid;
+  int references;     // Beignet's reference count, which includes references from other objects.
+  object *parent;     // The retained program of a kernel, or parent buffer of a memory object.
+  object *whole;      // The outermost parent buffer of a memory object, or else the object itself.
+  cl_context context; // The context of a kernel or memory object.
 
-  // A program's, as it gave them, and the log of its last build.
+  // A program's source and options as the application passed them, and the log of its last build.
   char *source, *options, *log;
-  bool is_rejected; // By Beignet's compiler.
+  bool is_rejected; // Whether Beignet's compiler rejected the program.
   int builds;
   cl_uint argument_count;
   argument *arguments;
-  int64_t local_bytes; // Of a kernel's last launch.
+  int64_t local_bytes; // The total size of the __local arguments in a kernel's last launch.
 
   MemoryTraits traits;
   bool has_destructor;
-  use *uses; // Of whole memory and of its parts, the newest first.
+  use *uses; // The pending accesses to a memory object and its sub-buffers, newest first.
 
-  timeline *timeline; // A queue's.
-  step *step;         // An event's.
+  timeline *timeline; // Set only for a command queue.
+  step *step;         // Set only for an event.
   bool was_awaited;
 };
 
-object *found_object(const void *handle);
+object *find_object(const void *handle);
 object *object_of(const void *handle);
 object *new_object(const void *handle, int64_t token);
 void add_reference(object *retained);
 void drop_reference(object *released, const char *function);
-object *held(object *needed);
-void let_go(object *needed, const char *function);
-void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent);
-void note_svm(const void *start, const NewMemory *reply);
-void forget_svm(const void *start);
-object *svm_around(const void *pointer);
-Pointer address_of(const void *pointer);
+object *retain_dependency(object *dependency);
+void release_dependency(object *dependency, const char *function);
+void register_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent);
+void register_svm(const void *start, const NewMemory *reply);
+void unregister_svm(const void *start);
+object *find_svm_allocation(const void *pointer);
+Pointer describe_pointer(const void *pointer);
 
 // kernels.c
-void let_go_of_argument(argument *kept, const char *function);
-const Answer *listed_kernels(const char *function, cl_program program);
+void release_argument(argument *stored, const char *function);
+const Answer *list_kernels(const char *function, cl_program program);
 
-// clashes.c. A message of clashes has them as structs, to be told of once the lock is free.
+// clashes.c. Conflicts are collected as structs in a `clashes` buffer, and are reported to gensim
+// after the lock is released.
 typedef struct {
-  object *memory; // NULL stands for the host's.
-  MemoryUse how;
-} used_bytes;
+  object *memory; // NULL means host memory.
+  MemoryUse range;
+} object_access;
 
 void add_clash(message *clashes, Clash clash);
 void tell_of_clashes(const message *clashes, const char *function, int64_t kernel);
 int64_t place_of_call(const char *function, int64_t kernel);
-bool note_use(step *command, object *memory, MemoryUse how, message *clashes);
+bool note_use(step *command, object *memory, MemoryUse range, message *clashes);
 void forget_uses(object *memory);
 void check_freed(object *memory, const char *function);
 void check_pattern(step *command, message *clashes);
 
 // events.c
-cl_int backend_waited(const char *function, cl_int status);
-void see_events(const char *function, cl_uint count, const cl_event *events);
+cl_int report_wait_error(const char *function, cl_int status);
+void record_completed_events(const char *function, cl_uint count, const cl_event *events);
 void flush_backend_queue_of(cl_event event);
 
 // callbacks.c
@@ -239,7 +250,7 @@ extern uint64_t calls_made;
 void check_callback(const timeline *queue, const char *kind, message *clashes);
 void run_callbacks_of_ended(bool may_block);
 
-// A command on its way into a queue: what its call gave, and what has become of it so far.
+// A command that is being enqueued: the arguments of its call, and its state so far.
 typedef struct {
   const char *function;
   cl_command_queue queue;
@@ -247,47 +258,48 @@ typedef struct {
   const cl_event *wait_list;
   cl_event *event;
 
-  const char *wait_list_state; // As WaitList in queues.py names it.
-  int64_t kernel;              // The token of a launch's.
-  message memories;            // Pointers to the objects that it uses.
+  const char *wait_list_state; // One of the values of WaitList in queues.py.
+  int64_t kernel;              // The kernel's token, if the command is a launch.
+  message memories;            // Pointers to the memory objects that the command uses.
   const void *host_pointer;
-  span pattern; // Of a fill of SVM.
+  span pattern; // The fill pattern, if the command is clEnqueueSVMMemFill.
   bool is_blocking;
   BackendCommand reply;
   step *step;
-  bool is_refused; // By gensim, so that the host never had it.
+  bool is_refused; // Whether gensim refused the command, so that it never reached the backend.
   cl_int status;
-} enqueuing;
+} pending_command;
 
 // enqueuing.c
-void begin_command(enqueuing *command, const char *function, cl_command_queue queue,
+void begin_command(pending_command *command, const char *function, cl_command_queue queue,
                    cl_uint wait_count, const cl_event *wait_list, cl_event *event);
-void place_in_time(enqueuing *command, span uses);
-void note_enqueued(enqueuing *command);
-void end_command(enqueuing *command);
-// Declares a command, with the arguments of begin_command.
+void add_to_timeline(pending_command *command, span uses);
+void record_enqueued(pending_command *command);
+void end_command(pending_command *command);
+// Declares a pending_command that is cleaned up at the end of its block. The remaining arguments go
+// to begin_command.
 #define COMMAND(name, ...)                                                                         \
-  __attribute__((cleanup(end_command))) enqueuing name;                                            \
+  __attribute__((cleanup(end_command))) pending_command name;                                      \
   begin_command(&name, __VA_ARGS__)
 
 // commands.c
-int64_t used_memory(enqueuing *command, cl_mem memory);
-Pointer used_pointer(enqueuing *command, const void *pointer);
+int64_t track_memory(pending_command *command, cl_mem memory);
+Pointer track_pointer(pending_command *command, const void *pointer);
 span triple_span(const size_t *triple);
-bool is_for_backend(enqueuing *command, const Transfer *transfer);
-cl_int final_status(enqueuing *command);
+bool should_forward(pending_command *command, const Transfer *transfer);
+cl_int finish_enqueue(pending_command *command);
 
 // python_stack.c
 void append_python_stack(message *frames);
 
 // devices.c
-cl_device_id the_device(void);
-span pairs_of(const void *properties);
+cl_device_id backend_device(void);
+span property_pairs(const void *properties);
 
 // queries.c
-cl_int give_value(span answer, size_t room, void *value, size_t *size_out);
+cl_int copy_query_result(span answer, size_t capacity, void *value, size_t *size_out);
 
-// Puts an entry at the head of a list that other threads may be reading or adding to.
+// Atomically adds an entry to the head of a list that other threads may be reading or extending.
 #define PUSH(head, entry)                                                                          \
   while (!__atomic_compare_exchange_n(head, &(entry)->next, entry, true, __ATOMIC_RELEASE,         \
                                       __ATOMIC_RELAXED))                                           \
@@ -305,8 +317,8 @@ static inline void append_number(message *outgoing, uint64_t number) {
   append(outgoing, &number, sizeof number);
 }
 
-// For a call that makes an object: hands the status to the program, and returns the object.
-static inline void *with_status(void *object, cl_int status, cl_int *errcode_ret) {
+// Stores the error code in errcode_ret, if the program passed one, and returns the new object.
+static inline void *with_error_code(void *object, cl_int status, cl_int *errcode_ret) {
   if (errcode_ret)
     *errcode_ret = status;
   return object;

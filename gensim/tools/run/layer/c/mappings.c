@@ -1,45 +1,45 @@
-// Mapped memory. An image that gensim gives a layout of its own is read into a copy with that
-// layout, and written back from it.
+// Mapped memory. When gensim specifies a layout for a mapped image, the layer reads the image into
+// a copy with that layout, and writes the copy back on unmapping.
 #include "layer.h"
 
 typedef struct mapping {
   struct mapping *next;
   cl_mem memory;
   void *pointer;
-  size_t offset, size; // Of a buffer's.
-  bool is_of_image;
+  size_t offset, size; // The mapped range, if the memory object is a buffer.
+  bool is_image;
   size_t origin[3], region[3];
-  ImageCopy copy; // All zeros if the mapping is the host's.
+  ImageCopy copy; // All zeros if the backend mapped the memory itself.
 } mapping;
 
 static mapping *mappings;
 
-// The lock must be held.
-static mapping **place_of(cl_mem memory, const void *pointer) {
-  mapping **place = &mappings;
-  while (*place && ((*place)->memory != memory || (*place)->pointer != pointer))
-    place = &(*place)->next;
-  return place;
+// Returns the list link that points to a mapping, or the final NULL link. The lock must be held.
+static mapping **find_link(cl_mem memory, const void *pointer) {
+  mapping **link = &mappings;
+  while (*link && ((*link)->memory != memory || (*link)->pointer != pointer))
+    link = &(*link)->next;
+  return link;
 }
 
-static void keep_mapping(mapping fresh) {
+static void add_mapping(mapping entry) {
   LOCKED;
-  fresh.next = mappings;
-  mappings = copy_of(&fresh, sizeof fresh);
+  entry.next = mappings;
+  mappings = duplicate_bytes(&entry, sizeof entry);
 }
 
-// It is all zeros for a pointer that no map has returned.
-static mapping found_mapping(cl_mem memory, const void *pointer) {
+// Returns the mapping for a pointer, or all zeros if no map call returned that pointer.
+static mapping find_mapping(cl_mem memory, const void *pointer) {
   LOCKED;
-  const mapping *found = *place_of(memory, pointer);
+  const mapping *found = *find_link(memory, pointer);
   return found ? *found : (mapping){0};
 }
 
-static void forget_mapping(cl_mem memory, const void *pointer) {
+static void remove_mapping(cl_mem memory, const void *pointer) {
   LOCKED;
-  mapping **place = place_of(memory, pointer), *found = *place;
+  mapping **link = find_link(memory, pointer), *found = *link;
   if (found)
-    *place = found->next;
+    *link = found->next;
   free(found);
 }
 
@@ -47,22 +47,22 @@ void *layer_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool bl
                                cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
                                const cl_event *wait_list, cl_event *event, cl_int *errcode_ret) {
   COMMAND(command, "clEnqueueMapBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, buffer),
+  Transfer transfer = {.memory = track_memory(&command, buffer),
                        .blocking = blocking,
                        .flags = flags,
                        .offset = offset,
                        .size = size};
   void *pointer = NULL;
-  if (is_for_backend(&command, &transfer))
+  if (should_forward(&command, &transfer))
     pointer = backend.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count,
                                          wait_list, event, &command.status);
   if (pointer)
-    keep_mapping((mapping){.memory = buffer, .pointer = pointer, .offset = offset, .size = size});
-  return with_status(pointer, final_status(&command), errcode_ret);
+    add_mapping((mapping){.memory = buffer, .pointer = pointer, .offset = offset, .size = size});
+  return with_error_code(pointer, finish_enqueue(&command), errcode_ret);
 }
 
-static void *read_into_copy(enqueuing *command, const mapping *map) {
-  void *pointer = allocated(map->copy.size);
+static void *read_into_copy(pending_command *command, const mapping *map) {
+  void *pointer = checked_calloc(map->copy.size);
   command->status =
       backend.clEnqueueReadImage(command->queue, map->memory, command->is_blocking, map->origin,
                                  map->region, map->copy.row_pitch, map->copy.slice_pitch, pointer,
@@ -78,17 +78,17 @@ void *layer_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool bloc
                               size_t *row_pitch, size_t *slice_pitch, cl_uint wait_count,
                               const cl_event *wait_list, cl_event *event, cl_int *errcode_ret) {
   COMMAND(command, "clEnqueueMapImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = used_memory(&command, image),
+  Transfer transfer = {.memory = track_memory(&command, image),
                        .blocking = blocking,
                        .flags = flags,
                        .origin = triple_span(origin),
                        .region = triple_span(region),
                        .takes_row_pitch = row_pitch != NULL,
                        .takes_slice_pitch = slice_pitch != NULL};
-  if (!is_for_backend(&command, &transfer))
-    return with_status(NULL, final_status(&command), errcode_ret);
+  if (!should_forward(&command, &transfer))
+    return with_error_code(NULL, finish_enqueue(&command), errcode_ret);
 
-  mapping map = {.memory = image, .is_of_image = true, .copy = command.reply.image_copy};
+  mapping map = {.memory = image, .is_image = true, .copy = command.reply.image_copy};
   memcpy(map.origin, origin, sizeof map.origin);
   memcpy(map.region, region, sizeof map.region);
   if (!map.copy.size) {
@@ -101,18 +101,18 @@ void *layer_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool bloc
       *slice_pitch = map.copy.slice_pitch;
   }
   if (map.pointer)
-    keep_mapping(map);
-  return with_status(map.pointer, final_status(&command), errcode_ret);
+    add_mapping(map);
+  return with_error_code(map.pointer, finish_enqueue(&command), errcode_ret);
 }
 
-static void free_copy(cl_event event, cl_int progress, void *copy) {
-  (void)event, (void)progress;
+static void free_copy(cl_event event, cl_int execution_status, void *copy) {
+  (void)event, (void)execution_status;
   free(copy);
 }
 
-// Writes the copy back, unless it was only read, and frees it once that is done.
-static cl_int end_copy(const enqueuing *command, const mapping *map) {
-  cl_event own, *event = command->event ? command->event : &own;
+// Writes a mapped image's copy back unless it was mapped read-only, and then frees the copy.
+static cl_int unmap_copy(const pending_command *command, const mapping *map) {
+  cl_event local_event, *event = command->event ? command->event : &local_event;
   cl_int status = map->copy.is_written_back
                       ? backend.clEnqueueWriteImage(command->queue, map->memory, false, map->origin,
                                                     map->region, map->copy.row_pitch,
@@ -122,8 +122,8 @@ static cl_int end_copy(const enqueuing *command, const mapping *map) {
                                                             command->wait_list, event);
   if (!status)
     backend.clSetEventCallback(*event, CL_COMPLETE, free_copy, map->pointer);
-  if (!status && event == &own)
-    backend.clReleaseEvent(own);
+  if (!status && event == &local_event)
+    backend.clReleaseEvent(local_event);
   return status;
 }
 
@@ -131,16 +131,16 @@ cl_int layer_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void
                                      cl_uint wait_count, const cl_event *wait_list,
                                      cl_event *event) {
   COMMAND(command, "clEnqueueUnmapMemObject", queue, wait_count, wait_list, event);
-  mapping map = found_mapping(memory, pointer);
-  Transfer transfer = {.memory = used_memory(&command, memory),
+  mapping map = find_mapping(memory, pointer);
+  Transfer transfer = {.memory = track_memory(&command, memory),
                        .offset = map.offset,
                        .size = map.size,
-                       .origin = triple_span(map.is_of_image ? map.origin : NULL)};
-  if (is_for_backend(&command, &transfer)) {
-    forget_mapping(memory, pointer);
-    command.status = map.copy.size ? end_copy(&command, &map)
+                       .origin = triple_span(map.is_image ? map.origin : NULL)};
+  if (should_forward(&command, &transfer)) {
+    remove_mapping(memory, pointer);
+    command.status = map.copy.size ? unmap_copy(&command, &map)
                                    : backend.clEnqueueUnmapMemObject(queue, memory, pointer,
                                                                      wait_count, wait_list, event);
   }
-  return final_status(&command);
+  return finish_enqueue(&command);
 }

@@ -5,28 +5,30 @@ enum { PAGE_BYTES = 4096 };
 
 typedef void (*destructor)(cl_mem, void *);
 
-// Tells gensim if the host failed to make what gensim has given a token.
-static cl_int backend_created(const char *function, const NewMemory *reply, cl_int status) {
+// If the backend failed to create a memory object, releases its token and reports the error to
+// gensim. Returns the error code.
+static cl_int report_creation_error(const char *function, const NewMemory *reply, cl_int status) {
   if (status) {
-    STATUS_OF(Released, .token = reply->token);
-    STATUS_OF(BackendReturned, .function = function, .status = status,
-              .image_format = reply->image_format);
+    ERROR_CODE_OF(Released, .token = reply->token);
+    ERROR_CODE_OF(BackendReturned, .function = function, .status = status,
+                  .image_format = reply->image_format);
   }
   return status;
 }
 
 cl_mem layer_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *pointer,
                             cl_int *errcode_ret) {
-  ANSWER answer = ASK(NewBuffer, .flags = flags, .size = size, .pointer = address_of(pointer),
+  ANSWER answer = ASK(NewBuffer, .flags = flags, .size = size, .pointer = describe_pointer(pointer),
                       .place_in_page = (uintptr_t)pointer % PAGE_BYTES);
   cl_int status = answer->status;
   if (status)
-    return with_status(NULL, status, errcode_ret);
+    return with_error_code(NULL, status, errcode_ret);
   const NewMemory *reply = &answer->new_memory;
   cl_mem buffer =
       backend.clCreateBuffer(context, reply->backend_flags, reply->backend_size, pointer, &status);
-  note_memory(buffer, "buffer", reply, NULL);
-  return with_status(buffer, backend_created("clCreateBuffer", reply, status), errcode_ret);
+  register_memory(buffer, "buffer", reply, NULL);
+  return with_error_code(buffer, report_creation_error("clCreateBuffer", reply, status),
+                         errcode_ret);
 }
 
 cl_mem layer_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
@@ -36,11 +38,11 @@ cl_mem layer_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_crea
                       .region = {region, region ? sizeof *region : 0});
   cl_int status = answer->status;
   if (status)
-    return with_status(NULL, status, errcode_ret);
+    return with_error_code(NULL, status, errcode_ret);
   cl_mem buffer = backend.clCreateSubBuffer(parent, flags, type, info, &status);
-  note_memory(buffer, "buffer", &answer->new_memory, parent);
-  return with_status(buffer, backend_created("clCreateSubBuffer", &answer->new_memory, status),
-                     errcode_ret);
+  register_memory(buffer, "buffer", &answer->new_memory, parent);
+  return with_error_code(
+      buffer, report_creation_error("clCreateSubBuffer", &answer->new_memory, status), errcode_ret);
 }
 
 static cl_mem create_image(const char *function, cl_context context, cl_mem_flags flags,
@@ -58,12 +60,12 @@ static cl_mem create_image(const char *function, cl_context context, cl_mem_flag
           .has_host_pointer = pointer != NULL, .buffer = object_of(shape.buffer)->token);
   cl_int status = answer->status;
   if (status)
-    return with_status(NULL, status, errcode_ret);
+    return with_error_code(NULL, status, errcode_ret);
   const NewMemory *reply = &answer->new_memory;
   cl_mem image =
       backend.clCreateImage(context, reply->backend_flags, format, description, pointer, &status);
-  note_memory(image, "image", reply, shape.buffer);
-  return with_status(image, backend_created(function, reply, status), errcode_ret);
+  register_memory(image, "image", reply, shape.buffer);
+  return with_error_code(image, report_creation_error(function, reply, status), errcode_ret);
 }
 
 cl_mem layer_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -96,19 +98,19 @@ cl_mem layer_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_im
 }
 
 cl_int layer_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
-                                        cl_mem_object_type type, cl_uint room,
+                                        cl_mem_object_type type, cl_uint capacity,
                                         cl_image_format *formats, cl_uint *count_out) {
   cl_uint count = 0;
-  cl_int status = formats && !room
+  cl_int status = formats && !capacity
                       ? CL_INVALID_VALUE
                       : backend.clGetSupportedImageFormats(context, flags, type, 0, NULL, &count);
   if (status)
     return status;
   ANSWER answer = ASK(GetFormats, .flags = flags);
-  const ImageFormat *shown = answer->shown_formats.formats.data;
-  count = answer->shown_formats.formats.size / sizeof *shown;
-  for (cl_uint n = 0; formats && n < count && n < room; n++)
-    formats[n] = (cl_image_format){shown[n].order, shown[n].channel_type};
+  const ImageFormat *supported = answer->shown_formats.formats.data;
+  count = answer->shown_formats.formats.size / sizeof *supported;
+  for (cl_uint n = 0; formats && n < count && n < capacity; n++)
+    formats[n] = (cl_image_format){supported[n].order, supported[n].channel_type};
   if (count_out)
     *count_out = count;
   return CL_SUCCESS;
@@ -120,22 +122,22 @@ void *layer_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, 
     return NULL;
   void *pointer = backend.clSVMAlloc(context, flags, size, alignment);
   if (pointer)
-    note_svm(pointer, &answer->new_memory);
-  backend_created("clSVMAlloc", &answer->new_memory,
-                  pointer ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    register_svm(pointer, &answer->new_memory);
+  report_creation_error("clSVMAlloc", &answer->new_memory,
+                        pointer ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
   return pointer;
 }
 
 void layer_clSVMFree(cl_context context, void *pointer) {
-  ENTER("clSVMFree");
-  forget_svm(pointer);
+  CHECK_FUNCTION("clSVMFree");
+  unregister_svm(pointer);
   backend.clSVMFree(context, pointer);
 }
 
 cl_int layer_clSetMemObjectDestructorCallback(cl_mem memory, destructor notify, void *data) {
   cl_int status = backend.clSetMemObjectDestructorCallback(memory, notify, data);
   object_of(memory)->has_destructor |= !status;
-  return backend_returned("clSetMemObjectDestructorCallback", status, 0);
+  return report_backend_error("clSetMemObjectDestructorCallback", status, 0);
 }
 
 cl_int layer_clRetainMemObject(cl_mem memory) {

@@ -1,46 +1,47 @@
-// Packs and unpacks the fields of a message, as protocol.py describes them.
+// Encodes and decodes the fields of a message, in the format that protocol.py describes.
 #include "layer.h"
 
 #include <unistd.h>
 
-void give_up(const char *why) {
-  report_trouble("gave-up"); // A shell may hide the status.
-  fprintf(stderr, "gensim: the OpenCL layer %s, so the program cannot go on\n", why);
+void fatal_error(const char *reason) {
+  create_problem_marker("gave-up"); // A shell may hide the exit status from gensim.
+  fprintf(stderr, "gensim: the OpenCL layer %s, so the program cannot continue\n", reason);
   _exit(125);
 }
 
-static void *or_give_up(void *data) {
+static void *require_allocation(void *data) {
   if (!data)
-    give_up("ran out of memory");
+    fatal_error("ran out of memory");
   return data;
 }
 
-void *allocated(size_t size) {
-  return or_give_up(calloc(1, size ? size : 1));
+void *checked_calloc(size_t size) {
+  return require_allocation(calloc(1, size ? size : 1));
 }
 
-// Every command makes one, and glibc's calloc would wait for a lock that the host's threads take.
-void *copy_of(const void *data, size_t size) {
-  return memcpy(or_give_up(malloc(size ? size : 1)), data, size);
+// Uses malloc because every command makes a copy, and glibc's calloc would wait for a lock that the
+// backend's threads take.
+void *duplicate_bytes(const void *data, size_t size) {
+  return memcpy(require_allocation(malloc(size ? size : 1)), data, size);
 }
 
-void start_message(message *empty) {
-  empty->data = empty->small;
-  empty->room = sizeof empty->small;
-  empty->size = 0;
-  empty->taken = 0;
+void init_message(message *buffer) {
+  buffer->data = buffer->inline_storage;
+  buffer->capacity = sizeof buffer->inline_storage;
+  buffer->size = 0;
+  buffer->bytes_read = 0;
 }
 
-void end_message(message *used) {
-  if (used->data != used->small)
-    free(used->data);
+void free_message(message *buffer) {
+  if (buffer->data != buffer->inline_storage)
+    free(buffer->data);
 }
 
 static char *extend(message *outgoing, size_t size) {
-  if (outgoing->size + size > outgoing->room) {
-    outgoing->room = 2 * (outgoing->size + size);
-    char *larger = memcpy(allocated(outgoing->room), outgoing->data, outgoing->size);
-    end_message(outgoing);
+  if (outgoing->size + size > outgoing->capacity) {
+    outgoing->capacity = 2 * (outgoing->size + size);
+    char *larger = memcpy(checked_calloc(outgoing->capacity), outgoing->data, outgoing->size);
+    free_message(outgoing);
     outgoing->data = larger;
   }
   outgoing->size += size;
@@ -52,7 +53,7 @@ void append(message *outgoing, const void *data, size_t size) {
     memcpy(extend(outgoing, size), data, size);
 }
 
-// With its NUL, as one of several texts.
+// Appends a string with its terminating NUL, which separates it from the next string.
 void append_text(message *outgoing, const char *text) {
   append(outgoing, text, strlen(text) + 1);
 }
@@ -73,16 +74,16 @@ void put_text(message *outgoing, const char *text) {
   put_span(outgoing, (span){text, text ? strlen(text) : 0});
 }
 
-void begin_call(message *outgoing, int place) {
-  put_number(outgoing, place);
+void begin_call(message *outgoing, int call_index) {
+  put_number(outgoing, call_index);
   put_text(outgoing, getenv("PYTEST_CURRENT_TEST"));
 }
 
 static const void *take(message *incoming, size_t size) {
-  if (size > incoming->size - incoming->taken)
-    give_up("got no whole answer from gensim");
-  incoming->taken += size;
-  return incoming->data + incoming->taken - size;
+  if (size > incoming->size - incoming->bytes_read)
+    fatal_error("received an incomplete answer from gensim");
+  incoming->bytes_read += size;
+  return incoming->data + incoming->bytes_read - size;
 }
 
 int64_t take_number(message *incoming) {

@@ -1,4 +1,4 @@
-// Remembers the program's handles, and its ranges of shared virtual memory.
+// Tracks the program's OpenCL handles and its allocations of shared virtual memory (SVM).
 #include "layer.h"
 
 #include <stddef.h>
@@ -6,28 +6,28 @@
 
 enum { BUCKETS = 65521 };
 
-typedef struct range {
-  struct range *next;
+typedef struct svm_range {
+  struct svm_range *next;
   object *memory;
-} range;
+} svm_range;
 
 // Entries are only ever added, so they can be looked up without the lock.
 static object *buckets[BUCKETS];
-static range *ranges;
+static svm_range *svm_ranges;
 
-// Gives NULL for an address that has never been a handle.
-object *found_object(const void *handle) {
+// Returns a handle's record, or NULL if the address has never been a handle.
+object *find_object(const void *handle) {
   object *found = __atomic_load_n(&buckets[(uintptr_t)handle % BUCKETS], __ATOMIC_ACQUIRE);
   while (found && found->handle != handle)
     found = found->next;
   return found;
 }
 
-// Gives an empty entry for a handle that is not known.
+// Returns a handle's record, and creates an empty record if the handle is unknown.
 object *object_of(const void *handle) {
-  object *found = found_object(handle);
+  object *found = find_object(handle);
   if (!found) {
-    found = copy_of(&(object){.handle = handle}, sizeof *found);
+    found = duplicate_bytes(&(object){.handle = handle}, sizeof *found);
     found->whole = found;
     object **bucket = &buckets[(uintptr_t)handle % BUCKETS];
     PUSH(bucket, found);
@@ -35,9 +35,9 @@ object *object_of(const void *handle) {
   return found;
 }
 
-static void clear(object *entry, const char *function) {
+static void clear_record(object *entry, const char *function) {
   for (cl_uint n = 0; n < entry->argument_count; n++) {
-    let_go_of_argument(&entry->arguments[n], function);
+    release_argument(&entry->arguments[n], function);
     free(entry->arguments[n].value);
   }
   free(entry->arguments);
@@ -54,20 +54,21 @@ static void clear(object *entry, const char *function) {
   entry->whole = entry;
 }
 
-// Gives the entry of a handle that the host has just made, cleared of the address's former object.
+// Returns the record for a handle that the backend has just created. Clears anything left from an
+// earlier object at the same address.
 object *new_object(const void *handle, int64_t token) {
-  object *fresh = object_of(handle);
-  clear(fresh, "");
-  fresh->token = token;
-  fresh->references = 1;
-  fresh->maker = token ? getpid() : 0;
-  return fresh;
+  object *entry = object_of(handle);
+  clear_record(entry, "");
+  entry->token = token;
+  entry->references = 1;
+  entry->creator_pid = token ? getpid() : 0;
+  return entry;
 }
 
-static void forget(object *gone, const char *function) {
-  if (gone->maker == getpid())
-    STATUS_OF(Released, .token = gone->token);
-  clear(gone, function);
+static void discard_object(object *released, const char *function) {
+  if (released->creator_pid == getpid())
+    ERROR_CODE_OF(Released, .token = released->token);
+  clear_record(released, function);
 }
 
 void add_reference(object *retained) {
@@ -75,87 +76,90 @@ void add_reference(object *retained) {
     __atomic_add_fetch(&retained->references, 1, __ATOMIC_RELAXED);
 }
 
-// This comes before the host's release, after which another thread may get the same address.
+// Drops one reference, and clears the record after the last. Call this before the backend's
+// release, after which another thread may get a new object at the same address.
 void drop_reference(object *released, const char *function) {
   if (released->references <= 0 || __atomic_sub_fetch(&released->references, 1, __ATOMIC_ACQ_REL))
     return;
   object *parent = released->parent;
   if (released->kind)
     check_freed(released, function);
-  forget(released, function);
+  discard_object(released, function);
   if (parent)
-    let_go(parent, function);
+    release_dependency(parent, function);
 }
 
-// Keeps a program or a memory object for another that refers to it, as Beignet does. A host need
-// not, and could give its address to a new object.
-object *held(object *needed) {
-  add_reference(needed);
-  if (needed->kind)
-    backend.clRetainMemObject((cl_mem)needed->handle);
+// Retains a program or memory object on behalf of an object that refers to it, as Beignet does. A
+// backend might not retain it, and could then reuse its address for a new object.
+object *retain_dependency(object *dependency) {
+  add_reference(dependency);
+  if (dependency->kind)
+    backend.clRetainMemObject((cl_mem)dependency->handle);
   else
-    backend.clRetainProgram((cl_program)needed->handle);
-  return needed;
+    backend.clRetainProgram((cl_program)dependency->handle);
+  return dependency;
 }
 
-void let_go(object *needed, const char *function) {
-  bool is_memory = needed->kind != NULL;
-  drop_reference(needed, function);
+void release_dependency(object *dependency, const char *function) {
+  bool is_memory = dependency->kind != NULL;
+  drop_reference(dependency, function);
   if (is_memory)
-    backend.clReleaseMemObject((cl_mem)needed->handle);
+    backend.clReleaseMemObject((cl_mem)dependency->handle);
   else
-    backend.clReleaseProgram((cl_program)needed->handle);
+    backend.clReleaseProgram((cl_program)dependency->handle);
 }
 
-void note_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent) {
+void register_memory(cl_mem memory, const char *kind, const NewMemory *reply, cl_mem parent) {
   if (!memory)
     return;
-  object *fresh = new_object(memory, reply->token);
-  fresh->kind = kind;
-  fresh->traits = reply->traits;
-  backend.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof fresh->context, &fresh->context, NULL);
+  object *entry = new_object(memory, reply->token);
+  entry->kind = kind;
+  entry->traits = reply->traits;
+  backend.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof entry->context, &entry->context, NULL);
   if (parent) {
-    fresh->parent = held(object_of(parent));
-    fresh->whole = fresh->parent->whole;
+    entry->parent = retain_dependency(object_of(parent));
+    entry->whole = entry->parent->whole;
   }
 }
 
-void note_svm(const void *start, const NewMemory *reply) {
-  range *fresh = copy_of(&(range){.memory = new_object(start, reply->token)}, sizeof *fresh);
-  fresh->memory->traits = reply->traits;
+void register_svm(const void *start, const NewMemory *reply) {
+  svm_range *entry =
+      duplicate_bytes(&(svm_range){.memory = new_object(start, reply->token)}, sizeof *entry);
+  entry->memory->traits = reply->traits;
   LOCKED;
-  fresh->next = ranges;
-  ranges = fresh;
+  entry->next = svm_ranges;
+  svm_ranges = entry;
 }
 
-void forget_svm(const void *start) {
-  range *gone = NULL;
+void unregister_svm(const void *start) {
+  svm_range *removed = NULL;
   {
     LOCKED;
-    range **place = &ranges;
-    while (*place && (*place)->memory->handle != start)
-      place = &(*place)->next;
-    if ((gone = *place))
-      *place = gone->next;
+    svm_range **link = &svm_ranges;
+    while (*link && (*link)->memory->handle != start)
+      link = &(*link)->next;
+    if ((removed = *link))
+      *link = removed->next;
   }
-  if (gone)
-    forget(gone->memory, "clSVMFree");
-  free(gone);
+  if (removed)
+    discard_object(removed->memory, "clSVMFree");
+  free(removed);
 }
 
-// Finds the allocation of shared virtual memory that a pointer points into.
-object *svm_around(const void *pointer) {
-  if (!__atomic_load_n(&ranges, __ATOMIC_RELAXED))
+// Returns the SVM allocation that contains a pointer, or NULL.
+object *find_svm_allocation(const void *pointer) {
+  if (!__atomic_load_n(&svm_ranges, __ATOMIC_RELAXED))
     return NULL;
   LOCKED;
-  for (range *each = ranges; each; each = each->next)
-    if ((uintptr_t)pointer - (uintptr_t)each->memory->handle < (uintptr_t)each->memory->traits.end)
-      return each->memory;
+  for (svm_range *range = svm_ranges; range; range = range->next)
+    if ((uintptr_t)pointer - (uintptr_t)range->memory->handle <
+        (uintptr_t)range->memory->traits.end)
+      return range->memory;
   return NULL;
 }
 
-Pointer address_of(const void *pointer) {
-  const object *svm = svm_around(pointer);
+Pointer describe_pointer(const void *pointer) {
+  const object *svm = find_svm_allocation(pointer);
   if (!svm)
     return (Pointer){.is_given = pointer != NULL};
   return (Pointer){.is_given = true,

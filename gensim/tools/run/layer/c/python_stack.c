@@ -1,31 +1,31 @@
-// Reads the calling thread's Python stack, if it has one. It uses only CPython's public functions,
-// and links to none of them.
+// Reads the calling thread's Python stack, if it has one. The code uses only CPython's public
+// functions, and looks them up at run time instead of linking to them.
 #include "layer.h"
 
 #include <dlfcn.h>
 
 enum { MAX_FRAMES = 64 };
 
-// Gives a function of Python's, or NULL. Once it has been found, it is not looked up again.
+// Looks up a CPython function by name and caches the result. Evaluates to NULL if it is missing.
 #define PYTHON(result, name, ...)                                                                  \
   ({                                                                                               \
     static result (*found)(__VA_ARGS__);                                                           \
     found ? found : (found = dlsym(RTLD_DEFAULT, #name));                                          \
   })
 
-static void *attribute(void *object, const char *name) {
+static void *get_attribute(void *object, const char *name) {
   return object ? PYTHON(void *, PyObject_GetAttrString, void *, const char *)(object, name) : NULL;
 }
 
-static void drop(void *object) {
+static void decref(void *object) {
   PYTHON(void, Py_DecRef, void *)(object);
 }
 
-// Appends FILE:LINE. The None that follows the outermost frame has neither.
+// Appends a frame as FILE:LINE. Returns false for the None that follows the outermost frame.
 static bool append_frame(message *frames, void *frame) {
-  void *line = attribute(frame, "f_lineno");
-  void *code = line ? attribute(frame, "f_code") : NULL;
-  void *file = attribute(code, "co_filename");
+  void *line = get_attribute(frame, "f_lineno");
+  void *code = line ? get_attribute(frame, "f_code") : NULL;
+  void *file = get_attribute(code, "co_filename");
   void *bytes = file ? PYTHON(void *, PyUnicode_EncodeFSDefault, void *)(file) : NULL;
   if (bytes) {
     const char *name = PYTHON(const char *, PyBytes_AsString, void *)(bytes);
@@ -34,10 +34,10 @@ static bool append_frame(message *frames, void *frame) {
     append(frames, name, strlen(name));
     append(frames, number, strlen(number) + 1);
   }
-  drop(bytes);
-  drop(file);
-  drop(code);
-  drop(line);
+  decref(bytes);
+  decref(file);
+  decref(code);
+  decref(line);
   return bytes != NULL;
 }
 
@@ -47,21 +47,21 @@ void append_python_stack(message *frames) {
   if ((has_no_python = !is_running) || !is_running() ||
       !PYTHON(void *, PyGILState_GetThisThreadState, void)())
     return;
-  // With a subinterpreter, this thread may hold the lock that it would then wait for.
+  // With a subinterpreter, this thread may already hold the GIL, and taking it would deadlock.
   void *newest = PYTHON(void *, PyInterpreterState_Head, void)();
   if (newest != PYTHON(void *, PyInterpreterState_Main, void)())
     return;
-  int lock = PYTHON(int, PyGILState_Ensure, void)();
-  void *error[3]; // An exception that is under way is put aside, and any of ours is dropped.
+  int gil_state = PYTHON(int, PyGILState_Ensure, void)();
+  void *error[3]; // Save any pending exception. Restoring it discards exceptions raised here.
   PYTHON(void, PyErr_Fetch, void **, void **, void **)(&error[0], &error[1], &error[2]);
   void *frame = PYTHON(void *, PyEval_GetFrame, void)();
   PYTHON(void, Py_IncRef, void *)(frame);
   for (int depth = 0; depth < MAX_FRAMES && append_frame(frames, frame); depth++) {
-    void *caller = attribute(frame, "f_back");
-    drop(frame);
+    void *caller = get_attribute(frame, "f_back");
+    decref(frame);
     frame = caller;
   }
-  drop(frame);
+  decref(frame);
   PYTHON(void, PyErr_Restore, void *, void *, void *)(error[0], error[1], error[2]);
-  PYTHON(void, PyGILState_Release, int)(lock);
+  PYTHON(void, PyGILState_Release, int)(gil_state);
 }

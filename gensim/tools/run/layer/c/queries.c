@@ -1,9 +1,9 @@
-// The clGet...Info calls, apart from those about programs.
+// The clGet...Info functions, except those for programs and clGetEventInfo.
 #include "layer.h"
 
-// Hands a value to the program, as every query does.
-cl_int give_value(span answer, size_t room, void *value, size_t *size_out) {
-  if (value && room < answer.size)
+// Copies a query's result to the program's buffer, following the clGet...Info conventions.
+cl_int copy_query_result(span answer, size_t capacity, void *value, size_t *size_out) {
+  if (value && capacity < answer.size)
     return CL_INVALID_VALUE;
   if (value)
     memcpy(value, answer.data, answer.size);
@@ -12,43 +12,44 @@ cl_int give_value(span answer, size_t room, void *value, size_t *size_out) {
   return CL_SUCCESS;
 }
 
-// Gives the program gensim's answer, or the host's where gensim says so. The host is first shown
-// the handles, which only it can check.
-#define RELAY(call, query, ...)                                                                    \
-  cl_int hosts = backend.call(__VA_ARGS__, name, 0, NULL, &(size_t){0});                           \
-  if (hosts == CL_INVALID_PLATFORM || hosts == CL_INVALID_DEVICE || hosts == CL_INVALID_KERNEL)    \
-    return hosts;                                                                                  \
-  ANSWER answer = ASK(Query, .function = #call, .code = name, UNWRAPPED query);                    \
+// Returns gensim's answer to a query, or the backend's if gensim says so. The backend is called
+// first to validate the handles, which gensim cannot check.
+#define ANSWER_QUERY(call, query, ...)                                                             \
+  cl_int backend_status = backend.call(__VA_ARGS__, name, 0, NULL, &(size_t){0});                  \
+  if (backend_status == CL_INVALID_PLATFORM || backend_status == CL_INVALID_DEVICE ||              \
+      backend_status == CL_INVALID_KERNEL)                                                         \
+    return backend_status;                                                                         \
+  ANSWER answer = ASK(Query, .function = #call, .code = name, STRIP_PARENTHESES query);            \
   if (answer->query_result.is_from_backend)                                                        \
-    return backend.call(__VA_ARGS__, name, room, value, size_out);                                 \
+    return backend.call(__VA_ARGS__, name, capacity, value, size_out);                             \
   return answer->status ? answer->status                                                           \
-                        : give_value(answer->query_result.value, room, value, size_out)
-#define UNWRAPPED(...) __VA_ARGS__
-#define QUERY cl_uint name, size_t room, void *value, size_t *size_out
+                        : copy_query_result(answer->query_result.value, capacity, value, size_out)
+#define STRIP_PARENTHESES(...) __VA_ARGS__
+#define QUERY_PARAMETERS cl_uint name, size_t capacity, void *value, size_t *size_out
 
-cl_int layer_clGetPlatformInfo(cl_platform_id platform, QUERY) {
+cl_int layer_clGetPlatformInfo(cl_platform_id platform, QUERY_PARAMETERS) {
   if (!platform)
-    backend.clGetDeviceInfo(the_device(), CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
-  RELAY(clGetPlatformInfo, (), platform);
+    backend.clGetDeviceInfo(backend_device(), CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+  ANSWER_QUERY(clGetPlatformInfo, (), platform);
 }
 
-cl_int layer_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY) {
-  const object *known = object_of(kernel);
-  RELAY(clGetKernelWorkGroupInfo, (.token = known->token, .local_bytes = known->local_bytes),
-        kernel, device);
+cl_int layer_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY_PARAMETERS) {
+  const object *record = object_of(kernel);
+  ANSWER_QUERY(clGetKernelWorkGroupInfo,
+               (.token = record->token, .local_bytes = record->local_bytes), kernel, device);
 }
 
-cl_int layer_clGetKernelArgInfo(cl_kernel kernel, cl_uint position, QUERY) {
-  RELAY(clGetKernelArgInfo, (.token = object_of(kernel)->token), kernel, position);
+cl_int layer_clGetKernelArgInfo(cl_kernel kernel, cl_uint position, QUERY_PARAMETERS) {
+  ANSWER_QUERY(clGetKernelArgInfo, (.token = object_of(kernel)->token), kernel, position);
 }
 
-cl_int layer_clGetEventProfilingInfo(cl_event event, QUERY) {
-  RELAY(clGetEventProfilingInfo, (.was_awaited = object_of(event)->was_awaited), event);
+cl_int layer_clGetEventProfilingInfo(cl_event event, QUERY_PARAMETERS) {
+  ANSWER_QUERY(clGetEventProfilingInfo, (.was_awaited = object_of(event)->was_awaited), event);
 }
 
 #define DEFINE_QUERY(call, type, query)                                                            \
-  cl_int layer_##call(type handle, QUERY) {                                                        \
-    RELAY(call, query, handle);                                                                    \
+  cl_int layer_##call(type handle, QUERY_PARAMETERS) {                                             \
+    ANSWER_QUERY(call, query, handle);                                                             \
   }
 DEFINE_QUERY(clGetDeviceInfo, cl_device_id, ())
 DEFINE_QUERY(clGetContextInfo, cl_context, ())

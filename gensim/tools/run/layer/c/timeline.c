@@ -138,7 +138,7 @@ static void update_busy(timeline *queue) {
   bool is_busy = queue->first_waiting ||
                  (queue->last_listed > queue->finished && queue->last_listed > queue->gpu_ended);
   if (is_busy != queue->is_busy)
-    count_busy_queues(is_busy ? 1 : -1);
+    adjust_busy_queue_count(is_busy ? 1 : -1);
   queue->is_busy = is_busy;
 }
 
@@ -253,7 +253,7 @@ step *new_step(step described, span events, message *clashes) {
   timeline *queue = described.queue;
   if (queue->first_waiting)
     sweep(queue, queue->first_waiting->serial, clashes);
-  step *command = copy_of(&described, sizeof described);
+  step *command = duplicate_bytes(&described, sizeof described);
   MESSAGE(awaited);
   FOR_EACH(const cl_event, event, events) {
     step *other = object_of(*event)->step;
@@ -264,7 +264,7 @@ step *new_step(step described, span events, message *clashes) {
   command->holders = 1;
   command->serial = queue->last = ++last_serial;
   command->awaited =
-      (span){awaited.size ? copy_of(awaited.data, awaited.size) : NULL, awaited.size};
+      (span){awaited.size ? duplicate_bytes(awaited.data, awaited.size) : NULL, awaited.size};
   command->was_queued = has_to_queue(command);
   if (command->is_barrier) {
     drop_step(queue->barrier);
@@ -291,7 +291,7 @@ step *new_step(step described, span events, message *clashes) {
 
 step *new_user_event(void) {
   unset_user_events++;
-  return copy_of(&(step){.holders = 1, .serial = ++last_serial}, sizeof(step));
+  return duplicate_bytes(&(step){.holders = 1, .serial = ++last_serial}, sizeof(step));
 }
 
 void end_user_event(step *event) {
