@@ -1,1 +1,1 @@
-"""Holds the model against a real machine: the probes, the saved file and the comparison."""
+"""`gensim crosscheck`: probes a real OpenCL device and compares it with gensim's predictions."""

@@ -1,4 +1,4 @@
-"""Keeps a probe process, under a time limit, and starts another when a launch kills it."""
+"""Runs the OpenCL probe in a child process with a time limit, and restarts it after a crash."""
 
 import json
 import os
@@ -16,36 +16,40 @@ from device_tables import GensimError
 from gensim.output.wording import joined
 from gensim.tools.explain.messages import MESSAGES
 
-# It imports this gensim, and nothing from the current folder.
-_START = (
+# Replacing sys.path[0] makes the child import this copy of gensim, and not the current directory.
+_STARTUP_CODE = (
     "import sys; sys.path[0] = sys.argv[1]; from gensim.tools.crosscheck.probe import main; "
     "main(sys.argv[2])"
 )
-_ENDINGS = {-signal.SIGABRT: "abort", -signal.SIGFPE: "sigfpe", 255: "exit"}
+_OUTCOME_BY_EXIT_STATUS = {-signal.SIGABRT: "abort", -signal.SIGFPE: "sigfpe", 255: "exit"}
 
 
 class ProbeFailedError(GensimError):
-    """The child gave no answer. `ending` says how, in words that name no path or host."""
+    """The probe process crashed, timed out or got an unexpected OpenCL error.
 
-    def __init__(self, ending: str, last_words: str = "") -> None:
+    `ending` describes the failure. It contains no paths or host names, because it is saved in a
+    file that users share.
+    """
+
+    def __init__(self, ending: str, last_output: str = "") -> None:
         super().__init__(
-            f"the OpenCL probe failed ({ending}){': ' if last_words else ''}{last_words}"
+            f"the OpenCL probe failed ({ending}){': ' if last_output else ''}{last_output}"
         )
         self.ending = ending
 
 
-class Child:
-    """The process that calls OpenCL for a cross-check. Use it in a `with` block."""
+class ProbeProcess:
+    """The child process that calls OpenCL for a cross-check. Use it in a `with` block."""
 
     def __init__(self, platform: str | None, simd: int | None, seconds: float) -> None:
         self.command = [
             sys.executable,
             "-c",
-            _START,
+            _STARTUP_CODE,
             str(Path(__file__).parents[3]),
             platform or "",
         ]
-        # pyopencl's cache would hand back a binary of the other SIMD width.
+        # pyopencl's cache would return a binary that was built for the other SIMD width.
         self.environment = (
             os.environ
             | {"PYOPENCL_NO_CACHE": "1"}
@@ -54,7 +58,7 @@ class Child:
         self.seconds = seconds
         self.process: subprocess.Popen[str] | None = None
 
-    def __enter__(self) -> "Child":
+    def __enter__(self) -> "ProbeProcess":
         self.stderr = tempfile.TemporaryFile("w+", errors="replace")
         return self
 
@@ -62,8 +66,12 @@ class Child:
         self._stop()
         self.stderr.close()
 
-    def ask(self, method: str, *arguments: object, patience: float = 1) -> Any:
-        """Calls a method of `Probe` there. `patience` multiplies the time limit."""
+    def ask(self, method: str, *arguments: object, timeout_factor: float = 1) -> Any:
+        """Calls a method of `Probe` in the child process, and returns its result.
+
+        The time limit is multiplied by `timeout_factor`. Raises ProbeFailedError if the child
+        crashes or times out, or if an OpenCL call fails unexpectedly.
+        """
         pipe = subprocess.PIPE
         process = self.process = self.process or subprocess.Popen(
             self.command,
@@ -77,11 +85,11 @@ class Child:
         assert process.stdout
         timed_out = threading.Event()
 
-        def give_up() -> None:
+        def kill_on_timeout() -> None:
             timed_out.set()
             process.kill()
 
-        timer = threading.Timer(self.seconds * patience, give_up)
+        timer = threading.Timer(self.seconds * timeout_factor, kill_on_timeout)
         timer.start()
         try:
             with suppress(BrokenPipeError):
@@ -94,28 +102,31 @@ class Child:
             self._stop()
             self.stderr.seek(0)
             other = f"signal {-code}" if code < 0 else f"exit status {code}"
-            ending = "timeout" if timed_out.is_set() else _ENDINGS.get(code, other)
+            ending = "timeout" if timed_out.is_set() else _OUTCOME_BY_EXIT_STATUS.get(code, other)
             raise ProbeFailedError(ending, self.stderr.read().strip().rpartition("\n")[2])
-        answer = json.loads(line)
-        if "error" in answer:
-            raise GensimError(joined(answer["error"], self._drivers_words(), by=". "))
-        if "failed" in answer:
+        response = json.loads(line)
+        if "error" in response:
+            raise GensimError(joined(response["error"], self._explain_driver_output(), by=". "))
+        if "failed" in response:
             self._stop()
-            raise ProbeFailedError(answer["failed"])
-        return answer["result"]
+            raise ProbeFailedError(response["failed"])
+        return response["result"]
 
-    def _drivers_words(self) -> str:
+    def _explain_driver_output(self) -> str:
+        """Returns the known messages that the driver printed, followed by their explanations."""
         self.stderr.seek(0)
         lines = [
             line.strip()
             for line in self.stderr
-            if any(re.search(m.pattern, line) for m in MESSAGES)
+            if any(re.search(message.pattern, line) for message in MESSAGES)
         ]
         meanings = [
-            m.meaning for m in MESSAGES if any(re.search(m.pattern, line) for line in lines)
+            message.meaning
+            for message in MESSAGES
+            if any(re.search(message.pattern, line) for line in lines)
         ]
-        said = f"The driver said: {' / '.join(dict.fromkeys(lines))}." if lines else ""
-        return joined(said, *meanings)
+        quoted = f"The driver printed: {' / '.join(dict.fromkeys(lines))}." if lines else ""
+        return joined(quoted, *meanings)
 
     def _stop(self) -> None:
         if process := self.process:

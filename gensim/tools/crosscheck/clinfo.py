@@ -1,4 +1,4 @@
-"""Reads clinfo's plain, --raw and --json output as people paste it: quoted, wrapped or cut."""
+"""Parses clinfo's plain, --raw and --json output, even if it is quoted, wrapped or truncated."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from gensim.tools.explain.pasted import Pasted, read_pasted
 
 from .observations import VECTOR_TYPES, DeviceReport
 
-# Our name: the label in plain output, and the key in raw and JSON output.
+# Maps each field to its label in clinfo's plain output and its key in the raw and JSON output.
 _LABELS = {
     "platform": (r"Platform Name|Platform #?\d+:", "CL_PLATFORM_NAME"),
     "platform_version": ("Platform Version", "CL_PLATFORM_VERSION"),
@@ -40,7 +40,8 @@ _LABELS = {
         )
         for name in VECTOR_TYPES
     },
-    # Old versions give each dimension a line. AMD's does too, and names a device after its limits.
+    # Old versions of clinfo print one line for each dimension. AMD's clinfo does too, and it prints
+    # a device's name after the device's limits ("late_name").
     **{
         f"items_{n}": (
             rf"Max work item(?:s| size)\[{n}\]",
@@ -67,45 +68,50 @@ _TIMESTAMP = re.compile(
 _SELF_TEST = re.compile(
     r"(?mi)(?:Beignet: |^See README|^This can usually be fixed|^see /usr/share/doc/beignet).*$"
 )
-_TEXTS = ("name", "version", "driver_version")
+_TEXT_FIELDS = ("name", "version", "driver_version")
 
 
-class Dump(NamedTuple):
-    """The platforms and the devices of one output of clinfo."""
+class ClinfoListing(NamedTuple):
+    """The platforms and devices that one run of clinfo lists."""
 
     platforms: list[str]
     devices: list[DeviceReport]
 
 
 def read_clinfo(path: StrPath) -> list[DeviceReport]:
-    """The Beignet devices of a dump. Having none is an error that says what it has."""
+    """Returns the Beignet devices in a file of clinfo output. Raises InputError if it has none."""
     with open_text(path) as file:
-        lines = list(map(_bare, read_document(file).splitlines()))
+        lines = list(map(_strip_markup, read_document(file).splitlines()))
         text = "\n".join(lines)
         start = _JSON_START.search(text)
-        dump = _collect(
+        listing = _group_by_device(
             _json_pairs(_SELF_TEST.sub("", text[start.start() :])) if start else _text_pairs(lines)
         )
         pasted = read_pasted(text, revisions()[-1])
-        if not (found := [device for device in dump.devices if device.is_beignet]):
-            raise InputError(_why_none(dump, pasted))
-        # A paste may name a device again without its figures, as `clinfo -l` does.
+        if not (found := [device for device in listing.devices if device.is_beignet]):
+            raise InputError(_no_device_message(listing, pasted))
+        # The text may list a device a second time without its limits, as `clinfo -l` does.
         found = [device for device in found if device.has_limits] or found
-        return [_completed(found[0], pasted)] if len(found) == 1 else found
+        return [_fill_missing_fields(found[0], pasted)] if len(found) == 1 else found
 
 
-def _bare(line: str) -> str:
-    """Gives a line without a log's timestamp, a quote's marks or Markdown's emphasis."""
+def _strip_markup(line: str) -> str:
+    """Removes log timestamps, quote markers and Markdown or HTML emphasis from a line."""
     line = " ".join(re.sub(r"[*`]|</?[a-z]{1,6}>|\[/?[bi]\]", "", line).split())
     return _TIMESTAMP.sub("", line.lstrip("> |")).strip("> |")
 
 
-def _completed(report: DeviceReport, pasted: Pasted) -> DeviceReport:
-    """Fills a report's gaps from the facts that other programs print under other labels."""
+def _fill_missing_fields(report: DeviceReport, pasted: Pasted) -> DeviceReport:
+    """Fills in a missing name, EU count or version from lines that are not in clinfo's format."""
     named = [
-        seen for seen in pasted.sightings if seen.mention and seen.mention.kind == "reported-name"
+        sighting
+        for sighting in pasted.sightings
+        if sighting.mention and sighting.mention.kind == "reported-name"
     ]
-    names, eus = {s.mention.text for s in named if s.mention}, {seen.eus for seen in named} - {None}
+    names, eus = (
+        {sighting.mention.text for sighting in named if sighting.mention},
+        {sighting.eus for sighting in named} - {None},
+    )
     versions = pasted.versions
     return evolve(
         report,
@@ -115,36 +121,33 @@ def _completed(report: DeviceReport, pasted: Pasted) -> DeviceReport:
     )
 
 
-def _why_none(dump: Dump, pasted: Pasted) -> str:
-    elsewhere = "`gensim explain` says what can be told from this text"
+def _no_device_message(listing: ClinfoListing, pasted: Pasted) -> str:
+    """Returns the error message for clinfo output that contains no usable Beignet device."""
+    advice = "Try `gensim explain` on this text instead"
     names = [
-        seen.mention.text
-        for seen in pasted.sightings
-        if seen.mention and seen.mention.kind == "reported-name"
+        sighting.mention.text
+        for sighting in pasted.sightings
+        if sighting.mention and sighting.mention.kind == "reported-name"
     ]
     if names:
         return (
-            f"too little to compare: found {names[0]}, but no limits of it in clinfo's words. "
-            f"{elsewhere}"
+            f"too little to compare: found {names[0]}, but no limits in clinfo's format. {advice}"
         )
     devices = "; ".join(
-        f"{d.name} on {d.platform}" if d.platform else d.name for d in dump.devices[:8] if d.name
+        f"{d.name} on {d.platform}" if d.platform else d.name for d in listing.devices[:8] if d.name
     )
     found = f"Found {devices or 'no device'}"
-    if any(DeviceReport(platform).is_beignet for platform in dump.platforms):
+    if any(DeviceReport(platform).is_beignet for platform in listing.platforms):
         return (
-            "Beignet is installed but has no device in this dump, unless it was cut short. "
-            f"{found}. {elsewhere}"
+            "Beignet is installed but lists no device, or the output is truncated. "
+            f"{found}. {advice}"
         )
-    if dump.platforms and not pasted.is_beignet:
+    if listing.platforms and not pasted.is_beignet:
         return (
-            f"no Beignet device: the driver is not Beignet ({', '.join(dump.platforms[:8])}). "
+            f"no Beignet device: the driver is not Beignet ({', '.join(listing.platforms[:8])}). "
             f"{found}"
         )
-    return (
-        "must be the output of clinfo, with a Beignet device and its limits, not other text. "
-        f"{elsewhere}"
-    )
+    return f"expected clinfo output that includes a Beignet device and its limits. {advice}"
 
 
 def _text_pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
@@ -155,13 +158,13 @@ def _text_pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
                 later for later in lines[number + 1 : number + 2] if not _LABEL.match(later)
             ]
             if label.lastgroup == "name":
-                value = _whole_name(value, "".join(following))
-            # A narrow page wraps a value onto a line of its own.
+                value = _restore_name(value, "".join(following))
+            # On a narrow page, the value may have wrapped onto the next line.
             yield label.lastgroup, value or "".join(following)
 
 
-def _whole_name(value: str, next_line: str) -> str:
-    """Mends a name that a forum wrapped or the driver's stderr interrupted."""
+def _restore_name(value: str, next_line: str) -> str:
+    """Restores a device name that was split by line wrapping or by the driver's error output."""
     known = {
         normalized(name): name for identity in identities() for name in identity.reported_names
     }
@@ -176,7 +179,7 @@ def _json_pairs(text: str) -> Iterator[tuple[str, str]]:
             sections += [dict(platform or {}), *map(dict, (devices or {}).get("online", []))]
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
-            f"clinfo's JSON is cut short or damaged ({error}); give the output of plain `clinfo` "
+            f"clinfo's JSON is truncated or invalid ({error}); use the output of plain `clinfo` "
             "instead"
         ) from None
     for section in sections:
@@ -191,15 +194,15 @@ def _as_printed(value: object) -> str:
     return "x".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _collect(pairs: Iterator[tuple[str, str]]) -> Dump:
+def _group_by_device(pairs: Iterator[tuple[str, str]]) -> ClinfoListing:
     versions: dict[str, str] = {}
     devices: list[dict[str, str]] = []
-    platform, ended, device = "", False, None
+    platform, in_final_section, device = "", False, None
     for key, value in pairs:
         if key in ("dump_start", "dump_end"):
-            # What follows the end repeats the names, without the figures.
-            ended, device = key == "dump_end", None
-        elif ended:
+            # clinfo's final section repeats the device names without their limits, so skip it.
+            in_final_section, device = key == "dump_end", None
+        elif in_final_section:
             continue
         elif key == "platform":
             platform, device = value, None
@@ -210,18 +213,18 @@ def _collect(pairs: Iterator[tuple[str, str]]) -> Dump:
             if device is None or key in device or key == "name":
                 devices.append(device := {"platform": platform})
             device[key] = value
-    reports = [_report(device, versions.get(device["platform"], "")) for device in devices]
-    return Dump(list(filter(None, versions)), reports)
+    reports = [_parse_device(device, versions.get(device["platform"], "")) for device in devices]
+    return ClinfoListing(list(filter(None, versions)), reports)
 
 
-def _report(found: dict[str, str], platform_version: str) -> DeviceReport:
+def _parse_device(found: dict[str, str], platform_version: str) -> DeviceReport:
     if "late_name" in found:
         found.setdefault("name", found.pop("late_name"))
     if all(per_dimension := [found.pop(f"items_{n}", "") for n in range(3)]):
         found["max_work_item_sizes"] = "x".join(per_dimension)
     values: dict[str, Any] = {"platform": found.pop("platform"), "vector_widths": {}}
     for key, text in found.items():
-        # clinfo prints an error in place of a figure that it cannot get; that is no figure.
+        # If a query fails, clinfo prints an error instead of the value. Such a value is skipped.
         digits = re.sub(
             r"\b\d{1,2}(?:[,.']\d{3}\b)+", lambda n: re.sub(r"\D", "", n[0]), text
         ).lstrip("_[(")
@@ -230,7 +233,7 @@ def _report(found: dict[str, str], platform_version: str) -> DeviceReport:
         )
         if key == "local_mem_bytes" and (kib := re.match(r"(\d{1,9}) ?Ki?B", text, re.IGNORECASE)):
             values[key] = int(kib[1]) * 1024
-        elif key in _TEXTS:
+        elif key in _TEXT_FIELDS:
             values[key] = text
         elif numbers and key in VECTOR_TYPES:
             values["vector_widths"][key] = int(numbers[1])
@@ -239,9 +242,11 @@ def _report(found: dict[str, str], platform_version: str) -> DeviceReport:
         elif numbers and numbers[3]:
             values[key] = tuple(map(int, numbers.groups()))
         elif key.startswith("max_work") and text and not re.match(r"<.*error", text):
-            raise must_be(key.replace("_", " "), "written as clinfo writes it", text)
+            raise must_be(key.replace("_", " "), "in clinfo's format", text)
     if not values.get("version", "").startswith("OpenCL"):
-        # With lines cut out, the last platform named may not be this device's.
-        is_its_own = values.get("driver_version", "") in platform_version
-        values["version"] = platform_version if is_its_own else f"driver {values['driver_version']}"
+        # If lines were removed, this device may not belong to the most recently named platform.
+        platform_matches = values.get("driver_version", "") in platform_version
+        values["version"] = (
+            platform_version if platform_matches else f"driver {values['driver_version']}"
+        )
     return DeviceReport(**values)

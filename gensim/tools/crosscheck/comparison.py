@@ -1,4 +1,4 @@
-"""Holds what a machine answered against the model's predictions."""
+"""Compares the observations from a real device with gensim's predictions."""
 
 from collections.abc import Iterator
 from math import prod
@@ -22,10 +22,10 @@ from .speed import SpeedRow, speed_rows
 
 
 class Comparison(NamedTuple):
-    """One thing that the model predicts, beside what the machine did."""
+    """One predicted value and the corresponding value observed on the device."""
 
     topic: str
-    """`device`, `kernel`, `execution`, or the kind of a launch."""
+    """The category: "device", "kernel", "execution" or a kind of launch, such as "2-D sizes"."""
     what: str
     predicted: str
     observed: str
@@ -34,38 +34,38 @@ class Comparison(NamedTuple):
 
 @frozen
 class CrossCheck:
-    """A machine's observations, held against the revision and the GPU that fit them best."""
+    """The result of comparing a device's observations with the best-matching GPU and revision."""
 
     observations: Observations
     targets: list[Target]
-    """One for each revision that fits best; none for another driver."""
+    """One target for each revision that matches best. Empty if the driver is not Beignet."""
     comparisons: list[Comparison]
     notes: list[str]
 
     @property
     def agrees(self) -> bool:
-        """Whether every prediction held."""
+        """Whether every prediction matches its observation."""
         return all(comparison.agrees for comparison in self.comparisons)
 
     @property
     def target(self) -> Target | None:
-        """The latest that fits, and Debian's build only if nothing else does."""
+        """The newest matching target. Debian's build is chosen only if nothing else matches."""
         upstream = [target for target in self.targets if target.driver != DEBIAN]
         return (upstream or self.targets)[-1] if self.targets else None
 
     @property
     def nothing_ran(self) -> bool:
-        """Whether launches were accepted, and not one work-item of any ran."""
+        """Whether the driver accepted launches but executed no work-items at all."""
         return self.observations.nothing_ran
 
     @property
     def speed(self) -> list[SpeedRow]:
-        """The speed at each local size, if they were timed."""
+        """The measured speed at each local size. Empty if nothing was timed."""
         timing = self.observations.timing
         return speed_rows(timing) if timing and not self.nothing_ran else []
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives its entry in the JSON of `crosscheck`."""
+        """Returns this device's entry in the JSON output of `gensim crosscheck`."""
         report, target = self.observations.device, self.target
         return {
             "beignet": report.is_beignet,
@@ -83,105 +83,113 @@ class CrossCheck:
 
 
 def compare(observations: Observations, hints: Hints | None = None) -> CrossCheck:
-    """Compares a machine with the GPU, revision and subslice count that explain the most."""
+    """Compares observations with the GPU, revision and subslice count that match them best."""
     report, hints = observations.device, hints or Hints()
     if not report.is_beignet:
         return _compare_with_opencl(observations)
     if not report.has_limits:
         raise InputError(
             f"too little to compare: found {report.name or 'a Beignet device'}, but no work-group "
-            "limit in clinfo's words. `gensim explain` says what can be told from this text"
+            "limit in clinfo's format. Try `gensim explain` on this text instead"
         )
     targets = possible_targets(report, hints)
 
     def comparisons(target: Target) -> list[Comparison]:
         kernels = (
-            _best_fit(target, kernel, observations.nothing_ran) for kernel in observations.kernels
+            _kernel_rows(target, kernel, observations.nothing_ran)
+            for kernel in observations.kernels
         )
         return [*_device_rows(report, target), *(row for rows in kernels for row in rows)]
 
-    judged = {target: comparisons(target) for target in targets}
-    misses = {target: _misses(rows) for target, rows in judged.items()}
-    best = min(targets, key=misses.__getitem__)
-    fitting = [
+    rows_by_target = {target: comparisons(target) for target in targets}
+    mismatches = {target: _count_mismatches(rows) for target, rows in rows_by_target.items()}
+    best = min(targets, key=mismatches.__getitem__)
+    best_targets = [
         target
         for target in targets
-        if target.device == best.device and misses[target] == misses[best]
+        if target.device == best.device and mismatches[target] == mismatches[best]
     ]
     return CrossCheck(
         observations,
-        fitting,
-        [*judged[best], *_execution(observations)],
+        best_targets,
+        [*rows_by_target[best], *_execution_rows(observations)],
         list(_notes(observations, best)),
     )
 
 
-def _execution(observations: Observations) -> Iterator[Comparison]:
+def _execution_rows(observations: Observations) -> Iterator[Comparison]:
     if observations.nothing_ran:
         accepted = sum(
             launch.status == 0 for kernel in observations.kernels for launch in kernel.launches
         )
-        yield _equal(
-            "execution", counted(accepted, "accepted launch"), "their work-items run", "nothing ran"
+        yield _compare_values(
+            "execution", counted(accepted, "accepted launch"), "work-items run", "nothing ran"
         )
 
 
-def _misses(rows: list[Comparison]) -> int:
+def _count_mismatches(rows: list[Comparison]) -> int:
     return sum(not row.agrees for row in rows)
 
 
-def _equal(topic: str, what: str, predicted: object, observed: object) -> Comparison:
+def _compare_values(topic: str, what: str, predicted: object, observed: object) -> Comparison:
     return Comparison(topic, what, str(predicted), str(observed), predicted == observed)
 
 
 def _device_rows(report: DeviceReport, target: Target) -> Iterator[Comparison]:
-    row, revision, answers = target.row, target.revision, cl_get_device_info(target)
-    item_sizes: Any = answers["CL_DEVICE_MAX_WORK_ITEM_SIZES"]
+    row, revision, query_results = target.row, target.revision, cl_get_device_info(target)
+    item_sizes: Any = query_results["CL_DEVICE_MAX_WORK_ITEM_SIZES"]
     sizes = report.max_work_item_sizes
     for what, predicted, observed in [
         (
             "max work-group size",
-            answers["CL_DEVICE_MAX_WORK_GROUP_SIZE"],
+            query_results["CL_DEVICE_MAX_WORK_GROUP_SIZE"],
             report.max_work_group_size,
         ),
         ("max work-item sizes", show(item_sizes), sizes and show(sizes)),
-        ("local memory", answers["CL_DEVICE_LOCAL_MEM_SIZE"], report.local_mem_bytes),
-        ("clock (MHz)", answers["CL_DEVICE_MAX_CLOCK_FREQUENCY"], report.max_clock_mhz),
+        ("local memory", query_results["CL_DEVICE_LOCAL_MEM_SIZE"], report.local_mem_bytes),
+        ("clock (MHz)", query_results["CL_DEVICE_MAX_CLOCK_FREQUENCY"], report.max_clock_mhz),
     ]:
         if observed is not None:
-            yield _equal("device", what, predicted, observed)
+            yield _compare_values("device", what, predicted, observed)
     if (eus := report.compute_units) is not None:
         predicted = "as Linux reports" if target.rules.asks_linux_for_eus else str(row.eus)
         yield Comparison("device", "compute units", predicted, str(eus), eus == row.eus)
     if (multiple := report.preferred_multiple) is not None:
         allowed = sorted({preferred_multiple(target, Kernel(simd)) for simd in SIMD_WIDTHS})
-        what = "multiple of clinfo's kernel"
+        what = "preferred multiple (clinfo's kernel)"
         yield Comparison(
             "device", what, " or ".join(map(str, allowed)), str(multiple), multiple in allowed
         )
-    if seen := [name for name in revision.vector_widths if name in report.vector_widths]:
+    if reported_types := [name for name in revision.vector_widths if name in report.vector_widths]:
         widths = (
-            " ".join(str(table[name]) for name in seen)
+            " ".join(str(table[name]) for name in reported_types)
             for table in (revision.vector_widths, report.vector_widths)
         )
-        yield _equal("device", "preferred vector widths", *widths)
+        yield _compare_values("device", "preferred vector widths", *widths)
 
 
-def possible_widths(target: Target, kernel: KernelReport) -> list[int]:
-    """Gives the SIMD widths that the kernel may have got, with the one asked for first."""
+def possible_simd_widths(target: Target, kernel: KernelReport) -> list[int]:
+    """Returns the SIMD widths that the kernel may have been compiled for, requested width first."""
     if target.rules.multiple_is_simd and kernel.preferred_multiple in SIMD_WIDTHS:
         return [kernel.preferred_multiple]
     return sorted(SIMD_WIDTHS, key=lambda simd: simd != (kernel.asked_simd or 16))
 
 
-def _best_fit(target: Target, report: KernelReport, nothing_ran: bool) -> list[Comparison]:
+def _kernel_rows(target: Target, report: KernelReport, nothing_ran: bool) -> list[Comparison]:
+    """Compares a kernel's limits and launches at the SIMD width with the fewest mismatches."""
+
     def rows(kernel: Kernel) -> Iterator[Comparison]:
-        answers = cl_get_kernel_workgroup_info(target, kernel)
-        yield _equal(
-            "kernel", f"{kernel}: maximum", answers["CL_KERNEL_WORK_GROUP_SIZE"], report.max_wg_size
+        query_results = cl_get_kernel_workgroup_info(target, kernel)
+        yield _compare_values(
+            "kernel",
+            f"{kernel}: maximum work-group size",
+            query_results["CL_KERNEL_WORK_GROUP_SIZE"],
+            report.max_wg_size,
         )
-        multiple = answers["CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE"]
-        yield _equal("kernel", f"{kernel}: multiple", multiple, report.preferred_multiple)
+        multiple = query_results["CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE"]
+        yield _compare_values(
+            "kernel", f"{kernel}: preferred multiple", multiple, report.preferred_multiple
+        )
         for observed in report.launches:
             run = simulate(target, kernel, observed.launch)
             items, chosen = run.work_items, run.local if run.work_items.executed else None
@@ -191,87 +199,105 @@ def _best_fit(target: Target, report: KernelReport, nothing_ran: bool) -> list[C
             )
             hazards = "".join(f", hazard {hazard.code}" for hazard in run.hazards)
             what = f"{kernel}: {observed.launch}{hazards}"
-            if nothing_ran:  # The statuses can still be compared.
-                yield _equal(kind_of(observed.launch), what, _ending(predicted), _ending(observed))
+            if nothing_ran:  # The error codes can still be compared.
+                yield _compare_values(
+                    kind_of(observed.launch),
+                    what,
+                    _describe_return(predicted),
+                    _describe_return(observed),
+                )
             else:
                 yield _launch_row(what, predicted, observed, observed.local_size is None)
 
     return min(
         (
             list(rows(probe_kernel(simd, report.uses_slm)))
-            for simd in possible_widths(target, report)
+            for simd in possible_simd_widths(target, report)
         ),
-        key=_misses,
+        key=_count_mismatches,
     )
 
 
 def _launch_row(
-    what: str, predicted: LaunchReport, observed: LaunchReport, with_choice: bool
+    what: str, predicted: LaunchReport, observed: LaunchReport, show_local_size: bool
 ) -> Comparison:
-    return _equal(
-        kind_of(observed.launch), what, _fate(predicted, with_choice), _fate(observed, with_choice)
+    return _compare_values(
+        kind_of(observed.launch),
+        what,
+        _describe_outcome(predicted, show_local_size),
+        _describe_outcome(observed, show_local_size),
     )
 
 
-def _ending(report: LaunchReport) -> str:
-    return f"returns {report.status}" if report.ending == "returned" else f"dies: {report.ending}"
+def _describe_return(report: LaunchReport) -> str:
+    return (
+        f"returns {report.status}"
+        if report.ending == "returned"
+        else f"terminated: {report.ending}"
+    )
 
 
-def _fate(report: LaunchReport, with_choice: bool) -> str:
+def _describe_outcome(report: LaunchReport, show_local_size: bool) -> str:
     if report.ending != "returned" or report.status != 0:
-        return _ending(report)
+        return _describe_return(report)
     faults = {
         "dropped": report.dropped,
-        "run again": report.duplicated,
+        "run more than once": report.duplicated,
         "outside the range": report.outside,
         "with wrong ids": report.wrong_ids,
     }
-    words = [
+    phrases = [
         f"{report.executed:,} run",
         *(f"{count:,} {fault}" for fault, count in faults.items() if count),
     ]
-    if with_choice:
-        words.append(f"local {show(report.local_seen)}")
-    return ", ".join(words)
+    if show_local_size:
+        phrases.append(f"local {show(report.local_seen)}")
+    return ", ".join(phrases)
 
 
 def _notes(observations: Observations, target: Target) -> Iterator[str]:
     if observations.nothing_ran:
         yield (
-            "Nothing ran: the driver accepted launches, but no work-item of any left its mark. "
-            "Only the limits and the statuses were compared. Look for Beignet's messages in "
+            "Nothing ran: the driver accepted launches, but no work-item wrote any output. "
+            "Only the limits and the error codes were compared. Look for Beignet's messages in "
             "`clinfo`, and for a GPU hang in `dmesg`."
         )
     if observations.device.compute_units is None and target.device.eus:
-        real = either(dict.fromkeys([target.device.eus, *(part.eus for part in target.gpu.parts)]))
+        eu_counts = either(
+            dict.fromkeys([target.device.eus, *(part.eus for part in target.gpu.parts)])
+        )
         yield (
-            f"The text has no EU count. The real part has {real} EUs, and the flags are for "
+            f"The text has no EU count. This GPU model has {eu_counts} EUs, and the flags assume "
             f"{target.device.eus}."
         )
     if target.rules.asks_linux_for_eus:
-        fit = (
-            "that fits best, which is an inference"
+        basis = (
+            "inferred from the best match"
             if observations.kernels
-            else "that this part should have; --subslices sets another"
+            else "expected for this GPU model; use --subslices to override it"
         )
-        yield f"Subslices cannot be seen through OpenCL: {target.row.subslices} is the count {fit}."
+        yield f"OpenCL does not report subslices. A count of {target.row.subslices} is {basis}."
     if observations.kernels and not target.rules.multiple_is_simd:
         yield (
-            "This revision's multiple is always 16 and says nothing: each SIMD width is inferred "
-            "as the best fit."
+            "This revision always reports a preferred multiple of 16, so each kernel's SIMD width "
+            "is inferred from the best match."
         )
-    widths = {simd for kernel in observations.kernels for simd in possible_widths(target, kernel)}
+    widths = {
+        simd for kernel in observations.kernels for simd in possible_simd_widths(target, kernel)
+    }
     if len(widths) == 1:
-        yield f"The compiler gave only SIMD{widths.pop()} kernels, so the other width is unchecked."
+        yield f"All kernels compiled to SIMD{widths.pop()}, so the other width was not checked."
     if not observations.kernels:
         yield (
-            "Only the device's limits were compared; `gensim crosscheck` on that machine also "
-            "runs kernels."
+            "Only the device's limits were compared. To test kernels too, run `gensim crosscheck` "
+            "on that machine."
         )
     yield from observations.left_out
 
 
 def _compare_with_opencl(observations: Observations) -> CrossCheck:
+    """Checks that a driver other than Beignet ran every work-item of each legal launch once."""
+
     def row(kernel: KernelReport, observed: LaunchReport) -> Comparison:
         launch = observed.launch
         predicted = LaunchReport(
@@ -297,5 +323,5 @@ def _compare_with_opencl(observations: Observations) -> CrossCheck:
             f"too little to compare: {observations.device.name} is not Beignet, and ran no legal "
             "launch"
         )
-    note = "Only what OpenCL itself fixes was compared. That says nothing of Beignet's limits."
+    note = "Only behaviour that OpenCL requires was compared. This does not test Beignet's limits."
     return CrossCheck(observations, [], rows, [note, *observations.left_out])

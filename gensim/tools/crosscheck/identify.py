@@ -1,4 +1,4 @@
-"""Works out which GPUs and revisions a Beignet device may be, from what it reports."""
+"""Identifies the GPUs and revisions that match a Beignet device's reported name and version."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from device_tables.models import MAX_EUS
 from device_tables.names.devices import devices_named
 from device_tables.names.spelling import devices_by_name, normalized
 from device_tables.target import target_for
-from gensim.tools.explain.machines import real_parts, revisions_reporting
+from gensim.tools.explain.machines import devices_with_eus, revisions_for_version
 
 from .observations import DeviceReport
 
@@ -20,7 +20,7 @@ _EUS_PER_SUBSLICE = (2, 8)
 
 
 class Hints(NamedTuple):
-    """What the user says of the machine, in place of what would be worked out."""
+    """The revisions, GPU and subslice count that the user specified, which override detection."""
 
     revisions: Sequence[Revision] = ()
     device: str | None = None
@@ -28,7 +28,7 @@ class Hints(NamedTuple):
 
 
 def reported_version(report: DeviceReport) -> str | None:
-    """Finds Beignet's version in what the device reports."""
+    """Returns Beignet's version from the device's version strings, or None if it is missing."""
     match = re.match(r"\d+(\.\d+)+", report.driver_version) or re.search(
         r"(?<=beignet )\d+(\.\d+)+", report.version
     )
@@ -36,71 +36,83 @@ def reported_version(report: DeviceReport) -> str | None:
 
 
 def possible_targets(report: DeviceReport, hints: Hints) -> list[Target]:
-    """Gives the targets that the device may be, the likeliest first.
+    """Returns the combinations of GPU and revision that match the device, likeliest first.
 
-    OpenCL does not show subslices, so each plausible count is a target of its own.
+    OpenCL does not report subslices, so each plausible subslice count is a separate target.
     """
-    chosen = list(hints.revisions) or _revisions(report)
+    chosen = list(hints.revisions) or _matching_revisions(report)
     latest = chosen[-1]
     devices = (
         [find_device(hints.device, driver=latest)]
         if hints.device
-        # As one of Beignet's own, "HD Graphics Family" is a whole name.
+        # Try Beignet's exact names first: "HD Graphics Family" is a complete name there.
         else devices_by_name(latest).get(normalized(report.name))
         or devices_named(report.name, latest)
     )
     if not devices and not report.name:
         raise InputError(
-            f"the device's name is missing from this text of Beignet {latest.reported_version}; "
-            "give --device"
+            f"the text shows Beignet {latest.reported_version} but no device name; specify the GPU "
+            "with --device"
         )
     if not devices:
         raise must_be(
-            "the device's name", "one that Beignet reports", report.name, "; give --device"
+            "the device's name",
+            "one that Beignet reports",
+            report.name,
+            "; specify the GPU with --device",
         )
-    # A name says which GPU, but not which PCI id, so the id's first revision proves nothing.
+    # A name identifies the GPU but not its PCI id, so ignore the revision that added the id.
     pairs = [
-        (evolve(d, since=None), known) for d in devices for known in chosen if d.key in known.rows
+        (evolve(device, since=None), revision)
+        for device in devices
+        for revision in chosen
+        if device.key in revision.rows
     ]
     if not pairs:
-        names = either(known.name for known in chosen)
+        names = either(revision.name for revision in chosen)
         raise InputError(
-            f"Beignet {names} does not know {devices[0].key}; describe this fork with --tables"
+            f"Beignet {names} does not support {devices[0].key}; if this is a fork, describe it "
+            "with --tables"
         )
-    seen = report.compute_units or 0
-    pairs.sort(key=lambda pair: abs((pair[0].eus or pair[1].rows[pair[0].key].eus) - seen))
+    reported_eus = report.compute_units or 0
+    pairs.sort(key=lambda pair: abs((pair[0].eus or pair[1].rows[pair[0].key].eus) - reported_eus))
     return list(
-        dict.fromkeys(t for pair in pairs for t in _with_counts(*pair, seen, hints.subslices))
+        dict.fromkeys(
+            target
+            for pair in pairs
+            for target in _targets_by_subslice_count(*pair, reported_eus, hints.subslices)
+        )
     )
 
 
-def _revisions(report: DeviceReport) -> list[Revision]:
+def _matching_revisions(report: DeviceReport) -> list[Revision]:
     version = reported_version(report)
     if version is None:
         raise InputError(
-            "too little to compare: Beignet's version is not in the text; give it with --driver"
+            "too little to compare: Beignet's version is not in the text; specify it with --driver"
         )
-    if not (found := revisions_reporting(version)):
-        expected = either(dict.fromkeys(known.reported_version for known in revisions()))
+    if not (found := revisions_for_version(version)):
+        expected = either(dict.fromkeys(revision.reported_version for revision in revisions()))
         raise must_be(
             "Beignet's version", expected, version, "; choose one with --driver or --tables"
         )
     return found
 
 
-def _with_counts(
+def _targets_by_subslice_count(
     device: Device, revision: Revision, eus: int, subslices: int | None
 ) -> list[Target]:
-    plain = target_for(Device(device.key), revision)
-    row = plain.row
-    if not plain.rules.asks_linux_for_eus:
-        return [plain]
+    """Returns a target for each subslice count that is plausible for `eus` execution units."""
+    default_target = target_for(Device(device.key), revision)
+    row = default_target.row
+    if not default_target.rules.asks_linux_for_eus:
+        return [default_target]
     if not 0 < eus <= MAX_EUS:
-        eus = real_parts(device, None, revision)[0].eus or row.eus
+        eus = devices_with_eus(device, None, revision)[0].eus or row.eus
     counts = [subslices or min(device.subslices or row.subslices or 1, eus)]
-    if not subslices and plain.gpu.generation >= 8:
-        least, most = _EUS_PER_SUBSLICE
-        counts += range(-(-eus // most), min(eus // least, (row.subslices or 0) + 1) + 1)
+    if not subslices and default_target.gpu.generation >= 8:
+        min_eus, max_eus = _EUS_PER_SUBSLICE
+        counts += range(-(-eus // max_eus), min(eus // min_eus, (row.subslices or 0) + 1) + 1)
     return [
         target_for(
             find_device(

@@ -1,4 +1,4 @@
-"""What a real machine answered, and the file in which a cross-check saves it."""
+"""The observations that a cross-check collects from a device, and the file that stores them."""
 
 import json
 from typing import BinaryIO
@@ -18,7 +18,7 @@ VECTOR_TYPES = ("char", "short", "int", "long", "float", "double", "half")
 
 @frozen
 class DeviceReport:
-    """What a device says of itself. None is what could not be seen."""
+    """The properties that an OpenCL device reports. A value is None if it was not observed."""
 
     platform: str = ""
     name: str = ""
@@ -30,17 +30,17 @@ class DeviceReport:
     max_work_item_sizes: tuple[int, ...] | None = None
     local_mem_bytes: int | None = None
     preferred_multiple: int | None = None
-    """Of a kernel of clinfo's own."""
+    """The preferred work-group size multiple that clinfo reports for its own test kernel."""
     vector_widths: dict[str, int] = field(factory=dict)
 
     @property
     def has_limits(self) -> bool:
-        """Whether any limit on a group was seen."""
+        """Whether the report includes a maximum work-group size or maximum work-item sizes."""
         return self.max_work_group_size is not None or self.max_work_item_sizes is not None
 
     @property
     def is_beignet(self) -> bool:
-        """Whether its version names Beignet, or else its platform does."""
+        """Whether the driver is Beignet, according to the version string or else the platform."""
         if self.version:
             return "beignet" in self.version.lower()
         return "intel gen ocl" in self.platform.lower()
@@ -48,7 +48,7 @@ class DeviceReport:
 
 @frozen
 class LaunchReport:
-    """One launch of the marking kernel. The counts are of distinct work-items."""
+    """The result of one launch of a probe kernel. The counts refer to distinct work-items."""
 
     global_size: tuple[int, ...]
     local_size: tuple[int, ...] | None
@@ -64,16 +64,16 @@ class LaunchReport:
 
     @property
     def launch(self) -> Launch:
-        """The sizes that were asked for."""
+        """The global size, local size and offset that were requested."""
         return Launch(self.global_size, self.local_size, self.offset)
 
 
 @frozen
 class KernelReport:
-    """One build of the marking kernel: its limits, and the launches that were tried."""
+    """One build of a probe kernel, with its limits and the results of its launches."""
 
     asked_simd: int | None
-    """What OCL_SIMD_WIDTH was set to."""
+    """The SIMD width requested through OCL_SIMD_WIDTH, or None if no width was requested."""
     uses_slm: bool
     max_wg_size: int
     preferred_multiple: int
@@ -82,7 +82,7 @@ class KernelReport:
 
 @frozen
 class SizeTiming:
-    """How long a launch took at one local size, by its event and by the host's clock."""
+    """The duration of a launch at one local size, by event profiling and by the host's clock."""
 
     local_size: int
     items: int
@@ -92,7 +92,7 @@ class SizeTiming:
 
 @frozen
 class Timing:
-    """Medians over `rounds` launches of each size."""
+    """The timing results for every local size. Each time is the median of `rounds` launches."""
 
     mads_per_item: int
     rounds: int
@@ -103,17 +103,17 @@ class Timing:
 
 @frozen
 class Observations:
-    """All that a machine answered."""
+    """Everything that a cross-check observed on one device."""
 
     device: DeviceReport
     kernels: tuple[KernelReport, ...] = ()
     left_out: tuple[str, ...] = ()
-    """What was not run, and why."""
+    """Sentences that describe which tests were skipped, and why."""
     timing: Timing | None = None
 
     @property
     def nothing_ran(self) -> bool:
-        """Launches were accepted, and not one work-item of any ran."""
+        """Whether the driver accepted launches but executed no work-items at all."""
         accepted = [
             launch for kernel in self.kernels for launch in kernel.launches if launch.status == 0
         ]
@@ -121,7 +121,7 @@ class Observations:
 
 
 def check_observations_path(path: StrPath) -> None:
-    """Raises InputError unless a cross-check can be saved there without destroying another file."""
+    """Raises InputError if `path` cannot be written, or is a file other than a cross-check."""
     check_replaceable(path, "a saved cross-check", _is_cross_check)
 
 
@@ -131,24 +131,25 @@ def _is_cross_check(file: BinaryIO) -> bool:
 
 
 def save_observations(observations: Observations, path: StrPath) -> None:
-    """Writes the file of `crosscheck --save`."""
+    """Saves observations as JSON, for `crosscheck --save`."""
     check_observations_path(path)
     save(path, json.dumps({"gensim_crosscheck": FORMAT, **asdict(observations)}, indent=1) + "\n")
 
 
 def load_observations(path: StrPath) -> Observations:
-    """Reads the file of `crosscheck --save`."""
+    """Loads the observations from a file that `crosscheck --save` wrote."""
     with open_text(path) as file:
         text = read_document(file)
         try:
             data = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise InputError(
-                f"must be a file of `crosscheck --save`, not broken JSON ({error})"
+                f"expected a file written by `crosscheck --save`, but found broken JSON ({error})"
             ) from None
         if not isinstance(data, dict) or "gensim_crosscheck" not in data:
             raise InputError(
-                "must be a file of `crosscheck --save`, not other JSON; clinfo's goes to --clinfo"
+                "expected a file written by `crosscheck --save`, not other JSON. For clinfo's "
+                "JSON, use --clinfo"
             )
         if data["gensim_crosscheck"] != FORMAT:
             raise must_be(
@@ -158,5 +159,5 @@ def load_observations(path: StrPath) -> Observations:
             )
         observations = structured(Observations, data)
         if not any(kernel.launches for kernel in observations.kernels):
-            raise InputError("must have at least one launch, not none")
+            raise InputError("a saved cross-check must contain at least one launch")
         return observations

@@ -1,4 +1,4 @@
-"""Runs a cross-check's probes on a real device, and collects what it answers."""
+"""Runs a cross-check's probes on a real device, and collects the results."""
 
 from collections.abc import Iterator
 
@@ -13,8 +13,8 @@ from gensim.simulation import Case, simulate
 from gensim.system.optional import require
 from gensim.system.progress import with_progress
 
-from .child import Child, ProbeFailedError
-from .comparison import possible_widths
+from .child import ProbeFailedError, ProbeProcess
+from .comparison import possible_simd_widths
 from .identify import Hints, possible_targets
 from .observations import DeviceReport, KernelReport, LaunchReport, Observations, Timing
 from .plan import is_legal, planned_launches, probe_kernel
@@ -30,34 +30,37 @@ def observe(
     seconds: float = 60,
     progress: bool = False,
 ) -> Observations:
-    """Probes the Beignet device, or the first of the platform with `platform` in its name or
-    version.
+    """Queries a device, runs the probe kernels on it, and returns the observations.
+
+    Uses the first device of the platform whose name or version contains `platform`, which
+    defaults to Beignet. `hazards` also runs launches that could hang the GPU, and `time` also
+    measures speed. `seconds` is the time limit for each launch.
     """
     require("pyopencl", extra="opencl")
-    with Child(platform, None, seconds) as child:
+    with ProbeProcess(platform, None, seconds) as child:
         device = structured(DeviceReport, child.ask("describe"))
     targets = possible_targets(device, hints or Hints()) if device.is_beignet else []
     prober = _Prober(device, targets, hazards, progress)
 
     kernels: list[KernelReport] = []
     for simd in SIMD_WIDTHS if targets else (None,):
-        with Child(platform, simd, seconds) as child:
+        with ProbeProcess(platform, simd, seconds) as child:
             kernels += prober.try_kernels(child, simd)
     if not kernels:
         raise GensimError(f"no kernel could be built on {device.name}. {prober.left_out[0]}")
-    if prober.hazardous:
-        skipped = counted(prober.hazardous, "launch")
+    if prober.skipped_hazards:
+        skipped = counted(prober.skipped_hazards, "launch")
         prober.left_out.append(
-            f"Left out {skipped} with a hazard, which could hang the GPU; --hazards runs them."
+            f"Skipped {skipped} that could hang the GPU. Use --hazards to run every launch."
         )
 
     timing = None
     if time and Observations(device, tuple(kernels)).nothing_ran:
         prober.left_out.append("Nothing was timed, because nothing ran.")
     elif time and not prober.hung:
-        with Child(platform, TIMED_SIMD if targets else None, seconds) as child:
+        with ProbeProcess(platform, TIMED_SIMD if targets else None, seconds) as child:
             try:
-                timing = structured(Timing, child.ask("time", patience=5))
+                timing = structured(Timing, child.ask("time", timeout_factor=5))
             except ProbeFailedError as failure:
                 prober.left_out.append(f"The timing failed: {failure.ending}.")
     return Observations(device, tuple(kernels), tuple(prober.left_out), timing)
@@ -65,15 +68,17 @@ def observe(
 
 @define
 class _Prober:
+    """Runs the planned launches of each probe kernel, and records which tests were skipped."""
+
     device: DeviceReport
     targets: list[Target]
     run_hazards: bool
     progress: bool
     left_out: list[str] = field(factory=list)
-    hazardous: int = 0
+    skipped_hazards: int = 0
     hung: bool = False
 
-    def try_kernels(self, child: Child, simd: int | None) -> Iterator[KernelReport]:
+    def try_kernels(self, child: ProbeProcess, simd: int | None) -> Iterator[KernelReport]:
         for uses_slm, name in ((False, "mark"), (True, "mark_with_slm")):
             if self.hung:
                 return
@@ -89,9 +94,7 @@ class _Prober:
                 launches.append(_try_launch(child, name, launch))
                 if launches[-1].ending == "timeout":
                     self.hung = True
-                    self.left_out.append(
-                        "A launch did not finish in time, so nothing after it was run."
-                    )
+                    self.left_out.append("A launch timed out, so the remaining tests were skipped.")
                     break
             yield evolve(report, launches=tuple(launches))
 
@@ -104,28 +107,28 @@ class _Prober:
         cases = [
             Case(target, probe_kernel(simd, report.uses_slm))
             for target in self.targets
-            for simd in possible_widths(target, report)
+            for simd in possible_simd_widths(target, report)
         ]
         limits = [
             report.max_wg_size,
             self.device.max_work_group_size or 0,
-            *(kernel_work_group_size(*c) for c in cases),
+            *(kernel_work_group_size(*case) for case in cases),
         ]
         launches = planned_launches(limits, every_multiple=True)
-        # A subslice count that the kernel's own limit rules out must not bar a launch.
+        # Predict hazards only for the subslice counts that match the kernel's reported limit.
         likely = [
             case for case in cases if kernel_work_group_size(*case) == report.max_wg_size
         ] or cases
         chosen = [
-            n
-            for n in launches
-            if self.run_hazards or not any(simulate(*case, n).hazards for case in likely)
+            launch
+            for launch in launches
+            if self.run_hazards or not any(simulate(*case, launch).hazards for case in likely)
         ]
-        self.hazardous += len(launches) - len(chosen)
+        self.skipped_hazards += len(launches) - len(chosen)
         return chosen
 
 
-def _try_launch(child: Child, kernel: str, launch: Launch) -> LaunchReport:
+def _try_launch(child: ProbeProcess, kernel: str, launch: Launch) -> LaunchReport:
     sizes = launch.global_size, launch.local_size, launch.offset
     try:
         return structured(LaunchReport, child.ask("launch", kernel, sizes))

@@ -1,4 +1,4 @@
-"""The launches with which a cross-check tries a machine."""
+"""Chooses the launches that a cross-check runs on a device."""
 
 from collections.abc import Iterable
 from math import prod
@@ -11,7 +11,7 @@ from .observations import DeviceReport
 PROBE_SLM_BYTES = 256
 _ARGUMENT_BYTES = 160
 
-_ALWAYS = [
+_FIXED_LAUNCHES = [
     *(
         Launch([3 * n for n in shape], shape)
         for shape in [(8, 8), (5, 3), (1, 17), (4, 4, 4), (3, 5, 7), (1, 1, 9)]
@@ -29,9 +29,10 @@ _ALWAYS = [
 
 
 def probe_kernel(simd: int, uses_slm: bool) -> Kernel:
-    """Gives the model of the kernel that marks each work-item.
+    """Returns the kernel properties of a probe kernel in probe.cl, for use in simulations.
 
-    Its payload cannot be seen. The guess is high, so as to miss no hazard.
+    OpenCL does not report the payload (CURBE) size. The estimate is deliberately high, so that no
+    hazard is missed.
     """
     return Kernel(
         simd, uses_slm, PROBE_SLM_BYTES if uses_slm else 0, curbe_bytes=16 * simd + _ARGUMENT_BYTES
@@ -39,33 +40,36 @@ def probe_kernel(simd: int, uses_slm: bool) -> Kernel:
 
 
 def planned_launches(limits: Iterable[int], every_multiple: bool) -> list[Launch]:
-    """Plans launches around each limit and SIMD multiple.
+    """Returns a fixed set of launches, plus launches around each limit and SIMD multiple.
 
-    Other drivers compile anew for each size, so get fewer.
+    `every_multiple` tests every multiple of 8, instead of only 8 and 16. It is turned off for
+    drivers other than Beignet, because they recompile the kernel for each local size.
     """
     limits = sorted({limit for limit in limits if 0 < limit <= 8192})
     multiples = range(8, max(limits, default=0), 8) if every_multiple else (8, 16)
     sizes = sorted(
         {1, *(size + step for size in (*multiples, *limits) for step in (-1, 0, 1))} - {0}
     )
-    shapes = [(16, limit // 16 + over) for limit in limits for over in (0, 1)]
-    shapes_3d = [(4, 4, limit // 16 + over) for limit in limits for over in (0, 1)]
-    around = [
+    shapes = [(16, limit // 16 + excess) for limit in limits for excess in (0, 1)]
+    shapes_3d = [(4, 4, limit // 16 + excess) for limit in limits for excess in (0, 1)]
+    boundary_launches = [
         Launch([3 * n for n in shape], shape)
         for shape in [*((n,) for n in sizes), *shapes, *shapes_3d]
     ]
-    return list(dict.fromkeys(around + _ALWAYS))
+    return list(dict.fromkeys(boundary_launches + _FIXED_LAUNCHES))
 
 
 def is_legal(launch: Launch, kernel_limit: int, device: DeviceReport) -> bool:
-    """Whether every OpenCL driver with these limits must run it."""
+    """Returns whether OpenCL requires a driver with these limits to accept the launch."""
     local = launch.local_size or ()
-    fits = all(n <= most for n, most in zip(local, device.max_work_item_sizes or (), strict=False))
+    fits = all(
+        size <= limit for size, limit in zip(local, device.max_work_item_sizes or (), strict=False)
+    )
     return divides(local, launch.global_size) and fits and prod(local) <= kernel_limit
 
 
 def kind_of(launch: Launch) -> str:
-    """Names the row of the report in which a launch is counted."""
+    """Returns the category, such as "2-D sizes", under which the report counts a launch."""
     if launch.local_size is None:
         return "no local size"
     if not divides(launch.local_size, launch.global_size):

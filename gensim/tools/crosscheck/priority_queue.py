@@ -1,8 +1,8 @@
-"""A queue in which urgent launches overtake the rest, and which can keep an idle GPU busy.
+"""An OpenCL command queue with two priorities, which can also keep an idle GPU busy.
 
-It works as Intel's engineers advise for OpenCL: urgent work is enqueued at once, and the rest waits
-behind user events until none is left. It never calls clFlush, which in Beignet blocks while a
-launch waits for one.
+The design follows Intel engineers' advice for OpenCL: urgent launches are enqueued immediately,
+and the other launches wait on user events until no urgent launch remains. The queue never calls
+clFlush, because Beignet's clFlush blocks while a launch is waiting on a user event.
 """
 
 import threading
@@ -25,18 +25,31 @@ _FILLER = """kernel void keep_warm(global float *out) {
 class _Submitted(NamedTuple):
     event: Any
     gate: Any
-    """The user event that a launch of low priority waits for."""
+    """The user event that a low-priority launch waits for. None for any other launch."""
     arguments: tuple[object, ...]
-    """They are kept alive until it has run."""
+    """The kernel's arguments, referenced here to keep them alive until the launch completes."""
 
 
 class PriorityQueue:
-    """A queue on a pyopencl context in which urgent launches come first.
+    """A pyopencl command queue in which high-priority launches overtake low-priority launches.
 
-    Use it in a `with` block, on a pyopencl context. Leaving the block waits for all that was
-    submitted. Launches of low priority run one at a time, in order, and start only while no urgent
-    launch is left. Urgent launches may run in any order. With `keep_warm`, short kernels fill the
-    time in which there is no work.
+    Use the queue in a `with` block. Leaving the block waits for every submitted launch, and
+    raises the error of any launch that failed. Low-priority launches run one at a time, in order,
+    and start only when no high-priority launch is pending. High-priority launches may run in any
+    order.
+
+    Args:
+        context: The `pyopencl.Context` in which to run the launches.
+        device: The `pyopencl.Device` to use. The default is the context's first device.
+        keep_warm: Whether to run short filler kernels while the queue is idle, because an idle
+            GPU lowers its clock. The effect on a real GPU's clock has not been measured.
+
+    Attributes:
+        filler_launches: The number of filler kernels that have been launched.
+
+    Raises:
+        GensimError: If pyopencl is not installed.
+        InputError: If `context` is not a pyopencl context.
     """
 
     def __init__(self, context: Any, device: Any = None, *, keep_warm: bool = False) -> None:
@@ -46,9 +59,9 @@ class PriorityQueue:
         if not isinstance(context, cl.Context):
             raise must_be("context", "a pyopencl Context", context)
         device, properties = device or context.devices[0], cl.command_queue_properties
-        # An out-of-order queue may keep its order, so urgent work cannot share one with the rest.
+        # A driver may run an out-of-order queue in order, so each priority needs its own queue.
         self._low_queue = cl.CommandQueue(context, device, properties.PROFILING_ENABLE)
-        try:  # Beignet has such queues from 1.3.0, though its devices do not list them.
+        try:  # Beignet supports out-of-order queues from 1.3.0, but does not advertise them.
             any_order: Any = properties.PROFILING_ENABLE | properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
             self._urgent_queue, self._out_of_order = (
                 cl.CommandQueue(context, device, any_order),
@@ -68,13 +81,15 @@ class PriorityQueue:
 
     @property
     def out_of_order(self) -> bool:
-        """Whether the driver took the request for an out-of-order queue for urgent launches."""
+        """Whether the driver provided an out-of-order queue for high-priority launches."""
         return self._out_of_order
 
     def __enter__(self) -> "PriorityQueue":
         if self._worker:
             raise GensimError("a PriorityQueue can be in only one `with` block at a time")
-        self._worker = threading.Thread(target=self._work, name="gensim.PriorityQueue", daemon=True)
+        self._worker = threading.Thread(
+            target=self._run_worker, name="gensim.PriorityQueue", daemon=True
+        )
         self._worker.start()
         return self
 
@@ -85,7 +100,7 @@ class PriorityQueue:
         if worker:
             worker.join()
         if error_type is None:
-            self._raise_any_error()
+            self._raise_pending_error()
 
     def submit(
         self,
@@ -95,13 +110,30 @@ class PriorityQueue:
         *args: object,
         priority: Literal["low", "high"] = "low",
     ) -> Any:
-        """Enqueues the launch and gives its event. A launch that the driver refuses raises here."""
+        """Enqueues a kernel launch without waiting for it to run.
+
+        Args:
+            kernel: The `pyopencl.Kernel` to launch.
+            global_size: The global size, with one number for each dimension.
+            local_size: The work-group size, or None to let the driver choose.
+            *args: The kernel's arguments.
+            priority: "high" to start the launch as soon as possible, or "low" to wait until no
+                high-priority launch is pending.
+
+        Returns:
+            The launch's `pyopencl.Event`.
+
+        Raises:
+            InputError: If `priority` is neither "low" nor "high".
+            GensimError: If the queue is used outside its `with` block.
+            pyopencl.Error: If the driver refuses this launch, or an earlier launch has failed.
+        """
         if priority not in ("low", "high"):
             raise must_be("priority", "'low' or 'high'", priority)
         with self._changed:
             if not self._worker:
-                raise GensimError("a PriorityQueue takes work only inside its `with` block")
-            self._raise_any_error()
+                raise GensimError("a PriorityQueue accepts launches only inside its `with` block")
+            self._raise_pending_error()
             if priority == "high":
                 self._urgent.append(
                     _Submitted(
@@ -115,17 +147,17 @@ class PriorityQueue:
                 try:
                     event = kernel(self._low_queue, global_size, local_size, *args, wait_for=[gate])
                 except BaseException:
-                    _open(gate)
+                    _open_gate(gate)
                     raise
                 self._held.append(_Submitted(event, gate, args))
             self._changed.notify()
         return event
 
-    def _raise_any_error(self) -> None:
+    def _raise_pending_error(self) -> None:
         if self._errors:
             raise self._errors.pop(0)
 
-    def _work(self) -> None:
+    def _run_worker(self) -> None:
         while True:
             try:
                 if (started := self._start_next()) is None:
@@ -133,10 +165,14 @@ class PriorityQueue:
                 started.event.wait()
             except Exception as error:
                 self._errors.append(error)
-                self._filler = None  # It may be what failed, and would then fail for ever.
+                # Stop the filler kernel: if it caused the error, it would keep failing.
+                self._filler = None
 
     def _start_next(self) -> _Submitted | None:
-        """What to wait for next; None once the block is left and all is done."""
+        """Returns the next launch to wait for, and starts it unless it is already running.
+
+        Returns None when the `with` block has been left and no launches remain.
+        """
         with self._changed:
             self._changed.wait_for(
                 lambda: self._urgent or self._held or self._filler or not self._worker
@@ -144,7 +180,7 @@ class PriorityQueue:
             if self._urgent:
                 return self._urgent.popleft()
             if self._held:
-                _open((launch := self._held.popleft()).gate)
+                _open_gate((launch := self._held.popleft()).gate)
                 return launch
             if not (self._worker and self._filler):
                 return None
@@ -159,5 +195,5 @@ class PriorityQueue:
         return lambda: kernel(self._low_queue, (_FILLER_ITEMS,), None, out)
 
 
-def _open(gate: Any) -> None:
+def _open_gate(gate: Any) -> None:
     gate.set_status(0)  # CL_COMPLETE

@@ -1,4 +1,5 @@
-// Each work-item counts itself and writes what it believes of its place. The last count is for strays.
+// Each work-item increments its own counter, and records its local id, work-group id and local size.
+// The last counter counts work-items whose global id is outside the requested range.
 void record(global uint *counts, global uint *ids, uint4 size, uint4 origin) {
   uint x = get_global_id(0) - origin.x, y = get_global_id(1) - origin.y, z = get_global_id(2) - origin.z;
   if (x >= size.x || y >= size.y || z >= size.z) {
@@ -18,7 +19,7 @@ kernel void mark(global uint *counts, global uint *ids, uint4 size, uint4 origin
   record(counts, ids, size, origin);
 }
 
-// The values in SLM are never trusted: on Haswell before Linux 4.2 they are wrong.
+// Shared local memory is written but never read, because it returns wrong values on Haswell before Linux 4.2.
 kernel void mark_with_slm(global uint *counts, global uint *ids, uint4 size, uint4 origin) {
   volatile local uint shared_words[SLM_BYTES / 4];
   shared_words[get_local_id(0) % (SLM_BYTES / 4)] = 1;
@@ -26,7 +27,7 @@ kernel void mark_with_slm(global uint *counts, global uint *ids, uint4 size, uin
   record(counts, ids, size, origin);
 }
 
-// Each mad needs the last one's result, and the factors come at run time, so none can be folded away.
+// Each mad depends on the previous result and on run-time arguments, so the compiler cannot remove any.
 kernel void mad_chain(global float *out, float factor, float term, uint loops) {
   float value = get_global_id(0);
   for (uint n = 0; n < loops; n++) {

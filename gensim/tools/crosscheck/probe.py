@@ -1,4 +1,7 @@
-"""The child process of a cross-check. It answers one JSON request a line, and may die of any."""
+"""The child process of a cross-check, which makes the real OpenCL calls.
+
+The process reads one JSON request per line and writes one JSON response. Any request may crash it.
+"""
 
 import json
 import os
@@ -25,7 +28,7 @@ from .timing import ITEMS, MADS_PER_LOOP, time_sizes
 
 
 def find_device(wanted: str | None) -> cl.Device:
-    """Gives the first device of Beignet, or of the platform that has `wanted` in its name."""
+    """Returns the first device of the platform that matches `wanted`, by default Beignet."""
     try:
         platforms = cl.get_platforms()
     except cl.Error:
@@ -51,18 +54,17 @@ def find_device(wanted: str | None) -> cl.Device:
 
 
 class Probe:
-    """Asks a real device, and runs kernels on it."""
+    """Queries a real OpenCL device, and runs the probe kernels on it."""
 
     def __init__(self, platform: str | None) -> None:
         self.device = find_device(platform)
-        # PoCL, if it is installed too, catches SIGFPE, which would hide that Beignet divides by
-        # zero.
+        # PoCL, if installed, handles SIGFPE, which would hide a division by zero in Beignet.
         signal.signal(signal.SIGFPE, signal.SIG_DFL)
         self.kernel = cache(lambda name: cl.Kernel(self.program, name))
 
     @cached_property
     def queue(self) -> cl.CommandQueue:
-        """A queue with profiling, made on first use."""
+        """A command queue with profiling enabled, created on first use."""
         return cl.CommandQueue(
             cl.Context([self.device]), properties=cl.command_queue_properties.PROFILING_ENABLE
         )
@@ -77,7 +79,7 @@ class Probe:
         return program
 
     def describe(self) -> DeviceReport:
-        """Gives what the device says of itself."""
+        """Returns the name, versions and limits that the device reports."""
         device = self.device
         return DeviceReport(
             platform=device.platform.name,
@@ -95,13 +97,16 @@ class Probe:
         )
 
     def limits(self, kernel: str) -> list[object]:
-        """Gives a kernel's largest group and its preferred multiple."""
+        """Returns a kernel's maximum work-group size and preferred work-group size multiple."""
         info = cl.kernel_work_group_info
         queries = (info.WORK_GROUP_SIZE, info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
         return [self.kernel(kernel).get_work_group_info(query, self.device) for query in queries]
 
     def launch(self, kernel: str, sizes: list[Any]) -> LaunchReport:
-        """Runs a marking kernel with a global size, a local size and an offset, and counts."""
+        """Launches a probe kernel, and counts the work-items that ran.
+
+        `sizes` contains the global size, the local size and the offset.
+        """
         extent, local, offset = (None if size is None else tuple(size) for size in sizes)
         assert extent is not None
         report = LaunchReport(extent, local, offset, "returned", 0)
@@ -114,18 +119,18 @@ class Probe:
         vectors = [
             np.array([*size, 0], np.uint32) for size in (triple(extent), triple(offset or (0,), 0))
         ]
-        marker = self.kernel(kernel)
-        marker.set_args(*buffers, *vectors)
+        probe_kernel = self.kernel(kernel)
+        probe_kernel.set_args(*buffers, *vectors)
         try:
-            cl.enqueue_nd_range_kernel(self.queue, marker, extent, local, offset)
+            cl.enqueue_nd_range_kernel(self.queue, probe_kernel, extent, local, offset)
         except cl.Error as error:
             return evolve(report, status=int(error.code))
         for array, buffer in zip((counts, ids), buffers, strict=True):
             cl.enqueue_copy(self.queue, array, buffer)
-        return tally(report, counts, ids)
+        return count_work_items(report, counts, ids)
 
     def time(self) -> Timing:
-        """Times a kernel of arithmetic at each local size."""
+        """Times an arithmetic-only kernel at each local size."""
         kernel = self.kernel("mad_chain")
         out = cl.Buffer(self.queue.context, cl.mem_flags.WRITE_ONLY, 4 * ITEMS)
 
@@ -141,8 +146,8 @@ class Probe:
         return time_sizes(measure, limit, PriorityQueue(self.queue.context, keep_warm=True))
 
 
-def tally(report: LaunchReport, counts: Any, ids: Any) -> LaunchReport:
-    """Counts the marks, and holds each work-item's ids against its place in the range."""
+def count_work_items(report: LaunchReport, counts: Any, ids: Any) -> LaunchReport:
+    """Adds work-item counts to the report, and checks each work-item's local and group ids."""
     ran = counts[:-1] > 0
     report = evolve(
         report,
@@ -154,28 +159,29 @@ def tally(report: LaunchReport, counts: Any, ids: Any) -> LaunchReport:
     if not ran.any():
         return report
     local_ids, group_ids, local_sizes = ids[ran].transpose(1, 0, 2)
-    seen = tuple(int(n) for n in local_sizes.max(axis=0))
-    stride = np.maximum(triple(report.local_size or seen), 1)
-    place = np.stack(
+    observed_local = tuple(int(n) for n in local_sizes.max(axis=0))
+    stride = np.maximum(triple(report.local_size or observed_local), 1)
+    position = np.stack(
         np.unravel_index(np.flatnonzero(ran), triple(report.global_size), order="F"), axis=1
     )
-    wrong = ((group_ids != place // stride) | (local_ids != place % stride)).any(axis=1)
-    return evolve(report, wrong_ids=int(wrong.sum()), local_seen=seen)
+    wrong = ((group_ids != position // stride) | (local_ids != position % stride)).any(axis=1)
+    return evolve(report, wrong_ids=int(wrong.sum()), local_seen=observed_local)
 
 
 def main(platform: str) -> None:
-    """Answers requests until standard input ends."""
-    # Drivers print to stdout, so the answers get a descriptor of their own.
-    answers = os.fdopen(os.dup(1), "w")
+    """Handles requests from the parent process until standard input is closed."""
+    # Drivers print to stdout, so the responses use a separate file descriptor.
+    responses = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     probe = cache(lambda: Probe(platform))
     for line in sys.stdin:
         method, arguments = json.loads(line)
         try:
-            answer = {"result": getattr(probe(), method)(*arguments)}
+            response = {"result": getattr(probe(), method)(*arguments)}
         except GensimError as error:
-            answer = {"error": str(error)}
+            response = {"error": str(error)}
         except cl.Error as error:
-            answer = {"failed": f"{error.routine} returned {error.code}"}
-        CDLL(None).fflush(None)  # What the driver printed may be the reason for this answer.
-        print(json.dumps(answer, default=asdict), file=answers, flush=True)
+            response = {"failed": f"{error.routine} returned {error.code}"}
+        # Flush the driver's output first, because the parent reads it to explain an error.
+        CDLL(None).fflush(None)
+        print(json.dumps(response, default=asdict), file=responses, flush=True)

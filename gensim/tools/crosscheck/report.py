@@ -1,4 +1,4 @@
-"""The answer of `gensim crosscheck`."""
+"""Formats the report that `gensim crosscheck` prints."""
 
 import shlex
 from collections import Counter
@@ -19,29 +19,29 @@ event_seconds host_seconds too_short"""
 
 
 def crosscheck_report(checks: list[CrossCheck]) -> Report:
-    """Reports on each device. The status is 1 if any prediction failed."""
+    """Builds the report for all devices. The exit status is 1 if any prediction was wrong."""
     data = [check.to_dict() for check in checks]
-    about = ("device", "drivers", "name")
+    device_keys = ("device", "drivers", "name")
     records = [
-        {key: entry[key] for key in about} | row
+        {key: entry[key] for key in device_keys} | row
         for entry in data
         for row in entry["comparisons"] + entry["timing"]
     ]
-    blocks = [block for check in checks for block in _blocks(check)]
+    blocks = [block for check in checks for block in _device_blocks(check)]
     notes = [note for check in checks for note in check.notes]
     status = 0 if all(check.agrees for check in checks) else 1
     return Report(data, blocks, csv_columns(_COLUMNS), status=status, notes=notes, records=records)
 
 
-def _blocks(check: CrossCheck) -> list[Block]:
+def _device_blocks(check: CrossCheck) -> list[Block]:
     report, rows = check.observations.device, check.comparisons
-    wrong = [row for row in rows if not row.agrees]
+    mismatches = [row for row in rows if not row.agrees]
     outcome = (
-        f"{len(wrong)} of {len(rows)} comparisons DISAGREE"
-        if wrong
+        f"{len(mismatches)} of {len(rows)} comparisons DISAGREE"
+        if mismatches
         else f"all {len(rows)} comparisons agree"
     )
-    if len(rows) == 1 and not wrong:
+    if len(rows) == 1 and not mismatches:
         outcome = "the only comparison agrees"
     if check.nothing_ran:
         outcome = "nothing ran"
@@ -53,7 +53,8 @@ def _blocks(check: CrossCheck) -> list[Block]:
         ]
     else:
         blocks = [
-            f"{report.name} on {report.platform} is not Beignet: {outcome} with OpenCL's own rules."
+            f"{report.name} on {report.platform} is not Beignet, so it was compared with OpenCL's "
+            f"rules: {outcome}."
         ]
 
     launches = [row for row in rows if row.topic not in ("device", "kernel", "execution")]
@@ -76,44 +77,45 @@ def _blocks(check: CrossCheck) -> list[Block]:
                 [[kind, n, agreed[kind]] for kind, n in tried.items()],
             )
         )
-        blocks.append("--format csv lists every launch, predicted beside observed.")
+        blocks.append("Use --format csv to list the predicted and observed result of every launch.")
     if check.observations.timing and check.speed:
-        blocks += _speed(check.observations.timing, check.speed, report.is_beignet)
+        blocks += _speed_blocks(check.observations.timing, check.speed, report.is_beignet)
     if check.target:
         blocks += [
-            "These flags select this machine in the other commands:",
+            "To select this machine in other commands, use these flags:",
             Code([shlex.join(check.target.flags())]),
         ]
     return blocks
 
 
-def _speed(timing: Timing, rows: list[SpeedRow], is_beignet: bool) -> list[Block]:
+def _speed_blocks(timing: Timing, rows: list[SpeedRow], is_beignet: bool) -> list[Block]:
     def remarks(row: SpeedRow) -> str:
-        off = is_beignet and abs(row.speed - row.lane_use) > SPEED_TOLERANCE
+        differs = is_beignet and abs(row.speed - row.lane_use) > SPEED_TOLERANCE
         return ", ".join(
-            true_phrases({"speed is not lane use": off, "timers differ": row.too_short})
+            true_phrases({"speed differs from lane use": differs, "timers differ": row.too_short})
         )
 
     cells = [
         [
-            r.local_size,
-            percent(r.lane_use),
-            percent(r.speed),
-            f"{r.event_seconds * 1e3:.2f}",
-            f"{r.host_seconds * 1e3:.2f}",
-            remarks(r),
+            row.local_size,
+            percent(row.lane_use),
+            percent(row.speed),
+            f"{row.event_seconds * 1e3:.2f}",
+            f"{row.host_seconds * 1e3:.2f}",
+            remarks(row),
         ]
-        for r in rows
+        for row in rows
     ]
-    warm_up = "settled after" if timing.settled else "had NOT settled after"
+    stability = "were stable" if timing.settled else "were NOT stable"
     blocks: list[Block] = [
-        f"{timing.mads_per_item:,} chained mads a work-item, medians of {timing.rounds} "
-        f"interleaved rounds. Times {warm_up} {counted(timing.warm_up_launches, 'filler launch')}.",
+        f"Each work-item ran {timing.mads_per_item:,} dependent mad operations. Times are medians "
+        f"of {timing.rounds} interleaved rounds, and {stability} after "
+        f"{counted(timing.warm_up_launches, 'warm-up launch')}.",
         Table(
             [
                 "local",
                 f"lane use\nat SIMD{TIMED_SIMD}",
-                "speed,\nof the best",
+                "relative\nspeed",
                 "event\nms",
                 "host\nms",
                 "",
@@ -123,8 +125,10 @@ def _speed(timing: Timing, rows: list[SpeedRow], is_beignet: bool) -> list[Block
     ]
     if any(row.too_short for row in rows):
         blocks.append(
-            "Where the timers differ, the kernel is too short beside its launch for them to agree."
+            "Where the timers differ, the kernel is too short compared with the launch overhead."
         )
     if not is_beignet:
-        blocks.append("The lane use is a Gen GPU's, and predicts nothing for this device.")
+        blocks.append(
+            "Lane use is calculated for Intel Gen GPUs, and does not apply to this device."
+        )
     return blocks

@@ -1,4 +1,4 @@
-"""Holds predicted lane use against measured speed."""
+"""Compares the predicted use of SIMD lanes with the measured speed at each local size."""
 
 from typing import NamedTuple
 
@@ -13,23 +13,23 @@ SPEED_TOLERANCE = 0.15
 
 
 class SpeedRow(NamedTuple):
-    """One local size's measured speed, beside its predicted lane use."""
+    """The measured speed and the predicted SIMD lane use at one local size."""
 
     local_size: int
     lane_use: float
     speed: float
-    """Work-items a second by the event's time, as a share of the best size's."""
+    """Work-items per second, from event profiling, as a fraction of the fastest size's rate."""
     event_seconds: float
     host_seconds: float
     too_short: bool
-    """The two timers disagree: the kernel is short beside the cost of launching it."""
+    """Whether launch overhead is so large a share that the event time and host time disagree."""
 
 
 def speed_rows(timing: Timing) -> list[SpeedRow]:
-    """Turns a timing into a row for each local size."""
+    """Returns the relative speed and predicted lane use of each local size that was timed."""
     if any(min(size.local_size, size.items, size.host_seconds) <= 0 for size in timing.sizes):
-        raise InputError("timing must have sizes and host times above zero, not zero or less")
-    # A driver whose profiling is broken reports no time at all; the host's then has to serve.
+        raise InputError("every local size, item count and host time in timing must be positive")
+    # A driver whose profiling is broken reports no event time, so fall back to the host's time.
     rates = [
         size.items / (size.event_seconds if size.event_seconds > 0 else size.host_seconds)
         for size in timing.sizes

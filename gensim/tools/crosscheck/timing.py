@@ -1,4 +1,4 @@
-"""Times a kernel over local sizes, on a GPU whose clock rises only under load."""
+"""Times a kernel at several local sizes, after a warm-up that raises the GPU's clock speed."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -7,65 +7,76 @@ from statistics import median
 from .observations import SizeTiming, Timing
 
 Measure = Callable[[int, int, int], tuple[float, float]]
-"""Launches (items, local size, loops), and gives the event's and the host's seconds."""
+"""A function that launches (work-items, local size, loops) and returns (event, host) seconds."""
 
 ITEMS = 2**16
 MADS_PER_LOOP = 16
 ROUNDS = 5
 _LOCAL_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 17, 24, 32, 48, 64, 128, 256)
-# Local size 1 takes some 16 times this, still far below Linux's GPU hang check.
-_SHORTEST_SECONDS = 0.01
+# Local size 1 takes about 16 times as long, which is still far below Linux's GPU hang timeout.
+_MIN_LAUNCH_SECONDS = 0.01
 _MAX_LOOPS = 2**16
-_WINDOW = 10
-_SETTLED_WITHIN = 0.03
-_LEAST_WARM_UP_SECONDS = 0.5
+_WINDOW_LAUNCHES = 10
+_STABILITY_TOLERANCE = 0.03
+_MIN_WARM_UP_SECONDS = 0.5
 _MAX_WARM_UP_SECONDS = 5
 
 
 def time_sizes(
     measure: Measure, kernel_limit: int, keeping_warm: AbstractContextManager[object] | None = None
 ) -> Timing:
-    """Times each local size.
+    """Warms up the GPU, and then times the kernel at each local size up to `kernel_limit`.
 
-    `keeping_warm` fills the gaps between the warm-up's launches, and ends before anything is timed.
+    `keeping_warm` is a context manager that keeps the GPU busy between the warm-up launches. It
+    exits before the timed launches start.
     """
     sizes = [size for size in _LOCAL_SIZES if size <= kernel_limit]
 
-    def filler(loops: int) -> float:
+    def time_launch(loops: int) -> float:
         return measure(ITEMS, max(size for size in sizes if 64 % size == 0), loops)[1]
 
-    loops = _enough_loops(filler, 1)
+    loops = _calibrate_loops(time_launch, 1)
     with keeping_warm or nullcontext():
-        launches, settled = _warm_up(lambda: filler(loops))
-    loops = _enough_loops(filler, loops)
+        launches, is_stable = _warm_up(lambda: time_launch(loops))
+    loops = _calibrate_loops(time_launch, loops)
 
-    # Sizes take turns, so that a drifting clock touches all alike. Round one may compile, and is
-    # dropped.
+    # Interleave the sizes, so that clock drift affects them equally. The first round may include
+    # compilation time, so it is discarded.
     rounds = [
         [measure(ITEMS - ITEMS % size, size, loops) for size in sizes] for _ in range(1 + ROUNDS)
     ][1:]
     timings = [
         SizeTiming(
-            size, ITEMS - ITEMS % size, median(e for e, _ in samples), median(h for _, h in samples)
+            size,
+            ITEMS - ITEMS % size,
+            median(event for event, _ in samples),
+            median(host for _, host in samples),
         )
         for size, samples in zip(sizes, zip(*rounds, strict=True), strict=True)
     ]
-    return Timing(loops * MADS_PER_LOOP, ROUNDS, launches, settled, tuple(timings))
+    return Timing(loops * MADS_PER_LOOP, ROUNDS, launches, is_stable, tuple(timings))
 
 
-def _enough_loops(filler: Callable[[int], float], loops: int) -> int:
-    while loops < _MAX_LOOPS and min(filler(loops), filler(loops)) < _SHORTEST_SECONDS:
+def _calibrate_loops(time_launch: Callable[[int], float], loops: int) -> int:
+    """Doubles `loops` until a launch lasts long enough to be timed, and returns the result."""
+    while loops < _MAX_LOOPS and min(time_launch(loops), time_launch(loops)) < _MIN_LAUNCH_SECONDS:
         loops *= 2
     return loops
 
 
-def _warm_up(filler: Callable[[], float]) -> tuple[int, bool]:
-    """Launches until two windows of times agree. It gives the count, and whether they did."""
+def _warm_up(time_launch: Callable[[], float]) -> tuple[int, bool]:
+    """Repeats a launch until its median time is stable over two consecutive windows.
+
+    Returns the number of launches, and whether the time became stable within the time limit.
+    """
     times: list[float] = []
     while sum(times) < _MAX_WARM_UP_SECONDS:
-        times.append(filler())
-        if len(times) >= 2 * _WINDOW and sum(times) >= _LEAST_WARM_UP_SECONDS:
-            earlier, latest = median(times[-2 * _WINDOW : -_WINDOW]), median(times[-_WINDOW:])
-            if abs(earlier - latest) <= _SETTLED_WITHIN * latest:
+        times.append(time_launch())
+        if len(times) >= 2 * _WINDOW_LAUNCHES and sum(times) >= _MIN_WARM_UP_SECONDS:
+            earlier, latest = (
+                median(times[-2 * _WINDOW_LAUNCHES : -_WINDOW_LAUNCHES]),
+                median(times[-_WINDOW_LAUNCHES:]),
+            )
+            if abs(earlier - latest) <= _STABILITY_TOLERANCE * latest:
                 return len(times), True
     return len(times), False

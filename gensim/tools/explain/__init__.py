@@ -1,1 +1,1 @@
-"""Says what a pasted bug report means."""
+"""`gensim explain`: diagnoses a pasted bug report, error message or device listing."""

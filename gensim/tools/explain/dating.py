@@ -1,4 +1,4 @@
-"""Works out which revisions of Beignet a pasted text may be from."""
+"""Infers which revisions of Beignet could have printed a pasted text."""
 
 import re
 from typing import NamedTuple
@@ -6,57 +6,70 @@ from typing import NamedTuple
 from device_tables import Revision, revisions
 from device_tables.names.revisions import revisions_named
 
-from .machines import revisions_reporting
+from .machines import revisions_for_version
 from .messages import Message
 from .pasted import Pasted
 
 
-class Dating(NamedTuple):
-    """What a text's versions and spellings say of its driver."""
+class InferredRevisions(NamedTuple):
+    """The revisions of Beignet that match a text's version numbers and message wording."""
 
     revisions: list[Revision]
-    """All that it may be; none if the text does not tell."""
+    """The revisions that could have printed the text. Empty if the text does not identify any."""
     messages: list[Message]
-    """The text's messages, without those that only another program can have printed."""
+    """The text's messages, except any that only another program could have printed."""
     dated_by: list[str]
-    """The messages whose spelling has narrowed the revisions down."""
+    """The titles of the messages whose exact wording ruled out some revisions."""
 
 
-def date_text(pasted: Pasted, given: list[Revision]) -> Dating:
-    """Finds the revisions that report the text's version and spell its messages so.
+def infer_revisions(pasted: Pasted, user_revisions: list[Revision]) -> InferredRevisions:
+    """Finds the revisions that report the text's version and print its exact messages.
 
-    Revisions that the user has `given` are not narrowed down.
+    If the user specified `user_revisions`, they are returned without being narrowed down.
     """
-    known = given or _revisions_by_version(pasted.versions)
+    inferred = user_revisions or _revisions_by_version(pasted.versions)
     messages: list[Message] = []
     dated_by: list[str] = []
     for message in pasted.messages:
-        possible = known or list(revisions())
-        if message.only_under and len(_among(possible, message.only_under)) < len(possible):
+        possible = inferred or list(revisions())
+        if message.only_under and len(_filter_revisions(possible, message.only_under)) < len(
+            possible
+        ):
             continue
-        fitting = _among(possible, pasted.dates.get(message.code, "all"))
-        if fitting or message.whose == "beignet":
+        matching = _filter_revisions(possible, pasted.revisions_by_code.get(message.code, "all"))
+        if matching or message.whose == "beignet":
             messages.append(message)
-        if not given and message.whose == "beignet" and 0 < len(fitting) < len(possible):
-            known, dated_by = fitting, [*dated_by, message.shown]
-    return Dating(known, messages, dated_by)
+        if not user_revisions and message.whose == "beignet" and 0 < len(matching) < len(possible):
+            inferred, dated_by = matching, [*dated_by, message.shown]
+    return InferredRevisions(inferred, messages, dated_by)
 
 
 def _revisions_by_version(versions: list[str]) -> list[Revision]:
-    """The most exact version decides, as when a package's 1.3.2-8 stands beside clinfo's 1.3."""
-    most_exact = [
+    """Returns the revisions that match the most precise of the version strings.
+
+    For example, a package's version 1.3.2-8 takes precedence over clinfo's 1.3.
+    """
+    most_precise = [
         version
         for version in versions
         if not any(re.match(rf"{re.escape(version)}[.-]", other) for other in versions)
     ]
-    return list(dict.fromkeys(each for v in most_exact for each in revisions_reporting(v)))
+    return list(
+        dict.fromkeys(
+            revision for version in most_precise for revision in revisions_for_version(version)
+        )
+    )
 
 
-def _among(possible: list[Revision], names: str) -> list[Revision]:
-    """A fork, or an earlier upload of Debian's, prints what the revision it is based on does."""
+def _filter_revisions(possible: list[Revision], names: str) -> list[Revision]:
+    """Returns the `possible` revisions that are in `names`, a range such as "1.2.0 to 1.4".
+
+    A fork, or an earlier Debian package, counts as the revision on which it is based, because
+    both print the same messages.
+    """
     named = revisions_named(names)
     return [
         revision
         for revision in possible
-        if next(each for each in reversed(revision.lineage) if each in revisions()) in named
+        if next(base for base in reversed(revision.lineage) if base in revisions()) in named
     ]

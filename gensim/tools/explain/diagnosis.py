@@ -1,4 +1,4 @@
-"""Decides which of a text's messages are causes, and which only follow from them."""
+"""Separates a text's root causes from their consequences, and lists the causes of error codes."""
 
 import re
 from collections import defaultdict
@@ -15,40 +15,40 @@ from gensim.simulation import simulate
 
 from .messages import Message
 
-_LAUNCHES = {"clEnqueueNDRangeKernel", "clEnqueueTask"}
+_LAUNCH_FUNCTIONS = {"clEnqueueNDRangeKernel", "clEnqueueTask"}
 _MAX_CAUSES = 8
-_WRONG_VALUES = re.compile(r"wrong|incorrect|garbage|mismatch|corrupt", re.IGNORECASE)
-# The words for a kind of launch that some revisions run wrongly, and one such launch.
+_WRONG_VALUE_WORDS = re.compile(r"wrong|incorrect|garbage|mismatch|corrupt", re.IGNORECASE)
+# Kinds of launch that some revisions run incorrectly. Maps each description to an example launch.
 _WRONG_LAUNCHES = {
     "The local size does not divide the global size, so the last rows are lost. Round the "
-    "global size up, and check the bounds.": (Kernel(), Launch(9, 2)),
-    "A SIMD8 group has over 512 work-items, of which some are lost. Use a smaller one.": (
+    "global size up, and check the bounds in the kernel.": (Kernel(), Launch(9, 2)),
+    "A SIMD8 work-group has over 512 work-items, so some are lost. Use a smaller local size.": (
         Kernel(8),
         Launch(1024, 1024),
     ),
 }
-# For each cause of a status, the check that finds it and a launch that has it.
-# Whether a driver answers with that status is simulated.
-_CAUSES = {
+# Maps each cause of a launch error to the check that detects it and an example kernel and launch.
+# Simulating the example shows which error code a revision returns for that cause.
+_LAUNCH_ERROR_CAUSES = {
     "the local size does not divide the global size": ("divides", Kernel(), Launch(9, 2)),
-    "the local size has a zero": ("zero-local", Kernel(), Launch(8, 0)),
+    "the local size contains a zero": ("zero-local", Kernel(), Launch(8, 0)),
     "the local size is not the kernel's reqd_work_group_size": (
         "required-local",
         Kernel(required_local=4),
         Launch(8, 8),
     ),
-    "no local size is given, and Beignet's pick is not the kernel's reqd_work_group_size": (
+    "no local size is given, and Beignet's choice is not the kernel's reqd_work_group_size": (
         "required-local",
         Kernel(required_local=4),
         Launch(8),
     ),
-    "the group is over the kernel's limit": ("oversize", Kernel(), Launch(2**14, 2**14)),
-    "the kernel is SIMD8 with SLM or a barrier, and the group is over 512": (
+    "the work-group exceeds the kernel's limit": ("oversize", Kernel(), Launch(2**14, 2**14)),
+    "the kernel is SIMD8 with SLM or a barrier, and the work-group has over 512 work-items": (
         "half-slice",
         Kernel(8, True),
         Launch(520, 520),
     ),
-    "the kernel takes too much __local memory": (
+    "the kernel uses too much __local memory": (
         "local-memory",
         Kernel(slm_bytes=2**20),
         Launch(8, 8),
@@ -57,16 +57,19 @@ _CAUSES = {
 }
 
 
-def diagnoses(messages: Sequence[Message], targets: Sequence[Target]) -> list[Message]:
-    """Gives the messages that no other explains, each with its evidence.
+def root_causes(messages: Sequence[Message], targets: Sequence[Target]) -> list[Message]:
+    """Returns the messages that no other message explains, with their consequences as evidence.
 
-    A status is left out if the driver's checks give no cause for it, or too many to help.
+    An error code that has no `meaning` in messages.toml is omitted if the driver's checks provide
+    no cause for it, or too many causes to be useful.
     """
 
     def is_explained(message: Message) -> bool:
-        refined = {line for each in messages if each.refines == message.code for line in each.lines}
+        refined = {
+            line for other in messages if other.refines == message.code for line in other.lines
+        }
         is_refined = bool(refined) and refined.issuperset(message.lines)
-        return is_refined or any(message.code in each.explains for each in messages)
+        return is_refined or any(message.code in other.explains for other in messages)
 
     def evidence(message: Message) -> Iterator[str]:
         for other in messages:
@@ -76,20 +79,20 @@ def diagnoses(messages: Sequence[Message], targets: Sequence[Target]) -> list[Me
 
     return [
         evolve(
-            each,
+            message,
             evidence=tuple(
-                line for line in dict.fromkeys(evidence(each)) if line not in each.lines
+                line for line in dict.fromkeys(evidence(message)) if line not in message.lines
             ),
         )
-        for each in messages
-        if not is_explained(each)
-        and (each.meaning or 0 < len(causes_of(each, targets) or ()) <= _MAX_CAUSES)
+        for message in messages
+        if not is_explained(message)
+        and (message.meaning or 0 < len(causes_of(message, targets) or ()) <= _MAX_CAUSES)
     ]
 
 
 def causes_of_wrong_values(lines: Sequence[str], targets: Sequence[Target]) -> list[str]:
-    """Gives the usual ways in which these drivers compute wrongly, if a line tells of that."""
-    if not any(map(_WRONG_VALUES.search, lines)):
+    """Returns the known causes of wrong results on `targets`, if any line reports wrong results."""
+    if not any(map(_WRONG_VALUE_WORDS.search, lines)):
         return []
     launches = [
         cause
@@ -104,33 +107,44 @@ def causes_of_wrong_values(lines: Sequence[str], targets: Sequence[Target]) -> l
     return [*launches, *calls, MISPLACED_FIELDS]
 
 
-def calls_of(message: Message, targets: Sequence[Target]) -> set[str]:
-    """Finds the functions that the message's lines name."""
+def functions_named_with(message: Message, targets: Sequence[Target]) -> set[str]:
+    """Returns the OpenCL functions that are named on the lines where the message was found."""
     named = set(re.findall(r"\bcl[A-Z]\w+", " ".join(message.lines)))
     return named & {name for target in targets for name in target.capabilities.functions}
 
 
 def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
-    """Gives each cause for which these drivers return a status from the text's calls."""
+    """Returns the reasons why the calls named in the text can return the message's error code.
+
+    Returns None if the message is not an error code, or if the code is unrelated to launch sizes
+    and no check in the targets' revisions returns it.
+    """
     if message.status is None:
         return None
-    calls, drivers_by_cause = calls_of(message, targets), defaultdict(list)
-    # No cause of a launch's status depends on the GPU.
+    calls, drivers_by_cause = functions_named_with(message, targets), defaultdict(list)
+    # The causes of launch errors do not depend on the GPU, so one target per revision is enough.
     by_driver = {target.driver: target for target in targets}
     for driver, target in by_driver.items():
-        for cause, (name, kernel, launch) in _CAUSES.items() if message.sizing != "no" else ():
+        for cause, (name, kernel, launch) in (
+            _LAUNCH_ERROR_CAUSES.items() if message.sizing != "no" else ()
+        ):
             stop = simulate(target, kernel, launch).outcome.stop
             if (
                 stop
                 and (stop.check, stop.status) == (name, message.status)
-                and (not calls or calls & _LAUNCHES or message.sizing == "yes")
+                and (not calls or calls & _LAUNCH_FUNCTIONS or message.sizing == "yes")
             ):
                 drivers_by_cause[cause].append(driver)
-        made = {n for each in targets if each.driver == driver for n in each.capabilities.checks}
+        driver_checks = {
+            name
+            for other in targets
+            if other.driver == driver
+            for name in other.capabilities.checks
+        }
         for name, check in checks().items():
             if (
                 check.status == message.status
-                and name in made
+                and name in driver_checks
                 and any(map(check.is_made_by, calls or target.capabilities.functions))
             ):
                 remedy = "" if "{" in check.remedy else f" {check.remedy}"

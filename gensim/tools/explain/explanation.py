@@ -1,4 +1,4 @@
-"""explain(): what a pasted text says of a GPU, of its Beignet, and of what went wrong."""
+"""`explain()`, which identifies the GPU, the Beignet version and the failures in a pasted text."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -24,69 +24,108 @@ from gensim.readers.record import LaunchRecord
 from gensim.simulation import Case, simulate
 from gensim.tools.check.judgement import Finding, Judgement
 
-from .dating import date_text
-from .diagnosis import causes_of, causes_of_wrong_values, diagnoses
+from .dating import infer_revisions
+from .diagnosis import causes_of, causes_of_wrong_values, root_causes
 from .failures import mentions_opencl
-from .launches import Alike, judged_on, like_launches, likeliest_case
-from .machines import Machine, chosen_machine, machines_in, revisions_reporting
+from .launches import SimilarLaunches, check_launches, group_similar_launches, likeliest_case
+from .machines import Machine, chosen_machine, find_machines, revisions_for_version
 from .messages import Message
 from .pasted import Pasted, Sighting, read_pasted
 
 
 @frozen(repr=False)
 class Explanation:
-    """What a pasted text says of its machine, and of what went wrong there."""
+    """The diagnosis of a pasted text: its GPU, its version of Beignet and its failures.
+
+    `explain` returns this. `str()` lists the failures, and `to_dict()` returns all the details.
+
+    Attributes:
+        pasted: The information extracted from the text. `pasted.messages` lists the recognised
+            messages, except those that are only consequences of another message.
+        drivers: The revisions of Beignet that could have printed the text. If the version is
+            unknown, this lists every revision that is not ruled out by the GPU's reported name.
+        version_is_known: Whether the text or the `driver` argument identifies Beignet's version.
+        machines: One entry for each GPU that the text names, or a single entry for the `devices`
+            argument.
+        targets: The combinations of GPU and revision against which the messages and launches
+            were checked. If the text's revision does not support the GPU, a revision that
+            supports the GPU is used instead.
+        judgements: The result of checking each launch found in the text, worst first.
+        alike: Maps each checked launch to the similar launches that it represents, which were
+            not checked separately. Launches are grouped like this only if no GPU is named.
+        unknown: Sentences that describe the information missing from the text, and how to get it.
+        not_understood: The lines that look like failures but match no known message.
+        other_driver: The name of the OpenCL driver that printed the text if that driver is not
+            Beignet, and otherwise "".
+        dated_by: The titles of the messages whose exact wording narrowed down `drivers`.
+        overrules_version: Whether the `driver` argument contradicts the version in the text.
+    """
 
     pasted: Pasted
     drivers: list[Revision]
-    """All that the text's Beignet may be; every revision if it has no version."""
     version_is_known: bool
     machines: list[Machine]
     targets: list[Target]
-    """What messages and launches were held to. For a GPU that its driver lacks, a build with it."""
     judgements: list[Judgement]
-    alike: Alike
-    """With no GPU named, the launches that are not judged, under the one that stands for them."""
+    alike: SimilarLaunches
     unknown: list[str]
     not_understood: list[str]
-    """The lines that look like a failure, and that no message explains."""
     other_driver: str
-    """The driver that the text is from, if that is not Beignet."""
     dated_by: list[str]
-    """The messages whose spelling has narrowed down the drivers."""
     overrules_version: bool
-    """Whether the user has named a driver that the text's version cannot be."""
 
     @property
     def has_finding(self) -> bool:
-        """Whether the text shows a failure that gensim knows, or an unsupported GPU."""
+        """Whether the text shows a failure that gensim recognises, or an unsupported GPU."""
         lacks_support = any(not machine.targets for machine in self.machines)
         return (
             any(message.effect != "none" for message in self.pasted.messages)
-            or bool(self.pasted.cut_launches)
+            or bool(self.pasted.truncated_launches)
             or lacks_support
-            or not all(j.passes() for j in self.judgements)
+            or not all(judgement.passes() for judgement in self.judgements)
         )
 
     @property
     def exit_status(self) -> int:
-        """1 for a finding, 2 for a failure or a driver that gensim does not know, or 0."""
+        """The exit status of `gensim explain`.
+
+        The status is 1 for a finding, 2 for an unrecognised failure or a driver other than
+        Beignet, and otherwise 0.
+        """
         return 1 if self.has_finding else 2 if self.not_understood or self.other_driver else 0
 
     def causes_of(self, message: Message) -> list[str] | None:
-        """Gives the causes for which the text's drivers return a status; None for others."""
+        """Returns the reasons why the text's revisions of Beignet can return an error code.
+
+        Args:
+            message: One of `pasted.messages`.
+
+        Returns:
+            A description of each possible cause. None if the message is not an error code, or if
+            the code is unrelated to launch sizes and none of the driver's checks returns it.
+        """
         return causes_of(message, self.targets)
 
     @property
     def causes_of_wrong_values(self) -> list[str]:
-        """The known ones, if the text tells of wrong values and of no error."""
-        has_error = any(each.effect in ("ends", "fails") for each in self.pasted.messages)
+        """The known causes of wrong results, if the text reports wrong results but no error."""
+        has_error = any(message.effect in ("ends", "fails") for message in self.pasted.messages)
         if has_error or self.other_driver:
             return []
         return causes_of_wrong_values(self.not_understood, self.targets)
 
     def likeliest_case(self, judgement: Judgement) -> tuple[Finding, Case]:
-        """Gives the one case of a launch that the report, its command and a link all show."""
+        """Returns the GPU, revision and kernel that most likely produced a launch in the text.
+
+        The report, its suggested command and the web page's link all show this same case.
+
+        Args:
+            judgement: One of `judgements`.
+
+        Returns:
+            A finding of the judgement, and the likeliest case (a target and a kernel) in which
+            that finding occurs.
+        """
         statuses = {message.status for message in self.pasted.messages if message.status}
         return likeliest_case(judgement, statuses)
 
@@ -96,26 +135,45 @@ class Explanation:
 
     def __str__(self) -> str:
         reasons = [
-            " ".join([f"{each.shown}:", each.meaning, *(self.causes_of(each) or ())])
-            for each in self.pasted.messages
+            " ".join([f"{message.shown}:", message.meaning, *(self.causes_of(message) or ())])
+            for message in self.pasted.messages
         ]
-        reasons += [str(each) for each in self.judgements if not each.passes()]
-        reasons += [f"The cause is not known: {line}" for line in self.not_understood]
+        reasons += [str(judgement) for judgement in self.judgements if not judgement.passes()]
+        reasons += [f"Failure with an unknown cause: {line}" for line in self.not_understood]
         return "\n".join(reasons) or "The text shows no failure."
 
     def others_like(self, judgement: Judgement) -> list[LaunchRecord]:
-        """Gives the launches of the text that this judgement stands for too."""
+        """Returns the similar launches in the text that a judgement also represents.
+
+        Args:
+            judgement: One of `judgements`.
+
+        Returns:
+            The launches that were not checked separately. Empty if a GPU is named, because every
+            launch is then checked.
+        """
         return self.alike.get(LaunchRecord(judgement.record.name, judgement.record.launch), [])
 
     def is_foreign(self, message: Message) -> bool:
-        """Whether the text has launches, and Beignet returns this status for none of them."""
-        cases = ((case, j.record.launch) for j in self.judgements for case in j.cases)
+        """Returns whether an error code may have come from a driver other than Beignet.
+
+        Args:
+            message: An error code from `pasted.messages`.
+
+        Returns:
+            True if the text contains launches, and Beignet returns this code for none of them.
+        """
+        cases = (
+            (case, judgement.record.launch)
+            for judgement in self.judgements
+            for case in judgement.cases
+        )
         return bool(self.judgements) and all(
             simulate(*case, launch).status != message.status for case, launch in cases
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives the JSON of `gensim explain`."""
+        """Returns the data that `gensim explain --format json` prints."""
         return {
             "beignet": self.pasted.is_beignet,
             "versions": self.pasted.versions,
@@ -123,29 +181,29 @@ class Explanation:
             if self.version_is_known
             else None,
             "gpus": [machine.to_dict() for machine in self.machines],
-            "eus": next((seen.eus for seen in self.pasted.sightings if seen.eus), None),
+            "eus": next((sighting.eus for sighting in self.pasted.sightings if sighting.eus), None),
             "messages": [
                 {
-                    "code": m.code,
-                    "sizing": m.sizing,
-                    "meaning": m.meaning or "Beignet refused the call.",
-                    "causes": self.causes_of(m),
-                    "next": m.next_step,
-                    "effect": m.effect,
-                    "detail": m.detail or None,
-                    "evidence": list(m.evidence),
+                    "code": message.code,
+                    "sizing": message.sizing,
+                    "meaning": message.meaning or "Beignet refused the call.",
+                    "causes": self.causes_of(message),
+                    "next": message.next_step,
+                    "effect": message.effect,
+                    "detail": message.detail or None,
+                    "evidence": list(message.evidence),
                 }
-                for m in self.pasted.messages
+                for message in self.pasted.messages
             ],
             "launches": [
-                each.to_dict()
+                judgement.to_dict()
                 | {
                     "alike": [
                         {"kernel": other.name} | other.launch.to_dict()
-                        for other in self.others_like(each)
+                        for other in self.others_like(judgement)
                     ]
                 }
-                for each in self.judgements
+                for judgement in self.judgements
             ],
             "unknown": self.unknown,
             "not_understood": self.not_understood,
@@ -157,90 +215,130 @@ class Explanation:
 def explain(
     text: str, devices: Devices | None = None, *, driver: Drivers | None = None
 ) -> Explanation:
-    """Says what a pasted text means.
+    """Diagnoses a pasted bug report, error message or device listing.
 
-    `devices` and `driver` supply or overrule what the text says. Text with nothing known is an
-    InputError.
+    Finds the GPU, Beignet's version, known messages, OpenCL error codes and the launches in
+    OpenCV's error lines, and works out the likely cause of each failure.
+
+    Args:
+        text: The text itself (not a file name), such as a program's error output or the output
+            of `clinfo` or `lspci -nn`.
+        devices: One GPU or several, such as "HD 4600", to use instead of any GPU that the text
+            names. By default the GPU is inferred from the text.
+        driver: One revision of Beignet or several, such as "1.3.2" or a fork from `load_tables`,
+            to use instead of any version in the text. By default the revision is inferred from
+            the text.
+
+    Returns:
+        An `Explanation` of the machine and of each failure.
+
+    Raises:
+        InputError: If `text` is not a string or contains nothing that gensim recognises, or if
+            `devices` or `driver` is unknown.
+
+    Examples:
+        >>> explanation = explain("HD 4600, beignet 1.2.1: Out of shared local memory 70000")
+        >>> print(explanation)
+        Out of shared local memory: The kernel uses over 64 KiB of __local memory, ...
+        >>> [message.code for message in explanation.pasted.messages]
+        ['local-memory']
+        >>> explanation.exit_status
+        1
     """
     if not isinstance(text, str):
         raise must_be("text", "a string", text)
-    given = [] if driver is None else select_revisions(driver)
-    # Only a fork knows the names that it adds.
-    reader = next((revision for revision in given if revision.file), revisions()[-1])
-    pasted = _read(text, reader)
-    other_driver = "" if pasted.is_beignet or given else pasted.other_driver
+    user_revisions = [] if driver is None else select_revisions(driver)
+    # A fork can add GPU names, so look names up in the fork if there is one.
+    name_source = next((revision for revision in user_revisions if revision.file), revisions()[-1])
+    pasted = _parse_or_raise(text, name_source)
+    other_driver = "" if pasted.is_beignet or user_revisions else pasted.other_driver
     if other_driver:
-        pasted = pasted._replace(messages=[], launches=[], cut_launches=0)
-    dating = date_text(pasted, given)
-    reporting = [each for version in pasted.versions for each in revisions_reporting(version)]
-    overrules_version = bool(pasted.versions) and any(each not in reporting for each in given)
+        pasted = pasted._replace(messages=[], launches=[], truncated_launches=0)
+    inferred = infer_revisions(pasted, user_revisions)
+    revisions_in_text = [
+        revision for version in pasted.versions for revision in revisions_for_version(version)
+    ]
+    overrules_version = bool(pasted.versions) and any(
+        revision not in revisions_in_text for revision in user_revisions
+    )
 
-    drivers = dating.revisions or list(revisions())
-    machines = machines_in(pasted.sightings, drivers, reader)
+    drivers = inferred.revisions or list(revisions())
+    machines = find_machines(pasted.sightings, drivers, name_source)
     if devices is not None:
         chosen = [
-            select_devices(name, [*revisions(), *given], real_parts=True)
+            select_devices(name, [*revisions(), *user_revisions], real_parts=True)
             for name in as_list("devices", devices)
         ]
-        machines = [chosen_machine(chosen, pasted.sightings, drivers, reader)]
-    elif not given and len(machines) == 1 and _has_reported_name(pasted.sightings):
-        # A driver that has reported the GPU's name supports it, which rules the others out.
+        machines = [chosen_machine(chosen, pasted.sightings, drivers, name_source)]
+    elif not user_revisions and len(machines) == 1 and _has_reported_name(pasted.sightings):
+        # The driver reported this GPU's name, so revisions that lack the GPU are ruled out.
         drivers = list(dict.fromkeys(target.revision for target in machines[0].targets)) or drivers
         machines = [machines[0]._replace(drivers=drivers)]
     targets = list(dict.fromkeys(target for machine in machines for target in machine.targets))
-    # The user's own GPU is the only one to judge on, even if another build must stand in.
-    targets = targets or [target for machine in machines for target in machine.likeliest]
+    # If the text's revisions lack the user's GPU, check that GPU under a revision that has it.
+    targets = targets or [target for machine in machines for target in machine.preferred_targets]
     is_unknown_gpu = bool(machines and not targets)
     targets = targets or select_targets("all", drivers, real_parts=True)
 
-    pasted = pasted._replace(messages=diagnoses(dating.messages, targets))
-    # With no GPU named, each launch would be judged on hundreds of targets.
-    alike = {} if machines else like_launches(pasted.launches)
+    pasted = pasted._replace(messages=root_causes(inferred.messages, targets))
+    # If no GPU is named there are hundreds of targets, so group similar launches to save time.
+    alike = {} if machines else group_similar_launches(pasted.launches)
     is_supported = all(machine.targets for machine in machines)
     return Explanation(
         pasted=pasted,
         drivers=drivers,
-        version_is_known=bool(dating.revisions),
+        version_is_known=bool(inferred.revisions),
         machines=machines if is_supported or not other_driver else [],
         targets=targets,
-        judgements=[] if is_unknown_gpu else judged_on(targets, alike or pasted.launches),
+        judgements=[] if is_unknown_gpu else check_launches(targets, alike or pasted.launches),
         alike=alike,
-        unknown=[] if other_driver else list(_unknown(pasted, machines, bool(dating.revisions))),
+        unknown=[]
+        if other_driver
+        else list(_missing_information(pasted, machines, bool(inferred.revisions))),
         not_understood=_not_understood(pasted),
         other_driver=other_driver,
-        dated_by=dating.dated_by,
+        dated_by=inferred.dated_by,
         overrules_version=overrules_version,
     )
 
 
-def _read(text: str, reader: Revision) -> Pasted:
-    """Picks the facts out of a text, or raises InputError if it has none."""
-    pasted = read_pasted(text, reader)
-    names_gpu = any(seen.mention for seen in pasted.sightings)
-    # A short text may be just a name, such as we print ourselves.
-    if not names_gpu and len(text) < 40 and (found := devices_named(text, reader)):
+def _parse_or_raise(text: str, name_source: Revision) -> Pasted:
+    """Parses a pasted text, and raises InputError if nothing in the text is recognised."""
+    pasted = read_pasted(text, name_source)
+    names_gpu = any(sighting.mention for sighting in pasted.sightings)
+    # A short text may be just a GPU name in gensim's own format, such as "chv (12 EUs)".
+    if not names_gpu and len(text) < 40 and (found := devices_named(text, name_source)):
         eus = found[0].eus if len(found) == 1 else None
         return pasted._replace(sightings=[Sighting(Mention("product", text.strip(), found), eus)])
-    has_lines = any(mentions_opencl(line) for line, _ in pasted.failure_lines)
-    has_failure = pasted.messages or has_lines or pasted.launches or pasted.cut_launches
+    has_opencl_failure = any(mentions_opencl(line) for line, _ in pasted.failure_lines)
+    has_failure = (
+        pasted.messages or has_opencl_failure or pasted.launches or pasted.truncated_launches
+    )
     if not (pasted.is_beignet or names_gpu or pasted.processor or has_failure):
         raise InputError(
-            "the text has no Intel GPU, Beignet version, message or launch that gensim knows; "
-            "try the output of `clinfo` or `lspci -nn`, or the program's error message. A call "
-            f"log goes to {labels().to_check_log}"
+            "the text has no Intel GPU, Beignet version, message or launch that gensim recognises. "
+            "Try the output of `clinfo` or `lspci -nn`, or the program's error message. For a "
+            f"call log, use {labels().to_check_log}"
         )
     return pasted
 
 
 def _has_reported_name(sightings: list[Sighting]) -> bool:
-    return any(seen.mention and seen.mention.kind == "reported-name" for seen in sightings)
+    return any(
+        sighting.mention and sighting.mention.kind == "reported-name" for sighting in sightings
+    )
 
 
 def _not_understood(pasted: Pasted) -> list[str]:
-    """Finds the failures that are no message's. Beside a cause, only those of OpenCL's are told."""
-    understood = {line for each in pasted.messages for line in (*each.lines, *each.evidence)}
-    has_cause = any(each.effect in ("ends", "fails") for each in pasted.messages)
-    has_launch = bool(pasted.launches or pasted.cut_launches)
+    """Returns the lines that look like failures but belong to no known message.
+
+    If a known message already explains a failure, only lines that mention OpenCL are returned.
+    """
+    understood = {
+        line for message in pasted.messages for line in (*message.lines, *message.evidence)
+    }
+    has_cause = any(message.effect in ("ends", "fails") for message in pasted.messages)
+    has_launch = bool(pasted.launches or pasted.truncated_launches)
     lines = [
         line
         for line, codes in pasted.failure_lines
@@ -249,11 +347,16 @@ def _not_understood(pasted: Pasted) -> list[str]:
     return list(dict.fromkeys(filter(mentions_opencl, lines) if has_cause else lines))
 
 
-def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) -> Iterator[str]:
+def _missing_information(
+    pasted: Pasted, machines: list[Machine], version_is_known: bool
+) -> Iterator[str]:
+    """Yields a description of each piece of information that the text lacks."""
     if not machines:
-        eus = next((f", though it has {seen.eus} EUs" for seen in pasted.sightings if seen.eus), "")
+        eus = next(
+            (f" (it has {sighting.eus} EUs)" for sighting in pasted.sightings if sighting.eus), ""
+        )
         yield (
-            f"Which GPU it is{eus}. Name it with {labels().to_name_gpu}, or paste the device's "
+            f"The GPU model{eus}. Specify it with {labels().to_name_gpu}, or paste the device's "
             "name or the output of `lspci -nn`."
         )
         if pasted.processor:
@@ -261,31 +364,31 @@ def _unknown(pasted: Pasted, machines: list[Machine], version_is_known: bool) ->
     for machine in machines:
         if len(names := list(dict.fromkeys(map(str, machine.devices)))) > 1:
             yield (
-                f"Whether the GPU is {either(names)}. clinfo shows its name and its EUs (compute "
-                "units)."
+                f"Whether the GPU is {either(names)}. clinfo shows the GPU's name and its number "
+                "of EUs (compute units)."
             )
     if pasted.versions and not version_is_known:
         yield (
-            f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Name "
-            f"the nearest with {labels().to_name_other_driver}."
+            f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Specify "
+            f"the nearest revision with {labels().to_name_other_driver}."
         )
     elif not version_is_known:
         question = (
-            "Which version it is"
+            "Beignet's version"
             if pasted.is_beignet
             else "Whether the driver is Beignet, and which version"
         )
         yield (
-            f"{question}. `clinfo` shows it, and {labels().to_name_driver} takes it; "
-            f"{LAST_RELEASE} is the last release."
+            f"{question}. Find the version with `clinfo`, and specify it with "
+            f"{labels().to_name_driver}. The last release is {LAST_RELEASE}."
         )
     if pasted.other_driver and pasted.messages:
         yield (
-            f"Which driver failed. The text also names {pasted.other_driver}, to which none of "
-            "this applies."
+            f"Which driver failed. The text also mentions {pasted.other_driver}, but this "
+            "explanation applies only to Beignet."
         )
-    if pasted.cut_launches:
+    if pasted.truncated_launches:
         yield (
-            f"The sizes of {counted(pasted.cut_launches, 'launch')}, whose line is cut short. "
-            "That was not judged."
+            f"The sizes of {counted(pasted.truncated_launches, 'launch')}. The text is "
+            "truncated there, so those sizes were not checked."
         )

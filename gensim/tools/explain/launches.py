@@ -1,4 +1,4 @@
-"""Judges the launches of a pasted text, and tells which of them are alike."""
+"""Checks the launches found in a pasted text, and groups similar launches."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -13,30 +13,34 @@ from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Finding, Judgement
 from gensim.tools.check.report import worst_first
 
-_USUAL_GPUS = ("hsw-gt2", "skl-gt2", "ivb-gt2")
+_COMMON_GPUS = ("hsw-gt2", "skl-gt2", "ivb-gt2")
 
-Alike = dict[LaunchRecord, list[LaunchRecord]]
-"""Launches that meet the same fate under every driver, under the first of them."""
+SimilarLaunches = dict[LaunchRecord, list[LaunchRecord]]
+"""Maps a launch to the later launches that have the same outcome under every revision."""
 
 
-def like_launches(records: Iterable[LaunchRecord]) -> Alike:
-    """Groups the launches that have one local size, and leave a remainder on the same axes."""
+def group_similar_launches(records: Iterable[LaunchRecord]) -> SimilarLaunches:
+    """Groups the launches that have the same local size and leave a remainder on the same axes."""
     groups = defaultdict(list)
     for record in records:
-        groups[_what_decides(record.launch)].append(record)
+        groups[_similarity_key(record.launch)].append(record)
     return {first: others for first, *others in groups.values()}
 
 
-def judged_on(targets: Sequence[Target], records: Iterable[LaunchRecord]) -> list[Judgement]:
-    """Judges each launch on the targets, and gives the worst first."""
+def check_launches(targets: Sequence[Target], records: Iterable[LaunchRecord]) -> list[Judgement]:
+    """Checks each launch on the targets, and returns the judgements, worst first."""
     if not (launches := list(records)):
         return []
     devices = dict.fromkeys(target.device for target in targets)
     return worst_first(check(launches, devices, driver=[target.revision for target in targets]))
 
 
-def likeliest_case(judgement: Judgement, statuses: Collection[int]) -> tuple[Finding, Case]:
-    """Chooses a case that returns one of the text's statuses, or else one that fails."""
+def likeliest_case(judgement: Judgement, error_codes: Collection[int]) -> tuple[Finding, Case]:
+    """Returns the finding and case that best match the error codes in the text.
+
+    Prefers a case that returns one of `error_codes`, and then a case that fails. Ties go to the
+    last release, the newest revision, the commonest GPU and the widest SIMD, in that order.
+    """
     history = {revision.name: n for n, revision in enumerate(revisions())}
 
     def likelihood(case: Case) -> tuple[object, ...]:
@@ -44,20 +48,21 @@ def likeliest_case(judgement: Judgement, statuses: Collection[int]) -> tuple[Fin
         return (
             target.driver == LAST_RELEASE,
             history.get(target.driver, len(history)),
-            [target.device.key == key for key in _USUAL_GPUS],
+            [target.device.key == key for key in _COMMON_GPUS],
             case.kernel.simd,
         )
 
-    def merit(finding: Finding, case: Case) -> tuple[object, ...]:
+    def match_score(finding: Finding, case: Case) -> tuple[object, ...]:
         status = simulate(*case, judgement.record.launch).status
-        return status in statuses, not finding.fate.clean, likelihood(case)
+        return status in error_codes, not finding.fate.clean, likelihood(case)
 
-    findings = (each for each in judgement.findings if isinstance(each, Finding))
-    pairs = ((each, max(each.cases, key=likelihood)) for each in findings)
-    return max(pairs, key=lambda pair: merit(*pair))
+    findings = (finding for finding in judgement.findings if isinstance(finding, Finding))
+    pairs = ((finding, max(finding.cases, key=likelihood)) for finding in findings)
+    return max(pairs, key=lambda pair: match_score(*pair))
 
 
-def _what_decides(launch: Launch) -> object:
+def _similarity_key(launch: Launch) -> object:
+    """Returns a key that is equal for launches that have the same outcome."""
     local = launch.local_size or choose_local_size(launch.global_size)
     axes = [
         extent % side > 0 if 0 < side <= extent < 2**32 else (extent,)

@@ -1,4 +1,4 @@
-"""Works out which GPU and which Beignet a pasted text is about."""
+"""Identifies the GPUs in a pasted text, and the revisions of Beignet that match its version."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,10 +17,10 @@ from device_tables.target import target_for
 from .pasted import Sighting
 
 
-def revisions_reporting(version: str) -> list[Revision]:
-    """Gives the revisions that may call themselves so.
+def revisions_for_version(version: str) -> list[Revision]:
+    """Returns the revisions that a version string can refer to.
 
-    Debian's reports 1.3, and its package 1.3.2-N.
+    Debian's build reports version 1.3 through OpenCL, but its package version is 1.3.2-N.
     """
     if found := [known for known in revisions() if version in (known.reported_version, known.name)]:
         exact = [known for known in found if known.reported_version == version]
@@ -34,7 +34,7 @@ def revisions_reporting(version: str) -> list[Revision]:
 
 
 def _debian_upload(number: int) -> Revision:
-    """Makes Debian's build with only the GPUs that it had by that upload."""
+    """Returns Debian's package 1.3.2-`number`, with only the GPUs that it supported at the time."""
     release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
     changes = [
         change for change in debian.changes if int(change.commit.partition("-")[2]) <= number
@@ -48,10 +48,11 @@ def _debian_upload(number: int) -> Revision:
     )
 
 
-def real_parts(device: Device, eus: int | None, revision: Revision) -> list[Device]:
-    """The device with the EUs that were seen.
+def devices_with_eus(device: Device, eus: int | None, revision: Revision) -> list[Device]:
+    """Returns the device with its EU count set to `eus`.
 
-    With none seen it is each product, and never a fallback entry.
+    If the count is unknown, returns one device for each real product. Beignet's fallback table
+    entry is not a real product, so it is not included.
     """
     if eus is None:
         return (
@@ -67,42 +68,45 @@ def real_parts(device: Device, eus: int | None, revision: Revision) -> list[Devi
 
 
 class Machine(NamedTuple):
-    """One GPU that a text names, with the revisions that its driver may be."""
+    """A GPU that a text names, and the revisions of Beignet that may be driving it."""
 
     named: str
-    """The words of the text that name the GPU."""
+    """The part of the text that names the GPU."""
     devices: list[Device]
-    """All that it may be; none for a PCI id that no revision knows."""
+    """The devices that match the name. Empty for a PCI id that no revision supports."""
     eus: int | None
     drivers: list[Revision]
-    """All that the text's Beignet may be."""
+    """The revisions of Beignet that could have printed the text."""
 
     @property
     def targets(self) -> list[Target]:
-        """Each device that it may be, under each of those revisions that knows it."""
+        """Every supported combination of a device in `devices` and a revision in `drivers`."""
         found = []
         for revision in self.drivers:
             for device in filter(revision.knows, self.devices):
-                with suppress(InputError):  # Fewer EUs than subslices is no such part.
+                with suppress(InputError):  # No product has fewer EUs than subslices.
                     found.append(target_for(device, revision))
         return found
 
     @property
     def known_to(self) -> list[Revision]:
-        """All the revisions that support it."""
+        """All the revisions that support this GPU, whether or not they match the text."""
         return [revision for revision in revisions() if any(map(revision.knows, self.devices))]
 
     @property
-    def likeliest(self) -> list[Target]:
-        """Each device under one driver that supports it: the last release if it may be, or else
-        Debian's build.
+    def preferred_targets(self) -> list[Target]:
+        """One target for each candidate device, with a revision that supports the device.
+
+        Prefers the last release, and then Debian's build. A revision outside `drivers` is used
+        only if none of `drivers` supports the device.
         """
         found: dict[Device, Target] = {}
         for device in self.devices:
-            alone = self._replace(devices=[device])
+            single_device = self._replace(devices=[device])
             by_name = {
-                t.driver: t
-                for t in alone.targets or alone._replace(drivers=list(revisions())).targets
+                target.driver: target
+                for target in single_device.targets
+                or single_device._replace(drivers=list(revisions())).targets
             }
             for name in (*by_name, DEBIAN, LAST_RELEASE):
                 found |= {device: by_name[name]} if name in by_name else {}
@@ -110,18 +114,18 @@ class Machine(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        """The flags that select all that it may be, in a command that takes several devices."""
-        if len(targets := self.likeliest) <= 1:
+        """The flags that select every candidate device, for commands that take several devices."""
+        if len(targets := self.preferred_targets) <= 1:
             return targets[0].flags() if targets else []
-        widest = max(targets, key=lambda target: len(target.revision.rows)).flags()
+        flags_with_most_gpus = max(targets, key=lambda target: len(target.revision.rows)).flags()
         return [
-            *widest[: widest.index("--device")],
+            *flags_with_most_gpus[: flags_with_most_gpus.index("--device")],
             "--device",
             ",".join(str(target.device) for target in targets),
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives it as JSON has it."""
+        """Returns this GPU's entry in the JSON output of `gensim explain`."""
         return {
             "named": self.named,
             "devices": list(dict.fromkeys(map(str, self.devices))),
@@ -132,16 +136,17 @@ class Machine(NamedTuple):
         }
 
 
-def machines_in(
-    sightings: Sequence[Sighting], drivers: list[Revision], reader: Revision
+def find_machines(
+    sightings: Sequence[Sighting], drivers: list[Revision], name_source: Revision
 ) -> list[Machine]:
-    """Gives a machine for each GPU. Of a GPU's many names, the most exact speaks for all."""
-    exactness = ["pci-id", "reported-name", "product", "family"]
-    named = [(s.mention, s.eus) for s in sightings if s.mention]
-    unnamed_eus = next((s.eus for s in sightings if not s.mention), None)
+    """Returns a `Machine` for each distinct GPU, using its most precise name in the text."""
+    kinds_by_precision = ["pci-id", "reported-name", "product", "family"]
+    named = [(sighting.mention, sighting.eus) for sighting in sightings if sighting.mention]
+    unnamed_eus = next((sighting.eus for sighting in sightings if not sighting.mention), None)
     chosen: list[tuple[str, list[Device], int | None]] = []
     for mention, eus in sorted(
-        named, key=lambda seen: (exactness.index(seen[0].kind), len(seen[0].devices))
+        named,
+        key=lambda sighting: (kinds_by_precision.index(sighting[0].kind), len(sighting[0].devices)),
     ):
         keys = {device.key for device in mention.devices}
         for n, (text, devices, known_eus) in enumerate(chosen):
@@ -149,8 +154,8 @@ def machines_in(
                 chosen[n] = text, devices, known_eus or eus
                 break
         else:
-            # A name says which GPU it is but not which PCI id, so the id's first revision proves
-            # nothing.
+            # A reported name identifies the GPU but not its PCI id, so ignore the revision that
+            # added the id (`since`).
             devices = [
                 evolve(d, since=None) if mention.kind == "reported-name" else d
                 for d in mention.devices
@@ -158,14 +163,14 @@ def machines_in(
             # Cherryview's products share an id and a name, and differ in EUs.
             if mention.kind != "product":
                 devices = [
-                    Device(d.key) if len(reader.gpus[d.key].parts) > 1 else d for d in devices
+                    Device(d.key) if len(name_source.gpus[d.key].parts) > 1 else d for d in devices
                 ]
             chosen.append((mention.text, devices, eus))
 
     machines = []
     for text, devices, eus in chosen:
         eus = eus or (unnamed_eus if len(chosen) == 1 else None)
-        machines.append(Machine(text, _parts_with(eus, devices, reader), eus, drivers))
+        machines.append(Machine(text, _apply_eu_count(eus, devices, name_source), eus, drivers))
     return machines
 
 
@@ -173,52 +178,55 @@ def chosen_machine(
     chosen: Sequence[list[Device]],
     sightings: Sequence[Sighting],
     drivers: list[Revision],
-    reader: Revision,
+    name_source: Revision,
 ) -> Machine:
-    """Returns the user's GPUs in place of the text's. `chosen` has the devices for each name.
+    """Returns a `Machine` for the GPUs that the user specified, instead of those in the text.
 
-    An EU count belongs to the GPU that the text names. If it names none, the count belongs to
-    the user's GPU, provided that they name only one or that a product has this count.
+    `chosen` lists the matching devices for each name that the user specified. An EU count in the
+    text applies to the GPU that the text names. If the text names no GPU, the count applies to
+    the user's GPU, provided that the user specified only one GPU or that a product has this count.
     """
-    in_text = machines_in(sightings, drivers, reader)
+    in_text = find_machines(sightings, drivers, name_source)
     eus_by_key = {device.key: machine.eus for machine in in_text for device in machine.devices}
-    unnamed_eus = None if in_text else next((seen.eus for seen in sightings), None)
+    unnamed_eus = None if in_text else next((sighting.eus for sighting in sightings), None)
     parts, counts = [], set()
     for devices in chosen:
         if same_gpu := [device for device in devices if eus_by_key.get(device.key)]:
             eus = eus_by_key[same_gpu[0].key]
-        elif len(chosen) == 1 or _products_with(unnamed_eus, devices, reader):
+        elif len(chosen) == 1 or _products_with(unnamed_eus, devices, name_source):
             eus, same_gpu = unnamed_eus, devices
         else:
             eus = None
-        if any(device.eus for device in devices):  # The name has its own count.
+        if any(device.eus for device in devices):  # The user's name implies an EU count.
             eus = None
-        if eus and unnamed_eus and not _products_with(eus, devices, reader):
+        if eus and unnamed_eus and not _products_with(eus, devices, name_source):
             point_out(
                 f"The text's count of {eus} EUs was applied to {devices[0].key}, although no "
                 "known product has that count. If the text is from another GPU, remove that line."
             )
-        parts += _parts_with(eus, same_gpu if eus else devices, reader)
+        parts += _apply_eu_count(eus, same_gpu if eus else devices, name_source)
         counts.add(eus)
     eus = counts.pop() if len(counts) == 1 else None
     return Machine(labels().to_name_gpu, parts, eus, drivers)
 
 
-def _products_with(eus: int | None, devices: list[Device], reader: Revision) -> list[Device]:
+def _products_with(eus: int | None, devices: list[Device], name_source: Revision) -> list[Device]:
     """Returns the devices that are sold with this number of EUs."""
     return [
         device
         for device in devices
-        if eus and eus in (device.eus, *(part.eus for part in reader.gpus[device.key].parts))
+        if eus and eus in (device.eus, *(part.eus for part in name_source.gpus[device.key].parts))
     ]
 
 
-def _parts_with(eus: int | None, devices: list[Device], reader: Revision) -> list[Device]:
-    """Applies an EU count to the devices that are sold with it, or to all if none is."""
+def _apply_eu_count(eus: int | None, devices: list[Device], name_source: Revision) -> list[Device]:
+    """Applies an EU count to the devices sold with that count, or to all devices if none is."""
     return [
         part
-        for device in _products_with(eus, devices, reader) or devices
-        for part in real_parts(
-            device, eus, reader if device.key in reader.rows else revisions_named(DEBIAN)[0]
+        for device in _products_with(eus, devices, name_source) or devices
+        for part in devices_with_eus(
+            device,
+            eus,
+            name_source if device.key in name_source.rows else revisions_named(DEBIAN)[0],
         )
     ]

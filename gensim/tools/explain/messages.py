@@ -1,4 +1,4 @@
-"""The messages and statuses of messages.toml, as values."""
+"""Loads and validates messages.toml, the catalogue of known messages and error codes."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -18,61 +18,68 @@ from gensim.compiler.intrinsics import IDIOMS
 from gensim.readers.structuring import structured
 
 Effect = Literal["ends", "fails", "harmless", "none"]
-"""What it does to the program, from the worst. A message with none is no finding."""
+"""A message's effect on the program, worst first. A message with "none" is not a finding."""
 
 
 @frozen
 class Message:
-    """Something that Beignet or its surroundings print, with what it means."""
+    """A known message or error code from Beignet or related software, with its explanation."""
 
     code: str
     shown: str
+    """The title in the report: a quotation or a short description of the message."""
     meaning: str
-    """It is empty for a status that only the driver's checks explain.
+    """The explanation for the user. Empty for an error code that only the driver's checks explain.
 
-    $idioms and $long_jump stand for the words of `gensim kernels`.
+    $idioms and $long_jump are replaced with the same advice that `gensim kernels` prints.
     """
     word: str = ""
-    """Lower-case words, one of which is in every match. Only the lines around them are searched."""
-    pattern: str = ""
-    """A space stands for any white space.
+    """Lower-case keywords, separated by spaces. Every match of `pattern` must contain a keyword.
 
-    Its group `detail`, if it has one, is quoted in the answer.
+    For speed, only the lines near a keyword are searched.
+    """
+    pattern: str = ""
+    """The regular expression that finds the message. A space matches any white-space character.
+
+    If the pattern has a group named `detail`, the report quotes that group.
     """
     whose: Literal["beignet", "any-driver", "any-program"] = "beignet"
-    """Who may print it.
+    """The software that can print this message.
 
-    What any program may print counts only in a text about OpenCL, or as the whole text.
+    An "any-program" message counts only if the text is about OpenCL or consists of that message.
     """
     effect: Effect = "fails"
     sizing: Literal["yes", "perhaps", "no"] = "no"
-    """Whether the sizes of a launch can be the cause."""
+    """Whether a launch's global or local size can cause this message."""
     explains: tuple[str, ...] = ()
-    """The codes of messages that follow from it, or that are vaguer. They become its evidence."""
-    refines: str = ""
-    """The code of a message that it explains only on the lines that they share."""
-    only_under: str = ""
-    """The revisions that the text must be known to be from, for this to be its meaning."""
-    spellings: tuple[tuple[str, str], ...] = ()
-    """Patterns, each with the revisions that spell it so.
+    """The codes of messages that are consequences or vaguer forms of this message.
 
-    The first that is in the match dates the text.
+    Their lines are reported as evidence for this message, instead of being diagnosed separately.
+    """
+    refines: str = ""
+    """The code of a more general message, which this message replaces on lines that match both."""
+    only_under: str = ""
+    """A range of revisions. If set, the message counts only in a text known to come from them."""
+    spellings: tuple[tuple[str, str], ...] = ()
+    """Variants of the wording, as pairs of a pattern and the range of revisions that print it.
+
+    The first pattern that matches the message narrows down the text's revision.
     """
     next_step: str = "gensim run FLAGS -- PROGRAM"
-    """FLAGS stands for the flags that select the machine."""
+    """The command to suggest. FLAGS is replaced with the flags that select the GPU and revision."""
     detail: str = ""
     lines: tuple[str, ...] = ()
-    """Those of the text that have it."""
+    """The lines of the pasted text in which this message was found."""
     evidence: tuple[str, ...] = ()
-    """The lines of the messages that it explains."""
+    """The lines of the pasted text that contain messages listed in `explains`."""
 
     @property
     def status(self) -> int | None:
-        """The status code that it is, if it is one."""
+        """The OpenCL error code as a number, or None if this message is not an error code."""
         return int(self.code) if self.code.lstrip("-").isdigit() else None
 
 
-_COMPILERS_WORDS = {
+_COMPILER_ADVICE = {
     "idioms": either(dict.fromkeys(idiom.partition(",")[0] for idiom, _ in IDIOMS.values())),
     "long_jump": LONG_JUMP,
 }
@@ -82,14 +89,14 @@ _COMPILER_PATTERNS = {
     "$no_intrinsic": crash_patterns.NO_INTRINSIC,
     "$jump_too_long": crash_patterns.JUMP_TOO_LONG,
 }
-_FOUND_IN_TEXT = ("code", "detail", "lines", "evidence")
-_KEYS = [name for name in fields_dict(Message) if name not in _FOUND_IN_TEXT]
+_FIELDS_NOT_IN_TOML = ("code", "detail", "lines", "evidence")
+_TOML_KEYS = [name for name in fields_dict(Message) if name not in _FIELDS_NOT_IN_TOML]
 
 
 def read_messages(table: Mapping[str, Any]) -> tuple[Message, ...]:
-    """Validates the entries of messages.toml, and gives them in the order in which they are told.
+    """Validates the entries of messages.toml, and returns them with the worst effect first.
 
-    Each status that one of the driver's checks returns is a message too.
+    Adds a message for each error code that one of the driver's checks can return.
     """
     entries = dict(table)
     for check in checks().values():
@@ -98,34 +105,36 @@ def read_messages(table: Mapping[str, Any]) -> tuple[Message, ...]:
     messages = []
     for code, entry in entries.items():
         with inside(f"messages.toml: {code}"):
-            messages.append(message := _message(code, entry))
-            _check_names(message, entries)
-    return tuple(sorted(messages, key=lambda each: get_args(Effect).index(each.effect)))
+            messages.append(message := _parse_message(code, entry))
+            _check_references(message, entries)
+    return tuple(sorted(messages, key=lambda message: get_args(Effect).index(message.effect)))
 
 
-def _message(code: str, entry: dict[str, Any]) -> Message:
-    check_keys("a key", entry, _KEYS)
+def _parse_message(code: str, entry: dict[str, Any]) -> Message:
+    check_keys("a key", entry, _TOML_KEYS)
     spellings = [list(pair) for pair in entry.get("spellings", {}).items()]
     fields = entry | {"code": code, "spellings": spellings}
     if code in map(str, STATUS_NAMES) and "pattern" not in entry:
         fields |= {"shown": f"{code}, {STATUS_NAMES[int(code)]}", "whose": "any-driver"}
     else:
         required(entry, "pattern", "a regular expression")
-        word = required(entry, "word", "lower-case words, one of which is in every match")
+        word = required(
+            entry, "word", "lower-case words, at least one of which occurs in every match"
+        )
         if not word.split() or word != word.lower():
             raise must_be("word", "lower-case words", word)
     message = structured(Message, fields)
     return evolve(
         message,
-        meaning=Template(message.meaning).substitute(_COMPILERS_WORDS),
+        meaning=Template(message.meaning).substitute(_COMPILER_ADVICE),
         pattern=_COMPILER_PATTERNS.get(message.pattern, message.pattern),
     )
 
 
-def _check_names(message: Message, codes: Collection[str]) -> None:
+def _check_references(message: Message, codes: Collection[str]) -> None:
     for code in filter(None, (*message.explains, message.refines)):
         if code not in codes:
-            raise must_be("what it explains or refines", "the code of a message", code)
+            raise must_be("each value of explains or refines", "the code of a message", code)
     for names in filter(None, (message.only_under, *dict(message.spellings).values())):
         revisions_named(names)
 

@@ -1,4 +1,4 @@
-"""Picks the facts about Beignet out of any text, wherever they stand in it."""
+"""Extracts GPU names, Beignet versions, failures and launches from free-form text."""
 
 import re
 from contextlib import suppress
@@ -13,13 +13,13 @@ from gensim.launch import Launch
 from gensim.readers.record import LaunchRecord
 from gensim.readers.sizes import parse_size
 
-from .failures import failures_in, is_about_opencl
+from .failures import find_failures, is_about_opencl
 from .messages import Message
 from .text import Text
 
 _BEIGNET = re.compile(r"beignet|intel gen ocl", re.IGNORECASE)
-# A package's name may be followed by its architecture or its suite. Fedora's release numbers are
-# not Debian's.
+# A package name may be followed by an architecture or a suite. Fedora's release suffix, as in
+# 1.3.1-5.fc26, is left out so that it is not mistaken for a Debian package version.
 _VERSION = re.compile(
     r"beignet(?:-opencl-icd|-dev)?(?:[:.](?:amd64|i386|x86_64|i686))?(?:/[\w,-]{1,80})?"
     r"(?:[ :=_(*`-]|version|\bv|\bto\b){0,20}"
@@ -29,7 +29,7 @@ _VERSION = re.compile(
 _OTHER_DRIVER_FOR_INTEL = re.compile(
     r"\bNEO\b|Intel\(R\) OpenCL|rusticl|compute-runtime|intel-opencl-icd"
 )
-_OTHER_MAKERS_DRIVER = re.compile(
+_OTHER_VENDOR_DRIVER = re.compile(
     r"NVIDIA CUDA|AMD Accelerated Parallel Processing"
     r"|Portable Computing Language|\bClover\b|\bROCm\b"
 )
@@ -41,10 +41,10 @@ _EUS = re.compile(
     r"|\b(\d{1,3}) ?(?:M?CUs?|EUs)\b",
     re.IGNORECASE,
 )
-_SOME_DEVICE = re.compile(
+_DEVICE_HEADING = re.compile(
     r"(?:device|platform)[ _#\d()]*(?:name)?\W{0,60}:|(?:device|platform)[ _]name", re.IGNORECASE
 )
-_SOME_PLATFORM = re.compile(r"platform[ _#\d]*(?:name\b|:)", re.IGNORECASE)
+_PLATFORM_HEADING = re.compile(r"platform[ _#\d]*(?:name\b|:)", re.IGNORECASE)
 _OPENCV_CALL = re.compile(r"clEnqueueNDRangeKernel\(\W?[^,]{0,200},\s?dims=")
 _OPENCV_LAUNCH = re.compile(
     r"clEnqueueNDRangeKernel\(\W?([^,]{0,200}?)\W?, dims=([123]), "
@@ -53,7 +53,7 @@ _OPENCV_LAUNCH = re.compile(
 _MAY_NAME_A_GPU = re.compile(
     r"hd|iris|8086|0x[0-9a-f]{3,4}\b|device|graphics|vga|display|mesa|gpu|gt\d", re.IGNORECASE
 )
-# A line about a device, a platform, a driver's version or a count of EUs has one of these.
+# Every line about a device, a platform, a driver version or an EU count contains one of these.
 _DEVICE_WORDS = (
     "hd,iris,8086,device,platform,graphics,vga,display,mesa,gpu,gt,beignet,intel,driver,"
     "compute,cu,eus,eu:,eu=,eu "
@@ -63,14 +63,14 @@ _PROCESSOR_WORDS = "i3 i5 i7 i9 m3 m5 m7 core celeron pentium atom xeon".split()
 
 
 class Sighting(NamedTuple):
-    """A GPU that the text names, or None for one that it describes without a name."""
+    """A GPU that appears in the text. `mention` is None if the text has only the GPU's EU count."""
 
     mention: Mention | None
     eus: int | None = None
 
 
 class Pasted(NamedTuple):
-    """The facts in a text, before any is weighed against another."""
+    """The raw information extracted from a pasted text, before any conflicts are resolved."""
 
     is_beignet: bool
     versions: list[str]
@@ -78,44 +78,46 @@ class Pasted(NamedTuple):
     processor: Processor | None
     messages: list[Message]
     launches: list[LaunchRecord]
-    cut_launches: int
+    truncated_launches: int
+    """The number of launches whose sizes could not be read because the line is truncated."""
     other_driver: str
     """The name of another OpenCL driver that the text may be about."""
-    dates: dict[str, str]
-    """By a message's code, the revisions that spell it as the text does."""
+    revisions_by_code: dict[str, str]
+    """Maps a message's code to the range of revisions that use the wording found in the text."""
     failure_lines: list[tuple[str, set[str]]]
-    """Each line that tells of a failure, with the codes of the messages that explain it, if any."""
+    """Each line that reports a failure, with the codes of any messages that explain the line."""
 
 
-def read_pasted(given: str, revision: Revision) -> Pasted:
-    """Picks the facts out of a text. `revision` supplies the GPUs' names."""
-    text = Text(given)
+def read_pasted(raw_text: str, revision: Revision) -> Pasted:
+    """Extracts the GPUs, versions and failures from a text, looking up GPU names in `revision`."""
+    text = Text(raw_text)
 
     def lines_with(*words: str) -> str:
         return "\n".join(dict.fromkeys(text.lines[number] for number in text.lines_with(words)))
 
-    sightings, driver_versions = _devices(text, revision)
+    sightings, driver_versions = _find_gpus_and_versions(text, revision)
     mentions = [sighting.mention for sighting in sightings if sighting.mention]
-    failures = failures_in(text, bool(mentions) or is_about_opencl(text))
+    failures = find_failures(text, bool(mentions) or is_about_opencl(text))
     about_beignet = lines_with("beignet", "intel gen ocl")
     is_beignet = bool(
         about_beignet
         or any(mention.kind == "reported-name" for mention in mentions)
         or any(message.whose == "beignet" for message in failures.messages)
     )
-    # Another maker's driver cannot be the one that drives an Intel GPU.
+    # Another vendor's driver cannot drive an Intel GPU, so ignore it if the text names such a GPU.
     drivers = lines_with(
         "neo", "opencl", "rusticl", "compute", "computing", "cuda", "amd", "clover", "rocm"
     )
     other = _OTHER_DRIVER_FOR_INTEL.search(drivers) or (
-        None if mentions or is_beignet else _OTHER_MAKERS_DRIVER.search(drivers)
+        None if mentions or is_beignet else _OTHER_VENDOR_DRIVER.search(drivers)
     )
 
-    calls = list(text.matches(_OPENCV_CALL, ["clenqueuendrangekernel("], reach=2))
+    calls = list(text.matches(_OPENCV_CALL, ["clenqueuendrangekernel("], context_lines=2))
     launches = [
-        _launch(" ".join(text.whole[call.start() : call.start() + 500].split())) for call in calls
+        _parse_opencv_launch(" ".join(text.whole[call.start() : call.start() + 500].split()))
+        for call in calls
     ]
-    with_launch = {number for call in calls for number in text.lines_of(call)}
+    launch_lines = {number for call in calls for number in text.lines_of(call)}
     return Pasted(
         is_beignet,
         versions=list(
@@ -125,37 +127,39 @@ def read_pasted(given: str, revision: Revision) -> Pasted:
         processor=processor_in(lines_with(*_PROCESSOR_WORDS) if text.lines[1:] else text.whole),
         messages=failures.messages,
         launches=list(dict.fromkeys(filter(None, launches))),
-        cut_launches=launches.count(None),
+        truncated_launches=launches.count(None),
         other_driver=other[0] if other else "",
-        dates=failures.dates,
+        revisions_by_code=failures.revisions_by_code,
         failure_lines=[
-            (text.lines[n], codes | ({"launch"} if n in with_launch else set()))
+            (text.lines[n], codes | ({"launch"} if n in launch_lines else set()))
             for n, codes in failures.lines.items()
         ],
     )
 
 
-def _devices(text: Text, revision: Revision) -> tuple[list[Sighting], list[str]]:
-    """An EU count or a driver version belongs to the last device named, so another vendor's are
-    left out.
+def _find_gpus_and_versions(text: Text, revision: Revision) -> tuple[list[Sighting], list[str]]:
+    """Returns the Intel GPUs that the text mentions, and their driver versions.
+
+    An EU count or a driver version belongs to the most recently named device. Counts and
+    versions that follow another vendor's device are ignored.
     """
     sightings: list[Sighting] = []
     versions: list[str] = []
-    is_ours = True
-    mentions_of = cache(partial(_mentions, revision=revision))
+    in_beignet_section = True
+    mentions_of = cache(partial(_gpu_mentions, revision=revision))
     for number in text.lines_with(_DEVICE_WORDS):
-        line, following = text.lines[number], "".join(text.lines[number + 1 : number + 2])[:200]
-        if found := _MAY_NAME_A_GPU.search(line) and mentions_of(line, following):
+        line, next_line = text.lines[number], "".join(text.lines[number + 1 : number + 2])[:200]
+        if found := _MAY_NAME_A_GPU.search(line) and mentions_of(line, next_line):
             sightings += map(Sighting, found)
-            is_ours = True
+            in_beignet_section = True
         elif _BEIGNET.search(line):
-            is_ours = True
-        elif _SOME_PLATFORM.search(line) or _SOME_DEVICE.search(line):
-            is_ours = False
-        if is_ours:
+            in_beignet_section = True
+        elif _PLATFORM_HEADING.search(line) or _DEVICE_HEADING.search(line):
+            in_beignet_section = False
+        if in_beignet_section:
             versions += _DRIVER_VERSION.findall(line)
         if (
-            is_ours
+            in_beignet_section
             and (count := _EUS.search(line))
             and 0 < (eus := int(count[1] or count[2])) <= MAX_EUS
         ):
@@ -166,17 +170,17 @@ def _devices(text: Text, revision: Revision) -> tuple[list[Sighting], list[str]]
     return sightings, versions
 
 
-def _mentions(line: str, following: str, revision: Revision) -> list[Mention]:
+def _gpu_mentions(line: str, next_line: str, revision: Revision) -> list[Mention]:
     found = mentions_in(line, revision)
     # The rest of the name may be on the next line.
     if len(found) == 1 and len(found[0].devices) > 1:
-        whole = mentions_in(f"{line} {following}", revision)
+        whole = mentions_in(f"{line} {next_line}", revision)
         return whole[:1] if whole and whole[0].text.startswith(found[0].text) else found
     return found
 
 
-def _launch(call: str) -> LaunchRecord | None:
-    """Reads the launch of OpenCV's error line, or gives None if that is cut short."""
+def _parse_opencv_launch(call: str) -> LaunchRecord | None:
+    """Parses the launch in an OpenCV error line. Returns None if the line is truncated."""
     if found := _OPENCV_LAUNCH.match(call):
         with suppress(InputError):
             extent, local = (parse_size("a size", size) for size in found.groups()[2:])

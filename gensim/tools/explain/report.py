@@ -1,4 +1,4 @@
-"""The answer of `gensim explain`."""
+"""Formats the report that `gensim explain` prints."""
 
 import re
 import shlex
@@ -16,20 +16,20 @@ from gensim.simulation import simulate
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.report import finding_blocks
 
-from .diagnosis import calls_of
+from .diagnosis import functions_named_with
 from .explanation import Explanation
-from .launches import like_launches
+from .launches import group_similar_launches
 from .machines import Machine
 from .messages import Message
 
-_DEBIANS = f"{DEBIAN} (Debian's build)"
-_CHECK = "gensim check FLAGS --global SIZE --local SIZE"
+_DEBIAN_LABEL = f"{DEBIAN} (Debian's build)"
+_CHECK_COMMAND = "gensim check FLAGS --global SIZE --local SIZE"
 _MAX_FINDINGS = 3
 _MAX_LINES = 10
-_SIZING = {
-    "yes": "The sizes of a launch are the cause.",
-    "perhaps": "The sizes of a launch can be the cause.",
-    "no": "The sizes of a launch are not the cause.",
+_SIZING_SENTENCES = {
+    "yes": "The launch sizes are the cause.",
+    "perhaps": "The launch sizes may be the cause.",
+    "no": "The launch sizes are not the cause.",
 }
 
 
@@ -37,116 +37,149 @@ _COLUMNS = """beignet versions drivers gpus eus messages launches unknown not_un
 other_driver causes_of_wrong_values"""
 
 
-def explain_report(found: Explanation) -> Report:
-    """Reports first what rules all else out, then the failures, and then the machine."""
+def explain_report(explanation: Explanation) -> Report:
+    """Builds the report for an explanation.
+
+    A driver other than Beignet or an unsupported GPU comes first, because it overrides every
+    other cause. The failures follow, and then the description of the machine.
+    """
     blocks: list[Block] = []
-    if found.other_driver:
+    if explanation.other_driver:
         blocks.append(
-            f"The driver in the text, {found.other_driver}, is not Beignet. It has other rules, so "
-            f"gensim gives no cause. If Beignet did print this, say which with "
+            f"The driver in the text, {explanation.other_driver}, is not Beignet, so gensim cannot "
+            "diagnose it. If Beignet did print this text, specify the version with "
             f"{labels().to_name_driver}."
         )
-    machines = [] if found.other_driver else found.machines
-    blocks += [_machine(machine, found) for machine in machines if not machine.targets]
-    launches = _launches(found) if found.judgements else []
-    if _failing_launch(found):
+    machines = [] if explanation.other_driver else explanation.machines
+    blocks += [
+        _describe_machine(machine, explanation) for machine in machines if not machine.targets
+    ]
+    launches = _launch_blocks(explanation) if explanation.judgements else []
+    if _failing_launch(explanation):
         blocks, launches = blocks + launches, []
     blocks += [
-        _message(message, found)
-        for message in found.pasted.messages
+        _describe_message(message, explanation)
+        for message in explanation.pasted.messages
         if message.effect in ("ends", "fails")
     ]
     blocks += launches
-    if lines := found.not_understood:
-        rest = counted(len(lines) - _MAX_LINES, "more line")
-        more = [f"{rest} are in {labels().to_see_everything}."] if lines[_MAX_LINES:] else []
-        heading = "These lines look like a failure, and gensim does not know their cause:"
+    if lines := explanation.not_understood:
+        omitted = counted(len(lines) - _MAX_LINES, "more line")
+        more = [f"For {omitted}, see {labels().to_see_everything}."] if lines[_MAX_LINES:] else []
+        heading = "These lines look like failures, but gensim does not know their cause:"
         blocks.append(Outline(heading, [_quoted(lines), *more]))
-    if causes := found.causes_of_wrong_values:
+    if causes := explanation.causes_of_wrong_values:
         points = [f"- {cause}" for cause in causes]
-        heading = "Wrong values with no error have these known causes, among others:"
-        blocks.append(Outline(heading, [*points, *_next("gensim run FLAGS -- PROGRAM", found)]))
+        heading = "Known causes of wrong results without an error include:"
+        blocks.append(
+            Outline(heading, [*points, *_next_step("gensim run FLAGS -- PROGRAM", explanation)])
+        )
     blocks += [
-        _message(message, found)
-        for message in found.pasted.messages
+        _describe_message(message, explanation)
+        for message in explanation.pasted.messages
         if message.effect in ("harmless", "none")
     ]
-    blocks += [_machine(machine, found) for machine in machines if machine.targets]
-    if found.version_is_known and not found.machines:
-        blocks.append(_driver(found))
-    if found.unknown:
-        blocks.append(Outline("What the text does not tell:", found.unknown))
-    return Report(found.to_dict, blocks, csv_columns(_COLUMNS), status=found.exit_status)
+    blocks += [_describe_machine(machine, explanation) for machine in machines if machine.targets]
+    if explanation.version_is_known and not explanation.machines:
+        blocks.append(_describe_driver(explanation))
+    if explanation.unknown:
+        blocks.append(Outline("Not determined from the text:", explanation.unknown))
+    return Report(
+        explanation.to_dict, blocks, csv_columns(_COLUMNS), status=explanation.exit_status
+    )
 
 
-def _failing_launch(found: Explanation) -> Judgement | None:
-    """Gives the worst launch of the text, if it fails on the GPU that the text names."""
-    return next((each for each in found.judgements if found.machines and not each.clean), None)
+def _failing_launch(explanation: Explanation) -> Judgement | None:
+    """Returns the worst launch in the text, if a GPU is named and the launch fails on it."""
+    return next(
+        (
+            judgement
+            for judgement in explanation.judgements
+            if explanation.machines and not judgement.clean
+        ),
+        None,
+    )
 
 
-def _has_only_foreign_gpus(found: Explanation) -> bool:
-    return bool(found.machines) and not any(machine.devices for machine in found.machines)
+def _has_only_unknown_gpus(explanation: Explanation) -> bool:
+    return bool(explanation.machines) and not any(
+        machine.devices for machine in explanation.machines
+    )
 
 
-def _next(command: str, found: Explanation) -> list[str | Code]:
-    """Fills a command in with all that the text tells. For an unknown GPU there may be none."""
-    if "FLAGS" in command and _has_only_foreign_gpus(found):
+def _next_step(command: str, explanation: Explanation) -> list[str | Code]:
+    """Returns the suggested next command, with the text's GPU, revision and sizes filled in.
+
+    Returns an empty list if the command needs a GPU, but no revision supports the text's GPU.
+    """
+    if "FLAGS" in command and _has_only_unknown_gpus(explanation):
         return []
-    flags = next((machine.flags for machine in found.machines if machine.flags), [])
-    if found.judgements:
-        launch = found.judgements[0].record.launch.to_dict()
+    flags = next((machine.flags for machine in explanation.machines if machine.flags), [])
+    if explanation.judgements:
+        launch = explanation.judgements[0].record.launch.to_dict()
         sizes = " ".join(f"--{name} {show(size)}" for name, size in launch.items() if size)
         command = re.sub(r"--global SIZE --local SIZE( --source FILE.cl)?", sizes, command)
-        if found.machines:
-            flags = found.likeliest_case(found.judgements[0])[1].target.flags()
+        if explanation.machines:
+            flags = explanation.likeliest_case(explanation.judgements[0])[1].target.flags()
     line = command.replace("FLAGS", shlex.join(flags or ["--device", "GPU"]))
     return ["Run this next:", Command([line])]
 
 
-def _launches(found: Explanation) -> list[Block]:
-    """Tells what becomes of the text's launches. One with many fates gets a table by version."""
-    few = [each for each in found.judgements if len(each.findings) <= _MAX_FINDINGS]
-    many = {each.record: each for each in found.judgements if len(each.findings) > _MAX_FINDINGS}
-    blocks: list[Block] = [f"The launches in the text, judged under {scope(found.targets)}:"]
-    blocks += finding_blocks(few)
-    others_like = {each.record: found.others_like(each) for each in found.judgements}
-    for first, others in like_launches(many).items():
-        blocks.append(_by_version(many[first], found))
-        others_like[first] = [*others_like[first], *others]
+def _launch_blocks(explanation: Explanation) -> list[Block]:
+    """Describes the outcome of each launch. A launch with many findings gets a table by version."""
+    brief = [
+        judgement
+        for judgement in explanation.judgements
+        if len(judgement.findings) <= _MAX_FINDINGS
+    ]
+    tabulated = {
+        judgement.record: judgement
+        for judgement in explanation.judgements
+        if len(judgement.findings) > _MAX_FINDINGS
+    }
+    blocks: list[Block] = [f"The launches in the text, checked under {scope(explanation.targets)}:"]
+    blocks += finding_blocks(brief)
+    similar = {
+        judgement.record: explanation.others_like(judgement) for judgement in explanation.judgements
+    }
+    for first, others in group_similar_launches(tabulated).items():
+        blocks.append(_outcomes_by_version(tabulated[first], explanation))
+        similar[first] = [*similar[first], *others]
     blocks += [
-        f"{each.heading} runs, as far as its sizes tell."
-        for each in few
-        if each.clean and not each.cautions
+        f"{judgement.heading} has valid sizes."
+        for judgement in brief
+        if judgement.clean and not judgement.cautions
     ]
     blocks += [
-        f"As for {each.heading}, so for {listed((f'{o.name}: {o.launch}' for o in others), 4)}."
-        for each in found.judgements
-        if (others := others_like[each.record])
+        f"The result for {judgement.heading} also applies to "
+        f"{listed((f'{other.name}: {other.launch}' for other in others), 4)}."
+        for judgement in explanation.judgements
+        if (others := similar[judgement.record])
     ]
-    if _failing_launch(found):
-        lead, command = _next(_CHECK, found)
-        blocks.append(Outline(str(lead), [command]))
+    if _failing_launch(explanation):
+        heading, command = _next_step(_CHECK_COMMAND, explanation)
+        blocks.append(Outline(str(heading), [command]))
     return blocks
 
 
-def _by_version(judgement: Judgement, found: Explanation) -> Outline:
-    """Gives each version's worst finding, where all of them would be too many."""
+def _outcomes_by_version(judgement: Judgement, explanation: Explanation) -> Outline:
+    """Tabulates the worst finding of each version, for a launch with too many findings to list."""
     launch = judgement.record.launch
     findings = [
         (finding, {target.driver for target in finding.targets}) for finding in judgement.findings
     ]
-    alike = defaultdict(list)
-    for driver in dict.fromkeys(target.driver for target in found.targets):
+    drivers_by_outcome = defaultdict(list)
+    for driver in dict.fromkeys(target.driver for target in explanation.targets):
         worst, *milder = [finding for finding, drivers in findings if driver in drivers]
-        extent = "at worst" if milder else "always"
-        alike[f"{extent} {worst.fate.label}: {worst.reason}"].append(driver)
+        qualifier = "at worst" if milder else "always"
+        drivers_by_outcome[f"{qualifier} {worst.fate.label}: {worst.reason}"].append(driver)
     table = Table(
         ["Beignet", "what happens"],
-        [[driver_runs(drivers), told] for told, drivers in alike.items()],
+        [[driver_runs(drivers), outcome] for outcome, drivers in drivers_by_outcome.items()],
     )
-    if not found.machines:
+    if not explanation.machines:
         return Outline(judgement.heading, [table, judgement.remedy])
-    finding, case = found.likeliest_case(judgement)
+    finding, case = explanation.likeliest_case(judgement)
     reason = "." if finding.fate.clean else f": {what_happens(simulate(*case, launch))}"
     verdict = f"{finding.fate.label} under {case.target}{reason}"
     return Outline(judgement.heading, [verdict, judgement.remedy, "By version:", table])
@@ -156,112 +189,132 @@ def _quoted(lines: Sequence[str]) -> Code:
     return Code([line if len(line) <= 200 else f"{line[:197]}..." for line in lines[:_MAX_LINES]])
 
 
-def _names(found: Explanation) -> str:
-    return driver_runs([revision.name for revision in found.drivers])
+def _driver_names(explanation: Explanation) -> str:
+    return driver_runs([revision.name for revision in explanation.drivers])
 
 
-def _driver(found: Explanation) -> str:
-    versions = found.pasted.versions
-    if found.overrules_version:
+def _describe_driver(explanation: Explanation) -> str:
+    versions = explanation.pasted.versions
+    if explanation.overrules_version:
         return (
-            f"The driver is Beignet {_names(found)}, from {labels().to_name_driver}. That "
-            f"overrules the text's {either(versions)}."
+            f"The driver is Beignet {_driver_names(explanation)}, as specified with "
+            f"{labels().to_name_driver}. This overrides version {either(versions)} in the text."
         )
-    if found.dated_by:
-        return f"The driver is Beignet {_names(found)}, as no other prints these words."
-    if len(found.drivers) == 1 or not versions:
-        return f"The driver is Beignet {_names(found)}."
-    names = _names(found).replace(DEBIAN, _DEBIANS)
+    if explanation.dated_by:
+        return (
+            f"The driver is Beignet {_driver_names(explanation)}, because no other version uses "
+            "this wording."
+        )
+    if len(explanation.drivers) == 1 or not versions:
+        return f"The driver is Beignet {_driver_names(explanation)}."
+    names = _driver_names(explanation).replace(DEBIAN, _DEBIAN_LABEL)
     return f"The driver is Beignet {either(versions)}, which may be any of {names}."
 
 
-def _support(machine: Machine, found: Explanation) -> str:
+def _describe_support(machine: Machine, explanation: Explanation) -> str:
     key, supporting = machine.devices[0].key, {target.driver for target in machine.targets}
     known_to = driver_runs([revision.name for revision in machine.known_to])
-    if not found.version_is_known:
+    if not explanation.version_is_known:
         return f"These revisions of Beignet support {key}: {known_to}."
-    if lacking := [revision.name for revision in found.drivers if revision.name not in supporting]:
+    if lacking := [
+        revision.name for revision in explanation.drivers if revision.name not in supporting
+    ]:
         return (
-            f"{key} is not supported by {driver_runs(lacking)}. These support it: "
-            f"{known_to.replace(DEBIAN, _DEBIANS)}."
+            f"{key} is not supported by {driver_runs(lacking)}. It is supported by "
+            f"{known_to.replace(DEBIAN, _DEBIAN_LABEL)}."
         )
-    return f"It supports {key}."
+    return f"This version supports {key}."
 
 
-def _machine(machine: Machine, found: Explanation) -> Outline:
+def _describe_machine(machine: Machine, explanation: Explanation) -> Outline:
     if not machine.devices:
-        unjudged = ["So its launches are not judged."] if found.pasted.launches else []
-        heading = f"The GPU with the PCI id {machine.named} is one that no Beignet supports."
-        return Outline(heading, unjudged)
+        unchecked_note = (
+            ["The launches in the text were therefore not checked."]
+            if explanation.pasted.launches
+            else []
+        )
+        heading = f"No version of Beignet supports the GPU with PCI id {machine.named}."
+        return Outline(heading, unchecked_note)
     devices = either(dict.fromkeys(map(str, machine.devices)))
     eus = f", with {machine.eus} EUs" if machine.eus and "EUs" not in devices else ""
     points: list[str | Table | Code] = []
-    if found.version_is_known or found.pasted.is_beignet:
-        points.append(_driver(found) if found.version_is_known else "The driver is Beignet.")
+    if explanation.version_is_known or explanation.pasted.is_beignet:
+        points.append(
+            _describe_driver(explanation)
+            if explanation.version_is_known
+            else "The driver is Beignet."
+        )
     by_key = {device.key: machine._replace(devices=[device]) for device in machine.devices}
-    points += dict.fromkeys(_support(each, found) for each in by_key.values())
-    if machine.likeliest and labels().takes_flags:
-        which = (
-            "These flags select it"
-            if len(machine.likeliest) == 1
-            else "One of these lines selects it"
+    points += dict.fromkeys(
+        _describe_support(candidate, explanation) for candidate in by_key.values()
+    )
+    if machine.preferred_targets and labels().takes_flags:
+        advice = (
+            "these flags" if len(machine.preferred_targets) == 1 else "one of these sets of flags"
         )
         points += [
-            f"{which} in the other commands:",
-            Code([shlex.join(t.flags()) for t in machine.likeliest]),
+            f"To select this GPU in other commands, use {advice}:",
+            Code([shlex.join(target.flags()) for target in machine.preferred_targets]),
         ]
-    lack = "" if machine.targets else " This Beignet does not support it."
-    return Outline(f"The GPU is {devices}{eus}, from {machine.named!r}.{lack}", points)
-
-
-def _sizing(message: Message, found: Explanation) -> str:
-    """Says whether sizes are the cause.
-
-    They are ruled out only if nothing in the text points to them.
-    """
-    failures = [each for each in found.pasted.messages if each.effect in ("ends", "fails")]
-    may_be_sizes = any(each.sizing != "no" for each in failures) or not all(
-        each.passes() for each in found.judgements
+    unsupported_note = "" if machine.targets else " This version of Beignet does not support it."
+    return Outline(
+        f"The GPU is {devices}{eus}, identified from {machine.named!r}.{unsupported_note}", points
     )
-    is_told = message in failures and (message.sizing != "no" or not may_be_sizes)
-    return _SIZING[message.sizing] if is_told else ""
 
 
-def _message(message: Message, found: Explanation) -> Outline:
+def _describe_sizing(message: Message, explanation: Explanation) -> str:
+    """Returns a sentence on whether the launch sizes caused the message, or "" if none applies.
+
+    Sizes are ruled out only if nothing else in the text suggests a problem with them.
+    """
+    failures = [other for other in explanation.pasted.messages if other.effect in ("ends", "fails")]
+    may_be_sizes = any(failure.sizing != "no" for failure in failures) or not all(
+        judgement.passes() for judgement in explanation.judgements
+    )
+    should_report = message in failures and (message.sizing != "no" or not may_be_sizes)
+    return _SIZING_SENTENCES[message.sizing] if should_report else ""
+
+
+def _describe_message(message: Message, explanation: Explanation) -> Outline:
     causes, drivers = (
-        found.causes_of(message),
-        driver_runs([target.driver for target in found.targets]),
+        explanation.causes_of(message),
+        driver_runs([target.driver for target in explanation.targets]),
     )
     points: list[str | Table | Code] = (
         [_quoted(message.detail.splitlines())] if message.detail else []
     )
-    is_foreign = bool(causes) and message.sizing != "no" and found.is_foreign(message)
-    if causes and message.sizing != "no" and _has_only_foreign_gpus(found):
-        other = "Beignet launches nothing on this GPU, so another driver has returned it."
+    is_foreign = bool(causes) and message.sizing != "no" and explanation.is_foreign(message)
+    if causes and message.sizing != "no" and _has_only_unknown_gpus(explanation):
+        other = "Beignet does not support this GPU, so another driver returned this error."
         return Outline(f"In the text: {message.shown}", [other])
     if is_foreign:
         points.append(
-            "The sizes in the text do not give this status by themselves, so another driver may "
-            f"have. Beignet {drivers} returns it if:"
+            "The sizes in the text do not cause this error by themselves, so it may come from "
+            f"another driver. Beignet {drivers} returns it if:"
         )
     elif message.sizing == "yes" and causes is not None:
         never = (
-            f"Beignet {drivers} never returns this from a launch, so another driver or a library "
-            "did."
+            f"Beignet {drivers} never returns this error from a launch, so it came from another "
+            "driver or a library."
         )
-        points.append(f"{_SIZING['yes']} Beignet {drivers} returns it if:" if causes else never)
+        points.append(
+            f"{_SIZING_SENTENCES['yes']} Beignet {drivers} returns this error if:"
+            if causes
+            else never
+        )
     else:
-        points += filter(None, [message.meaning, _sizing(message, found)])
+        points += filter(None, [message.meaning, _describe_sizing(message, explanation)])
         if causes:
-            calls = sorted(calls_of(message, found.targets)) or ["a call"]
-            points.append(f"Beignet {drivers} returns it from {either(calls)} if:")
+            calls = sorted(functions_named_with(message, explanation.targets)) or ["a call"]
+            points.append(f"Beignet {drivers} returns this error from {either(calls)} if:")
     points += [f"- {cause}" for cause in causes or ()]
     if causes and message.code == "-54":
         points.append(
-            "A group that is only too large does not give -54 under Beignet, as it does elsewhere."
+            "Unlike other drivers, Beignet does not return -54 for a work-group that is merely "
+            "too large."
         )
     if message.evidence:
-        points += ["These lines follow from it:", _quoted(message.evidence)]
-    if not (_failing_launch(found) and message.next_step.startswith(_CHECK)):
-        points += _next(message.next_step, found)
+        points += ["These lines result from the same failure:", _quoted(message.evidence)]
+    if not (_failing_launch(explanation) and message.next_step.startswith(_CHECK_COMMAND)):
+        points += _next_step(message.next_step, explanation)
     return Outline(f"In the text: {message.shown}", points)
