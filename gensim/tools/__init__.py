@@ -1,1 +1,1 @@
-"""One folder a tool, with its logic, its result and its report."""
+"""gensim's tools. Each package contains one tool's logic, result types and report."""

@@ -1,1 +1,1 @@
-"""Judges an application's launches on many GPUs."""
+"""The `check` tool, which checks an application's kernel launches on many GPUs."""

@@ -1,4 +1,4 @@
-"""What `check` found for one launch, in words and as JSON."""
+"""The result of `check` for one launch, with its text and JSON forms."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,20 +20,21 @@ from gensim.simulation import Case, Fate, Verdict
 
 from .policy import Fault
 
-Classes = list[tuple[Case, ...]]
-"""Cases, in the groups in which they were simulated."""
+CaseGroups = list[tuple[Case, ...]]
+"""Cases (kernels on targets), in groups that behave identically and so were simulated once."""
 
 
 class Finding(NamedTuple):
-    """One fate, and where the launch meets it."""
+    """One outcome of a launch, with the GPUs, drivers and kernels on which it occurs."""
 
     fate: Fate
     cause: str
-    """A short name that is equal for launches which fail in the same way."""
+    """A short code for the cause, shared by all launches that fail in the same way."""
     what_happens: str
-    by_limit: dict[int, Classes]
-    """Under the limit that the launch is over, or under 0."""
+    by_limit: dict[int, CaseGroups]
+    """The affected cases, keyed by the limit that the launch exceeds, or by 0 if there is none."""
     judged: tuple[Case, ...]
+    """Every case that was checked, including the cases with other outcomes."""
 
     def __repr__(self) -> str:
         return f"<{self.fate.label} on {self.where}>"
@@ -43,37 +44,37 @@ class Finding(NamedTuple):
 
     @property
     def cases(self) -> list[Case]:
-        """The cases that meet this fate, in the order in which they were judged."""
-        own = {
-            id(case) for classes in self.by_limit.values() for alike in classes for case in alike
+        """The cases that have this outcome, in the order in which they were checked."""
+        affected_ids = {
+            id(case) for groups in self.by_limit.values() for group in groups for case in group
         }
-        return [case for case in self.judged if id(case) in own]
+        return [case for case in self.judged if id(case) in affected_ids]
 
     @property
     def targets(self) -> list[Target]:
-        """The target of each of its cases."""
+        """The target (GPU and driver) of each case that has this outcome."""
         return [case.target for case in self.cases]
 
     @property
     def where(self) -> str:
-        """Its GPUs, drivers and kernels, in words."""
+        """A description of the GPUs, drivers and kernels that have this outcome."""
         return where(tuple(self.cases), self.judged)
 
     @property
     def limits(self) -> dict[int, str]:
-        """Where each limit applies, in words, if the launch is over several."""
-        several = sorted(self.by_limit.items()) if len(self.by_limit) > 1 else []
-        return {limit: where(sum(classes, ()), self.judged) for limit, classes in several}
+        """Each exceeded limit and where it applies, or nothing if there is only one limit."""
+        entries = sorted(self.by_limit.items()) if len(self.by_limit) > 1 else []
+        return {limit: where(sum(groups, ()), self.judged) for limit, groups in entries}
 
     @property
     def reason(self) -> str:
-        """What happens, with the reasons for any hazards."""
+        """A description of what happens to the launch, followed by the reason for each hazard."""
         hazards = [hazard.reason for hazard in self.fate.hazards]
         has_only_hazards = self.fate.verdict == "runs" and hazards
         return " ".join(hazards if has_only_hazards else [self.what_happens, *hazards])
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives it as JSON has it."""
+        """Returns this finding as a dictionary for JSON."""
         return {
             "verdict": self.fate.verdict,
             "hazards": [hazard.code for hazard in self.fate.hazards],
@@ -87,7 +88,7 @@ class Finding(NamedTuple):
 
 
 class BuildFinding(NamedTuple):
-    """The kernel does not build, so it has no launch to judge."""
+    """A kernel that fails to build correctly on some targets, where its launch is not checked."""
 
     fate: Fate
     reason: str
@@ -99,28 +100,38 @@ class BuildFinding(NamedTuple):
 
     @property
     def where(self) -> str:
-        """Its GPUs and drivers, in words."""
+        """A description of the GPUs and drivers on which the build fails."""
         return on_targets(self.targets, self.judged)
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives it as JSON has it."""
-        about: dict[str, Any] = {
+        """Returns this finding as a dictionary for JSON."""
+        summary: dict[str, Any] = {
             "verdict": self.fate.verdict,
             "hazards": [],
             "reason": self.reason,
             "where": self.where,
         }
-        return about | {"log": self.log, "cases": [target.to_dict() for target in self.targets]}
+        return summary | {"log": self.log, "cases": [target.to_dict() for target in self.targets]}
 
 
 @frozen(repr=False)
 class Judgement:
-    """What `check` found for one distinct launch, on all the targets."""
+    """The result of `check` for one distinct launch on all the selected GPUs and drivers.
+
+    Attributes:
+        record: The launch, with its kernel's name and properties and the number of times that it
+            was made.
+        sites: The source lines or tests that made the launch, if they are known.
+        findings: Each distinct outcome with the targets on which it occurs, worst first. Running
+            correctly counts as an outcome.
+        cases: Every combination of target (GPU and driver) and kernel that was simulated.
+        warnings: The codes of the warnings that Beignet prints for the launch.
+        cautions: Advice that does not change the verdict. Each has a `code` and a `reason`.
+    """
 
     record: LaunchRecord
     sites: list[str]
     findings: list[Finding | BuildFinding]
-    """Worst first."""
     cases: tuple[Case, ...]
     warnings: tuple[str, ...]
     cautions: tuple[Caution, ...]
@@ -133,25 +144,39 @@ class Judgement:
 
     @property
     def verdict(self) -> Verdict:
-        """The worst verdict on any target."""
+        """The worst verdict on any target: "wrong", "crashes", "refused" or "runs"."""
         return self.findings[0].fate.verdict
 
     @property
     def clean(self) -> bool:
-        """Whether it runs everywhere, with no hazard."""
+        """Whether the launch runs correctly on every target, with no hazard."""
         return self.findings[0].fate.clean
 
     @property
     def is_unsettled(self) -> bool:
-        """Whether its verdict rests on a guess about the kernel."""
+        """Whether the verdict is undetermined, because it depends on a guess about the kernel."""
         return any(caution.rests_on_a_guess for caution in self.cautions)
 
     def passes(self, strict: bool = True) -> bool:
-        """Whether it runs everywhere; with `strict`, also with no hazard and no open guess."""
+        """Returns whether the launch runs correctly on every target.
+
+        Args:
+            strict: Whether a hazard or an undetermined verdict also counts as a failure.
+
+        Returns:
+            True if the launch passes.
+        """
         return self.clean and not self.is_unsettled if strict else self.verdict == "runs"
 
     def faults(self, strict: bool) -> Iterator[Fault]:
-        """Gives a fault for each finding on each GPU. Hazards count only if `strict`."""
+        """Yields the launch's failures in the form that baselines and --allow use.
+
+        Args:
+            strict: Whether a launch that runs with a hazard counts as a failure.
+
+        Returns:
+            An iterator with one `Fault` for each failing finding on each GPU.
+        """
         record, launch = self.record, self.record.launch
         sizes = {
             "global": launch.global_size,
@@ -159,7 +184,7 @@ class Judgement:
             "offset": launch.offset if any(launch.origin) else None,
             "local_args": record.local_args,
         }
-        chosen = tuple((name, show(size)) for name, size in sizes.items() if size)
+        size_values = tuple((name, show(size)) for name, size in sizes.items() if size)
         for finding in self.findings:
             verdict, hazards = finding.fate
             if verdict == "runs" and not (strict and hazards):
@@ -168,7 +193,7 @@ class Judgement:
                 call, step, values = "clBuildProgram", "build", symptoms_in(finding.log)
             else:
                 call = step = "clEnqueueNDRangeKernel"
-                values = chosen
+                values = size_values
             cause = joined(finding.cause, *(hazard.code for hazard in hazards))
             names = (record.name, step) if verdict == "refused" else ()
             for device in dict.fromkeys(target.device for target in finding.targets):
@@ -176,7 +201,7 @@ class Judgement:
 
     @property
     def fails_on(self) -> list[Target]:
-        """The targets on which it does not run."""
+        """The targets on which the launch is refused, crashes or gives wrong results."""
         return list(
             dict.fromkeys(t for f in self.findings if f.fate.verdict != "runs" for t in f.targets)
         )
@@ -189,37 +214,41 @@ class Judgement:
 
     @property
     def working(self) -> list[Launch]:
-        """Launches like it that run everywhere, if it does not."""
+        """Similar launches that run correctly on every target; empty if this one needs no fix."""
         return self._remedy.launches
 
     @property
     def advised(self) -> list[Launch]:
-        """The launches that the remedy names, also if the kernel must change for them."""
+        """The launches that `remedy` recommends, including any that need a change to the kernel."""
         return self._remedy.advised
 
     @property
     def remedy(self) -> str:
-        """What to change, in words; empty if it runs cleanly."""
+        """Advice on how to fix the launch; empty if it runs correctly with no hazard."""
         return self._remedy.advice
 
     @property
     def depends_on(self) -> list[str]:
-        """Which of `simd` and `slm` change the verdict or the hazards on some target."""
-        launched = [finding for finding in self.findings if isinstance(finding, Finding)]
+        """The unknown kernel properties ("simd", "slm") that change the outcome on some target."""
+        launch_findings = [finding for finding in self.findings if isinstance(finding, Finding)]
 
-        def changes_while_holding(held: str) -> bool:
-            fates = defaultdict(set)
-            for finding in launched:
+        def varies_with_fixed(fixed_property: str) -> bool:
+            outcomes = defaultdict(set)
+            for finding in launch_findings:
                 for target, kernel in finding.cases:
-                    fates[target, getattr(kernel, held)].add(finding.fate.label)
-            return any(len(labels) > 1 for labels in fates.values())
+                    outcomes[target, getattr(kernel, fixed_property)].add(finding.fate.label)
+            return any(len(outcome_labels) > 1 for outcome_labels in outcomes.values())
 
-        others = {"simd": "uses_slm", "slm": "simd"} if len(launched) > 1 else {}
-        return [name for name, held in others.items() if changes_while_holding(held)]
+        other_property = {"simd": "uses_slm", "slm": "simd"} if len(launch_findings) > 1 else {}
+        return [
+            name
+            for name, fixed_property in other_property.items()
+            if varies_with_fixed(fixed_property)
+        ]
 
     @property
     def heading(self) -> str:
-        """The kernel and the sizes, as the first line about it."""
+        """The first line of the launch's report, with the kernel's name and the sizes."""
         record = self.record
         slm_bytes = max(
             (kernel.slm_bytes for _, kernel in record.compiled), default=record.kernel.slm_bytes
@@ -233,19 +262,19 @@ class Judgement:
 
     @property
     def advice(self) -> list[str]:
-        """What follows the findings: what they depend on, the cautions, and the remedy."""
+        """The lines printed after the findings: unknown kernel properties, cautions and the fix."""
         unknown = {
             "simd": "the kernel's SIMD width",
             "slm": "whether the kernel uses SLM or a barrier",
         }
         lines = [caution.reason for caution in self.cautions]
         if depends := " and on ".join(unknown[name] for name in self.depends_on):
-            way = labels().to_describe_kernel
-            lines.insert(0, f"This depends on {depends}, which {way} would settle.")
+            option = labels().to_describe_kernel
+            lines.insert(0, f"The result depends on {depends}. Use {option} to resolve this.")
         return [*lines, self.remedy] if self.remedy else lines
 
     def explain(self) -> list[str]:
-        """A heading, then a line for each fact."""
+        """Returns the report as lines: the heading, call sites, findings and advice."""
         lines = [self.heading, *from_sites(self.sites)]
         for finding in self.findings:
             reason = "" if finding.fate.clean else f": {finding.to_dict()['reason']}"
@@ -253,8 +282,8 @@ class Judgement:
         return lines + self.advice
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives its entry in the JSON of `check`."""
-        judged = [target for finding in self.findings for target in finding.targets]
+        """Returns this launch's entry in the JSON output of `gensim check`."""
+        targets = [target for finding in self.findings for target in finding.targets]
         findings = [finding.to_dict() for finding in self.findings if not finding.fate.clean]
         return self.record.to_dict() | {
             "verdict": self.verdict,
@@ -270,7 +299,7 @@ class Judgement:
             "depends_on": self.depends_on,
             "works": [launch.to_dict() for launch in self.working],
             "sites": self.sites,
-            "drivers": list(dict.fromkeys(target.driver for target in judged)),
-            "devices": list(dict.fromkeys(str(target.device) for target in judged)),
+            "drivers": list(dict.fromkeys(target.driver for target in targets)),
+            "devices": list(dict.fromkeys(str(target.device) for target in targets)),
             "findings": findings,
         }

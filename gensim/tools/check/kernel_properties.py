@@ -1,4 +1,4 @@
-"""Settles which kernel a launch is on each target, from its file, the flags and the compiler."""
+"""Determines a kernel's properties on each target from the launch record, flags and compiler."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -26,19 +26,19 @@ SourceLike = str | os.PathLike[str] | Source
 _ANY_LAUNCH = Launch(1)
 
 
-class Settled(NamedTuple):
-    """The kernels that a launch may be on each target, and the targets that have no sound one."""
+class ResolvedKernel(NamedTuple):
+    """A launch's possible kernels on each target, and the targets with no valid build."""
 
     cases: CaseSet
-    unbuilt: dict[Target, BuildError]
+    build_errors: dict[Target, BuildError]
     cautions: tuple[Caution, ...]
     compiled: tuple[tuple[str, Kernel], ...]
-    """By GPU, the kernels that came from the source."""
+    """The kernels that were compiled from the source, as pairs of a GPU key and a kernel."""
 
 
 @frozen(eq=False)
 class KernelProperties:
-    """What the user says of the kernels, besides what each launch's record does."""
+    """The kernel flags and source that the user supplied, which complete each launch record."""
 
     targets: Sequence[Target]
     flags: KernelSpec = field(converter=as_spec)
@@ -54,10 +54,10 @@ class KernelProperties:
         options: str = "",
         local_args: Sequence[int] | None = None,
     ) -> "KernelProperties":
-        """Makes the facts from a public function's arguments, and reads any source file."""
+        """Creates an instance from a public function's arguments, reading any source file."""
         if source is None:
             if options:
-                raise InputError("options must come with the source that they are for, not alone")
+                raise InputError("build options were given without a source")
             return cls(targets, kernel, None, local_args)
         return cls(
             targets,
@@ -68,87 +68,99 @@ class KernelProperties:
 
     @cached_property
     def builds(self) -> dict[Target, dict[str, Kernel] | BuildError]:
-        """What Beignet's compiler makes of the source on each target; empty with no source."""
+        """The compiled kernels or the build error for each target; empty without a source."""
         if self.source is None:
             return {}
         point_out(require_compiler().note_on_its_facts(self.targets))
         builds = build_for_each(self.source, self.targets)
-        kernels = [k for each in builds.values() if isinstance(each, dict) for k in each.values()]
+        kernels = [
+            k for built in builds.values() if isinstance(built, dict) for k in built.values()
+        ]
         if self.local_args and kernels and not any(kernel.local_args for kernel in kernels):
-            point_out("--local-args has no effect, as no kernel has a __local argument.")
+            point_out("--local-args has no effect, because no kernel has a __local argument.")
         return builds
 
     @cached_property
     def kernel_names(self) -> list[str]:
-        """The source's kernels, on any target."""
+        """The names of the source's kernels that were built on at least one target."""
         built = [kernels for kernels in self.builds.values() if isinstance(kernels, dict)]
         return list(dict.fromkeys(name for kernels in built for name in kernels))
 
     def name_in_source(self, name: str | None) -> str:
-        """Gives `name`, or the source's only kernel. With nothing built, any name will do."""
+        """Checks that the source has a kernel called `name`, and returns the name.
+
+        Without a `name`, returns the name of the source's only kernel. If nothing was built, any
+        name is accepted.
+        """
         names = self.kernel_names
         if name in names or all(isinstance(built, BuildError) for built in self.builds.values()):
             return name or ""
         if not names:
             raise InputError(
-                "the source must have a kernel, not none; is a -D missing from the options?"
+                "the source defines no kernel; is a -D missing from the build options?"
             )
         if name or len(names) > 1:
             raise must_be(
-                "the kernel's name", f"one of the source's, {either(names)}", name or None
+                "the kernel's name", f"one that the source defines ({either(names)})", name or None
             )
         return names[0]
 
     def cases_for(self, name: str | None) -> list[Case]:
-        """Gives the cases of a command about one kernel, or raises BuildError."""
-        settled = self.settle(
+        """Returns every case to simulate for the named kernel, or raises BuildError."""
+        resolved = self.settle(
             LaunchRecord(self.name_in_source(name), Launch(1)), tuple(self.targets)
         )
-        for error in settled.unbuilt.values():
-            reason = f"On {listed(target.device for target in settled.unbuilt)}: {error.reason}"
+        for error in resolved.build_errors.values():
+            reason = (
+                f"On {listed(target.device for target in resolved.build_errors)}: {error.reason}"
+            )
             raise BuildError(reason, error.log, error.signal, error.excerpt, error.is_wrong)
-        for caution in settled.cautions:
+        for caution in resolved.cautions:
             point_out(caution.reason)
-        return list(settled.cases.cases)
+        return list(resolved.cases.cases)
 
-    def settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
-        """Gives the kernels that a launch may be on the targets.
+    def settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> ResolvedKernel:
+        """Returns the kernels that a launch may use on each target, with any build errors.
 
-        Launches of one kernel share the result.
+        The result is cached, so all launches of one kernel share it.
         """
         name = record.name if self.source else ""
-        kernel_alone = evolve(
+        kernel_record = evolve(
             record, name=name, launch=_ANY_LAUNCH, count=1, site=None, status=None
         )
-        return self._remembered(kernel_alone, record.origin, targets)
+        return self._cached_resolve(kernel_record, record.origin, targets)
 
     @cached_property
-    def _remembered(self) -> Callable[[LaunchRecord, Origin, tuple[Target, ...]], Settled]:
-        # Records are equal whatever their origin, so it is a key of its own.
+    def _cached_resolve(
+        self,
+    ) -> Callable[[LaunchRecord, Origin, tuple[Target, ...]], ResolvedKernel]:
+        # Record equality ignores `origin`, so the origin is a separate part of the cache key.
         return lru_cache(maxsize=1024)(
-            lambda record, _origin, targets: self._settle(record, targets)
+            lambda record, _origin, targets: self._resolve_uncached(record, targets)
         )
 
-    def _settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> Settled:
-        cases, unbuilt = [], {}
+    def _resolve_uncached(
+        self, record: LaunchRecord, targets: tuple[Target, ...]
+    ) -> ResolvedKernel:
+        cases, build_errors = [], {}
         cautions: dict[str, Caution] = {}
         for target in targets:
             built = self.builds.get(target, {})
             if isinstance(built, BuildError):
-                unbuilt[target] = built
+                build_errors[target] = built
                 continue
             if record.name in self.kernel_names and record.name not in built:
-                unbuilt[target] = BuildError(
-                    "The source has no such kernel when it is built for this GPU."
+                build_errors[target] = BuildError(
+                    "The source does not define this kernel when it is built for this GPU."
                 )
                 continue
             compiled = built.get(record.name) or dict(record.compiled).get(target.device.key)
             code = built[record.name].code if record.name in built else KernelCode()
             if reason := wrong_code(target, code):
-                unbuilt[target] = BuildError(reason, is_wrong=True)
+                build_errors[target] = BuildError(reason, is_wrong=True)
                 continue
-            if doubt := doubt_about(target, code):
-                cautions.setdefault("other-compiler", Caution("other-compiler", doubt))
+            if compiler_caveat := doubt_about(target, code):
+                cautions.setdefault("other-compiler", Caution("other-compiler", compiler_caveat))
             spec, caution = (
                 self._with_compiler(record, compiled)
                 if compiled
@@ -161,14 +173,16 @@ class KernelProperties:
             for target, kernel in cases
             if record.name in self.kernel_names
         }
-        return Settled(CaseSet(cases), unbuilt, tuple(cautions.values()), tuple(by_gpu.items()))
+        return ResolvedKernel(
+            CaseSet(cases), build_errors, tuple(cautions.values()), tuple(by_gpu.items())
+        )
 
     def _with_compiler(
         self, record: LaunchRecord, kernel: Kernel
     ) -> tuple[KernelSpec, Caution | None]:
-        # What another driver measured, or an earlier compile, gives way. What the user wrote does
-        # not.
-        stated = record.kernel.filled_from(self.flags) if record.origin == "user" else self.flags
+        # The compiler's values replace those from another driver or an earlier build. Values that
+        # the user specified take precedence over the compiler's.
+        overrides = record.kernel.filled_from(self.flags) if record.origin == "user" else self.flags
         sizes = record.local_args if record.local_args is not None else self.local_args
         caution = None
         if kernel.local_args and sizes is not None:
@@ -176,23 +190,26 @@ class KernelProperties:
                 kernel = cl_curbe_fill(kernel, sizes)
             except InputError as error:
                 raise InputError(f"{record.name}: {error}") from None
-        elif record.from_log and stated.slm_bytes is not None:
-            stated = evolve(stated, slm_bytes=kernel.slm_bytes + stated.slm_bytes)
-        elif stated.slm_bytes is None and any(argument.used for argument in kernel.local_args):
+        elif record.from_log and overrides.slm_bytes is not None:
+            overrides = evolve(overrides, slm_bytes=kernel.slm_bytes + overrides.slm_bytes)
+        elif overrides.slm_bytes is None and any(argument.used for argument in kernel.local_args):
             arguments = counted(len(kernel.local_args), "__local argument")
             reason = (
-                f"The kernel has {arguments} of unknown size, counted as empty. Give --local-args."
+                f"The kernel has {arguments} of unknown size, counted as 0 bytes. Specify the "
+                "sizes with --local-args."
             )
             caution = Caution("unsized-local-arguments", reason)
-        return stated.filled_from(as_spec(kernel)), caution
+        return overrides.filled_from(as_spec(kernel)), caution
 
-    def completed(self, record: LaunchRecord) -> LaunchRecord:
-        """The record with what the flags add to it, so that it gives the same verdict when it is
-        read back.
+    def with_flags_applied(self, record: LaunchRecord) -> LaunchRecord:
+        """Returns the record with the kernel flags and the `__local` argument sizes merged in.
+
+        The new record gets the same verdict when it is saved and checked again without the flags.
         """
         sizes = self.local_args if record.local_args is None else record.local_args
         spec, static = record.kernel, record.static_slm_bytes
-        if record.from_log and (sizes or self.flags.slm_bytes):  # A log has the variables alone.
+        # A log counts only `__local` variables, so the flags add to its value.
+        if record.from_log and (sizes or self.flags.slm_bytes):
             static = static or 0
             spec = evolve(
                 spec,
@@ -209,35 +226,38 @@ class KernelProperties:
     def _without_compiler(
         self, record: LaunchRecord, target: Target
     ) -> tuple[KernelSpec, Caution | None]:
+        """Derives the kernel properties from the record and flags, and returns any caution."""
         if record.made_for and (str(target.device), target.driver) not in record.made_for:
-            # These were another GPU's.
+            # These properties were recorded for another GPU or driver, so they may not apply.
             record = evolve(
                 record,
                 kernel=evolve(record.kernel, simd=None, curbe_bytes=None, scratch_bytes=None),
             )
-        record, caution = self.completed(record), None
-        spec, extra, reserved = record.kernel, 0, reserved_slm_bytes(target)
+        record, caution = self.with_flags_applied(record), None
+        spec, extra_bytes, reserved = record.kernel, 0, reserved_slm_bytes(target)
         if record.static_slm_bytes is None:
-            extra = sum(record.local_args or ())
+            extra_bytes = sum(record.local_args or ())
         elif record.static_slm_bytes:
-            extra = reserved
-        if extra:
-            spec = evolve(spec, uses_slm=True, slm_bytes=(spec.slm_bytes or 0) + extra)
+            extra_bytes = reserved
+        if extra_bytes:
+            spec = evolve(spec, uses_slm=True, slm_bytes=(spec.slm_bytes or 0) + extra_bytes)
 
-        room = target.row.local_mem_bytes - (spec.slm_bytes or 0)
-        is_open = (
+        free_bytes = target.row.local_mem_bytes - (spec.slm_bytes or 0)
+        may_have_local_variables = (
             record.static_slm_bytes is None and record.kernel.slm_bytes and record.origin != "run"
         )
-        if is_open and 0 <= room < reserved:
+        if may_have_local_variables and 0 <= free_bytes < reserved:
             caution = Caution(
                 "reserved-local-memory",
-                "It fits only if all its local memory is __local arguments. From 1.3.0 Beignet "
-                f"puts {reserved} bytes before any __local variable, and then returns -5. "
-                f"{labels().to_compile_kernel} settles it.",
+                "The kernel's local memory fits only if all of it is in __local arguments. From "
+                f"1.3.0, Beignet reserves {reserved} bytes before the first __local variable, "
+                "which would make the launch fail with error code -5. "
+                f"{labels().to_compile_kernel} would resolve this.",
             )
         if self.source:
             caution = Caution(
                 "not-in-source",
-                "The source has no kernel of this name, so it was judged without it.",
+                "The source has no kernel with this name, so the launch was checked without the "
+                "source.",
             )
         return spec, caution

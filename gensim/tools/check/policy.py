@@ -1,4 +1,4 @@
-"""Which findings count against a program, and which are excused."""
+"""Decides which findings fail a check, and which are allowed (--allow) or known (--baseline)."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -6,22 +6,23 @@ from typing import Literal, Protocol
 
 from attrs import field, frozen
 
-from gensim.output.wording import counted, joined, listed
+from gensim.output.wording import joined, listed
 
 Values = tuple[tuple[str, str], ...]
-"""What a program chose for a call, as pairs of a name and a value."""
+"""The arguments that a program passed to an OpenCL call, as (name, value) pairs."""
 
 
-def _in_order(values: Values) -> Values:
+def _sorted_values(values: Values) -> Values:
     return tuple(sorted(values))
 
 
 @frozen
 class Fault:
-    """One finding on one GPU, as data.
+    """One finding on one GPU, in a form that can be compared between runs.
 
-    It has what the program chose, and no sentence, line, path or address. So two are equal just
-    if they are the same finding, whatever run or release they come from.
+    A fault contains the values that the program chose, but no message, line number, path or
+    address. Two faults are therefore equal exactly when they describe the same finding, even if
+    they come from different runs or gensim releases.
     """
 
     call: str
@@ -29,19 +30,22 @@ class Fault:
     gpu: str
     verdict: str
     cause: str
-    """The name of the check that fails, or of the driver's mistake."""
-    values: Values = field(converter=_in_order)
+    """The name of the driver's check that fails, or of the driver defect."""
+    values: Values = field(converter=_sorted_values)
     is_partial: bool = False
-    """It comes from a file of format 2 or 3, which lacks some values, and perhaps the cause."""
+    """Whether the fault was read from a saved run of format 2 or 3.
+
+    Those formats lack some of the values, and sometimes the cause.
+    """
     names: tuple[str, ...] = field(default=(), eq=False)
-    """Those by which it can be allowed. Only a refusal has any."""
+    """The names that --allow accepts for this fault. Only a refusal has any."""
 
     def __str__(self) -> str:
         sizes = [f"{name} {value}" for name, value in self.values if name in ("global", "local")]
         return f"{joined(self.kernel or self.call, *sizes)} ({self.verdict} on {self.gpu})"
 
     def covers(self, other: "Fault") -> bool:
-        """Whether the other is the same finding, as far as this one tells."""
+        """Returns whether `other` is the same finding, ignoring details that this fault lacks."""
         if not self.is_partial:
             return self == other
         return (
@@ -53,53 +57,66 @@ class Fault:
 
 
 class Judged(Protocol):
-    """Anything that may be a finding: a launch, a build or a call."""
+    """A checked launch, build or call, which can report its faults."""
 
     def faults(self, strict: bool) -> Iterable[Fault]:
-        """Gives what is wrong with it on each GPU. Hazards count only if `strict`."""
+        """Returns this item's faults on each GPU. Hazards count only if `strict` is true."""
 
 
-Standing = Literal["passes", "allowed", "known", "fails"]
+Classification = Literal["passes", "allowed", "known", "fails"]
+"""How a checked item counts: passing, allowed by --allow, known from the baseline, or failing."""
 
 
 @frozen
 class Policy:
-    """The user's choices of --strict, --allow and --baseline."""
+    """The rules for which findings fail a check, as set by --strict, --allow and --baseline."""
 
     strict: bool = True
     allowed: Collection[str] = ()
     known: Collection[Fault] | None = None
-    """The faults of the baseline, if there is one."""
+    """The faults in the baseline, or None if there is no baseline."""
 
-    def standing(self, *judged: Judged) -> Standing:
-        """Tells how a finding counts. It fails unless each of its faults is allowed or known."""
-        faults = [fault for each in judged for fault in each.faults(self.strict)]
-        left = [f for f in faults if not any(name and name in self.allowed for name in f.names)]
-        if not left:
+    def standing(self, *items: Judged) -> Classification:
+        """Classifies checked items together. They fail if any fault is not allowed or known."""
+        faults = [fault for item in items for fault in item.faults(self.strict)]
+        not_allowed = [
+            f for f in faults if not any(name and name in self.allowed for name in f.names)
+        ]
+        if not not_allowed:
             return "allowed" if faults else "passes"
-        return "known" if all(map(self._knows, left)) else "fails"
+        return "known" if all(map(self._is_in_baseline, not_allowed)) else "fails"
 
     @cached_property
-    def _partly_known(self) -> list[Fault]:
+    def _partial_baseline_faults(self) -> list[Fault]:
         return [fault for fault in self.known or () if fault.is_partial]
 
-    def _knows(self, fault: Fault) -> bool:
-        return fault in (self.known or ()) or any(old.covers(fault) for old in self._partly_known)
+    def _is_in_baseline(self, fault: Fault) -> bool:
+        return fault in (self.known or ()) or any(
+            old.covers(fault) for old in self._partial_baseline_faults
+        )
 
-    def notes(self, judged: Sequence[Judged], gpus: Collection[str]) -> Iterator[str]:
-        """Points out the excuses that nothing on these GPUs needed."""
-        faults = {fault for each in judged for fault in each.faults(strict=True)}
+    def notes(self, items: Sequence[Judged], gpus: Collection[str]) -> Iterator[str]:
+        """Yields notes about unused --allow names, stale baseline findings and old baselines.
+
+        A baseline finding is reported as no longer found only if its GPU is in `gpus`.
+        """
+        faults = {fault for item in items for fault in item.faults(strict=True)}
         names = {name for fault in faults for name in fault.names}
-        if idle := [name for name in self.allowed if name not in names]:
-            yield f"--allow matches no refusal for {listed(idle)}."
-        found = faults | {old for old in self._partly_known if any(map(old.covers, faults))}
-        if gone := [
+        if unused_names := [name for name in self.allowed if name not in names]:
+            yield f"--allow has no effect for {listed(unused_names)}: no refusal matches."
+        found = faults | {
+            old for old in self._partial_baseline_faults if any(map(old.covers, faults))
+        }
+        if no_longer_found := [
             fault for fault in self.known or () if fault.gpu in gpus and fault not in found
         ]:
-            total = counted(len(self.known or ()), "finding")
-            yield f"No longer found, of the baseline's {total}: {listed(gone, 20)}."
-        if self._partly_known:
+            total = len(self.known or ())
             yield (
-                "The baseline is older than 0.3.0 and lacks the values of its builds and calls, "
-                "so it may excuse a new finding. Renew it with --save-baseline."
+                f"{len(no_longer_found):,} of {total:,} baseline findings no longer occur: "
+                f"{listed(no_longer_found, 20)}."
+            )
+        if self._partial_baseline_faults:
+            yield (
+                "The baseline was saved before gensim 0.3.0 and lacks the details of its builds "
+                "and calls, so it may hide a new finding. Update it with --save-baseline."
             )

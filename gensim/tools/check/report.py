@@ -1,4 +1,4 @@
-"""The answer of `gensim check`, which `run` and `explain` give too."""
+"""Builds the report of `gensim check`. `gensim run` and `gensim explain` reuse parts of it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,151 +18,170 @@ from gensim.output.blocks import (
 from gensim.output.wording import counted, from_sites, listed, show
 
 from .judgement import BuildFinding, Finding, Judgement
-from .policy import Policy, Standing
+from .policy import Classification, Policy
 
 _COLUMNS = """kernel global local offset simd uses_slm slm_bytes curbe_bytes scratch_bytes
 required_local local_args static_slm_bytes simd_is_assumed count verdict reason hazards warnings
 cautions fails_on depends_on works sites drivers devices"""
-EXCUSES: dict[Standing, str] = {
-    "allowed": "that --allow excuses",
+EXCUSES: dict[Classification, str] = {
+    "allowed": "allowed by --allow",
     "known": "known from the baseline",
 }
 
 
 def worst_first(judgements: list[Judgement]) -> list[Judgement]:
-    """Sorts judgements by their worst fate."""
+    """Returns the check results sorted by their worst outcome, most severe first."""
     return sorted(judgements, key=lambda judgement: judgement.findings[0].fate.badness)
 
 
 def check_report(
     judgements: list[Judgement], targets: Sequence[Target], policy: Policy, list_all: bool = False
 ) -> Report:
-    """Reports on the launches. Those that pass or are known are only counted, unless `list_all`."""
+    """Returns the report for the checked launches.
+
+    Launches that pass without a caution, or are known from the baseline, are only counted unless
+    `list_all` is true.
+    """
     judgements = worst_first(judgements)
-    standings = [policy.standing(judgement) for judgement in judgements]
-    by_standing = defaultdict(list)
-    for judgement, standing in zip(judgements, standings, strict=True):
-        by_standing[standing].append(judgement)
-    blocks: list[Block] = [f"{_summary(by_standing, policy.strict, list_all)}. {scope(targets)}."]
-    for standing in ("fails", "allowed", "known", "passes"):
-        if list_all or standing != "known":
-            told = [each for each in by_standing[standing] if list_all or not _is_quiet(each)]
-            blocks += [with_excuse(each, standing) for each in finding_blocks(told)]
-    if list_all and (quiet := [j for j in judgements if j.clean and not j.cautions]):
-        blocks.append(_passing_table(quiet))
+    classifications = [policy.standing(judgement) for judgement in judgements]
+    by_classification = defaultdict(list)
+    for judgement, classification in zip(judgements, classifications, strict=True):
+        by_classification[classification].append(judgement)
+    blocks: list[Block] = [
+        f"{_summary(by_classification, policy.strict, list_all)}. {scope(targets)}."
+    ]
+    for classification in ("fails", "allowed", "known", "passes"):
+        if list_all or classification != "known":
+            shown = [
+                j for j in by_classification[classification] if list_all or not _hides_cautions(j)
+            ]
+            blocks += [with_excuse(block, classification) for block in finding_blocks(shown)]
+    if list_all and (without_cautions := [j for j in judgements if j.clean and not j.cautions]):
+        blocks.append(_passing_table(without_cautions))
 
     def data() -> list[dict[str, Any]]:
-        pairs = zip(judgements, standings, strict=True)
+        pairs = zip(judgements, classifications, strict=True)
         return [
-            judgement.to_dict() | excuse_keys(policy, standing) for judgement, standing in pairs
+            judgement.to_dict() | excuse_keys(policy, classification)
+            for judgement, classification in pairs
         ]
 
     return Report(data, blocks, csv_columns(_COLUMNS, judgements[0].to_dict()))
 
 
-def _is_quiet(judgement: Judgement) -> bool:
-    """Whether a program's launch passes. A library may have chosen it, so its cautions can wait."""
+def _hides_cautions(judgement: Judgement) -> bool:
+    """Returns whether this is a passing launch that `gensim run` recorded from a program.
+
+    The cautions for such a launch are shown only with --all, because a library may have chosen its
+    sizes.
+    """
     return bool(judgement.record.made_for) and judgement.passes()
 
 
-def with_excuse(finding: Outline, standing: Standing) -> Outline:
-    """Adds to a finding's heading what excuses it, if anything does."""
-    excuse = {"allowed": " (excused by --allow)", "known": " (known from the baseline)"}
-    return finding._replace(heading=finding.heading + excuse.get(standing, ""))
+def with_excuse(finding: Outline, classification: Classification) -> Outline:
+    """Appends a label to the finding's heading if it is allowed or known from the baseline."""
+    suffixes = {"allowed": " (allowed by --allow)", "known": " (known from the baseline)"}
+    return finding._replace(heading=finding.heading + suffixes.get(classification, ""))
 
 
-def excuse_keys(policy: Policy, standing: Standing) -> dict[str, bool]:
-    """Gives the key that a JSON entry has where there is a baseline."""
-    return {} if policy.known is None else {"known": standing == "known"}
+def excuse_keys(policy: Policy, classification: Classification) -> dict[str, bool]:
+    """Returns the "known" key for a JSON entry, or no keys if there is no baseline."""
+    return {} if policy.known is None else {"known": classification == "known"}
 
 
-def _launches(judgements: Iterable[Judgement]) -> int:
+def _launch_count(judgements: Iterable[Judgement]) -> int:
     return sum(judgement.record.count for judgement in judgements)
 
 
-def _summary(by_standing: Mapping[Standing, list[Judgement]], strict: bool, list_all: bool) -> str:
-    """Counts the launches that fail, are excused and pass, in one sentence."""
-    judgements = [judgement for same in by_standing.values() for judgement in same]
-    failing, passing = by_standing["fails"], by_standing["passes"]
-    total = counted(_launches(judgements), "launch")
-    if _launches(judgements) > len(judgements):
+def _summary(
+    by_classification: Mapping[Classification, list[Judgement]], strict: bool, list_all: bool
+) -> str:
+    """Returns one sentence that counts the failed, allowed, known and passed launches."""
+    judgements = [judgement for group in by_classification.values() for judgement in group]
+    failing, passing = by_classification["fails"], by_classification["passes"]
+    total = f"{_launch_count(judgements):,} launches"
+    if _launch_count(judgements) > len(judgements):
         total += f" ({len(judgements):,} distinct)"
-    excuses = [
-        f"{count:,} {excuse}"
-        for standing, excuse in EXCUSES.items()
-        if (count := _launches(by_standing[standing]))
+    exemptions = [
+        f"{count:,} {label}"
+        for classification, label in EXCUSES.items()
+        if (count := _launch_count(by_classification[classification]))
     ]
     if failing:
-        verb = "fails" if _launches(failing) == 1 else "fail"
+        verb = "failed"
         if any(finding.fate.verdict == "runs" for j in failing for finding in j.findings):
             verb = "may fail"
-        clauses = [f"Of {total}, {_launches(failing):,} {verb}", *excuses]
-        if passed := _launches(j for j in passing if j.passes(strict)):
-            clauses.append(f"{passed:,} {'passes' if passed == 1 else 'pass'}")
-    elif excuses:
-        clauses = [f"Of {total}, none fails, apart from {listed(excuses)}"]
+        clauses = [f"{_launch_count(failing):,} of {total} {verb}", *exemptions]
+        if passed := _launch_count(j for j in passing if j.passes(strict)):
+            clauses.append(f"{passed:,} passed")
+    elif exemptions:
+        clauses = [f"0 of {total} failed, not counting {listed(exemptions)}"]
     else:
-        clauses = [f"Of {total}, none fails"]
+        clauses = [f"0 of {total} failed"]
     remarks = Counter[str]()
     for judgement in passing:
         if not judgement.clean:
-            remarks["with a hazard, which --no-strict lets pass"] += judgement.record.count
+            remarks["with a hazard, which --no-strict ignores"] += judgement.record.count
         elif not judgement.passes(strict):
-            remarks["not settled"] += judgement.record.count
+            remarks["undetermined"] += judgement.record.count
         elif judgement.cautions:
-            where = " that --all shows" if _is_quiet(judgement) and not list_all else ""
-            remarks[f"with a caution{where}"] += judgement.record.count
+            hint = " (shown by --all)" if _hides_cautions(judgement) and not list_all else ""
+            remarks[f"with a caution{hint}"] += judgement.record.count
     return "; ".join([*clauses, *(f"{count:,} {remark}" for remark, count in remarks.items())])
 
 
 def finding_blocks(judgements: list[Judgement]) -> list[Outline]:
-    """Tells what fails, and then the cautions. Launches that fail alike are told once."""
-    alike, cautioned = defaultdict(list), defaultdict(list)
+    """Returns a section for each failure and then each caution, merging similar launches."""
+    by_failure, by_caution = defaultdict(list), defaultdict(list)
     for judgement in judgements:
         if judgement.clean:
             for caution in judgement.cautions:
-                cautioned[caution.code].append((judgement, caution.reason))
+                by_caution[caution.code].append((judgement, caution.reason))
         else:
             record = judgement.record
-            fates = [(f.fate.label, f.cause, f.where) for f in judgement.findings]
+            outcomes = [(f.fate.label, f.cause, f.where) for f in judgement.findings]
             cautions = [caution.code for caution in judgement.cautions]
-            key = record.name, record.launch.local_size, record.kernel, *fates, *cautions
-            alike[key].append(judgement)
-    outlines = [_outline(first, others) for first, *others in alike.values()]
-    return [*outlines, *map(_caution, cautioned.values())]
+            key = record.name, record.launch.local_size, record.kernel, *outcomes, *cautions
+            by_failure[key].append(judgement)
+    outlines = [_failure_outline(first, others) for first, *others in by_failure.values()]
+    return [*outlines, *map(_caution_outline, by_caution.values())]
 
 
-def _caution(given: list[tuple[Judgement, str]]) -> Outline:
-    """Tells a caution once, in the words for the first launch that has it."""
-    (first, reason), others = given[0], [judgement.record for judgement, _ in given[1:]]
-    sites = [site for judgement, _ in given for site in judgement.sites]
+def _caution_outline(occurrences: list[tuple[Judgement, str]]) -> Outline:
+    """Returns one section for launches that share a caution, using the first launch's text."""
+    (first, reason), others = occurrences[0], [judgement.record for judgement, _ in occurrences[1:]]
+    sites = [site for judgement, _ in occurrences for site in judgement.sites]
     launches = counted(sum(record.count for record in others), "more launch")
     names = listed(record.name or f"global {show(record.launch.global_size)}" for record in others)
     points = from_sites(sites)
     points += [f"runs on {first.findings[0].where}", reason]
     if others:
-        points.append(f"This caution also holds for {launches}: {names}.")
+        points.append(f"This caution also applies to {launches}: {names}.")
     return Outline(first.heading, points)
 
 
-def _outline(judgement: Judgement, others: list[Judgement]) -> Outline:
-    sites = [site for each in (judgement, *others) for site in each.sites]
+def _failure_outline(judgement: Judgement, others: list[Judgement]) -> Outline:
+    """Returns the section for a failing launch, and lists the `others` that fail the same way."""
+    sites = [site for member in (judgement, *others) for site in member.sites]
     points: list[str | Table | Code] = [*from_sites(sites)]
     for finding in judgement.findings:
-        points += _finding(finding, is_only=len(judgement.findings) == 1)
+        points += _finding_points(finding, is_only_finding=len(judgement.findings) == 1)
     points += judgement.advice
     if others:
         sizes = listed(show(other.record.launch.global_size) for other in others)
         launches = counted(sum(other.record.count for other in others), "more launch")
-        points.append(f"The same holds for {launches}, with global {sizes}.")
+        points.append(f"The same applies to {launches}, with global size {sizes}.")
     return Outline(judgement.heading, points)
 
 
-def _finding(finding: Finding | BuildFinding, is_only: bool) -> list[str | Table | Code]:
+def _finding_points(
+    finding: Finding | BuildFinding, is_only_finding: bool
+) -> list[str | Table | Code]:
+    """Returns the lines for one finding, with a table if the limit differs between targets."""
     if finding.fate.clean:
         return [
             f"runs on {finding.where}"
-            if is_only or len(finding.where) < 60
+            if is_only_finding or len(finding.where) < 60
             else "runs everywhere else"
         ]
     if isinstance(finding, BuildFinding):
@@ -172,7 +191,7 @@ def _finding(finding: Finding | BuildFinding, is_only: bool) -> list[str | Table
         ]
     if not finding.limits:
         return [f"{finding.fate.label} on {finding.where}: {finding.reason}"]
-    limits = finding.limits | ({max(finding.limits): "everywhere else"} if is_only else {})
+    limits = finding.limits | ({max(finding.limits): "everywhere else"} if is_only_finding else {})
     table = Table(["limit", "where"], [[f"{limit:,}", where] for limit, where in limits.items()])
     return [f"{finding.fate.label}: {finding.reason}", table]
 
@@ -190,6 +209,6 @@ def _passing_table(judgements: list[Judgement]) -> Table:
             ],
             "SLM bytes": [record.kernel.slm_bytes or None for record in records],
             "count": [record.count for record in records],
-            "from": [listed(judgement.sites, 4) for judgement in judgements],
+            "called from": [listed(judgement.sites, 4) for judgement in judgements],
         }
     )

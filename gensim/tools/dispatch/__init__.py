@@ -1,1 +1,1 @@
-"""Follows one launch, or one walker, down to its threads and lanes."""
+"""The `dispatch` and `decode` tools, which show the threads and lanes of a launch or a walker."""

@@ -1,4 +1,4 @@
-"""The answer of `gensim dispatch`."""
+"""Builds the report of `gensim dispatch`."""
 
 from itertools import groupby
 from math import prod
@@ -11,13 +11,13 @@ from gensim.output.wording import counted, percent, show
 from gensim.simulation import Region, Simulation
 
 from .dispatching import Dispatch
-from .walkers import field_table, group_ranges, mask_runs, reserved_lines
+from .walkers import field_table, format_group_ids, format_masks, reserved_bit_notes
 
 _LANE_MARKS = {"live": "#", "masked": ".", "lost": "x"}
-_LIMITS = {
+_OCCUPANCY_LIMITS = {
     "threads": "the GPU's threads",
-    "barriers": "its barriers",
-    "slm": "its local memory",
+    "barriers": "the GPU's barriers",
+    "slm": "the GPU's local memory",
     "launch-size": "the size of the launch",
 }
 
@@ -30,7 +30,10 @@ duplicated_ranges hazards occupancy batches"""
 def dispatch_report(
     result: Dispatch, *, lanes: bool = False, words: bool = False, strict: bool = True
 ) -> Report:
-    """Reports on a launch. `lanes` and `words` add its threads and its walkers' dwords."""
+    """Returns the report for one launch.
+
+    `lanes` adds a diagram of the threads and lanes, and `words` adds each walker's dwords.
+    """
     blocks: list[Block] = [
         f"{result.fate.label}: {result.reason}",
         Outline(f"{result.target}, {result.kernel}, {result.launch}", facts_of(result)),
@@ -38,10 +41,11 @@ def dispatch_report(
     ]
     if lanes and result.executions:
         blocks.append(
-            "Each mark is a lane: # runs a work-item, . has none, and x has one that never runs."
+            "Each character is one lane: '#' runs a work-item, '.' is idle, and 'x' has a "
+            "work-item that never runs."
         )
         blocks += [
-            _lanes(result, n)
+            _lane_diagram(result, n)
             for n, execution in enumerate(result.executions)
             if execution.walk.group_count
         ]
@@ -50,35 +54,37 @@ def dispatch_report(
 
 
 def walker_blocks(result: Dispatch, *, words: bool) -> list[Block]:
-    """Shows what each walker starts, and with `words` also its dwords and fields."""
+    """Returns a table of each walker's work-groups, plus its dwords and fields if `words`."""
     if not (walks := [execution.walk for execution in result.executions]):
         return []
     rows = [
-        [n, f"{walk.group_count:,}", group_ranges(walk), len(walk.masks), mask_runs(walk)]
+        [n, f"{walk.group_count:,}", format_group_ids(walk), len(walk.masks), format_masks(walk)]
         for n, walk in enumerate(walks, start=1)
     ]
-    blocks: list[Block] = [Table(["walker", "groups", "group ids", "threads", "lane masks"], rows)]
+    blocks: list[Block] = [
+        Table(["walker", "work-groups", "work-group ids", "threads", "lane masks"], rows)
+    ]
     if words:
         blocks += [
             Code([hex_dwords(walk.words) for walk in walks]),
             field_table(walks, only_set=True),
         ]
-        blocks += dict.fromkeys(line for walk in walks for line in reserved_lines(walk))
+        blocks += dict.fromkeys(line for walk in walks for line in reserved_bit_notes(walk))
     return blocks
 
 
 def short_verdict(result: Dispatch) -> str:
-    """Gives in a few words what sets one driver's answer apart from another's."""
+    """Returns a brief summary of the result, for comparing one driver's result with another's."""
     parts: list[str] = [result.verdict]
     if result.status:
-        parts.append(f"status {result.status}")
+        parts.append(f"error code {result.status}")
     if (stop := result.outcome.stop) and stop.check == "oversize":
         parts.append(f"limit {stop.limit}")
     return ", ".join([*parts, *(hazard.code for hazard in result.hazards), *result.warnings])
 
 
 def facts_of(result: Dispatch) -> list[str]:
-    """Gives a line each for the group, the work-items, the occupancy, hazards and cautions."""
+    """Returns report lines for the work-group size, work-items, occupancy, hazards and cautions."""
     items, rank = result.work_items, len(result.launch.global_size)
 
     def ranges(label: str, regions: tuple[Region, ...]) -> list[str]:
@@ -91,7 +97,7 @@ def facts_of(result: Dispatch) -> list[str]:
             if len(lines) <= 8
             else [
                 *lines[:7],
-                f"{label}: {len(lines) - 7} more ranges, in {labels().to_see_everything}",
+                f"{label}: {len(lines) - 7} more ranges; see {labels().to_see_everything}",
             ]
         )
 
@@ -101,64 +107,67 @@ def facts_of(result: Dispatch) -> list[str]:
         remarks.append("chosen by the driver")
     if remarks:
         group += f" ({', '.join(remarks)})"
-    facts = [
-        f"Group: {group}. The kernel's maximum is {result.kernel_wg_size}, and its preferred "
-        f"multiple {result.preferred_multiple}.",
+    summary = [
+        f"Work-group: {group}. The kernel's maximum size is {result.kernel_wg_size}, and its "
+        f"preferred multiple is {result.preferred_multiple}.",
         f"Work-items: {items.requested:,} requested, {items.executed:,} executed, "
         f"{items.dropped:,} dropped, {items.duplicated:,} duplicated",
         *ranges("Never run", items.dropped_ranges),
-        *ranges("Run again", items.duplicated_ranges),
+        *ranges("Run more than once", items.duplicated_ranges),
     ]
-    if use := result.occupancy:
-        facts.append(
-            f"Occupancy: lane use {percent(use.lane_use)}, thread use {percent(use.thread_use)}. "
-            f"The GPU holds {counted(use.resident_groups, 'group')} at once, limited by "
-            f"{' and '.join(_LIMITS[name] for name in use.limited_by)}, and takes "
-            f"{counted(use.waves, 'wave')}."
+    if occupancy := result.occupancy:
+        summary.append(
+            f"Occupancy: lane use {percent(occupancy.lane_use)}, "
+            f"thread use {percent(occupancy.thread_use)}. "
+            f"The GPU runs {counted(occupancy.resident_groups, 'work-group')} at once, limited by "
+            f"{' and '.join(_OCCUPANCY_LIMITS[name] for name in occupancy.limited_by)}. "
+            f"The launch takes {counted(occupancy.waves, 'wave')}."
         )
-    if result.verdict != "runs":  # Otherwise they are the reason.
-        facts += [f"Hazard {hazard.code}: {hazard.reason}" for hazard in result.hazards]
-    return facts + [f"Caution: {caution.reason}" for caution in result.cautions]
+    if result.verdict != "runs":  # If the launch runs, `result.reason` already has the hazards.
+        summary += [f"Hazard {hazard.code}: {hazard.reason}" for hazard in result.hazards]
+    return summary + [f"Caution: {caution.reason}" for caution in result.cautions]
 
 
 def is_misplaced(result: Simulation, number: int) -> bool:
-    """Whether that walker runs other groups than it was meant to."""
+    """Returns whether the walker at this index starts at the wrong work-group."""
     first = next(result.executions[number].walk.group_ids(), None)
     return first is not None and first != result.outcome.parts[number].first_group
 
 
-def _lanes(result: Dispatch, number: int) -> Outline:
+def _lane_diagram(result: Dispatch, number: int) -> Outline:
+    """Returns a text diagram of the lanes in the first work-group of the walker at this index."""
     rank, execution = len(result.launch.global_size), result.executions[number]
 
-    def point(ids: tuple[int, ...]) -> str:
+    def format_id(ids: tuple[int, ...]) -> str:
         return f"({','.join(map(str, ids[:rank]))})"
 
     group = next(execution.groups())
-    drawing = Code(_folded(execution, rank, is_lost=False))
+    drawing = Code(_thread_lines(execution, rank, is_lost=False))
     if not is_misplaced(result, number):
-        return Outline(f"Walker {number + 1}, group {point(group.id)}", [drawing])
-    meant = point(result.outcome.parts[number].first_group)
+        return Outline(f"Walker {number + 1}, work-group {format_id(group.id)}", [drawing])
+    intended = format_id(result.outcome.parts[number].first_group)
     return Outline(
-        f"Walker {number + 1} is meant for group {meant}, but starts at group {point(group.id)}",
+        f"Walker {number + 1} should start at work-group {intended}, but starts at "
+        f"work-group {format_id(group.id)}",
         [
-            f"Group {point(group.id)} gets these lanes instead:",
+            f"Work-group {format_id(group.id)} runs these lanes instead:",
             drawing,
-            f"Group {meant} never runs:",
-            Code(_folded(execution, rank, is_lost=True)),
+            f"Work-group {intended} never runs:",
+            Code(_thread_lines(execution, rank, is_lost=True)),
         ],
     )
 
 
-def _folded(execution: Execution, rank: int, is_lost: bool) -> list[str]:
-    """A line for each run of threads whose lanes look the same."""
+def _thread_lines(execution: Execution, rank: int, is_lost: bool) -> list[str]:
+    """Returns one diagram line for each run of consecutive threads with the same lane states."""
 
-    def look(thread: Thread) -> tuple[str, bool]:
+    def appearance(thread: Thread) -> tuple[str, bool]:
         marks = "".join(_LANE_MARKS[lane.state] for lane in thread.lanes)
         return marks.replace("#", "x") if is_lost else marks, thread.mask is None
 
     lines = []
-    for (marks, never_starts), same in groupby(next(execution.groups()).threads(), look):
-        threads = list(same)
+    for (marks, never_starts), run in groupby(next(execution.groups()).threads(), appearance):
+        threads = list(run)
         ids = [
             ",".join(map(str, lane.local_id[:rank]))
             for t in threads
@@ -170,6 +179,6 @@ def _folded(execution: Execution, rank: int, is_lost: bool) -> list[str]:
             if threads[1:]
             else f"thread {threads[0].number}"
         )
-        held = f"local ids ({ids[0]}) to ({ids[-1]})" if ids else "no payload"
-        lines.append(f"{numbers:<16} {marks}  {held}{', never started' if never_starts else ''}")
+        payload = f"local ids ({ids[0]}) to ({ids[-1]})" if ids else "no payload"
+        lines.append(f"{numbers:<16} {marks}  {payload}{', never started' if never_starts else ''}")
     return lines

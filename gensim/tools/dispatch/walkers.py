@@ -1,4 +1,4 @@
-"""Shows decoded walkers, for `dispatch` and `decode`."""
+"""Formats decoded GPGPU_WALKER commands for the reports of `dispatch` and `decode`."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,7 +10,10 @@ from gensim.output.wording import INFERRED, counted
 
 
 def field_table(walks: Sequence[Walk], only_set: bool = False) -> Table:
-    """Tabulates the fields, with a column for each walker. They must share a layout."""
+    """Returns a table of walker fields, with one column for each walker.
+
+    The walkers must have the same layout. `only_set` omits most fields that are 0 in every walker.
+    """
     rows: list[list[object]] = []
     for field, *values in zip(
         walks[0].layout.fields, *(walk.walker for walk in walks), strict=True
@@ -26,17 +29,17 @@ def field_table(walks: Sequence[Walk], only_set: bool = False) -> Table:
     return Table(["field", "dword", "bits", *names], rows)
 
 
-def reserved_lines(walk: Walk) -> list[str]:
-    """Gives a sentence for each dword that has reserved bits set."""
+def reserved_bit_notes(walk: Walk) -> list[str]:
+    """Returns a sentence for each dword of the walker that has reserved bits set."""
     return [
-        f"Dword {dword} has reserved bits set, 0x{bits:08x}; they are taken as ignored "
+        f"Dword {dword} has reserved bits set (0x{bits:08x}). The GPU is assumed to ignore them "
         f"({INFERRED})."
         for dword, bits in walk.layout.reserved_bits(walk.words).items()
     ]
 
 
-def group_ranges(walk: Walk) -> str:
-    """Writes the ids of a walker's groups as ranges."""
+def format_group_ids(walk: Walk) -> str:
+    """Formats the ids of a walker's work-groups as ranges, such as "x 0..3, y 0, z 0"."""
 
     def text(span: range) -> str:
         return str(span.start) if length(span) == 1 else f"{span.start}..{span[-1]}"
@@ -48,12 +51,12 @@ def group_ranges(walk: Walk) -> str:
     return "; then ".join(boxes) or "none"
 
 
-def mask_runs(walk: Walk) -> str:
-    """Writes the masks of a group's threads, as in "3 x 0xffff, 1 x 0x000f"."""
+def format_masks(walk: Walk) -> str:
+    """Formats the lane masks of a work-group's threads, such as "3 x 0xffff, 1 x 0x000f"."""
     runs = [
-        f"{len(list(same))} x 0x{mask:0{walk.walker.simd // 4}x}"
-        for mask, same in groupby(walk.masks)
+        f"{len(list(repeats))} x 0x{mask:0{walk.walker.simd // 4}x}"
+        for mask, repeats in groupby(walk.masks)
     ]
     return ", ".join(runs[:8]) + (
-        f", and {counted(len(runs) - 8, 'more run')}" if len(runs) > 8 else ""
+        f", and {counted(len(runs) - 8, 'more run')} of equal masks" if len(runs) > 8 else ""
     )

@@ -1,1 +1,1 @@
-"""Shows what Beignet's compiler makes of each kernel in a source."""
+"""The `kernels` tool, which reports each kernel's properties as Beignet's compiler builds it."""

@@ -1,4 +1,4 @@
-"""The answer of `gensim kernels`."""
+"""Builds the report of `gensim kernels`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,61 +18,67 @@ _MAX_WARNINGS = 10
 
 
 def kernels_report(surveys: dict[str, Survey]) -> Report:
-    """Reports on the surveys, which are given by the name of their file."""
+    """Returns the report for the compiled source files. `surveys` is keyed by file name."""
     widths = {
         (file, built.name, built.kernel.simd)
         for file, survey in surveys.items()
         for built in survey.kernels
     }
-    kernels, narrow = len({entry[:2] for entry in widths}), sum(simd == 8 for *_, simd in widths)
+    kernel_count, simd8_count = (
+        len({entry[:2] for entry in widths}),
+        sum(simd == 8 for *_, simd in widths),
+    )
     targets = next(iter(surveys.values())).targets
-    is_any_wrong = any(each.kernel for survey in surveys.values() for each in survey.failures)
+    is_any_miscompiled = any(
+        failure.kernel for survey in surveys.values() for failure in survey.failures
+    )
     summary = (
-        f"{counted(kernels, 'kernel')}, {narrow:,} at SIMD8"
-        if kernels
-        else "No sound kernel was built"
-        if is_any_wrong
+        f"{counted(kernel_count, 'kernel')}, {simd8_count:,} at SIMD8"
+        if kernel_count
+        else "No kernel was built correctly"
+        if is_any_miscompiled
         else "No kernel was built"
     )
-    if narrow and len(targets) > 1:
-        summary += " on some GPU"
+    if simd8_count and len(targets) > 1:
+        summary += " on at least one GPU"
     blocks: list[Block] = [f"{summary}. {scope(targets)}."]
     for file, survey in surveys.items():
         if len(surveys) > 1:
             blocks.append(f"In {file}:")
-        blocks += _failures(survey)
+        blocks += _failure_blocks(survey)
         if survey.kernels:
             blocks.append(_table(survey))
-        blocks += survey.doubts
+        blocks += survey.compiler_caveats
         if survey.warnings:
-            heading = f"The compiler gives {counted(len(survey.warnings), 'warning')}:"
+            heading = f"The compiler reported {counted(len(survey.warnings), 'warning')}:"
             blocks.append(Outline(heading, [Code(survey.warnings[:_MAX_WARNINGS])]))
     data = [
         {"file": file} | entry for file, survey in surveys.items() for entry in survey.to_list()
     ]
     has_finding = any(survey.has_finding for survey in surveys.values())
-    doubts = [doubt for survey in surveys.values() for doubt in survey.doubts]
-    status = 1 if has_finding else 0 if kernels and not doubts else 2
+    caveats = [caveat for survey in surveys.values() for caveat in survey.compiler_caveats]
+    status = 1 if has_finding else 0 if kernel_count and not caveats else 2
     columns = csv_columns(_COLUMNS, data[0] if data else None)
-    return Report(data, blocks, columns, status=status, asides=doubts)
+    return Report(data, blocks, columns, status=status, asides=caveats)
 
 
-def _failures(survey: Survey) -> Iterator[Block]:
-    """Tells where the source does not build, and which of its kernels can never run."""
+def _failure_blocks(survey: Survey) -> Iterator[Block]:
+    """Yields a report block for each build failure and for each kernel that can never run."""
     for kernel, errors, location in survey.failures:
         error = next(iter(errors.values()))
         heading = f"{error.verdict} on {on_targets(list(errors), survey.targets)}: {error.reason}"
         excerpt = location.excerpt_for(error) if location else error.excerpt
         yield Outline(f"{kernel} is {heading}" if kernel else heading, log_blocks(excerpt))
-    hopeless = defaultdict(list)
+    unrunnable = defaultdict(list)
     for built in survey.kernels:
         if reason := built.never_runs:
-            hopeless[built.name, reason].append(built.target)
-    for (name, reason), targets in hopeless.items():
+            unrunnable[built.name, reason].append(built.target)
+    for (name, reason), targets in unrunnable.items():
         yield f"On {on_targets(targets, survey.targets)}, {name} can never run: {reason}"
 
 
-def _slm(built: BuiltKernel) -> str:
+def _slm_cell(built: BuiltKernel) -> str:
+    """Formats a kernel's use of shared local memory for the table's SLM column."""
     parts = [f"{built.kernel.slm_bytes:,} B"] if built.kernel.slm_bytes else []
     if built.local_arguments:
         parts.append(counted(built.local_arguments, "argument"))
@@ -82,16 +88,19 @@ def _slm(built: BuiltKernel) -> str:
 
 
 def _table(survey: Survey) -> Table:
-    alike: dict[tuple[object, ...], list[Target]] = defaultdict(list)
+    targets_by_row: dict[tuple[object, ...], list[Target]] = defaultdict(list)
     for built in survey.kernels:
         required = show(built.kernel.required_local) if built.kernel.required_local else None
-        alike[built.name, built.kernel.simd, _slm(built), required, built.max_wg_size].append(
-            built.target
-        )
-    headers = ["kernel", "SIMD", "SLM", "required\nsize", "max\ngroup"]
+        targets_by_row[
+            built.name, built.kernel.simd, _slm_cell(built), required, built.max_wg_size
+        ].append(built.target)
+    headers = ["kernel", "SIMD", "SLM", "required\nsize", "max work-\ngroup size"]
     if len(survey.targets) == 1:
-        return Table(headers, list(alike))
+        return Table(headers, list(targets_by_row))
     return Table(
-        [*headers, "on"],
-        [[*facts, on_targets(targets, survey.targets)] for facts, targets in alike.items()],
+        [*headers, "GPUs"],
+        [
+            [*cells, on_targets(targets, survey.targets)]
+            for cells, targets in targets_by_row.items()
+        ],
     )

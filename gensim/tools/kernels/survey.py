@@ -1,4 +1,4 @@
-"""What each kernel of a source is on each target, and how large its groups may be there."""
+"""Compiles a source for each target, and collects each kernel's properties and size limit."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class BuiltKernel(NamedTuple):
     target: Target
     kernel: Kernel
     local_arguments: int
-    """How many `__local` arguments are not counted in its SLM."""
+    """The number of `__local` arguments whose sizes are not included in `kernel.slm_bytes`."""
 
     @property
     def max_wg_size(self) -> int:
@@ -37,7 +37,7 @@ class BuiltKernel(NamedTuple):
 
     @property
     def never_runs(self) -> str:
-        """Why no launch of it can succeed; empty if one can."""
+        """The reason why every launch of this kernel fails; empty if a launch can succeed."""
         smallest = self.kernel.required_local or (1,)
         run = simulate(
             self.target, self.kernel, Launch(smallest, smallest if prod(smallest) > 1 else None)
@@ -45,9 +45,9 @@ class BuiltKernel(NamedTuple):
         return "" if run.verdict == "runs" else what_happens(run)
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives its entry in the JSON of `kernels`."""
-        about = {"kernel": self.name, **self.target.to_dict(), **self.kernel.to_dict()}
-        return about | {
+        """Returns this kernel's entry in the JSON output of `gensim kernels`."""
+        identity = {"kernel": self.name, **self.target.to_dict(), **self.kernel.to_dict()}
+        return identity | {
             "local_arguments": self.local_arguments,
             "max_wg_size": self.max_wg_size,
             "never_runs": self.never_runs or None,
@@ -55,15 +55,16 @@ class BuiltKernel(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """A source that does not build on some targets, or a kernel of it that is built wrongly."""
+    """A source that fails to build on some targets, or one kernel that is miscompiled there."""
 
     kernel: str | None
+    """The name of the miscompiled kernel, or None if the whole source fails to build."""
     errors: dict[Target, BuildError]
-    """They have one verdict and one reason."""
+    """The error on each affected target. All the errors have the same verdict and reason."""
     location: Location | None = None
 
     def to_list(self) -> list[dict[str, Any]]:
-        """Gives its entry in the JSON for each target."""
+        """Returns one JSON entry for each target on which this failure occurs."""
         lines = [
             {"file": line.file, "line": line.number, "text": line.text.strip()}
             for line in (self.location.lines if self.location else ())
@@ -75,36 +76,38 @@ class Failure(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """What the compiler made of one source on all the targets."""
+    """The results of compiling one source for all the targets."""
 
     kernels: list[BuiltKernel]
     failures: list[Failure]
     targets: Sequence[Target]
     warnings: list[str]
-    doubts: list[str]
-    """Why a build by Debian's compiler does not vouch for some target."""
+    compiler_caveats: list[str]
+    """Notes on why a build with Debian's compiler may not represent the selected driver."""
 
     @property
     def has_finding(self) -> bool:
-        """Whether a build fails or is wrong, or a kernel can never run."""
+        """Whether a build fails, a kernel is miscompiled, or a kernel can never run."""
         return bool(self.failures) or any(built.never_runs for built in self.kernels)
 
     def to_list(self) -> list[dict[str, Any]]:
-        """Gives the JSON: an entry for each kernel on each target, and for each failed build."""
+        """Returns one JSON entry for each kernel on each target, and for each failed build."""
         return [
             *(built.to_dict() | {"warnings": self.warnings} for built in self.kernels),
             *(entry for failure in self.failures for entry in failure.to_list()),
         ]
 
 
-def _alike(kernel: str | None, errors: dict[Target, BuildError]) -> list[Failure]:
+def _group_errors(kernel: str | None, errors: dict[Target, BuildError]) -> list[Failure]:
+    """Merges the targets that have the same build error into one `Failure`."""
     groups: dict[object, dict[Target, BuildError]] = defaultdict(dict)
     for target, error in errors.items():
         groups[error.verdict, error.reason, symptoms_in(error.log)][target] = error
     return [Failure(kernel, group) for group in groups.values()]
 
 
-def _located(failure: Failure, source: Source | None) -> Failure:
+def _with_location(failure: Failure, source: Source | None) -> Failure:
+    """Returns the failure with the source lines that crash the compiler, if they can be found."""
     target, error = next(iter(failure.errors.items()))
     location = locate(source, target, error) if source and error.signal is not None else None
     return failure._replace(location=location)
@@ -120,28 +123,52 @@ def survey_kernels(
     name: str | None = None,
     local_args: Sequence[int] | None = None,
 ) -> Survey:
-    """Every kernel of the source, or the one of that `name`. `kernel` overrules the compiler."""
+    """Compiles the source and returns the properties of every kernel, or only of `name`.
+
+    Properties that are set in `kernel` override the values from the compiler.
+    """
     targets = tuple(select_targets(devices, driver, real_parts=True))
-    facts = KernelProperties.of(targets, kernel, source, options, local_args)
+    properties = KernelProperties.of(targets, kernel, source, options, local_args)
     built = {
-        target: kernels for target, kernels in facts.builds.items() if isinstance(kernels, dict)
+        target: kernels
+        for target, kernels in properties.builds.items()
+        if isinstance(kernels, dict)
     }
-    unbuilt = {
-        target: error for target, error in facts.builds.items() if isinstance(error, BuildError)
+    build_errors = {
+        target: error
+        for target, error in properties.builds.items()
+        if isinstance(error, BuildError)
     }
-    found, failures = [], [_located(each, facts.source) for each in _alike(None, unbuilt)]
-    for each in [facts.name_in_source(name)] if name else facts.kernel_names:
-        settled = facts.settle(LaunchRecord(each, Launch(1)), targets)
-        found += [
+    built_kernels, failures = (
+        [],
+        [
+            _with_location(failure, properties.source)
+            for failure in _group_errors(None, build_errors)
+        ],
+    )
+    for kernel_name in [properties.name_in_source(name)] if name else properties.kernel_names:
+        resolved = properties.settle(LaunchRecord(kernel_name, Launch(1)), targets)
+        built_kernels += [
             BuiltKernel(
-                each, target, kernel, 0 if local_args else len(built[target][each].local_args)
+                kernel_name,
+                target,
+                kernel,
+                0 if local_args else len(built[target][kernel_name].local_args),
             )
-            for target, kernel in settled.cases.cases
+            for target, kernel in resolved.cases.cases
         ]
-        failures += _alike(
-            each, {t: error for t, error in settled.unbuilt.items() if error.is_wrong}
+        failures += _group_errors(
+            kernel_name, {t: error for t, error in resolved.build_errors.items() if error.is_wrong}
         )
-    doubts = (doubt_about(each.target, built[each.target][each.name].code) for each in found)
-    # The front end warns, and it is the same for every GPU.
-    warnings = warnings_of(facts.source, next(iter(built))) if built and facts.source else []
-    return Survey(found, failures, targets, warnings, list(dict.fromkeys(filter(None, doubts))))
+    compiler_caveats = (doubt_about(k.target, built[k.target][k.name].code) for k in built_kernels)
+    # Warnings come from the compiler's front end, which is the same for every GPU.
+    warnings = (
+        warnings_of(properties.source, next(iter(built))) if built and properties.source else []
+    )
+    return Survey(
+        built_kernels,
+        failures,
+        targets,
+        warnings,
+        list(dict.fromkeys(filter(None, compiler_caveats))),
+    )

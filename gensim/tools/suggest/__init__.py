@@ -1,1 +1,1 @@
-"""Chooses a local size for a global size."""
+"""The `suggest` tool, which recommends local sizes for a given global size."""

@@ -1,4 +1,4 @@
-"""Ranks local sizes by how much of the worst chosen target they keep busy."""
+"""Ranks local sizes by their occupancy on the GPU where each size does worst."""
 
 import heapq
 from collections import defaultdict
@@ -27,11 +27,11 @@ from gensim.simulation import Case, CaseSet, Simulation
 from gensim.tools.check.kernel_properties import KernelProperties, SourceLike
 
 TIE = Fraction(2, 100)
-"""Scores this close to the best of their tier say nothing of which is faster."""
+"""The margin within which scores tie. So small a difference does not predict which is faster."""
 
 
 class Use(NamedTuple):
-    """How much of a GPU a launch keeps busy. Padding counts as lanes that are not used."""
+    """The occupancy of a launch in one case. Padding work-items count as idle lanes."""
 
     lane_use: Fraction
     thread_use: Fraction
@@ -39,23 +39,23 @@ class Use(NamedTuple):
 
     @property
     def rank(self) -> tuple[Fraction, Fraction]:
-        """A key that sorts the least busy first: the score, and then the lane use."""
+        """A sort key that puts the lowest occupancy first: the score, then the lane use."""
         return self.lane_use * self.thread_use, self.lane_use
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives its two shares as JSON has them."""
+        """Returns the lane use and thread use as a dictionary for JSON."""
         return {"lane_use": float(self.lane_use), "thread_use": float(self.thread_use)}
 
 
 class Candidate(NamedTuple):
-    """A local size with its global size, and how busy it keeps the GPU that it suits least."""
+    """A local size with its (possibly padded) global size and its worst occupancy on any GPU."""
 
     global_size: Size
     local_size: Size
     worst: Use
     worst_by_simd: dict[int, Use]
     tier: int = 0
-    """1 for all that tie for the best score, 2 for the next, and so on."""
+    """The rank: 1 for all sizes tied for the best score, 2 for the next, and 0 if unranked."""
 
     def __repr__(self) -> str:
         return f"<local {show(self.local_size)}, global {show(self.global_size)}>"
@@ -68,16 +68,16 @@ class Candidate(NamedTuple):
 
     @property
     def score(self) -> Fraction:
-        """Lane use times thread use, where that is lowest."""
+        """Lane use times thread use, on the GPU and at the SIMD width where that is lowest."""
         return self.worst.rank[0]
 
     @property
     def group_size(self) -> int:
-        """The work-items of one group."""
+        """The number of work-items in one work-group."""
         return prod(self.local_size)
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives it as JSON has it."""
+        """Returns this candidate as a dictionary for JSON."""
         target, kernel = self.worst.case
         return {
             "global": list(self.global_size),
@@ -91,17 +91,29 @@ class Candidate(NamedTuple):
 
 @frozen(repr=False)
 class Suggestions:
-    """The best local sizes for one global size, beside the one that the driver would pick."""
+    """The result of `suggest`: the best local sizes, and the size that Beignet would choose.
+
+    Each size is a `Candidate`, which has a `local_size`, a `global_size` and a `score`.
+
+    Attributes:
+        global_size: The requested global size, before any padding.
+        driver_choice: The local size that Beignet chooses if the application passes none.
+        driver_choice_run: The worst result, on any GPU, of launching with no local size.
+        candidates: The recommended local sizes, best first; empty if no size runs without a
+            hazard on every GPU.
+        best_by_group_size: The least padded shape for each number of work-items per work-group.
+        cases: Every combination of target (GPU and driver) and kernel that was checked.
+        tied_for_best: The number of sizes that tie for the best score, including any that are
+            not in `candidates`.
+    """
 
     global_size: Size
     driver_choice: Candidate
     driver_choice_run: Simulation
-    """The launch with no local size, where it fares worst."""
     candidates: list[Candidate]
     best_by_group_size: dict[int, Candidate]
     cases: list[Case]
     tied_for_best: int
-    """How many sizes are in the first tier, listed or not."""
 
     def __repr__(self) -> str:
         return f"<{len(self.candidates)} local sizes for global {show(self.global_size)}>"
@@ -110,11 +122,18 @@ class Suggestions:
         return "\n".join(map(str, self.candidates)) or "No local size runs on every GPU."
 
     def taste(self, candidate: Candidate) -> Preferences:
-        """Rates a candidate by the preferences that break ties."""
-        return _taste(candidate, self.cases)
+        """Rates a candidate by the preferences that break ties between similar scores.
+
+        Args:
+            candidate: The local size to rate, such as an item of `candidates`.
+
+        Returns:
+            A named tuple of ratings. The candidate with the greater tuple is preferred.
+        """
+        return _preferences(candidate, self.cases)
 
     def to_dict(self) -> dict[str, Any]:
-        """Gives the JSON of `gensim suggest`."""
+        """Returns the JSON output of `gensim suggest` as a dictionary."""
         return {
             "drivers": list(dict.fromkeys(case.target.driver for case in self.cases)),
             "devices": list(dict.fromkeys(str(case.target.device) for case in self.cases)),
@@ -139,11 +158,42 @@ def suggest(
     name: str | None = None,
     local_args: Sequence[int] | None = None,
 ) -> Suggestions:
-    """The best `count` local sizes that run with no hazard everywhere, beside the driver's own
-    choice.
+    """Recommends local sizes that run without a hazard on every selected GPU.
 
-    Unless `kernel` or `source` says, they run with and without SLM, and the figures are for a
-    kernel without.
+    Sizes are ranked by lane use times thread use, on the GPU where that score is lowest. The score
+    ignores memory access, so time the first few sizes. If it is unknown whether the kernel uses
+    shared local memory (SLM), each size must run both with and without SLM, and is scored without.
+
+    Args:
+        global_size: The global size, as an integer or a sequence of one to three integers.
+        devices: One or more GPUs or families, such as "HD 4600", "hsw" or "all".
+        kernel: The known kernel properties. Pass a `KernelSpec` unless you know the SIMD width,
+            because `Kernel` defaults to SIMD16.
+        driver: One or more revisions of Beignet, or forks from `load_tables`. The default is the
+            last release, "1.3.2".
+        offset: The global offset, or None for no offset.
+        pad: Whether to include local sizes for which the global size must be rounded up. The
+            kernel then needs a bounds check.
+        count: The maximum number of sizes to return.
+        source: OpenCL C text, or the `Path` of a file. Beignet's compiler builds it to determine
+            the kernel properties.
+        options: The build options for `source`, such as "-DTILE=16".
+        name: The kernel to use, if `source` defines more than one.
+        local_args: The size in bytes of each `__local` argument.
+
+    Returns:
+        A `Suggestions` with the best sizes and the size that Beignet would choose.
+
+    Raises:
+        InputError: If an argument is invalid, a GPU or driver is unknown, or the kernel cannot be
+            identified in `source`.
+        BuildError: If the kernel does not build correctly for a selected GPU.
+        GensimError: If `source` is given and Beignet's compiler is not available.
+
+    Examples:
+        >>> best = suggest((1366, 768), "HD 4600", pad=True).candidates[0]
+        >>> best.local_size, best.global_size
+        ((16, 16), (1376, 768))
     """
     count = whole_number("count", count, 1, 100_000)
     launch = Launch(as_size("global size", global_size, MAX_GLOBAL, least=1), None, offset)
@@ -151,14 +201,19 @@ def suggest(
     targets = select_targets(devices, driver, real_parts=True)
     cases = KernelProperties.of(targets, kernel, source, options, local_args).cases_for(name)
     case_set = CaseSet(cases)
-    # Where it is not known whether the kernel has SLM, each target's figures are those without.
-    plain = {case.target for case in cases if not case.kernel.uses_slm}
+    # If it is unknown whether the kernel uses SLM, score only the variant without SLM.
+    targets_without_slm = {case.target for case in cases if not case.kernel.uses_slm}
     scorer = _Scorer(
-        extent, [case for case in cases if not (case.kernel.uses_slm and case.target in plain)]
+        extent,
+        [
+            case
+            for case in cases
+            if not (case.kernel.uses_slm and case.target in targets_without_slm)
+        ],
     )
 
-    # Among shapes of one group size, less padding is never worse, so each size's shapes are ranked
-    # cheaply.
+    # For a given work-group size, less padding never scores worse, so the shapes of each size can
+    # be sorted by padding without scoring them.
     by_items = defaultdict(list)
     for shape in _shapes_to_try(
         launch, largest_clean_group(cases), cases[0].kernel.required_local, pad
@@ -176,15 +231,15 @@ def suggest(
     candidates: list[Candidate] = []
     tied_for_best = 0
     for tied in _tiers(by_score):
-        tied.sort(key=lambda candidate: _taste(candidate, cases), reverse=True)
-        clean = (
+        tied.sort(key=lambda candidate: _preferences(candidate, cases), reverse=True)
+        valid = (
             c
             for c in tied
             if case_set.runs_cleanly(Launch(c.global_size, c.local_size, launch.offset))
         )
         tier = candidates[-1].tier + 1 if candidates else 1
         candidates += [
-            candidate._replace(tier=tier) for candidate in islice(clean, count - len(candidates))
+            candidate._replace(tier=tier) for candidate in islice(valid, count - len(candidates))
         ]
         tied_for_best = len(tied) if tier == 1 and candidates else tied_for_best
         if len(candidates) == count:
@@ -203,11 +258,12 @@ def suggest(
     )
 
 
-def _taste(candidate: Candidate, cases: list[Case]) -> Preferences:
+def _preferences(candidate: Candidate, cases: list[Case]) -> Preferences:
     return preferences_of(candidate.local_size, cases[0].kernel.slm_bytes)
 
 
 def _tiers(by_score: Iterator[Candidate]) -> Iterator[list[Candidate]]:
+    """Splits candidates, sorted by descending score, into tiers of tied scores."""
     tied: list[Candidate] = []
     for candidate in by_score:
         if tied and candidate.score < tied[0].score - TIE:
@@ -218,53 +274,61 @@ def _tiers(by_score: Iterator[Candidate]) -> Iterator[list[Candidate]]:
 
 
 def _shapes_to_try(
-    launch: Launch, most_items: int, required: Size | None, pad: bool
+    launch: Launch, max_items: int, required: Size | None, pad: bool
 ) -> Iterator[Size]:
     extent = launch.global_size
-    room = [2**32 - start for start in launch.origin[: len(extent)]]
-    any_extent = [range(1, most_items + 1)] * len(extent)
-    for shape in shapes(any_extent, most_items) if pad else dividing_shapes(extent, most_items):
-        overflows = any(n >= most for n, most in zip(rounded_up(extent, shape), room, strict=True))
+    global_limits = [2**32 - start for start in launch.origin[: len(extent)]]
+    any_extent = [range(1, max_items + 1)] * len(extent)
+    for shape in shapes(any_extent, max_items) if pad else dividing_shapes(extent, max_items):
+        overflows = any(
+            n >= limit for n, limit in zip(rounded_up(extent, shape), global_limits, strict=True)
+        )
         if required in (None, triple(shape)) and not overflows:
             yield shape
 
 
 class _Scorer:
-    """Works out the lane and thread use of a uniform launch, on one case of each kind."""
+    """Computes lane use and thread use for launches that have no remainder work-groups.
+
+    Cases with the same SIMD width, topology, barrier use and SLM size have equal occupancy, so only
+    one of them is scored.
+    """
 
     def __init__(self, extent: Size, cases: list[Case]) -> None:
         self.extent = extent
-        self.kinds: dict[int, dict[tuple[Topology, bool, int], Case]] = defaultdict(dict)
+        self.distinct_cases: dict[int, dict[tuple[Topology, bool, int], Case]] = defaultdict(dict)
         for case in cases:
             target, kernel = case
-            # A kernel that asks for more than there is never runs, but the driver's choice is still
-            # rated.
+            # A kernel that needs more SLM than the GPU has never runs. Clamp its SLM size so that
+            # the driver's choice can still be scored.
             fitting = evolve(kernel, slm_bytes=min(kernel.slm_bytes, target.row.local_mem_bytes))
             state = intel_gpgpu_states_setup(target, fitting, thread_n=1)
             slm_bytes = slm_bytes_of(state.slm_code, target.gpu.generation)
-            self.kinds[kernel.simd].setdefault((target.topology, state.barrier, slm_bytes), case)
-        self.known: dict[tuple[int, int, int], Use] = {}
+            self.distinct_cases[kernel.simd].setdefault(
+                (target.topology, state.barrier, slm_bytes), case
+            )
+        self.cache: dict[tuple[int, int, int], Use] = {}
 
     def candidate(self, shape: Size) -> Candidate:
         padded = rounded_up(self.extent, shape)
         items = prod(shape)
         by_simd = {
             simd: self._worst(simd, prod(padded) // items, thread_n(items, simd))
-            for simd in self.kinds
+            for simd in self.distinct_cases
         }
         return Candidate(padded, shape, min(by_simd.values(), key=lambda use: use.rank), by_simd)
 
     def _worst(self, simd: int, groups: int, threads: int) -> Use:
-        if (key := (simd, groups, threads)) not in self.known:
-            busy = [
+        if (key := (simd, groups, threads)) not in self.cache:
+            occupancies = [
                 (
                     residency(topology, groups, threads, barrier, slm_bytes).threads,
                     topology.threads,
                     case,
                 )
-                for (topology, barrier, slm_bytes), case in self.kinds[simd].items()
+                for (topology, barrier, slm_bytes), case in self.distinct_cases[simd].items()
             ]
-            resident, total, case = min(busy, key=lambda entry: entry[0] / entry[1])
+            resident, total, case = min(occupancies, key=lambda entry: entry[0] / entry[1])
             lane_use = Fraction(prod(self.extent), groups * threads * simd)
-            self.known[key] = Use(lane_use, Fraction(resident, total), case)
-        return self.known[key]
+            self.cache[key] = Use(lane_use, Fraction(resident, total), case)
+        return self.cache[key]

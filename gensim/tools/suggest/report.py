@@ -1,4 +1,4 @@
-"""The answer of `gensim suggest`."""
+"""Builds the report of `gensim suggest`."""
 
 from collections.abc import Sequence
 
@@ -16,118 +16,129 @@ from .ranking import TIE, Candidate, Suggestions
 _COLUMNS = """choice global local lane_use thread_use tier worst_on by_simd verdict"""
 
 
-def title_of(found: Suggestions) -> str:
-    """Names the global size, the drivers and the devices."""
-    return f"Global {show(found.global_size)}, {scope([case.target for case in found.cases])}"
+def report_title(suggestions: Suggestions) -> str:
+    """Returns a title that names the global size, the drivers and the GPUs."""
+    targets = [case.target for case in suggestions.cases]
+    return f"Global {show(suggestions.global_size)}, {scope(targets)}"
 
 
-def suggest_report(found: Suggestions, pad: bool) -> Report:
-    """Reports the best size, and ranks the others. The status is 1 if there is none."""
-    advice, notes = advice_for(found, pad), []
-    blocks: list[Block] = [title_of(found)]
-    if found.candidates:
-        blocks = [advice, title_of(found), *_ranking(found, pad)]
-        if len({case.kernel.uses_slm for case in found.cases}) > 1:
+def suggest_report(suggestions: Suggestions, pad: bool) -> Report:
+    """Returns the report that ranks the local sizes. Its exit status is 1 if no size works."""
+    advice, notes = advice_for(suggestions, pad), []
+    blocks: list[Block] = [report_title(suggestions)]
+    if suggestions.candidates:
+        blocks = [advice, report_title(suggestions), *_ranking(suggestions, pad)]
+        if len({case.kernel.uses_slm for case in suggestions.cases}) > 1:
             notes.append(
-                "These run with or without SLM or a barrier. For the figures with one, add --slm."
+                "These sizes run whether or not the kernel uses SLM or a barrier. The scores "
+                "assume that it uses neither; otherwise add --slm."
             )
     else:
         notes.append(advice)
-    if not (run := found.driver_choice_run).clean:
+    if not (run := suggestions.driver_choice_run).clean:
         notes.append(
-            f"With no local size, {run.target} at {run.kernel}: {run.verdict}. {full_reason(run)}"
+            f"With no local size, the verdict for {run.target} at {run.kernel} is "
+            f"'{run.verdict}'. {full_reason(run)}"
         )
     if (
         not pad
-        and _fills_threads(found)
-        and not found.taste(found.candidates[0]).lanes_side_by_side
+        and _has_good_lane_use(suggestions)
+        and not suggestions.taste(suggestions.candidates[0]).lanes_side_by_side
     ):
         notes.append(
-            "No multiple of 16 that divides the global size in x does as well; --pad may do better."
+            "No local size whose x is a multiple of 16 both divides the global size and scores as "
+            "well. --pad may find a better size."
         )
-    data = found.to_dict()
+    data = suggestions.to_dict()
     records = [
         {"choice": "driver"} | data["driver_choice"],
         *({"choice": "gensim"} | c for c in data["candidates"]),
     ]
-    status = 0 if found.candidates else 1
+    status = 0 if suggestions.candidates else 1
     return Report(data, blocks, csv_columns(_COLUMNS), status=status, notes=notes, records=records)
 
 
-def advice_for(found: Suggestions, pad: bool) -> str:
-    """Says which size to use, and why."""
-    if not found.candidates:
+def advice_for(suggestions: Suggestions, pad: bool) -> str:
+    """Returns a paragraph that recommends a local size and explains the choice."""
+    if not suggestions.candidates:
         return "No local size runs without a hazard on every GPU."
-    if pad or _fills_threads(found):
-        return _why_first(found)
+    if pad or _has_good_lane_use(suggestions):
+        return _explain_best(suggestions)
     return (
-        f"No size that divides this global size fills its threads, so try {labels().to_pad}. "
-        f"Without it: {_why_first(found)}"
+        "Every local size that divides this global size leaves many lanes idle, so try "
+        f"{labels().to_pad}. Without padding: {_explain_best(suggestions)}"
     )
 
 
-def _fills_threads(found: Suggestions) -> bool:
-    return bool(found.candidates) and found.candidates[0].worst.lane_use >= FAIR_LANE_USE
+def _has_good_lane_use(suggestions: Suggestions) -> bool:
+    """Returns whether the best candidate has an acceptably high lane use."""
+    return (
+        bool(suggestions.candidates) and suggestions.candidates[0].worst.lane_use >= FAIR_LANE_USE
+    )
 
 
-def _ranking(found: Suggestions, pad: bool) -> list[Block]:
-    is_padded = any(candidate.global_size != found.global_size for candidate in found.candidates)
+def _ranking(suggestions: Suggestions, pad: bool) -> list[Block]:
+    is_padded = any(
+        candidate.global_size != suggestions.global_size for candidate in suggestions.candidates
+    )
     legend = (
         "The score is lane use x thread use, on the GPU and at the SIMD width where it is lowest."
     )
     if pad:
         legend += " Padding counts as idle lanes."
-    blocks: list[Block] = [_table(found, is_padded), legend]
+    blocks: list[Block] = [_table(suggestions, is_padded), legend]
     if is_padded:
-        padded = [candidate.global_size for candidate in found.candidates]
-        blocks += guard_blocks(found.driver_choice_run.launch, padded)
+        padded = [candidate.global_size for candidate in suggestions.candidates]
+        blocks += guard_blocks(suggestions.driver_choice_run.launch, padded)
     return blocks
 
 
-def _why_first(found: Suggestions) -> str:
-    first = found.candidates[0]
-    use = f"Use local size {show(first.local_size)}"
-    if first.global_size != found.global_size:
-        use += f", with the global size rounded up to {show(first.global_size)}"
-    if found.tied_for_best == 1:
-        return f"{use}. No other size scores within {TIE * 100} points of it."
-    taste, slm_bytes = found.taste(first), found.cases[0].kernel.slm_bytes
+def _explain_best(suggestions: Suggestions) -> str:
+    """Returns the sentences that recommend the best candidate and explain why it ranks first."""
+    first = suggestions.candidates[0]
+    recommendation = f"Use local size {show(first.local_size)}"
+    if first.global_size != suggestions.global_size:
+        recommendation += f", with the global size rounded up to {show(first.global_size)}"
+    if suggestions.tied_for_best == 1:
+        return f"{recommendation}. No other size scores within {TIE * 100} percentage points of it."
+    preferences, slm_bytes = suggestions.taste(first), suggestions.cases[0].kernel.slm_bytes
     usual = f"from {USUAL_GROUPS[0]} to {USUAL_GROUPS[-1]}"
     reasons = {
-        "its x is a multiple of 16 (so a thread's lanes lie side by side)": (
-            taste.lanes_side_by_side
+        "its x is a multiple of 16 (so each thread's work-items are adjacent)": (
+            preferences.lanes_side_by_side
         ),
-        f"{slm_bytes:,} bytes of SLM call for a large group": least_group_for(slm_bytes)
+        f"{slm_bytes:,} bytes of SLM need a large work-group": least_group_for(slm_bytes)
         > least_group_for(0),
-        f"its {first.group_size} work-items are in the usual range {usual}": taste.usual_size,
-        "its sides are powers of two": taste.powers_of_two,
-        "few of its lanes are idle": taste.lane_use > 0.9 and not taste.lanes_side_by_side,
+        f"its {first.group_size} work-items are in the usual range {usual}": preferences.usual_size,
+        "its dimensions are powers of two": preferences.powers_of_two,
+        "few of its lanes are idle": preferences.lane_use > 0.9
+        and not preferences.lanes_side_by_side,
     }
-    because = listed(true_phrases(reasons)) or "it comes nearest to the usual sizes"
+    because = listed(true_phrases(reasons)) or "it is closest to the usual sizes"
     return (
-        f"{use}. It is one of {found.tied_for_best:,} sizes that tie, with scores within "
-        f"{TIE * 100} points of the best. It comes first because {because}."
+        f"{recommendation}. It is one of {suggestions.tied_for_best:,} sizes that score within "
+        f"{TIE * 100} percentage points of the best. It ranks first because {because}."
     )
 
 
-def _table(found: Suggestions, is_padded: bool) -> Table:
-    entries = [found.driver_choice, *found.candidates]
-    tiers = [candidate.tier for candidate in found.candidates]
+def _table(suggestions: Suggestions, is_padded: bool) -> Table:
+    entries = [suggestions.driver_choice, *suggestions.candidates]
+    tiers = [candidate.tier for candidate in suggestions.candidates]
 
     def rank(candidate: Candidate) -> str:
         is_tie = tiers.count(candidate.tier) > 1 or (
-            candidate.tier == 1 and found.tied_for_best > 1
+            candidate.tier == 1 and suggestions.tied_for_best > 1
         )
         if not candidate.tier:
-            return "driver's pick"
+            return "driver's choice"
         return f"{candidate.tier} (tie)" if is_tie else str(candidate.tier)
 
     def lowest_on(candidate: Candidate) -> str:
         target, kernel = candidate.worst.case
         varies = {
-            str(target.device): len({t.device for t, _ in found.cases}) > 1,
-            target.driver: len({t.driver for t, _ in found.cases}) > 1,
-            f"SIMD{kernel.simd}": len({k.simd for _, k in found.cases}) > 1,
+            str(target.device): len({t.device for t, _ in suggestions.cases}) > 1,
+            target.driver: len({t.driver for t, _ in suggestions.cases}) > 1,
+            f"SIMD{kernel.simd}": len({k.simd for _, k in suggestions.cases}) > 1,
         }
         return " ".join(true_phrases(varies))
 
@@ -139,20 +150,23 @@ def _table(found: Suggestions, is_padded: bool) -> Table:
             "lane use": [percent(entry.worst.lane_use) for entry in entries],
             "thread use": [percent(entry.worst.thread_use) for entry in entries],
             "score": [percent(entry.score) for entry in entries],
-            "lowest on": list(map(lowest_on, entries)),
+            "worst case": list(map(lowest_on, entries)),
         }
     )
 
 
-def guard_blocks(data: Launch, padded: Sequence[Size]) -> list[Block]:
-    """Gives the bounds check that keeps the padded global sizes within `data`, if they need one."""
-    tests = [
-        f"get_global_id({n}) >= {extent + data.origin[n]}"
-        for n, extent in enumerate(data.global_size)
+def guard_blocks(unpadded: Launch, padded: Sequence[Size]) -> list[Block]:
+    """Returns report blocks with the bounds check that the padded global sizes need, if any.
+
+    `unpadded` is the launch before its global size was rounded up.
+    """
+    conditions = [
+        f"get_global_id({n}) >= {extent + unpadded.origin[n]}"
+        for n, extent in enumerate(unpadded.global_size)
         if any(size[n] != extent for size in padded)
     ]
-    need = (
-        "A rounded-up size needs this guard in the kernel. With a barrier, guard each access "
-        "instead."
+    explanation = (
+        "A rounded-up global size needs this bounds check in the kernel. If the kernel has a "
+        "barrier, guard each memory access instead of returning early."
     )
-    return [need, Code([f"if ({' || '.join(tests)}) return;"])] if tests else []
+    return [explanation, Code([f"if ({' || '.join(conditions)}) return;"])] if conditions else []

@@ -1,1 +1,1 @@
-"""The tools that describe the driver's tables: table, devices, drivers and diff."""
+"""The tools that describe Beignet's device tables: `table`, `devices`, `drivers` and `diff`."""

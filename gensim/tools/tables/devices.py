@@ -1,4 +1,4 @@
-"""The answer of `gensim devices`."""
+"""Builds the report of `gensim devices`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,16 +18,22 @@ part work_items_in_flight pci_ids products reported_names"""
 
 
 def devices_report(targets: Sequence[Target], in_full: bool) -> Report:
-    """Lists the targets' table entries. `in_full` adds a single GPU's PCI ids and names."""
+    """Returns a report of the targets' entries in Beignet's device table.
+
+    If `in_full` is true and only one GPU is selected, its PCI ids and names are listed too.
+    """
     names = {target: _identities(target) for target in targets}
     blocks: list[Block] = []
     for driver in dict.fromkeys(target.driver for target in targets):
         rows = [_row(target, names[target]) for target in targets if target.driver == driver]
         blocks += [f"The device table of Beignet {driver_runs([driver])}", Table(_HEADERS, rows)]
-    blocks.append("In flight is how many work-items the real GPU holds at once, at SIMD8 / SIMD16.")
+    blocks.append(
+        "'In flight' is the number of work-items that the physical GPU can run at once, at "
+        "SIMD8 / SIMD16."
+    )
     if in_full and len({target.device for target in targets}) == 1:
         blocks += _details(targets[-1], names[targets[-1]])
-    data = [_entry(target, names[target]) for target in targets]
+    data = [_json_entry(target, names[target]) for target in targets]
     return Report(data, blocks, [*targets[0].to_dict(), *csv_columns(_COLUMNS)])
 
 
@@ -37,7 +43,7 @@ _HEADERS = [
     "EUs",
     "threads\nper EU",
     "sub-\nslices",
-    "max\ngroup",
+    "max work-\ngroup size",
     "in flight",
     "products",
 ]
@@ -56,26 +62,33 @@ def _products(identities: list[Identity]) -> list[str]:
 
 
 def _row(target: Target, identities: list[Identity]) -> list[object]:
-    row = target.row
-    numbered = [
+    entry = target.row
+    numbered_products = [
         name.replace(" Graphics", "")
         for name in _products(identities)
         if not name.endswith("Graphics")
     ]
     in_flight = " / ".join(f"{target.topology.threads * simd:,}" for simd in SIMD_WIDTHS)
-    figures = [row.eus, row.threads_per_eu, row.subslices, row.max_work_group_size]
-    return [target.device, f"{target.gpu.generation:g}", *figures, in_flight, ", ".join(numbered)]
+    values = [entry.eus, entry.threads_per_eu, entry.subslices, entry.max_work_group_size]
+    return [
+        target.device,
+        f"{target.gpu.generation:g}",
+        *values,
+        in_flight,
+        ", ".join(numbered_products),
+    ]
 
 
-def _pci(identity: Identity) -> str | None:
+def _format_pci_id(identity: Identity) -> str | None:
     return None if identity.pci_id is None else f"0x{identity.pci_id:04x}"
 
 
 def _details(target: Target, identities: list[Identity]) -> list[Block]:
-    gpu, part, row = target.gpu, target.topology, target.row
+    """Returns a description of one GPU's hardware and limits, and a table of its PCI ids."""
+    gpu, topology, entry = target.gpu, target.topology, target.row
     ids = [
         [
-            _pci(i),
+            _format_pci_id(i),
             i.device.since,
             i.device.eus or gpu.parts[0].eus,
             ", ".join(i.products),
@@ -84,17 +97,17 @@ def _details(target: Target, identities: list[Identity]) -> list[Block]:
         for i in identities
     ]
     return [
-        f"{gpu.codename}, Gen{gpu.generation:g}. The part has {part.eus} EUs of "
-        f"{part.threads_per_eu} threads, {counted(part.subslices, 'subslice')} and "
-        f"{part.barriers_per_subslice} barriers a subslice (source: {gpu.source}). Beignet "
-        f"{target.revision.title} reports work-item sizes up to {row.max_work_item_size}, "
-        f"and allows {row.local_mem_bytes:,} bytes of local memory and {row.scratch_bytes:,} of "
-        "scratch.",
-        Table(["PCI id", "known since", "EUs", "product", "reported name"], ids),
+        f"{gpu.codename}, Gen{gpu.generation:g}. The GPU has {topology.eus} EUs with "
+        f"{topology.threads_per_eu} threads each, {counted(topology.subslices, 'subslice')} and "
+        f"{topology.barriers_per_subslice} barriers per subslice (source: {gpu.source}). Beignet "
+        f"{target.revision.title} reports work-item sizes up to {entry.max_work_item_size}, "
+        f"and allows {entry.local_mem_bytes:,} bytes of local memory and "
+        f"{entry.scratch_bytes:,} bytes of scratch memory.",
+        Table(["PCI id", "supported since", "EUs", "product", "reported name"], ids),
     ]
 
 
-def _entry(target: Target, identities: list[Identity]) -> dict[str, Any]:
+def _json_entry(target: Target, identities: list[Identity]) -> dict[str, Any]:
     return target.to_dict() | {
         "codename": target.gpu.codename,
         "generation": target.gpu.generation,
@@ -103,7 +116,7 @@ def _entry(target: Target, identities: list[Identity]) -> dict[str, Any]:
         "work_items_in_flight": {
             f"simd{simd}": target.topology.threads * simd for simd in SIMD_WIDTHS
         },
-        "pci_ids": list(filter(None, map(_pci, identities))),
+        "pci_ids": list(filter(None, map(_format_pci_id, identities))),
         "products": _products(identities),
         "reported_names": sorted(
             {name for identity in identities for name in identity.reported_names}

@@ -1,4 +1,4 @@
-"""The answer of `gensim diff`."""
+"""Builds the report of `gensim diff`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ _HEADINGS = {
     "behaviour": "Launches",
     "device": "GPUs",
     "row": "table entry",
-    "limit": "kernel maximum",
+    "limit": "max work-group size",
     "pci-id": "PCI ids",
     "call": "Other calls",
     "check": "Refusals and defects",
@@ -29,78 +29,94 @@ _HEADINGS = {
 def diff_report(
     before: Revision, after: Revision, devices: Sequence[Device], differences: list[Difference]
 ) -> Report:
-    """Tells each topic in turn, and then what the cited commits did."""
+    """Returns a report with one section per topic, followed by summaries of the cited commits."""
     by_topic = defaultdict(list)
     for difference in differences:
         by_topic[difference.topic].append(difference)
 
-    def outline(heading: str, own: list[Difference], told: Callable[[Difference], str]) -> Block:
-        return Outline(heading, [f"{told(each)} ({_origin(each)})" for each in own])
+    def outline(
+        heading: str, entries: list[Difference], describe: Callable[[Difference], str]
+    ) -> Block:
+        return Outline(heading, [f"{describe(entry)} ({_origin(entry)})" for entry in entries])
 
-    def table(heading: str, own: list[Difference]) -> Block:
-        return Table([heading, before.name, after.name, "commit", "devices"], _rows(own))
+    def table(heading: str, entries: list[Difference]) -> Block:
+        return Table([heading, before.name, after.name, "commit", "devices"], _rows(entries))
 
     blocks: list[Block] = [
         f"From Beignet {before.title} to {after.title} on {device_list(devices, devices)}"
     ]
-    for topic, own in by_topic.items():
+    for topic, entries in by_topic.items():
         match topic:
             case "behaviour" | "call":
-                blocks.append(outline(_HEADINGS[topic], own, _rule_told))
+                blocks.append(outline(_HEADINGS[topic], entries, _describe_rule))
             case "check":
-                blocks.append(outline(_HEADINGS[topic], own, _check_told))
+                blocks.append(outline(_HEADINGS[topic], entries, _describe_check))
             case "offer" | "pci-id":
-                blocks.append(Outline(_HEADINGS[topic], _names_told(own)))
+                blocks.append(Outline(_HEADINGS[topic], _describe_names(entries)))
             case _:
-                blocks.append(table(_HEADINGS[topic], own))
-    if summaries := _summaries(before, after, differences):
+                blocks.append(table(_HEADINGS[topic], entries))
+    if summaries := _commit_summaries(before, after, differences):
         blocks.append(Outline("Commits", summaries))
     if not differences:
-        blocks.append("Nothing differs.")
-    data = [{"from": before.name, "to": after.name} | each.to_dict() for each in differences]
-    targets = [target_for(d, end) for end in (before, after) for d in devices if end.knows(d)]
+        blocks.append("No differences were found.")
+    data = [{"from": before.name, "to": after.name} | entry.to_dict() for entry in differences]
+    targets = [
+        target_for(d, revision)
+        for revision in (before, after)
+        for d in devices
+        if revision.knows(d)
+    ]
     return Report(data, blocks, csv_columns(_COLUMNS), notes=why_nothing_is_safe(targets))
 
 
 def _where(difference: Difference) -> str:
-    return difference.device or ", ".join(f"Gen{each:g}" for each in difference.generations)
+    return difference.device or ", ".join(
+        f"Gen{generation:g}" for generation in difference.generations
+    )
 
 
 def _origin(difference: Difference) -> str:
+    """Formats the GPUs that a difference applies to and the commits that caused it."""
     where = f"on {_where(difference)}; " if _where(difference) else ""
     return f"{where}commit {', '.join(difference.commits)}"
 
 
-def _rule_told(rule: Difference) -> str:
+def _describe_rule(rule: Difference) -> str:
     return f"{rule.what}: {rule.before} -> {rule.after}"
 
 
-def _check_told(difference: Difference) -> str:
-    check, state = checks()[difference.what], "new" if difference.after else "gone"
-    ending, calls = difference.after or difference.before, check.calls.replace(" ", ", ")
-    return f"{state}: {difference.what}, {ending} from {calls}. {check.cause}"
+def _describe_check(difference: Difference) -> str:
+    check, state = checks()[difference.what], "added" if difference.after else "removed"
+    result, calls = difference.after or difference.before, check.calls.replace(" ", ", ")
+    return f"{state}: {difference.what} ({result} from {calls}). {check.cause}"
 
 
-def _names_told(differences: list[Difference]) -> list[str]:
-    """Gives a line for the names that came or went together."""
+def _describe_names(differences: list[Difference]) -> list[str]:
+    """Returns one line for each set of names that were added or removed together."""
     names = defaultdict(list)
-    for each in differences:
-        names["new" if each.after else "gone", _origin(each)].append(each.what)
-    return [f"{state}: {', '.join(own)} ({origin})" for (state, origin), own in names.items()]
+    for difference in differences:
+        names["added" if difference.after else "removed", _origin(difference)].append(
+            difference.what
+        )
+    return [f"{state}: {', '.join(group)} ({origin})" for (state, origin), group in names.items()]
 
 
 def _rows(differences: list[Difference]) -> list[list[object]]:
-    """Gives a row for the devices that differ in the same way."""
-    places = defaultdict(list)
-    for each in differences:
-        places[each.what, each.before, each.after, ", ".join(each.commits)].append(_where(each))
+    """Returns table rows, merging the GPUs that have the same difference into one row."""
+    gpus_by_change = defaultdict(list)
+    for difference in differences:
+        gpus_by_change[
+            difference.what, difference.before, difference.after, ", ".join(difference.commits)
+        ].append(_where(difference))
     return [
         [*key, ", ".join(names) or "all"]
-        for key, names in sorted(places.items(), key=lambda item: item[0][0])
+        for key, names in sorted(gpus_by_change.items(), key=lambda item: item[0][0])
     ]
 
 
-def _summaries(before: Revision, after: Revision, differences: list[Difference]) -> list[str]:
+def _commit_summaries(
+    before: Revision, after: Revision, differences: list[Difference]
+) -> list[str]:
     cited = {commit for difference in differences for commit in difference.commits}
     return [
         f"{change.commit}: {change.summary}"

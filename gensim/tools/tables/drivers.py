@@ -1,4 +1,4 @@
-"""The answer of `gensim drivers`."""
+"""Builds the report of `gensim drivers`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,35 +11,39 @@ from gensim.output.wording import counted
 _COLUMNS = """driver alias commit date reported_version based_on max_clock_mhz vector_widths
 devices changes added_pci_ids"""
 _LEGEND = (
-    "Commits are those of github.com/intel/beignet. Debian's changes are named by its uploads. "
-    "Changes to launches come first, and are marked *."
+    "Commit hashes refer to github.com/intel/beignet. Debian's changes are identified by package "
+    "version. Changes that affect launches are listed first and marked with *."
 )
 
 
-def drivers_report(chosen: Sequence[Revision]) -> Report:
-    """Lists every change of each revision."""
-    entries = [_entry(revision) for revision in chosen]
+def drivers_report(revisions: Sequence[Revision]) -> Report:
+    """Returns a report that lists the changes in each of the given revisions."""
+    entries = [_json_entry(revision) for revision in revisions]
     rows: list[list[object]] = []
-    for revision, entry in zip(chosen, entries, strict=True):
-        about: list[object] = [revision.label, entry["date"], entry["reported_version"]]
-        for commit, summary in _lines(entry):
-            rows.append([*about, commit, summary])
-            about = [""] * len(about)
-    table = Table(["driver", "date", "reports", "commit", "what changed"], rows)
+    for revision, entry in zip(revisions, entries, strict=True):
+        revision_cells: list[object] = [revision.label, entry["date"], entry["reported_version"]]
+        for commit, summary in _change_rows(entry):
+            rows.append([*revision_cells, commit, summary])
+            revision_cells = [""] * len(revision_cells)
+    table = Table(["driver", "date", "reported\nversion", "commit", "what changed"], rows)
     return Report(entries, [_LEGEND, table], csv_columns(_COLUMNS))
 
 
-def _lines(entry: dict[str, Any]) -> list[tuple[str, str]]:
+def _change_rows(entry: dict[str, Any]) -> list[tuple[str, str]]:
+    """Returns a (commit, summary) pair for each table row of one revision."""
     lines = [
-        (each["commit"], f"* {each['summary']}" if each["affects_launches"] else each["summary"])
-        for each in entry["changes"]
+        (
+            change["commit"],
+            f"* {change['summary']}" if change["affects_launches"] else change["summary"],
+        )
+        for change in entry["changes"]
     ]
     if entry["added_pci_ids"]:
         lines.append(("", f"Adds {counted(len(entry['added_pci_ids']), 'PCI id')}"))
-    return lines or [(entry["commit"] or "", "Nothing that gensim models")]
+    return lines or [(entry["commit"] or "", "No change that gensim models")]
 
 
-def _entry(revision: Revision) -> dict[str, Any]:
+def _json_entry(revision: Revision) -> dict[str, Any]:
     inherited = known_pci_ids(revision.parent) if revision.parent else {}
     return {
         "driver": revision.name,
@@ -57,7 +61,7 @@ def _entry(revision: Revision) -> dict[str, Any]:
                 "summary": change.summary,
                 "affects_launches": change.affects_launches,
             }
-            for change in sorted(revision.changes, key=lambda each: not each.affects_launches)
+            for change in sorted(revision.changes, key=lambda change: not change.affects_launches)
         ],
-        "added_pci_ids": [each for each in known_pci_ids(revision) if each not in inherited],
+        "added_pci_ids": [pci_id for pci_id in known_pci_ids(revision) if pci_id not in inherited],
     }

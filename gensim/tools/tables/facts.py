@@ -1,4 +1,4 @@
-"""Lists all that a revision is, as facts that can be compared. `diff` sees nothing else."""
+"""Flattens a revision of Beignet into named values ("facts"). `diff` compares only these."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -16,11 +16,11 @@ from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel
 
 Topic = Literal["behaviour", "device", "row", "limit", "pci-id", "call", "check", "offer", "answer"]
-"""In the order in which they are told, those of launches first. docs/forks.md describes them."""
+"""The kinds of difference, in report order with launches first. docs/forks.md describes them."""
 
 
 class Fact(NamedTuple):
-    """Something about which a revision has a value. It may be of one device or one generation."""
+    """The key of one value that `diff` compares, optionally for one GPU or one generation."""
 
     topic: Topic
     what: str
@@ -32,15 +32,15 @@ Facts = dict[Fact, int | str]
 
 
 class Scope(NamedTuple):
-    """What the facts are to be about."""
+    """The GPUs, generations and kernels for which two revisions are compared."""
 
     devices: Sequence[Device]
     generations: Sequence[float]
     kernels: Sequence[Kernel]
 
 
-def facts_of(revision: Revision, scope: Scope) -> Facts:
-    """Gives every fact. One that the revision lacks, such as an extension, is left out."""
+def revision_facts(revision: Revision, scope: Scope) -> Facts:
+    """Returns a revision's comparable values, omitting any that it lacks, such as an extension."""
     facts: Facts = {
         Fact("behaviour" if rule.affects_launches else "call", rule.subject): rule.wording[
             getattr(revision.rules, name)
@@ -53,36 +53,36 @@ def facts_of(revision: Revision, scope: Scope) -> Facts:
     facts[Fact("answer", "CL_DRIVER_VERSION")] = revision.reported_version
     facts[Fact("answer", "CL_DEVICE_MAX_CLOCK_FREQUENCY")] = revision.max_clock_mhz
     for device in filter(revision.knows, scope.devices):
-        facts.update(_of_device(revision, device, scope.kernels))
+        facts.update(_device_facts(revision, device, scope.kernels))
     for pci_id, key in known_pci_ids(revision).items():
-        facts |= {Fact("pci-id", pci_id, each): "yes" for each in scope.devices if each.key == key}
+        facts |= {Fact("pci-id", pci_id, gpu): "yes" for gpu in scope.devices if gpu.key == key}
     for generation in scope.generations:
-        facts.update(_of_generation(revision, generation))
+        facts.update(_generation_facts(revision, generation))
     return facts
 
 
-def _of_device(
+def _device_facts(
     revision: Revision, device: Device, kernels: Sequence[Kernel]
 ) -> Iterator[tuple[Fact, int | str]]:
     target = target_for(device, revision)
     yield Fact("device", "known", device), "yes"
-    for name, figure in asdict(target.row).items():
-        if figure is not None:
-            yield Fact("row", name, device), figure
+    for name, value in asdict(target.row).items():
+        if value is not None:
+            yield Fact("row", name, device), value
     for kernel in kernels:
         yield Fact("limit", str(kernel), device), kernel_work_group_size(target, kernel)
 
 
-def _of_generation(revision: Revision, generation: float) -> Iterator[tuple[Fact, int | str]]:
-    own = revision.capabilities[generation]
-    for name in own.checks:
+def _generation_facts(revision: Revision, generation: float) -> Iterator[tuple[Fact, int | str]]:
+    capabilities = revision.capabilities[generation]
+    for name in capabilities.checks:
         check = checks()[name]
-        ending = named_status(check.status) if check.status else check.ends
-        yield Fact("check", name, generation=generation), ending
+        result = named_status(check.status) if check.status else check.ends
+        yield Fact("check", name, generation=generation), result
     for kind in LISTS:
-        for name in getattr(own, kind) if kind != "checks" else ():
-            what = f"{kind.replace('_', ' ').removesuffix('s')} {name}"
-            yield Fact("offer", what, generation=generation), "yes"
-    for query, answer in own.answers.items():
+        for name in getattr(capabilities, kind) if kind != "checks" else ():
+            label = f"{kind.replace('_', ' ').removesuffix('s')} {name}"
+            yield Fact("offer", label, generation=generation), "yes"
+    for query, answer in capabilities.answers.items():
         shown = " ".join(map(str, answer)) if isinstance(answer, tuple) else answer
         yield Fact("answer", query, generation=generation), shown

@@ -1,1 +1,1 @@
-"""Proves that no local size which a driver accepts loses a work-item."""
+"""The `verify` tool, which checks that no local size accepted by a driver loses work-items."""

@@ -1,7 +1,7 @@
-"""The launches that `verify` tries for one group size, and the properties that it holds them to.
+"""The properties that `verify` checks, and the launches that it tries for each work-group size.
 
-Every case runs its own driver for every launch. Only the count of a batch's work-items is shared,
-between cases that emitted the very same words and payload.
+The driver is simulated separately for every case and launch. Only the counting of executed
+work-items is shared, between cases whose batches have identical dwords and payloads.
 """
 
 from collections.abc import Hashable, Sequence
@@ -17,17 +17,19 @@ from gensim.simulation import Case, Coverage, Simulation, simulate
 
 
 class Property(NamedTuple):
-    """Something that `verify` tries to prove, in words for when it holds and when it fails."""
+    """A property that `verify` checks, with the messages for when it holds and when it fails."""
 
     holds: str
     fails: str
     required: bool = False
-    """The others are cautions."""
+    """Whether a violation always fails the proof, instead of normally being only a caution."""
 
 
 PROPERTIES = {
     "admits": Property(
-        "some local size is accepted", "no local size is accepted, so nothing is proved", True
+        "at least one local size is accepted",
+        "no local size is accepted, so nothing is proved",
+        True,
     ),
     "covers": Property(
         "with a local size that divides the global size, each work-item runs once",
@@ -35,39 +37,45 @@ PROPERTIES = {
         True,
     ),
     "edges": Property(
-        "a local size that does not divide is refused, or each work-item runs once",
-        "a local size that does not divide is accepted, and does not run each work-item once",
+        "a local size that does not divide the global size is either refused or runs each "
+        "work-item once",
+        "a local size that does not divide the global size is accepted, but does not run each "
+        "work-item once",
         True,
     ),
     "no-hazard": Property(
         "no accepted local size has a hazard", "an accepted local size has a hazard"
     ),
     "limit-accepted": Property(
-        "a group of the kernel's advertised maximum is accepted",
-        "a group of the kernel's advertised maximum is not accepted",
+        "a work-group of the kernel's advertised maximum size is accepted",
+        "a work-group of the kernel's advertised maximum size is not accepted",
     ),
     "device-max-safe": Property(
-        "a group of the device's advertised maximum runs",
-        "a group of the device's advertised maximum does not run",
+        "a work-group of the device's advertised maximum size runs",
+        "a work-group of the device's advertised maximum size does not run",
     ),
 }
 
 Failures = dict[tuple[str, str], Launch]
-"""By property and symptom, the first launch that showed it."""
+"""The first launch that showed each failure, keyed by (property name, symptom)."""
 
 
-class Tried(NamedTuple):
-    """One case, at one group size."""
+class SizeResult(NamedTuple):
+    """The result of trying one work-group size in one case (a kernel on a target)."""
 
     shapes: int
     launches: int
     failures: Failures
     refusal: Launch | None
-    """Set if the driver admits no shape of this size."""
+    """A rejected launch, if the driver rejected every sampled shape of this size."""
 
 
 def sizes_to_try(case: Case) -> range:
-    """Gives the group sizes up to one past every limit, so that the driver says where to stop."""
+    """Returns the work-group sizes to try, from 1 to one more than the highest limit.
+
+    Going past the limits tests where the driver really stops accepting sizes. A kernel with a
+    required work-group size is tried only at that size.
+    """
     if required := case.kernel.required_local:
         return range(prod(required), prod(required) + 1)
     limits = (
@@ -79,9 +87,7 @@ def sizes_to_try(case: Case) -> range:
 
 
 def shapes_of(items: int) -> list[Size]:
-    """Gives every shape of that many work-items, widest first, and in no more dimensions than each
-    needs.
-    """
+    """Returns every local size with `items` work-items, widest first, without trailing 1s."""
     divisors = [n for n in range(items, 0, -1) if items % n == 0]
     return [
         trimmed((x, y, items // (x * y)))
@@ -92,85 +98,102 @@ def shapes_of(items: int) -> list[Size]:
 
 
 def sample_of(shapes: list[Size]) -> list[Size]:
-    """The one-dimensional shape, and the roundest of two and of three dimensions."""
+    """Returns the 1D shape, the most nearly square 2D shape and the most nearly cubic 3D shape."""
     by_rank = [[shape for shape in shapes if len(shape) == rank] for rank in (1, 2, 3)]
     return [min(same_rank, key=max) for same_rank in by_rank if same_rank]
 
 
 def dividing_launch(shape: Size) -> Launch:
-    """Makes a launch of two, three and four groups in x, y and z, so that the walker wraps and no
-    two axes can be mixed up.
+    """Returns a launch of this local size with 2, 3 and 4 work-groups in x, y and z.
+
+    These counts make the walker wrap around, and expose any mix-up between two axes.
     """
     return Launch([groups * n for groups, n in enumerate(shape, start=2)], shape)
 
 
 def ragged_launches(shape: Size) -> list[Launch]:
-    """Makes the launches with the narrowest edge, of one work-item, and with the widest."""
-    whole = dividing_launch(shape).global_size
+    """Returns launches with the smallest remainder (1) and the largest (local size minus 1)."""
+    dividing_size = dividing_launch(shape).global_size
     remainders = dict.fromkeys([tuple(min(1, n - 1) for n in shape), tuple(n - 1 for n in shape)])
     return [
-        Launch(list(map(sum, zip(whole, extra, strict=True))), shape)
+        Launch(list(map(sum, zip(dividing_size, extra, strict=True))), shape)
         for extra in remainders
         if any(extra)
     ]
 
 
 def symptom_of(run: Simulation, name: str) -> str:
-    """Says in a few words how a launch breaks the property of that name."""
+    """Returns a short description of how a launch violates the property called `name`."""
     if name == "no-hazard":
-        return f"the hazard {' and '.join(hazard.code for hazard in run.hazards)}"
+        return f"hazard {' and '.join(hazard.code for hazard in run.hazards)}"
     if stop := run.outcome.stop:
         return "the assertion thread_n <= 64 fails" if stop.check == "assertion" else run.verdict
     causes = {
         "thread-count": "threads are lost",
-        "misplaced-edge": "the remainder starts at group 0",
-        "group-count": "groups are lost",
+        "misplaced-edge": "the remainder starts at work-group 0",
+        "group-count": "work-groups are lost",
     }
     return (
-        " and ".join(causes[cause] for cause in causes_of_loss(run)) or "wrong for an unknown cause"
+        " and ".join(causes[cause] for cause in causes_of_loss(run))
+        or "wrong results with an unknown cause"
     )
 
 
-def try_size(cases: Sequence[tuple[Case, bool]], items: int) -> list[Tried | None]:
-    """Tries one group size in each case.
+def try_size(cases: Sequence[tuple[Case, bool]], items: int) -> list[SizeResult | None]:
+    """Tries work-groups of `items` work-items in each case, and returns one result per case.
 
-    Each case comes with whether to try every shape. The result is None where this size is not the
-    case's.
+    Each case is paired with a flag that says whether to try every shape or only a sample. The
+    result is None for a case whose `sizes_to_try` does not include this size.
     """
-    counted: dict[Hashable, Coverage] = {}
+    coverage_cache: dict[Hashable, Coverage] = {}
     every_shape = shapes_of(items)
     sample = sample_of(every_shape)
     launches = {shape: (dividing_launch(shape), ragged_launches(shape)) for shape in every_shape}
 
-    def try_case(case: Case, is_full: bool) -> Tried:
+    def try_case(case: Case, try_every_shape: bool) -> SizeResult:
         required = case.kernel.required_local
-        few = [trimmed(required)] if required else sample
-        first = {shape: simulate(*case, launches[shape][0], counted) for shape in few}
-        failures = {} if required else _advertised_limits(case, first[few[0]])
+        sampled_shapes = [trimmed(required)] if required else sample
+        sample_runs = {
+            shape: simulate(*case, launches[shape][0], coverage_cache) for shape in sampled_shapes
+        }
+        failures = (
+            {} if required else _advertised_limit_failures(case, sample_runs[sampled_shapes[0]])
+        )
         if all(
-            run.outcome.stop and run.outcome.stop.check != "assertion" for run in first.values()
+            run.outcome.stop and run.outcome.stop.check != "assertion"
+            for run in sample_runs.values()
         ):
-            return Tried(0, len(few), failures, first[few[0]].launch)
-        shapes, tried = every_shape if is_full and not required else few, 0
+            return SizeResult(
+                0, len(sampled_shapes), failures, sample_runs[sampled_shapes[0]].launch
+            )
+        shapes, launch_count = (
+            every_shape if try_every_shape and not required else sampled_shapes,
+            0,
+        )
         for shape in shapes:
-            whole, ragged = launches[shape]
-            run = first.get(shape) or simulate(*case, whole, counted)
+            dividing, non_dividing = launches[shape]
+            run = sample_runs.get(shape) or simulate(*case, dividing, coverage_cache)
             if run.verdict != "runs":
-                failures.setdefault(("covers", symptom_of(run, "covers")), whole)
+                failures.setdefault(("covers", symptom_of(run, "covers")), dividing)
             if run.hazards:
-                failures.setdefault(("no-hazard", symptom_of(run, "no-hazard")), whole)
-            for launch in ragged:
-                if (run := simulate(*case, launch, counted)).verdict not in ("runs", "refused"):
+                failures.setdefault(("no-hazard", symptom_of(run, "no-hazard")), dividing)
+            for launch in non_dividing:
+                if (run := simulate(*case, launch, coverage_cache)).verdict not in (
+                    "runs",
+                    "refused",
+                ):
                     failures.setdefault(("edges", symptom_of(run, "edges")), launch)
-            tried += 1 + len(ragged)
-        return Tried(len(shapes), tried, failures, None)
+            launch_count += 1 + len(non_dividing)
+        return SizeResult(len(shapes), launch_count, failures, None)
 
     return [
-        try_case(case, is_full) if items in sizes_to_try(case) else None for case, is_full in cases
+        try_case(case, try_every_shape) if items in sizes_to_try(case) else None
+        for case, try_every_shape in cases
     ]
 
 
-def _advertised_limits(case: Case, run: Simulation) -> Failures:
+def _advertised_limit_failures(case: Case, run: Simulation) -> Failures:
+    """Returns failures if the launch's size is an advertised maximum but does not work."""
     items = prod(run.local)
     broken = {
         "limit-accepted": items == run.kernel_wg_size and run.status != 0,

@@ -1,4 +1,4 @@
-"""The answer of `gensim verify`."""
+"""Builds the report of `gensim verify`."""
 
 from collections import defaultdict
 from math import prod
@@ -16,79 +16,89 @@ failures"""
 
 
 def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
-    """Reports on each property, with the smallest launch that breaks it."""
-    holds, adds_none = (
+    """Returns a report on each property, with the smallest launch that violates it."""
+    holds, adds_no_failure = (
         all(proof.holds for proof in proofs),
         all(proof.adds_no_failure for proof in proofs),
     )
     outcome = "The proof holds" if holds else "The proof fails"
-    if adds_none and not holds:
-        outcome = "The fork adds no failure, but inherits one from its base"
+    if adds_no_failure and not holds:
+        outcome = "The fork adds no new failure, but inherits a failure from its base revision"
     blocks: list[Block] = [
         f"{outcome}. {scope([proof.case.target for proof in proofs])}.",
-        _extent(proofs),
+        _coverage_summary(proofs),
     ]
 
-    held = []
-    for name, meaning in PROPERTIES.items():
+    holding_lines = []
+    for name, messages in PROPERTIES.items():
         if not (failing := [proof for proof in proofs if name in proof.failures]):
-            held.append(f"{name} holds: {meaning.holds}.")
+            holding_lines.append(f"{name} holds: {messages.holds}.")
             continue
-        own_first = min(failing, key=lambda p: (p.adds_no_failure, _items(p.failures[name])))
+        example = min(failing, key=lambda p: (p.adds_no_failure, _group_size(p.failures[name])))
         fails = any(name == breached for proof in failing for breached, _ in proof.breaches)
         heading = (
-            f"{name} {'FAILS' if fails else 'does not hold, which is only a caution'}: "
-            f"{meaning.fails}."
+            f"{name} {'FAILS' if fails else 'does not hold (caution only)'}: {messages.fails}."
         )
-        command = Code([dispatch_command(own_first.case, own_first.failures[name])])
-        blocks.append(Outline(heading, [*_symptoms(name, proofs), command]))
+        command = Code([dispatch_command(example.case, example.failures[name])])
+        blocks.append(Outline(heading, [*_symptom_lines(name, proofs), command]))
     if all(proof.shapes == 0 for proof in proofs):
-        held.clear()
-    if held:
-        blocks.append(Outline("For the launches that were tried:", held))
-    data, passes = [proof.to_dict() for proof in proofs], adds_none if allow_inherited else holds
+        holding_lines.clear()
+    if holding_lines:
+        blocks.append(Outline("For the launches that were tried:", holding_lines))
+    data, passes = (
+        [proof.to_dict() for proof in proofs],
+        adds_no_failure if allow_inherited else holds,
+    )
     return Report(data, blocks, csv_columns(_COLUMNS, data[0]), status=0 if passes else 1)
 
 
-def _extent(proofs: list[Proof]) -> str:
-    def work(complete: bool, which: str) -> str:
-        some = [proof for proof in proofs if proof.complete is complete]
+def _coverage_summary(proofs: list[Proof]) -> str:
+    """Returns the sentences that say how many shapes and launches were tried."""
+
+    def describe(complete: bool, shapes_tried: str) -> str:
+        matching = [proof for proof in proofs if proof.complete is complete]
         shapes, launches = (
-            sum(proof.shapes for proof in some),
-            sum(proof.launches for proof in some),
+            sum(proof.shapes for proof in matching),
+            sum(proof.launches for proof in matching),
         )
         counts = f"{counted(shapes, 'shape')} in {counted(launches, 'launch')}"
         return (
-            f"In {counted(len(some), 'case')}, {which} of each accepted group size: {counts}."
-            if some
+            f"Tried {shapes_tried} of each accepted work-group size for "
+            f"{counted(len(matching), 'combination')} of driver, GPU and kernel: {counts}."
+            if matching
             else ""
         )
 
-    sampled = work(False, "it tried up to three shapes")
+    sampled = describe(False, "up to three shapes")
     return joined(
-        work(True, "it tried every shape"), sampled, "--full tries every shape." if sampled else ""
+        describe(True, "every shape"), sampled, "Add --full to try every shape." if sampled else ""
     )
 
 
-def _items(launch: Launch) -> int:
+def _group_size(launch: Launch) -> int:
     return prod(launch.local_size or ())
 
 
-def _symptoms(name: str, proofs: list[Proof]) -> list[str]:
-    alike = defaultdict(list)
+def _symptom_lines(name: str, proofs: list[Proof]) -> list[str]:
+    """Returns a line for each way in which the named property fails, and where it fails."""
+    cases_by_symptom = defaultdict(list)
     for proof in proofs:
         for key, launch in proof.symptoms.items():
             if key[0] == name:
-                origin = "inherited from its base" if key in proof.inherited else "new in the fork"
-                alike[
-                    origin if proof.case.target.tables_file else "", key[1], _items(launch)
+                origin = (
+                    "inherited from the base revision"
+                    if key in proof.inherited
+                    else "new in the fork"
+                )
+                cases_by_symptom[
+                    origin if proof.case.target.tables_file else "", key[1], _group_size(launch)
                 ].append(proof.case)
-    judged = tuple(proof.case for proof in proofs)
+    all_cases = tuple(proof.case for proof in proofs)
     return [
         joined(
             origin,
-            f"{symptom} at {counted(items, 'work-item')}, on {where(tuple(cases), judged)}",
+            f"{symptom} (work-group size {items:,}), on {where(tuple(cases), all_cases)}",
             by=": ",
         )
-        for (origin, symptom, items), cases in alike.items()
+        for (origin, symptom, items), cases in cases_by_symptom.items()
     ]
