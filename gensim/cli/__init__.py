@@ -1,6 +1,7 @@
-"""The command line.
+"""The `gensim` command line.
 
-Each command is a module with `add_arguments` and `run`, loaded only when chosen.
+Each command is a module with `add_arguments` and `run` functions. Only the module of the chosen
+command is imported.
 """
 
 import argparse
@@ -22,33 +23,38 @@ from gensim.output.blocks import Report
 from gensim.output.formats import FORMATS, emit, warn
 from gensim.system.signals import exiting_on_signals
 
-_GROUPS = {
+_COMMANDS_BY_PURPOSE = {
     "to ship an application": {
-        "run": "run any OpenCL program as if on a GPU under Beignet",
-        "check": "tell whether launches will run, from flags, a table, JSON or a call log",
+        "run": "run any OpenCL program as if on an Intel GPU under Beignet",
+        "check": "check whether kernel launches will run, from flags or a file",
         "suggest": "choose a local size for a global size",
-        "kernels": "show the SIMD width, SLM and largest group of each kernel in a source file",
-        "compiler": "show or install Beignet's compiler",
+        "kernels": "show each kernel's SIMD width, local memory and work-group limit",
+        "compiler": "install Beignet's kernel compiler, or show which copy is in use",
     },
     "to study or fork the driver": {
-        "table": "show the largest work-group by GPU, SIMD width and SLM",
-        "devices": "list the GPUs, with their figures and names",
-        "drivers": "list Beignet's revisions, and what each changed",
-        "dispatch": "show what becomes of one launch, down to threads and lanes",
-        "decode": "show a GPGPU_WALKER's fields, and what it would run",
-        "verify": "prove that no accepted local size loses a work-item",
-        "diff": "show what changed between two revisions",
+        "table": "show the maximum work-group size by GPU, SIMD width and SLM use",
+        "devices": "list the GPUs that Beignet supports, with their limits and names",
+        "drivers": "list Beignet's revisions and the changes in each revision",
+        "dispatch": "simulate one launch in detail, down to GPU threads and SIMD lanes",
+        "decode": "decode a GPGPU_WALKER command and show the threads it would start",
+        "verify": "prove that no local size that Beignet accepts loses work-items",
+        "diff": "show what changed between two Beignet revisions",
     },
     "to understand a machine": {
-        "explain": "say what a pasted bug report, error message or lspci line means",
-        "crosscheck": "hold the model against a real machine, or against its clinfo output",
+        "explain": "explain a pasted bug report, error message or lspci line",
+        "crosscheck": "compare gensim's predictions with a real GPU or its clinfo output",
     },
 }
-COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
+COMMANDS = {
+    name: summary for group in _COMMANDS_BY_PURPOSE.values() for name, summary in group.items()
+}
 
 
-class _Once(argparse.Action):
-    """Stores a flag's value. Of two different ones, argparse would silently drop the first."""
+class _StoreOnce(argparse.Action):
+    """An argparse action that rejects a flag that is repeated with a different value.
+
+    By default, argparse would silently drop the first value.
+    """
 
     def __call__(
         self,
@@ -57,38 +63,40 @@ class _Once(argparse.Action):
         value: Any,
         flag: Any = None,
     ) -> None:
-        given = vars(args).setdefault("values_given", {})
-        if flag and given.setdefault(self.dest, value) != value:
-            parser.error(f"{flag} must be given once, not twice")
+        first_values = vars(args).setdefault("first_values", {})
+        if flag and first_values.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} was given twice with different values, but takes only one")
         setattr(args, self.dest, value)
 
 
 class Parser(argparse.ArgumentParser):
-    """An argument parser whose errors are gensim's own."""
+    """An argument parser that raises InputError for a bad command line."""
 
     def error(self, message: str) -> NoReturn:
-        """Raises InputError, where argparse would print its usage and exit."""
+        """Raises InputError instead of printing the usage and exiting, as argparse does."""
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
 
 def _overview() -> str:
     sections = [
-        "Simulates how Beignet sizes OpenCL work-groups and dispatches them with GPGPU_WALKER."
+        "Simulates how Beignet, Intel's open-source OpenCL driver, sizes work-groups and\n"
+        "dispatches them with the GPU's GPGPU_WALKER command."
     ]
-    for purpose, group in _GROUPS.items():
+    for purpose, group in _COMMANDS_BY_PURPOSE.items():
         lines = [f"  {name:<12}{summary}" for name, summary in group.items()]
         sections.append("\n".join([f"{purpose}:", *lines]))
     return "\n\n".join(sections)
 
 
 def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
-    """Makes the parser, with the flags of the chosen command alone."""
+    """Builds a parser that lists every command but has only the chosen command's flags."""
     parser = Parser(
         prog="gensim",
         description=_overview(),
         epilog=(
-            "The exit status is 0 if all was seen and is well, 1 for a finding, and 2 for bad "
-            "input\nor for something that could not be judged."
+            "SLM is shared local memory (OpenCL's __local).\n\n"
+            "The exit status is 0 if everything was checked and passed, 1 if a problem was\n"
+            "found, and 2 if the input is invalid or something could not be checked."
         ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -96,12 +104,14 @@ def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
         "--version", action="version", version=f"gensim {version('beignet-gensim')}"
     )
     commands = parser.add_subparsers(
-        dest="command", metavar="COMMAND", help="one of those above; --help shows its flags"
+        dest="command",
+        metavar="COMMAND",
+        help="a command from the list above; `gensim COMMAND --help` shows its flags",
     )
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, description=summary, allow_abbrev=False)
         if name == chosen:
-            command.register("action", None, _Once)
+            command.register("action", None, _StoreOnce)
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.add_argument(
@@ -109,14 +119,14 @@ def _parser_for(chosen: str | None) -> argparse.ArgumentParser:
                 choices=FORMATS,
                 default="table",
                 type=str.lower,
-                help="(default: table)",
+                help="the output format (default: table)",
             )
             command.set_defaults(run=module.run)
     return parser
 
 
-def _answer(args: argparse.Namespace) -> Report:
-    """The command's report, with what was pointed out on the way as its first notes."""
+def _run_command(args: argparse.Namespace) -> Report:
+    """Runs the chosen command and returns its report, with any input warnings as notes."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default", InputWarning)
         try:
@@ -134,11 +144,14 @@ def _answer(args: argparse.Namespace) -> Report:
     is_partial = any(warning.category is NotJudged for warning in caught)
     if is_partial and report.status == 0 and getattr(args, "strict", None) is not False:
         report = report._replace(status=2)
-    return report._replace(notes=_notes(caught)).with_notes(*report.notes)
+    return report._replace(notes=_notes_from_warnings(caught)).with_notes(*report.notes)
 
 
-def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
-    """Turns warnings into notes, at most three of a kind, as every line of a file may have one."""
+def _notes_from_warnings(caught: list[warnings.WarningMessage]) -> list[str]:
+    """Converts input warnings to notes, keeping at most three notes of each kind.
+
+    The limit is needed because every line of a file may cause a similar warning.
+    """
     by_kind: dict[str, list[str]] = {}
     for note in dict.fromkeys(
         str(warning.message) for warning in caught if issubclass(warning.category, InputWarning)
@@ -146,38 +159,38 @@ def _notes(caught: list[warnings.WarningMessage]) -> list[str]:
         by_kind.setdefault(re.sub(r"\d[\dx,.E+]*", "", note), []).append(note)
     return [
         note
-        for same in by_kind.values()
+        for similar in by_kind.values()
         for note in (
-            same
-            if len(same) <= 3
-            else [*same[:2], f"{same[2]} There are {len(same) - 3:,} more like it."]
+            similar
+            if len(similar) <= 3
+            else [*similar[:2], f"{similar[2]} Similar notes omitted: {len(similar) - 3:,}."]
         )
     ]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs a command line, prints its answer or its error, and gives the exit status."""
-    words = list(sys.argv[1:] if argv is None else argv)
+    """Runs a gensim command, prints its report or error message, and returns the exit status."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if sys.stdout is None:
-            raise InputError("standard output is closed, so there is nowhere to print the answer")
-        args = _parser_for(words[0] if words else None).parse_args(words or ["--help"])
+            raise InputError("standard output is closed, so there is nowhere to print the report")
+        args = _parser_for(arguments[0] if arguments else None).parse_args(arguments or ["--help"])
         if args.command is None:
-            raise InputError("a command must be given (see `gensim --help`)")
-        with exiting_on_signals(), ExitStack() as args.until_printed:
-            report = _answer(args)
+            raise InputError("no command was given (see `gensim --help`)")
+        with exiting_on_signals(), ExitStack() as args.cleanup_after_report:
+            report = _run_command(args)
             emit(report, args.format)
-    except SystemExit as finished:
-        return int(finished.code or 0)
+    except SystemExit as exit_request:
+        return int(exit_request.code or 0)
     except GensimError as error:
         warn(f"error: {error}", error.commands)
         return 2
     except KeyboardInterrupt:
         return 130
     except OSError as error:
-        # Python flushes stdout once more on its way out, and would fail again.
+        # Python flushes stdout again at exit. Point stdout at /dev/null so that the flush succeeds.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return 141

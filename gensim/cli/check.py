@@ -1,4 +1,4 @@
-"""gensim check"""
+"""The `gensim check` command, which checks whether kernel launches will run."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from gensim.tools.run.report import program_report
 from gensim.tools.run.saved_run import read_files
 
 from . import choices, options
-from .writing import after_writing, check_output
+from .writing import check_output_path, write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,25 +31,26 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="*",
         metavar="FILE",
         help=(
-            "launches as CSV, a Markdown table, JSON or an Intercept Layer log; - is standard input"
+            "a file of launches to check instead of --global and --local: CSV, a Markdown table, "
+            "JSON, a saved run or an OpenCL Intercept Layer log; use - for standard input"
         ),
     )
     options.add_sizes(parser, required=False)
-    options.add_judging(parser)
+    options.add_checking(parser)
     options.add_source(parser)
 
 
 def run(args: Namespace) -> Report:
-    """Judges the launches of the files, or the one of the flags."""
-    if bool(args.files) == (args.extent is not None) or (
+    """Checks the launches in the files, or the launch described by --global and --local."""
+    if bool(args.files) == (args.global_size is not None) or (
         args.files and (args.local or args.offset)
     ):
         raise InputError(
-            "the launches must come from either a FILE or --global and --local, not both or neither"
+            "give either a FILE of launches or --global (with optional --local), but not both"
         )
     inputs = [*args.files, *args.tables]
-    check_output("--save-baseline", args.save_baseline, check_baseline_path, inputs)
-    kernel, source = choices.kernel_of(args), choices.source_keywords(args)
+    check_output_path("--save-baseline", args.save_baseline, check_baseline_path, inputs)
+    kernel, source_keywords = choices.kernel_of(args), choices.source_keywords(args)
     forks = choices.forks_of(args)
     saved = read_files(args.files, forks)
     records = saved.launches if args.files else [LaunchRecord("", choices.launch_of(args))]
@@ -58,76 +59,95 @@ def run(args: Namespace) -> Report:
     args.driver = args.driver or _drivers_of_saved_run(saved.drivers, forks)
     if records:
         devices, drivers, outcome.targets = choices.selection_of(args, real_parts=True)
-        _point_out_overruled(kernel, records)
+        _warn_about_ignored_kernel_flags(kernel, records)
         outcome.judgements = check(
-            records, devices, kernel, driver=drivers, progress=True, **source
+            records, devices, kernel, driver=drivers, progress=True, **source_keywords
         )
     policy = policy_of(args, outcome.targets, is_strict=saved.is_strict or not args.files)
     report = with_saved_baseline(program_report(outcome, policy, args.all), args, outcome)
-    return report.with_notes(*_on_debians_gpus(args, outcome.judgements, source))
+    return report.with_notes(*_debian_only_gpu_notes(args, outcome.judgements, source_keywords))
 
 
-def _drivers_of_saved_run(own: list[Revision], forks: list[Revision]) -> list[str]:
-    """A run is judged under its own drivers, unless --tables has only forks that it did not use."""
-    is_replaced = forks and not any(fork in own for fork in forks)
-    return [] if is_replaced or not own else [revision.name for revision in (*own, *forks)]
+def _drivers_of_saved_run(saved_drivers: list[Revision], forks: list[Revision]) -> list[str]:
+    """Returns the names of the revisions under which to check a saved run.
+
+    These are the revisions that the run used, plus the forks from --tables. If the run used none
+    of those forks, the list is empty, so that the forks replace the run's revisions.
+    """
+    is_replaced = forks and not any(fork in saved_drivers for fork in forks)
+    if is_replaced or not saved_drivers:
+        return []
+    return [revision.name for revision in (*saved_drivers, *forks)]
 
 
-def _point_out_overruled(flags: KernelSpec, records: list[LaunchRecord]) -> None:
-    """A kernel flag fills in what a file does not say, so it may have changed nothing."""
+def _warn_about_ignored_kernel_flags(flags: KernelSpec, records: list[LaunchRecord]) -> None:
+    """Warns about each kernel flag that was ignored because the file specifies another value."""
     for name, value in flags.known().items():
-        stated = [record.kernel.known().get(name) for record in records if not record.compiled]
-        # For a log, --slm-bytes adds to the file's figure.
-        adds = name == "slm_bytes" and any(record.from_log for record in records)
-        if not adds and any(own not in (None, value) for own in stated):
+        file_values = [record.kernel.known().get(name) for record in records if not record.compiled]
+        # For a call log, --slm-bytes is added to the size in the log, so the flag is not ignored.
+        is_added = name == "slm_bytes" and any(record.from_log for record in records)
+        if not is_added and any(file_value not in (None, value) for file_value in file_values):
             flag = f"--{name.replace('_', '-')}" if name != "uses_slm" else "--slm or --no-slm"
-            point_out(f"{flag} was not applied to the launches that state their own {name}.")
+            point_out(f"{flag} was ignored for launches whose {name} is given in the file.")
 
 
 def policy_of(args: Namespace, targets: list[Target], is_strict: bool = True) -> Policy:
-    """Reads --strict, --allow and --baseline.
+    """Returns the policy that --strict, --allow and --baseline select.
 
-    `is_strict` holds where neither flag for it is given.
+    `is_strict` is the default when neither --strict nor --no-strict is given.
     """
     known = None if args.baseline is None else known_faults(args.baseline, targets)
     return Policy(
-        is_strict if args.strict is None else args.strict, choices.split(args.allow), known
+        is_strict if args.strict is None else args.strict, choices.split_names(args.allow), known
     )
 
 
 def with_saved_baseline(report: Report, args: Namespace, outcome: ProgramOutcome) -> Report:
-    """Writes the file of --save-baseline, unless a run saw nothing, and would only empty it."""
+    """Writes the --save-baseline file, if requested, and returns the updated report.
+
+    If nothing was checked, the file is not written, because that would only empty it.
+    """
     if args.save_baseline is not None and not outcome.judged:
-        return report.with_notes(f"{args.save_baseline} was not written, as nothing was judged.")
-    return after_writing(report, args.save_baseline, outcome.save_baseline)
+        return report.with_notes(
+            f"{args.save_baseline} was not written, because nothing was checked."
+        )
+    return write_output_file(report, args.save_baseline, outcome.save_baseline)
 
 
-def _on_debians_gpus(
-    args: Namespace, judgements: list[Judgement], source: dict[str, Any]
+def _debian_only_gpu_notes(
+    args: Namespace, judgements: list[Judgement], source_keywords: dict[str, Any]
 ) -> Iterator[str]:
-    """Says so if launches pass here but fail on GPUs of the same set that only Debian's build
-    knows.
+    """Yields a note if passing launches may fail on GPUs that only Debian's build supports.
+
+    Only the GPUs that match --device are tried.
     """
     release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
     if args.driver or args.tables or args.eus or args.subslices:
         return
-    meant = [
+    matching_devices = [
         device
         for name in choices.device_names(args)
         for device in devices_meant(name, [debian], True)
     ]
-    extra = [device for device in meant if debian.knows(device) and device.key not in release.rows]
-    passing = [
-        j.record
-        for j in judgements
-        if j.passes() and not any(t.driver == DEBIAN for t, _ in j.cases[:1])
+    debian_only = [
+        device
+        for device in matching_devices
+        if debian.knows(device) and device.key not in release.rows
     ]
-    if extra and passing:
-        there = check(passing, extra, choices.kernel_of(args), driver=debian, **source)
-        if failing := [judgement for judgement in there if not judgement.passes()]:
+    passing = [
+        judgement.record
+        for judgement in judgements
+        if judgement.passes()
+        and not any(target.driver == DEBIAN for target, _ in judgement.cases[:1])
+    ]
+    if debian_only and passing:
+        debian_judgements = check(
+            passing, debian_only, choices.kernel_of(args), driver=debian, **source_keywords
+        )
+        if failing := [judgement for judgement in debian_judgements if not judgement.passes()]:
             gpus = listed(target.device for judgement in failing for target in judgement.fails_on)
             launches = counted(sum(judgement.record.count for judgement in failing), "launch")
             yield (
-                f"Debian's build also drives {gpus}, where {launches} that passed here may fail: "
-                "add --driver debian."
+                f"Debian's build also supports {gpus}, where {launches} that passed here may fail. "
+                "Add --driver debian for details."
             )

@@ -1,4 +1,4 @@
-"""The drivers, devices, kernels and launches that the shared flags stand for."""
+"""Converts the values of the shared flags into drivers, devices, kernels and launches."""
 
 import re
 from argparse import Namespace
@@ -38,16 +38,18 @@ from .options import BYTES_HELP
 
 
 class Selection(NamedTuple):
-    """What the flags chose: the arguments for a public function, and the targets that they make."""
+    """The devices and drivers that the flags select, and the (driver, device) pairs to simulate."""
 
     devices: list[Device]
     drivers: list[Revision]
     targets: list[Target]
 
 
-def split(values: Sequence[str] | None) -> list[str]:
-    """Splits a flag's values at commas, but not at those of `bdw-gt2 (8 EUs, 3 subslices)` or of a
-    pasted line of lspci.
+def split_names(values: Sequence[str] | None) -> list[str]:
+    """Splits a flag's values at commas and returns the resulting names.
+
+    Commas inside parentheses, as in `bdw-gt2 (8 EUs, 3 subslices)`, and commas in a pasted line of
+    lspci output are not separators.
     """
     names: list[str] = []
     for value in values or ():
@@ -59,7 +61,7 @@ def split(values: Sequence[str] | None) -> list[str]:
 
 
 def forks_of(args: Namespace) -> list[Revision]:
-    """Loads the files of --tables."""
+    """Loads the Beignet forks that the --tables files describe."""
     forks = [load_tables(path) for path in args.tables]
     names = [fork.name.lower() for fork in forks]
     for fork in forks:
@@ -69,81 +71,94 @@ def forks_of(args: Namespace) -> list[Revision]:
 
 
 def revisions_of(args: Namespace) -> list[Revision]:
-    """Gives the revisions of --driver, or else the forks of --tables, or else the default."""
+    """Returns the revisions named by --driver, else the forks from --tables, else the default."""
     forks = forks_of(args)
-    chosen = select_revisions(split(args.driver) or forks or args.default_driver, forks)
-    point_out_unused(forks, chosen)
+    chosen = select_revisions(split_names(args.driver) or forks or args.default_driver, forks)
+    warn_about_unused_forks(forks, chosen)
     return chosen
 
 
-def point_out_unused(forks: Sequence[Revision], chosen: Sequence[Revision]) -> None:
-    """Says so if --tables has a fork that is not among the revisions that were asked for."""
+def warn_about_unused_forks(forks: Sequence[Revision], chosen: Sequence[Revision]) -> None:
+    """Warns about each fork from --tables that is not among the chosen revisions."""
     for fork in forks:
         if fork not in chosen:
-            point_out(f"{fork.file} was not used, as its fork, {fork.name}, was not named.")
+            point_out(f"{fork.file} was not used, because its fork '{fork.name}' was not selected.")
 
 
 def device_names(args: Namespace) -> list[str]:
-    """Gives the names of --device, or `all`."""
-    return split(args.device) or ["all"]
+    """Returns the names given with --device, or `["all"]` if there are none."""
+    return split_names(args.device) or ["all"]
 
 
 def _revisions_for_devices(args: Namespace) -> list[Revision]:
-    """Where no driver was chosen and the default lacks a GPU that was named, Debian's build."""
+    """Returns the revisions to simulate for the GPUs named by --device.
+
+    If the user chose no driver and the default does not support a named GPU, this falls back to
+    Debian's build.
+    """
     chosen = revisions_of(args)
     if args.driver or args.tables or not args.device:
         return chosen
     (default,) = chosen
     for name in device_names(args):
         if needs_debian(name, default):
-            point_out(f"{why_debian(name, default)}, --driver {DEBIAN}.")
+            point_out(f"{why_debian(name, default)} (--driver {DEBIAN}).")
             return [find_revision(DEBIAN)]
     return chosen
 
 
 def selection_of(args: Namespace, real_parts: bool = False) -> Selection:
-    """Reads the flags for devices and drivers. With `real_parts`, a family is its products."""
+    """Returns the devices and drivers that --device, --driver and related flags select.
+
+    With `real_parts`, a family name selects real GPU models rather than Beignet's table entries.
+    """
     drivers = _revisions_for_devices(args)
     devices = [
-        find_device(d, args.eus, args.subslices)
-        for d in select_devices(device_names(args), drivers, real_parts)
+        find_device(device, args.eus, args.subslices)
+        for device in select_devices(device_names(args), drivers, real_parts)
     ]
     targets = select_targets(devices, drivers)
-    _point_out_counts(args, targets, real_parts)
+    _warn_about_eu_counts(args, targets, real_parts)
     return Selection(devices, drivers, targets)
 
 
 def only_target(args: Namespace) -> Target:
-    """Reads the same flags for a command that takes one device and one driver."""
+    """Returns the one (driver, device) pair that the flags select, or raises InputError."""
     revisions, names = _revisions_for_devices(args), device_names(args)
     if len(revisions) > 1:
-        raise must_be("--driver", "one revision here", [revision.name for revision in revisions])
+        raise must_be(
+            "--driver",
+            "a single revision for this command",
+            [revision.name for revision in revisions],
+        )
     if len(names) > 1:
-        raise must_be("--device", "one device here", names)
+        raise must_be("--device", "a single GPU for this command", names)
     target = target_for(
         find_device(names[0], args.eus, args.subslices, driver=revisions[0]), revisions[0]
     )
-    _point_out_counts(args, [target])
+    _warn_about_eu_counts(args, [target])
     return target
 
 
 def kernel_of(args: Namespace) -> KernelSpec:
-    """Reads the flags that describe the kernel."""
+    """Returns the kernel properties given by --simd, --slm and the other kernel flags."""
     texts = {name: text for name in BYTES_HELP if (text := getattr(args, name, None)) is not None}
-    sized = {name: parse_bytes(f"--{name.replace('_', '-')}", text) for name, text in texts.items()}
-    required = parse_size("--required-local", getattr(args, "required_local", None) or "")
-    return KernelSpec(args.simd, args.slm, required_local=required, **sized)
+    byte_counts = {
+        name: parse_bytes(f"--{name.replace('_', '-')}", text) for name, text in texts.items()
+    }
+    required_local = parse_size("--required-local", getattr(args, "required_local", None) or "")
+    return KernelSpec(args.simd, args.slm, required_local=required_local, **byte_counts)
 
 
 def source_keywords(args: Namespace) -> dict[str, Any]:
-    """The `source`, `options`, `name` and `local_args` of a public function."""
+    """Returns --source and its build flags as keyword arguments for `check` and similar APIs."""
     if args.source is None and (args.kernel or args.options):
-        raise InputError("--kernel and --options must come with --source FILE.cl, not alone")
+        raise InputError("--kernel and --options require --source FILE.cl")
     return {"source": None if args.source is None else Path(args.source), **build_keywords(args)}
 
 
 def build_keywords(args: Namespace) -> dict[str, Any]:
-    """Gives the `options`, `name` and `local_args` of a public function."""
+    """Returns --options, --kernel and --local-args as keyword arguments for the public API."""
     local_args = (
         None if args.local_args is None else parse_byte_counts("--local-args", args.local_args)
     )
@@ -151,50 +166,56 @@ def build_keywords(args: Namespace) -> dict[str, Any]:
 
 
 def launch_of(args: Namespace) -> Launch:
-    """Reads --global, --local and --offset."""
-    extent = parse_size("--global", args.extent)
-    if extent is None:
-        raise InputError("--global must be a size such as 1024 or 1920x1080, not empty")
+    """Returns the launch described by --global, --local and --offset."""
+    global_size = parse_size("--global", args.global_size)
+    if global_size is None:
+        raise InputError("--global is empty. Give a size such as 1024 or 1920x1080")
     local = parse_size("--local", getattr(args, "local", None) or "")
-    point_out_odd_global_size(args.extent, extent, local is not None)
-    return Launch(extent, local, parse_size("--offset", args.offset or ""))
+    point_out_odd_global_size(args.global_size, global_size, local is not None)
+    return Launch(global_size, local, parse_size("--offset", args.offset or ""))
 
 
 def under_last_release(args: Namespace, target: Target) -> Target | None:
-    """The same device under the last release, if the user has not chosen a driver and it knows the
-    device.
+    """Returns the target's device under Beignet's last release, for comparison.
+
+    Returns None if the user chose a driver, or if the last release does not support the device.
     """
     release = find_revision(LAST_RELEASE)
-    is_open = not (args.driver or args.tables) and release.knows(target.device)
-    return target_for(target.device, release) if is_open else None
+    can_compare = not (args.driver or args.tables) and release.knows(target.device)
+    return target_for(target.device, release) if can_compare else None
 
 
-def point_out_idle(flag: str, is_idle: object, reason: str) -> None:
-    """Says that a flag was given and changes nothing, if that is so."""
-    if is_idle:
-        point_out(f"{flag} has no effect, as {reason}.")
+def warn_if_no_effect(flag: str, has_no_effect: object, reason: str) -> None:
+    """Warns that `flag` has no effect, and explains why, if `has_no_effect` is true."""
+    if has_no_effect:
+        point_out(f"{flag} has no effect, because {reason}.")
 
 
 def release_note(difference: str) -> str:
-    """Words a note that the last release differs from the default driver in this way."""
-    return f"Beignet {LAST_RELEASE}, the last release, {difference}: add --driver {LAST_RELEASE}."
+    """Formats a note on how Beignet's last release differs from the command's default driver."""
+    return (
+        f"Beignet {LAST_RELEASE}, the last release, {difference}. "
+        f"Add --driver {LAST_RELEASE} for details."
+    )
 
 
-def _point_out_counts(args: Namespace, targets: Sequence[Target], real_parts: bool = False) -> None:
-    """Where the EU count that was used may not be the one that the user has in mind."""
+def _warn_about_eu_counts(
+    args: Namespace, targets: Sequence[Target], real_parts: bool = False
+) -> None:
+    """Warns when the simulated number of execution units (EUs) may not be what the user meant."""
     if args.eus or args.subslices:
-        if never_ask := [
+        if table_only_drivers := [
             target.driver for target in targets if not target.rules.asks_linux_for_eus
         ]:
             point_out(
-                f"Beignet {listed(never_ask)} sizes groups by its own table, not by --eus or "
-                "--subslices."
+                f"Beignet {listed(table_only_drivers)} sizes work-groups from its built-in "
+                "device table, not from --eus or --subslices."
             )
         if len({target.device.key for target in targets}) > 1:
-            point_out("--eus and --subslices were applied to every one of these devices.")
+            point_out("--eus and --subslices were applied to every selected GPU.")
     for target in targets if real_parts else ():
         if flags := " or ".join(f"--eus {eus}" for eus in target.eus_of_products):
             point_out(
-                f"Beignet's entry for {target.device.key} is a fallback that matches no product; "
-                f"for one, add {flags}."
+                f"Beignet's table entry for {target.device.key} is a fallback that matches no real "
+                f"GPU. To simulate a real GPU, add {flags}."
             )

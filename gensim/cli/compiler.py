@@ -1,4 +1,4 @@
-"""gensim compiler"""
+"""The `gensim compiler` command, which installs or locates Beignet's kernel compiler."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -14,21 +14,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         "action",
         nargs="?",
         choices=["install"],
-        help="unpack Debian's package into your data folder",
+        help="unpack the compiler from Debian's Beignet package into your user data folder",
     )
     parser.add_argument(
         "deb",
         nargs="?",
-        metavar="FILE.deb|ADDRESS",
+        metavar="FILE.deb|URL",
         help=(
-            f"{FILE}, or the address of that file or of a Debian mirror or archive (default: this "
-            "machine's mirror)"
+            f"where to get the package: the path or URL of {FILE}, or the URL of a Debian mirror "
+            "or archive (default: this machine's Debian mirror)"
         ),
     )
 
 
 def run(args: Namespace) -> Report:
-    """Installs the compiler if asked to, and says which one is in use."""
+    """Installs the compiler if requested, and reports which compiler is in use."""
     blocks = []
     if args.action:
         blocks.append(f"The compiler is installed in {install(args.deb).folder}.")
@@ -40,7 +40,8 @@ def run(args: Namespace) -> Report:
         return Report(dict.fromkeys(columns), [advice], columns, status=1)
     check_compiler(compiler)
     blocks.append(
-        f"In use is {compiler.library}, {compiler.origin}. {compiler.note_on_its_facts()}"
+        f"The compiler in use is {compiler.library}, {compiler.origin}. "
+        f"{compiler.note_on_its_facts()}"
     )
     data = {
         "folder": str(compiler.folder),

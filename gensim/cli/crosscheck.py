@@ -1,4 +1,4 @@
-"""gensim crosscheck"""
+"""The `gensim crosscheck` command, which compares gensim's predictions with a real device."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -19,38 +19,58 @@ from gensim.tools.crosscheck.observe import observe
 from gensim.tools.crosscheck.report import crosscheck_report
 
 from . import choices, options
-from .writing import after_writing
+from .writing import write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the command's arguments."""
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
-        "--platform", metavar="TEXT", help="try another OpenCL platform, named by part of its name"
+        "--platform",
+        metavar="TEXT",
+        help="test the OpenCL platform whose name contains TEXT instead of Beignet",
     )
     source.add_argument(
-        "--clinfo", metavar="FILE", help="judge clinfo's output instead; - is standard input"
+        "--clinfo",
+        metavar="FILE",
+        help="compare with saved clinfo output instead of a live device; use - for standard input",
     )
-    source.add_argument("--replay", metavar="FILE", help="judge a file that --save wrote instead")
-    parser.add_argument("--save", metavar="FILE", help="write the observations as JSON")
+    source.add_argument(
+        "--replay",
+        metavar="FILE",
+        help="compare with a file written by --save instead of a live device",
+    )
+    parser.add_argument(
+        "--save", metavar="FILE", help="save the device's limits and test results to this JSON file"
+    )
     parser.add_argument(
         "--hazards", action="store_true", help="also run launches that could hang the GPU"
     )
     parser.add_argument(
-        "--time", action="store_true", help="hold predicted lane use against measured speed"
+        "--time",
+        action="store_true",
+        help="also time several local sizes and compare their speed with the predicted lane use",
     )
     parser.add_argument(
-        "--timeout", type=int, metavar="SECONDS", help="for one launch (default: 60)"
+        "--timeout",
+        type=int,
+        metavar="SECONDS",
+        help="the time limit for each launch (default: 60)",
     )
-    options.add_driver(parser, "those that report the machine's version")
-    parser.add_argument("--device", help="the GPU, where the reported name does not tell")
+    options.add_driver(parser, "the revisions that match the device's driver version")
     parser.add_argument(
-        "--subslices", type=int, metavar="N", help="the subslice count, which OpenCL does not show"
+        "--device", help="the GPU, if the reported device name does not identify it"
+    )
+    parser.add_argument(
+        "--subslices",
+        type=int,
+        metavar="N",
+        help="the GPU's number of subslices (clusters of EUs), which OpenCL does not report",
     )
 
 
 def run(args: Namespace) -> Report:
-    """Probes a device or reads a file, and holds the model against it."""
+    """Probes a device or reads saved results, and compares them with gensim's predictions."""
     if args.subslices is not None:
         whole_number("--subslices", args.subslices, 1, MAX_SUBSLICES)
     hints = Hints(
@@ -58,25 +78,28 @@ def run(args: Namespace) -> Report:
         args.device,
         args.subslices,
     )
-    seen = _observations(args, hints)
-    checks = [compare(observations, hints) for observations in seen]
+    all_observations = _observations(args, hints)
+    checks = [compare(observations, hints) for observations in all_observations]
     targets = [target for check in checks for target in check.targets]
     for flag in ("driver", "tables", "device", "subslices"):
-        is_idle = getattr(args, flag) and not targets
-        choices.point_out_idle(f"--{flag}", is_idle, "the device is not Beignet's")
-    never_asks = targets and not any(target.rules.asks_linux_for_eus for target in targets)
-    reason = "this Beignet uses its own table"
-    choices.point_out_idle("--subslices", args.subslices and never_asks, reason)
+        has_no_effect = getattr(args, flag) and not targets
+        choices.warn_if_no_effect(f"--{flag}", has_no_effect, "the device does not use Beignet")
+    uses_table_only = targets and not any(target.rules.asks_linux_for_eus for target in targets)
+    reason = "this Beignet revision takes the count from its built-in device table"
+    choices.warn_if_no_effect("--subslices", args.subslices and uses_table_only, reason)
     report = crosscheck_report(checks)
-    return after_writing(report, args.save, lambda path: save_observations(seen[0], path))
+    return write_output_file(
+        report, args.save, lambda path: save_observations(all_observations[0], path)
+    )
 
 
 def _observations(args: Namespace, hints: Hints) -> list[Observations]:
     if args.clinfo is not None or args.replay is not None:
         flags = ("save", "hazards", "time", "timeout")
-        if live := [flag for flag in flags if getattr(args, flag) not in (None, False)]:
+        if live_only_flags := [flag for flag in flags if getattr(args, flag) not in (None, False)]:
             raise InputError(
-                f"--{live[0]} must be used on a live device, not with --clinfo or --replay"
+                f"--{live_only_flags[0]} needs a live device, so it cannot be used with --clinfo "
+                "or --replay"
             )
         if args.replay is not None:
             return [load_observations(args.replay)]

@@ -1,4 +1,4 @@
-"""gensim decode"""
+"""The `gensim decode` command, which decodes a GPGPU_WALKER command."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -13,19 +13,19 @@ from gensim.tools.dispatch.decode_report import decode_report
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument(
-        "words",
+        "dwords",
         nargs="*",
-        metavar="WORD",
-        help="the dwords in hexadecimal, or a C array; or give them on stdin",
+        metavar="DWORD",
+        help="the command's dwords, in hexadecimal or as a C array (default: read standard input)",
     )
 
 
 def run(args: Namespace) -> Report:
-    """Decodes the walker of the arguments, or of standard input."""
-    text = " ".join(args.words)
+    """Decodes the GPGPU_WALKER command given as arguments or on standard input."""
+    text = " ".join(args.dwords)
     if text == "-" or not (text or (sys.stdin and sys.stdin.isatty())):
         with open_text("-") as file:
             text = read_document(file)
     if not text.strip():
-        raise InputError("the words must be a walker's dwords in hexadecimal, not empty")
+        raise InputError("the input is empty. Give the dwords of a GPGPU_WALKER in hexadecimal")
     return decode_report(decode(text))

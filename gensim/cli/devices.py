@@ -1,4 +1,4 @@
-"""gensim devices"""
+"""The `gensim devices` command, which lists the GPUs that Beignet supports."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -14,31 +14,36 @@ from . import choices, options
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument(
-        "name", nargs="*", metavar="NAME", help="a GPU to show in full, with its names"
+        "name",
+        nargs="*",
+        metavar="NAME",
+        help="a GPU to show in detail, with its PCI ids and product names",
     )
     options.add_driver(parser, REFERENCE)
     options.add_device(parser)
 
 
 def run(args: Namespace) -> Report:
-    """Lists the GPUs, or shows one in full."""
+    """Lists the GPUs, or shows the named GPUs in detail."""
     if args.name:
         args.device = [*(args.device or ()), " ".join(args.name)]
     notes = []
     if args.device and not (args.driver or args.tables):
-        # Someone who looks a GPU up wants to see it, even if the default revision is too old for
-        # it.
+        # Show the requested GPU even if the default revision is too old to support it.
         devices = [target.device for target in select_targets(choices.device_names(args), "all")]
         if not any(map(find_revision(REFERENCE).knows, devices)):
             args.driver = [
-                next(known.name for known in revisions() if all(map(known.knows, devices)))
+                next(revision.name for revision in revisions() if all(map(revision.knows, devices)))
             ]
             notes.append(
-                f"Beignet {REFERENCE} does not know it; {args.driver[0]} is the first that does."
+                f"Beignet {REFERENCE} does not support this GPU. The first revision that does is "
+                f"{args.driver[0]}."
             )
     targets = choices.selection_of(args).targets
     if not args.device and (
-        later := find_revision(DEBIAN).rows.keys() - {t.device.key for t in targets}
+        unlisted := find_revision(DEBIAN).rows.keys() - {target.device.key for target in targets}
     ):
-        notes.append(f"Debian's build knows {len(later)} more GPUs: add --driver debian.")
+        notes.append(
+            f"Debian's build supports {len(unlisted)} more GPUs. Add --driver debian to list them."
+        )
     return devices_report(targets, in_full=bool(args.device)).with_notes(*notes)

@@ -1,4 +1,4 @@
-"""gensim diff"""
+"""The `gensim diff` command, which compares two Beignet revisions."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -13,21 +13,27 @@ from . import choices, options
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the command's arguments."""
-    parser.add_argument("before", metavar="A", help="a revision of Beignet")
-    parser.add_argument("after", metavar="B", help="another, or the name of a fork in --tables")
+    parser.add_argument(
+        "before",
+        metavar="A",
+        help="the Beignet revision to compare from, as listed by `gensim drivers`",
+    )
+    parser.add_argument(
+        "after", metavar="B", help="the revision to compare to, or the name of a fork from --tables"
+    )
     options.add_tables(parser)
     options.add_device(parser)
-    options.add_kernel(parser, sized=())
+    options.add_kernel(parser, size_properties=())
 
 
 def run(args: Namespace) -> Report:
     """Compares the two revisions."""
     forks = choices.forks_of(args)
-    ends = before, after = [find_revision(name, forks) for name in (args.before, args.after)]
-    choices.point_out_unused(forks, ends)
+    compared = before, after = [find_revision(name, forks) for name in (args.before, args.after)]
+    choices.warn_about_unused_forks(forks, compared)
     devices = [
-        find_device(d, args.eus, args.subslices)
-        for d in select_devices(choices.device_names(args), ends)
+        find_device(device, args.eus, args.subslices)
+        for device in select_devices(choices.device_names(args), compared)
     ]
     return diff_report(
         before, after, devices, diff(before, after, devices, choices.kernel_of(args))

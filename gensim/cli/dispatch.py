@@ -1,4 +1,4 @@
-"""gensim dispatch"""
+"""The `gensim dispatch` command, which simulates one launch in detail."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -13,7 +13,7 @@ from gensim.tools.dispatch.picture import launch_sheet
 from gensim.tools.dispatch.report import dispatch_report, short_verdict
 
 from . import choices, options
-from .writing import after_writing
+from .writing import write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,29 +21,37 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_driver(parser, REFERENCE, many=False)
     options.add_device(parser, many=False)
     options.add_sizes(parser)
-    options.add_kernel(parser, both=False)
+    options.add_kernel(parser, tries_both=False)
     options.add_source(parser)
     options.add_strict(parser)
     parser.add_argument(
         "--lanes",
         action="store_true",
-        help="show the threads and lanes of each walker's first group",
+        help="show the threads and SIMD lanes of the first work-group of each GPGPU_WALKER command",
     )
-    parser.add_argument("--words", action="store_true", help="show each walker's dwords and fields")
     parser.add_argument(
-        "--plot", metavar="FILE", help="draw the launch as a picture (.png, .svg or .pdf)"
+        "--words",
+        action="store_true",
+        help="show the dwords and fields of each GPGPU_WALKER command",
+    )
+    parser.add_argument(
+        "--plot",
+        metavar="FILE",
+        help="draw the launch and save the picture to this file (.png, .svg or .pdf)",
     )
 
 
 def run(args: Namespace) -> Report:
-    """Follows the launch, and draws it if asked to."""
+    """Simulates the launch, and draws it if --plot was given."""
     target, launch = choices.only_target(args), choices.launch_of(args)
-    is_data = args.format in ("csv", "json")
-    choices.point_out_idle("--lanes", args.lanes and is_data, "only text shows the lanes")
+    is_csv_or_json = args.format in ("csv", "json")
+    choices.warn_if_no_effect(
+        "--lanes", args.lanes and is_csv_or_json, "CSV and JSON output do not show lanes"
+    )
     if args.plot is not None:
         check_picture_name(args.plot)
 
-    def on(target: Target) -> Dispatch:
+    def dispatch_on(target: Target) -> Dispatch:
         sizes = launch.global_size, launch.local_size
         return dispatch(
             target.device,
@@ -56,20 +64,23 @@ def run(args: Namespace) -> Report:
     def draw(path: str) -> None:
         save_picture(launch_sheet(result), path)
 
-    result = on(target)
+    result = dispatch_on(target)
     report = dispatch_report(
         result, lanes=args.lanes, words=args.words, strict=args.strict is not False
     )
     if (release := choices.under_last_release(args, target)) and (
-        other := short_verdict(on(release))
+        release_verdict := short_verdict(dispatch_on(release))
     ) != short_verdict(result):
-        report = report.with_notes(choices.release_note(f"answers differently ({other})"))
-    return after_writing(report, args.plot, draw)
+        report = report.with_notes(
+            choices.release_note(f"has a different result ({release_verdict})")
+        )
+    return write_output_file(report, args.plot, draw)
 
 
 def _kernel(args: Namespace, target: Target) -> Kernel:
-    flags, given = choices.kernel_of(args), choices.source_keywords(args)
-    if given["source"] is None and given["local_args"] is None:
+    """Returns the kernel described by the kernel flags, --source and --local-args."""
+    flags, keywords = choices.kernel_of(args), choices.source_keywords(args)
+    if keywords["source"] is None and keywords["local_args"] is None:
         return Kernel(**flags.known())
-    name = given.pop("name")
-    return KernelProperties.of([target], flags, **given).cases_for(name)[-1].kernel
+    name = keywords.pop("name")
+    return KernelProperties.of([target], flags, **keywords).cases_for(name)[-1].kernel

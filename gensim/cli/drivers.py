@@ -1,4 +1,4 @@
-"""gensim drivers"""
+"""The `gensim drivers` command, which lists Beignet's revisions."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -15,8 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
-    """Lists the revisions."""
+    """Lists the chosen Beignet revisions and the changes in each revision."""
     forks = choices.forks_of(args)
-    chosen = select_revisions(choices.split(args.driver) or "all", forks)
-    choices.point_out_unused(forks, chosen)
+    chosen = select_revisions(choices.split_names(args.driver) or "all", forks)
+    choices.warn_about_unused_forks(forks, chosen)
     return drivers_report(chosen)

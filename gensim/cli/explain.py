@@ -1,4 +1,4 @@
-"""gensim explain"""
+"""The `gensim explain` command, which explains a bug report or an error message."""
 
 import os
 import re
@@ -20,30 +20,30 @@ def add_arguments(parser: ArgumentParser) -> None:
         "text",
         nargs="*",
         metavar="FILE|TEXT",
-        help="a file, the text itself, or - for standard input",
+        help="the text to explain, a file that contains the text, or - for standard input",
     )
-    options.add_driver(parser, "what the text says")
-    parser.add_argument(
-        "--device", action="append", help="the GPU, where the text does not name it"
-    )
+    options.add_driver(parser, "the version named in the text")
+    parser.add_argument("--device", action="append", help="the GPU, if the text does not name one")
 
 
 def run(args: Namespace) -> Report:
-    """Explains the files, or the arguments themselves if they name no file."""
+    """Explains the named files, or the arguments themselves if they are not file names."""
     if not args.text and sys.stdin and sys.stdin.isatty():
-        raise InputError("give a file or some text, or - to paste it and end with Ctrl-D")
-    words = args.text or ["-"]
+        raise InputError(
+            "give a file or some text to explain, or give - to paste text and end with Ctrl-D"
+        )
+    arguments = args.text or ["-"]
     if all(
-        word == "-"
-        or os.path.exists(word)
-        or re.fullmatch(r"[\w./~-]*\.(?:txt|log|json|md|gz)", word)
-        for word in words
+        argument == "-"
+        or os.path.exists(argument)
+        or re.fullmatch(r"[\w./~-]*\.(?:txt|log|json|md|gz)", argument)
+        for argument in arguments
     ):
-        text = "\n".join(map(_read, words))
+        text = "\n".join(map(_read, arguments))
     else:
-        text = " ".join(words)
+        text = " ".join(arguments)
     drivers = choices.revisions_of(args) if args.driver or args.tables else None
-    return explain_report(explain(text, choices.split(args.device) or None, driver=drivers))
+    return explain_report(explain(text, choices.split_names(args.device) or None, driver=drivers))
 
 
 def _read(path: str) -> str:

@@ -1,4 +1,4 @@
-"""gensim kernels"""
+"""The `gensim kernels` command, which shows the properties of the kernels in source files."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -15,22 +15,25 @@ from . import choices, options
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument(
-        "files", nargs="+", metavar="FILE.cl", help="OpenCL C source; - is standard input"
+        "files",
+        nargs="+",
+        metavar="FILE.cl",
+        help="an OpenCL C source file; use - for standard input",
     )
-    options.add_source(parser, as_flag=False)
+    options.add_source(parser, with_source_flag=False)
     options.add_driver(parser, LAST_RELEASE)
     options.add_device(parser)
-    options.add_kernel(parser, sized=())
+    options.add_kernel(parser, size_properties=())
 
 
 def run(args: Namespace) -> Report:
-    """Compiles each file, and shows its kernels."""
+    """Compiles each source file and reports the properties of its kernels."""
     devices, drivers, _ = choices.selection_of(args, real_parts=True)
-    flags, given = choices.kernel_of(args), choices.build_keywords(args)
+    flags, build_keywords = choices.kernel_of(args), choices.build_keywords(args)
     files = with_progress(args.files, "kernels", True)
     return kernels_report(
         {
-            file: survey_kernels(Path(file), devices, flags, driver=drivers, **given)
+            file: survey_kernels(Path(file), devices, flags, driver=drivers, **build_keywords)
             for file in files
         }
     )

@@ -1,24 +1,32 @@
-"""The flags that commands share. What they stand for is in `choices`."""
+"""Declares the flags that several commands share. The `choices` module interprets them."""
 
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Sequence
 
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import LAST_RELEASE, REFERENCE
 
 BYTES_HELP = {
-    "slm_bytes": "the kernel's __local variables plus its __local arguments, as in 4096 or 32K",
-    "curbe_bytes": (
-        "the payload of one thread: its local ids and the kernel's arguments (default: 16 x SIMD)"
+    "slm_bytes": (
+        "the total bytes of the kernel's __local variables and __local arguments, such as 4096 "
+        "or 32K"
     ),
-    "scratch_bytes": "the memory into which one thread spills registers",
+    "curbe_bytes": (
+        "the bytes of each GPU thread's payload (CURBE), which holds the local ids and the "
+        "kernel's arguments (default: 16 x the SIMD width)"
+    ),
+    "scratch_bytes": "the bytes of scratch memory into which each GPU thread spills registers",
 }
 
 
 def add_driver(parser: ArgumentParser, default: str, many: bool = True) -> None:
     """Adds --driver and --tables."""
-    several = "; repeat it, use commas, or give all" if many else ""
+    several_help = "; for several, repeat the flag, use commas, or give 'all'" if many else ""
+    default_help = f"'{default}', which is commit a1ebbf7d" if default == REFERENCE else default
     parser.add_argument(
-        "--driver", action="append", help=f"a revision of Beignet (default: {default}){several}"
+        "--driver",
+        action="append",
+        help=f"a Beignet revision, as listed by `gensim drivers`{several_help} "
+        f"(default: {default_help})",
     )
     parser.set_defaults(default_driver=default)
     add_tables(parser)
@@ -31,47 +39,69 @@ def add_tables(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE.toml",
-        help="a file that describes a fork of Beignet",
+        help="a TOML file that describes a fork of Beignet and its device tables",
     )
 
 
 def add_device(parser: ArgumentParser, many: bool = True, required: bool = False) -> None:
     """Adds --device, --eus and --subslices."""
-    default = "" if required else ", the default"
-    several = (
-        f"; repeat it, use commas, or give a family (hsw, gen7) or all{default}" if many else ""
+    default_help = "" if required else " (default: all)"
+    several_help = (
+        "; for several, repeat the flag, use commas, or give a family (hsw, gen7) or "
+        f"'all'{default_help}"
+        if many
+        else ""
     )
     parser.add_argument(
         "--device",
         action="append",
         required=required or not many,
-        help=f"a GPU, as in hsw-gt2, 'HD 4600', 0x0412 or the name that Beignet reports{several}",
+        help="a GPU, such as hsw-gt2, 'HD 4600', the PCI id 0x0412 or the device name that Beignet "
+        f"reports{several_help}",
     )
-    parser.add_argument("--eus", type=int, metavar="N", help="the EU count that Linux reports")
     parser.add_argument(
-        "--subslices", type=int, metavar="N", help="the subslice count that Linux reports"
+        "--eus",
+        type=int,
+        metavar="N",
+        help="the GPU's number of execution units (EUs), as reported by Linux",
+    )
+    parser.add_argument(
+        "--subslices",
+        type=int,
+        metavar="N",
+        help="the GPU's number of subslices (clusters of EUs), as reported by Linux",
     )
 
 
 def add_kernel(
     parser: ArgumentParser,
-    sized: Sequence[str] = (*BYTES_HELP, "required_local"),
-    both: bool = True,
+    size_properties: Sequence[str] = (*BYTES_HELP, "required_local"),
+    tries_both: bool = True,
 ) -> None:
-    """Adds --simd, --slm and the flags of `sized`. With `both`, an unknown is tried both ways."""
-    simd, slm = ("both", "both ways") if both else ("16", "no")
+    """Adds --simd, --slm and a flag for each kernel property named in `size_properties`.
+
+    `tries_both` only changes the help text. It means that the command tries both values of an
+    omitted --simd or --slm.
+    """
+    default_simd, default_slm = ("try both", "try both") if tries_both else ("16", "no")
     parser.add_argument(
-        "--simd", type=int, metavar="8|16", help=f"the kernel's SIMD width (default: {simd})"
+        "--simd",
+        type=int,
+        metavar="8|16",
+        help=f"the kernel's SIMD width: lanes per GPU thread (default: {default_simd})",
     )
     parser.add_argument(
         "--slm",
         action=BooleanOptionalAction,
-        help=f"whether the kernel has __local memory or a barrier (if not told: {slm})",
+        help="whether the kernel uses shared local memory (SLM, OpenCL's __local) or a barrier "
+        f"(default: {default_slm})",
     )
-    for name in sized:
-        about = BYTES_HELP.get(name, "the kernel's reqd_work_group_size")
+    for name in size_properties:
+        help_text = BYTES_HELP.get(name, "the kernel's reqd_work_group_size, such as 16x16")
         parser.add_argument(
-            f"--{name.replace('_', '-')}", metavar="N" if name in BYTES_HELP else "SIZE", help=about
+            f"--{name.replace('_', '-')}",
+            metavar="N" if name in BYTES_HELP else "SIZE",
+            help=help_text,
         )
 
 
@@ -79,48 +109,60 @@ def add_sizes(parser: ArgumentParser, required: bool = True, local: bool = True)
     """Adds --global, --local and --offset."""
     parser.add_argument(
         "--global",
-        dest="extent",
+        dest="global_size",
         metavar="SIZE",
         required=required,
-        help="the global size, as in 1024 or 1920x1080",
+        help="the global work size, such as 1024 or 1920x1080",
     )
     if local:
         parser.add_argument(
-            "--local", metavar="SIZE", help="the local size; without it, the driver picks one"
+            "--local",
+            metavar="SIZE",
+            help="the local work size, such as 64 or 16x16 (default: the driver chooses)",
         )
-    parser.add_argument("--offset", metavar="SIZE", help="the global offset")
+    parser.add_argument("--offset", metavar="SIZE", help="the global work offset")
 
 
-def add_source(parser: ArgumentParser, as_flag: bool = True) -> None:
-    """Adds --source, with the flags that say how to build it and which kernel is meant."""
-    if as_flag:
+def add_source(parser: ArgumentParser, with_source_flag: bool = True) -> None:
+    """Adds --kernel, --options and --local-args, and also --source if `with_source_flag`."""
+    if with_source_flag:
         parser.add_argument(
-            "--source", metavar="FILE.cl", help="take the kernel's facts from Beignet's compiler"
+            "--source",
+            metavar="FILE.cl",
+            help="compile this file with Beignet's compiler to determine the kernel's properties",
         )
     parser.add_argument(
-        "--kernel", metavar="NAME", help="which kernel of the source, if it has several"
+        "--kernel", metavar="NAME", help="the kernel to use, if the source file has several"
     )
     parser.add_argument(
-        "--options", default="", metavar="TEXT", help="build options, as in --options=-DTILE=16"
+        "--options",
+        default="",
+        metavar="TEXT",
+        help="OpenCL build options, such as --options=-DTILE=16",
     )
     parser.add_argument(
-        "--local-args", metavar="N,N", help="the bytes of each of the kernel's __local arguments"
+        "--local-args",
+        metavar="N,N",
+        help="the size in bytes of each __local argument of the kernel, separated by commas",
     )
 
 
 def add_strict(
     parser: ArgumentParser,
-    meaning: str = "whether a hazard, or anything that was not tested, fails",
+    help_text: str = (
+        "fail if anything was not tested, or if a launch has a hazard, meaning that Intel's "
+        "manuals do not define its result"
+    ),
 ) -> None:
     """Adds --strict and --no-strict."""
     parser.add_argument(
         "--strict",
         action=BooleanOptionalAction,
-        help=f"{meaning} (default: it does)",
+        help=f"{help_text} (default: --strict)",
     )
 
 
-def add_judging(
+def add_checking(
     parser: ArgumentParser, default_driver: str = LAST_RELEASE, device_is_required: bool = False
 ) -> None:
     """Adds the flags that `check` and `run` share."""
@@ -131,22 +173,24 @@ def add_judging(
     parser.add_argument(
         "--baseline",
         metavar="FILE",
-        help="fail only for the findings that are not in this baseline or saved run",
+        help="fail only for problems that are not already in this baseline file or saved run",
     )
     parser.add_argument(
-        "--save-baseline", metavar="FILE", help="write the findings alone, for --baseline"
+        "--save-baseline",
+        metavar="FILE",
+        help="write the problems found to this file, for later use with --baseline",
     )
     parser.add_argument(
         "--allow",
         action="append",
         metavar="NAME",
         help=(
-            "excuse the refusals of this kernel or OpenCL function, which the program provokes "
-            "on purpose; a kernel also excuses its build, and `build` every refused build"
+            "allow errors that the program provokes on purpose; NAME is an OpenCL function, a "
+            "kernel (which also allows its build to fail), or 'build' for every refused build"
         ),
     )
     parser.add_argument(
         "--all",
         action="store_true",
-        help="print everything, including passing launches and whole build logs",
+        help="print everything, including launches that pass and complete build logs",
     )

@@ -1,4 +1,4 @@
-"""gensim suggest"""
+"""The `gensim suggest` command, which ranks the local sizes for a global size."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -10,7 +10,7 @@ from gensim.tools.suggest.ranking import suggest
 from gensim.tools.suggest.report import suggest_report
 
 from . import choices, options
-from .writing import after_writing
+from .writing import write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,28 +21,36 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_kernel(parser)
     options.add_source(parser)
     parser.add_argument(
-        "--pad", action="store_true", help="also offer global sizes that are rounded up"
+        "--pad",
+        action="store_true",
+        help="also suggest local sizes that need the global size to be rounded up",
     )
     parser.add_argument(
-        "--count", type=int, default=10, metavar="N", help="how many to list (default: 10)"
+        "--count",
+        type=int,
+        default=10,
+        metavar="N",
+        help="the number of sizes to list (default: 10)",
     )
     parser.add_argument(
         "--plot",
         metavar="FILE",
-        help="draw the figures against the group size (.png, .svg or .pdf)",
+        help="plot lane and thread use against work-group size in this file (.png, .svg or .pdf)",
     )
 
 
 def run(args: Namespace) -> Report:
-    """Ranks the local sizes, and draws them if asked to."""
+    """Ranks the local sizes, and plots them if --plot was given."""
     devices, drivers, _ = choices.selection_of(args, real_parts=True)
     launch, kernel = choices.launch_of(args), choices.kernel_of(args)
     if args.plot is not None:
         check_picture_name(args.plot)
-    how = {"driver": drivers, "offset": launch.offset, "pad": args.pad, "count": args.count}
-    found = suggest(launch.global_size, devices, kernel, **how, **choices.source_keywords(args))
-    return after_writing(
-        suggest_report(found, args.pad),
+    keywords = {"driver": drivers, "offset": launch.offset, "pad": args.pad, "count": args.count}
+    suggestions = suggest(
+        launch.global_size, devices, kernel, **keywords, **choices.source_keywords(args)
+    )
+    return write_output_file(
+        suggest_report(suggestions, args.pad),
         args.plot,
-        lambda path: save_picture(sizes_sheet(found), path),
+        lambda path: save_picture(sizes_sheet(suggestions), path),
     )

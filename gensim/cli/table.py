@@ -1,4 +1,4 @@
-"""gensim table"""
+"""The `gensim table` command, which shows the maximum work-group sizes."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -13,17 +13,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_driver(parser, REFERENCE)
     options.add_device(parser)
-    options.add_kernel(parser, sized=())
+    options.add_kernel(parser, size_properties=())
 
 
 def run(args: Namespace) -> Report:
-    """Shows the limits, and notes if the last release has others."""
+    """Reports the maximum work-group sizes, with a note if the last release's sizes differ."""
     targets, kernels = choices.selection_of(args).targets, choices.kernel_of(args).variants()
     report = limits_report(targets, kernels)
-    released = [(target, choices.under_last_release(args, target)) for target in targets]
+    target_pairs = [(target, choices.under_last_release(args, target)) for target in targets]
     if any(
-        other and limits_of(other, kernels) != limits_of(target, kernels)
-        for target, other in released
+        release_target and limits_of(release_target, kernels) != limits_of(target, kernels)
+        for target, release_target in target_pairs
     ):
-        return report.with_notes(choices.release_note("has other limits"))
+        return report.with_notes(choices.release_note("has different limits"))
     return report

@@ -1,4 +1,4 @@
-"""Writes the file of --save or --plot, without losing the report if that fails."""
+"""Writes output files for flags such as --save and --plot, keeping the report if that fails."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -9,8 +9,11 @@ from gensim.output.blocks import Report
 from gensim.output.formats import warn
 
 
-def after_writing(report: Report, path: str | None, write: Callable[[str], None]) -> Report:
-    """Calls `write` if there is a path, and gives the report, with status 2 if that failed."""
+def write_output_file(report: Report, path: str | None, write: Callable[[str], None]) -> Report:
+    """Calls `write(path)` unless `path` is None, and returns the report.
+
+    If writing fails, the error is printed and the returned report has an exit status of 2 or more.
+    """
     try:
         if path is not None:
             write(path)
@@ -20,11 +23,11 @@ def after_writing(report: Report, path: str | None, write: Callable[[str], None]
     return report
 
 
-def check_output(
+def check_output_path(
     flag: str, path: str | None, check_path: Callable[[str], None], inputs: Iterable[str | None]
 ) -> None:
-    """Raises InputError before any work is done if a flag's file cannot safely be written."""
+    """Raises InputError if an output file cannot be written safely or is also an input file."""
     if path is not None:
         check_path(path)
-        if os.path.realpath(path) in (os.path.realpath(each) for each in inputs if each):
-            raise must_be(flag, "a file that the command names nowhere else", path)
+        if os.path.realpath(path) in (os.path.realpath(name) for name in inputs if name):
+            raise must_be(flag, "a file that is not used elsewhere on the command line", path)
