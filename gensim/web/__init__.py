@@ -1,1 +1,1 @@
-"""The calculator: its views, its static files and its build."""
+"""The calculator, a web page that runs gensim in the browser, and the code that builds it."""

@@ -1,4 +1,4 @@
-"""The one function that the page calls."""
+"""Provides `answer`, the only Python function that the page's JavaScript calls."""
 
 import json
 import warnings
@@ -12,26 +12,30 @@ from device_tables.errors import InputWarning
 from device_tables.front_end import using_labels
 
 from . import launch_view
-from .explain_view import explanation
-from .form import FieldError, Form, Request, request_of
-from .limits_view import limits
+from .explain_view import render_explanation
+from .form import FieldError, Form, Request, parse_request
+from .limits_view import render_limits
 from .rendering import render
 from .wording import PAGE_LABELS
 
 LAUNCH_PARTS: dict[str, Callable[[Request], str]] = {
-    "verdict": launch_view.verdict,
-    "pictures": launch_view.pictures,
-    "sizes": launch_view.sizes,
-    "gpus": launch_view.gpus,
+    "verdict": launch_view.render_verdict,
+    "pictures": launch_view.render_pictures,
+    "sizes": launch_view.render_sizes,
+    "gpus": launch_view.render_gpus,
 }
-"""In the order in which they are asked for. Each is also the id of the element that shows it."""
+"""The function that renders each part of the Launch view, in the order the page requests them.
+
+Each key is also the id of the HTML element that shows the part.
+"""
 
 
 def answer(query: str, text: str, part: str = "") -> str:
-    """Gives one part of the answer to an address and a pasted text; without a `part`, the first.
+    """Renders one part of the page for a URL query and a pasted text, and returns it as JSON.
 
-    It is JSON: `part`, its `html` and the `next` part if there is one; or else an `error`, as HTML,
-    and the `fields` that could mend it.
+    If `part` is empty, the first part of the current view is rendered. The JSON object has the keys
+    `part`, `html` and `next` (the part to request next, or null). For invalid input, the object has
+    `error` (the message as HTML) and `fields` (the form fields that could fix the error) instead.
     """
     form = dict(parse_qsl(query.removeprefix("?")))
     view = form.get("view", "launch")
@@ -40,9 +44,11 @@ def answer(query: str, text: str, part: str = "") -> str:
     with using_labels(PAGE_LABELS), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
         try:
-            html = _html(part, form, text)
+            html = _render_part(part, form, text)
             notes = dict.fromkeys(
-                str(each.message) for each in caught if issubclass(each.category, InputWarning)
+                str(warning.message)
+                for warning in caught
+                if issubclass(warning.category, InputWarning)
             )
             if notes and part == "verdict":
                 html += render("notes.html", notes=notes)
@@ -56,7 +62,7 @@ def answer(query: str, text: str, part: str = "") -> str:
     return json.dumps(reply)
 
 
-def _html(part: str, form: Form, text: str) -> str:
+def _render_part(part: str, form: Form, text: str) -> str:
     if part in LAUNCH_PARTS:
-        return LAUNCH_PARTS[part](request_of(form))
-    return explanation(form, text) if part == "explain" else limits(form)
+        return LAUNCH_PARTS[part](parse_request(form))
+    return render_explanation(form, text) if part == "explain" else render_limits(form)

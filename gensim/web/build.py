@@ -1,4 +1,4 @@
-"""Builds the calculator's static site from the installed packages, and from Pyodide."""
+"""Builds the calculator's static site from the installed Python packages and Pyodide."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from device_tables.names.revisions import LAST_RELEASE
 from gensim.system.optional import require
 
 from .answers import LAUNCH_PARTS, answer
-from .form import LABELS, address
+from .form import LABELS, query_string
 from .installing import ARCHIVE, install_site
 from .rendering import render
 
@@ -32,11 +32,11 @@ PYODIDE_FILES = (
     "pyodide-lock.json",
 )
 DEPENDENCIES = ("attrs", "jinja2", "markupsafe", "platformdirs", "tabulate", "tqdm")
-"""Those that the views import."""
-FIRST = {"device": "HD 4600", "global": "1920x1080", "local": "16x16"}
+"""The third-party packages that the page's Python code imports."""
+DEFAULT_FORM = {"device": "HD 4600", "global": "1920x1080", "local": "16x16"}
 EXAMPLES = {
-    "The stripe": FIRST,
-    "The lost half of 2014": {
+    "Lost stripe of pixels": DEFAULT_FORM,
+    "Half the work-items lost (2014)": {
         "device": "ivb-gt2",
         "driver": "0.9",
         "simd": "8",
@@ -50,20 +50,21 @@ EXAMPLES = {
 
 
 def from_npm(package: str, names: Sequence[str], folder: Path) -> None:
-    """Fetches those files of an npm package into the folder. Nothing of it is run."""
+    """Downloads the named files of an npm package into `folder`, without running its scripts."""
     if not (npm := shutil.which("npm")):
         raise GensimError(
-            f"this needs npm, to fetch {package}: install Node.js, such as Debian's package npm"
+            f"npm is needed to download {package}. Install Node.js and npm (on Debian, the "
+            "package npm)"
         )
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         command = [npm, "pack", "--ignore-scripts", package]
-        done = subprocess.run(
+        result = subprocess.run(
             command, cwd=scratch, capture_output=True, text=True, errors="replace"
         )
-        if done.returncode:
-            raise GensimError(f"`npm pack {package}` failed:\n{done.stderr.strip()[-1500:]}")
-        with tarfile.open(Path(scratch, done.stdout.split()[-1])) as members:
+        if result.returncode:
+            raise GensimError(f"`npm pack {package}` failed:\n{result.stderr.strip()[-1500:]}")
+        with tarfile.open(Path(scratch, result.stdout.split()[-1])) as members:
             for name in names:
                 content = members.extractfile(f"package/{name}")
                 assert content
@@ -71,7 +72,7 @@ def from_npm(package: str, names: Sequence[str], folder: Path) -> None:
 
 
 def _installed_files() -> Iterator[tuple[Path, Path]]:
-    """Gives each file of gensim and of what the views import, with its name in site-packages."""
+    """Yields each file of gensim and its dependencies, with its path relative to site-packages."""
     for package in (gensim, device_tables):
         root = Path(package.__path__[0])
         yield from ((path, path.relative_to(root.parent)) for path in sorted(root.rglob("*")))
@@ -80,9 +81,9 @@ def _installed_files() -> Iterator[tuple[Path, Path]]:
 
 
 def pack_python(archive: Path) -> None:
-    """Zips the Python that the page runs, with its licences.
+    """Zips the Python packages that the page runs, together with their licences.
 
-    What is compiled is for this machine, and is left out.
+    Compiled files are left out, because they were built for this machine and not for the browser.
     """
     with ZipFile(archive, "w", ZIP_DEFLATED, strict_timestamps=False) as packed:
         for path, name in _installed_files():
@@ -95,36 +96,42 @@ def pack_python(archive: Path) -> None:
 
 
 def _glossary() -> list[tuple[str, str]]:
-    """Gives the rows of the manual's glossary, without their Markdown."""
+    """Returns the (term, meaning) rows of docs/glossary.md, with the Markdown markup removed."""
     text = (HERE / "glossary.md").read_text(encoding="utf-8")
     _heading, *rows = re.findall(r"^\| (.+?) \| (.+) \|$", text, re.MULTILINE)
-    return [(words, re.sub(r"`|\[|\]\(.*?\)", "", meaning)) for words, meaning in rows]
+    return [(term, re.sub(r"`|\[|\]\(.*?\)", "", meaning)) for term, meaning in rows]
 
 
 def first_page(downloads: Mapping[str, int]) -> str:
-    """Gives index.html, with the first example's answer to read while the simulator loads.
+    """Renders index.html, with a ready-made answer to show while the simulator loads.
 
-    `downloads` has the size of each of the simulator's files.
+    `downloads` maps each file that the page must download to its size in bytes.
     """
     products = sorted({product for identity in identities() for product in identity.products})
     return render(
         "index.html",
-        first=FIRST,
+        default_form=DEFAULT_FORM,
         labels=LABELS,
         downloads=json.dumps(downloads),
-        parts={part: json.loads(answer(address(FIRST), "", part))["html"] for part in LAUNCH_PARTS},
+        parts={
+            part: json.loads(answer(query_string(DEFAULT_FORM), "", part))["html"]
+            for part in LAUNCH_PARTS
+        },
         devices=[*gpus(), *products],
         revisions=revisions(),
         default_driver=LAST_RELEASE,
-        examples={name: address(form) for name, form in EXAMPLES.items()},
+        examples={name: query_string(form) for name, form in EXAMPLES.items()},
         glossary=_glossary(),
     )
 
 
 def build(folder: Path) -> None:
-    """Writes the whole site into a folder. It changes nothing if that would replace other work."""
+    """Builds the site in `folder`.
+
+    Raises InputError, and changes nothing, if the site would replace any of the user's files.
+    """
     if folder.resolve().is_relative_to(HERE.parent):
-        raise GensimError("the folder must be outside gensim's own")
+        raise GensimError("the output folder must be outside the gensim package's folder")
     require("jinja2", extra="web")
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)

@@ -1,4 +1,4 @@
-"""The answer to a pasted text, with a link to each launch in it."""
+"""The Explain view, which explains a pasted text and links to each launch that it mentions."""
 
 import io
 
@@ -15,10 +15,10 @@ from gensim.tools.explain.report import explain_report
 from .form import (
     LABELS,
     Form,
-    address,
     kernel_fields,
-    reading,
-    revision_in,
+    parse_revision,
+    query_string,
+    reading_fields,
     size_fields,
     target_fields,
 )
@@ -27,29 +27,34 @@ from .rendering import Link, render
 _MAX_LINKS = 50
 
 
-def explanation(form: Form, text: str) -> str:
-    """Gives the HTML of the Explain view."""
-    driver = revision_in(form, "explain-driver") if form.get("explain-driver") else None
+def render_explanation(form: Form, text: str) -> str:
+    """Returns the HTML of the Explain view."""
+    driver = parse_revision(form, "explain-driver") if form.get("explain-driver") else None
     if device := form.get("explain-device", "").strip() or None:
-        with reading("explain-device", label=LABELS["device"]):
+        with reading_fields("explain-device", label=LABELS["device"]):
             select_devices(device, revisions())
     if not text.strip():
         return ""
-    with reading("text", label="The text"):
-        found = explain(read_document(io.StringIO(text)), device, driver=driver)
+    with reading_fields("text", label="The text"):
+        explanation = explain(read_document(io.StringIO(text)), device, driver=driver)
     return render(
         "explain.html",
-        report=explain_report(found).blocks,
-        unsupported=sum(not machine.targets for machine in found.machines),  # These lead it.
-        links=[_link(each, *found.likeliest_case(each)) for each in found.judgements[:_MAX_LINKS]],
+        report=explain_report(explanation).blocks,
+        # The report starts with one block for each unsupported GPU. The links follow those blocks.
+        unsupported_count=sum(not machine.targets for machine in explanation.machines),
+        links=[
+            _link(judgement, *explanation.likeliest_case(judgement))
+            for judgement in explanation.judgements[:_MAX_LINKS]
+        ],
     )
 
 
 def _link(judgement: Judgement, finding: Finding, case: Case) -> Link:
-    """Leads to one case of a launch."""
+    """Returns a link that opens a launch in the Launch view, with the GPU and driver of `case`."""
     launch, kernel = judgement.record.launch, judgement.record.kernel
-    # The Launch view leads with the kernel that fares worst, which may be another.
-    if finding is not next(each for each in judgement.findings if case.target in each.targets):
+    # The Launch view shows the worst finding first. To show another finding instead, the link must
+    # specify the SIMD width and SLM use that lead to that finding.
+    if finding is not next(other for other in judgement.findings if case.target in other.targets):
         kernel = evolve(kernel, simd=case.kernel.simd, uses_slm=case.kernel.uses_slm)
     fields = target_fields(case.target) | kernel_fields(kernel) | size_fields(launch)
-    return Link(f"{judgement.heading} under {case.target}", address(fields), finding.fate)
+    return Link(f"{judgement.heading} under {case.target}", query_string(fields), finding.fate)

@@ -1,4 +1,4 @@
-"""Reads the page's fields into a request, and writes requests back as addresses."""
+"""Parses the page's form fields into a request, and builds URL queries that fill in the form."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -36,15 +36,15 @@ LABELS = {
     "local": "Local size",
     "offset": "Global offset",
 }
-"""The fields of a launch, which are named as the flags of `check` are."""
+"""The label of each field in the Launch view. Field names match the flags of `gensim check`."""
 FIELDS = (*LABELS, "data")
-"""`data` is the global size as it was before a link rounded it up."""
-_BYTES = ("slm-bytes", "curbe-bytes", "scratch-bytes")
-_SLM = {"": None, "yes": True, "no": False}
+"""All fields of the Launch view. The hidden `data` field is the global size before rounding up."""
+_BYTE_FIELDS = ("slm-bytes", "curbe-bytes", "scratch-bytes")
+_SLM_VALUES = {"": None, "yes": True, "no": False}
 
 
 class FieldError(GensimError):
-    """Bad input, with each field that could mend it, and any links that would."""
+    """An error in the form, with the fields that could fix it and any links to valid choices."""
 
     def __init__(self, message: str, fields: Sequence[str], choices: Sequence[Link] = ()) -> None:
         super().__init__(message)
@@ -52,8 +52,11 @@ class FieldError(GensimError):
 
 
 @contextmanager
-def reading(*fields: str, label: str = "") -> Iterator[None]:
-    """Blames these fields for any InputError of the block, which then has the first one's label."""
+def reading_fields(*fields: str, label: str = "") -> Iterator[None]:
+    """Converts an InputError in the `with` block to a FieldError for the given form fields.
+
+    A "must be" message gets `label` as its subject, or else the label of the first field.
+    """
     try:
         yield
     except InputError as error:
@@ -64,55 +67,55 @@ def reading(*fields: str, label: str = "") -> Iterator[None]:
 
 
 class Request(NamedTuple):
-    """The Launch view's form, with what its fields stand for."""
+    """The Launch view's form, with the target, kernel and launch parsed from its fields."""
 
     form: Form
     target: Target
     kernel: KernelSpec
     launch: Launch
-    data: Launch
-    """The work-items that have data: all of them, unless the global size was rounded up."""
+    unpadded_launch: Launch
+    """The range of work-items that have data: the launch before its global size was rounded up."""
 
     @property
     def command(self) -> list[str]:
-        """The one that gives the same answer."""
+        """The `gensim check` command line that checks the same launch."""
         form = {**self.form, "driver": self.target.driver, **size_fields(self.launch)}
-        words = ["gensim", "check"]
+        arguments = ["gensim", "check"]
         for name in filter(form.get, LABELS):
             slm = ["--slm" if self.kernel.uses_slm else "--no-slm"]
-            words += slm if name == "slm" else [f"--{name}", form[name]]
-        return words
+            arguments += slm if name == "slm" else [f"--{name}", form[name]]
+        return arguments
 
     def changes_required_size(self, launch: Launch) -> bool:
-        """Whether the launch needs another reqd_work_group_size than the form has."""
+        """Returns whether the launch's local size conflicts with the form's required local size."""
         return self.kernel.required_local not in (None, triple(launch.local_size or ()))
 
     def link_to(self, launch: Launch) -> Link:
-        """Leads to this request with other sizes, and names all that changes."""
+        """Returns a link to this request with the sizes of `launch`, labelled with the changes."""
         text, form = f"local {show(launch.local_size)}", {**self.form, **size_fields(launch)}
         if self.changes_required_size(launch):
             text += " (also as the required size)"
             form["required-local"] = form["local"]
         if launch.global_size != self.launch.global_size:
-            text += f", global {show(launch.global_size)} (needs the guard)"
-            form["data"] = show(self.data.global_size)
-        return Link(text, address(form))
+            text += f", global {show(launch.global_size)} (needs a bounds check)"
+            form["data"] = show(self.unpadded_launch.global_size)
+        return Link(text, query_string(form))
 
 
-def address(form: Form) -> str:
-    """Gives the query that opens the page with these fields."""
+def query_string(form: Form) -> str:
+    """Returns the URL query that opens the page with the given field values."""
     return "?" + urlencode({name: value for name, value in form.items() if value})
 
 
 def target_fields(target: Target) -> dict[str, str]:
-    """Gives the fields that select a target."""
+    """Returns the form fields that select the target's driver and GPU."""
     return {"eus": "", "subslices": ""} | {
         name: str(value) for name, value in target.to_dict().items()
     }
 
 
 def kernel_fields(kernel: KernelSpec) -> dict[str, str]:
-    """Gives the fields for what is known of a kernel."""
+    """Returns the form fields for the kernel's known properties."""
     fields = {name.replace("_", "-"): str(value) for name, value in kernel.known().items()}
     if fields.pop("uses-slm", None):
         fields["slm"] = "yes" if kernel.uses_slm else "no"
@@ -122,96 +125,99 @@ def kernel_fields(kernel: KernelSpec) -> dict[str, str]:
 
 
 def size_fields(launch: Launch) -> dict[str, str]:
-    """Gives the fields for a launch's sizes."""
+    """Returns the form fields for the launch's global size, local size and offset."""
     return {key: show(size) if size else "" for key, size in launch.to_dict().items()}
 
 
-def request_of(given: Form) -> Request:
-    """Reads the fields of a launch, or raises FieldError."""
-    form = {name: given.get(name, "").strip() for name in FIELDS}
-    target, kernel, launch = _target(form), _kernel(form), _launch(form)
-    return Request(form, target, kernel, launch, _data(form, launch))
+def parse_request(raw_form: Form) -> Request:
+    """Parses the Launch view's fields, or raises FieldError if a field is invalid."""
+    form = {name: raw_form.get(name, "").strip() for name in FIELDS}
+    target, kernel, launch = _parse_target(form), _parse_kernel(form), _parse_launch(form)
+    return Request(form, target, kernel, launch, _parse_unpadded_launch(form, launch))
 
 
-def revision_in(form: Form, field: str) -> Revision:
-    """Reads a field that names a revision. An empty one means the last release."""
-    with reading(field, label=LABELS["driver"]):
+def parse_revision(form: Form, field: str) -> Revision:
+    """Returns the Beignet revision named in `field`, or the last release if the field is empty."""
+    with reading_fields(field, label=LABELS["driver"]):
         return find_revision(form.get(field, "").strip() or LAST_RELEASE)
 
 
-def _target(form: Form) -> Target:
-    name, revision = form["device"], revision_in(form, "driver")
-    with reading("device"):
+def _parse_target(form: Form) -> Target:
+    name, revision = form["device"], parse_revision(form, "driver")
+    with reading_fields("device"):
         if not name:
             raise must_be("", "a name such as HD 4600, hsw-gt2 or 0x0412", name)
         if not form["driver"] and needs_debian(name, revision):
             point_out(f"{why_debian(name, revision)}.")
             revision = find_revision(DEBIAN)
-    with reading("driver", "device"):
+    with reading_fields("driver", "device"):
         devices = list(dict.fromkeys(select_devices(name, [revision], real_parts=True)))
     if devices[1:]:
         choices = [
-            Link(f"{revision.gpus[d.key].codename}, {d}", address({**form, "device": str(d)}))
-            for d in devices
+            Link(
+                f"{revision.gpus[device.key].codename}, {device}",
+                query_string({**form, "device": str(device)}),
+            )
+            for device in devices
         ]
         raise FieldError("Several GPUs have that name. Which is yours?", ["device"], choices)
     counts: dict[str, Any] = {}
     for field in filter(form.get, ("eus", "subslices")):
-        with reading(field):
+        with reading_fields(field):
             counts[field] = parse_count(field, form[field])
             evolve(Device(devices[0].key), **{field: counts[field]})
-    with reading(*reversed(counts), "device", label=LABELS["subslices"]):
+    with reading_fields(*reversed(counts), "device", label=LABELS["subslices"]):
         target = target_for(evolve(devices[0], **counts), revision)
     if counts and not target.rules.asks_linux_for_eus:
         point_out(
-            f"Beignet {target.driver} sizes groups by its own table, not by the EUs or subslices "
-            "in the form."
+            f"Beignet {target.driver} sizes work-groups from its built-in device table, not from "
+            "the EUs and Subslices fields."
         )
     if target.eus_of_products:
         point_out(
-            f"Beignet's entry for {target.device.key} is a fallback that matches no product. For "
-            f"one, put {either(target.eus_of_products)} in the EUs field."
+            f"Beignet's table entry for {target.device.key} is a fallback that matches no real "
+            f"GPU. To simulate a real GPU, enter {either(target.eus_of_products)} in the EUs field."
         )
     return target
 
 
-def _kernel(form: Form) -> KernelSpec:
-    with reading("slm"):
-        if form["slm"] not in _SLM:
+def _parse_kernel(form: Form) -> KernelSpec:
+    with reading_fields("slm"):
+        if form["slm"] not in _SLM_VALUES:
             raise must_be("", "yes or no", form["slm"])
     known: dict[str, Any] = {}
     readers = {"simd": parse_count, "required-local": parse_size} | dict.fromkeys(
-        _BYTES, parse_bytes
+        _BYTE_FIELDS, parse_bytes
     )
     for field in filter(form.get, readers):
-        with reading(field):
+        with reading_fields(field):
             known[field.replace("-", "_")] = readers[field](field, form[field])
             KernelSpec(**known)
-    with reading("slm-bytes", "slm"):
-        return KernelSpec(uses_slm=_SLM[form["slm"]], **known)
+    with reading_fields("slm-bytes", "slm"):
+        return KernelSpec(uses_slm=_SLM_VALUES[form["slm"]], **known)
 
 
-def _launch(form: Form) -> Launch:
-    with reading("global"):
-        if (extent := parse_size("", form["global"])) is None:
+def _parse_launch(form: Form) -> Launch:
+    with reading_fields("global"):
+        if (global_size := parse_size("", form["global"])) is None:
             raise InputError("Enter a global size, such as 1024 or 1920x1080")
-        Launch(extent)
+        Launch(global_size)
     sizes = {}
     for field, name in (("local", "local_size"), ("offset", "offset")):
-        with reading(field):
+        with reading_fields(field):
             sizes[name] = size = parse_size("", form[field])
             Launch((1,) * len(size or (1,)), **{name: size})
-        with reading(field, "global"):
-            launch = Launch(extent, **sizes)
-    point_out_odd_global_size(form["global"], extent, launch.local_size is not None)
+        with reading_fields(field, "global"):
+            launch = Launch(global_size, **sizes)
+    point_out_odd_global_size(form["global"], global_size, launch.local_size is not None)
     return launch
 
 
-def _data(form: Form, launch: Launch) -> Launch:
-    # The field cannot be seen, and an edit of the global size empties it.
-    with reading("global", label="The size of the data in this address"):
-        data = parse_size("", form["data"]) or launch.global_size
-        extent = launch.global_size
-        if len(data) != len(extent) or any(map(int.__gt__, data, extent)):
-            raise must_be("", f"within the global size {show(extent)}", form["data"])
-        return Launch(data, None, launch.offset)
+def _parse_unpadded_launch(form: Form, launch: Launch) -> Launch:
+    # The `data` field is hidden, so errors point at the global size. Editing that clears `data`.
+    with reading_fields("global", label="The data size in this page's URL"):
+        data_size = parse_size("", form["data"]) or launch.global_size
+        global_size = launch.global_size
+        if len(data_size) != len(global_size) or any(map(int.__gt__, data_size, global_size)):
+            raise must_be("", f"within the global size {show(global_size)}", form["data"])
+        return Launch(data_size, None, launch.offset)

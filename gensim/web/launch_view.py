@@ -1,4 +1,4 @@
-"""The parts of the answer about one launch, the verdict first and then the slower ones."""
+"""The Launch view, which shows a launch's verdict, pictures, other sizes and other GPUs."""
 
 import shlex
 from collections import defaultdict
@@ -24,27 +24,28 @@ from gensim.tools.suggest.picture import sizes_drawings
 from gensim.tools.suggest.ranking import Candidate, Suggestions, suggest
 from gensim.tools.suggest.report import advice_for, guard_blocks
 
-from .form import Request, address, target_fields
+from .form import Request, query_string, target_fields
 from .rendering import Link, render
 
 _MAX_SUGGESTED = 6
 
 
 @lru_cache(maxsize=4)
-def _judged(targets: tuple[Target, ...], kernel: KernelSpec, launch: Launch) -> Judgement:
+def _check_launch(targets: tuple[Target, ...], kernel: KernelSpec, launch: Launch) -> Judgement:
     return check(
         [launch], [target.device for target in targets], kernel, driver=targets[0].revision
     )[0]
 
 
 def _findings(request: Request) -> tuple[Judgement, list[Finding]]:
-    judgement = _judged((request.target,), request.kernel, request.launch)
+    judgement = _check_launch((request.target,), request.kernel, request.launch)
     return judgement, [finding for finding in judgement.findings if isinstance(finding, Finding)]
 
 
-def _worst_run(request: Request) -> Dispatch:
-    """Simulates the most usual of the kernels that fare worst: at SIMD16 if it can be, and without
-    SLM.
+def _simulate_worst_case(request: Request) -> Dispatch:
+    """Simulates the launch with the kernel properties that have the worst outcome.
+
+    Among equally bad cases, the most common kind of kernel is preferred: SIMD16, then no SLM.
     """
     case = min(
         _findings(request)[1][0].cases, key=lambda case: (-case.kernel.simd, case.kernel.uses_slm)
@@ -52,49 +53,49 @@ def _worst_run(request: Request) -> Dispatch:
     return Dispatch.of(simulate(*case, request.launch))
 
 
-def verdict(request: Request) -> str:
-    """Gives the HTML that says whether the launch runs, and what would work if not."""
+def render_verdict(request: Request) -> str:
+    """Returns the HTML that reports whether the launch runs and, if not, which sizes would."""
     judgement, findings = _findings(request)
-    offered = [launch.global_size for launch in (request.launch, *judgement.advised)]
+    offered_global_sizes = [launch.global_size for launch in (request.launch, *judgement.advised)]
     return render(
         "verdict.html",
         request=request,
         findings=findings,
-        is_unsettled=judgement.is_unsettled,
+        is_undetermined=judgement.is_unsettled,
         advice=judgement.advice,
-        remedies=list(map(request.link_to, judgement.working)),
-        spare=prod(request.launch.global_size) - prod(request.data.global_size),
-        data=show(request.data.global_size),
-        guard=guard_blocks(request.data, offered),
+        fix_links=list(map(request.link_to, judgement.working)),
+        padding_items=prod(request.launch.global_size) - prod(request.unpadded_launch.global_size),
+        unpadded_size=show(request.unpadded_launch.global_size),
+        bounds_check=guard_blocks(request.unpadded_launch, offered_global_sizes),
         command=shlex.join(request.command),
     )
 
 
-def pictures(request: Request) -> str:
-    """Gives the HTML of the drawings, the figures and the walkers."""
-    run = _worst_run(request)
+def render_pictures(request: Request) -> str:
+    """Returns the HTML of the launch's drawings, statistics and GPGPU_WALKER commands."""
+    run = _simulate_worst_case(request)
     return render(
         "pictures.html",
         kernel=run.kernel,
         drawings=launch_drawings(run) if run.executions else [],
-        facts=[*_why_lanes_idle(run), *facts_of(run)],
+        statistics=[*_idle_lane_notes(run), *facts_of(run)],
         walkers=walker_blocks(run, words=True),
     )
 
 
-def _why_lanes_idle(run: Dispatch) -> Iterator[str]:
+def _idle_lane_notes(run: Dispatch) -> Iterator[str]:
     items, simd = prod(run.local), run.kernel.simd
-    for walk in (each.walk for each in run.executions):
+    for walk in (execution.walk for execution in run.executions):
         idle = len(walk.masks) * simd - items
         if walk.group_count and walk.enabled_lanes == items and idle:
             yield (
-                f"A thread serves only one group, so a group of {counted(items, 'work-item')} "
+                f"A thread serves only one work-group, so a group of {counted(items, 'work-item')} "
                 f"takes {counted(len(walk.masks), 'thread')} of {simd} lanes and leaves "
                 f"{counted(idle, 'lane')} idle."
             )
 
 
-def _ranked(request: Request, kernel: KernelSpec, pad: bool) -> Suggestions:
+def _rank_sizes(request: Request, kernel: KernelSpec, pad: bool) -> Suggestions:
     return suggest(
         request.launch.global_size,
         request.target.device,
@@ -107,73 +108,87 @@ def _ranked(request: Request, kernel: KernelSpec, pad: bool) -> Suggestions:
 
 
 def _suggestions(request: Request) -> tuple[Suggestions, str]:
-    """Ranks the local sizes and says which to use. Those that the verdict advises come first."""
-    extent, working = request.launch.global_size, _findings(request)[0].working
+    """Returns the ranked local sizes and a sentence of advice on which size to use.
+
+    The sizes that the verdict recommends are ranked first.
+    """
+    global_size, working_launches = request.launch.global_size, _findings(request)[0].working
     kernel = request.kernel
-    if any(map(request.changes_required_size, working)):
+    if any(map(request.changes_required_size, working_launches)):
         kernel = evolve(kernel, required_local=None)
-    found = _ranked(request, kernel, pad=False)
-    # Rounding up in three dimensions has too many shapes to try between two keystrokes.
-    if pads := len(extent) < 3 and all(c.worst.lane_use < FAIR_LANE_USE for c in found.candidates):
-        found = _ranked(request, kernel, pad=True)
-    if not working:
-        return found, advice_for(found, pads)
+    suggestions = _rank_sizes(request, kernel, pad=False)
+    # Skip rounding up in three dimensions: there are too many shapes to try while the user types.
+    if should_pad := len(global_size) < 3 and all(
+        candidate.worst.lane_use < FAIR_LANE_USE for candidate in suggestions.candidates
+    ):
+        suggestions = _rank_sizes(request, kernel, pad=True)
+    if not working_launches:
+        return suggestions, advice_for(suggestions, should_pad)
     advised = [
         candidate
-        for launch in working
-        for candidate in _ranked(
-            request, evolve(kernel, required_local=launch.local_size), launch.global_size != extent
+        for launch in working_launches
+        for candidate in _rank_sizes(
+            request,
+            evolve(kernel, required_local=launch.local_size),
+            launch.global_size != global_size,
         ).candidates
     ]
     shapes = {candidate.local_size for candidate in advised}
-    others = [candidate for candidate in found.candidates if candidate.local_size not in shapes]
+    others = [
+        candidate for candidate in suggestions.candidates if candidate.local_size not in shapes
+    ]
     return (
-        evolve(found, candidates=[*advised, *others][:_MAX_SUGGESTED], tied_for_best=1),
-        "All of these run. What the verdict advises comes first.",
+        evolve(suggestions, candidates=[*advised, *others][:_MAX_SUGGESTED], tied_for_best=1),
+        "All of these sizes run. The sizes recommended above are listed first.",
     )
 
 
-def sizes(request: Request) -> str:
-    """Gives the HTML of the suggested local sizes."""
+def render_sizes(request: Request) -> str:
+    """Returns the HTML of the suggested local sizes."""
     if 0 in request.launch.global_size:
         return ""
-    found, advice = _suggestions(request)
-    if not found.candidates:  # The verdict says what else must change.
+    suggestions, advice = _suggestions(request)
+    if not suggestions.candidates:  # No local size works, and the verdict explains why.
         return ""
 
-    def link_to(c: Candidate) -> Link:
-        return request.link_to(Launch(c.global_size, c.local_size, request.launch.offset))
+    def link_to(candidate: Candidate) -> Link:
+        return request.link_to(
+            Launch(candidate.global_size, candidate.local_size, request.launch.offset)
+        )
 
     rows = [
-        [link_to(c), percent(c.worst.lane_use), percent(c.worst.thread_use)]
-        for c in found.candidates
+        [link_to(candidate), percent(candidate.worst.lane_use), percent(candidate.worst.thread_use)]
+        for candidate in suggestions.candidates
     ]
-    offered = [c.global_size for c in (*found.candidates, *found.best_by_group_size.values())]
+    offered_global_sizes = [
+        candidate.global_size
+        for candidate in (*suggestions.candidates, *suggestions.best_by_group_size.values())
+    ]
     return render(
         "sizes.html",
         advice=advice,
-        guard=guard_blocks(request.data, offered),
+        bounds_check=guard_blocks(request.unpadded_launch, offered_global_sizes),
         suggested=Table(["suggested", "lane use", "thread use"], rows),
-        drawings=sizes_drawings(found, lambda candidate: link_to(candidate).address),
+        drawings=sizes_drawings(suggestions, lambda candidate: link_to(candidate).url),
     )
 
 
-def gpus(request: Request) -> str:
-    """Gives the HTML of the same launch's fate on each other GPU."""
+def render_gpus(request: Request) -> str:
+    """Returns the HTML that shows the same launch's outcome on every supported GPU."""
     targets = tuple(select_targets("all", request.target.revision, real_parts=True))
-    judgement = _judged(targets, request.kernel, request.launch)
-    worst = {
+    judgement = _check_launch(targets, request.kernel, request.launch)
+    worst_outcomes = {
         target: finding.fate
         for finding in reversed(judgement.findings)
         for target in finding.targets
     }
     families = defaultdict(list)
     for target in targets:
-        there = address({**request.form, **target_fields(target)})
-        is_unsettled = (
+        url = query_string({**request.form, **target_fields(target)})
+        is_undetermined = (
             judgement.is_unsettled
-            and _judged((target,), request.kernel, request.launch).is_unsettled
+            and _check_launch((target,), request.kernel, request.launch).is_unsettled
         )
-        link = Link(target.device, there, worst[target], is_unsettled)
+        link = Link(target.device, url, worst_outcomes[target], is_undetermined)
         families[target.gpu.codename].append(link)
     return render("gpus.html", driver=request.target.driver, families=families)

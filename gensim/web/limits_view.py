@@ -1,4 +1,4 @@
-"""The table of limits, with a link to the launch of each."""
+"""The Limits view: a table of maximum work-group sizes, each linked to a launch of that size."""
 
 from collections import defaultdict
 
@@ -9,25 +9,27 @@ from gensim.output.blocks import Table
 from gensim.simulation import simulate
 from gensim.tools.tables.limits import limits_report
 
-from .form import Form, address, kernel_fields, revision_in, size_fields, target_fields
+from .form import Form, kernel_fields, parse_revision, query_string, size_fields, target_fields
 from .rendering import Link, render
 
 
-def limits(form: Form) -> str:
-    """Gives the HTML of the Limits view."""
-    targets = select_targets("all", revision_in(form, "limits-driver"))
+def render_limits(form: Form) -> str:
+    """Returns the HTML of the Limits view."""
+    targets = select_targets("all", parse_revision(form, "limits-driver"))
     kernels = KernelSpec().variants()
     title, table, legend = limits_report(targets, kernels).blocks
     assert isinstance(table, Table)
     families = defaultdict(list)
     for target, (device, *cells) in zip(targets, table.rows, strict=True):
-        # The last column holds for every kernel.
+        # The last column, "safe for all", applies to every kernel, so its kernel is None.
         links = [
             _link(target, kernel, int(str(limit)))
             for kernel, limit in zip([*kernels, None], cells, strict=True)
         ]
         families[target.gpu.codename].append((device, links))
-    has_marks = any(link.fate for rows in families.values() for _, links in rows for link in links)
+    has_marks = any(
+        link.outcome for rows in families.values() for _, links in rows for link in links
+    )
     return render(
         "limits.html",
         title=title,
@@ -39,11 +41,14 @@ def limits(form: Form) -> str:
 
 
 def _link(target: Target, kernel: Kernel | None, limit: int) -> Link:
-    """Leads to one group of that size, and has its fate unless it runs cleanly."""
+    """Returns a link to a launch of one work-group with `limit` work-items.
+
+    If that launch fails or has a hazard, the link includes the outcome so the table can mark it.
+    """
     launch = Launch(limit, limit)
     fields = target_fields(target) | size_fields(launch)
     if kernel is None:
-        return Link(limit, address(fields))
+        return Link(limit, query_string(fields))
     fields |= kernel_fields(KernelSpec(kernel.simd, kernel.uses_slm))
-    fate = simulate(target, kernel, launch).fate
-    return Link(limit, address(fields), None if fate.clean else fate)
+    outcome = simulate(target, kernel, launch).fate
+    return Link(limit, query_string(fields), None if outcome.clean else outcome)

@@ -1,4 +1,4 @@
-"""Fills the page's templates, so that whatever is not already markup stays text."""
+"""Renders the page's Jinja templates, escaping every value that is not already HTML."""
 
 import base64
 import hashlib
@@ -12,12 +12,13 @@ from gensim.output.pictures.svg import svg_of
 from gensim.simulation import Fate
 from gensim.system.optional import require
 
-from .wording import with_quotes
+from .wording import backticks_to_quotes
 
 if TYPE_CHECKING:
     import jinja2
 
-# How a text spells each word that leads to the glossary, by that entry's first word.
+# The terms that are linked to the glossary. Each key is the first word of a glossary entry, in
+# lower case, and each value is a regular expression that matches the term in a message.
 GLOSSARY_WORDS = {
     "slm": "SLM",
     "simd8": r"SIMD(?:8|16)?",
@@ -32,34 +33,39 @@ GLOSSARY_WORDS = {
     "wave": "waves?",
     "preferred": "preferred multiple",
 }
-_WORD = re.compile(
-    "|".join(rf"(?<![\w-])(?P<{entry}>{words})(?![\w-])" for entry, words in GLOSSARY_WORDS.items())
+_GLOSSARY_TERM = re.compile(
+    "|".join(
+        rf"(?<![\w-])(?P<{entry}>{pattern})(?![\w-])" for entry, pattern in GLOSSARY_WORDS.items()
+    )
 )
 
 
 class Link(NamedTuple):
-    """Some words that lead to an address."""
+    """A hyperlink on the page, optionally shown with the outcome of the launch that it opens."""
 
     text: object
-    address: str
-    fate: Fate | None = None
-    """The verdict there, where it is to be shown."""
-    is_unsettled: bool = False
-    """That verdict rests on a guess about the kernel."""
+    url: str
+    outcome: Fate | None = None
+    """The outcome of the linked launch, or None to show no outcome."""
+    is_undetermined: bool = False
+    """Whether the outcome depends on a guess about the kernel's properties."""
 
     def __str__(self) -> str:
         return str(self.text)
 
 
-def _glossary_pieces(text: str) -> Iterator[tuple[str, str | None]]:
-    """Cuts a text at the first use of each of the glossary's words, which comes with its entry."""
+def _split_at_glossary_terms(text: str) -> Iterator[tuple[str, str | None]]:
+    """Splits text at the first use of each glossary term, and yields (piece, entry) pairs.
+
+    `entry` is the key of the term's glossary entry, or None for the text between terms.
+    """
     start, seen = 0, set()
-    for found in _WORD.finditer(text):
-        if found.lastgroup not in seen:
-            seen.add(found.lastgroup)
-            yield text[start : found.start()], None
-            yield found[0], found.lastgroup
-            start = found.end()
+    for match in _GLOSSARY_TERM.finditer(text):
+        if match.lastgroup not in seen:
+            seen.add(match.lastgroup)
+            yield text[start : match.start()], None
+            yield match[0], match.lastgroup
+            start = match.end()
     yield text[start:], None
 
 
@@ -72,7 +78,7 @@ def _numeric_columns(rows: Sequence[Sequence[object]]) -> list[bool]:
 
 
 def _policy_hash(script: str) -> str:
-    """Gives the name by which a content security policy allows a script that is in the page."""
+    """Returns the hash that allows an inline script in a Content-Security-Policy."""
     return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
@@ -90,9 +96,9 @@ def _environment() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "glossary_pieces": _glossary_pieces,
-        "with_quotes": with_quotes,
-        "flag_pieces": re.compile(r"(?<!\S)(--[\w-]{1,20})").split,
+        "split_at_glossary_terms": _split_at_glossary_terms,
+        "backticks_to_quotes": backticks_to_quotes,
+        "split_at_flags": re.compile(r"(?<!\S)(--[\w-]{1,20})").split,
         "numeric_columns": _numeric_columns,
         "policy_hash": _policy_hash,
         "svg": svg_of,
@@ -102,5 +108,5 @@ def _environment() -> "jinja2.Environment":
 
 
 def render(template: str, **values: Any) -> str:
-    """Fills a template of `templates/`."""
+    """Renders a template from the `templates/` folder with the given values."""
     return _environment().get_template(template).render(values).strip()

@@ -7,21 +7,21 @@ from pathlib import Path
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
-    """Serves files, and prints nothing."""
+    """An HTTP request handler that serves files without logging."""
 
     def handle(self) -> None:
-        """Serves a connection, which the browser may drop."""
+        """Handles one connection, ignoring the error if the browser disconnects."""
         # A browser drops its downloads when the page is left or reloaded.
         with suppress(ConnectionError):
             super().handle()
 
     def log_message(self, *_: object, **__: object) -> None:
-        """Drops the line that would be printed for each request."""
+        """Suppresses the log line that the base class prints for each request."""
         pass
 
 
 def server_for(folder: Path, port: int) -> ThreadingHTTPServer:
-    """Makes a server for the folder that only this machine can reach."""
+    """Creates an HTTP server for `folder` that listens only on 127.0.0.1."""
     QuietHandler.extensions_map |= {
         ".js": "text/javascript",
         ".mjs": "text/javascript",

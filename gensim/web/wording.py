@@ -1,4 +1,4 @@
-"""The page's own ways of giving a thing, and its own marks for a name and for a command."""
+"""Adapts messages for the web page, with form labels for CLI flags and quotes for backticks."""
 
 import re
 
@@ -9,16 +9,16 @@ PAGE_LABELS = Labels(
     to_name_driver="the Beignet field",
     to_name_other_driver="the Beignet field",
     to_list_gpus="the GPU field, as you type,",
-    to_describe_kernel="the Launch view's fields for the kernel",
-    to_compile_kernel="Giving the kernel's source to the command below",
-    to_pad="rounding it up",
+    to_describe_kernel="the kernel fields in the Launch view",
+    to_compile_kernel="Passing the kernel's source to the command below",
+    to_pad="rounding the global size up",
     to_suggest_padded="Rounding the global size up",
     to_check_log="the command line",
-    to_see_everything="the command line's JSON",
+    to_see_everything="the command line's JSON output",
     takes_flags=False,
 )
 
 
-def with_quotes(text: str) -> str:
-    """Puts quotation marks where a message has backticks."""
+def backticks_to_quotes(text: str) -> str:
+    """Replaces each pair of backticks in a message with quotation marks."""
     return re.sub(r"`([^`]+)`", r"“\1”", text)

@@ -1,10 +1,10 @@
-// Keeps the form, the address and the pasted text in step, and follows the page's links.
-// It runs before the form is shown, so that nothing typed is lost while the rest is loading.
+// Keeps the form, the URL and the pasted text in sync, and handles clicks on the page's links.
+// This script runs before the form is shown, so no typing is lost while the other files load.
 
 /** @typedef {HTMLInputElement | HTMLSelectElement} Field */
 
-const PAUSE_THAT_ENDS_AN_EDIT = 1000;
-const PATIENCE_WITH_A_SCRIPT = 30000;
+const NEW_HISTORY_ENTRY_PAUSE_MS = 1000;
+const SCRIPT_TIMEOUT_MS = 30000;
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -12,41 +12,41 @@ const root = document.documentElement;
 const form = /** @type {HTMLFormElement} */ (document.querySelector("form"));
 const fields = [.../** @type {NodeListOf<Field>} */ (form.querySelectorAll("[name]"))];
 const text = /** @type {HTMLTextAreaElement} */ (byId("text"));
-const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+const documentParsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 
 let view = "launch";
 let shownQuery = location.search;
-let lastEdit = Number.NEGATIVE_INFINITY;
+let lastEditTime = Number.NEGATIVE_INFINITY;
 let failedImports = 0;
-/** @type {string[]} The ids of the fields that were edited, the latest first. */
-let edited = [];
+/** @type {string[]} The ids of the edited fields, most recently edited first. */
+let editedIds = [];
 /** @type {typeof import("./page.js") | undefined} */
-let answers;
-/** @type {HTMLElement | undefined} The word from which the glossary was reached. */
-let word;
+let simulator;
+/** @type {HTMLElement | undefined} The link that the user followed to reach the glossary. */
+let glossaryLink;
 
 async function load() {
   root.dataset.state = "loading";
-  await parsed;
-  if (!document.getElementById("end")) return; // The page was cut, which its first line says.
+  await documentParsed;
+  if (!document.getElementById("end")) return; // The page is truncated, so keep the notice.
   root.classList.add("whole");
-  const silence = new Promise((_, reject) => setTimeout(reject, PATIENCE_WITH_A_SCRIPT));
-  silence.catch(() => {}); // It comes even if the script has arrived.
+  const timeout = new Promise((_, reject) => setTimeout(reject, SCRIPT_TIMEOUT_MS));
+  timeout.catch(() => {}); // The timeout rejects even when the import has succeeded.
   try {
-    // A browser remembers that an import failed, so each new try has another address.
+    // Browsers cache a failed import, so each retry uses a different URL.
     const path = `./page.js${failedImports ? `?try=${failedImports}` : ""}`;
-    answers ??= await Promise.race([import(path), silence]);
+    simulator ??= await Promise.race([import(path), timeout]);
   } catch {
     failedImports += 1;
     root.dataset.state = "failed";
     return;
   }
-  answers?.start();
-  changed();
+  simulator?.start();
+  updateAnswer();
 }
 
-function changed() {
-  answers?.changed({ query: query(), text: view === "explain" ? text.value : "", edited });
+function updateAnswer() {
+  simulator?.setQuestion({ query: query(), text: view === "explain" ? text.value : "", editedIds });
 }
 
 function query() {
@@ -61,11 +61,12 @@ function showView(name) {
     link.ariaCurrent = link.matches(`[data-view=${view}]`) ? "page" : null;
 }
 
-function readAddress() {
-  const given = new URLSearchParams(location.search);
-  const namesLaunch = given.has("device") || given.has("global");
+function fillFormFromUrl() {
+  const parameters = new URLSearchParams(location.search);
+  const urlHasLaunch = parameters.has("device") || parameters.has("global");
   for (const field of fields) {
-    const value = given.get(field.name) ?? (namesLaunch ? "" : (field.getAttribute("value") ?? ""));
+    const value =
+      parameters.get(field.name) ?? (urlHasLaunch ? "" : (field.getAttribute("value") ?? ""));
     if (
       field instanceof HTMLSelectElement &&
       ![...field.options].some((option) => option.value === value)
@@ -75,57 +76,57 @@ function readAddress() {
     field.value = value;
     if (value) field.closest("details")?.setAttribute("open", "");
   }
-  [edited, lastEdit] = [[], Number.NEGATIVE_INFINITY];
-  noteAddress();
-  showView(given.get("view") ?? "");
-  changed();
+  [editedIds, lastEditTime] = [[], Number.NEGATIVE_INFINITY];
+  rememberUrl();
+  showView(parameters.get("view") ?? "");
+  updateAnswer();
 }
 
 /** @param {boolean} isNewEntry */
-function writeAddress(isNewEntry) {
+function writeFormToUrl(isNewEntry) {
   if (query() !== location.search)
     history[isNewEntry ? "pushState" : "replaceState"](null, "", query());
-  noteAddress();
+  rememberUrl();
 }
 
-function noteAddress() {
+function rememberUrl() {
   shownQuery = location.search;
-  // The answer that was built into the page is for the bare address.
+  // The ready-made answer in index.html is valid only when the URL has no query.
   root.classList.toggle("bare", shownQuery === "");
 }
 
-/** Tells whether it worked, as the storage may be forbidden or full.
- * @param {(storage: Storage) => void} use */
-function withStorage(use) {
+/** Calls `action` on sessionStorage. Returns false if the storage is blocked or full.
+ * @param {(storage: Storage) => void} action */
+function withStorage(action) {
   try {
-    use(sessionStorage);
+    action(sessionStorage);
     return true;
   } catch {
     return false;
   }
 }
 
-/** A link with a question is to open at its answer, even if it was copied from the glossary. */
-function dropGlossaryFromAddress() {
+/** Removes the glossary anchor from a URL with a query, so that the page opens at the answer. */
+function removeGlossaryAnchor() {
   if (location.search && location.hash) history.replaceState(null, "", location.search);
 }
 
 /** @param {HTMLAnchorElement} link */
-function follow(link) {
+function followLink(link) {
   if (link.dataset.view) {
-    lastEdit = Number.NEGATIVE_INFINITY;
+    lastEditTime = Number.NEGATIVE_INFINITY;
     showView(link.dataset.view);
-    writeAddress(true);
-    return changed();
+    writeFormToUrl(true);
+    return updateAnswer();
   }
-  // A link gives a launch, and leaves the fields of the other views as they are.
-  const given = new URLSearchParams(link.getAttribute("href") ?? "");
+  // A link sets only the Launch view's fields, so keep the values of the other views' fields.
+  const parameters = new URLSearchParams(link.getAttribute("href") ?? "");
   for (const field of fields)
-    if (field.value && !field.closest("[data-in=launch]") && !given.has(field.name))
-      given.set(field.name, field.value);
-  history.pushState(null, "", `?${given}`);
-  readAddress();
-  // The link is about to be replaced, and what it leads to is the verdict.
+    if (field.value && !field.closest("[data-in=launch]") && !parameters.has(field.name))
+      parameters.set(field.name, field.value);
+  history.pushState(null, "", `?${parameters}`);
+  fillFormFromUrl();
+  // The new answer will replace the clicked link, so move the focus to the top of the answer.
   byId("answers").focus({ preventScroll: true });
   if (byId("answers").getBoundingClientRect().top < 0) byId("answers").scrollIntoView();
 }
@@ -143,38 +144,38 @@ async function copy(button) {
 
 /** @param {HTMLElement} link */
 function visitGlossary(link) {
-  word = link;
+  glossaryLink = link;
   document.querySelector(`${link.getAttribute("href")} dd`)?.append(byId("back"));
   byId("back").hidden = false;
 }
 
 function leaveGlossary() {
-  if (!word) return;
-  (word.isConnected ? word : byId("answers")).focus();
-  [word, byId("back").hidden] = [undefined, true];
+  if (!glossaryLink) return;
+  (glossaryLink.isConnected ? glossaryLink : byId("answers")).focus();
+  [glossaryLink, byId("back").hidden] = [undefined, true];
 }
 
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("input", (event) => {
   const { id } = /** @type {Element} */ (event.target);
-  const isNewEdit = performance.now() - lastEdit > PAUSE_THAT_ENDS_AN_EDIT;
-  [edited, lastEdit] = [[...new Set([id, ...edited])], performance.now()];
-  // A global size that is typed was not rounded up from anything.
+  const isNewEdit = performance.now() - lastEditTime > NEW_HISTORY_ENTRY_PAUSE_MS;
+  [editedIds, lastEditTime] = [[...new Set([id, ...editedIds])], performance.now()];
+  // A typed global size has not been rounded up, so clear the size from before rounding.
   if (id === "global") /** @type {Field} */ (byId("data")).value = "";
-  // These counts describe the GPU that was named before.
+  // The EU and subslice counts described the previous GPU, so clear them.
   if (id === "device")
     for (const count of ["eus", "subslices"]) /** @type {Field} */ (byId(count)).value = "";
-  if (id !== "text") writeAddress(isNewEdit);
-  changed();
+  if (id !== "text") writeFormToUrl(isNewEdit);
+  updateAnswer();
   if (id === "text")
     byId("unkept").hidden = withStorage((storage) => {
-      storage.removeItem("text"); // If the new text is too long, the old one must not come back.
+      storage.removeItem("text"); // If storing fails, a reload must not restore the old text.
       storage.setItem("text", text.value);
     });
 });
 
 addEventListener("popstate", () => {
-  if (location.search !== shownQuery) readAddress();
+  if (location.search !== shownQuery) fillFormFromUrl();
   else if (!location.hash) setTimeout(leaveGlossary);
 });
 
@@ -188,13 +189,13 @@ document.addEventListener("click", (event) => {
   else if (clicked.matches(".word")) visitGlossary(clicked);
   else if (clicked.matches('[href^="?"]')) {
     event.preventDefault();
-    follow(clicked);
+    followLink(clicked);
   }
 });
 
 withStorage((storage) => {
   text.value = storage.getItem("text") ?? "";
 });
-dropGlossaryFromAddress();
-readAddress();
+removeGlossaryAnchor();
+fillFormFromUrl();
 load();

@@ -1,59 +1,60 @@
-// Starts the simulator, carries questions to it, and shows its answers. It holds no rule and words no answer.
+// Starts the simulator in a web worker, sends it the form's values, and shows its replies.
+// All simulation rules and the text of every answer come from the Python code.
 
-/** @typedef {{query: string, text: string, edited: string[]}} Question */
+/** @typedef {{query: string, text: string, editedIds: string[]}} Question */
 /** @typedef {{part?: string, html?: string, next?: string, fields?: string[], error?: string, state?: string}} Reply */
 
-const PAUSE_BEFORE_SLOW_PARTS = 150;
-const PATIENCE_WITH_AN_ANSWER = 4000;
-const PATIENCE_WITH_SILENCE = 30000;
+const SLOW_PARTS_DELAY_MS = 150;
+const STALE_QUESTION_TIMEOUT_MS = 4000;
+const DOWNLOAD_STALL_TIMEOUT_MS = 30000;
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const root = document.documentElement;
 
-/** @type {Map<string, Blob>} They are kept, so that a new worker needs no connection. */
+/** @type {Map<string, Blob>} The downloaded files, kept so that a new worker can start offline. */
 const files = new Map();
 /** @type {Worker | undefined} */
 let worker;
 /** @type {Question} */
 let question;
-let [hasAnswered, hasFailed, isBusy, isOvertaken] = [false, false, false, false];
-let [timer, patience, lastChange] = [0, 0, 0];
+let [hasAnswered, hasFailed, isBusy, hasNewerQuestion] = [false, false, false, false];
+let [nextPartTimer, restartTimer, lastChangeTime] = [0, 0, 0];
 
-/** Fetches the files that are still missing, and gives up when no byte has come for a long time. */
+/** Downloads the simulator's missing files, and aborts if no data arrives within the timeout. */
 async function download() {
   /** @type {[string, number][]} */
   const sizes = Object.entries(JSON.parse(byId("answers").dataset.downloads ?? "{}"));
   const bar = /** @type {HTMLProgressElement} */ (document.querySelector("progress"));
-  const stop = new AbortController();
-  let silence = 0;
+  const controller = new AbortController();
+  let stallTimer = 0;
   /** @param {number} bytes */
-  const advance = (bytes) => {
+  const recordProgress = (bytes) => {
     bar.value += bytes;
-    clearTimeout(silence);
-    silence = setTimeout(() => stop.abort(), PATIENCE_WITH_SILENCE);
+    clearTimeout(stallTimer);
+    stallTimer = setTimeout(() => controller.abort(), DOWNLOAD_STALL_TIMEOUT_MS);
   };
   /** @param {string} path */
   const fetchOne = async (path) => {
     const cache = hasFailed ? "reload" : "default";
-    const response = await fetch(path, { signal: stop.signal, cache });
+    const response = await fetch(path, { signal: controller.signal, cache });
     if (!response.ok || !response.body) throw new Error(`${path}: ${response.status}`);
     const reader = response.body.getReader();
     const chunks = [];
     for (let read = await reader.read(); !read.done; read = await reader.read()) {
       chunks.push(read.value);
-      advance(read.value.length);
+      recordProgress(read.value.length);
     }
     const type = path.endsWith(".wasm") ? "application/wasm" : "text/javascript";
     files.set(path, new Blob(chunks, { type }));
   };
   [bar.max, bar.value] = [sizes.reduce((sum, [, size]) => sum + size, 0), 0];
-  advance([...files.values()].reduce((sum, file) => sum + file.size, 0));
+  recordProgress([...files.values()].reduce((sum, file) => sum + file.size, 0));
   try {
     await Promise.all(sizes.map(([path]) => files.has(path) || fetchOne(path)));
   } finally {
-    stop.abort();
-    clearTimeout(silence);
+    controller.abort();
+    clearTimeout(stallTimer);
   }
 }
 
@@ -67,54 +68,54 @@ export async function start() {
   } catch {
     return stopWorker("failed");
   }
-  worker.onmessage = ({ data }) => received(data);
-  worker.onerror = () => received({ state: "failed" });
+  worker.onmessage = ({ data }) => handleReply(data);
+  worker.onerror = () => handleReply({ state: "failed" });
   worker.postMessage({ files, site: document.baseURI });
   ask();
 }
 
 /** @param {string} state */
 function stopWorker(state) {
-  clearTimeout(timer);
-  clearTimeout(patience);
+  clearTimeout(nextPartTimer);
+  clearTimeout(restartTimer);
   worker?.terminate();
   [worker, hasAnswered, root.dataset.state] = [undefined, false, state];
   hasFailed ||= state === "failed";
 }
 
-/** Only one question is ever under way, so an edit never waits behind others. */
+/** Sends the latest question to the worker. Only one is sent at a time, so edits never queue up. */
 function ask(part = "") {
-  [isBusy, isOvertaken] = [true, false];
+  [isBusy, hasNewerQuestion] = [true, false];
   worker?.postMessage([question.query, question.text, part]);
 }
 
 /** @param {Question} latest */
-export function changed(latest) {
-  [question, lastChange] = [latest, performance.now()];
-  clearTimeout(timer);
+export function setQuestion(latest) {
+  [question, lastChangeTime] = [latest, performance.now()];
+  clearTimeout(nextPartTimer);
   for (const part of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".part")))
     [part.ariaBusy, part.inert] = ["true", !part.matches(".bare .built")];
   if (hasAnswered) root.dataset.state = "working";
   if (!isBusy) return ask();
-  // Python cannot be interrupted, so a question that takes too long ends with its worker.
-  if (hasAnswered && !isOvertaken) patience = setTimeout(start, PATIENCE_WITH_AN_ANSWER);
-  isOvertaken = true;
+  // Python cannot be interrupted, so restart the worker if the outdated question takes too long.
+  if (hasAnswered && !hasNewerQuestion) restartTimer = setTimeout(start, STALE_QUESTION_TIMEOUT_MS);
+  hasNewerQuestion = true;
 }
 
 /** @param {Reply} reply */
-function received(reply) {
+function handleReply(reply) {
   if (reply.state === "failed") {
-    files.clear(); // One of them may be damaged.
+    files.clear(); // A downloaded file may be damaged, so a retry downloads them all again.
     return stopWorker("failed");
   }
-  clearTimeout(patience);
+  clearTimeout(restartTimer);
   [isBusy, hasAnswered] = [false, true];
-  if (isOvertaken) {
+  if (hasNewerQuestion) {
     root.dataset.state = "working";
     return ask();
   }
   const { fields = [] } = reply;
-  showError(question.edited.find((id) => fields.includes(id)) ?? fields[0], reply.error);
+  showError(question.editedIds.find((id) => fields.includes(id)) ?? fields[0], reply.error);
   const isOutdated = fields.length && [...document.querySelectorAll(".part")].some(isShown);
   root.dataset.state = reply.state ?? (isOutdated ? "outdated" : "ready");
   if (!reply.part) return;
@@ -124,8 +125,8 @@ function received(reply) {
   part.querySelector("details")?.toggleAttribute("open", wasOpen);
   part.classList.remove("built");
   part.ariaBusy = "false";
-  const pause = Math.max(lastChange + PAUSE_BEFORE_SLOW_PARTS - performance.now(), 0);
-  if (reply.next) timer = setTimeout(ask, pause, reply.next);
+  const pause = Math.max(lastChangeTime + SLOW_PARTS_DELAY_MS - performance.now(), 0);
+  if (reply.next) nextPartTimer = setTimeout(ask, pause, reply.next);
 }
 
 /** @param {Element} element */
