@@ -37,8 +37,8 @@ from tabulate import tabulate
 import device_tables
 import gensim
 from gensim import Kernel, Launch, check, dispatch, explain, max_wg_size, read_launches, suggest
-from gensim.output.pictures.svg import svg_of
-from gensim.tools.dispatch.picture import launch_sheet
+from gensim.output.pictures.svg import render_svg
+from gensim.tools.dispatch.picture import launch_picture
 
 MARK_ITEMS = [sys.executable, str(Path(__file__).with_name("mark_items.py"))]
 
@@ -79,7 +79,7 @@ def against_small_launches() -> Iterator[Row]:
         show=format_bytes,
     )
     runs = [dispatch("ivb-gt2", Kernel(8), 2**n, 1024, driver="0.9") for n in (30, 15)]
-    drawings = [partial(lambda run: svg_of(launch_sheet(run)), run) for run in runs]
+    drawings = [partial(lambda run: render_svg(launch_picture(run)), run) for run in runs]
     yield comparison_row("drawing 2^30 / 2^15 items", *median_seconds(*drawings, calls=20))
 
 

@@ -12,7 +12,7 @@ from .changes import read_change
 from .checks import checks
 from .errors import InputError, either, must_be
 from .models import Device, Gpu, Identity, Revision, Row, Topology
-from .reading import inside, read_table
+from .reading import error_context, read_table
 
 
 @cache
@@ -93,7 +93,7 @@ def read_history(table: Mapping[str, Any]) -> tuple[Revision, ...]:
     """Builds the revisions of revisions.toml, and checks that the other tables agree with them."""
     history: dict[str, Revision] = {}
     for entry in table["revision"]:
-        with inside(f"revisions.toml: {entry['name']}"):
+        with error_context(f"revisions.toml: {entry['name']}"):
             history[entry["name"]] = _build_revision(dict(entry), history, table["new_row"])
     _validate_pci_ids(list(history.values()))
     _validate_checks(list(history.values()))
@@ -114,7 +114,7 @@ def _build_revision(
     revision = earlier[base].child(**metadata) if earlier else Revision(**metadata, gpus=gpus())
     for entry in map(dict, changes):
         rows = _changed_rows(revision, entry.pop("rows", {}), entry.pop("drops", ()), new_row)
-        revision = revision.after(evolve(read_change(entry, revision), rows=rows))
+        revision = revision.with_change(evolve(read_change(entry, revision), rows=rows))
     return revision
 
 
@@ -126,7 +126,7 @@ def _validate_pci_ids(history: Sequence[Revision]) -> None:
     if keys_without_id := gpus().keys() - {identity.device.key for identity in identities()}:
         raise InputError(f"pci_ids.toml has no PCI id for {either(sorted(keys_without_id))}")
     for identity in identities():
-        if not any(revision.knows(identity.device) for revision in history):
+        if not any(revision.supports(identity.device) for revision in history):
             subject = f"pci_ids.toml: `since` of {identity.pci_id:#06x}"
             expected = f"a revision with a table entry for {identity.device.key}"
             raise must_be(subject, expected, identity.device.since)

@@ -46,5 +46,5 @@ class Capabilities:
         return answer
 
 
-LISTS = tuple(name for name in fields_dict(Capabilities) if name != "answers")
+CAPABILITY_LISTS = tuple(name for name in fields_dict(Capabilities) if name != "answers")
 """The names of the lists in `Capabilities`, which are the keys of `adds` and `removes`."""

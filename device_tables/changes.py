@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .capabilities import GENERATIONS, LISTS, QueryAnswer
+from .capabilities import CAPABILITY_LISTS, GENERATIONS, QueryAnswer
 from .checks import checks
 from .errors import InputError, either, must_be, nearest_hint, whole_number
 from .models import Change, Revision
-from .opencl import CHANNEL_ORDERS, CHANNEL_TYPES, QUERY_NAMES, answer_bytes
+from .opencl import CHANNEL_ORDERS, CHANNEL_TYPES, QUERY_NAMES, query_result_size
 from .reading import as_list, as_table, as_text, check_keys, required
 from .rules import RULES
 
@@ -96,7 +96,7 @@ def _read_generations(entry: Mapping[str, Any]) -> tuple[float, ...]:
 
 def _read_lists(key: str, entry: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
     lists = as_table(key, entry.get(key, {}))
-    check_keys(f"a key of {key}", lists, LISTS)
+    check_keys(f"a key of {key}", lists, CAPABILITY_LISTS)
     for kind, names in lists.items():
         for name in as_list(f"{key}.{kind}", names):
             _check_name(f"each name in {key}.{kind}", kind, name)
@@ -127,4 +127,4 @@ def _read_answer(query: str, value: Any) -> QueryAnswer:
         return as_text(subject, value)
     if query.endswith(_LIST_ANSWERS):
         return tuple(whole_number(subject, item, 0, 2**64 - 1) for item in as_list(subject, value))
-    return whole_number(subject, value, 0, 256 ** answer_bytes(query) - 1)
+    return whole_number(subject, value, 0, 256 ** query_result_size(query) - 1)

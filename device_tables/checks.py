@@ -14,7 +14,7 @@ from attrs import fields_dict, frozen
 
 from .errors import must_be
 from .opencl import Status
-from .reading import check_keys, inside, read_table, required
+from .reading import check_keys, error_context, read_table, required
 
 WRONG_DATA, HANGS = "wrong-data", "hangs"
 _SIGNALS = ("SIGSEGV", "SIGABRT")
@@ -60,7 +60,7 @@ class Check:
             return None
         return 0 if self.ends == WRONG_DATA else int(vars(Status)[self.ends])
 
-    def is_made_by(self, function: str) -> bool:
+    def applies_to(self, function: str) -> bool:
         """Returns whether this check applies to the named OpenCL function."""
         return any(fnmatchcase(function, pattern) for pattern in self.calls.split())
 
@@ -75,7 +75,7 @@ def read_checks(table: Mapping[str, Any]) -> Mapping[str, Check]:
     """Validates the entries of checks.toml, and returns them by name."""
     by_name = {}
     for name, entry in table.items():
-        with inside(f"checks.toml: {name}"):
+        with error_context(f"checks.toml: {name}"):
             check_keys("a key", entry, fields_dict(Check))
             for key in ("calls", "ends", "cause", "remedy"):
                 required(entry, key, "text")

@@ -38,15 +38,15 @@ class InputWarning(UserWarning):
     """A warning that gensim may have interpreted the input differently from what the user meant."""
 
 
-class LikelyCause(InputWarning):
+class LikelyCauseWarning(InputWarning):
     """A warning that may explain a later error, and is appended to that error's message."""
 
 
-class NotJudged(LikelyCause):
+class NotCheckedWarning(LikelyCauseWarning):
     """A warning that a launch was skipped, or could only be partly checked."""
 
 
-def point_out(message: str, kind: type[InputWarning] = InputWarning) -> None:
+def warn_about_input(message: str, kind: type[InputWarning] = InputWarning) -> None:
     """Warns the user about how input was interpreted. The command line prints this as a note."""
     warnings.warn(message, kind, stacklevel=2)
 

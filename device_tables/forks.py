@@ -13,7 +13,7 @@ from .errors import InputError, either, file_name, must_be, nearest_hint, whole_
 from .models import MAX_EUS, MAX_SUBSLICES, Change, Device, Gpu, Identity, Revision
 from .names.revisions import DEBIAN, find_revision
 from .names.spelling import identities_of
-from .reading import as_table, check_keys, inside, parse_toml, required
+from .reading import as_table, check_keys, error_context, parse_toml, required
 
 _KEYS_BY_FORMAT = {
     1: ["format", "name", "based_on", "devices"],
@@ -80,7 +80,7 @@ def _build_fork(data: dict[str, Any], file: str) -> Revision:
         raise must_be("format", "2 in a file with [[change]]", version)
     check_keys("a top-level key", data, _KEYS_BY_FORMAT[version])
     base_name = required(data, "based_on", 'a revision such as "1.3.2"')
-    with inside("based_on"):
+    with error_context("based_on"):
         base = find_revision(base_name)
     name = data.get("name", "fork")
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
@@ -107,10 +107,10 @@ def _build_fork(data: dict[str, Any], file: str) -> Revision:
         if len(tables) > MAX_TABLES:
             raise must_be(key, f"at most {MAX_TABLES} tables", len(tables))
     for number, entry in enumerate(changes, 1):
-        with inside(f"change {number}"):
-            fork = fork.after(_behaviour_change(fork, entry))
+        with error_context(f"change {number}"):
+            fork = fork.with_change(_behaviour_change(fork, entry))
     for key, entry in devices.items():
-        fork = fork.after(_device_change(fork, key, entry))
+        fork = fork.with_change(_device_change(fork, key, entry))
     _check_fixed_limits(fork)
     return fork
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from .capabilities import GENERATIONS, LISTS, Capabilities, QueryAnswer
+from .capabilities import CAPABILITY_LISTS, GENERATIONS, Capabilities, QueryAnswer
 from .errors import must_be, whole_number
 from .frozen_mappings import for_pickle, read_only
 from .rules import RULES, Rules
@@ -183,7 +183,7 @@ class Change:
                 for name in dict.fromkeys((*getattr(before, kind), *self.adds.get(kind, ())))
                 if name not in self.removes.get(kind, ())
             )
-            for kind in LISTS
+            for kind in CAPABILITY_LISTS
             if kind in self.adds or kind in self.removes
         }
         return evolve(before, **lists, answers={**before.answers, **self.answers})
@@ -230,7 +230,7 @@ class Revision:
         overrides: dict[str, Any] = {"alias": None, "commit": None, "date": None, **metadata}
         return evolve(self, name=name, parent=self, changes=(), **overrides)
 
-    def after(self, change: Change) -> Revision:
+    def with_change(self, change: Change) -> Revision:
         """Returns a copy of this revision with one more change applied."""
         return evolve(
             self,
@@ -272,7 +272,7 @@ class Revision:
         """The names of the revisions whose PCI ids this revision supports."""
         return {self.backports_ids_of, *(revision.name for revision in self.lineage)}
 
-    def knows(self, device: Device) -> bool:
+    def supports(self, device: Device) -> bool:
         """Returns whether this revision has the device's table entry and supports its PCI id."""
         return device.key in self.rows and (
             device.since is None or device.since in self.pci_id_sources

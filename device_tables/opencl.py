@@ -70,7 +70,7 @@ class Status:
 STATUS_NAMES = {number: f"CL_{name}" for name, number in vars(Status).items() if name.isupper()}
 
 
-def named_status(status: int) -> str:
+def format_error_code(status: int) -> str:
     """Formats an error code with its name, as in "-5 (CL_OUT_OF_RESOURCES)"."""
     return f"{status} ({STATUS_NAMES[status]})" if status in STATUS_NAMES else str(status)
 
@@ -213,7 +213,7 @@ _FOUR_BYTE_SUFFIXES = (
 )
 
 
-def answer_bytes(query: str) -> int:
+def query_result_size(query: str) -> int:
     """Returns the size in bytes of the numeric result of a device or kernel work-group query."""
     return (
         8

@@ -26,7 +26,7 @@ def read_table(name: str) -> dict[str, Any]:
 
 
 @contextmanager
-def inside(place: str) -> Iterator[None]:
+def error_context(place: str) -> Iterator[None]:
     """Prefixes any InputError raised in the `with` block with `place`, a file or an entry in it."""
     try:
         yield

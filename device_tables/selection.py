@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .errors import either, must_be, point_out
+from .errors import either, must_be, warn_about_input
 from .models import Device, Gpu, Revision
 from .names.devices import devices_named, family_keys, find_device, is_key
 from .names.revisions import DEBIAN, find_revision, revisions_named
@@ -24,25 +24,27 @@ def select_revisions(drivers: Drivers, forks: Sequence[Revision] = ()) -> list[R
     )
 
 
-def select_targets(devices: Devices, drivers: Drivers, *, real_parts: bool = False) -> list[Target]:
+def select_targets(
+    devices: Devices, drivers: Drivers, *, per_product: bool = False
+) -> list[Target]:
     """Returns a target for each pair of a named driver and a named device that it supports.
 
     If `per_product` is true, a family expands to its real products instead of its table entries.
     """
     chosen = select_revisions(drivers)
-    wanted = select_devices(devices, chosen, real_parts)
+    wanted = select_devices(devices, chosen, per_product)
     return list(
         dict.fromkeys(
             target_for(device, revision)
             for revision in chosen
             for device in wanted
-            if revision.knows(device)
+            if revision.supports(device)
         )
     )
 
 
 def select_devices(
-    devices: Devices, chosen: Sequence[Revision], real_parts: bool = False
+    devices: Devices, chosen: Sequence[Revision], per_product: bool = False
 ) -> list[Device]:
     """Returns the named devices that at least one of the chosen revisions supports.
 
@@ -50,9 +52,9 @@ def select_devices(
     """
     wanted: list[Device] = []
     for name in as_list("devices", devices):
-        candidates = devices_meant(name, chosen, real_parts)
+        candidates = candidate_devices(name, chosen, per_product)
         supported = [
-            device for device in candidates if any(revision.knows(device) for revision in chosen)
+            device for device in candidates if any(revision.supports(device) for revision in chosen)
         ]
         if not supported:
             raise unsupported_error(chosen[-1], candidates[0])
@@ -62,7 +64,7 @@ def select_devices(
             if device.key not in {d.key for d in supported}
         }
         if unsupported_keys and isinstance(name, str) and not _is_family(name, chosen):
-            point_out(
+            warn_about_input(
                 f"{name} may also refer to {either(unsupported_keys)}, which Beignet "
                 f"{either(revision.name for revision in chosen)} does not support."
             )
@@ -71,8 +73,8 @@ def select_devices(
     return list({(device, device.since): device for device in wanted}.values())
 
 
-def devices_meant(
-    name: str | Device, chosen: Sequence[Revision], real_parts: bool = False
+def candidate_devices(
+    name: str | Device, chosen: Sequence[Revision], per_product: bool = False
 ) -> list[Device]:
     """Returns every device that a name may refer to, including unsupported devices."""
     if not isinstance(name, str):
@@ -83,9 +85,11 @@ def devices_meant(
     ]
     candidates = []
     for revision in lookup_revisions:
-        if real_parts and not is_key(name, revision) and (family := family_keys(name, revision)):
+        if per_product and not is_key(name, revision) and (family := family_keys(name, revision)):
             candidates += [
-                product for key in family for product in real_devices(revision.gpus[key], revision)
+                product
+                for key in family
+                for product in product_devices(revision.gpus[key], revision)
             ]
         else:
             candidates += devices_named(name, revision)
@@ -97,15 +101,15 @@ def needs_debian(name: str, default: Revision) -> bool:
 
     Returns False for a family, or `all`, if `default` supports any of its GPUs.
     """
-    candidates, debian = devices_meant(name, [default]), find_revision(DEBIAN)
-    if _is_family(name, [default]) and any(map(default.knows, candidates)):
+    candidates, debian = candidate_devices(name, [default]), find_revision(DEBIAN)
+    if _is_family(name, [default]) and any(map(default.supports, candidates)):
         return False
-    return any(debian.knows(device) and not default.knows(device) for device in candidates)
+    return any(debian.supports(device) and not default.supports(device) for device in candidates)
 
 
-def why_debian(name: str, default: Revision) -> str:
+def debian_fallback_reason(name: str, default: Revision) -> str:
     """Returns a sentence, without a full stop, that says why Debian's build replaces `default`."""
-    supports_some = any(map(default.knows, devices_meant(name, [default])))
+    supports_some = any(map(default.supports, candidate_devices(name, [default])))
     gpus = f"every GPU that {name} may refer to" if supports_some else name
     return f"Beignet {default.name} does not support {gpus}, so gensim is using Debian's build"
 
@@ -114,7 +118,7 @@ def _is_family(name: str, chosen: Sequence[Revision]) -> bool:
     return any(family_keys(name, revision) for revision in chosen)
 
 
-def real_devices(gpu: Gpu, revision: Revision) -> list[Device]:
+def product_devices(gpu: Gpu, revision: Revision) -> list[Device]:
     """Returns a device for each of the GPU's products.
 
     A device has an explicit EU count if the revision gets the count from Linux and the count

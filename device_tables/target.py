@@ -88,7 +88,7 @@ def _cached_target(name: str, driver: str | Revision) -> Target:
 
 def target_for(device: Device, revision: Revision) -> Target:
     """Returns the target for a device and a revision. Raises InputError for an unsupported GPU."""
-    if not revision.knows(device):
+    if not revision.supports(device):
         raise unsupported_error(revision, device)
     row, gpu = revision.rows[device.key], revision.gpus[device.key]
     if revision.rules.asks_linux_for_eus:
@@ -108,7 +108,7 @@ def target_for(device: Device, revision: Revision) -> Target:
 
 def unsupported_error(revision: Revision, device: Device) -> InputError:
     """Returns the error for an unsupported device, naming the first revision that supports it."""
-    first = next((candidate.name for candidate in revisions() if candidate.knows(device)), None)
+    first = next((candidate.name for candidate in revisions() if candidate.supports(device)), None)
     gpu = f"this model of {device}" if device.key in revision.rows else str(device)
     if first is None:
         return InputError(f"Beignet {revision.title} does not support {gpu}. Only a fork does")

@@ -16,7 +16,7 @@ from device_tables.errors import must_be, whole_number
 
 from .batch import REGISTER_BYTES
 from .batch.shapes import Size, Triple, triple
-from .output.wording import show
+from .output.wording import format_size
 
 SizeLike = SupportsIndex | Iterable[SupportsIndex]
 
@@ -26,7 +26,7 @@ MAX_GLOBAL = 2**48
 MAX_LOCAL = 2**20
 
 
-def as_size(subject: str, value: Any, maximum: int, least: int = 0) -> Size:
+def as_size(subject: str, value: Any, maximum: int, minimum: int = 0) -> Size:
     """Converts an integer, or one to three integers, to a tuple, and checks their range.
 
     Raises an InputError that calls the value `subject` if the value is not a valid size.
@@ -39,7 +39,7 @@ def as_size(subject: str, value: Any, maximum: int, least: int = 0) -> Size:
         numbers = (value,)
     if not 1 <= len(numbers) <= 3:
         raise must_be(subject, "one to three whole numbers", value)
-    return tuple([whole_number(subject, number, least, maximum) for number in numbers])
+    return tuple([whole_number(subject, number, minimum, maximum) for number in numbers])
 
 
 def as_list(size: Size | None) -> list[int] | None:
@@ -64,7 +64,7 @@ def simd_width(simd: Any) -> int:
 
 
 def _required_local(size: SizeLike | None) -> Triple | None:
-    return None if size is None else triple(as_size("required_local", size, MAX_LOCAL, least=1))
+    return None if size is None else triple(as_size("required_local", size, MAX_LOCAL, minimum=1))
 
 
 class LocalArgument(NamedTuple):
@@ -96,9 +96,9 @@ class KernelCode(NamedTuple):
 
     builtins: tuple[str, ...] = ()
     """The OpenCL C built-in functions that are called anywhere in the kernel's program."""
-    on_longs: tuple[str, ...] = ()
+    builtins_on_64_bit_ints: tuple[str, ...] = ()
     """The built-in functions to which this kernel passes a 64-bit integer."""
-    misreads: tuple[str, ...] = ()
+    struct_mismatches: tuple[str, ...] = ()
     """A message for each struct access where Beignet's layout differs from the host's."""
 
 
@@ -336,8 +336,8 @@ class Launch:
             if size and len(size) != len(extent):
                 raise must_be(
                     subject,
-                    f"{len(extent)}-dimensional like the global size {show(extent)}",
-                    show(size),
+                    f"{len(extent)}-dimensional like the global size {format_size(extent)}",
+                    format_size(size),
                 )
         self.__attrs_init__(extent, local, start if start and any(start) else None)
 
@@ -347,8 +347,10 @@ class Launch:
         return triple(self.offset or (0,), fill=0)
 
     def __str__(self) -> str:
-        offset = f", offset {show(self.offset)}" if self.offset else ""
-        return f"global {show(self.global_size)}, local {show(self.local_size)}{offset}"
+        offset = f", offset {format_size(self.offset)}" if self.offset else ""
+        return (
+            f"global {format_size(self.global_size)}, local {format_size(self.local_size)}{offset}"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the launch's sizes as a dictionary for JSON."""

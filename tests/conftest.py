@@ -125,7 +125,7 @@ def _own_cache_and_no_compiler(tmp_path_factory):
 def compiler(monkeypatch):
     monkeypatch.delenv("GENSIM_COMPILER")
     found = find_compiler()
-    _needs("Debian's compiler: gensim compiler install", found and found.is_debians)
+    _needs("Debian's compiler: gensim compiler install", found and found.is_debian_build)
     return found
 
 

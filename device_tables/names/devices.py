@@ -133,7 +133,7 @@ def _only_device(name: object, revision: Revision) -> Device:
     # entries differ.
     def differs(device: Device) -> bool:
         same_row = revision.rows.get(device.key) == revision.rows.get(found[0].key)
-        return device.since != DEBIAN or (revision.knows(device) and not same_row)
+        return device.since != DEBIAN or (revision.supports(device) and not same_row)
 
     if any(map(differs, found[1:])):
         raise must_be("device", f"one of {either(found)}", name, ", which is ambiguous")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from device_tables.builtin import revisions
-from device_tables.errors import InputError, either, must_be, point_out
+from device_tables.errors import InputError, either, must_be, warn_about_input
 from device_tables.models import Revision
 
 REFERENCE = "patch"
@@ -56,7 +56,7 @@ def _nearest_debian_build(wanted: str) -> list[Revision]:
         "Earlier builds lack Comet Lake and Amber Lake, and builds before 1.3.2-3 also lack "
         "Coffee Lake."
     )
-    point_out(
+    warn_about_input(
         f"Beignet {wanted} is treated as Debian's {DEBIAN}, the nearest recorded build. "
         f"{differences}"
     )
@@ -71,7 +71,7 @@ def _revision_with_commit(wanted: str) -> list[Revision]:
         if (revision.commit or "").startswith(wanted[:8]):
             return [revision]
         if any(change.commit.startswith(wanted[:8]) for change in revision.changes):
-            point_out(
+            warn_about_input(
                 f"Commit {wanted} is treated as {revision.name}, the first recorded revision that "
                 "includes it."
             )

@@ -32,7 +32,7 @@ def known_pci_ids(revision: Revision) -> dict[str, str]:
     return {
         f"{identity.pci_id:#06x}": identity.device.key
         for identity in identities_of(revision)
-        if identity.pci_id is not None and revision.knows(identity.device)
+        if identity.pci_id is not None and revision.supports(identity.device)
     }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from device_tables.front_end import labels
 from gensim.batch.shapes import divides
 from gensim.driver import group_lane_use, thread_n
-from gensim.output.wording import show
+from gensim.output.wording import format_size
 from gensim.simulation import Simulation
 
 _GOOD_LANE_USE = 0.9
@@ -21,7 +21,7 @@ class Caution(NamedTuple):
     reason: str
 
     @property
-    def rests_on_a_guess(self) -> bool:
+    def is_about_an_assumption(self) -> bool:
         """Whether the caution says that the verdict depends on an assumption about the kernel."""
         return self.code in (
             "simd8",
@@ -39,7 +39,8 @@ def cautions_of(run: Simulation) -> Iterator[Caution]:
     extent, items, simd = launch.global_size, prod(outcome.local), run.kernel.simd
     if launch.local_size is None and items % 8 and group_lane_use(items, simd) < _GOOD_LANE_USE:
         reason = (
-            f"No local size is given, so Beignet picks {show(outcome.local[: len(extent)])}, which "
+            f"No local size is given, so Beignet picks "
+            f"{format_size(outcome.local[: len(extent)])}, which "
             f"uses {items} of a work-group's {thread_n(items, simd) * simd} lanes at SIMD{simd}."
         )
         if "poor-local-size" in outcome.warnings:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from gensim.batch.shapes import Size
 from gensim.driver import group_lane_use
 
-USUAL_GROUPS = range(64, 257)
+USUAL_GROUP_SIZES = range(64, 257)
 """The customary numbers of work-items in a work-group."""
 _MIN_GROUP_SIZE_BY_SLM_KIB = {32: 512, 16: 256, 8: 128, 4: 64}
 
 
-def least_group_for(slm_bytes: int) -> int:
+def min_group_size_for_slm(slm_bytes: int) -> int:
     """Returns the smallest recommended work-group size for a kernel that uses `slm_bytes` of SLM.
 
     Each work-group gets its own shared local memory (SLM), rounded up to a power of two. The more
@@ -29,7 +29,7 @@ def least_group_for(slm_bytes: int) -> int:
 class Preferences(NamedTuple):
     """A sort key that rates a local size. Higher is better, and earlier fields take priority."""
 
-    lanes_side_by_side: bool
+    has_contiguous_lanes: bool
     """Whether x is a multiple of 16, so that a thread's work-items access adjacent memory."""
     suits_slm: int
     """The number of work-items, capped at the size recommended for the kernel's local memory."""
@@ -45,11 +45,11 @@ class Preferences(NamedTuple):
 
 def preferences_of(shape: Size, slm_bytes: int) -> Preferences:
     """Rates a local size for a kernel that uses `slm_bytes` of shared local memory."""
-    items, min_items = prod(shape), least_group_for(slm_bytes)
+    items, min_items = prod(shape), min_group_size_for_slm(slm_bytes)
     return Preferences(
-        lanes_side_by_side=shape[0] % 16 == 0,
+        has_contiguous_lanes=shape[0] % 16 == 0,
         suits_slm=min(items, min_items),
-        usual_size=items in USUAL_GROUPS,
+        usual_size=items in USUAL_GROUP_SIZES,
         powers_of_two=items.bit_count() == 1,
         lane_use=group_lane_use(items, 16),
         squareness=min(shape) / max(shape),

@@ -2,11 +2,11 @@
 
 from math import prod
 
-from device_tables.opencl import STATUS_NAMES, named_status
+from device_tables.opencl import STATUS_NAMES, format_error_code
 from gensim.batch import GEN7, MAX_THREADS
 from gensim.batch.shapes import triple
 from gensim.driver import Stop, thread_n
-from gensim.output.wording import INFERRED, counted, show
+from gensim.output.wording import INFERRED, counted, format_size
 from gensim.simulation import Region, Simulation
 
 _CRASH_DESCRIPTIONS = {
@@ -21,11 +21,11 @@ def describe_stop(stop: Stop) -> str:
     if stop.status is None:
         return _CRASH_DESCRIPTIONS[stop.ending]
     if stop.status in STATUS_NAMES:
-        return f"returns {named_status(stop.status)}"
+        return f"returns {format_error_code(stop.status)}"
     return f"returns {stop.status}, which is not an OpenCL error code"
 
 
-def what_happens(run: Simulation, with_limit: bool = True) -> str:
+def describe_result(run: Simulation, with_limit: bool = True) -> str:
     """Describes a launch's result in one sentence.
 
     The sentence names no GPU, so GPUs with the same result get the same text. With
@@ -62,7 +62,7 @@ def what_happens(run: Simulation, with_limit: bool = True) -> str:
 def _describe_failed_check(run: Simulation, stop: Stop, limit: str) -> str:
     """Describes the check that a launch failed, as the first half of a sentence."""
     extent = run.launch.global_size
-    shape = show(run.local[: len(extent)])
+    shape = format_size(run.local[: len(extent)])
     local = (
         f"The local size {shape}"
         if run.launch.local_size
@@ -71,10 +71,10 @@ def _describe_failed_check(run: Simulation, stop: Stop, limit: str) -> str:
     group = local if len(extent) == 1 else f"{local} ({stop.amount:,} work-items)"
     return {
         "zero-local": f"{local} contains a zero",
-        "divides": f"{local} does not divide the global size {show(extent)}",
+        "divides": f"{local} does not divide the global size {format_size(extent)}",
         "required-local": (
             f"{local} differs from the kernel's reqd_work_group_size "
-            f"{show(run.kernel.required_local)}"
+            f"{format_size(run.kernel.required_local)}"
         ),
         "oversize": f"{group} exceeds {limit}",
         "half-slice": f"{group} exceeds {limit} for SLM at SIMD8",
@@ -106,7 +106,7 @@ def _describe_regions(run: Simulation, regions: tuple[Region, ...]) -> str:
     return f": {region.describe(rank)}"
 
 
-def causes_of_loss(run: Simulation) -> dict[str, str]:
+def causes_of_wrong_result(run: Simulation) -> dict[str, str]:
     """Finds the walker bugs that made a launch run the wrong work-items.
 
     Returns an explanation of each bug, keyed by the bug's code.
@@ -141,7 +141,7 @@ def causes_of_loss(run: Simulation) -> dict[str, str]:
     return causes
 
 
-def rule_behind(run: Simulation) -> str:
+def explain_cause(run: Simulation) -> str:
     """Explains a launch's result: where the limit comes from, or which bug caused the result.
 
     For a launch that runs, it reports the numbers of work-groups and threads instead. Returns "" if
@@ -152,7 +152,7 @@ def rule_behind(run: Simulation) -> str:
         return "" if limit is None else _explain_limit(run, limit)
     if run.verdict == "wrong":
         return (
-            " ".join(causes_of_loss(run).values())
+            " ".join(causes_of_wrong_result(run).values())
             or "The cause does not match any known Beignet bug."
         )
     groups = sum(execution.walk.group_count for execution in run.executions)

@@ -4,7 +4,7 @@ from string import Formatter
 from typing import Any
 
 from device_tables.checks import checks
-from device_tables.opencl import constant_name, named_status
+from device_tables.opencl import constant_name, format_error_code
 from gensim.driver.calls.refusal import Refusal
 from gensim.output.wording import listed
 
@@ -32,7 +32,7 @@ def explain_refusal(function: str, refusal: Refusal) -> str:
     elif check.status == 0:
         effect = ". The call succeeds, but the data is wrong"
     else:
-        result = "NULL" if function == "clSVMAlloc" else named_status(check.status)
+        result = "NULL" if function == "clSVMAlloc" else format_error_code(check.status)
         effect = f", so Beignet returns {result}"
     template = f"{check.fault or check.cause}{effect}. {check.remedy}"
     return _ConstantFormatter().format(template, **values)

@@ -13,19 +13,19 @@ from gensim.batch.shapes import Size, divides, dividing_shapes, rounded_up, trim
 from gensim.driver import choose_local_size, group_lane_use, kernel_work_group_size
 from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import MAX_GLOBAL, KernelSpec, Launch
-from gensim.output.wording import joined, percent, show
+from gensim.output.wording import format_size, joined, percent
 from gensim.simulation import Case, CaseSet, Simulation, simulate
 
 from .preferences import preferences_of
-from .reasons import rule_behind, what_happens
+from .reasons import describe_result, explain_cause
 
-FAIR_LANE_USE = 0.75
+ACCEPTABLE_LANE_USE = 0.75
 """The minimum fraction of SIMD lanes that a local size must use to count as acceptable."""
 _UNAVOIDABLE_HAZARD = "too-many-vfe-threads"
 """A hazard that comes from the driver's table entry, so that no local size avoids it."""
 
 
-class Remedy(NamedTuple):
+class Workaround(NamedTuple):
     """A workaround for a launch that fails: alternative launches, and advice for the user."""
 
     launches: list[Launch]
@@ -40,7 +40,7 @@ def _runs_correctly(run: Simulation, ignored_hazard: str) -> bool:
     return run.verdict == "runs" and all(hazard.code == ignored_hazard for hazard in run.hazards)
 
 
-def largest_clean_group(cases: Sequence[Case], ignored_hazard: str = "") -> int:
+def largest_safe_group_size(cases: Sequence[Case], ignored_hazard: str = "") -> int:
     """Returns the largest work-group size that runs correctly and without hazards in every case.
 
     The size is within each case's CL_KERNEL_WORK_GROUP_SIZE, and is 0 if no size works. A hazard
@@ -63,51 +63,51 @@ def _largest_safe_size_for_case(case: Case, limit: int, ignored_hazard: str) -> 
     return bisect_left(range(1, limit), True, key=fails) if fails(limit) else limit
 
 
-def why_nothing_is_safe(targets: Iterable[Target]) -> list[str]:
+def explain_unsafe_targets(targets: Iterable[Target]) -> list[str]:
     """Returns a message for each target on which even one work-item fails or has a hazard."""
     sentences = []
     for target in targets:
         runs = (simulate(target, kernel, Launch(1, 1)) for kernel in KernelSpec().variants())
         if run := next((run for run in runs if not run.clean), None):
-            reason = " ".join(hazard.reason for hazard in run.hazards) or what_happens(run)
+            reason = " ".join(hazard.reason for hazard in run.hazards) or describe_result(run)
             sentences.append(f"No size is safe under {target}. {reason}")
     return sentences
 
 
-def full_reason(run: Simulation) -> str:
+def explain_launch(run: Simulation) -> str:
     """Describes a launch's result and its cause, and suggests a workaround if the launch fails."""
     if run.clean:
-        return joined(what_happens(run), rule_behind(run))
+        return joined(describe_result(run), explain_cause(run))
     if run.verdict == "runs":
         cause = " ".join(hazard.reason for hazard in run.hazards)
     else:
-        cause = rule_behind(run)
-    advice = remedy_for((Case(run.target, run.kernel),), run.launch).advice
-    return joined(what_happens(run), cause, advice)
+        cause = explain_cause(run)
+    advice = find_workaround((Case(run.target, run.kernel),), run.launch).advice
+    return joined(describe_result(run), cause, advice)
 
 
-def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
+def find_workaround(cases: tuple[Case, ...], launch: Launch) -> Workaround:
     """Finds a workaround that succeeds in all the cases, with advice for every cause of failure.
 
     The driver stops at the first failed check, so fixing only that cause could reveal another.
     """
     if 0 in launch.global_size:
-        return Remedy([], "Skip the launch when its global size is zero.", [])
+        return Workaround([], "Skip the launch when its global size is zero.", [])
     fixed_cases, max_items, memory_advice = _fit_kernels_to_gpus(cases)
     unsafe_targets = [target for target, _ in cases if target.row.threads > target.topology.threads]
     hazard_note = ""
     if unsafe_targets and not max_items:
-        max_items = largest_clean_group(fixed_cases.cases, _UNAVOIDABLE_HAZARD)
+        max_items = largest_safe_group_size(fixed_cases.cases, _UNAVOIDABLE_HAZARD)
         hazard_note = (
             f"No local size avoids the hazard {_UNAVOIDABLE_HAZARD} under {unsafe_targets[0]}, "
             "because the driver's table entry lists more threads than the GPU has."
         )
     if not max_items:
-        return Remedy([], "No local size works for this kernel.", [])
+        return Workaround([], "No local size works for this kernel.", [])
 
     def works(candidate: Launch) -> bool:
         if not hazard_note:
-            return fixed_cases.runs_cleanly(candidate)
+            return fixed_cases.runs_correctly(candidate)
         return all(
             _runs_correctly(simulate(*case, candidate), _UNAVOIDABLE_HAZARD)
             for case in fixed_cases.cases
@@ -116,7 +116,7 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
     required = cases[0].kernel.required_local
     local = launch.local_size or choose_local_size(launch.global_size)
     if (memory_advice or hazard_note) and required in (None, triple(local)) and works(launch):
-        return Remedy([], joined(memory_advice, hazard_note), [])
+        return Workaround([], joined(memory_advice, hazard_note), [])
 
     working = list(filter(works, _alternatives(fixed_cases.cases, launch, required, max_items)))
     max_simd = max(case.kernel.simd for case in cases)
@@ -124,15 +124,15 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
     def describe_option(candidate: Launch) -> str:
         shape = candidate.local_size or ()
         lane_use = group_lane_use(prod(shape), max_simd)
-        text = f"local size {show(shape)}"
+        text = f"local size {format_size(shape)}"
         if required not in (None, triple(shape)):
             text += " (change reqd_work_group_size to match)"
-        if lane_use < FAIR_LANE_USE:
+        if lane_use < ACCEPTABLE_LANE_USE:
             text += f" (which uses only {percent(lane_use)} of its lanes)"
         if candidate.global_size != launch.global_size:
             text += (
-                f" with the global size rounded up to {show(candidate.global_size)} and a bounds "
-                "check in the kernel"
+                f" with the global size rounded up to {format_size(candidate.global_size)} and a "
+                "bounds check in the kernel"
             )
         return text
 
@@ -144,7 +144,7 @@ def remedy_for(cases: tuple[Case, ...], launch: Launch) -> Remedy:
             "Split the launch, so that global size plus offset stays below 2^32 in each dimension."
         )
     advice = joined(memory_advice, size_advice, hazard_note)
-    return Remedy([] if memory_advice or hazard_note else working, advice, working)
+    return Workaround([] if memory_advice or hazard_note else working, advice, working)
 
 
 @lru_cache(maxsize=256)
@@ -192,7 +192,7 @@ def _fit_kernels_to_gpus(cases: tuple[Case, ...]) -> tuple[CaseSet, int, str]:
         )
         for target, kernel in cases
     ]
-    return CaseSet(fixed_cases), largest_clean_group(fixed_cases), " ".join(advice)
+    return CaseSet(fixed_cases), largest_safe_group_size(fixed_cases), " ".join(advice)
 
 
 def _alternatives(
@@ -216,7 +216,7 @@ def _alternatives(
     def sort_key(shape: Size) -> tuple[object, ...]:
         keeps_axes = sum((n > 1) == (old > 1) for n, old in zip(shape, wanted, strict=True))
         preferences = preferences_of(shape, slm_bytes)
-        capped_lane_use = min(group_lane_use(prod(shape), max_simd), FAIR_LANE_USE)
+        capped_lane_use = min(group_lane_use(prod(shape), max_simd), ACCEPTABLE_LANE_USE)
         return (
             capped_lane_use,
             *preferences[:3],

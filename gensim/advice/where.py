@@ -8,12 +8,12 @@ from itertools import groupby
 
 from device_tables import Device, Target, revisions
 from gensim.launch import Kernel, Launch
-from gensim.output.wording import joined, show
+from gensim.output.wording import format_size, joined
 from gensim.simulation import Case
 
 
 @lru_cache(maxsize=256)
-def where(subset: tuple[Case, ...], checked: tuple[Case, ...]) -> str:
+def describe_cases(subset: tuple[Case, ...], checked: tuple[Case, ...]) -> str:
     """Describes a subset of the checked cases briefly, as in "hsw-* at SIMD8 under 0.9".
 
     The kernel and the driver are mentioned only where they distinguish the subset from the other
@@ -31,7 +31,7 @@ def where(subset: tuple[Case, ...], checked: tuple[Case, ...]) -> str:
             target.driver for target in checked_kernels if target.device == device
         ]
         devices_of[
-            condition, "" if drivers == supporting_drivers else f"under {driver_runs(drivers)}"
+            condition, "" if drivers == supporting_drivers else f"under {describe_drivers(drivers)}"
         ].append(device)
 
     all_devices = [target.device for target in checked_kernels]
@@ -50,18 +50,18 @@ def where(subset: tuple[Case, ...], checked: tuple[Case, ...]) -> str:
     )
 
 
-def on_targets(subset: Iterable[Target], checked: Iterable[Target]) -> str:
+def describe_target_subset(subset: Iterable[Target], checked: Iterable[Target]) -> str:
     """Describes a subset of the checked targets by GPU and driver, without mentioning kernels."""
-    return where(
+    return describe_cases(
         *(tuple(Case(target, Kernel()) for target in targets) for targets in (subset, checked))
     )
 
 
-def scope(targets: Sequence[Target]) -> str:
+def describe_targets(targets: Sequence[Target]) -> str:
     """Describes the drivers and GPUs that a report covers, as in "Beignet 1.3.2 on hsw-gt2"."""
     devices = [target.device for target in targets]
     return (
-        f"Beignet {driver_runs([target.driver for target in targets])} on "
+        f"Beignet {describe_drivers([target.driver for target in targets])} on "
         f"{device_list(devices, devices)}"
     )
 
@@ -114,7 +114,7 @@ def device_list(subset: Iterable[Device], checked: Iterable[Device]) -> str:
     return ", ".join(names)
 
 
-def driver_runs(names: Collection[str]) -> str:
+def describe_drivers(names: Collection[str]) -> str:
     """Formats a list of drivers, shortening three or more consecutive revisions to "A to B"."""
     history = {revision.name: revision.title for revision in revisions()}
     runs = [
@@ -137,5 +137,7 @@ def dispatch_command(case: Case, launch: Launch) -> str:
         if getattr(kernel, name) != getattr(default_kernel, name):
             words += [f"--{name.replace('_', '-')}", str(getattr(kernel, name))]
     sizes = {"required-local": kernel.required_local} | launch.to_dict()
-    words += [word for name, size in sizes.items() if size for word in (f"--{name}", show(size))]
+    words += [
+        word for name, size in sizes.items() if size for word in (f"--{name}", format_size(size))
+    ]
     return shlex.join(words)

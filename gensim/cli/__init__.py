@@ -17,7 +17,7 @@ from importlib.metadata import version
 from typing import Any, NoReturn
 
 from device_tables import GensimError, InputError
-from device_tables.errors import InputWarning, LikelyCause, NotJudged
+from device_tables.errors import InputWarning, LikelyCauseWarning, NotCheckedWarning
 from gensim.compiler.errors import BuildError
 from gensim.output.blocks import Report
 from gensim.output.formats import FORMATS, emit, warn
@@ -136,12 +136,12 @@ def _run_command(args: argparse.Namespace) -> Report:
                 hints = [
                     str(warning.message)
                     for warning in caught
-                    if issubclass(warning.category, LikelyCause)
+                    if issubclass(warning.category, LikelyCauseWarning)
                 ]
                 error.args = (". ".join([str(error), *hints[:1]]),)
                 raise
             report = error.report()
-    is_partial = any(warning.category is NotJudged for warning in caught)
+    is_partial = any(warning.category is NotCheckedWarning for warning in caught)
     if is_partial and report.status == 0 and getattr(args, "strict", None) is not False:
         report = report._replace(status=2)
     return report._replace(notes=_notes_from_warnings(caught)).with_notes(*report.notes)

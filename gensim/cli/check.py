@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from device_tables import InputError, Revision, Target, find_revision
-from device_tables.errors import point_out
+from device_tables.errors import warn_about_input
 from device_tables.names.revisions import DEBIAN, LAST_RELEASE
-from device_tables.selection import devices_meant
+from device_tables.selection import candidate_devices
 from gensim.launch import KernelSpec
 from gensim.output.blocks import Report
 from gensim.output.wording import counted, listed
@@ -15,10 +15,10 @@ from gensim.readers import LaunchRecord
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.policy import Policy
-from gensim.tools.run.baseline import check_baseline_path, known_faults
+from gensim.tools.run.baseline import check_baseline_path, read_known_faults
 from gensim.tools.run.outcome import ProgramOutcome
 from gensim.tools.run.report import program_report
-from gensim.tools.run.saved_run import read_files
+from gensim.tools.run.saved_run import read_launch_files
 
 from . import choices, options
 from .writing import check_output_path, write_output_file
@@ -52,13 +52,13 @@ def run(args: Namespace) -> Report:
     check_output_path("--save-baseline", args.save_baseline, check_baseline_path, inputs)
     kernel, source_keywords = choices.kernel_of(args), choices.source_keywords(args)
     forks = choices.forks_of(args)
-    saved = read_files(args.files, forks)
+    saved = read_launch_files(args.files, forks)
     records = saved.launches if args.files else [LaunchRecord("", choices.launch_of(args))]
     outcome = ProgramOutcome.from_saved(saved.parts)
     args.device = args.device or saved.devices
     args.driver = args.driver or _drivers_of_saved_run(saved.drivers, forks)
     if records:
-        devices, drivers, outcome.targets = choices.selection_of(args, real_parts=True)
+        devices, drivers, outcome.targets = choices.selection_of(args, per_product=True)
         _warn_about_ignored_kernel_flags(kernel, records)
         outcome.judgements = check(
             records, devices, kernel, driver=drivers, progress=True, **source_keywords
@@ -88,7 +88,7 @@ def _warn_about_ignored_kernel_flags(flags: KernelSpec, records: list[LaunchReco
         is_added = name == "slm_bytes" and any(record.from_log for record in records)
         if not is_added and any(file_value not in (None, value) for file_value in file_values):
             flag = f"--{name.replace('_', '-')}" if name != "uses_slm" else "--slm or --no-slm"
-            point_out(f"{flag} was ignored for launches whose {name} is given in the file.")
+            warn_about_input(f"{flag} was ignored for launches whose {name} is given in the file.")
 
 
 def policy_of(args: Namespace, targets: list[Target], is_strict: bool = True) -> Policy:
@@ -96,7 +96,7 @@ def policy_of(args: Namespace, targets: list[Target], is_strict: bool = True) ->
 
     `is_strict` is the default when neither --strict nor --no-strict is given.
     """
-    known = None if args.baseline is None else known_faults(args.baseline, targets)
+    known = None if args.baseline is None else read_known_faults(args.baseline, targets)
     return Policy(
         is_strict if args.strict is None else args.strict, choices.split_names(args.allow), known
     )
@@ -127,12 +127,12 @@ def _debian_only_gpu_notes(
     matching_devices = [
         device
         for name in choices.device_names(args)
-        for device in devices_meant(name, [debian], True)
+        for device in candidate_devices(name, [debian], True)
     ]
     debian_only = [
         device
         for device in matching_devices
-        if debian.knows(device) and device.key not in release.rows
+        if debian.supports(device) and device.key not in release.rows
     ]
     passing = [
         judgement.record

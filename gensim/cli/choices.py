@@ -15,14 +15,14 @@ from device_tables import (
     find_revision,
     load_tables,
 )
-from device_tables.errors import must_be, point_out
+from device_tables.errors import must_be, warn_about_input
 from device_tables.names.revisions import DEBIAN, LAST_RELEASE
 from device_tables.selection import (
+    debian_fallback_reason,
     needs_debian,
     select_devices,
     select_revisions,
     select_targets,
-    why_debian,
 )
 from device_tables.target import target_for
 from gensim.launch import KernelSpec, Launch
@@ -31,7 +31,7 @@ from gensim.readers.sizes import (
     parse_byte_counts,
     parse_bytes,
     parse_size,
-    point_out_odd_global_size,
+    warn_if_odd_global_size,
 )
 
 from .options import BYTES_HELP
@@ -82,7 +82,9 @@ def warn_about_unused_forks(forks: Sequence[Revision], chosen: Sequence[Revision
     """Warns about each fork from --tables that is not among the chosen revisions."""
     for fork in forks:
         if fork not in chosen:
-            point_out(f"{fork.file} was not used, because its fork '{fork.name}' was not selected.")
+            warn_about_input(
+                f"{fork.file} was not used, because its fork '{fork.name}' was not selected."
+            )
 
 
 def device_names(args: Namespace) -> list[str]:
@@ -102,23 +104,23 @@ def _revisions_for_devices(args: Namespace) -> list[Revision]:
     (default,) = chosen
     for name in device_names(args):
         if needs_debian(name, default):
-            point_out(f"{why_debian(name, default)} (--driver {DEBIAN}).")
+            warn_about_input(f"{debian_fallback_reason(name, default)} (--driver {DEBIAN}).")
             return [find_revision(DEBIAN)]
     return chosen
 
 
-def selection_of(args: Namespace, real_parts: bool = False) -> Selection:
+def selection_of(args: Namespace, per_product: bool = False) -> Selection:
     """Returns the devices and drivers that --device, --driver and related flags select.
 
-    With `real_parts`, a family name selects real GPU models rather than Beignet's table entries.
+    With `per_product`, a family name selects real GPU models rather than Beignet's table entries.
     """
     drivers = _revisions_for_devices(args)
     devices = [
         find_device(device, args.eus, args.subslices)
-        for device in select_devices(device_names(args), drivers, real_parts)
+        for device in select_devices(device_names(args), drivers, per_product)
     ]
     targets = select_targets(devices, drivers)
-    _warn_about_eu_counts(args, targets, real_parts)
+    _warn_about_eu_counts(args, targets, per_product)
     return Selection(devices, drivers, targets)
 
 
@@ -171,7 +173,7 @@ def launch_of(args: Namespace) -> Launch:
     if global_size is None:
         raise InputError("--global is empty. Give a size such as 1024 or 1920x1080")
     local = parse_size("--local", getattr(args, "local", None) or "")
-    point_out_odd_global_size(args.global_size, global_size, local is not None)
+    warn_if_odd_global_size(args.global_size, global_size, local is not None)
     return Launch(global_size, local, parse_size("--offset", args.offset or ""))
 
 
@@ -181,14 +183,14 @@ def under_last_release(args: Namespace, target: Target) -> Target | None:
     Returns None if the user chose a driver, or if the last release does not support the device.
     """
     release = find_revision(LAST_RELEASE)
-    can_compare = not (args.driver or args.tables) and release.knows(target.device)
+    can_compare = not (args.driver or args.tables) and release.supports(target.device)
     return target_for(target.device, release) if can_compare else None
 
 
 def warn_if_no_effect(flag: str, has_no_effect: object, reason: str) -> None:
     """Warns that `flag` has no effect, and explains why, if `has_no_effect` is true."""
     if has_no_effect:
-        point_out(f"{flag} has no effect, because {reason}.")
+        warn_about_input(f"{flag} has no effect, because {reason}.")
 
 
 def release_note(difference: str) -> str:
@@ -200,22 +202,22 @@ def release_note(difference: str) -> str:
 
 
 def _warn_about_eu_counts(
-    args: Namespace, targets: Sequence[Target], real_parts: bool = False
+    args: Namespace, targets: Sequence[Target], per_product: bool = False
 ) -> None:
     """Warns when the simulated number of execution units (EUs) may not be what the user meant."""
     if args.eus or args.subslices:
         if table_only_drivers := [
             target.driver for target in targets if not target.rules.asks_linux_for_eus
         ]:
-            point_out(
+            warn_about_input(
                 f"Beignet {listed(table_only_drivers)} sizes work-groups from its built-in "
                 "device table, not from --eus or --subslices."
             )
         if len({target.device.key for target in targets}) > 1:
-            point_out("--eus and --subslices were applied to every selected GPU.")
-    for target in targets if real_parts else ():
+            warn_about_input("--eus and --subslices were applied to every selected GPU.")
+    for target in targets if per_product else ():
         if flags := " or ".join(f"--eus {eus}" for eus in target.eus_of_products):
-            point_out(
+            warn_about_input(
                 f"Beignet's table entry for {target.device.key} is a fallback that matches no real "
                 f"GPU. To simulate a real GPU, add {flags}."
             )

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gensim.compiler import HOW_TO_GET, find_compiler
+from gensim.compiler import INSTALL_ADVICE, find_compiler
 from gensim.compiler.building import check_compiler
 from gensim.compiler.package import FILE, install
 from gensim.output.blocks import Report, csv_columns
@@ -36,16 +36,16 @@ def run(args: Namespace) -> Report:
     if (compiler := find_compiler()) is None:
         if args.action:
             return Report(dict.fromkeys(columns), blocks, columns)
-        advice = f"Beignet's compiler is not in use. To get it, {HOW_TO_GET}."
+        advice = f"Beignet's compiler is not in use. To get it, {INSTALL_ADVICE}."
         return Report(dict.fromkeys(columns), [advice], columns, status=1)
     check_compiler(compiler)
     blocks.append(
         f"The compiler in use is {compiler.library}, {compiler.origin}. "
-        f"{compiler.note_on_its_facts()}"
+        f"{compiler.provenance_note()}"
     )
     data = {
         "folder": str(compiler.folder),
         "origin": compiler.origin,
-        "debian": compiler.is_debians,
+        "debian": compiler.is_debian_build,
     }
     return Report(data, blocks, columns)

@@ -8,7 +8,7 @@ from device_tables.models import MAX_SUBSLICES
 from gensim.output.blocks import Report
 from gensim.tools.crosscheck.clinfo import read_clinfo
 from gensim.tools.crosscheck.comparison import compare
-from gensim.tools.crosscheck.identify import Hints
+from gensim.tools.crosscheck.identify import DeviceOverrides
 from gensim.tools.crosscheck.observations import (
     Observations,
     check_observations_path,
@@ -73,7 +73,7 @@ def run(args: Namespace) -> Report:
     """Probes a device or reads saved results, and compares them with gensim's predictions."""
     if args.subslices is not None:
         whole_number("--subslices", args.subslices, 1, MAX_SUBSLICES)
-    hints = Hints(
+    hints = DeviceOverrides(
         choices.revisions_of(args) if args.driver or args.tables else (),
         args.device,
         args.subslices,
@@ -93,7 +93,7 @@ def run(args: Namespace) -> Report:
     )
 
 
-def _observations(args: Namespace, hints: Hints) -> list[Observations]:
+def _observations(args: Namespace, hints: DeviceOverrides) -> list[Observations]:
     if args.clinfo is not None or args.replay is not None:
         flags = ("save", "hazards", "time", "timeout")
         if live_only_flags := [flag for flag in flags if getattr(args, flag) not in (None, False)]:

@@ -31,9 +31,13 @@ def run(args: Namespace) -> Report:
     if args.device and not (args.driver or args.tables):
         # Show the requested GPU even if the default revision is too old to support it.
         devices = [target.device for target in select_targets(choices.device_names(args), "all")]
-        if not any(map(find_revision(REFERENCE).knows, devices)):
+        if not any(map(find_revision(REFERENCE).supports, devices)):
             args.driver = [
-                next(revision.name for revision in revisions() if all(map(revision.knows, devices)))
+                next(
+                    revision.name
+                    for revision in revisions()
+                    if all(map(revision.supports, devices))
+                )
             ]
             notes.append(
                 f"Beignet {REFERENCE} does not support this GPU. The first revision that does is "

@@ -9,7 +9,7 @@ from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture
 from gensim.tools.check.kernel_properties import KernelProperties
 from gensim.tools.dispatch.dispatching import Dispatch, dispatch
-from gensim.tools.dispatch.picture import launch_sheet
+from gensim.tools.dispatch.picture import launch_picture
 from gensim.tools.dispatch.report import dispatch_report, short_verdict
 
 from . import choices, options
@@ -62,7 +62,7 @@ def run(args: Namespace) -> Report:
         )
 
     def draw(path: str) -> None:
-        save_picture(launch_sheet(result), path)
+        save_picture(launch_picture(result), path)
 
     result = dispatch_on(target)
     report = dispatch_report(

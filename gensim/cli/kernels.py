@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     """Compiles each source file and reports the properties of its kernels."""
-    devices, drivers, _ = choices.selection_of(args, real_parts=True)
+    devices, drivers, _ = choices.selection_of(args, per_product=True)
     flags, build_keywords = choices.kernel_of(args), choices.build_keywords(args)
     files = with_progress(args.files, "kernels", True)
     return kernels_report(

@@ -4,7 +4,7 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 
 from device_tables import InputError
 from gensim.output.blocks import Report
-from gensim.system.signals import holding_signals
+from gensim.system.signals import deferring_signals
 from gensim.tools.run.baseline import check_baseline_path
 from gensim.tools.run.report import program_report
 from gensim.tools.run.running import run as run_program
@@ -61,9 +61,9 @@ def run(args: Namespace) -> Report:
         raise InputError(
             "give the program to run after --, as in `gensim run --device 'HD 4600' -- ./app`"
         )
-    devices, drivers, targets = choices.selection_of(args, real_parts=True)
+    devices, drivers, targets = choices.selection_of(args, per_product=True)
     policy = policy_of(args, targets)
-    args.cleanup_after_report.enter_context(holding_signals(then_deliver=False))
+    args.cleanup_after_report.enter_context(deferring_signals(then_deliver=False))
     outcome = run_program(
         command,
         devices,

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from device_tables.names.revisions import LAST_RELEASE
 from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture
-from gensim.tools.suggest.picture import sizes_sheet
+from gensim.tools.suggest.picture import sizes_picture
 from gensim.tools.suggest.ranking import suggest
 from gensim.tools.suggest.report import suggest_report
 
@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     """Ranks the local sizes, and plots them if --plot was given."""
-    devices, drivers, _ = choices.selection_of(args, real_parts=True)
+    devices, drivers, _ = choices.selection_of(args, per_product=True)
     launch, kernel = choices.launch_of(args), choices.kernel_of(args)
     if args.plot is not None:
         check_picture_name(args.plot)
@@ -52,5 +52,5 @@ def run(args: Namespace) -> Report:
     return write_output_file(
         suggest_report(suggestions, args.pad),
         args.plot,
-        lambda path: save_picture(sizes_sheet(suggestions), path),
+        lambda path: save_picture(sizes_picture(suggestions), path),
     )

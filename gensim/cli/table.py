@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from device_tables.names.revisions import REFERENCE
 from gensim.output.blocks import Report
-from gensim.tools.tables.limits import limits_of, limits_report
+from gensim.tools.tables.limits import limits_report, max_wg_sizes_of
 
 from . import choices, options
 
@@ -22,7 +22,8 @@ def run(args: Namespace) -> Report:
     report = limits_report(targets, kernels)
     target_pairs = [(target, choices.under_last_release(args, target)) for target in targets]
     if any(
-        release_target and limits_of(release_target, kernels) != limits_of(target, kernels)
+        release_target
+        and max_wg_sizes_of(release_target, kernels) != max_wg_sizes_of(target, kernels)
         for target, release_target in target_pairs
     ):
         return report.with_notes(choices.release_note("has different limits"))

@@ -3,7 +3,7 @@
 The compiler is optional. This package models none of the driver's rules.
 """
 
-from .building import build, build_for_each, compile_kernels
+from .building import build, build_for_targets, compile_kernels
 from .errors import BuildError
-from .installation import HOW_TO_GET, Compiler, find_compiler
-from .source import Source, source_of
+from .installation import INSTALL_ADVICE, Compiler, find_compiler
+from .source import Source, load_source

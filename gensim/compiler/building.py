@@ -13,9 +13,9 @@ from device_tables import Device, Gpu, Target, gpus, identities
 from device_tables.names.revisions import DEBIAN
 from device_tables.target import target_of
 from gensim.batch import REGISTER_BYTES
-from gensim.driver.calls.kernel_code import wrong_code
+from gensim.driver.calls.kernel_code import describe_miscompilation
 from gensim.driver.calls.programs import MAX_SAMPLERS
-from gensim.driver.local_memory import as_compiled_by
+from gensim.driver.local_memory import adjust_slm_for_revision
 from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, KernelCode, LocalArgument
 
 from . import cache, process
@@ -28,8 +28,8 @@ from .source import (
     compiler_variables,
     file_texts,
     include_folders,
+    load_source,
     map_sources,
-    source_of,
     sources_in,
 )
 
@@ -64,14 +64,14 @@ def compile_kernels(
         GensimError: If the compiler is missing or damaged, or does not finish.
     """
     target = target_of(device, DEBIAN)
-    kernels = build(source_of(source, options), target)
+    kernels = build(load_source(source, options), target)
     for name, kernel in kernels.items():
-        if reason := wrong_code(target, kernel.code):
+        if reason := describe_miscompilation(target, kernel.code):
             raise BuildError(f"{name}: {reason}", is_wrong=True)
     return kernels
 
 
-def build_for_each(
+def build_for_targets(
     source: Source, targets: Iterable[Target]
 ) -> dict[Target, dict[str, Kernel] | BuildError]:
     """Builds a source for each target, and returns each target's kernels or build error.
@@ -141,7 +141,7 @@ def check_compiler(compiler: Compiler) -> None:
 
 
 def _adjust_for_revision(target: Target, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
-    return {name: as_compiled_by(target, kernel) for name, kernel in kernels.items()}
+    return {name: adjust_slm_for_revision(target, kernel) for name, kernel in kernels.items()}
 
 
 def compile_uncached(source: Source, target: Target, cancelled: threading.Event) -> process.Attempt:
@@ -150,7 +150,7 @@ def compile_uncached(source: Source, target: Target, cancelled: threading.Event)
     return process.attempt(require_compiler(), source, _pci_id(target.gpu), False, cancelled)
 
 
-def warnings_of(source: Source, target: Target) -> list[str]:
+def compiler_warnings(source: Source, target: Target) -> list[str]:
     """Returns the compiler's warnings for a source that builds."""
     source = source._replace(variables=compiler_variables(map("=".join, os.environ.items())))
     log = _cached_attempt(require_compiler(), _pci_id(target.gpu), None, source).log
@@ -177,7 +177,9 @@ def _compile(
     for entry in result.kernels:
         if entry["samplers"] > MAX_SAMPLERS:
             raise too_many_samplers(entry["name"], entry["samplers"])
-    kernels = {entry["name"]: _make_kernel(entry, compiler.is_debians) for entry in result.kernels}
+    kernels = {
+        entry["name"]: _make_kernel(entry, compiler.is_debian_build) for entry in result.kernels
+    }
     return kernels, result.log
 
 
@@ -194,7 +196,7 @@ def _cached_attempt(
         return process.Attempt(cached["kernels"], set(), cached["log"])
     started_ns = time.time_ns()
     result = process.attempt(compiler, program, pci_id, False, cancelled)
-    if result.kernels is None and result.signal is None and compiler.is_debians:
+    if result.kernels is None and result.signal is None and compiler.is_debian_build:
         # Try the plain headers first, because the recorded results were made with them. But -Werror
         # or a -D option can break those headers without affecting the precompiled header that an
         # installed Beignet reads, so retry with the precompiled header.

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from device_tables import InputError
-from gensim.system.folders import cache_folder, keep_in_cache, mark_used
+from gensim.system.folders import cache_folder, mark_used, save_in_cache
 
-_FORMAT = 7
+_FORMAT = 8
 
 
 def _file_for(section: str, key: object) -> Path:
@@ -54,7 +54,7 @@ def store(
     """
     with suppress(OSError, InputError):
         entry = json.dumps({"files": files or {}, "value": value})
-        keep_in_cache(_file_for(section, key), entry.encode())
+        save_in_cache(_file_for(section, key), entry.encode())
 
 
 def unchanged_since(

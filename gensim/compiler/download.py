@@ -19,7 +19,7 @@ _SECONDS = 30
 _CHUNK_BYTES = 2**18
 
 
-def own_mirrors() -> list[str]:
+def apt_mirrors() -> list[str]:
     """Returns the Debian mirrors that apt is configured to use, or an empty list without apt.
 
     The query runs none of apt's hooks.

@@ -58,14 +58,14 @@ class BuildError(GensimError):
             return "wrong"
         return "refused" if self.signal is None else "crashes"
 
-    def to_entry(self) -> dict[str, Any]:
+    def to_json_fields(self) -> dict[str, Any]:
         """Returns the verdict, reason and log, for a command's JSON output."""
         return {"verdict": self.verdict, "reason": self.reason, "log": self.log}
 
     def report(self) -> Report:
         """Returns the report that a command prints when this build failure stops it."""
         outline = Outline(f"{self.verdict}: {self.reason}", log_blocks(self.excerpt))
-        return Report(self.to_entry(), [outline], csv_columns("verdict reason log"), status=1)
+        return Report(self.to_json_fields(), [outline], csv_columns("verdict reason log"), status=1)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the constructor arguments that recreate this error from a saved run.

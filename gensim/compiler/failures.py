@@ -21,7 +21,7 @@ SINGLE_PRECISION = "-cl-single-precision-constant"
 _MAX_ERRORS = 3
 _ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?error: .*")
 _ASSERTION = re.compile(r"ASSERTION FAILED: .*(?:\n +at file .*)?")
-LONG_JUMP = (
+LONG_JUMP_ADVICE = (
     "A loop or branch contains more code than a jump can cross on GPUs before Broadwell. Move "
     "repeated code into an inner loop with #pragma unroll 1, or split the kernel."
 )
@@ -124,7 +124,7 @@ def explain_failure(
             )
         return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
     if matches(JUMP_TOO_LONG, log):
-        return BuildError(f"{reason} {LONG_JUMP}", log, failed.signal, excerpt)
+        return BuildError(f"{reason} {LONG_JUMP_ADVICE}", log, failed.signal, excerpt)
 
     lacks_double, lacks_half = matches(NO_DOUBLE, log), matches(NO_HALF, log)
     # Both double and half trigger this assertion, so search the source to decide which.

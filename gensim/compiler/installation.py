@@ -12,7 +12,7 @@ from device_tables import GensimError, Target
 from device_tables.names.revisions import DEBIAN
 from gensim.output.wording import listed
 
-HOW_TO_GET = "run `gensim compiler install`, which needs no root and no GPU"
+INSTALL_ADVICE = "run `gensim compiler install`, which needs no root and no GPU"
 DEBIAN_FOLDER = "usr/lib/x86_64-linux-gnu/beignet"
 SYSTEM_FOLDERS = (
     f"/{DEBIAN_FOLDER}",
@@ -36,7 +36,7 @@ class Compiler(NamedTuple):
         return self.folder / "libgbe.so"
 
     @property
-    def is_debians(self) -> bool:
+    def is_debian_build(self) -> bool:
         """Whether the library has the size of Debian's build. `check_library` checks its hash."""
         return self.library.stat().st_size == _DEBIANS_LIBRARY_BYTES
 
@@ -56,7 +56,7 @@ class Compiler(NamedTuple):
     def check_library(self) -> None:
         """Raises GensimError if the library has the size of Debian's build but a different hash."""
         if (
-            self.is_debians
+            self.is_debian_build
             and hashlib.sha256(self.library.read_bytes()).hexdigest() != _DEBIANS_LIBRARY_SHA256
         ):
             raise self.damaged("its libgbe.so differs from Debian's")
@@ -68,13 +68,17 @@ class Compiler(NamedTuple):
             "To get a working compiler, run `gensim compiler install`"
         )
 
-    def note_on_its_facts(self, targets: Iterable[Target] = ()) -> str:
+    def provenance_note(self, targets: Iterable[Target] = ()) -> str:
         """Returns a note that names the compiler, and warns if the targets use other revisions."""
         description = (
-            f"Debian's compiler ({DEBIAN})" if self.is_debians else f"the compiler in {self.folder}"
+            f"Debian's compiler ({DEBIAN})"
+            if self.is_debian_build
+            else f"the compiler in {self.folder}"
         )
         other_revisions = [
-            target.driver for target in targets if not (self.is_debians and target.driver == DEBIAN)
+            target.driver
+            for target in targets
+            if not (self.is_debian_build and target.driver == DEBIAN)
         ]
         caveat = (
             f". The compiler of {listed(other_revisions)} may produce different kernel "
@@ -83,7 +87,7 @@ class Compiler(NamedTuple):
             else ""
         )
         note = f"Kernels are compiled by {description}{caveat}."
-        if not self.is_debians:
+        if not self.is_debian_build:
             note += " gensim assumes that every __local argument is used."
         return note
 
@@ -137,4 +141,4 @@ def require_compiler() -> Compiler:
     """Returns the compiler, or raises a GensimError that explains how to install it."""
     if compiler := find_compiler():
         return compiler
-    raise GensimError(f"Beignet's compiler is required: {HOW_TO_GET}")
+    raise GensimError(f"Beignet's compiler is required: {INSTALL_ADVICE}")

@@ -5,7 +5,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gensim.driver.struct_layout import Array, Scalar, Struct, Type, misplacement, structs_in
+from gensim.driver.struct_layout import (
+    Array,
+    Scalar,
+    Struct,
+    Type,
+    describe_layout_mismatch,
+    structs_in,
+)
 from gensim.launch import KernelCode
 
 _NAME = r'(?:[-\w.$]+|"[^"]*")'
@@ -36,7 +43,7 @@ class _Function(NamedTuple):
 
     signature: str
     calls: list[str]
-    misreads: list[_Misread]
+    struct_mismatches: list[_Misread]
     structs_by_value: list[Struct]
 
 
@@ -81,15 +88,15 @@ class _TypeParser:
 def _functions_in(module: str) -> Iterator[tuple[str, _Function]]:
     types = _TypeParser(module)
     for name, signature, body in _FUNCTION.findall(module):
-        misreads = []
+        struct_mismatches = []
         for type_text, address_space, index_text in dict.fromkeys(_GETELEMENTPTR.findall(body)):
             operands = re.findall(r", i\d+ ([^,]+)", index_text)
             indices = [None if index.startswith("%") else int(index) for index in operands]
-            if description := misplacement(pointee := types.parse(type_text), indices):
-                misreads.append(_Misread(address_space, pointee, description))
+            if description := describe_layout_mismatch(pointee := types.parse(type_text), indices):
+                struct_mismatches.append(_Misread(address_space, pointee, description))
         structs_by_value = re.findall(rf"(%{_NAME})\* byval", signature)
         structs = [struct for text in structs_by_value for struct in structs_in(types.parse(text))]
-        yield name, _Function(signature, _CALL.findall(body), misreads, structs)
+        yield name, _Function(signature, _CALL.findall(body), struct_mismatches, structs)
 
 
 def _demangled(symbol: str) -> tuple[str, str]:
@@ -131,20 +138,20 @@ def analyse_kernels(modules: Iterable[str]) -> dict[str, KernelCode]:
         for name in reached:
             calls = functions[name].calls if name in functions else ()
             reached += [callee for callee in dict.fromkeys(calls) if callee not in reached]
-        misreads = (
+        struct_mismatches = (
             misread.description
             for name in reached
             if name in functions
-            for misread in functions[name].misreads
+            for misread in functions[name].struct_mismatches
             if _is_shared_with_host(misread, functions[kernel])
         )
         overloads = (_demangled(symbol) for symbol in reached if symbol in called)
         return KernelCode(
             builtins=tuple(sorted(builtins)),
-            on_longs=tuple(
+            builtins_on_64_bit_ints=tuple(
                 sorted({name for name, parameters in overloads if parameters[:1] in ("l", "m")})
             ),
-            misreads=tuple(dict.fromkeys(misreads)),
+            struct_mismatches=tuple(dict.fromkeys(struct_mismatches)),
         )
 
     return {

@@ -15,7 +15,7 @@ from .errors import BuildError, symptoms_in
 from .process import Attempt
 from .quoting import quote
 from .source import Source, SourceLine, source_lines
-from .statements import Statement, statements_of, without, without_directives
+from .statements import Statement, blank_statements, split_statements, without_directives
 from .text_search import DOUBLE_LITERAL, without_comments
 
 SECONDS = 45
@@ -61,7 +61,7 @@ class _CrashReducer:
         """Removes from `text` every statement that the crash does not need, largest parts first."""
         before = None
         while self.text != before:  # A declaration can be removed only after its uses.
-            before, blocks = self.text, deque([statements_of(self.text)])
+            before, blocks = self.text, deque([split_statements(self.text)])
             while blocks:
                 blocks += [
                     statement.inner
@@ -73,7 +73,7 @@ class _CrashReducer:
         """Removes unneeded statements from `text` by bisection, and returns the others."""
         if not statements:
             return []
-        if self.reproduces_crash(smaller := without(self.text, statements)):
+        if self.reproduces_crash(smaller := blank_statements(self.text, statements)):
             self.text = smaller
             return []
         if not (half := len(statements) // 2):

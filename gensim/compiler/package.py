@@ -64,7 +64,7 @@ def _read_package(location: str | None) -> bytes:
             raise InputError(f"{location}: this is not Debian's {FILE}, whose SHA-256 is {SHA256}")
         return package
     cause = "no Debian mirror is configured on this machine"
-    for address in [location] if location else download.own_mirrors():
+    for address in [location] if location else download.apt_mirrors():
         url = (
             address
             if address.partition("?")[0].endswith(".deb")

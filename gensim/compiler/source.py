@@ -10,7 +10,7 @@ from typing import NamedTuple
 from device_tables.errors import must_be
 from gensim.readers.files import open_text, read_document
 
-from .text_search import code_of
+from .text_search import without_comments_or_strings
 
 Variables = tuple[str, ...]
 
@@ -78,7 +78,9 @@ def source_lines(program: Source | Link, included: Iterable[str]) -> list[Source
     lines = []
     for file, content in file_texts(program, included):
         number, normalised = 1, content.replace("\r\n", "\n")
-        for text, code in zip(normalised.split("\n"), code_of(normalised).split("\n"), strict=True):
+        for text, code in zip(
+            normalised.split("\n"), without_comments_or_strings(normalised).split("\n"), strict=True
+        ):
             lines.append(SourceLine(file, number, text, code))
             directive = re.match(r'\s*#\s*line (\d{1,9})(?: "(.*)")?', text)
             number, file = (
@@ -87,7 +89,7 @@ def source_lines(program: Source | Link, included: Iterable[str]) -> list[Source
     return lines
 
 
-def source_of(source: str | os.PathLike[str], options: str = "") -> Source:
+def load_source(source: str | os.PathLike[str], options: str = "") -> Source:
     """Returns a `Source` made from OpenCL C text, or read from a `Path`.
 
     For a `Path`, the file's folder is also searched for included files.

@@ -20,7 +20,7 @@ class Statement(NamedTuple):
     """The statements nested inside this statement's braces."""
 
 
-def statements_of(text: str) -> list[Statement]:
+def split_statements(text: str) -> list[Statement]:
     """Returns the outermost statements of OpenCL C text.
 
     The split is approximate. A mistake is harmless, because every removal is tested by compiling.
@@ -44,7 +44,7 @@ def statements_of(text: str) -> list[Statement]:
     return [statement for block in blocks for statement in block]
 
 
-def without(text: str, statements: Iterable[Statement]) -> str:
+def blank_statements(text: str, statements: Iterable[Statement]) -> str:
     """Returns the text with the statements replaced by spaces, keeping preprocessor directives."""
     for start, end, _ in statements:
         blank = _DIRECTIVE_OR_CHARACTER.sub(lambda match: match["kept"] or " ", text[start:end])

@@ -25,19 +25,19 @@ def without_comments(text: str) -> str:
     )
 
 
-def code_of(text: str) -> str:
+def without_comments_or_strings(text: str) -> str:
     """Returns the text without comments and string literals, keeping the number of lines."""
     return STRING_OR_COMMENT.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
 
 
 def _joined_code(text: str) -> str:
     """Returns the text without comments and strings, after joining backslash-continued lines."""
-    return code_of(re.sub(r"\\\r?\n", "", text))
+    return without_comments_or_strings(re.sub(r"\\\r?\n", "", text))
 
 
 def kernel_names(text: str) -> list[str]:
     """Returns the names of the kernels written out in the text, even inside a false #if."""
-    return list(dict.fromkeys(_KERNEL.findall(code_of(text))))
+    return list(dict.fromkeys(_KERNEL.findall(without_comments_or_strings(text))))
 
 
 def may_have_program_variables(text: str) -> bool:

@@ -17,7 +17,7 @@ def reserved_slm_bytes(target: Target) -> int:
     return _RESERVED_BYTES if target.rules.reserves_first_slm_word else 0
 
 
-def as_compiled_by(target: Target, debian_kernel: Kernel) -> Kernel:
+def adjust_slm_for_revision(target: Target, debian_kernel: Kernel) -> Kernel:
     """Adjusts `slm_bytes` of a kernel built by Debian's compiler to suit the target's revision.
 
     Debian's compiler reserves four bytes before the `__local` variables. Older revisions do not.

@@ -79,7 +79,7 @@ def structs_in(type_: Type) -> Iterator[Struct]:
             yield from structs_in(field)
 
 
-def misplacement(pointee: Type, indices: Sequence[int | None]) -> str:
+def describe_layout_mismatch(pointee: Type, indices: Sequence[int | None]) -> str:
     """Describes the first difference between Beignet's and C's address for a memory access.
 
     `indices` are the indices of an LLVM getelementptr instruction: the first applies to the pointer

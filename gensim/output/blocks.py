@@ -13,7 +13,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
 
     @classmethod
-    def of_columns(cls, columns: Mapping[str, Sequence[object]]) -> "Table":
+    def from_columns(cls, columns: Mapping[str, Sequence[object]]) -> "Table":
         """Returns a table made from a mapping of header to cells, omitting empty columns."""
         shown = {name: cells for name, cells in columns.items() if any(cells)}
         return cls(list(shown), list(zip(*shown.values(), strict=True)))
@@ -57,7 +57,7 @@ class Report(NamedTuple):
     """Notes to print after the blocks, or on stderr when the format is JSON or CSV."""
     records: Any = None
     """The records to print as CSV, or None to use `data`."""
-    asides: Sequence[str] = ()
+    stderr_notes: Sequence[str] = ()
     """Information that is in `blocks` but not in `data`. With JSON or CSV it goes to stderr."""
 
     def with_notes(self, *notes: str) -> "Report":

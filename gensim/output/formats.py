@@ -16,7 +16,7 @@ from typing import Any
 from tabulate import tabulate
 
 from .blocks import Block, Code, Outline, Report, Table
-from .wording import show
+from .wording import format_size
 
 FORMATS = ("table", "markdown", "csv", "json")
 WIDTH = 100
@@ -47,7 +47,7 @@ def emit(report: Report, format_name: str) -> None:
             print(json.dumps(data, indent=2))
         else:
             _write_csv([data] if isinstance(data, dict) else data, report.columns)
-        for note in [*report.asides, *report.notes]:
+        for note in [*report.stderr_notes, *report.notes]:
             warn(note)
     sys.stdout.flush()
 
@@ -162,7 +162,7 @@ def _csv_cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             value = (
                 "; ".join(value)
                 if kinds <= {str}
-                else show(value)
+                else format_size(value)
                 if kinds == {int}
                 else json.dumps(value)
             )

@@ -29,7 +29,7 @@ def number_to_show(available: int, limit: int) -> int:
     return available if shows_all() else min(available, limit)
 
 
-def show(size: Sequence[int] | None) -> str:
+def format_size(size: Sequence[int] | None) -> str:
     """Formats a size such as 1920x1080. None becomes "none"."""
     return "none" if size is None else "x".join(map(str, size))
 
@@ -66,7 +66,7 @@ def listed(items: Iterable[object], limit: int = 8) -> str:
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
-def from_sites(sites: Sequence[str]) -> list[str]:
+def call_site_lines(sites: Sequence[str]) -> list[str]:
     """Returns a "from ..." line with the first few call sites or tests that caused a finding.
 
     The result is a list of that one line, or an empty list if no site is known.

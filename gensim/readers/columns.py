@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve
 
 from device_tables import InputError
-from device_tables.errors import must_be, point_out, whole_number
+from device_tables.errors import must_be, warn_about_input, whole_number
 from gensim.launch import KERNEL_PROPERTIES, Kernel, KernelSpec, Launch, argument_sizes
 from gensim.output.wording import listed
 
@@ -19,7 +19,7 @@ from .sizes import (
     parse_bytes,
     parse_count,
     parse_size,
-    point_out_odd_global_size,
+    warn_if_odd_global_size,
 )
 
 _OTHER_SPELLINGS = {
@@ -90,7 +90,7 @@ def standard_keys(headings: Sequence[str], noun: str) -> list[str | None]:
         if heading.strip() and not standard_key(heading)
     ]:
         verb = "was" if len(ignored) == 1 else "were"
-        point_out(
+        warn_about_input(
             f"The {noun if len(ignored) == 1 else f'{noun}s'} {listed(ignored, 100)} {verb} "
             "ignored."
         )
@@ -105,12 +105,12 @@ def record_from_values(values: Mapping[str, Any]) -> LaunchRecord:
     parsed = {key: _parse_value(key, value) for key, value in values.items() if key != "kernel"}
     if parsed.get("global") is None:
         raise InputError("global is empty, but must be a size such as 1024 or 1920x1080")
-    point_out_odd_global_size(
+    warn_if_odd_global_size(
         str(values["global"]), parsed["global"], parsed.get("local") is not None
     )
     launch = Launch(parsed["global"], parsed.get("local"), parsed.get("offset"))
     if "local" not in values:
-        point_out(
+        warn_about_input(
             "A launch has no local key or cell, so it was checked with no local size. Write NULL "
             "if that is what you mean."
         )

@@ -14,7 +14,7 @@ from device_tables.errors import file_name
 from gensim.system.saving import StrPath
 
 _GZIP_MAGIC = b"\x1f\x8b"
-MAX_DOCUMENT = 10_000_000
+MAX_DOCUMENT_LENGTH = 10_000_000
 
 
 @contextmanager
@@ -61,7 +61,7 @@ def without_stray_nuls(text: str) -> str:
 
 def read_document(file: TextIO) -> str:
     """Reads a whole file into memory. Raises InputError if it is larger than 10 MB."""
-    text = file.read(MAX_DOCUMENT + 1)
-    if len(text) > MAX_DOCUMENT:
+    text = file.read(MAX_DOCUMENT_LENGTH + 1)
+    if len(text) > MAX_DOCUMENT_LENGTH:
         raise InputError("the file is larger than the limit of 10 MB")
     return without_stray_nuls(text)

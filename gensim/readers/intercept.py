@@ -8,7 +8,7 @@ from functools import lru_cache
 from attrs import define, field
 
 from device_tables import InputError
-from device_tables.errors import LikelyCause, NotJudged, point_out
+from device_tables.errors import LikelyCauseWarning, NotCheckedWarning, warn_about_input
 from gensim.launch import KernelSpec, Launch
 
 from .lines import Lines, at_line
@@ -97,10 +97,10 @@ class _BuildTracker:
         first, *others = self.by_name.get(name) or [_KernelInfo()]
         if all(other == first for other in others):
             return first
-        point_out(
+        warn_about_input(
             f"The log does not say which build of {name} a launch used. The launch was checked "
             "with no required work-group size, and with the least local memory of any build.",
-            NotJudged,
+            NotCheckedWarning,
         )
         return _KernelInfo(slm_bytes=min(build.slm_bytes or 0 for build in (first, *others)))
 
@@ -124,10 +124,10 @@ def read_log(lines: Lines) -> Iterator[LaunchRecord]:
 
 def _parse_launches(line: str, builds: _BuildTracker) -> Iterator[LaunchRecord]:
     if other := _OTHER_LAUNCH.search(line):
-        point_out(
+        warn_about_input(
             f"The log contains a call to {other[0]}, which Beignet does not launch as a kernel. "
             "The call was not checked.",
-            LikelyCause,
+            LikelyCauseWarning,
         )
         return
     # Threads that share stderr can put several calls on one line.
@@ -147,10 +147,10 @@ def _parse_launches(line: str, builds: _BuildTracker) -> Iterator[LaunchRecord]:
         if record := _make_record(name, *sizes, build.required_local, build.slm_bytes):
             yield record
         else:
-            point_out(
+            warn_about_input(
                 f"A launch of {name} has a NULL global size, so it was not checked. Beignet "
                 "returns -63 (CL_INVALID_GLOBAL_WORK_SIZE) for such a launch.",
-                NotJudged,
+                NotCheckedWarning,
             )
 
 

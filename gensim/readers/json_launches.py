@@ -18,7 +18,7 @@ from .columns import (
     with_saved_keys,
 )
 from .lines import Lines, at_line, is_code_fence
-from .record import Entry, LaunchRecord, RunPart
+from .record import Entry, LaunchRecord, SavedRunEntry
 
 MAX_ARRAY_LENGTH = 100_000_000
 
@@ -88,7 +88,7 @@ class _Reader:
         if not isinstance(entry, dict):
             raise must_be("a launch", "a JSON object", entry)
         if "gensim_baseline" in entry:
-            return [RunPart(entry)]
+            return [SavedRunEntry(entry)]
         check_trace_format(entry)
         if entry.get("gensim_trace", 0) >= 3:
             self._expected_lines += whole_number("lines", entry.pop("lines", 0), 0, 2**63)
@@ -98,9 +98,9 @@ class _Reader:
         if not isinstance(run := entry.pop("run"), dict):
             raise must_be("run", "a JSON object written by gensim", run)
         return (
-            [RunPart(run), _make_record(entry, self._keys_for)]
+            [SavedRunEntry(run), _make_record(entry, self._keys_for)]
             if len(entry) > 1
-            else [RunPart(run)]
+            else [SavedRunEntry(run)]
         )
 
     def check_complete(self) -> None:

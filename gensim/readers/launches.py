@@ -7,7 +7,7 @@ from itertools import chain, islice
 from attrs import define, field
 
 from device_tables import InputError
-from device_tables.errors import NotJudged, point_out
+from device_tables.errors import NotCheckedWarning, warn_about_input
 from gensim.system.saving import StrPath
 
 from .columns import one_dimension_error
@@ -66,10 +66,10 @@ def read_launches(path: StrPath) -> Iterator[LaunchRecord]:
         if isinstance(entry, LaunchRecord):
             yield entry
         elif entry.is_failure:
-            point_out(
+            warn_about_input(
                 f"{path} also records failures other than launches. Run the command "
                 "`gensim check` on the file to see them.",
-                NotJudged,
+                NotCheckedWarning,
             )
 
 
@@ -89,10 +89,10 @@ def read_entries(path: StrPath) -> Iterator[Entry]:
                 else scanner.no_launches_error()
             )
         if scanner.stray_lines:
-            point_out(
+            warn_about_input(
                 f"Line {scanner.stray_lines[0]} looks like a launch, but was skipped because it "
                 "is outside the table.",
-                NotJudged,
+                NotCheckedWarning,
             )
 
 
@@ -139,7 +139,7 @@ class _FormatScanner:
         ahead = list(islice(self.lines, _LOOKAHEAD_LINES))
         self.lines = chain(ahead, self.lines)
         if any(is_log_line(later) for _, later in ahead):
-            point_out(
+            warn_about_input(
                 f"Line {number} was skipped as the program's own output, because a call log "
                 "follows it."
             )

@@ -88,7 +88,7 @@ class LaunchRecord:
         return line | {"status": self.status, "device": device, "driver": driver}
 
 
-class RunPart(NamedTuple):
+class SavedRunEntry(NamedTuple):
     """The data other than a launch on one line of a saved run or a baseline.
 
     The package `gensim.tools.run` interprets the data.
@@ -105,7 +105,7 @@ class RunPart(NamedTuple):
         )
 
 
-Entry = LaunchRecord | RunPart
+Entry = LaunchRecord | SavedRunEntry
 
 
 def check_distinct_limit(count: int) -> None:
@@ -117,7 +117,7 @@ def check_distinct_limit(count: int) -> None:
         )
 
 
-def merged(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:
+def merge_records(records: Iterable[LaunchRecord]) -> list[LaunchRecord]:
     """Merges equal records that have the same origin, and adds up their counts."""
     counts: Counter[tuple[LaunchRecord, Origin]] = Counter()
     for record in records:

@@ -3,9 +3,9 @@
 import re
 from decimal import Decimal
 
-from device_tables.errors import LikelyCause, must_be, point_out
+from device_tables.errors import LikelyCauseWarning, must_be, warn_about_input
 from gensim.batch.shapes import Size
-from gensim.output.wording import show
+from gensim.output.wording import format_size
 
 # Leading zeros are not allowed, so "1,024" is rejected instead of being read as two dimensions.
 _NUMBER = re.compile(r"(0|[1-9][0-9]{0,29})(?:\.00?)?")
@@ -22,7 +22,7 @@ def _parse_number(text: str) -> int | None:
     if plain := _NUMBER.fullmatch(text):
         return int(plain[1])
     if _SCIENTIFIC.fullmatch(text) and (value := Decimal(text)) == int(value):
-        point_out(
+        warn_about_input(
             f"{text} was read as {int(value):,}. If a spreadsheet rounded it, write out the exact "
             "number."
         )
@@ -52,7 +52,7 @@ def parse_size(name: str, text: str) -> Size | None:
     return tuple(number or 0 for number in numbers)
 
 
-def point_out_odd_global_size(text: str, size: Size, has_local_size: bool) -> None:
+def warn_if_odd_global_size(text: str, size: Size, has_local_size: bool) -> None:
     """Warns about a global size that was probably meant differently.
 
     Text such as "1,920" or "0x100" may be a single number. A size that ends in zero may be an array
@@ -61,18 +61,18 @@ def point_out_odd_global_size(text: str, size: Size, has_local_size: bool) -> No
     text = text.strip()
     has_separators = not has_local_size and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
     if re.fullmatch(r"0[xX]\d+", text) or has_separators:
-        point_out(
+        warn_about_input(
             f"The global size {text!r} was read as several dimensions. If it is one number, write "
             "it in decimal without separators."
         )
     elif size[0] and not size[-1]:
         used = size[: size.index(0)]
         dimensions = "one dimension" if len(used) == 1 else "two dimensions"
-        point_out(
-            f"The global size {show(size)} ends in zero. If the launch has {dimensions} "
-            f"(work_dim = {len(used)}), OpenCL ignores the other entries: write {show(used)}, and "
-            "shorten the local size to match.",
-            LikelyCause,
+        warn_about_input(
+            f"The global size {format_size(size)} ends in zero. If the launch has {dimensions} "
+            f"(work_dim = {len(used)}), OpenCL ignores the other entries: write "
+            f"{format_size(used)}, and shorten the local size to match.",
+            LikelyCauseWarning,
         )
 
 

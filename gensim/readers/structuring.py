@@ -57,7 +57,7 @@ def strict_converter() -> cattrs.Converter:
 _DEFAULT_CONVERTER = strict_converter()
 
 
-def structured(
+def structure_json(
     kind: type[Value], data: Any, converter: cattrs.Converter = _DEFAULT_CONVERTER
 ) -> Value:
     """Converts JSON data to an instance of `kind`, or raises an InputError naming the bad key."""

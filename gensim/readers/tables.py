@@ -7,7 +7,7 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 from device_tables import InputError
-from device_tables.errors import must_be, point_out
+from device_tables.errors import must_be, warn_about_input
 
 from .columns import record_from_values, standard_key, standard_keys
 from .lines import Lines, at_line, is_code_fence
@@ -71,7 +71,9 @@ def read_table(header: Header, header_line: int, lines: Lines) -> Iterator[Launc
                 return
             if starts_row and line.lstrip().startswith("#"):
                 if SIZE_CELL.search(line):
-                    point_out(f"Line {number} starts with #, so it was skipped as a comment.")
+                    warn_about_input(
+                        f"Line {number} starts with #, so it was skipped as a comment."
+                    )
             elif not (is_markdown and _MARKDOWN_RULE.fullmatch(line)):
                 line_numbers.append(number)
                 yield line
@@ -124,5 +126,5 @@ def _make_record(header: Header, keys: list[str | None], cells: list[str]) -> La
         )
     for column, (heading, cell) in enumerate(zip(header.cells, cells, strict=False), start=1):
         if cell.strip() and not heading.strip():
-            point_out(f"Column {column} has values but no header, so it was ignored.")
+            warn_about_input(f"Column {column} has values but no header, so it was ignored.")
     return record_from_values({key: cell for key, cell in zip(keys, cells, strict=False) if key})

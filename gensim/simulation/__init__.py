@@ -2,4 +2,4 @@
 
 from .cases import Case, CaseSet, cases_of
 from .coverage import Coverage, Region, Span
-from .result import VERDICTS, Fate, Simulation, Verdict, simulate
+from .result import VERDICTS, Simulation, Verdict, VerdictWithHazards, simulate

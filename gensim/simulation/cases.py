@@ -66,7 +66,7 @@ class CaseSet:
             for equivalent_cases in self._classes(plan_index, sizes):
                 yield simulate(*equivalent_cases[0], launch, coverage_cache), equivalent_cases
 
-    def runs_cleanly(self, launch: Launch) -> bool:
+    def runs_correctly(self, launch: Launch) -> bool:
         """Returns whether the launch runs correctly and without hazards in every case."""
         return all(result.clean for result, _ in self.simulate(launch))
 

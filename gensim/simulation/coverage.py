@@ -91,7 +91,9 @@ class Coverage(NamedTuple):
         return self.executed == self.requested and not self.duplicated and not self.outside
 
 
-def cover(executions: Sequence[Execution], global_size: Triple, offset: Triple) -> Coverage:
+def compute_coverage(
+    executions: Sequence[Execution], global_size: Triple, offset: Triple
+) -> Coverage:
     """Compares the ids that a launch's batches ran with the ids that the launch requested."""
     sizes_and_offsets = {
         (execution.batch.payload.enqueued_local, execution.batch.payload.offset)

@@ -21,14 +21,14 @@ from gensim.hardware import (
 )
 from gensim.launch import Kernel, Launch
 
-from .coverage import Coverage, cover
+from .coverage import Coverage, compute_coverage
 
 Verdict = Literal["wrong", "crashes", "refused", "runs"]
 VERDICTS: tuple[Verdict, ...] = ("wrong", "crashes", "refused", "runs")
 """The verdicts, from worst to best."""
 
 
-class Fate(NamedTuple):
+class VerdictWithHazards(NamedTuple):
     """A summary of a launch's result: the verdict and any hazards."""
 
     verdict: Verdict
@@ -40,7 +40,7 @@ class Fate(NamedTuple):
         return self.verdict == "runs" and not self.hazards
 
     @property
-    def badness(self) -> tuple[int, bool]:
+    def worst_first_key(self) -> tuple[int, bool]:
         """A sort key that puts the worst result first."""
         return VERDICTS.index(self.verdict), self.clean
 
@@ -84,9 +84,9 @@ class Simulation:
         return "runs" if self.work_items.exact else "wrong"
 
     @property
-    def fate(self) -> Fate:
+    def fate(self) -> VerdictWithHazards:
         """The launch's verdict together with its hazards."""
-        return Fate(self.verdict, self.hazards)
+        return VerdictWithHazards(self.verdict, self.hazards)
 
     @property
     def clean(self) -> bool:
@@ -174,10 +174,10 @@ def simulate(
         )
     executions = tuple(map(execute, outcome.batches))
     if coverage_cache is None:
-        coverage = cover(executions, triple(launch.global_size), launch.origin)
+        coverage = compute_coverage(executions, triple(launch.global_size), launch.origin)
     else:
         key = launch, *[(batch.words, batch.payload) for batch in outcome.batches]
-        coverage = coverage_cache[key] = coverage_cache.get(key) or cover(
+        coverage = coverage_cache[key] = coverage_cache.get(key) or compute_coverage(
             executions, triple(launch.global_size), launch.origin
         )
     return Simulation(target, kernel, launch, outcome, executions, coverage)

@@ -26,7 +26,7 @@ def cache_folder(name: str) -> Path:
     return user_cache() / "beignet-gensim" / name
 
 
-def keep_in_cache(path: Path, content: bytes) -> None:
+def save_in_cache(path: Path, content: bytes) -> None:
     """Saves a file in a subfolder of the cache, deleting old files if the cache is full.
 
     Raises OSError or InputError if the file cannot be written.

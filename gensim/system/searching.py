@@ -6,7 +6,7 @@ from contextlib import suppress
 from .saving import StrPath
 
 
-def file_has(path: StrPath, wanted: bytes) -> bool:
+def file_contains(path: StrPath, wanted: bytes) -> bool:
     """Returns whether the file contains these bytes. Returns False if it cannot be read."""
     with (
         suppress(OSError, ValueError),

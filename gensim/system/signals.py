@@ -39,7 +39,7 @@ def exiting_on_signals() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def holding_signals(then_deliver: bool) -> Iterator[list[int]]:
+def deferring_signals(then_deliver: bool) -> Iterator[list[int]]:
     """Defers termination signals inside a `with` block, and yields the list of those received.
 
     If `then_deliver` is true, the signals are raised again when the block ends. Nested blocks share

@@ -5,7 +5,7 @@ from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers
 from gensim.advice.where import dispatch_command
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
-from gensim.output.wording import show
+from gensim.output.wording import format_size
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Finding
 
@@ -72,8 +72,8 @@ def _missed_ids(launch: Launch, covers: SizeLike) -> str:
     """Describes the ids below `covers` that the launch omits, or returns "" if there are none."""
     problem, extent = as_size("covers", covers, MAX_GLOBAL), launch.global_size
     if len(problem) != len(extent):
-        expected = f"{len(extent)}-dimensional like the global size {show(extent)}"
-        raise must_be("covers", expected, show(problem))
+        expected = f"{len(extent)}-dimensional like the global size {format_size(extent)}"
+        raise must_be("covers", expected, format_size(problem))
     gaps = [
         f"{axis} {first}..{end - 1}"
         for axis, size, start, count in zip("xyz", problem, launch.origin, extent, strict=False)
@@ -83,6 +83,7 @@ def _missed_ids(launch: Launch, covers: SizeLike) -> str:
     if not gaps or 0 in problem:
         return ""
     return (
-        f"The launch ({launch}) does not cover {show(problem)}: the ids with {' or '.join(gaps)} "
-        "never run. Use no offset, round the global size up, and check the bounds in the kernel."
+        f"The launch ({launch}) does not cover {format_size(problem)}: the ids with "
+        f"{' or '.join(gaps)} never run. Use no offset, round the global size up, and check the "
+        "bounds in the kernel."
     )

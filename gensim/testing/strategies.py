@@ -114,7 +114,7 @@ def cases(
     require("hypothesis", extra="testing")
     from hypothesis import strategies as st
 
-    targets = select_targets(devices, driver, real_parts=True)
+    targets = select_targets(devices, driver, per_product=True)
     return st.builds(GpuCase, st.sampled_from(targets), st.sampled_from(as_spec(kernel).variants()))
 
 

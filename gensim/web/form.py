@@ -8,15 +8,15 @@ from urllib.parse import urlencode
 from attrs import evolve
 
 from device_tables import GensimError, InputError, Revision, Target, find_revision
-from device_tables.errors import either, must_be, point_out
+from device_tables.errors import either, must_be, warn_about_input
 from device_tables.models import Device
 from device_tables.names.revisions import DEBIAN, LAST_RELEASE
-from device_tables.selection import needs_debian, select_devices, why_debian
+from device_tables.selection import debian_fallback_reason, needs_debian, select_devices
 from device_tables.target import target_for
 from gensim.batch.shapes import triple
 from gensim.launch import KernelSpec, Launch
-from gensim.output.wording import show
-from gensim.readers.sizes import parse_bytes, parse_count, parse_size, point_out_odd_global_size
+from gensim.output.wording import format_size
+from gensim.readers.sizes import parse_bytes, parse_count, parse_size, warn_if_odd_global_size
 
 from .rendering import Link
 
@@ -92,13 +92,13 @@ class Request(NamedTuple):
 
     def link_to(self, launch: Launch) -> Link:
         """Returns a link to this request with the sizes of `launch`, labelled with the changes."""
-        text, form = f"local {show(launch.local_size)}", {**self.form, **size_fields(launch)}
+        text, form = f"local {format_size(launch.local_size)}", {**self.form, **size_fields(launch)}
         if self.changes_required_size(launch):
             text += " (also as the required size)"
             form["required-local"] = form["local"]
         if launch.global_size != self.launch.global_size:
-            text += f", global {show(launch.global_size)} (needs a bounds check)"
-            form["data"] = show(self.unpadded_launch.global_size)
+            text += f", global {format_size(launch.global_size)} (needs a bounds check)"
+            form["data"] = format_size(self.unpadded_launch.global_size)
         return Link(text, query_string(form))
 
 
@@ -120,13 +120,13 @@ def kernel_fields(kernel: KernelSpec) -> dict[str, str]:
     if fields.pop("uses-slm", None):
         fields["slm"] = "yes" if kernel.uses_slm else "no"
     if kernel.required_local:
-        fields["required-local"] = show(kernel.required_local)
+        fields["required-local"] = format_size(kernel.required_local)
     return fields
 
 
 def size_fields(launch: Launch) -> dict[str, str]:
     """Returns the form fields for the launch's global size, local size and offset."""
-    return {key: show(size) if size else "" for key, size in launch.to_dict().items()}
+    return {key: format_size(size) if size else "" for key, size in launch.to_dict().items()}
 
 
 def parse_request(raw_form: Form) -> Request:
@@ -148,10 +148,10 @@ def _parse_target(form: Form) -> Target:
         if not name:
             raise must_be("", "a name such as HD 4600, hsw-gt2 or 0x0412", name)
         if not form["driver"] and needs_debian(name, revision):
-            point_out(f"{why_debian(name, revision)}.")
+            warn_about_input(f"{debian_fallback_reason(name, revision)}.")
             revision = find_revision(DEBIAN)
     with reading_fields("driver", "device"):
-        devices = list(dict.fromkeys(select_devices(name, [revision], real_parts=True)))
+        devices = list(dict.fromkeys(select_devices(name, [revision], per_product=True)))
     if devices[1:]:
         choices = [
             Link(
@@ -169,12 +169,12 @@ def _parse_target(form: Form) -> Target:
     with reading_fields(*reversed(counts), "device", label=LABELS["subslices"]):
         target = target_for(evolve(devices[0], **counts), revision)
     if counts and not target.rules.asks_linux_for_eus:
-        point_out(
+        warn_about_input(
             f"Beignet {target.driver} sizes work-groups from its built-in device table, not from "
             "the EUs and Subslices fields."
         )
     if target.eus_of_products:
-        point_out(
+        warn_about_input(
             f"Beignet's table entry for {target.device.key} is a fallback that matches no real "
             f"GPU. To simulate a real GPU, enter {either(target.eus_of_products)} in the EUs field."
         )
@@ -209,7 +209,7 @@ def _parse_launch(form: Form) -> Launch:
             Launch((1,) * len(size or (1,)), **{name: size})
         with reading_fields(field, "global"):
             launch = Launch(global_size, **sizes)
-    point_out_odd_global_size(form["global"], global_size, launch.local_size is not None)
+    warn_if_odd_global_size(form["global"], global_size, launch.local_size is not None)
     return launch
 
 
@@ -219,5 +219,5 @@ def _parse_unpadded_launch(form: Form, launch: Launch) -> Launch:
         data_size = parse_size("", form["data"]) or launch.global_size
         global_size = launch.global_size
         if len(data_size) != len(global_size) or any(map(int.__gt__, data_size, global_size)):
-            raise must_be("", f"within the global size {show(global_size)}", form["data"])
+            raise must_be("", f"within the global size {format_size(global_size)}", form["data"])
         return Launch(data_size, None, launch.offset)

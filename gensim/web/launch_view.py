@@ -10,19 +10,19 @@ from attrs import evolve
 
 from device_tables import Target
 from device_tables.selection import select_targets
-from gensim.advice.remedy import FAIR_LANE_USE
+from gensim.advice.remedy import ACCEPTABLE_LANE_USE
 from gensim.launch import KernelSpec, Launch
 from gensim.output.blocks import Table
-from gensim.output.wording import counted, percent, show
+from gensim.output.wording import counted, format_size, percent
 from gensim.simulation import simulate
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Finding, Judgement
 from gensim.tools.dispatch.dispatching import Dispatch
 from gensim.tools.dispatch.picture import launch_drawings
-from gensim.tools.dispatch.report import facts_of, walker_blocks
+from gensim.tools.dispatch.report import summary_lines, walker_blocks
 from gensim.tools.suggest.picture import sizes_drawings
 from gensim.tools.suggest.ranking import Candidate, Suggestions, suggest
-from gensim.tools.suggest.report import advice_for, guard_blocks
+from gensim.tools.suggest.report import bounds_check_blocks, local_size_advice
 
 from .form import Request, query_string, target_fields
 from .rendering import Link, render
@@ -65,8 +65,8 @@ def render_verdict(request: Request) -> str:
         advice=judgement.advice,
         fix_links=list(map(request.link_to, judgement.working)),
         padding_items=prod(request.launch.global_size) - prod(request.unpadded_launch.global_size),
-        unpadded_size=show(request.unpadded_launch.global_size),
-        bounds_check=guard_blocks(request.unpadded_launch, offered_global_sizes),
+        unpadded_size=format_size(request.unpadded_launch.global_size),
+        bounds_check=bounds_check_blocks(request.unpadded_launch, offered_global_sizes),
         command=shlex.join(request.command),
     )
 
@@ -78,7 +78,7 @@ def render_pictures(request: Request) -> str:
         "pictures.html",
         kernel=run.kernel,
         drawings=launch_drawings(run) if run.executions else [],
-        statistics=[*_idle_lane_notes(run), *facts_of(run)],
+        statistics=[*_idle_lane_notes(run), *summary_lines(run)],
         walkers=walker_blocks(run, words=True),
     )
 
@@ -119,11 +119,11 @@ def _suggestions(request: Request) -> tuple[Suggestions, str]:
     suggestions = _rank_sizes(request, kernel, pad=False)
     # Skip rounding up in three dimensions: there are too many shapes to try while the user types.
     if should_pad := len(global_size) < 3 and all(
-        candidate.worst.lane_use < FAIR_LANE_USE for candidate in suggestions.candidates
+        candidate.worst.lane_use < ACCEPTABLE_LANE_USE for candidate in suggestions.candidates
     ):
         suggestions = _rank_sizes(request, kernel, pad=True)
     if not working_launches:
-        return suggestions, advice_for(suggestions, should_pad)
+        return suggestions, local_size_advice(suggestions, should_pad)
     advised = [
         candidate
         for launch in working_launches
@@ -167,7 +167,7 @@ def render_sizes(request: Request) -> str:
     return render(
         "sizes.html",
         advice=advice,
-        bounds_check=guard_blocks(request.unpadded_launch, offered_global_sizes),
+        bounds_check=bounds_check_blocks(request.unpadded_launch, offered_global_sizes),
         suggested=Table(["suggested", "lane use", "thread use"], rows),
         drawings=sizes_drawings(suggestions, lambda candidate: link_to(candidate).url),
     )
@@ -175,7 +175,7 @@ def render_sizes(request: Request) -> str:
 
 def render_gpus(request: Request) -> str:
     """Returns the HTML that shows the same launch's outcome on every supported GPU."""
-    targets = tuple(select_targets("all", request.target.revision, real_parts=True))
+    targets = tuple(select_targets("all", request.target.revision, per_product=True))
     judgement = _check_launch(targets, request.kernel, request.launch)
     worst_outcomes = {
         target: finding.fate

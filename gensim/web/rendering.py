@@ -8,8 +8,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gensim.output.formats import NUMERIC, printable
-from gensim.output.pictures.svg import svg_of
-from gensim.simulation import Fate
+from gensim.output.pictures.svg import render_svg
+from gensim.simulation import VerdictWithHazards
 from gensim.system.optional import require
 
 from .wording import backticks_to_quotes
@@ -45,7 +45,7 @@ class Link(NamedTuple):
 
     text: object
     url: str
-    outcome: Fate | None = None
+    outcome: VerdictWithHazards | None = None
     """The outcome of the linked launch, or None to show no outcome."""
     is_undetermined: bool = False
     """Whether the outcome depends on a guess about the kernel's properties."""
@@ -101,7 +101,7 @@ def _environment() -> "jinja2.Environment":
         "split_at_flags": re.compile(r"(?<!\S)(--[\w-]{1,20})").split,
         "numeric_columns": _numeric_columns,
         "policy_hash": _policy_hash,
-        "svg": svg_of,
+        "svg": render_svg,
     }
     environment.tests["a"] = lambda value, kind: type(value).__name__ == kind
     return environment

@@ -125,7 +125,7 @@ def test_a_failed_download_names_its_cause_and_leaves_nothing(
 def test_a_damaged_installation_is_fetched_again_from_the_machines_mirrors(
     data_folder, deb, server, monkeypatch
 ):
-    monkeypatch.setattr(download, "own_mirrors", lambda: [f"{server}/empty", f"{server}/debian"])
+    monkeypatch.setattr(download, "apt_mirrors", lambda: [f"{server}/empty", f"{server}/debian"])
     header = package.install(deb).folder / "include/ocl.h"
     header.unlink()
     package.install()
@@ -145,7 +145,7 @@ def test_the_systems_compiler_is_found(tmp_path):
     (tmp_path / "system").mkdir()
     (tmp_path / "system/libgbe.so").touch()
     assert find_compiler().origin == "installed on this system"
-    assert not find_compiler().is_debians
+    assert not find_compiler().is_debian_build
 
 
 @pytest.mark.parametrize("line", ["kernels -", "check --global 8 --source -", "compiler"])

@@ -8,7 +8,7 @@ import pytest
 from gensim import BuildError, compile_kernels
 from gensim.compiler import failures, locating
 from gensim.compiler.intrinsics import IDIOMS
-from gensim.compiler.statements import statements_of, without
+from gensim.compiler.statements import blank_statements, split_statements
 from gensim.compiler.text_search import without_comments
 
 KERNELS = Path(__file__).with_name("kernels")
@@ -36,9 +36,9 @@ def numbers_in(gensim, path):
 
 def test_what_is_left_out_keeps_its_lines_and_its_directives():
     text = without_comments(AMONG_OTHERS)
-    statements = statements_of(text)
+    statements = split_statements(text)
     assert [len(each.inner) for each in statements] == [1, 1, 5]
-    left = without(text, statements)
+    left = blank_statements(text, statements)
     assert (len(left), left.count("\n")) == (len(text), text.count("\n"))
     assert re.findall(r"\S.*", left) == ["#define HALF(x) ((x) / 2)", "#if 1", "#endif"]
 

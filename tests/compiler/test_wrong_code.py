@@ -21,9 +21,9 @@ def kernel(declarations, parameter, expression):
     return f"{declarations}\nkernel void k(global uint *v, {parameter}) {{ *v = {expression}; }}"
 
 
-def misreads(*parts):
+def struct_mismatches(*parts):
     built = build(Source(kernel(*parts)), target_of("hsw-gt2", "debian"))
-    return " ".join(built["k"].code.misreads)
+    return " ".join(built["k"].code.struct_mismatches)
 
 
 WRONG = {
@@ -51,7 +51,8 @@ WRONG = {
 def test_a_misplaced_field_is_where_the_compilers_own_code_has_it(way, monkeypatch):
     declarations, expression = WRONG[way]
     (claimed,) = re.findall(
-        r"(?:from byte|It steps) (\d+)", misreads(declarations, "global item *in", expression)
+        r"(?:from byte|It steps) (\d+)",
+        struct_mismatches(declarations, "global item *in", expression),
     )
     printed, run = [], process._run
     monkeypatch.setattr(process, "_run", lambda *given: printed.append(run(*given)) or printed[0])
@@ -78,7 +79,7 @@ def test_a_misplaced_field_is_where_the_compilers_own_code_has_it(way, monkeypat
 )
 def test_only_bytes_that_the_host_shares_count(parameter, expression, is_wrong):
     even = f"{PACKED} even {{ uint value; uchar tag, unused[3]; }};"
-    assert bool(misreads(ITEM + even, parameter, expression)) == is_wrong
+    assert bool(struct_mismatches(ITEM + even, parameter, expression)) == is_wrong
 
 
 def test_the_library_gives_no_kernel_that_is_built_wrongly():

@@ -87,8 +87,8 @@ def queue(*properties):
 
 
 def race(program, function, kind, **properties):
-    site = program.ask(calls.Place(function, 0, ())).reply[0]
-    return calls.Clash(kind, site, site, **properties)
+    site = program.ask(calls.RegisterCallSite(function, 0, ())).reply[0]
+    return calls.Conflict(kind, site, site, **properties)
 
 
 # Each function takes a program, makes any calls that come first, and returns the failing call.
@@ -97,7 +97,7 @@ CALLS = {
     "context-property": lambda p: calls.NewContext((0x7777, 1)),
     "context-data": lambda p: calls.NewContext((), has_data_without_callback=True),
     "several-devices": lambda p: calls.NewContext((), device_count=2),
-    "sub-devices": lambda p: calls.Enter("clCreateSubDevices"),
+    "sub-devices": lambda p: calls.CheckFunction("clCreateSubDevices"),
     "plain-queue-properties": lambda p: calls.NewQueue(
         "clCreateCommandQueue", (QUEUE_PROPERTIES, 4)
     ),

@@ -5,7 +5,7 @@ import pytest
 from device_tables.target import target_of
 from gensim import InputError, Kernel, dispatch, load_tables, max_wg_size, thread_n
 from gensim.driver import cl_curbe_fill
-from gensim.driver.local_memory import as_compiled_by
+from gensim.driver.local_memory import adjust_slm_for_revision
 from gensim.launch import LocalArgument
 
 
@@ -39,7 +39,9 @@ def test_thread_n_takes_any_group_that_a_launch_can_have():
 @pytest.mark.parametrize(("driver", "sizes"), [("1.2.1", [0, 0, 0, 64]), ("1.3.2", [0, 1, 4, 68])])
 def test_only_from_1_3_0_a_word_comes_before_the_variables(driver, sizes):
     target = target_of("hsw-gt2", driver)
-    assert [as_compiled_by(target, Kernel(slm_bytes=n)).slm_bytes for n in (0, 1, 4, 68)] == sizes
+    assert [
+        adjust_slm_for_revision(target, Kernel(slm_bytes=n)).slm_bytes for n in (0, 1, 4, 68)
+    ] == sizes
 
 
 def test_each_local_argument_is_aligned_and_counts_if_it_is_used():

@@ -28,7 +28,7 @@ def test_a_rule_reports_its_check(name):
     function, refusals = RULES[name]()
     refusal = first_refusal(target_of("skl-gt2", "1.3.2"), function, refusals)
     assert refusal.check == name
-    assert checks()[name].is_made_by(function)
+    assert checks()[name].applies_to(function)
     assert "{" not in explain_refusal(function, refusal)
 
 

@@ -26,7 +26,7 @@ def limits(target):
 
 def first_check_of_a_bad_launch(target):
     outcome = clEnqueueNDRangeKernel(target, Kernel(), Launch(8, 8))
-    return next(launches.check_besides_sizes(target, outcome, "malformed", unset=[0]))
+    return next(launches.check_wait_list_and_arguments(target, outcome, "malformed", unset=[0]))
 
 
 def shared_with_host(target):

@@ -5,7 +5,7 @@ import pytest
 
 from gensim import Kernel, dispatch
 from gensim.output.pictures.drawing import COLOURS
-from gensim.tools.dispatch.picture import launch_sheet
+from gensim.tools.dispatch.picture import launch_picture
 
 STRIPE = "--driver 1.3.2 --device hsw-gt2 --global 1920x1080 --local 16x16"
 
@@ -57,7 +57,7 @@ def test_the_picture_tells_the_cause(svg, flags, words):
 
 def test_the_drawing_does_not_grow_with_the_launch():
     small, large = (
-        launch_sheet(dispatch("ivb-gt2", Kernel(8), 2**n, 1024, driver="0.9")) for n in (15, 30)
+        launch_picture(dispatch("ivb-gt2", Kernel(8), 2**n, 1024, driver="0.9")) for n in (15, 30)
     )
     assert len(large.marks) <= len(small.marks) + 1
 

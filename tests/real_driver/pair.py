@@ -16,7 +16,7 @@ from gensim.driver.calls.refusal import first_refusal
 from gensim.launch import KernelSpec
 from gensim.tools.run.environment import program_environment
 from gensim.tools.run.layer import calls
-from gensim.tools.run.layer.library import layer_in
+from gensim.tools.run.layer.library import install_layer
 from gensim.tools.run.layer.server import LayerServer
 from gensim.tools.run.session import journal
 from gensim.tools.run.session.answering import Session
@@ -80,7 +80,7 @@ class Pair:
         if (is_hosts_failure or answer.status == -59) and not answer.finding:
             self.told = "not seen"
         # Otherwise the layer would not send it again.
-        return answer._replace(may_remember=False) if self.told or self.claim else answer
+        return answer._replace(is_cacheable=False) if self.told or self.claim else answer
 
     def bears_out_claim(self, theirs, ours):
         if not self.claim or has_ended(ours[0]):
@@ -148,7 +148,7 @@ def paired(real_driver, generation, driver="debian", refusals=lambda function, e
         stack.enter_context(patch.object(journal, "first_refusal", noted))
         server = stack.enter_context(
             LayerServer(
-                layer_in(real_driver.folder),
+                install_layer(real_driver.folder),
                 pair.answer,
                 lambda token: pair.session.memory_of(token),
             )

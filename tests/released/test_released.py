@@ -9,7 +9,7 @@ import pytest
 
 from gensim import Kernel, KernelSpec, Launch, dispatch, load_tables, max_wg_size, read_launches
 from gensim.tools.crosscheck.observations import load_observations, save_observations
-from gensim.tools.run.baseline import known_faults
+from gensim.tools.run.baseline import read_known_faults
 from tests.released import describe
 
 PINS = [json.loads(line) for line in (describe.FOLDER / "interface.jsonl").read_text().splitlines()]
@@ -163,7 +163,7 @@ def test_each_refusal_of_an_older_format_is_identified_by_its_sentence(gensim, v
     recovered, stored = (
         [
             (fault.call, fault.cause, dict(fault.values).get("given"))
-            for fault in known_faults(p, ())
+            for fault in read_known_faults(p, ())
         ]
         for p in (older, newer)
     )

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from device_tables.selection import select_targets
 from gensim import Kernel, KernelSpec, Launch
 from gensim.advice.cautions import cautions_of
-from gensim.advice.reasons import what_happens
+from gensim.advice.reasons import describe_result
 from gensim.simulation import CaseSet, cases_of, simulate
 
 KERNELS = [
@@ -19,7 +19,7 @@ KERNELS = [
 ]
 CASES = CaseSet(
     cases_of(
-        select_targets("all", ["0.9", "patch", "4a60269c", "1.2.1", "debian"], real_parts=True),
+        select_targets("all", ["0.9", "patch", "4a60269c", "1.2.1", "debian"], per_product=True),
         KERNELS,
     )
 )
@@ -36,7 +36,7 @@ def told(run):
         run.warnings,
         list(cautions_of(run)),
         run.work_items,
-        what_happens(run),
+        describe_result(run),
         words,
     )
 
@@ -56,7 +56,7 @@ def test_each_case_fares_as_it_would_alone(sizes, has_local_size):
 
 def test_a_launch_runs_cleanly_only_if_it_does_in_every_case():
     cases = CaseSet(cases_of(select_targets(["hsw-gt2", "skl-gt2"], "1.3.2"), [Kernel()]))
-    assert [cases.runs_cleanly(Launch((1920, 1080), (16, rows))) for rows in (8, 16)] == [
+    assert [cases.runs_correctly(Launch((1920, 1080), (16, rows))) for rows in (8, 16)] == [
         True,
         False,
     ]

@@ -10,7 +10,7 @@ from gensim import Kernel, dispatch
 from gensim.batch import GEN7, GEN8, Batch, LocalIds, Payload, State, Walker
 from gensim.batch.shapes import triple
 from gensim.hardware import execute
-from gensim.simulation.coverage import cover
+from gensim.simulation.coverage import compute_coverage
 
 STATE = State(1, 1, 32, 1, 0, False, 0)
 
@@ -112,7 +112,7 @@ def test_arbitrary_walkers_and_payloads(data, layout, local, extent, offset, pay
         )
         executions.append(execute(Batch(layout.pack(walker), STATE, payload)))
         ran += stepped_ids(layout, walker, payload)
-    assert_counts(cover(executions, extent, offset), ran, extent, offset)
+    assert_counts(compute_coverage(executions, extent, offset), ran, extent, offset)
     assert live_ids(group for execution in executions for group in execution.groups()) == ran
 
 

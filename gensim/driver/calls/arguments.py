@@ -9,7 +9,7 @@ from .memory import MemoryObject
 from .refusal import Refusal, Refusals
 from .transfers import check_not_reallocated, intel_gpgpu_bind_buf
 
-Holding = Literal[
+ArgumentValueKind = Literal[
     "no-value",
     "zeros",
     "bytes",
@@ -56,7 +56,7 @@ def cl_program_create_kernel(kernel_names: Collection[str], name: str) -> Refusa
 
 
 def cl_kernel_set_arg(
-    arguments: Sequence[Argument], index: int, size: int, value_kind: Holding
+    arguments: Sequence[Argument], index: int, size: int, value_kind: ArgumentValueKind
 ) -> Refusals:
     """Checks a call of clSetKernelArg or clSetKernelArgSVMPointer."""
     if index >= len(arguments):
@@ -83,7 +83,9 @@ def cl_kernel_set_arg(
         )
 
 
-def _check_value(argument_label: str, expected_kind: str, value_kind: Holding) -> Refusals:
+def _check_value(
+    argument_label: str, expected_kind: str, value_kind: ArgumentValueKind
+) -> Refusals:
     """Checks that the value passed for an argument is of the kind that the kernel expects."""
     if value_kind == expected_kind or (
         expected_kind == "buffer" and value_kind in ("no-value", "zeros", "pipe")

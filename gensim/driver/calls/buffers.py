@@ -96,7 +96,7 @@ def sub_buffer(parent: MemoryObject, flags: int, origin: int, size: int) -> Memo
     for kind in (ACCESS, HOST_ACCESS, HOST_POINTER):
         flags |= 0 if flags & kind else parent.flags & int(kind)
     return MemoryObject(
-        "buffer", flags, size, parent, origin, parent.is_userptr, moves=parent.moves
+        "buffer", flags, size, parent, origin, parent.is_userptr, reallocations=parent.reallocations
     )
 
 

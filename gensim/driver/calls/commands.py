@@ -51,7 +51,7 @@ def check_command(function: str, command: Transfer, wait_list: WaitList) -> Refu
     yield from after(command)
 
 
-def does_nothing(function: str, command: Transfer) -> bool:
+def is_empty_transfer(function: str, command: Transfer) -> bool:
     """Returns whether the command is a read, write, copy or fill of zero bytes.
 
     Beignet accepts some empty transfers that other drivers refuse.

@@ -145,10 +145,15 @@ def _cl_mem_new_image(target: Target, image: Image, buffer_size: int = 0) -> Ref
 def cl_mem_image_init(target: Target, image: Image, buffer: MemoryObject) -> MemoryObject:
     """Creates an image. A 1D image over a buffer reallocates that buffer in the image's memory."""
     if image.kind == "IMAGE1D_BUFFER":
-        buffer.moves += 1
+        buffer.reallocations += 1
     parent, layout = buffer if buffer.size else None, _layout(target, image, buffer.size)
     return MemoryObject(
-        "image", image.flags, parent=parent, moves=buffer.moves, image=image, layout=layout
+        "image",
+        image.flags,
+        parent=parent,
+        reallocations=buffer.reallocations,
+        image=image,
+        layout=layout,
     )
 
 

@@ -8,25 +8,25 @@ from device_tables.names.revisions import DEBIAN
 from gensim.launch import KernelCode
 from gensim.output.wording import listed
 
-MISPLACED_FIELDS = (
+STRUCT_LAYOUT_ADVICE = (
     "Beignet pads packed structs, and omits the padding at the end of nested structs. Order and "
     "pad the fields so that no implicit padding is needed, or load them through a uchar pointer."
 )
 _COLLECTIVE = re.compile(r"(?:work|sub)_group_(?:broadcast|reduce_|scan_)")
 
 
-def wrong_code(target: Target, code: KernelCode) -> str:
+def describe_miscompilation(target: Target, code: KernelCode) -> str:
     """Explains why a kernel builds but computes wrong results, and suggests a workaround.
 
     Returns "" if the kernel has no known problem on this target.
     """
-    if code.misreads:
+    if code.struct_mismatches:
         return (
             "The kernel builds, but Beignet lays out a struct differently from the host. "
-            f"{code.misreads[0]} {MISPLACED_FIELDS}"
+            f"{code.struct_mismatches[0]} {STRUCT_LAYOUT_ADVICE}"
         )
     # Commits 732e5028 and 0e8b5cbb mark Beignet's unit tests for these functions as WITH_ISSUE.
-    names = [name for name in code.on_longs if _COLLECTIVE.match(name)]
+    names = [name for name in code.builtins_on_64_bit_ints if _COLLECTIVE.match(name)]
     if names and target.gpu.generation < 8:
         return (
             f"The kernel builds, but passes a 64-bit integer to {listed(names)}. According to "
@@ -36,7 +36,7 @@ def wrong_code(target: Target, code: KernelCode) -> str:
     return ""
 
 
-def doubt_about(target: Target, code: KernelCode) -> str:
+def describe_unchecked_builtins(target: Target, code: KernelCode) -> str:
     """Warns if the source uses built-in functions that work in Debian's build but not the target.
 
     gensim runs only Debian's compiler, so a successful build proves nothing about those functions.

@@ -11,7 +11,7 @@ from .queues import WaitList, cl_event_check_waitlist, cl_event_is_ready
 from .refusal import Refusal, Refusals
 
 
-def check_request(work_dim: int, has_global_size: bool) -> Refusals:
+def check_dimensions(work_dim: int, has_global_size: bool) -> Refusals:
     """Checks that `work_dim` is 1 to 3 and the global size is not NULL. These checks come first."""
     if not 1 <= work_dim <= 3:
         yield Refusal("dimensions", work_dim)
@@ -19,7 +19,7 @@ def check_request(work_dim: int, has_global_size: bool) -> Refusals:
         yield Refusal("no-global-size")
 
 
-def check_besides_sizes(
+def check_wait_list_and_arguments(
     target: Target, outcome: Outcome, wait_list: WaitList, unset: Sequence[int]
 ) -> Refusals:
     """Checks a launch's wait list and kernel arguments.

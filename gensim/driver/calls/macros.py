@@ -55,7 +55,7 @@ UNDEFINED_MACROS = [
 They describe OpenCL C 3.0 features, double precision, the CPU and operating system, and PoCL.
 """
 
-VALUED_MACROS = {
+MACRO_VALUES = {
     "__OPENCL_VERSION__": f"(__OPENCL_C_VERSION__ >= 200 ? 200 : {DEFAULT_LANGUAGE})",
     "__clang_major__": "9",
     "__clang_minor__": "0",

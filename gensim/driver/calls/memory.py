@@ -67,7 +67,7 @@ class MemoryObject:
     """Whether the GPU accesses the host's memory pages directly, rather than a copy."""
     place_in_page: int = 0
     """The host pointer's offset within its page, if the GPU accesses the host's pages directly."""
-    moves: int = 0
+    reallocations: int = 0
     """The number of times that creating a 1D image over this buffer has reallocated the buffer.
 
     For a sub-buffer or an image, this is the parent's count when the object was created.

@@ -8,7 +8,7 @@ DEFAULT_LANGUAGE = 120
 """The value of __OPENCL_C_VERSION__ when no -cl-std option is given: OpenCL C 1.2."""
 
 
-def option_words(options: str) -> list[str]:
+def split_options(options: str) -> list[str]:
     """Splits build options as Beignet does: at spaces, except between double quotes."""
     return re.findall(r'(?:"[^"]*"|[^ ])+', options)
 
@@ -20,7 +20,7 @@ def refused_option(target: Target, options: str) -> str | None:
     """
     has_opencl_2 = target.rules.takes_cl2_option and target.gpu.generation >= 9
     standards = ["CL1.1", "CL1.2", *(["CL2.0"] if has_opencl_2 else [])]
-    for word in option_words(options):
+    for word in split_options(options):
         if word == "-g" and not target.rules.takes_g_option:
             return word
         if " " in word and not target.rules.takes_quoted_spaces:
@@ -32,7 +32,7 @@ def refused_option(target: Target, options: str) -> str | None:
 
 def is_opencl_2(options: str) -> bool:
     """Returns whether the options select OpenCL C 2.0, which changes pointers and `__constant`."""
-    return "-cl-std=CL2.0" in option_words(options)
+    return "-cl-std=CL2.0" in split_options(options)
 
 
 def address_bits(options: str) -> int:

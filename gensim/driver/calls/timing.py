@@ -174,7 +174,7 @@ def check_clash(
     keeps_order: bool,
     has_unsubmitted: bool,
 ) -> Refusals:
-    """Finds what goes wrong in a clash. The facts are those that the layer's `Clash` describes."""
+    """Returns the checks that a conflict fails. The layer's `Conflict` describes the arguments."""
     match kind:
         case "overtakes":
             yield Refusal("native-overtakes" if keeps_order else "overtaken")

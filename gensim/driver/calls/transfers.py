@@ -84,7 +84,7 @@ def check_host_access(memory: MemoryObject, map_flags: int) -> Refusals:
 
 def check_not_reallocated(*memories: MemoryObject) -> Refusals:
     """Detects a sub-buffer or image whose parent cl_mem_replace_buffer has since reallocated."""
-    if any(memory.moves != memory.whole.moves for memory in memories):
+    if any(memory.reallocations != memory.whole.reallocations for memory in memories):
         yield Refusal("moved-memory")
 
 
@@ -103,7 +103,7 @@ def cl_mem_map_auto(command: Transfer) -> Refusals:
         and memory.flags & allocation_flags == Memory.ALLOC_HOST_PTR
     ):
         yield Refusal("allocated-sub-buffer")
-    if memory.is_userptr and memory.whole.moves:
+    if memory.is_userptr and memory.whole.reallocations:
         yield Refusal("parted-from-host")
     yield from check_not_reallocated(memory)
 

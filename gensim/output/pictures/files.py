@@ -9,7 +9,7 @@ from device_tables.errors import must_be
 from gensim.system.saving import check_replaceable, check_writable, save
 
 from .drawing import Drawing, framed
-from .svg import svg_of
+from .svg import render_svg
 
 _MATPLOTLIB_ADVICE = (
     "in gensim's checkout, run pip install '.[plot]', or use a file name ending in .svg"
@@ -49,7 +49,7 @@ def check_picture_name(path: str) -> None:
 def save_picture(drawing: Drawing, path: str) -> None:
     """Writes a drawing in the format of the path's suffix, or as PNG if it has none."""
     if (format_name := _format_of(path)) == "svg":
-        return save(path, _FILE_HEADERS["svg"] + b"\n" + svg_of(framed(drawing)).encode())
+        return save(path, _FILE_HEADERS["svg"] + b"\n" + render_svg(framed(drawing)).encode())
     try:
         from .painted import render
     except ImportError as error:

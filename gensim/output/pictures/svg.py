@@ -7,7 +7,7 @@ from gensim.output.formats import printable
 from .drawing import COLOURS, HATCHES, TEXT_SIZE, Box, Dot, Drawing, Label, Line, Mark
 
 
-def svg_of(drawing: Drawing, name: str = "picture") -> str:
+def render_svg(drawing: Drawing, name: str = "picture") -> str:
     """Returns a drawing as SVG. `name` prefixes the pattern ids, to keep them unique in a page."""
     has_links = any(isinstance(mark, Dot) and mark.link for mark in drawing.marks)
     frame = {

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from attrs import evolve
 
 from device_tables import InputError, Target
-from device_tables.errors import must_be, point_out
+from device_tables.errors import must_be, warn_about_input
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.cautions import Caution, cautions_of
-from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
+from gensim.advice.reasons import causes_of_wrong_result, describe_result, explain_cause
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
-from gensim.readers.record import merged
-from gensim.simulation import Case, CaseSet, Fate, Simulation
+from gensim.readers.record import merge_records
+from gensim.simulation import Case, CaseSet, Simulation, VerdictWithHazards
 from gensim.system.progress import with_progress
 
 from .judgement import BuildFinding, CaseGroups, Finding, Judgement
@@ -78,9 +78,9 @@ def check(
     """
     if isinstance(launches, str) or not isinstance(launches, Iterable):
         raise must_be("launches", "a list of Launch objects, or read_launches(path)", launches)
-    targets = tuple(select_targets(devices, driver, real_parts=True))
+    targets = tuple(select_targets(devices, driver, per_product=True))
     properties = KernelProperties.of(targets, kernel, source, options, local_args)
-    sites = _merged_with_sites(merged(map(_as_record, launches)))
+    sites = _merged_with_sites(merge_records(map(_as_record, launches)))
     targets_for = _targets_by_made_for((record for record, _ in sites), targets)
 
     # Launches that differ only in their kernel's name are simulated once.
@@ -113,14 +113,16 @@ def check(
                 Judgement(
                     record=record,
                     sites=list(dict.fromkeys(site for part in parts for site in part.sites)),
-                    findings=sorted([*build_findings, *findings], key=lambda f: f.fate.badness),
+                    findings=sorted(
+                        [*build_findings, *findings], key=lambda f: f.fate.worst_first_key
+                    ),
                     cases=cases.cases,
                     warnings=warnings,
                     cautions=cautions,
                 )
             )
     if any(judgement.record.from_log and not judgement.clean for judgement in judgements):
-        point_out(
+        warn_about_input(
             "The program in this log chose its sizes for the device that it ran on, and may choose "
             "different sizes under Beignet. To see the launches that it would make under Beignet, "
             "use `gensim run --device NAME -- PROGRAM`."
@@ -194,7 +196,7 @@ def _resolve_record(
     """Determines the kernel properties of one launch record on the given targets."""
     if not record.name and (name or properties.source):
         record = evolve(record, name=properties.name_in_source(name))
-    resolved = properties.settle(record, targets)
+    resolved = properties.resolve_kernel(record, targets)
     reported_record = (
         evolve(record, compiled=resolved.compiled)
         if resolved.compiled
@@ -244,7 +246,7 @@ def _targets_by_made_for(
         if not any(target_names[target] in made_for for made_for in every_made_for)
     ]
     if targets_without_run and any(every_made_for):
-        point_out(
+        warn_about_input(
             "These launches were sized for another GPU or driver. The program may choose different "
             "sizes on the GPUs checked here; use `gensim run` to see which."
         )
@@ -268,7 +270,7 @@ def _build_findings(
     for (verdict, reason), targets in targets_by_error.items():
         error = resolved.build_errors[targets[0]]
         yield BuildFinding(
-            fate=Fate(verdict),
+            fate=VerdictWithHazards(verdict),
             reason=reason,
             log=error.log,
             excerpt=error.excerpt,
@@ -285,7 +287,7 @@ class _LaunchResult(NamedTuple):
 
 def _check_launch(cases: CaseSet, launch: Launch, simd_is_assumed: bool) -> _LaunchResult:
     """Simulates a launch in every case, and returns one finding for each distinct outcome."""
-    by_outcome: dict[tuple[Fate, str, str], dict[int, CaseGroups]] = defaultdict(
+    by_outcome: dict[tuple[VerdictWithHazards, str, str], dict[int, CaseGroups]] = defaultdict(
         lambda: defaultdict(list)
     )
     examples = {}
@@ -293,8 +295,8 @@ def _check_launch(cases: CaseSet, launch: Launch, simd_is_assumed: bool) -> _Lau
     cautions: dict[str, Caution] = {}
     for run, members in cases.simulate(launch):
         # Leave the limit out: it differs between GPUs, and would split otherwise equal outcomes.
-        description = what_happens(run, with_limit=False) + (
-            f" {rule_behind(run)}" if run.verdict == "wrong" else ""
+        description = describe_result(run, with_limit=False) + (
+            f" {explain_cause(run)}" if run.verdict == "wrong" else ""
         )
         key = run.fate, _cause(run), description
         by_outcome[key][run.outcome.stop.limit if run.outcome.stop else 0].append(members)
@@ -310,12 +312,12 @@ def _check_launch(cases: CaseSet, launch: Launch, simd_is_assumed: bool) -> _Lau
             Finding(
                 fate,
                 cause,
-                what_happens(run) if has_one_limit else description,
+                describe_result(run) if has_one_limit else description,
                 by_limit,
                 cases.cases,
             )
         )
-    findings.sort(key=lambda finding: finding.fate.badness)
+    findings.sort(key=lambda finding: finding.fate.worst_first_key)
     at_simd8 = _simd8_caution(cases, launch, findings[0].fate) if simd_is_assumed else ()
     return _LaunchResult(findings, tuple(warnings), (*cautions.values(), *at_simd8))
 
@@ -324,21 +326,23 @@ def _cause(run: Simulation) -> str:
     """Returns a short code for why a launch fails, or an empty string if it runs."""
     if run.outcome.stop:
         return run.outcome.stop.check
-    return " ".join(causes_of_loss(run)) if run.verdict == "wrong" else ""
+    return " ".join(causes_of_wrong_result(run)) if run.verdict == "wrong" else ""
 
 
-def _simd8_caution(cases: CaseSet, launch: Launch, fate: Fate) -> tuple[Caution, ...]:
+def _simd8_caution(cases: CaseSet, launch: Launch, fate: VerdictWithHazards) -> tuple[Caution, ...]:
     """Returns a caution if the launch's outcome would be worse at SIMD8 than it is at SIMD16."""
     simd8_cases = CaseSet(
         Case(target, evolve(kernel, simd=8, curbe_bytes=None)) for target, kernel in cases.cases
     )
-    worst = min((run for run, _ in simd8_cases.simulate(launch)), key=lambda run: run.fate.badness)
-    if worst.fate.badness >= fate.badness:
+    worst = min(
+        (run for run, _ in simd8_cases.simulate(launch)), key=lambda run: run.fate.worst_first_key
+    )
+    if worst.fate.worst_first_key >= fate.worst_first_key:
         return ()
     return (
         Caution(
             "simd8",
             f"SIMD16 is assumed. At SIMD8 the verdict would be '{worst.fate.label}': "
-            f"{what_happens(worst)}",
+            f"{describe_result(worst)}",
         ),
     )

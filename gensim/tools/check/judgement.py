@@ -10,13 +10,13 @@ from attrs import frozen
 from device_tables import Target
 from device_tables.front_end import labels
 from gensim.advice.cautions import Caution
-from gensim.advice.remedy import Remedy, remedy_for
-from gensim.advice.where import on_targets, where
+from gensim.advice.remedy import Workaround, find_workaround
+from gensim.advice.where import describe_cases, describe_target_subset
 from gensim.compiler.errors import symptoms_in
 from gensim.launch import Launch
-from gensim.output.wording import counted, from_sites, joined, show
+from gensim.output.wording import call_site_lines, counted, format_size, joined
 from gensim.readers import LaunchRecord
-from gensim.simulation import Case, Fate, Verdict
+from gensim.simulation import Case, Verdict, VerdictWithHazards
 
 from .policy import Fault
 
@@ -27,7 +27,7 @@ CaseGroups = list[tuple[Case, ...]]
 class Finding(NamedTuple):
     """One outcome of a launch, with the GPUs, drivers and kernels on which it occurs."""
 
-    fate: Fate
+    fate: VerdictWithHazards
     cause: str
     """A short code for the cause, shared by all launches that fail in the same way."""
     what_happens: str
@@ -58,13 +58,13 @@ class Finding(NamedTuple):
     @property
     def where(self) -> str:
         """A description of the GPUs, drivers and kernels that have this outcome."""
-        return where(tuple(self.cases), self.judged)
+        return describe_cases(tuple(self.cases), self.judged)
 
     @property
     def limits(self) -> dict[int, str]:
         """Each exceeded limit and where it applies, or nothing if there is only one limit."""
         entries = sorted(self.by_limit.items()) if len(self.by_limit) > 1 else []
-        return {limit: where(sum(groups, ()), self.judged) for limit, groups in entries}
+        return {limit: describe_cases(sum(groups, ()), self.judged) for limit, groups in entries}
 
     @property
     def reason(self) -> str:
@@ -90,7 +90,7 @@ class Finding(NamedTuple):
 class BuildFinding(NamedTuple):
     """A kernel that fails to build correctly on some targets, where its launch is not checked."""
 
-    fate: Fate
+    fate: VerdictWithHazards
     reason: str
     log: str
     excerpt: tuple[str, ...]
@@ -101,7 +101,7 @@ class BuildFinding(NamedTuple):
     @property
     def where(self) -> str:
         """A description of the GPUs and drivers on which the build fails."""
-        return on_targets(self.targets, self.judged)
+        return describe_target_subset(self.targets, self.judged)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns this finding as a dictionary for JSON."""
@@ -155,7 +155,7 @@ class Judgement:
     @property
     def is_unsettled(self) -> bool:
         """Whether the verdict is undetermined, because it depends on a guess about the kernel."""
-        return any(caution.rests_on_a_guess for caution in self.cautions)
+        return any(caution.is_about_an_assumption for caution in self.cautions)
 
     def passes(self, strict: bool = True) -> bool:
         """Returns whether the launch runs correctly on every target.
@@ -184,7 +184,7 @@ class Judgement:
             "offset": launch.offset if any(launch.origin) else None,
             "local_args": record.local_args,
         }
-        size_values = tuple((name, show(size)) for name, size in sizes.items() if size)
+        size_values = tuple((name, format_size(size)) for name, size in sizes.items() if size)
         for finding in self.findings:
             verdict, hazards = finding.fate
             if verdict == "runs" and not (strict and hazards):
@@ -207,10 +207,10 @@ class Judgement:
         )
 
     @cached_property
-    def _remedy(self) -> Remedy:
+    def _remedy(self) -> Workaround:
         if all(finding.fate.clean for finding in self.findings if isinstance(finding, Finding)):
-            return Remedy([], "", [])
-        return remedy_for(self.cases, self.record.launch)
+            return Workaround([], "", [])
+        return find_workaround(self.cases, self.record.launch)
 
     @property
     def working(self) -> list[Launch]:
@@ -275,7 +275,7 @@ class Judgement:
 
     def explain(self) -> list[str]:
         """Returns the report as lines: the heading, call sites, findings and advice."""
-        lines = [self.heading, *from_sites(self.sites)]
+        lines = [self.heading, *call_site_lines(self.sites)]
         for finding in self.findings:
             reason = "" if finding.fate.clean else f": {finding.to_dict()['reason']}"
             lines.append(f"{finding.fate.label} on {finding.where}{reason}")

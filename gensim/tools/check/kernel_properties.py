@@ -8,14 +8,14 @@ from typing import NamedTuple
 from attrs import evolve, field, frozen
 
 from device_tables import InputError, Target
-from device_tables.errors import either, must_be, point_out
+from device_tables.errors import either, must_be, warn_about_input
 from device_tables.front_end import labels
 from gensim.advice.cautions import Caution
-from gensim.compiler import Source, build_for_each, source_of
+from gensim.compiler import Source, build_for_targets, load_source
 from gensim.compiler.errors import BuildError
 from gensim.compiler.installation import require_compiler
 from gensim.driver import cl_curbe_fill
-from gensim.driver.calls.kernel_code import doubt_about, wrong_code
+from gensim.driver.calls.kernel_code import describe_miscompilation, describe_unchecked_builtins
 from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import Kernel, KernelCode, KernelSpec, Launch, argument_sizes, as_spec
 from gensim.output.wording import counted, listed
@@ -62,7 +62,7 @@ class KernelProperties:
         return cls(
             targets,
             kernel,
-            source if isinstance(source, Source) else source_of(source, options),
+            source if isinstance(source, Source) else load_source(source, options),
             local_args,
         )
 
@@ -71,13 +71,15 @@ class KernelProperties:
         """The compiled kernels or the build error for each target; empty without a source."""
         if self.source is None:
             return {}
-        point_out(require_compiler().note_on_its_facts(self.targets))
-        builds = build_for_each(self.source, self.targets)
+        warn_about_input(require_compiler().provenance_note(self.targets))
+        builds = build_for_targets(self.source, self.targets)
         kernels = [
             k for built in builds.values() if isinstance(built, dict) for k in built.values()
         ]
         if self.local_args and kernels and not any(kernel.local_args for kernel in kernels):
-            point_out("--local-args has no effect, because no kernel has a __local argument.")
+            warn_about_input(
+                "--local-args has no effect, because no kernel has a __local argument."
+            )
         return builds
 
     @cached_property
@@ -107,7 +109,7 @@ class KernelProperties:
 
     def cases_for(self, name: str | None) -> list[Case]:
         """Returns every case to simulate for the named kernel, or raises BuildError."""
-        resolved = self.settle(
+        resolved = self.resolve_kernel(
             LaunchRecord(self.name_in_source(name), Launch(1)), tuple(self.targets)
         )
         for error in resolved.build_errors.values():
@@ -116,10 +118,10 @@ class KernelProperties:
             )
             raise BuildError(reason, error.log, error.signal, error.excerpt, error.is_wrong)
         for caution in resolved.cautions:
-            point_out(caution.reason)
+            warn_about_input(caution.reason)
         return list(resolved.cases.cases)
 
-    def settle(self, record: LaunchRecord, targets: tuple[Target, ...]) -> ResolvedKernel:
+    def resolve_kernel(self, record: LaunchRecord, targets: tuple[Target, ...]) -> ResolvedKernel:
         """Returns the kernels that a launch may use on each target, with any build errors.
 
         The result is cached, so all launches of one kernel share it.
@@ -156,10 +158,10 @@ class KernelProperties:
                 continue
             compiled = built.get(record.name) or dict(record.compiled).get(target.device.key)
             code = built[record.name].code if record.name in built else KernelCode()
-            if reason := wrong_code(target, code):
+            if reason := describe_miscompilation(target, code):
                 build_errors[target] = BuildError(reason, is_wrong=True)
                 continue
-            if compiler_caveat := doubt_about(target, code):
+            if compiler_caveat := describe_unchecked_builtins(target, code):
                 cautions.setdefault("other-compiler", Caution("other-compiler", compiler_caveat))
             spec, caution = (
                 self._with_compiler(record, compiled)

@@ -8,11 +8,11 @@ from attrs import field, frozen
 
 from gensim.output.wording import joined, listed
 
-Values = tuple[tuple[str, str], ...]
+CallValues = tuple[tuple[str, str], ...]
 """The arguments that a program passed to an OpenCL call, as (name, value) pairs."""
 
 
-def _sorted_values(values: Values) -> Values:
+def _sorted_values(values: CallValues) -> CallValues:
     return tuple(sorted(values))
 
 
@@ -31,7 +31,7 @@ class Fault:
     verdict: str
     cause: str
     """The name of the driver's check that fails, or of the driver defect."""
-    values: Values = field(converter=_sorted_values)
+    values: CallValues = field(converter=_sorted_values)
     is_partial: bool = False
     """Whether the fault was read from a saved run of format 2 or 3.
 
@@ -56,7 +56,7 @@ class Fault:
         )
 
 
-class Judged(Protocol):
+class Checkable(Protocol):
     """A checked launch, build or call, which can report its faults."""
 
     def faults(self, strict: bool) -> Iterable[Fault]:
@@ -76,7 +76,7 @@ class Policy:
     known: Collection[Fault] | None = None
     """The faults in the baseline, or None if there is no baseline."""
 
-    def standing(self, *items: Judged) -> Classification:
+    def classification(self, *items: Checkable) -> Classification:
         """Classifies checked items together. They fail if any fault is not allowed or known."""
         faults = [fault for item in items for fault in item.faults(self.strict)]
         not_allowed = [
@@ -95,7 +95,7 @@ class Policy:
             old.covers(fault) for old in self._partial_baseline_faults
         )
 
-    def notes(self, items: Sequence[Judged], gpus: Collection[str]) -> Iterator[str]:
+    def notes(self, items: Sequence[Checkable], gpus: Collection[str]) -> Iterator[str]:
         """Yields notes about unused --allow names, stale baseline findings and old baselines.
 
         A baseline finding is reported as no longer found only if its GPU is in `gpus`.

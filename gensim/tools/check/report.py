@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from device_tables import Target
-from gensim.advice.where import scope
+from gensim.advice.where import describe_targets
 from gensim.output.blocks import (
     Block,
     Code,
@@ -15,7 +15,7 @@ from gensim.output.blocks import (
     csv_columns,
     log_blocks,
 )
-from gensim.output.wording import counted, from_sites, listed, show
+from gensim.output.wording import call_site_lines, counted, format_size, listed
 
 from .judgement import BuildFinding, Finding, Judgement
 from .policy import Classification, Policy
@@ -23,7 +23,7 @@ from .policy import Classification, Policy
 _COLUMNS = """kernel global local offset simd uses_slm slm_bytes curbe_bytes scratch_bytes
 required_local local_args static_slm_bytes simd_is_assumed count verdict reason hazards warnings
 cautions fails_on depends_on works sites drivers devices"""
-EXCUSES: dict[Classification, str] = {
+EXEMPTION_LABELS: dict[Classification, str] = {
     "allowed": "allowed by --allow",
     "known": "known from the baseline",
 }
@@ -31,7 +31,7 @@ EXCUSES: dict[Classification, str] = {
 
 def worst_first(judgements: list[Judgement]) -> list[Judgement]:
     """Returns the check results sorted by their worst outcome, most severe first."""
-    return sorted(judgements, key=lambda judgement: judgement.findings[0].fate.badness)
+    return sorted(judgements, key=lambda judgement: judgement.findings[0].fate.worst_first_key)
 
 
 def check_report(
@@ -43,26 +43,28 @@ def check_report(
     `list_all` is true.
     """
     judgements = worst_first(judgements)
-    classifications = [policy.standing(judgement) for judgement in judgements]
+    classifications = [policy.classification(judgement) for judgement in judgements]
     by_classification = defaultdict(list)
     for judgement, classification in zip(judgements, classifications, strict=True):
         by_classification[classification].append(judgement)
     blocks: list[Block] = [
-        f"{_summary(by_classification, policy.strict, list_all)}. {scope(targets)}."
+        f"{_summary(by_classification, policy.strict, list_all)}. {describe_targets(targets)}."
     ]
     for classification in ("fails", "allowed", "known", "passes"):
         if list_all or classification != "known":
             shown = [
                 j for j in by_classification[classification] if list_all or not _hides_cautions(j)
             ]
-            blocks += [with_excuse(block, classification) for block in finding_blocks(shown)]
+            blocks += [
+                with_exemption_label(block, classification) for block in finding_blocks(shown)
+            ]
     if list_all and (without_cautions := [j for j in judgements if j.clean and not j.cautions]):
         blocks.append(_passing_table(without_cautions))
 
     def data() -> list[dict[str, Any]]:
         pairs = zip(judgements, classifications, strict=True)
         return [
-            judgement.to_dict() | excuse_keys(policy, classification)
+            judgement.to_dict() | baseline_keys(policy, classification)
             for judgement, classification in pairs
         ]
 
@@ -78,13 +80,13 @@ def _hides_cautions(judgement: Judgement) -> bool:
     return bool(judgement.record.made_for) and judgement.passes()
 
 
-def with_excuse(finding: Outline, classification: Classification) -> Outline:
+def with_exemption_label(finding: Outline, classification: Classification) -> Outline:
     """Appends a label to the finding's heading if it is allowed or known from the baseline."""
     suffixes = {"allowed": " (allowed by --allow)", "known": " (known from the baseline)"}
     return finding._replace(heading=finding.heading + suffixes.get(classification, ""))
 
 
-def excuse_keys(policy: Policy, classification: Classification) -> dict[str, bool]:
+def baseline_keys(policy: Policy, classification: Classification) -> dict[str, bool]:
     """Returns the "known" key for a JSON entry, or no keys if there is no baseline."""
     return {} if policy.known is None else {"known": classification == "known"}
 
@@ -104,7 +106,7 @@ def _summary(
         total += f" ({len(judgements):,} distinct)"
     exemptions = [
         f"{count:,} {label}"
-        for classification, label in EXCUSES.items()
+        for classification, label in EXEMPTION_LABELS.items()
         if (count := _launch_count(by_classification[classification]))
     ]
     if failing:
@@ -152,8 +154,10 @@ def _caution_outline(occurrences: list[tuple[Judgement, str]]) -> Outline:
     (first, reason), others = occurrences[0], [judgement.record for judgement, _ in occurrences[1:]]
     sites = [site for judgement, _ in occurrences for site in judgement.sites]
     launches = counted(sum(record.count for record in others), "more launch")
-    names = listed(record.name or f"global {show(record.launch.global_size)}" for record in others)
-    points = from_sites(sites)
+    names = listed(
+        record.name or f"global {format_size(record.launch.global_size)}" for record in others
+    )
+    points = call_site_lines(sites)
     points += [f"runs on {first.findings[0].where}", reason]
     if others:
         points.append(f"This caution also applies to {launches}: {names}.")
@@ -163,12 +167,12 @@ def _caution_outline(occurrences: list[tuple[Judgement, str]]) -> Outline:
 def _failure_outline(judgement: Judgement, others: list[Judgement]) -> Outline:
     """Returns the section for a failing launch, and lists the `others` that fail the same way."""
     sites = [site for member in (judgement, *others) for site in member.sites]
-    points: list[str | Table | Code] = [*from_sites(sites)]
+    points: list[str | Table | Code] = [*call_site_lines(sites)]
     for finding in judgement.findings:
         points += _finding_points(finding, is_only_finding=len(judgement.findings) == 1)
     points += judgement.advice
     if others:
-        sizes = listed(show(other.record.launch.global_size) for other in others)
+        sizes = listed(format_size(other.record.launch.global_size) for other in others)
         launches = counted(sum(other.record.count for other in others), "more launch")
         points.append(f"The same applies to {launches}, with global size {sizes}.")
     return Outline(judgement.heading, points)
@@ -198,14 +202,15 @@ def _finding_points(
 
 def _passing_table(judgements: list[Judgement]) -> Table:
     records = [judgement.record for judgement in judgements]
-    return Table.of_columns(
+    return Table.from_columns(
         {
             "verdict": [judgement.verdict for judgement in judgements],
             "kernel": [record.name for record in records],
-            "global": [show(record.launch.global_size) for record in records],
-            "local": [show(record.launch.local_size) for record in records],
+            "global": [format_size(record.launch.global_size) for record in records],
+            "local": [format_size(record.launch.local_size) for record in records],
             "offset": [
-                show(record.launch.offset) if record.launch.offset else None for record in records
+                format_size(record.launch.offset) if record.launch.offset else None
+                for record in records
             ],
             "SLM bytes": [record.kernel.slm_bytes or None for record in records],
             "count": [record.count for record in records],

@@ -12,12 +12,12 @@ from device_tables.names.revisions import DEBIAN
 from gensim.driver import preferred_multiple
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_kernel_workgroup_info
 from gensim.launch import SIMD_WIDTHS, Kernel
-from gensim.output.wording import counted, show
+from gensim.output.wording import counted, format_size
 from gensim.simulation import simulate
 
-from .identify import Hints, possible_targets
+from .identify import DeviceOverrides, possible_targets
 from .observations import DeviceReport, KernelReport, LaunchReport, Observations
-from .plan import is_legal, kind_of, probe_kernel
+from .plan import is_legal, launch_category, probe_kernel
 from .speed import SpeedRow, speed_rows
 
 
@@ -82,9 +82,9 @@ class CrossCheck:
         }
 
 
-def compare(observations: Observations, hints: Hints | None = None) -> CrossCheck:
+def compare(observations: Observations, hints: DeviceOverrides | None = None) -> CrossCheck:
     """Compares observations with the GPU, revision and subslice count that match them best."""
-    report, hints = observations.device, hints or Hints()
+    report, hints = observations.device, hints or DeviceOverrides()
     if not report.is_beignet:
         return _compare_with_opencl(observations)
     if not report.has_limits:
@@ -145,7 +145,7 @@ def _device_rows(report: DeviceReport, target: Target) -> Iterator[Comparison]:
             query_results["CL_DEVICE_MAX_WORK_GROUP_SIZE"],
             report.max_work_group_size,
         ),
-        ("max work-item sizes", show(item_sizes), sizes and show(sizes)),
+        ("max work-item sizes", format_size(item_sizes), sizes and format_size(sizes)),
         ("local memory", query_results["CL_DEVICE_LOCAL_MEM_SIZE"], report.local_mem_bytes),
         ("clock (MHz)", query_results["CL_DEVICE_MAX_CLOCK_FREQUENCY"], report.max_clock_mhz),
     ]:
@@ -201,7 +201,7 @@ def _kernel_rows(target: Target, report: KernelReport, nothing_ran: bool) -> lis
             what = f"{kernel}: {observed.launch}{hazards}"
             if nothing_ran:  # The error codes can still be compared.
                 yield _compare_values(
-                    kind_of(observed.launch),
+                    launch_category(observed.launch),
                     what,
                     _describe_return(predicted),
                     _describe_return(observed),
@@ -222,7 +222,7 @@ def _launch_row(
     what: str, predicted: LaunchReport, observed: LaunchReport, show_local_size: bool
 ) -> Comparison:
     return _compare_values(
-        kind_of(observed.launch),
+        launch_category(observed.launch),
         what,
         _describe_outcome(predicted, show_local_size),
         _describe_outcome(observed, show_local_size),
@@ -251,7 +251,7 @@ def _describe_outcome(report: LaunchReport, show_local_size: bool) -> str:
         *(f"{count:,} {fault}" for fault, count in faults.items() if count),
     ]
     if show_local_size:
-        phrases.append(f"local {show(report.local_seen)}")
+        phrases.append(f"local {format_size(report.local_seen)}")
     return ", ".join(phrases)
 
 

@@ -19,7 +19,7 @@ from .observations import DeviceReport
 _EUS_PER_SUBSLICE = (2, 8)
 
 
-class Hints(NamedTuple):
+class DeviceOverrides(NamedTuple):
     """The revisions, GPU and subslice count that the user specified, which override detection."""
 
     revisions: Sequence[Revision] = ()
@@ -35,7 +35,7 @@ def reported_version(report: DeviceReport) -> str | None:
     return match[0] if match else None
 
 
-def possible_targets(report: DeviceReport, hints: Hints) -> list[Target]:
+def possible_targets(report: DeviceReport, hints: DeviceOverrides) -> list[Target]:
     """Returns the combinations of GPU and revision that match the device, likeliest first.
 
     OpenCL does not report subslices, so each plausible subslice count is a separate target.

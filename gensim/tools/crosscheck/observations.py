@@ -8,8 +8,8 @@ from attrs import asdict, field, frozen
 from device_tables import InputError
 from device_tables.errors import must_be
 from gensim.launch import Launch
-from gensim.readers.files import MAX_DOCUMENT, open_text, read_document
-from gensim.readers.structuring import structured
+from gensim.readers.files import MAX_DOCUMENT_LENGTH, open_text, read_document
+from gensim.readers.structuring import structure_json
 from gensim.system.saving import StrPath, check_replaceable, save
 
 FORMAT = 1
@@ -126,7 +126,7 @@ def check_observations_path(path: StrPath) -> None:
 
 
 def _is_cross_check(file: BinaryIO) -> bool:
-    data = json.loads(file.read(MAX_DOCUMENT))
+    data = json.loads(file.read(MAX_DOCUMENT_LENGTH))
     return isinstance(data, dict) and data.get("gensim_crosscheck") == FORMAT
 
 
@@ -157,7 +157,7 @@ def load_observations(path: StrPath) -> Observations:
                 f"{FORMAT}, the format that this gensim reads",
                 data["gensim_crosscheck"],
             )
-        observations = structured(Observations, data)
+        observations = structure_json(Observations, data)
         if not any(kernel.launches for kernel in observations.kernels):
             raise InputError("a saved cross-check must contain at least one launch")
         return observations

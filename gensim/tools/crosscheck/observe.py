@@ -8,14 +8,14 @@ from device_tables import GensimError, Target
 from gensim.driver import kernel_work_group_size
 from gensim.launch import SIMD_WIDTHS, Launch
 from gensim.output.wording import counted
-from gensim.readers.structuring import structured
+from gensim.readers.structuring import structure_json
 from gensim.simulation import Case, simulate
 from gensim.system.optional import require
 from gensim.system.progress import with_progress
 
 from .child import ProbeFailedError, ProbeProcess
 from .comparison import possible_simd_widths
-from .identify import Hints, possible_targets
+from .identify import DeviceOverrides, possible_targets
 from .observations import DeviceReport, KernelReport, LaunchReport, Observations, Timing
 from .plan import is_legal, planned_launches, probe_kernel
 from .speed import TIMED_SIMD
@@ -23,7 +23,7 @@ from .speed import TIMED_SIMD
 
 def observe(
     platform: str | None = None,
-    hints: Hints | None = None,
+    hints: DeviceOverrides | None = None,
     *,
     hazards: bool = False,
     time: bool = False,
@@ -38,8 +38,8 @@ def observe(
     """
     require("pyopencl", extra="opencl")
     with ProbeProcess(platform, None, seconds) as child:
-        device = structured(DeviceReport, child.ask("describe"))
-    targets = possible_targets(device, hints or Hints()) if device.is_beignet else []
+        device = structure_json(DeviceReport, child.ask("describe"))
+    targets = possible_targets(device, hints or DeviceOverrides()) if device.is_beignet else []
     prober = _Prober(device, targets, hazards, progress)
 
     kernels: list[KernelReport] = []
@@ -60,7 +60,7 @@ def observe(
     elif time and not prober.hung:
         with ProbeProcess(platform, TIMED_SIMD if targets else None, seconds) as child:
             try:
-                timing = structured(Timing, child.ask("time", timeout_factor=5))
+                timing = structure_json(Timing, child.ask("time", timeout_factor=5))
             except ProbeFailedError as failure:
                 prober.left_out.append(f"The timing failed: {failure.ending}.")
     return Observations(device, tuple(kernels), tuple(prober.left_out), timing)
@@ -131,6 +131,6 @@ class _Prober:
 def _try_launch(child: ProbeProcess, kernel: str, launch: Launch) -> LaunchReport:
     sizes = launch.global_size, launch.local_size, launch.offset
     try:
-        return structured(LaunchReport, child.ask("launch", kernel, sizes))
+        return structure_json(LaunchReport, child.ask("launch", kernel, sizes))
     except ProbeFailedError as failure:
         return LaunchReport(*sizes, failure.ending)

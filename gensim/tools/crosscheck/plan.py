@@ -68,7 +68,7 @@ def is_legal(launch: Launch, kernel_limit: int, device: DeviceReport) -> bool:
     return divides(local, launch.global_size) and fits and prod(local) <= kernel_limit
 
 
-def kind_of(launch: Launch) -> str:
+def launch_category(launch: Launch) -> str:
     """Returns the category, such as "2-D sizes", under which the report counts a launch."""
     if launch.local_size is None:
         return "no local size"

@@ -9,7 +9,7 @@ from device_tables.errors import must_be
 from device_tables.names.revisions import REFERENCE
 from device_tables.target import target_of
 from gensim.advice.cautions import Caution, cautions_of
-from gensim.advice.remedy import full_reason
+from gensim.advice.remedy import explain_launch
 from gensim.launch import Kernel, Launch, SizeLike
 from gensim.simulation import Simulation, simulate
 
@@ -55,7 +55,7 @@ class Dispatch(Simulation):
     @property
     def reason(self) -> str:
         """An explanation of what happens to the launch and why, with a fix if it fails."""
-        return full_reason(self)
+        return explain_launch(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the JSON output of `gensim dispatch` as a dictionary."""

@@ -6,7 +6,7 @@ from itertools import groupby, product
 from math import prod
 from typing import Literal, TypeVar
 
-from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
+from gensim.advice.reasons import causes_of_wrong_result, describe_result, explain_cause
 from gensim.batch.shapes import triple
 from gensim.driver import thread_n
 from gensim.output.pictures.drawing import (
@@ -48,11 +48,11 @@ Extent = tuple[float, float]
 """An interval along one axis, as (start, length)."""
 
 
-def launch_sheet(run: Simulation) -> Drawing:
+def launch_picture(run: Simulation) -> Drawing:
     """Combines all the drawings of a launch into one picture, below a summary of the result."""
     first, *others = launch_drawings(run)
     drawings = side_by_side(first, stacked(*others, gap=22))
-    summary = joined(what_happens(run), "" if run.verdict == "runs" else rule_behind(run))
+    summary = joined(describe_result(run), "" if run.verdict == "runs" else explain_cause(run))
     return stacked(
         paragraph(f"{run.target}, {run.kernel}, {run.launch}\n{summary}", drawings.width),
         drawings,
@@ -192,7 +192,7 @@ def _draw_global_range(run: Simulation) -> Drawing:
     details = joined(plane, *sorted(remarks), by="; ")
     return stacked(
         paragraph(f"The global range ({details})" if details else "The global range"),
-        Drawing(what_happens(run), WIDTH, bottom + 20, marks),
+        Drawing(describe_result(run), WIDTH, bottom + 20, marks),
         legend([(swatch(ink), _LEGEND_LABELS[ink]) for ink in inks]),
     )
 
@@ -300,7 +300,7 @@ def _equal_runs(values: Sequence[Value]) -> Iterator[tuple[int, int, Value]]:
 
 def _overflowed_field(run: Simulation) -> tuple[int, int, str] | None:
     """Returns (value written, field width in bits, caption) if a walker field overflowed."""
-    causes = causes_of_loss(run) if run.verdict == "wrong" else {}
+    causes = causes_of_wrong_result(run) if run.verdict == "wrong" else {}
     if "thread-count" in causes:
         written, started = (
             thread_n(prod(run.local), run.kernel.simd) - 1,

@@ -7,7 +7,7 @@ from device_tables.front_end import labels
 from gensim.batch.walker import hex_dwords
 from gensim.hardware import Execution, Thread
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns
-from gensim.output.wording import counted, percent, show
+from gensim.output.wording import counted, format_size, percent
 from gensim.simulation import Region, Simulation
 
 from .dispatching import Dispatch
@@ -36,7 +36,7 @@ def dispatch_report(
     """
     blocks: list[Block] = [
         f"{result.fate.label}: {result.reason}",
-        Outline(f"{result.target}, {result.kernel}, {result.launch}", facts_of(result)),
+        Outline(f"{result.target}, {result.kernel}, {result.launch}", summary_lines(result)),
         *walker_blocks(result, words=words),
     ]
     if lanes and result.executions:
@@ -83,7 +83,7 @@ def short_verdict(result: Dispatch) -> str:
     return ", ".join([*parts, *(hazard.code for hazard in result.hazards), *result.warnings])
 
 
-def facts_of(result: Dispatch) -> list[str]:
+def summary_lines(result: Dispatch) -> list[str]:
     """Returns report lines for the work-group size, work-items, occupancy, hazards and cautions."""
     items, rank = result.work_items, len(result.launch.global_size)
 
@@ -102,7 +102,7 @@ def facts_of(result: Dispatch) -> list[str]:
         )
 
     group = counted(prod(result.local), "work-item")
-    remarks = [show(result.local[:rank])] if rank > 1 else []
+    remarks = [format_size(result.local[:rank])] if rank > 1 else []
     if not result.launch.local_size:
         remarks.append("chosen by the driver")
     if remarks:

@@ -8,8 +8,8 @@ from attrs import evolve
 
 from device_tables import Target
 from device_tables.checks import checks
-from gensim.advice.where import driver_runs
-from gensim.driver.calls.kernel_code import MISPLACED_FIELDS
+from gensim.advice.where import describe_drivers
+from gensim.driver.calls.kernel_code import STRUCT_LAYOUT_ADVICE
 from gensim.launch import Kernel, Launch
 from gensim.simulation import simulate
 
@@ -104,7 +104,7 @@ def causes_of_wrong_values(lines: Sequence[str], targets: Sequence[Target]) -> l
         for name in ("stale-constant", "constant-offset")
         if any(name in target.capabilities.checks for target in targets)
     ]
-    return [*launches, *calls, MISPLACED_FIELDS]
+    return [*launches, *calls, STRUCT_LAYOUT_ADVICE]
 
 
 def functions_named_with(message: Message, targets: Sequence[Target]) -> set[str]:
@@ -145,12 +145,12 @@ def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
             if (
                 check.status == message.status
                 and name in driver_checks
-                and any(map(check.is_made_by, calls or target.capabilities.functions))
+                and any(map(check.applies_to, calls or target.capabilities.functions))
             ):
                 remedy = "" if "{" in check.remedy else f" {check.remedy}"
                 drivers_by_cause[f"{check.cause}.{remedy}"].append(driver)
     causes = [
-        cause if len(drivers) == len(by_driver) else f"{cause} (under {driver_runs(drivers)})"
+        cause if len(drivers) == len(by_driver) else f"{cause} (under {describe_drivers(drivers)})"
         for cause, drivers in drivers_by_cause.items()
     ]
     return causes if causes or message.sizing != "no" else None

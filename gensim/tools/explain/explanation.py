@@ -266,7 +266,7 @@ def explain(
     machines = find_machines(pasted.sightings, drivers, name_source)
     if devices is not None:
         chosen = [
-            select_devices(name, [*revisions(), *user_revisions], real_parts=True)
+            select_devices(name, [*revisions(), *user_revisions], per_product=True)
             for name in as_list("devices", devices)
         ]
         machines = [chosen_machine(chosen, pasted.sightings, drivers, name_source)]
@@ -278,7 +278,7 @@ def explain(
     # If the text's revisions lack the user's GPU, check that GPU under a revision that has it.
     targets = targets or [target for machine in machines for target in machine.preferred_targets]
     is_unknown_gpu = bool(machines and not targets)
-    targets = targets or select_targets("all", drivers, real_parts=True)
+    targets = targets or select_targets("all", drivers, per_product=True)
 
     pasted = pasted._replace(messages=root_causes(inferred.messages, targets))
     # If no GPU is named there are hundreds of targets, so group similar launches to save time.

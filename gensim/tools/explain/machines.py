@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from device_tables import Device, InputError, Revision, Target, find_revision, revisions
-from device_tables.errors import point_out
+from device_tables.errors import warn_about_input
 from device_tables.front_end import labels
 from device_tables.names.revisions import DEBIAN, LAST_RELEASE, revisions_named
-from device_tables.selection import real_devices
+from device_tables.selection import product_devices
 from device_tables.target import target_for
 
 from .pasted import Sighting
@@ -42,7 +42,7 @@ def _debian_upload(number: int) -> Revision:
     if len(changes) in (0, len(debian.changes)):
         return debian if changes else release
     return reduce(
-        Revision.after,
+        Revision.with_change,
         changes,
         release.child(f"{LAST_RELEASE}-{number}", backports_ids_of=debian.backports_ids_of),
     )
@@ -59,7 +59,8 @@ def devices_with_eus(device: Device, eus: int | None, revision: Revision) -> lis
             [device]
             if device.eus
             else [
-                evolve(device, eus=d.eus) for d in real_devices(revision.gpus[device.key], revision)
+                evolve(device, eus=d.eus)
+                for d in product_devices(revision.gpus[device.key], revision)
             ]
         )
     if device.key in revision.rows and eus == revision.rows[device.key].eus:
@@ -83,7 +84,7 @@ class Machine(NamedTuple):
         """Every supported combination of a device in `devices` and a revision in `drivers`."""
         found = []
         for revision in self.drivers:
-            for device in filter(revision.knows, self.devices):
+            for device in filter(revision.supports, self.devices):
                 with suppress(InputError):  # No product has fewer EUs than subslices.
                     found.append(target_for(device, revision))
         return found
@@ -91,7 +92,7 @@ class Machine(NamedTuple):
     @property
     def known_to(self) -> list[Revision]:
         """All the revisions that support this GPU, whether or not they match the text."""
-        return [revision for revision in revisions() if any(map(revision.knows, self.devices))]
+        return [revision for revision in revisions() if any(map(revision.supports, self.devices))]
 
     @property
     def preferred_targets(self) -> list[Target]:
@@ -200,7 +201,7 @@ def chosen_machine(
         if any(device.eus for device in devices):  # The user's name implies an EU count.
             eus = None
         if eus and unnamed_eus and not _products_with(eus, devices, name_source):
-            point_out(
+            warn_about_input(
                 f"The text's count of {eus} EUs was applied to {devices[0].key}, although no "
                 "known product has that count. If the text is from another GPU, remove that line."
             )

@@ -11,11 +11,11 @@ from device_tables.checks import checks
 from device_tables.errors import either, must_be
 from device_tables.names.revisions import revisions_named
 from device_tables.opencl import STATUS_NAMES
-from device_tables.reading import check_keys, inside, parse_toml, required
+from device_tables.reading import check_keys, error_context, parse_toml, required
 from gensim.compiler import crash_patterns
-from gensim.compiler.failures import LONG_JUMP
+from gensim.compiler.failures import LONG_JUMP_ADVICE
 from gensim.compiler.intrinsics import IDIOMS
-from gensim.readers.structuring import structured
+from gensim.readers.structuring import structure_json
 
 Effect = Literal["ends", "fails", "harmless", "none"]
 """A message's effect on the program, worst first. A message with "none" is not a finding."""
@@ -81,7 +81,7 @@ class Message:
 
 _COMPILER_ADVICE = {
     "idioms": either(dict.fromkeys(idiom.partition(",")[0] for idiom, _ in IDIOMS.values())),
-    "long_jump": LONG_JUMP,
+    "long_jump": LONG_JUMP_ADVICE,
 }
 _COMPILER_PATTERNS = {
     "$no_double": crash_patterns.NO_DOUBLE,
@@ -104,7 +104,7 @@ def read_messages(table: Mapping[str, Any]) -> tuple[Message, ...]:
             entries.setdefault(str(check.status), {"meaning": ""})
     messages = []
     for code, entry in entries.items():
-        with inside(f"messages.toml: {code}"):
+        with error_context(f"messages.toml: {code}"):
             messages.append(message := _parse_message(code, entry))
             _check_references(message, entries)
     return tuple(sorted(messages, key=lambda message: get_args(Effect).index(message.effect)))
@@ -123,7 +123,7 @@ def _parse_message(code: str, entry: dict[str, Any]) -> Message:
         )
         if not word.split() or word != word.lower():
             raise must_be("word", "lower-case words", word)
-    message = structured(Message, fields)
+    message = structure_json(Message, fields)
     return evolve(
         message,
         meaning=Template(message.meaning).substitute(_COMPILER_ADVICE),

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from device_tables.errors import either
 from device_tables.front_end import labels
 from device_tables.names.revisions import DEBIAN
-from gensim.advice.reasons import what_happens
-from gensim.advice.where import driver_runs, scope
+from gensim.advice.reasons import describe_result
+from gensim.advice.where import describe_drivers, describe_targets
 from gensim.output.blocks import Block, Code, Command, Outline, Report, Table, csv_columns
-from gensim.output.wording import counted, listed, show
+from gensim.output.wording import counted, format_size, listed
 from gensim.simulation import simulate
 from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.report import finding_blocks
@@ -117,7 +117,7 @@ def _next_step(command: str, explanation: Explanation) -> list[str | Code]:
     flags = next((machine.flags for machine in explanation.machines if machine.flags), [])
     if explanation.judgements:
         launch = explanation.judgements[0].record.launch.to_dict()
-        sizes = " ".join(f"--{name} {show(size)}" for name, size in launch.items() if size)
+        sizes = " ".join(f"--{name} {format_size(size)}" for name, size in launch.items() if size)
         command = re.sub(r"--global SIZE --local SIZE( --source FILE.cl)?", sizes, command)
         if explanation.machines:
             flags = explanation.likeliest_case(explanation.judgements[0])[1].target.flags()
@@ -137,7 +137,9 @@ def _launch_blocks(explanation: Explanation) -> list[Block]:
         for judgement in explanation.judgements
         if len(judgement.findings) > _MAX_FINDINGS
     }
-    blocks: list[Block] = [f"The launches in the text, checked under {scope(explanation.targets)}:"]
+    blocks: list[Block] = [
+        f"The launches in the text, checked under {describe_targets(explanation.targets)}:"
+    ]
     blocks += finding_blocks(brief)
     similar = {
         judgement.record: explanation.others_like(judgement) for judgement in explanation.judgements
@@ -175,12 +177,12 @@ def _outcomes_by_version(judgement: Judgement, explanation: Explanation) -> Outl
         drivers_by_outcome[f"{qualifier} {worst.fate.label}: {worst.reason}"].append(driver)
     table = Table(
         ["Beignet", "what happens"],
-        [[driver_runs(drivers), outcome] for outcome, drivers in drivers_by_outcome.items()],
+        [[describe_drivers(drivers), outcome] for outcome, drivers in drivers_by_outcome.items()],
     )
     if not explanation.machines:
         return Outline(judgement.heading, [table, judgement.remedy])
     finding, case = explanation.likeliest_case(judgement)
-    reason = "." if finding.fate.clean else f": {what_happens(simulate(*case, launch))}"
+    reason = "." if finding.fate.clean else f": {describe_result(simulate(*case, launch))}"
     verdict = f"{finding.fate.label} under {case.target}{reason}"
     return Outline(judgement.heading, [verdict, judgement.remedy, "By version:", table])
 
@@ -190,7 +192,7 @@ def _quoted(lines: Sequence[str]) -> Code:
 
 
 def _driver_names(explanation: Explanation) -> str:
-    return driver_runs([revision.name for revision in explanation.drivers])
+    return describe_drivers([revision.name for revision in explanation.drivers])
 
 
 def _describe_driver(explanation: Explanation) -> str:
@@ -213,14 +215,14 @@ def _describe_driver(explanation: Explanation) -> str:
 
 def _describe_support(machine: Machine, explanation: Explanation) -> str:
     key, supporting = machine.devices[0].key, {target.driver for target in machine.targets}
-    known_to = driver_runs([revision.name for revision in machine.known_to])
+    known_to = describe_drivers([revision.name for revision in machine.known_to])
     if not explanation.version_is_known:
         return f"These revisions of Beignet support {key}: {known_to}."
     if lacking := [
         revision.name for revision in explanation.drivers if revision.name not in supporting
     ]:
         return (
-            f"{key} is not supported by {driver_runs(lacking)}. It is supported by "
+            f"{key} is not supported by {describe_drivers(lacking)}. It is supported by "
             f"{known_to.replace(DEBIAN, _DEBIAN_LABEL)}."
         )
     return f"This version supports {key}."
@@ -278,7 +280,7 @@ def _describe_sizing(message: Message, explanation: Explanation) -> str:
 def _describe_message(message: Message, explanation: Explanation) -> Outline:
     causes, drivers = (
         explanation.causes_of(message),
-        driver_runs([target.driver for target in explanation.targets]),
+        describe_drivers([target.driver for target in explanation.targets]),
     )
     points: list[str | Table | Code] = (
         [_quoted(message.detail.splitlines())] if message.detail else []

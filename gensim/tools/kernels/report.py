@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from device_tables import Target
-from gensim.advice.where import on_targets, scope
+from gensim.advice.where import describe_target_subset, describe_targets
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns, log_blocks
-from gensim.output.wording import counted, show
+from gensim.output.wording import counted, format_size
 
 from .survey import BuiltKernel, Survey
 
@@ -41,7 +41,7 @@ def kernels_report(surveys: dict[str, Survey]) -> Report:
     )
     if simd8_count and len(targets) > 1:
         summary += " on at least one GPU"
-    blocks: list[Block] = [f"{summary}. {scope(targets)}."]
+    blocks: list[Block] = [f"{summary}. {describe_targets(targets)}."]
     for file, survey in surveys.items():
         if len(surveys) > 1:
             blocks.append(f"In {file}:")
@@ -59,14 +59,15 @@ def kernels_report(surveys: dict[str, Survey]) -> Report:
     caveats = [caveat for survey in surveys.values() for caveat in survey.compiler_caveats]
     status = 1 if has_finding else 0 if kernel_count and not caveats else 2
     columns = csv_columns(_COLUMNS, data[0] if data else None)
-    return Report(data, blocks, columns, status=status, asides=caveats)
+    return Report(data, blocks, columns, status=status, stderr_notes=caveats)
 
 
 def _failure_blocks(survey: Survey) -> Iterator[Block]:
     """Yields a report block for each build failure and for each kernel that can never run."""
     for kernel, errors, location in survey.failures:
         error = next(iter(errors.values()))
-        heading = f"{error.verdict} on {on_targets(list(errors), survey.targets)}: {error.reason}"
+        gpus = describe_target_subset(list(errors), survey.targets)
+        heading = f"{error.verdict} on {gpus}: {error.reason}"
         excerpt = location.excerpt_for(error) if location else error.excerpt
         yield Outline(f"{kernel} is {heading}" if kernel else heading, log_blocks(excerpt))
     unrunnable = defaultdict(list)
@@ -74,7 +75,8 @@ def _failure_blocks(survey: Survey) -> Iterator[Block]:
         if reason := built.never_runs:
             unrunnable[built.name, reason].append(built.target)
     for (name, reason), targets in unrunnable.items():
-        yield f"On {on_targets(targets, survey.targets)}, {name} can never run: {reason}"
+        gpus = describe_target_subset(targets, survey.targets)
+        yield f"On {gpus}, {name} can never run: {reason}"
 
 
 def _slm_cell(built: BuiltKernel) -> str:
@@ -90,7 +92,7 @@ def _slm_cell(built: BuiltKernel) -> str:
 def _table(survey: Survey) -> Table:
     targets_by_row: dict[tuple[object, ...], list[Target]] = defaultdict(list)
     for built in survey.kernels:
-        required = show(built.kernel.required_local) if built.kernel.required_local else None
+        required = format_size(built.kernel.required_local) if built.kernel.required_local else None
         targets_by_row[
             built.name, built.kernel.simd, _slm_cell(built), required, built.max_wg_size
         ].append(built.target)
@@ -100,7 +102,7 @@ def _table(survey: Survey) -> Table:
     return Table(
         [*headers, "GPUs"],
         [
-            [*cells, on_targets(targets, survey.targets)]
+            [*cells, describe_target_subset(targets, survey.targets)]
             for cells, targets in targets_by_row.items()
         ],
     )

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from device_tables import Target
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
-from gensim.advice.reasons import what_happens
-from gensim.compiler.building import warnings_of
+from gensim.advice.reasons import describe_result
+from gensim.compiler.building import compiler_warnings
 from gensim.compiler.errors import BuildError, symptoms_in
 from gensim.compiler.locating import Location, locate
 from gensim.compiler.source import Source
 from gensim.driver import kernel_work_group_size
-from gensim.driver.calls.kernel_code import doubt_about
+from gensim.driver.calls.kernel_code import describe_unchecked_builtins
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.simulation import simulate
@@ -42,7 +42,7 @@ class BuiltKernel(NamedTuple):
         run = simulate(
             self.target, self.kernel, Launch(smallest, smallest if prod(smallest) > 1 else None)
         )
-        return "" if run.verdict == "runs" else what_happens(run)
+        return "" if run.verdict == "runs" else describe_result(run)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns this kernel's entry in the JSON output of `gensim kernels`."""
@@ -70,7 +70,7 @@ class Failure(NamedTuple):
             for line in (self.location.lines if self.location else ())
         ]
         return [
-            {"kernel": self.kernel} | target.to_dict() | error.to_entry() | {"lines": lines}
+            {"kernel": self.kernel} | target.to_dict() | error.to_json_fields() | {"lines": lines}
             for target, error in self.errors.items()
         ]
 
@@ -127,7 +127,7 @@ def survey_kernels(
 
     Properties that are set in `kernel` override the values from the compiler.
     """
-    targets = tuple(select_targets(devices, driver, real_parts=True))
+    targets = tuple(select_targets(devices, driver, per_product=True))
     properties = KernelProperties.of(targets, kernel, source, options, local_args)
     built = {
         target: kernels
@@ -147,7 +147,7 @@ def survey_kernels(
         ],
     )
     for kernel_name in [properties.name_in_source(name)] if name else properties.kernel_names:
-        resolved = properties.settle(LaunchRecord(kernel_name, Launch(1)), targets)
+        resolved = properties.resolve_kernel(LaunchRecord(kernel_name, Launch(1)), targets)
         built_kernels += [
             BuiltKernel(
                 kernel_name,
@@ -160,10 +160,14 @@ def survey_kernels(
         failures += _group_errors(
             kernel_name, {t: error for t, error in resolved.build_errors.items() if error.is_wrong}
         )
-    compiler_caveats = (doubt_about(k.target, built[k.target][k.name].code) for k in built_kernels)
+    compiler_caveats = (
+        describe_unchecked_builtins(k.target, built[k.target][k.name].code) for k in built_kernels
+    )
     # Warnings come from the compiler's front end, which is the same for every GPU.
     warnings = (
-        warnings_of(properties.source, next(iter(built))) if built and properties.source else []
+        compiler_warnings(properties.source, next(iter(built)))
+        if built and properties.source
+        else []
     )
     return Survey(
         built_kernels,

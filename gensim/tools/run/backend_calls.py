@@ -6,7 +6,7 @@ answered as Beignet answers it.
 
 # gensim's OpenCL layer does not intercept these functions. Their errors are not findings, because a
 # program may expect them, as when it releases a NULL handle.
-SILENT_FUNCTIONS = """clRetainDevice clReleaseDevice clRetainContext clReleaseContext
+PASS_THROUGH_FUNCTIONS = """clRetainDevice clReleaseDevice clRetainContext clReleaseContext
 clRetainSampler clReleaseSampler clRetainEvent clReleaseEvent clUnloadCompiler
 clUnloadPlatformCompiler""".split()
 
@@ -22,7 +22,7 @@ UNTESTABLE_FUNCTIONS = ["clCreateProgramWithBuiltInKernels", "clGetKernelSubGrou
 
 # Name prefixes of the queries that the backend answers. These queries describe the backend's
 # objects or the output of its compiler.
-QUERIES = tuple(
+BACKEND_QUERY_PREFIXES = tuple(
     """CL_CONTEXT_ CL_QUEUE_ CL_MEM_ CL_IMAGE_ CL_PIPE_ CL_SAMPLER_ CL_PROGRAM_ CL_EVENT_
     CL_PROFILING_ CL_KERNEL_ARG_ CL_KERNEL_FUNCTION_NAME CL_KERNEL_NUM_ARGS
     CL_KERNEL_REFERENCE_COUNT CL_KERNEL_CONTEXT CL_KERNEL_PROGRAM CL_KERNEL_ATTRIBUTES

@@ -16,21 +16,23 @@ from device_tables.errors import must_be
 from device_tables.selection import Devices
 from gensim.system.saving import StrPath, check_replaceable, has_content, save
 from gensim.tools.check.checking import check
-from gensim.tools.check.policy import Fault, Judged
+from gensim.tools.check.policy import Checkable, Fault
 
 from .findings import Failure
-from .saved_run import BaselineLine, has_format_on_every_line, read_files
+from .saved_run import BaselineLine, has_format_on_every_line, read_launch_files
 
 BASELINE_FORMAT = 1
 
 
-def known_faults(path: StrPath, targets: Sequence[Target]) -> dict[Fault, None]:
+def read_known_faults(path: StrPath, targets: Sequence[Target]) -> dict[Fault, None]:
     """Returns the findings in a baseline or a saved run, as an ordered set of faults.
 
     If the file has launches that do not name a GPU, they are checked on `targets`.
     """
-    saved = read_files([path], forks=[target.revision for target in targets if target.tables_file])
-    results: list[Judged] = [part for part in saved.parts if isinstance(part, Failure)]
+    saved = read_launch_files(
+        [path], forks=[target.revision for target in targets if target.tables_file]
+    )
+    results: list[Checkable] = [part for part in saved.parts if isinstance(part, Failure)]
     devices: Devices = saved.devices or [target.device for target in targets]
     if saved.launches and devices:
         drivers = saved.drivers or [target.revision for target in targets]
@@ -39,7 +41,7 @@ def known_faults(path: StrPath, targets: Sequence[Target]) -> dict[Fault, None]:
     return dict.fromkeys([*_faults_of_lines(lines), *_faults_of_results(results)])
 
 
-def _faults_of_results(results: Iterable[Judged]) -> Iterator[Fault]:
+def _faults_of_results(results: Iterable[Checkable]) -> Iterator[Fault]:
     return (fault for result in results for fault in result.faults(strict=True))
 
 
@@ -61,7 +63,7 @@ def check_baseline_path(path: StrPath) -> None:
 
 
 def write_baseline(
-    path: StrPath, results: Iterable[Judged], was_checked: Callable[[Fault], bool]
+    path: StrPath, results: Iterable[Checkable], was_checked: Callable[[Fault], bool]
 ) -> tuple[list[Fault], list[Fault]]:
     """Writes a baseline with one line per finding, in an order that does not depend on the run.
 
@@ -72,7 +74,9 @@ def write_baseline(
     check_baseline_path(path)
     found = set(_faults_of_results(results))
     has_lines = has_content(path) and Path(path).read_bytes().strip()
-    missing = [fault for fault in known_faults(path, ()) if fault not in found] if has_lines else []
+    missing = (
+        [fault for fault in read_known_faults(path, ()) if fault not in found] if has_lines else []
+    )
     kept = [fault for fault in missing if not was_checked(fault)]
     gpus = defaultdict(set)
     for fault in (*found, *kept):

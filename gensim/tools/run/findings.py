@@ -14,12 +14,12 @@ from device_tables.errors import must_be
 from device_tables.opencl import constant_name
 from gensim.compiler import BuildError
 from gensim.compiler.errors import symptoms_in
-from gensim.driver.calls.options import option_words
+from gensim.driver.calls.options import split_options
 from gensim.output.blocks import Code, log_blocks
 from gensim.output.wording import joined, listed
-from gensim.tools.check.policy import Fault, Values
+from gensim.tools.check.policy import CallValues, Fault
 
-from .older_runs import check_and_values_in
+from .older_runs import parse_old_reason
 
 _ENUM_ARGUMENTS = ("order", "channel_type", "image_type", "code")
 
@@ -37,7 +37,7 @@ class FailedBuild:
     """The path of a saved copy of the source, with its included files inlined."""
     variables: tuple[str, ...] = ()
     """The program's OCL_ environment variables that affect the compiler, as NAME=VALUE."""
-    values: Values = ()
+    values: CallValues = ()
     """The digest and macros that identify the source. Empty in saved runs before format 4."""
 
     @property
@@ -75,7 +75,7 @@ class FailedBuild:
     def faults(self, strict: bool) -> Iterator[Fault]:
         """Yields the one fault that identifies this failed build for --allow and --baseline."""
         # Omit -I and -D, because folders and macro values may differ from run to run.
-        words = option_words(re.sub(r"(?<!\S)(-[DUI]) +", r"\1", self.options))
+        words = split_options(re.sub(r"(?<!\S)(-[DUI]) +", r"\1", self.options))
         options = " ".join(word for word in words if not word.startswith(("-D", "-I")))
         yield Fault(
             call="clBuildProgram",
@@ -118,7 +118,7 @@ class RefusedCall:
     site: str | None
     check: str = ""
     """The name of the failed check. Like `values`, it is empty in saved runs before format 4."""
-    values: Values = ()
+    values: CallValues = ()
 
     @property
     def verdict(self) -> str:
@@ -141,7 +141,7 @@ class RefusedCall:
         cause, values = (
             (self.check, self.values)
             if self.check
-            else check_and_values_in(self.reason, self.function, self.status)
+            else parse_old_reason(self.reason, self.function, self.status)
         )
         yield Fault(
             call=self.function,

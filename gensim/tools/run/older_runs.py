@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from device_tables.reading import parse_toml
-from gensim.tools.check.policy import Values
+from gensim.tools.check.policy import CallValues
 
 
 @cache
-def old_sentences() -> dict[str, Any]:
+def old_reason_templates() -> dict[str, Any]:
     """Returns the message template that saved runs of formats 2 and 3 used for each check."""
     return parse_toml(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 
-def check_and_values_in(reason: str, function: str, status: int | None) -> tuple[str, Values]:
+def parse_old_reason(reason: str, function: str, status: int | None) -> tuple[str, CallValues]:
     """Parses a saved message into the name of its check and the values that it quotes.
 
     The name is empty if the message matches no template.
     """
-    for name, template in old_sentences().items():
+    for name, template in old_reason_templates().items():
         # The limit is not part of a finding's identity, because it may be an address.
         pattern = re.escape(template["text"]).replace(r"\{given\}", "(.+?)")
         match = re.match(pattern.replace(r"\{limit\}", ".+?") + r"(?:, so |\. )", reason)

@@ -7,20 +7,20 @@ from attrs import asdict, define, field, fields_dict
 
 from device_tables import InputError, Target
 from device_tables.checks import checks
-from device_tables.errors import point_out
+from device_tables.errors import warn_about_input
 from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
 from gensim.system.saving import StrPath
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Judgement
-from gensim.tools.check.policy import Fault, Judged, Policy
+from gensim.tools.check.policy import Checkable, Fault, Policy
 
-from .baseline import known_faults, write_baseline
+from .baseline import read_known_faults, write_baseline
 from .findings import FailedBuild, Failure, Race, RefusedCall
 from .saved_run import BaselineLine, SavedEntry, Summary, write_run
 from .supervision import ProgramExit
 
-GAVE_UP = 125
+EXIT_CANNOT_CHECK = 125
 """The exit status with which gensim ends a process when one of its calls cannot be checked."""
 
 
@@ -77,7 +77,7 @@ class ProgramOutcome:
         return "\n".join([*reasons, *self.gaps, *self.untested, *self.notes]) or "Nothing failed."
 
     @property
-    def judged(self) -> list[Judged]:
+    def judged(self) -> list[Checkable]:
         """Every result that can be a finding: the checked launches and the other failures."""
         return [*self.judgements, *self.failures]
 
@@ -127,7 +127,7 @@ class ProgramOutcome:
         Raises:
             InputError: If the baseline cannot be read.
         """
-        known = None if baseline is None else known_faults(baseline, self.targets)
+        known = None if baseline is None else read_known_faults(baseline, self.targets)
         return self.status_under(Policy(strict, allowed, known))
 
     def status_under(self, policy: Policy) -> int:
@@ -139,7 +139,7 @@ class ProgramOutcome:
         Returns:
             The exit status, as described for `exit_status`.
         """
-        has_finding = any(policy.standing(result) == "fails" for result in self.judged)
+        has_finding = any(policy.classification(result) == "fails" for result in self.judged)
         if self.program_status:
             return 2 if self.host_fell_short and not has_finding else self.program_status
         if has_finding:
@@ -176,7 +176,7 @@ class ProgramOutcome:
         Args:
             ending: The exit status, and the names of the processes that gensim had to terminate.
         """
-        if ending.status and not (self.gaps and ending.status == GAVE_UP):
+        if ending.status and not (self.gaps and ending.status == EXIT_CANNOT_CHECK):
             self.program_status = self.program_status or ending.status
             name = {128 + number: f" ({number.name})" for number in signal.Signals}.get(
                 ending.status, ""
@@ -232,12 +232,12 @@ class ProgramOutcome:
 
         kept, removed = write_baseline(path, self.judged, was_checked)
         if removed:
-            point_out(
+            warn_about_input(
                 f"Removed {counted(len(removed), 'finding')} from {path} that this run did not "
                 f"reproduce: {listed(removed)}."
             )
         if kept:
-            point_out(
+            warn_about_input(
                 f"{path} keeps {counted(len(kept), 'earlier finding')}, because this run did not "
                 f"check everything on {listed(sorted({fault.gpu for fault in kept}))}. To start "
                 "afresh, delete the file."

@@ -11,7 +11,7 @@ class Executable(NamedTuple):
     """The identity of a process while it runs one executable. It changes on exec()."""
 
     pid: int
-    start: bytes
+    auxv: bytes
     """The auxiliary vector (/proc/PID/auxv), whose randomised addresses differ after exec()."""
 
 

@@ -4,11 +4,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gensim.advice.where import on_targets, scope
+from gensim.advice.where import describe_target_subset, describe_targets
 from gensim.output.blocks import Block, Outline, Report, csv_columns
-from gensim.output.wording import counted, from_sites, joined, listed, number_to_show, showing_all
-from gensim.tools.check.policy import Judged, Policy
-from gensim.tools.check.report import EXCUSES, check_report, excuse_keys, with_excuse
+from gensim.output.wording import (
+    call_site_lines,
+    counted,
+    joined,
+    listed,
+    number_to_show,
+    showing_all,
+)
+from gensim.tools.check.policy import Checkable, Policy
+from gensim.tools.check.report import (
+    EXEMPTION_LABELS,
+    baseline_keys,
+    check_report,
+    with_exemption_label,
+)
 
 from .findings import Failure, Race
 from .outcome import ProgramOutcome
@@ -32,7 +44,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
     if outcome.judgements:
         launches = check_report(outcome.judgements, outcome.targets, policy, list_all)
     else:
-        where = f" {scope(outcome.targets)}." if outcome.targets else ""
+        where = f" {describe_targets(outcome.targets)}." if outcome.targets else ""
         launches = Report(list, [f"No kernel was launched.{where}"], columns=())
     launch_summary, *launch_blocks = launches.blocks
     builds, calls = (
@@ -56,7 +68,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
     ]:
         sentences.insert(0, f"{listed(counts)}.")
     if outcome.program_status and all(
-        policy.standing(result) != "fails" for result in outcome.judged
+        policy.classification(result) != "fails" for result in outcome.judged
     ):
         sentences.append("The program failed.")
     if outcome.gaps and outcome.judgements:
@@ -68,9 +80,9 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
     shown = [
         group
         for group in (*builds, *calls, *races)
-        if list_all or policy.standing(*group) != "known"
+        if list_all or policy.classification(*group) != "known"
     ]
-    shown.sort(key=lambda group: policy.standing(*group) != "fails")
+    shown.sort(key=lambda group: policy.classification(*group) != "fails")
     count = number_to_show(len(shown), _MAX_FAILURES)
     blocks += [_outline(group, outcome, policy) for group in shown[:count]]
     if shown[count:]:
@@ -81,7 +93,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
 
     def entries(groups: list[list[Failure]]) -> list[dict[str, Any]]:
         return [
-            _json_entry(group, outcome) | excuse_keys(policy, policy.standing(*group))
+            _json_entry(group, outcome) | baseline_keys(policy, policy.classification(*group))
             for group in groups
         ]
 
@@ -96,7 +108,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
             *outcome.notes,
             *_hints(outcome, policy),
         ],
-        asides=[
+        stderr_notes=[
             f"{heading} {message}"
             for heading, messages in incomplete.items()
             for message in messages
@@ -118,7 +130,7 @@ def _hints(outcome: ProgramOutcome, policy: Policy) -> Iterator[str]:
                 "part of the program that crashes."
             )
     elif not outcome.program_status and outcome.is_of_a_program:
-        failing = [result for result in outcome.judged if policy.standing(result) == "fails"]
+        failing = [result for result in outcome.judged if policy.classification(result) == "fails"]
         refusals = [
             fault for result in failing for fault in result.faults(policy.strict) if fault.names
         ]
@@ -127,22 +139,22 @@ def _hints(outcome: ProgramOutcome, policy: Policy) -> Iterator[str]:
             yield f"If the program expects a refusal, allow it, for example with --allow {shown}."
 
 
-def _is_known_crash(result: Judged, policy: Policy) -> bool:
+def _is_known_crash(result: Checkable, policy: Policy) -> bool:
     crashes = any(fault.verdict == "crashes" for fault in result.faults(policy.strict))
-    return crashes and policy.standing(result) == "known"
+    return crashes and policy.classification(result) == "known"
 
 
 def _group_failures(failures: Sequence[Failure], policy: Policy) -> list[list[Failure]]:
     """Groups failures with the same description, keeping allowed and known failures apart."""
     groups = defaultdict(list)
     for failure in failures:
-        groups[failure.grouping_key, policy.standing(failure)].append(failure)
+        groups[failure.grouping_key, policy.classification(failure)].append(failure)
     return list(groups.values())
 
 
 def _count_phrases(groups: list[list[Failure]], noun: str, policy: Policy) -> Iterator[str]:
-    for standing, count in Counter(policy.standing(*group) for group in groups).items():
-        yield joined(counted(count, noun), EXCUSES.get(standing, ""))
+    for classification, count in Counter(policy.classification(*group) for group in groups).items():
+        yield joined(counted(count, noun), EXEMPTION_LABELS.get(classification, ""))
 
 
 def _json_entry(group: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]:
@@ -152,7 +164,7 @@ def _json_entry(group: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]
         "verdict": group[0].verdict,
         "reason": group[0].reason,
         "log": "",
-        "where": on_targets(targets, dict.fromkeys([*outcome.targets, *targets])),
+        "where": describe_target_subset(targets, dict.fromkeys([*outcome.targets, *targets])),
         "fails_on": [str(target.device) for target in targets],
         "sites": list(dict.fromkeys(failure.site for failure in group if failure.site)),
     }
@@ -184,6 +196,6 @@ def _outline(group: list[Failure], outcome: ProgramOutcome, policy: Policy) -> O
             "wrong-data": "corrupts data",
             "wrong": "produces wrong code",
         }.get(first.verdict)
-        points = [*from_sites(entry["sites"]), first.reason, *first.evidence()]
+        points = [*call_site_lines(entry["sites"]), first.reason, *first.evidence()]
         heading = f"{first.subject} {verb or 'crashes'} on {entry['where']}"
-    return with_excuse(Outline(heading, points), policy.standing(*group))
+    return with_exemption_label(Outline(heading, points), policy.classification(*group))

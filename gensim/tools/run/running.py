@@ -17,11 +17,11 @@ from gensim.output.wording import counted, listed
 from gensim.system.folders import plain_temporary_folder
 from gensim.system.optional import require
 from gensim.system.progress import StatusLine
-from gensim.system.signals import holding_signals
+from gensim.system.signals import deferring_signals
 
 from .environment import program_environment
 from .layer.bypass import BypassWatch
-from .layer.library import layer_in
+from .layer.library import install_layer
 from .layer.loaders import Loader, find_loader
 from .layer.server import LayerServer
 from .outcome import ProgramOutcome
@@ -91,17 +91,17 @@ def run(
     """
     if isinstance(command, str) or not isinstance(command, Sequence) or not command:
         raise must_be("command", "a list of arguments, such as ['./app', 'image.png']", command)
-    targets = select_targets(devices, driver, real_parts=True)
+    targets = select_targets(devices, driver, per_product=True)
     hidden = names_to_hide(hide, targets)
     settings = Settings(as_spec(kernel), platform, keep_going, stdout_to_stderr, hidden)
     require("psutil", extra="run")
     outcome, runs = ProgramOutcome(), []
     with (
-        holding_signals(then_deliver=True) as received,
+        deferring_signals(then_deliver=True) as received,
         plain_temporary_folder() as folder,
         repeatable_input(len(targets)) as standard_input,
     ):
-        library = layer_in(Path(folder))
+        library = install_layer(Path(folder))
         loader = find_loader(library, command[0])
         for target in targets:
             if not received and not standard_input.error:
@@ -109,8 +109,8 @@ def run(
                     runs.append(
                         _run_once(command, target, settings, library, loader, stdin, received)
                     )
-                if loader.lack and not runs[0].programs:
-                    raise GensimError(loader.lack)
+                if loader.missing_message and not runs[0].programs:
+                    raise GensimError(loader.missing_message)
         if not runs:
             raise GensimError(
                 f"received {_signal_name(received[0])} before the program had started"
@@ -128,7 +128,7 @@ def run(
             outcome.gaps.append(f"gensim stopped before it ran the program on {listed(skipped)}.")
         outcome.judge()
         if (outcome.launches or outcome.failed_builds) and (compiler := find_compiler()):
-            outcome.notes.append(compiler.note_on_its_facts(outcome.targets))
+            outcome.notes.append(compiler.provenance_note(outcome.targets))
         if runs[0].backend and any(one_run.outcome.host_fell_short for one_run in runs):
             outcome.notes.append(f"The backend is {runs[0].backend}.")
         if hidden:
@@ -209,11 +209,17 @@ def _run_once(
     outcome.gaps += server.gaps + watch.gaps()
     outcome.add_ending(ending)
     commands = {caller.pid: line for caller, line in server.callers.items()}
-    if (cut_short := server.cut_short - watch.replaced) and not ending.status and not outcome.gaps:
-        names = [textwrap.shorten(commands.get(pid, "a fork"), 200) for pid in sorted(cut_short)]
+    if (
+        (interrupted_pids := server.interrupted_pids - watch.exec_pids)
+        and not ending.status
+        and not outcome.gaps
+    ):
+        names = [
+            textwrap.shorten(commands.get(pid, "a fork"), 200) for pid in sorted(interrupted_pids)
+        ]
         outcome.untested.append(
-            f"{counted(len(cut_short), 'process')} ({listed(names, 4)}) used OpenCL and then "
-            "ended abnormally, for example by crashing, timing out or being killed. Later "
+            f"{counted(len(interrupted_pids), 'process')} ({listed(names, 4)}) used OpenCL and "
+            "then ended abnormally, for example by crashing, timing out or being killed. Later "
             "launches may be missing."
         )
     return _SingleRun(outcome, set(server.callers.values()), session.backend)

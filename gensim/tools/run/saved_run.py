@@ -17,11 +17,11 @@ from gensim.compiler import BuildError
 from gensim.readers import LaunchRecord
 from gensim.readers.launches import read_entries
 from gensim.readers.lines import MAX_LINE
-from gensim.readers.record import TRACE_FORMAT, RunPart, merged
-from gensim.readers.structuring import strict_converter, structured
+from gensim.readers.record import TRACE_FORMAT, SavedRunEntry, merge_records
+from gensim.readers.structuring import strict_converter, structure_json
 from gensim.system.progress import with_progress
 from gensim.system.saving import StrPath, check_replaceable, save
-from gensim.tools.check.policy import Values
+from gensim.tools.check.policy import CallValues
 
 from .findings import FailedBuild, Failure, Race, RefusedCall
 
@@ -49,7 +49,7 @@ class BaselineLine:
     gensim_baseline: int
     call: str = ""
     kernel: str = ""
-    values: Values = ()
+    values: CallValues = ()
     verdict: str = ""
     cause: str = ""
     gpus: tuple[str, ...] = ()
@@ -72,9 +72,9 @@ def _converter(forks: Sequence[Revision] = ()) -> cattrs.Converter:
     )
     converter.register_unstructure_hook(BuildError, BuildError.to_dict)
     converter.register_structure_hook(BuildError, lambda fields, _: BuildError(**fields))
-    converter.register_unstructure_hook_func(lambda kind: kind == Values, dict)
+    converter.register_unstructure_hook_func(lambda kind: kind == CallValues, dict)
     converter.register_structure_hook_func(
-        lambda kind: kind == Values,
+        lambda kind: kind == CallValues,
         lambda pairs, _: tuple(converter.structure(pairs, dict[str, str]).items()),
     )
     return converter
@@ -130,14 +130,14 @@ class SavedContents(NamedTuple):
     """The drivers that the launches ran on. Empty unless every launch names its driver."""
 
 
-def read_files(paths: Sequence[StrPath], forks: Sequence[Revision]) -> SavedContents:
+def read_launch_files(paths: Sequence[StrPath], forks: Sequence[Revision]) -> SavedContents:
     """Reads launch files and saved runs. `forks` are the custom drivers that they may name."""
     converter, parts, strict = _converter(forks), [], []
 
     def launches_in(path: StrPath) -> Iterator[LaunchRecord]:
         is_strict = False
         for entry in with_progress(read_entries(path), "reading", True):
-            if isinstance(entry, RunPart):
+            if isinstance(entry, SavedRunEntry):
                 parts.append(part := _parse_entry(entry.saved, converter))
                 if isinstance(part, Summary):
                     is_strict = is_strict or part.was_strict
@@ -146,7 +146,7 @@ def read_files(paths: Sequence[StrPath], forks: Sequence[Revision]) -> SavedCont
                 yield entry
         strict.append(is_strict)
 
-    launches = merged(record for path in paths for record in launches_in(path))
+    launches = merge_records(record for path in paths for record in launches_in(path))
     pairs = {pair: None for record in launches for pair in record.made_for}
     if not all(record.made_for for record in launches):
         pairs.clear()
@@ -158,7 +158,7 @@ def _parse_entry(value: Mapping[str, Any], converter: cattrs.Converter) -> Saved
     kinds = ((kind, value[key]) for kind, key in _FAILURE_KEYS.items() if key in value)
     kind, fields = next(kinds, (BaselineLine if "gensim_baseline" in value else Summary, value))
     try:
-        part: SavedEntry = structured(kind, fields, converter)
+        part: SavedEntry = structure_json(kind, fields, converter)
     except InputError as error:
         subject = "a baseline" if kind is BaselineLine else "the `run` key of a saved run"
         raise InputError(f"{subject} is not in the format that gensim writes: {error}") from None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gensim.launch import KernelSpec
 
-NO_DEVICE = (
+NO_DEVICE_MESSAGE = (
     "no OpenCL device was found to run the kernels. Install an OpenCL driver, such as Debian's "
     "pocl-opencl-icd"
 )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import log2
 
-from gensim.advice.remedy import largest_clean_group
+from gensim.advice.remedy import largest_safe_group_size
 from gensim.output.pictures.drawing import (
     WIDTH,
     Dot,
@@ -16,7 +16,7 @@ from gensim.output.pictures.drawing import (
     side_by_side,
     stacked,
 )
-from gensim.output.wording import percent, show
+from gensim.output.wording import format_size, percent
 
 from .ranking import TIE, Candidate, Suggestions
 from .report import report_title
@@ -25,7 +25,7 @@ _LEFT, _TOP, _HEIGHT = 42, 8, 130
 _AXIS = "work-items per work-group"
 
 
-def sizes_sheet(suggestions: Suggestions) -> Drawing:
+def sizes_picture(suggestions: Suggestions) -> Drawing:
     """Combines the charts of lane use and thread use into one picture with a title."""
     first, *others = sizes_drawings(suggestions)
     drawings = side_by_side(first, others[0]) if others else first
@@ -71,7 +71,10 @@ def _chart(
     link: Callable[[Candidate], str] | None,
 ) -> Drawing:
     """Draws one chart, with vertical lines at the limit, the driver's choice and the best size."""
-    limit, driver_choice = max(largest_clean_group(suggestions.cases), 1), suggestions.driver_choice
+    limit, driver_choice = (
+        max(largest_safe_group_size(suggestions.cases), 1),
+        suggestions.driver_choice,
+    )
     last_power = max(limit, driver_choice.group_size, 2).bit_length()
 
     def x_of(items: float) -> float:
@@ -93,7 +96,7 @@ def _chart(
     markers = [(f"limit: {limit:,}", limit, Line(8, -1, 8, 13, "never"))]
     markers.append(
         (
-            f"driver's choice: {show(driver_choice.local_size)}",
+            f"driver's choice: {format_size(driver_choice.local_size)}",
             driver_choice.group_size,
             Line(8, -1, 8, 13, ink="text", dash=2),
         )
@@ -106,7 +109,7 @@ def _chart(
         )
         markers.append(
             (
-                f"suggested: {show(first.local_size)}{tie}",
+                f"suggested: {format_size(first.local_size)}{tie}",
                 first.group_size,
                 Line(8, -1, 8, 13, ink="text", dash=5),
             )
@@ -121,7 +124,9 @@ def _chart(
         dots[simd]._replace(
             x=x_of(c.group_size),
             y=y_of(fraction),
-            meaning=f"local size {show(c.local_size)}: {name} {percent(fraction)} at SIMD{simd}",
+            meaning=(
+                f"local size {format_size(c.local_size)}: {name} {percent(fraction)} at SIMD{simd}"
+            ),
             link=link(c) if link else None,
         )
         for c, simd, fraction in sorted(points, key=lambda point: point[1])

@@ -15,14 +15,14 @@ from device_tables.errors import whole_number
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.preferences import Preferences, preferences_of
-from gensim.advice.remedy import largest_clean_group
+from gensim.advice.remedy import largest_safe_group_size
 from gensim.batch import slm_bytes_of
 from gensim.batch.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 from gensim.driver import choose_local_size, thread_n
 from gensim.driver.gpgpu import intel_gpgpu_states_setup
 from gensim.hardware import residency
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
-from gensim.output.wording import show
+from gensim.output.wording import format_size
 from gensim.simulation import Case, CaseSet, Simulation
 from gensim.tools.check.kernel_properties import KernelProperties, SourceLike
 
@@ -58,12 +58,12 @@ class Candidate(NamedTuple):
     """The rank: 1 for all sizes tied for the best score, 2 for the next, and 0 if unranked."""
 
     def __repr__(self) -> str:
-        return f"<local {show(self.local_size)}, global {show(self.global_size)}>"
+        return f"<local {format_size(self.local_size)}, global {format_size(self.global_size)}>"
 
     def __str__(self) -> str:
         return (
-            f"Local {show(self.local_size)} with global {show(self.global_size)} scores "
-            f"{float(self.score):.0%} at worst."
+            f"Local {format_size(self.local_size)} with global {format_size(self.global_size)} "
+            f"scores {float(self.score):.0%} at worst."
         )
 
     @property
@@ -116,7 +116,7 @@ class Suggestions:
     tied_for_best: int
 
     def __repr__(self) -> str:
-        return f"<{len(self.candidates)} local sizes for global {show(self.global_size)}>"
+        return f"<{len(self.candidates)} local sizes for global {format_size(self.global_size)}>"
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.candidates)) or "No local size runs on every GPU."
@@ -196,9 +196,9 @@ def suggest(
         ((16, 16), (1376, 768))
     """
     count = whole_number("count", count, 1, 100_000)
-    launch = Launch(as_size("global size", global_size, MAX_GLOBAL, least=1), None, offset)
+    launch = Launch(as_size("global size", global_size, MAX_GLOBAL, minimum=1), None, offset)
     extent = launch.global_size
-    targets = select_targets(devices, driver, real_parts=True)
+    targets = select_targets(devices, driver, per_product=True)
     cases = KernelProperties.of(targets, kernel, source, options, local_args).cases_for(name)
     case_set = CaseSet(cases)
     # If it is unknown whether the kernel uses SLM, score only the variant without SLM.
@@ -216,7 +216,7 @@ def suggest(
     # be sorted by padding without scoring them.
     by_items = defaultdict(list)
     for shape in _shapes_to_try(
-        launch, largest_clean_group(cases), cases[0].kernel.required_local, pad
+        launch, largest_safe_group_size(cases), cases[0].kernel.required_local, pad
     ):
         by_items[prod(shape)].append(shape)
     for same_size in by_items.values():
@@ -235,7 +235,7 @@ def suggest(
         valid = (
             c
             for c in tied
-            if case_set.runs_cleanly(Launch(c.global_size, c.local_size, launch.offset))
+            if case_set.runs_correctly(Launch(c.global_size, c.local_size, launch.offset))
         )
         tier = candidates[-1].tier + 1 if candidates else 1
         candidates += [
@@ -245,7 +245,9 @@ def suggest(
         if len(candidates) == count:
             break
 
-    worst_run = min((run for run, _ in case_set.simulate(launch)), key=lambda run: run.fate.badness)
+    worst_run = min(
+        (run for run, _ in case_set.simulate(launch)), key=lambda run: run.fate.worst_first_key
+    )
     choice = scorer.candidate(choose_local_size(extent))
     return Suggestions(
         global_size=extent,

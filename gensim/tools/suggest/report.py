@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from device_tables.front_end import labels
-from gensim.advice.preferences import USUAL_GROUPS, least_group_for
-from gensim.advice.remedy import FAIR_LANE_USE, full_reason
-from gensim.advice.where import scope
+from gensim.advice.preferences import USUAL_GROUP_SIZES, min_group_size_for_slm
+from gensim.advice.remedy import ACCEPTABLE_LANE_USE, explain_launch
+from gensim.advice.where import describe_targets
 from gensim.batch.shapes import Size
 from gensim.launch import Launch
 from gensim.output.blocks import Block, Code, Report, Table, csv_columns
-from gensim.output.wording import listed, percent, show, true_phrases
+from gensim.output.wording import format_size, listed, percent, true_phrases
 
 from .ranking import TIE, Candidate, Suggestions
 
@@ -19,12 +19,12 @@ _COLUMNS = """choice global local lane_use thread_use tier worst_on by_simd verd
 def report_title(suggestions: Suggestions) -> str:
     """Returns a title that names the global size, the drivers and the GPUs."""
     targets = [case.target for case in suggestions.cases]
-    return f"Global {show(suggestions.global_size)}, {scope(targets)}"
+    return f"Global {format_size(suggestions.global_size)}, {describe_targets(targets)}"
 
 
 def suggest_report(suggestions: Suggestions, pad: bool) -> Report:
     """Returns the report that ranks the local sizes. Its exit status is 1 if no size works."""
-    advice, notes = advice_for(suggestions, pad), []
+    advice, notes = local_size_advice(suggestions, pad), []
     blocks: list[Block] = [report_title(suggestions)]
     if suggestions.candidates:
         blocks = [advice, report_title(suggestions), *_ranking(suggestions, pad)]
@@ -38,12 +38,12 @@ def suggest_report(suggestions: Suggestions, pad: bool) -> Report:
     if not (run := suggestions.driver_choice_run).clean:
         notes.append(
             f"With no local size, the verdict for {run.target} at {run.kernel} is "
-            f"'{run.verdict}'. {full_reason(run)}"
+            f"'{run.verdict}'. {explain_launch(run)}"
         )
     if (
         not pad
         and _has_good_lane_use(suggestions)
-        and not suggestions.taste(suggestions.candidates[0]).lanes_side_by_side
+        and not suggestions.taste(suggestions.candidates[0]).has_contiguous_lanes
     ):
         notes.append(
             "No local size whose x is a multiple of 16 both divides the global size and scores as "
@@ -58,7 +58,7 @@ def suggest_report(suggestions: Suggestions, pad: bool) -> Report:
     return Report(data, blocks, csv_columns(_COLUMNS), status=status, notes=notes, records=records)
 
 
-def advice_for(suggestions: Suggestions, pad: bool) -> str:
+def local_size_advice(suggestions: Suggestions, pad: bool) -> str:
     """Returns a paragraph that recommends a local size and explains the choice."""
     if not suggestions.candidates:
         return "No local size runs without a hazard on every GPU."
@@ -73,7 +73,8 @@ def advice_for(suggestions: Suggestions, pad: bool) -> str:
 def _has_good_lane_use(suggestions: Suggestions) -> bool:
     """Returns whether the best candidate has an acceptably high lane use."""
     return (
-        bool(suggestions.candidates) and suggestions.candidates[0].worst.lane_use >= FAIR_LANE_USE
+        bool(suggestions.candidates)
+        and suggestions.candidates[0].worst.lane_use >= ACCEPTABLE_LANE_USE
     )
 
 
@@ -89,30 +90,30 @@ def _ranking(suggestions: Suggestions, pad: bool) -> list[Block]:
     blocks: list[Block] = [_table(suggestions, is_padded), legend]
     if is_padded:
         padded = [candidate.global_size for candidate in suggestions.candidates]
-        blocks += guard_blocks(suggestions.driver_choice_run.launch, padded)
+        blocks += bounds_check_blocks(suggestions.driver_choice_run.launch, padded)
     return blocks
 
 
 def _explain_best(suggestions: Suggestions) -> str:
     """Returns the sentences that recommend the best candidate and explain why it ranks first."""
     first = suggestions.candidates[0]
-    recommendation = f"Use local size {show(first.local_size)}"
+    recommendation = f"Use local size {format_size(first.local_size)}"
     if first.global_size != suggestions.global_size:
-        recommendation += f", with the global size rounded up to {show(first.global_size)}"
+        recommendation += f", with the global size rounded up to {format_size(first.global_size)}"
     if suggestions.tied_for_best == 1:
         return f"{recommendation}. No other size scores within {TIE * 100} percentage points of it."
     preferences, slm_bytes = suggestions.taste(first), suggestions.cases[0].kernel.slm_bytes
-    usual = f"from {USUAL_GROUPS[0]} to {USUAL_GROUPS[-1]}"
+    usual = f"from {USUAL_GROUP_SIZES[0]} to {USUAL_GROUP_SIZES[-1]}"
     reasons = {
         "its x is a multiple of 16 (so each thread's work-items are adjacent)": (
-            preferences.lanes_side_by_side
+            preferences.has_contiguous_lanes
         ),
-        f"{slm_bytes:,} bytes of SLM need a large work-group": least_group_for(slm_bytes)
-        > least_group_for(0),
+        f"{slm_bytes:,} bytes of SLM need a large work-group": min_group_size_for_slm(slm_bytes)
+        > min_group_size_for_slm(0),
         f"its {first.group_size} work-items are in the usual range {usual}": preferences.usual_size,
         "its dimensions are powers of two": preferences.powers_of_two,
         "few of its lanes are idle": preferences.lane_use > 0.9
-        and not preferences.lanes_side_by_side,
+        and not preferences.has_contiguous_lanes,
     }
     because = listed(true_phrases(reasons)) or "it is closest to the usual sizes"
     return (
@@ -142,11 +143,11 @@ def _table(suggestions: Suggestions, is_padded: bool) -> Table:
         }
         return " ".join(true_phrases(varies))
 
-    return Table.of_columns(
+    return Table.from_columns(
         {
             "rank": list(map(rank, entries)),
-            "local": [show(entry.local_size) for entry in entries],
-            "global": [show(entry.global_size) if is_padded else None for entry in entries],
+            "local": [format_size(entry.local_size) for entry in entries],
+            "global": [format_size(entry.global_size) if is_padded else None for entry in entries],
             "lane use": [percent(entry.worst.lane_use) for entry in entries],
             "thread use": [percent(entry.worst.thread_use) for entry in entries],
             "score": [percent(entry.score) for entry in entries],
@@ -155,7 +156,7 @@ def _table(suggestions: Suggestions, is_padded: bool) -> Table:
     )
 
 
-def guard_blocks(unpadded: Launch, padded: Sequence[Size]) -> list[Block]:
+def bounds_check_blocks(unpadded: Launch, padded: Sequence[Size]) -> list[Block]:
     """Returns report blocks with the bounds check that the padded global sizes need, if any.
 
     `unpadded` is the launch before its global size was rounded up.

@@ -7,7 +7,7 @@ from attrs import asdict
 
 from device_tables import Identity, Target
 from device_tables.names.spelling import identities_of
-from gensim.advice.where import driver_runs
+from gensim.advice.where import describe_drivers
 from gensim.launch import SIMD_WIDTHS
 from gensim.output.blocks import Block, Report, Table, csv_columns
 from gensim.output.wording import counted
@@ -26,7 +26,10 @@ def devices_report(targets: Sequence[Target], in_full: bool) -> Report:
     blocks: list[Block] = []
     for driver in dict.fromkeys(target.driver for target in targets):
         rows = [_row(target, names[target]) for target in targets if target.driver == driver]
-        blocks += [f"The device table of Beignet {driver_runs([driver])}", Table(_HEADERS, rows)]
+        blocks += [
+            f"The device table of Beignet {describe_drivers([driver])}",
+            Table(_HEADERS, rows),
+        ]
     blocks.append(
         "'In flight' is the number of work-items that the physical GPU can run at once, at "
         "SIMD8 / SIMD16."

@@ -73,7 +73,7 @@ def diff(
     """
     first, second = find_revision(before), find_revision(after)
     chosen = select_devices(devices, [first, second])
-    shared = [device for device in chosen if first.knows(device) and second.knows(device)]
+    shared = [device for device in chosen if first.supports(device) and second.supports(device)]
     scope = Scope(chosen, _generations(shared or chosen, first, second), as_spec(kernel).variants())
     old, new = revision_facts(first, scope), revision_facts(second, scope)
 
@@ -112,7 +112,7 @@ def _generations(devices: list[Device], *revisions: Revision) -> list[float]:
             revision.gpus[device.key].generation
             for device in devices
             for revision in revisions
-            if revision.knows(device)
+            if revision.supports(device)
         }
     )
 
@@ -129,7 +129,7 @@ def _changed_facts(revision: Revision, scope: Scope) -> Iterator[tuple[str, Fact
     # The version and PCI ids are recorded per revision, so cite the revision's commit for them.
     steps = [(revision.commit or revision.name, state)]
     for change in revision.changes:
-        steps.append((change.commit, state := state.after(change)))
+        steps.append((change.commit, state := state.with_change(change)))
     facts = revision_facts(revision.parent, scope)
     for commit, state in steps:
         earlier, facts = facts, revision_facts(state, scope)

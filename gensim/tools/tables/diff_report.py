@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from device_tables import Device, Revision
 from device_tables.checks import checks
 from device_tables.target import target_for
-from gensim.advice.remedy import why_nothing_is_safe
+from gensim.advice.remedy import explain_unsafe_targets
 from gensim.advice.where import device_list
 from gensim.output.blocks import Block, Outline, Report, Table, csv_columns
 
@@ -64,9 +64,9 @@ def diff_report(
         target_for(d, revision)
         for revision in (before, after)
         for d in devices
-        if revision.knows(d)
+        if revision.supports(d)
     ]
-    return Report(data, blocks, csv_columns(_COLUMNS), notes=why_nothing_is_safe(targets))
+    return Report(data, blocks, csv_columns(_COLUMNS), notes=explain_unsafe_targets(targets))
 
 
 def _where(difference: Difference) -> str:

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 from attrs import asdict
 
 from device_tables import Device, Revision
-from device_tables.capabilities import LISTS
+from device_tables.capabilities import CAPABILITY_LISTS
 from device_tables.checks import checks
 from device_tables.names.spelling import known_pci_ids
-from device_tables.opencl import named_status
+from device_tables.opencl import format_error_code
 from device_tables.rules import RULES
 from device_tables.target import target_for
 from gensim.driver import kernel_work_group_size
@@ -52,7 +52,7 @@ def revision_facts(revision: Revision, scope: Scope) -> Facts:
     )
     facts[Fact("answer", "CL_DRIVER_VERSION")] = revision.reported_version
     facts[Fact("answer", "CL_DEVICE_MAX_CLOCK_FREQUENCY")] = revision.max_clock_mhz
-    for device in filter(revision.knows, scope.devices):
+    for device in filter(revision.supports, scope.devices):
         facts.update(_device_facts(revision, device, scope.kernels))
     for pci_id, key in known_pci_ids(revision).items():
         facts |= {Fact("pci-id", pci_id, gpu): "yes" for gpu in scope.devices if gpu.key == key}
@@ -77,9 +77,9 @@ def _generation_facts(revision: Revision, generation: float) -> Iterator[tuple[F
     capabilities = revision.capabilities[generation]
     for name in capabilities.checks:
         check = checks()[name]
-        result = named_status(check.status) if check.status else check.ends
+        result = format_error_code(check.status) if check.status else check.ends
         yield Fact("check", name, generation=generation), result
-    for kind in LISTS:
+    for kind in CAPABILITY_LISTS:
         for name in getattr(capabilities, kind) if kind != "checks" else ():
             label = f"{kind.replace('_', ' ').removesuffix('s')} {name}"
             yield Fact("offer", label, generation=generation), "yes"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from device_tables import Device, Target
 from device_tables.names.revisions import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
-from gensim.advice.remedy import largest_clean_group, why_nothing_is_safe
-from gensim.advice.where import driver_runs
+from gensim.advice.remedy import explain_unsafe_targets, largest_safe_group_size
+from gensim.advice.where import describe_drivers
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec, as_spec
 from gensim.output.blocks import Block, Report, Table, csv_columns
@@ -37,7 +37,7 @@ class Limits(NamedTuple):
 
     def __repr__(self) -> str:
         return (
-            f"<{self.device}, Beignet {driver_runs([self.driver])}, safe for all "
+            f"<{self.device}, Beignet {describe_drivers([self.driver])}, safe for all "
             f"{self.safe_for_all}>"
         )
 
@@ -83,7 +83,7 @@ def _limits_for(target: Target, kernels: list[Kernel]) -> Limits:
         target.device,
         target.driver,
         limits,
-        largest_clean_group(cases_of([target], KernelSpec().variants())),
+        largest_safe_group_size(cases_of([target], KernelSpec().variants())),
     )
 
 
@@ -101,7 +101,7 @@ def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
     labels = [*map(str, kernels), _SAFE_HEADER]
     if len(by_driver) == 1:
         ((driver, rows),) = by_driver.items()
-        title = f" under Beignet {driver_runs([driver])}"
+        title = f" under Beignet {describe_drivers([driver])}"
         shown = Table(["device", *labels], [[device, *limits] for device, limits in rows.items()])
     else:
         title, shown = " by Beignet revision", _by_revision(by_driver, labels)
@@ -111,10 +111,10 @@ def limits_report(targets: Sequence[Target], kernels: list[Kernel]) -> Report:
     )
     columns = [*csv_columns(_COLUMNS, data[0]), "safe_for_all"]
     blocks: list[Block] = [f"Maximum work-group size{title}", shown, legend]
-    return Report(data, blocks, columns, notes=why_nothing_is_safe(targets))
+    return Report(data, blocks, columns, notes=explain_unsafe_targets(targets))
 
 
-def limits_of(target: Target, kernels: list[Kernel]) -> list[int]:
+def max_wg_sizes_of(target: Target, kernels: list[Kernel]) -> list[int]:
     """Returns the maximum work-group size of each kernel on the target."""
     return [kernel_work_group_size(target, kernel) for kernel in kernels]
 
@@ -127,7 +127,7 @@ def _by_revision(by_driver: dict[str, dict[Device, list[int]]], labels: list[str
             driver: limits[device] for driver, limits in by_driver.items() if device in limits
         }
         rows += [
-            [device, driver_runs(list(names)), *values]
+            [device, describe_drivers(list(names)), *values]
             for values, names in groupby(device_limits, device_limits.__getitem__)
         ]
     return Table(["device", "Beignet", *(label.replace(", ", ",\n") for label in labels)], rows)

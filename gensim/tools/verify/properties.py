@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from math import prod
 from typing import NamedTuple
 
-from gensim.advice.reasons import causes_of_loss
+from gensim.advice.reasons import causes_of_wrong_result
 from gensim.batch import MAX_THREADS
 from gensim.batch.shapes import Size, trimmed
 from gensim.driver import kernel_work_group_size
@@ -111,7 +111,7 @@ def dividing_launch(shape: Size) -> Launch:
     return Launch([groups * n for groups, n in enumerate(shape, start=2)], shape)
 
 
-def ragged_launches(shape: Size) -> list[Launch]:
+def remainder_launches(shape: Size) -> list[Launch]:
     """Returns launches with the smallest remainder (1) and the largest (local size minus 1)."""
     dividing_size = dividing_launch(shape).global_size
     remainders = dict.fromkeys([tuple(min(1, n - 1) for n in shape), tuple(n - 1 for n in shape)])
@@ -134,7 +134,7 @@ def symptom_of(run: Simulation, name: str) -> str:
         "group-count": "work-groups are lost",
     }
     return (
-        " and ".join(causes[cause] for cause in causes_of_loss(run))
+        " and ".join(causes[cause] for cause in causes_of_wrong_result(run))
         or "wrong results with an unknown cause"
     )
 
@@ -148,7 +148,7 @@ def try_size(cases: Sequence[tuple[Case, bool]], items: int) -> list[SizeResult 
     coverage_cache: dict[Hashable, Coverage] = {}
     every_shape = shapes_of(items)
     sample = sample_of(every_shape)
-    launches = {shape: (dividing_launch(shape), ragged_launches(shape)) for shape in every_shape}
+    launches = {shape: (dividing_launch(shape), remainder_launches(shape)) for shape in every_shape}
 
     def try_case(case: Case, try_every_shape: bool) -> SizeResult:
         required = case.kernel.required_local

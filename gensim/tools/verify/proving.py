@@ -14,7 +14,7 @@ from device_tables.errors import whole_number
 from device_tables.names.revisions import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
 from device_tables.target import target_for
-from gensim.advice.remedy import full_reason
+from gensim.advice.remedy import explain_launch
 from gensim.advice.where import dispatch_command
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
 from gensim.simulation import Case, cases_of, simulate
@@ -60,7 +60,7 @@ class Proof:
 
     def __str__(self) -> str:
         reasons = [
-            f"{name}: {full_reason(simulate(*self.case, launch))}"
+            f"{name}: {explain_launch(simulate(*self.case, launch))}"
             for name, launch in self.failures.items()
         ]
         return "\n".join(reasons) or f"Every property holds for {self.shapes:,} local sizes."
@@ -105,7 +105,7 @@ class Proof:
             return launch.to_dict() | {
                 "verdict": run.verdict,
                 "hazards": [hazard.code for hazard in run.hazards],
-                "reason": full_reason(run),
+                "reason": explain_launch(run),
                 "command": dispatch_command(self.case, launch),
                 "inherited": (name, symptom_of(run, name)) in self.inherited
                 if self.case.target.tables_file

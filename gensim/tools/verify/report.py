@@ -3,7 +3,7 @@
 from collections import defaultdict
 from math import prod
 
-from gensim.advice.where import dispatch_command, scope, where
+from gensim.advice.where import describe_cases, describe_targets, dispatch_command
 from gensim.launch import Launch
 from gensim.output.blocks import Block, Code, Outline, Report, csv_columns
 from gensim.output.wording import counted, joined
@@ -25,7 +25,7 @@ def verify_report(proofs: list[Proof], allow_inherited: bool) -> Report:
     if adds_no_failure and not holds:
         outcome = "The fork adds no new failure, but inherits a failure from its base revision"
     blocks: list[Block] = [
-        f"{outcome}. {scope([proof.case.target for proof in proofs])}.",
+        f"{outcome}. {describe_targets([proof.case.target for proof in proofs])}.",
         _coverage_summary(proofs),
     ]
 
@@ -97,7 +97,7 @@ def _symptom_lines(name: str, proofs: list[Proof]) -> list[str]:
     return [
         joined(
             origin,
-            f"{symptom} (work-group size {items:,}), on {where(tuple(cases), all_cases)}",
+            f"{symptom} (work-group size {items:,}), on {describe_cases(tuple(cases), all_cases)}",
             by=": ",
         )
         for (origin, symptom, items), cases in cases_by_symptom.items()

@@ -9,7 +9,7 @@ from attrs import evolve
 from device_tables import identities
 from gensim import InputError, Launch
 from gensim.tools.crosscheck.comparison import compare
-from gensim.tools.crosscheck.identify import Hints
+from gensim.tools.crosscheck.identify import DeviceOverrides
 from gensim.tools.crosscheck.observations import (
     DeviceReport,
     KernelReport,
@@ -17,7 +17,7 @@ from gensim.tools.crosscheck.observations import (
     Observations,
     save_observations,
 )
-from gensim.tools.crosscheck.plan import kind_of, planned_launches
+from gensim.tools.crosscheck.plan import launch_category, planned_launches
 from tests import recorded
 
 
@@ -160,7 +160,7 @@ def test_subslices_are_inferred_from_a_kernels_limit(machines):
     device = evolve(machines["1.3.2", "skl-gt1"].device, compute_units=12)
     seen = Observations(device, (KernelReport(8, True, 12 * 7 // 3 * 8, 8, ()),))
     assert compare(seen).to_dict()["flags"][-4:] == ["--eus", "12", "--subslices", "3"]
-    assert not compare(seen, Hints(subslices=2)).agrees
+    assert not compare(seen, DeviceOverrides(subslices=2)).agrees
 
 
 def test_another_driver_is_held_to_opencl_alone(machines):
@@ -177,5 +177,5 @@ def test_another_driver_is_held_to_opencl_alone(machines):
 
 def test_the_plan_has_each_kind_of_launch():
     plan = planned_launches([448], every_multiple=True)
-    assert len(set(map(kind_of, plan))) == 6
+    assert len(set(map(launch_category, plan))) == 6
     assert {Launch(3 * n, n) for n in (1, 7, 8, 9, 199, 200, 201, 447, 448, 449)} <= set(plan)

@@ -16,8 +16,8 @@ from gensim import (
     load_tables,
     verify,
 )
-from gensim.advice.reasons import causes_of_loss, rule_behind, what_happens
-from gensim.advice.remedy import remedy_for
+from gensim.advice.reasons import causes_of_wrong_result, describe_result, explain_cause
+from gensim.advice.remedy import find_workaround
 from gensim.driver import enqueue, gpgpu
 from gensim.simulation import Case, simulate
 
@@ -169,7 +169,7 @@ def test_the_stale_payload_has_its_numbers():
 )
 def test_there_is_always_a_remedy_and_it_works(driver, device, kernel, axes):
     run = dispatch(device, kernel, *zip(*axes, strict=True), driver=driver)
-    working, advice, _ = remedy_for((Case(run.target, kernel),), run.launch)
+    working, advice, _ = find_workaround((Case(run.target, kernel),), run.launch)
     if (driver, device) == ("0.9", "ivb-gt1"):
         assert "No local size avoids the hazard" in advice
         return
@@ -274,7 +274,9 @@ def test_the_thread_count_is_blamed_only_when_it_overflows():
 
 
 def test_a_misplaced_walker_with_no_groups_is_not_blamed():
-    assert causes_of_loss(dispatch("hsw-gt2", Kernel(), (5, 0), (2, 1), driver="1.3.2")) == {}
+    assert (
+        causes_of_wrong_result(dispatch("hsw-gt2", Kernel(), (5, 0), (2, 1), driver="1.3.2")) == {}
+    )
 
 
 def test_another_fault_has_an_unknown_cause(monkeypatch):
@@ -285,7 +287,7 @@ def test_another_fault_has_an_unknown_cause(monkeypatch):
 
 
 def what_happens_and_why(run):
-    return f"{what_happens(run)} {rule_behind(run)}"
+    return f"{describe_result(run)} {explain_cause(run)}"
 
 
 def test_a_work_item_that_runs_twice_is_wrong_though_none_is_lost(monkeypatch):

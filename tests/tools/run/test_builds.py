@@ -7,7 +7,7 @@ import time
 import pytest
 
 from gensim.compiler import Source
-from gensim.tools.run.session.includes import self_contained
+from gensim.tools.run.session.includes import inline_includes
 from tests.recorded import KERNELS_CL
 from tests.tools.run.conftest import PLAIN, PROGRAMS, python
 
@@ -127,7 +127,7 @@ def test_a_self_contained_source_means_what_the_files_did(c_program, write, tmp_
         )
         return done.stdout.split()
 
-    whole = self_contained(Source(text, "-I lib", str(tmp_path)), {}).text
+    whole = inline_includes(Source(text, "-I lib", str(tmp_path)), {}).text
     assert (
         preprocessed(whole, "-nostdinc")
         == preprocessed(text, "-Ilib")

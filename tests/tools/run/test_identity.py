@@ -10,7 +10,7 @@ from device_tables.target import target_of
 from gensim.compiler import BuildError, Source
 from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.layer import calls
-from gensim.tools.run.older_runs import check_and_values_in, old_sentences
+from gensim.tools.run.older_runs import old_reason_templates, parse_old_reason
 from gensim.tools.run.session.identity import values_of_build, values_of_call
 from tests.conftest import ROOT
 from tests.tools.run.in_process import Program, command
@@ -64,9 +64,9 @@ def test_a_pointers_place_in_its_page_is_no_part_of_it():
         return values_of_call(calls.NewBuffer(8, 64, calls.Pointer(True), place), {})
 
     def told(place):
-        text = old_sentences()["constant-offset"]["text"]
+        text = old_reason_templates()["constant-offset"]["text"]
         sentence = f"{text.format(given=1, limit=place)}. The call succeeds."
-        return check_and_values_in(sentence, "clEnqueueNDRangeKernel", 0)
+        return parse_old_reason(sentence, "clEnqueueNDRangeKernel", 0)
 
     assert made(64) == made(2048) == (("flags", "8"), ("size", "64"))
     assert told(64) == told(2048) == ("constant-offset", (("given", "1"),))
@@ -137,4 +137,4 @@ def test_a_baseline_is_no_list_of_launches(gensim, baseline):
 
 
 def test_every_old_sentence_belongs_to_a_current_check():
-    assert old_sentences().keys() <= checks().keys()
+    assert old_reason_templates().keys() <= checks().keys()

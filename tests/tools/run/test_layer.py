@@ -39,18 +39,18 @@ def test_every_entry_point_is_beignets_or_is_declared_to_be_the_hosts():
     on_linux = {
         name for name in re.findall(r"\b(cl[A-Z]\w+);", table) if not re.search("D3D|DX9", name)
     }
-    own = [*entry_points.OWN_FUNCTIONS, *entry_points.ANSWERED_FUNCTIONS]
-    assert sorted(own + backend_calls.SILENT_FUNCTIONS) == sorted(on_linux)
+    own = [*entry_points.IMPLEMENTED_FUNCTIONS, *entry_points.STUBBED_FUNCTIONS]
+    assert sorted(own + backend_calls.PASS_THROUGH_FUNCTIONS) == sorted(on_linux)
 
 
 def test_what_the_layer_does_not_see_is_in_every_revision():
-    assert set(backend_calls.SILENT_FUNCTIONS) <= set(
+    assert set(backend_calls.PASS_THROUGH_FUNCTIONS) <= set(
         target_of("byt", "0.9").capabilities.functions
     )
 
 
 def test_what_the_layer_only_asks_about_never_reaches_the_host():
-    assert set(entry_points.ANSWERED_FUNCTIONS) & set(NEWEST.capabilities.functions) == {
+    assert set(entry_points.STUBBED_FUNCTIONS) & set(NEWEST.capabilities.functions) == {
         "clCreateSubDevices",
         "clGetKernelSubGroupInfoKHR",
     }
@@ -62,7 +62,7 @@ def test_every_query_is_beignets_or_is_declared_to_be_the_hosts():
     neither = [
         name
         for name in QUERY_NAMES.values()
-        if name not in own and not name.startswith(backend_calls.QUERIES)
+        if name not in own and not name.startswith(backend_calls.BACKEND_QUERY_PREFIXES)
     ]
     assert neither == []
 

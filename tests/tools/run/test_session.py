@@ -6,7 +6,7 @@ import pytest
 
 from device_tables.target import target_of
 from gensim.tools.run.layer import calls
-from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
+from gensim.tools.run.outcome import EXIT_CANNOT_CHECK, ProgramOutcome
 from gensim.tools.run.session import launches, sites
 from tests.tools.run.conftest import PLAIN
 from tests.tools.run.in_process import SOME_POINTER, Program, command, image
@@ -28,7 +28,7 @@ def test_asking_is_no_gap():
     assert "cl_intel_subgroups" in program.query("CL_DEVICE_EXTENSIONS")
     assert program.query("CL_DEVICE_ADDRESS_BITS") == 32
     assert program.ask(calls.GetFormats(4)).reply.formats
-    assert program.ask(calls.GetFunction("clMapBufferIntel")).reply.is_beignets
+    assert program.ask(calls.GetFunction("clMapBufferIntel")).reply.is_beignet_only
     program.build(f"#ifdef cl_intel_subgroups\n#endif\n{PLAIN}")
     assert program.end().exit_status() == 0
 
@@ -69,7 +69,7 @@ def test_no_launch_is_no_pass():
             -35,
             "use clCreateCommandQueueWithProperties",
         ),
-        (calls.Enter("clCreateSubDevices"), -68, "cannot be divided"),
+        (calls.CheckFunction("clCreateSubDevices"), -68, "cannot be divided"),
         (
             command("clEnqueueSVMMemcpy", pointer=SOME_POINTER, source_pointer=SOME_POINTER),
             -30,
@@ -96,7 +96,7 @@ def test_a_refusal_is_a_finding_that_can_be_excused(call, status, words):
     ("driver", "call", "ending"),
     [
         ("debian", calls.NewQueue("clCreateCommandQueue", (0x1093, 1)), 0),
-        ("1.3.2", calls.Enter("clCloneKernel"), signal.SIGSEGV),
+        ("1.3.2", calls.CheckFunction("clCloneKernel"), signal.SIGSEGV),
         ("1.3.0", calls.NewSvm(1, 64, 0), 0),
         ("1.2.1", calls.NewSvm(1, 64, 0), signal.SIGSEGV),
         ("1.2.1", calls.NewQueue("clCreateCommandQueueWithProperties", ()), signal.SIGSEGV),
@@ -119,7 +119,7 @@ def test_a_2d_image_over_a_buffer_needs_its_extension(driver, status):
 
 def test_a_crash_cannot_be_excused():
     program = Program()
-    program.ask(calls.Enter("clCloneKernel"))
+    program.ask(calls.CheckFunction("clCloneKernel"))
     assert program.end().exit_status(allowed=["clCloneKernel"]) == 1
 
 
@@ -172,7 +172,7 @@ def test_an_unset_argument_has_its_place_among_the_checks(driver, local, wait_li
 
 def test_a_launch_that_cannot_be_judged_is_a_gap():
     program = Program()
-    assert program.launch(program.kernel(), 2**60).exit_status == GAVE_UP
+    assert program.launch(program.kernel(), 2**60).exit_status == EXIT_CANNOT_CHECK
     assert program.end().exit_status() == 2
 
 
@@ -180,7 +180,7 @@ def test_a_fault_of_our_own_is_a_gap(monkeypatch):
     program = Program()
     with monkeypatch.context() as patch:
         patch.setattr(launches, "simulate", lambda *_: 1 / 0)
-        assert program.launch(program.kernel()).exit_status == GAVE_UP
+        assert program.launch(program.kernel()).exit_status == EXIT_CANNOT_CHECK
     outcome = program.end()
     assert outcome.exit_status() == 2
     assert "ZeroDivisionError" in outcome.gaps[0]
@@ -190,7 +190,11 @@ def test_the_limit_on_launches_is_a_gap(monkeypatch):
     monkeypatch.setattr(sites, "MAX_DISTINCT_LAUNCHES", 2)
     program = Program()
     kernel = program.kernel()
-    assert [program.launch(kernel, extent).exit_status for extent in (64, 8, 16)] == [0, 0, GAVE_UP]
+    assert [program.launch(kernel, extent).exit_status for extent in (64, 8, 16)] == [
+        0,
+        0,
+        EXIT_CANNOT_CHECK,
+    ]
     assert program.end().exit_status() == 2
 
 
@@ -232,8 +236,8 @@ def test_the_host_is_blamed_only_for_what_beignet_accepts(
 @pytest.mark.parametrize(
     ("touch", "words"),
     [
-        (lambda p: p.ask(calls.LongChain()), "out of memory"),
-        (lambda p: p.ask(calls.FlushHeld("clFlush")), "hangs unless another"),
+        (lambda p: p.ask(calls.LongEventChain()), "out of memory"),
+        (lambda p: p.ask(calls.FlushBlockedQueue("clFlush")), "hangs unless another"),
         (lambda p: p.build(f"struct s {{ size_t n; }};\n{PLAIN}"), "32"),
         (
             lambda p: p.build(f"global int total;\n{PLAIN}", "-cl-std=CL2.0"),
@@ -294,7 +298,7 @@ class TestWithTheCompiler:
         program = Program()
         with monkeypatch.context() as patch:
             patch.setattr("gensim.compiler.process.SECONDS", 0.001)
-            assert program.build("kernel void slow() {}").exit_status == GAVE_UP
+            assert program.build("kernel void slow() {}").exit_status == EXIT_CANNOT_CHECK
         assert program.end().exit_status() == 2
 
     def test_strict_passes_where_nothing_was_left_untested(self):

@@ -10,7 +10,7 @@ from gensim import GensimError, Kernel, KernelSpec, Launch, load_tables, verify
 from gensim.batch.shapes import shapes, trimmed
 from gensim.driver import Stop, enqueue, gpgpu
 from gensim.simulation import simulate
-from gensim.tools.verify.properties import dividing_launch, ragged_launches
+from gensim.tools.verify.properties import dividing_launch, remainder_launches
 
 GEN7 = ("ivb-gt1", "ivb-gt2", "byt", "hsw-gt1", "hsw-gt2", "hsw-gt3")
 
@@ -30,7 +30,7 @@ def unshared(case, bound):
     admitted, failures = 0, {}
     for shape in map(trimmed, in_order):
         if (whole := simulate(*case, dividing_launch(shape))).verdict != "refused":
-            ragged = [simulate(*case, launch) for launch in ragged_launches(shape)]
+            ragged = [simulate(*case, launch) for launch in remainder_launches(shape)]
             admitted += 1
             for name, run in [("covers", whole), *(("edges", run) for run in ragged)]:
                 if run.verdict not in ("runs", "refused"):

@@ -20,7 +20,7 @@ from .calls import Signed, Texts
 class ChosenPlatform(NamedTuple):
     """The reply to `ChoosePlatform`: the OpenCL platform to use as the backend."""
 
-    place: int
+    position: int
     """The index of the chosen platform in `ChoosePlatform.names`."""
 
 
@@ -39,7 +39,7 @@ class ImageFormat(NamedTuple):
     channel_type: int
 
 
-class ShownFormats(NamedTuple):
+class SupportedFormats(NamedTuple):
     """The reply to `GetFormats`: the image formats that the program sees as supported."""
 
     formats: tuple[ImageFormat, ...]
@@ -51,9 +51,9 @@ class FoundFunction(NamedTuple):
     If neither field is set, the program gets NULL as the function's address.
     """
 
-    is_loaders: bool = False
+    is_in_loader: bool = False
     """Whether the OpenCL loader provides the function and routes its calls through the layer."""
-    is_beignets: bool = False
+    is_beignet_only: bool = False
     """Whether the function is an extension that only Beignet provides."""
 
 
@@ -70,7 +70,7 @@ class ImageCopy(NamedTuple):
     is_written_back: bool = False
 
 
-class MemoryUse(NamedTuple):
+class MemoryAccess(NamedTuple):
     """A range of bytes that a command reads or writes.
 
     For a sub-buffer, or an image made from a buffer, the range is relative to the parent buffer.
@@ -99,7 +99,7 @@ class BackendCommand(NamedTuple):
     """Whether the command waits for every earlier command in its queue."""
     is_barrier: bool = False
     """Whether every later command in the queue waits for this command."""
-    uses: tuple[MemoryUse, ...] = ()
+    uses: tuple[MemoryAccess, ...] = ()
     image_copy: ImageCopy = ImageCopy()
 
 
@@ -112,7 +112,7 @@ class MemoryTraits(NamedTuple):
     is_read_only: bool
     is_shared: bool
     """Whether the GPU accesses the pages of host memory directly, without a copy."""
-    is_watched: bool
+    needs_launch_check: bool
     """Whether the layer must send `UseMemory` for each launch that uses this memory object."""
 
 
@@ -167,7 +167,7 @@ class BackendBuild(NamedTuple):
     """The build log of Beignet's compiler."""
 
 
-class KnownKernel(NamedTuple):
+class KernelToken(NamedTuple):
     """The reply to `NewKernel`: the kernel's token, and how a launch uses each argument."""
 
     token: int
@@ -190,7 +190,7 @@ class KernelNames(NamedTuple):
     joined: str
 
 
-class NumberedPlace(NamedTuple):
+class CallSiteNumber(NamedTuple):
     """The reply to `RegisterCallSite`: the number that identifies the call site."""
 
     number: int
@@ -226,9 +226,9 @@ class ReplaySources(NamedTuple):
 
 
 Reply = (
-    ChosenPlatform | QueryResult | ShownFormats | FoundFunction | BackendCommand | NewMemory
-    | BackendSource | BinaryTrailer | BackendBinary | BackendBuild | KnownKernel | BackendLaunches
-    | ReplaySources | BackendArgument | KernelNames | NumberedPlace | QueueBehaviour
+    ChosenPlatform | QueryResult | SupportedFormats | FoundFunction | BackendCommand | NewMemory
+    | BackendSource | BinaryTrailer | BackendBinary | BackendBuild | KernelToken | BackendLaunches
+    | ReplaySources | BackendArgument | KernelNames | CallSiteNumber | QueueBehaviour
 )  # fmt: skip
 
 
@@ -241,9 +241,9 @@ class Answer(NamedTuple):
     """The exit status with which the layer ends the program, or 0 to continue."""
     signal: int = 0
     """The signal with which the layer terminates the program, or 0 to continue."""
-    may_remember: bool = True
+    is_cacheable: bool = True
     """Whether the layer may cache this answer and reuse it for identical calls."""
-    outdates_others: bool = False
+    clears_cache: bool = False
     """Whether the layer must discard all the answers that it has cached."""
     counter: int = 0
     """The index of the shared counter in which the layer counts cache hits, or 0 for none."""

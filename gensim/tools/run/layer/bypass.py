@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from gensim.output.wording import listed
-from gensim.system.searching import file_has
+from gensim.system.searching import file_contains
 from gensim.tools.run.processes import (
     Executable,
     executable_of,
@@ -21,8 +21,8 @@ def is_driver(path: str) -> bool:
     """
     # Loaders and gensim's layer contain this symbol too. Unlike a driver, they also contain the
     # names of their environment variables.
-    return file_has(path, b"clIcdGetPlatformIDsKHR") and not any(
-        file_has(path, variable) for variable in (b"OCL_ICD_", b"GENSIM_SESSION")
+    return file_contains(path, b"clIcdGetPlatformIDsKHR") and not any(
+        file_contains(path, variable) for variable in (b"OCL_ICD_", b"GENSIM_SESSION")
     )
 
 
@@ -34,7 +34,7 @@ class BypassWatch:
         self._non_callers: dict[Executable, tuple[str, set[str]]] = {}
         self._bypassing_names: list[str] = []
         self._mapped_sizes: dict[Executable, bytes] = {}
-        self.replaced: set[int] = set()
+        self.exec_pids: set[int] = set()
         """The ids of processes last seen running an executable that has not called gensim.
 
         If such a process called gensim earlier, it has since started another executable with exec.
@@ -42,12 +42,12 @@ class BypassWatch:
 
     def look(self, pids: Iterable[int]) -> None:
         """Records the libraries of the running processes, and checks processes that have ended."""
-        executables = {running for running in map(executable_of, pids) if running.start}
+        executables = {running for running in map(executable_of, pids) if running.auxv}
         for executable in executables:
-            # A forked child has the same `start` as its parent, and inherits the layer.
-            if any(executable.start == caller.start for caller in list(self._callers)):
+            # A forked child has the same `auxv` as its parent, and inherits the layer.
+            if any(executable.auxv == caller.auxv for caller in list(self._callers)):
                 self._non_callers.pop(executable, None)
-                self.replaced.discard(executable.pid)
+                self.exec_pids.discard(executable.pid)
                 continue
             # The libraries are unchanged as long as the address space keeps its size.
             size = mapped_size_of(executable.pid)
@@ -57,7 +57,7 @@ class BypassWatch:
             if executable_of(executable.pid) == executable:
                 self._mapped_sizes[executable] = size
                 self._non_callers.setdefault(executable, (name, set()))[1].update(libraries)
-                self.replaced.add(executable.pid)
+                self.exec_pids.add(executable.pid)
         # A loader opens drivers before layers, so check a process only after it has ended.
         for executable in self._non_callers.keys() - executables:
             del self._mapped_sizes[executable]

@@ -7,7 +7,7 @@ program, kernel or memory object between the layer and Python. It is 0 for an un
 
 from typing import Annotated, NamedTuple
 
-from gensim.driver.calls.arguments import Holding
+from gensim.driver.calls.arguments import ArgumentValueKind
 from gensim.driver.calls.memory import NULL, Image, Pointer
 from gensim.driver.calls.queues import WaitList
 from gensim.driver.calls.timing import ClashKind
@@ -61,7 +61,7 @@ class CallExtension(NamedTuple):
     """A notification that the program called an extension function that only Beignet has."""
 
 
-class Enter(NamedTuple):
+class CheckFunction(NamedTuple):
     """A call of an OpenCL function that is checked by name only, as no rule needs its arguments."""
 
     function: str
@@ -77,7 +77,7 @@ class Command(NamedTuple):
     has_event: bool = False
 
 
-class FlushHeld(NamedTuple):
+class FlushBlockedQueue(NamedTuple):
     """A notification of a flush or wait on a queue that is blocked by an unset user event."""
 
     function: str
@@ -161,7 +161,7 @@ class NewSource(NamedTuple):
     """Whether source strings were dropped because an earlier string's length included a NUL."""
 
 
-class GiveBinary(NamedTuple):
+class GetBinaryTrailer(NamedTuple):
     """A request for the bytes to append to the backend's program binary.
 
     These bytes let gensim find the source again when the program loads that binary.
@@ -235,10 +235,10 @@ class SetArgument(NamedTuple):
     kernel: int
     position: int
     size: int
-    holds: Holding
+    holds: ArgumentValueKind
 
 
-class SizedArgument(NamedTuple):
+class SizeOnlyArgument(NamedTuple):
     """A kernel argument that was set with a size but no value, as a `__local` argument is."""
 
     position: int
@@ -253,7 +253,7 @@ class Enqueue(NamedTuple):
     global_size: Numbers
     local_size: Numbers
     offset: Numbers
-    valueless: tuple[SizedArgument, ...]
+    valueless: tuple[SizeOnlyArgument, ...]
     unset: Numbers
     """The indices of the kernel arguments that have not been set."""
     wait_list: WaitList = "sound"
@@ -290,7 +290,7 @@ class GetReplay(NamedTuple):
     replay: int
 
 
-class Locate(NamedTuple):
+class LocateFinding(NamedTuple):
     """A notification of the Python stack at a call that caused a finding."""
 
     finding: int
@@ -298,7 +298,7 @@ class Locate(NamedTuple):
     """The Python stack frames, each as FILE:LINE, with the innermost first."""
 
 
-class Place(NamedTuple):
+class RegisterCallSite(NamedTuple):
     """A request for a number that identifies the current call's site in a later `Conflict`."""
 
     function: str
@@ -307,7 +307,7 @@ class Place(NamedTuple):
     """The Python stack frames, each as FILE:LINE, with the innermost first."""
 
 
-class Clash(NamedTuple):
+class Conflict(NamedTuple):
     """A notification that a call conflicts with a command that the program has not waited for."""
 
     kind: ClashKind
@@ -324,14 +324,14 @@ class Clash(NamedTuple):
     """Whether the queue has commands that only Beignet's queue thread can submit."""
 
 
-class LongChain(NamedTuple):
+class LongEventChain(NamedTuple):
     """A notification that a chain of dependent events has reached its queue's `longest_chain`."""
 
 
 Call = (
-    ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | CallExtension | Enter | Command
-    | BackendReturned | NewContext | NewQueue | NewSampler | NewBuffer | NewSubBuffer | NewSvm
-    | Image | NewSource | GiveBinary | LoadBinary | Build | LinkPrograms | NewKernel | SetArgument
-    | Enqueue | GetReplay | Locate | Released | FlushHeld | UseMemory | ListKernels | Place | Clash
-    | LongChain
+    ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | CallExtension | CheckFunction
+    | Command | BackendReturned | NewContext | NewQueue | NewSampler | NewBuffer | NewSubBuffer
+    | NewSvm | Image | NewSource | GetBinaryTrailer | LoadBinary | Build | LinkPrograms | NewKernel
+    | SetArgument | Enqueue | GetReplay | LocateFinding | Released | FlushBlockedQueue | UseMemory
+    | ListKernels | RegisterCallSite | Conflict | LongEventChain
 )  # fmt: skip

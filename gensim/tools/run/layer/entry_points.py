@@ -1,7 +1,7 @@
 """The OpenCL functions that the layer intercepts."""
 
 # The layer implements each of these functions in C, as layer_NAME.
-OWN_FUNCTIONS = """
+IMPLEMENTED_FUNCTIONS = """
 clGetPlatformIDs clGetDeviceIDs clCreateContext clCreateContextFromType clCreateCommandQueue
 clCreateCommandQueueWithProperties clFlush clFinish clRetainCommandQueue clReleaseCommandQueue
 clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform
@@ -33,7 +33,7 @@ clGetKernelArgInfo clGetKernelWorkGroupInfo clGetEventInfo clGetEventProfilingIn
 # These functions never reach the backend, so the layer only sends their names to the session. For
 # each function, either no Beignet revision has it or lets it succeed, or no backend can simulate
 # it.
-ANSWERED_FUNCTIONS = """clCreateSubDevices clSetCommandQueueProperty clCreateSubDevicesEXT
+STUBBED_FUNCTIONS = """clCreateSubDevices clSetCommandQueueProperty clCreateSubDevicesEXT
 clRetainDeviceEXT clReleaseDeviceEXT clCreateFromGLBuffer clCreateFromGLTexture
 clCreateFromGLTexture2D clCreateFromGLTexture3D clCreateFromGLRenderbuffer clGetGLObjectInfo
 clGetGLTextureInfo clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects clGetGLContextInfoKHR

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 from .answers import Answer
-from .entry_points import ANSWERED_FUNCTIONS, OWN_FUNCTIONS
+from .entry_points import IMPLEMENTED_FUNCTIONS, STUBBED_FUNCTIONS
 from .protocol import CALLS, REPLIES, encoding_of, fields_of
 
 
@@ -25,7 +25,7 @@ def c_header() -> str:
     lines.append(_struct(Answer, f"union {{ {union} }};"))
     lines.append(_take_function(Answer, f"switch (take_number(incoming)) {{ {cases} }}"))
 
-    for macro, names in (("IMPLEMENTED", OWN_FUNCTIONS), ("STUBBED", ANSWERED_FUNCTIONS)):
+    for macro, names in (("IMPLEMENTED", IMPLEMENTED_FUNCTIONS), ("STUBBED", STUBBED_FUNCTIONS)):
         lines.append(f"#define {macro}_FUNCTIONS(X) {' '.join(f'X({name})' for name in names)}")
     return "\n".join(lines) + "\n"
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from device_tables import GensimError
-from gensim.system.folders import cache_folder, keep_in_cache, mark_used
+from gensim.system.folders import cache_folder, mark_used, save_in_cache
 
 from .header import c_header
 
@@ -33,7 +33,7 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def layer_in(folder: Path) -> Path:
+def install_layer(folder: Path) -> Path:
     """Puts the layer's library into a folder and returns its path, compiling it unless cached."""
     if sys.platform != "linux":
         raise GensimError(f"`gensim run` needs Linux, not {sys.platform}")
@@ -51,7 +51,7 @@ def layer_in(folder: Path) -> Path:
     compile_layer(library)
     with suppress(OSError, GensimError):
         cached = cache_folder("layer") / f"{stem}-{_digest(library.read_bytes())}.so"
-        keep_in_cache(cached, library.read_bytes())
+        save_in_cache(cached, library.read_bytes())
         library.unlink()  # The temporary folder may not allow code to be executed.
         library.symlink_to(cached)
     return library

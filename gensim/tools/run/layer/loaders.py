@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from device_tables import GensimError
-from gensim.tools.run.settings import NO_DEVICE
+from gensim.tools.run.settings import NO_DEVICE_MESSAGE
 
 _PROBE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("probe.py"))]
 _LOADER_NAME = "libOpenCL.so.1"
 _MISSING_MESSAGES = {
     "no-loader": "no OpenCL loader was found. Install one, such as Debian's ocl-icd-libopencl1",
-    "no-platform": NO_DEVICE,
+    "no-platform": NO_DEVICE_MESSAGE,
 }
 
 
@@ -24,7 +24,7 @@ class Loader(NamedTuple):
     """The environment variables that make a program use an OpenCL loader with layer support."""
 
     variables: dict[str, str]
-    lack: str = ""
+    missing_message: str = ""
     """The error message if the system has no OpenCL loader or platform, or else empty.
 
     The message applies only if the program does not bring its own loader.

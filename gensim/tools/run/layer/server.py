@@ -70,7 +70,7 @@ class LayerServer:
         """Messages about calls that were lost or that bypassed the layer."""
         self.repeats: dict[int, int] = {}
         """The number of calls that the layer answered from its cache, by counter index."""
-        self.cut_short: set[int] = set()
+        self.interrupted_pids: set[int] = set()
         """The ids of the processes that ended abnormally and may have lost work."""
 
     def __enter__(self) -> "LayerServer":
@@ -92,7 +92,7 @@ class LayerServer:
                 text for name, text in _MARKER_MESSAGES.items() if (self._folder / name).exists()
             ]
             leftover_files = self._folder.glob("running-*")
-            self.cut_short = {
+            self.interrupted_pids = {
                 int(file.suffix[1:]) for file in leftover_files if _has_lost_work(file)
             }
             counts = array("Q", (self._folder / "repeats").read_bytes())

@@ -6,17 +6,17 @@ from itertools import count
 from attrs import evolve
 
 from device_tables import GensimError, Target
-from device_tables.opencl import Status, named_status
-from gensim.compiler import HOW_TO_GET, find_compiler
+from device_tables.opencl import Status, format_error_code
+from gensim.compiler import INSTALL_ADVICE, find_compiler
 from gensim.driver.calls import images, queries, queues, timing
 from gensim.driver.calls.memory import Image, MemoryObject
-from gensim.readers.record import LaunchRecord, merged
+from gensim.readers.record import LaunchRecord, merge_records
 from gensim.tools.run import backend_calls
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.layer import calls
 from gensim.tools.run.layer.answers import Answer
 from gensim.tools.run.layer.calls import Call
-from gensim.tools.run.outcome import GAVE_UP, ProgramOutcome
+from gensim.tools.run.outcome import EXIT_CANNOT_CHECK, ProgramOutcome
 from gensim.tools.run.settings import Settings
 
 from .builds import BUILD_ERROR_CODES, Builds
@@ -83,7 +83,7 @@ class Session:
             self._journal.add_gap(
                 f"A call could not be checked, so later calls are missing: {cause}."
             )
-            answer = Answer(exit_status=GAVE_UP, may_remember=False)
+            answer = Answer(exit_status=EXIT_CANNOT_CHECK, is_cacheable=False)
         return answer
 
     def memory_of(self, token: int) -> MemoryObject:
@@ -108,7 +108,7 @@ class Session:
         if self.error:
             raise self.error
         journal, tally, repeats = self._journal, self._journal.tally, repeats or {}
-        launches = merged(
+        launches = merge_records(
             evolve(record, count=times)
             for record, times in tally.counts_by_site(LaunchRecord, repeats)
         )
@@ -130,7 +130,8 @@ class Session:
             width = "" if self._settings.flags.simd else " at SIMD16"
             outcome.untested.append(
                 f"Without Beignet's compiler, every kernel was assumed to build{width}, and its "
-                f"arguments were checked only by the backend. To get the compiler, {HOW_TO_GET}."
+                f"arguments were checked only by the backend. To get the compiler, "
+                f"{INSTALL_ADVICE}."
             )
         return outcome
 
@@ -162,7 +163,7 @@ class Session:
                 return self._queries.function(call)
             case calls.NewSource():
                 return self.builds.new_source(call, site)
-            case calls.GiveBinary():
+            case calls.GetBinaryTrailer():
                 return self.builds.get_binary(call, site)
             case calls.LoadBinary():
                 return self.builds.load_binary(call)
@@ -181,14 +182,14 @@ class Session:
                 properties = dict(zip(call.properties[::2], call.properties[1::2], strict=True))
                 refusals = images.clCreateSampler(properties)
                 return self._journal.check_call(call, call.function, refusals, site)
-            case calls.Enter():
+            case calls.CheckFunction():
                 return self._enter(call, site)
             case calls.CallExtension():
                 self._journal.add_gap(
                     "The program called a Beignet-specific extension function, such as a VA-API "
                     "function, which no backend can emulate."
                 )
-                return Answer(exit_status=GAVE_UP)
+                return Answer(exit_status=EXIT_CANNOT_CHECK)
             case calls.NewBuffer():
                 return self._memories.new_buffer(call, site)
             case calls.NewSubBuffer():
@@ -199,29 +200,29 @@ class Session:
                 return self._memories.new_image(call, site)
             case calls.UseMemory():
                 return self._kernels.use_memory(call, self._memories, site)
-            case calls.FlushHeld():
+            case calls.FlushBlockedQueue():
                 return self._races.report_possible_hang(call)
-            case calls.Place():
+            case calls.RegisterCallSite():
                 kernel = self._kernels.by_token.get(call.kernel)
                 return self._races.number_call_site(call, kernel.name if kernel else "", site)
-            case calls.Clash():
+            case calls.Conflict():
                 return self._races.check_conflict(call)
-            case calls.LongChain():
+            case calls.LongEventChain():
                 return self._races.report_long_event_chain()
             case calls.Command():
                 return self._commands.answer(call, site)
             case calls.BackendReturned():
-                return self._backend_returned(call, site)._replace(may_remember=not call.program)
+                return self._backend_returned(call, site)._replace(is_cacheable=not call.program)
             case calls.Released() if self._memories.release(call.token):
-                return Answer(may_remember=False)
+                return Answer(is_cacheable=False)
             case calls.Released():
                 self._kernels.forget_kernels_of(call.token)
                 self._launches.forget_replays_of(call.token)
                 return self.builds.forget(call.token)
-            case calls.Locate():
+            case calls.LocateFinding():
                 return self._journal.tally.locate(call)
 
-    def _enter(self, call: calls.Enter, site: str | None) -> Answer:
+    def _enter(self, call: calls.CheckFunction, site: str | None) -> Answer:
         function = call.function
         refusals = queues.clCreateSubDevices() if function == "clCreateSubDevices" else ()
         answer = self._journal.check_call(call, function, refusals, site)
@@ -264,7 +265,7 @@ class Session:
         A failure counts as a finding only if every driver, including Beignet, would refuse the
         call. Other failures are reported as limitations of the backend.
         """
-        kernel, status = self._kernels.by_token.get(call.kernel), named_status(call.status)
+        kernel, status = self._kernels.by_token.get(call.kernel), format_error_code(call.status)
         is_misuse = call.status in (
             *_ERRORS_ON_EVERY_DRIVER,
             Status.INVALID_VALUE,

@@ -9,9 +9,9 @@ from attrs import evolve
 from device_tables import Target, find_revision
 from device_tables.names.revisions import DEBIAN
 from gensim.compiler.source import Source
-from gensim.compiler.text_search import code_of, may_have_program_variables
-from gensim.driver.calls.macros import EXTENSION_MACROS, UNDEFINED_MACROS, VALUED_MACROS
-from gensim.driver.calls.options import DEFAULT_LANGUAGE, address_bits, is_opencl_2, option_words
+from gensim.compiler.text_search import may_have_program_variables, without_comments_or_strings
+from gensim.driver.calls.macros import EXTENSION_MACROS, MACRO_VALUES, UNDEFINED_MACROS
+from gensim.driver.calls.options import DEFAULT_LANGUAGE, address_bits, is_opencl_2, split_options
 from gensim.output.wording import listed
 
 from .hiding import extensions_of, extensions_used
@@ -33,7 +33,7 @@ _VERSION_MACROS = f"""#if defined(GENSIM_LANGUAGE)
 #undef __OPENCL_C_VERSION__
 #define __OPENCL_C_VERSION__ {DEFAULT_LANGUAGE}
 #endif
-""" + "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in VALUED_MACROS.items())
+""" + "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in MACRO_VALUES.items())
 
 
 def source_for_backend(text: str, backend_extensions: str, hidden_by_user: Collection[str]) -> str:
@@ -68,7 +68,7 @@ def options_for_backend(
     joined = re.sub(r"(?<!\S)(-[DUI]) +", r"\1", source.options)
     defines: dict[str, str] = {}
     others = []
-    for word in option_words(joined):
+    for word in split_options(joined):
         name = re.split(r"[=(]", word[2:])[0]
         if word.startswith("-D"):
             defines[name] = (
@@ -108,7 +108,7 @@ def untested_differences(source: Source, target: Target, label: str) -> Iterator
             f"The source of {label} has code for {listed(names)}, which Beignet {target.driver} "
             "lacks. Only Debian's compiler was run, so that revision may reject the source."
         )
-    found = _DEPENDS_ON_ADDRESS_WIDTH.search(code_of(source.text))
+    found = _DEPENDS_ON_ADDRESS_WIDTH.search(without_comments_or_strings(source.text))
     if found and (bits := address_bits(source.options)) != _BACKEND_ADDRESS_BITS:
         yield (
             f"The source of {label} depends on the width of an address "

@@ -15,17 +15,17 @@ from itertools import chain
 from attrs import evolve
 
 from device_tables import GensimError, Target
-from device_tables.opencl import Status, named_status
+from device_tables.opencl import Status, format_error_code
 from gensim.compiler import BuildError, find_compiler
 from gensim.compiler.building import build_with_log
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, compiler_variables
 from gensim.driver.calls import programs
-from gensim.driver.calls.kernel_code import doubt_about, wrong_code
+from gensim.driver.calls.kernel_code import describe_miscompilation, describe_unchecked_builtins
 from gensim.driver.calls.options import is_opencl_2
 from gensim.launch import Kernel
 from gensim.output.wording import joined, listed
-from gensim.system.folders import cache_folder, keep_in_cache, plain_temporary_folder
+from gensim.system.folders import cache_folder, plain_temporary_folder, save_in_cache
 from gensim.tools.run.findings import FailedBuild
 from gensim.tools.run.layer.answers import (
     Answer,
@@ -37,7 +37,7 @@ from gensim.tools.run.layer.answers import (
 from gensim.tools.run.layer.calls import (
     BackendReturned,
     Build,
-    GiveBinary,
+    GetBinaryTrailer,
     LinkPrograms,
     LoadBinary,
     NewSource,
@@ -53,7 +53,7 @@ from .backend_source import (
 from .binaries import parse_trailer, trailer_for
 from .hiding import advice_for_missing_backend_feature, extensions_used
 from .identity import values_of_build
-from .includes import has_computed_include, self_contained
+from .includes import has_computed_include, inline_includes
 from .journal import Journal
 from .program import CREATE_LIBRARY, Program
 
@@ -114,7 +114,7 @@ class Builds:
         del self.programs[token]
         self._sources_at_first_request.pop(token, None)
         self._backend_attempts.pop(token, None)
-        return Answer(may_remember=False)
+        return Answer(is_cacheable=False)
 
     def source_for_backend(self, text: str, program: Program) -> str:
         """Returns a source with the backend's predefined macros replaced by Beignet's."""
@@ -135,9 +135,9 @@ class Builds:
         text = self.source_for_backend(call.text, program)
         refusals = programs.cl_program_create_from_source(call.loses_strings)
         answer = self._journal.check_call(call, "clCreateProgramWithSource", refusals, site)
-        return answer._replace(reply=BackendSource(self._store(program), text), may_remember=False)
+        return answer._replace(reply=BackendSource(self._store(program), text), is_cacheable=False)
 
-    def get_binary(self, call: GiveBinary, site: str | None) -> Answer:
+    def get_binary(self, call: GetBinaryTrailer, site: str | None) -> Answer:
         """Answers a request for a program's binary with a trailer that contains its sources."""
         built_from = self.programs[call.program].built_from
         trailer = trailer_for(built_from, self._settings.hidden) if built_from else b""
@@ -148,12 +148,12 @@ class Builds:
         )
         refusals = programs.check_binary(first == built_from)
         answer = self._journal.check_call(call, "clGetProgramInfo", refusals, site)
-        return answer._replace(reply=BinaryTrailer(trailer), may_remember=False)
+        return answer._replace(reply=BinaryTrailer(trailer), is_cacheable=False)
 
     def load_binary(self, call: LoadBinary) -> Answer:
         """Answers clCreateProgramWithBinary."""
         if not (trailer := parse_trailer(call.binary)):
-            return Answer(reply=BackendBinary(0, len(call.binary)), may_remember=False)
+            return Answer(reply=BackendBinary(0, len(call.binary)), is_cacheable=False)
         program = Program(None, call.backend_extensions, trailer.built_from)
         may_have_changed = any(has_computed_include(source.text) for source in program.sources)
         if may_have_changed or set(trailer.hidden) != set(self._settings.hidden):
@@ -163,7 +163,7 @@ class Builds:
                 "program's cache."
             )
         reply = BackendBinary(self._store(program), trailer.backend_bytes)
-        return Answer(reply=reply, may_remember=False)
+        return Answer(reply=reply, is_cacheable=False)
 
     def build(self, call: Build, site: str | None) -> Answer:
         """Answers clBuildProgram or clCompileProgram, using Beignet's compiler if installed."""
@@ -192,17 +192,20 @@ class Builds:
         elif call.function == "clCompileProgram":
             texts = [self.programs[header].text or "" for header in call.headers]
             compiler_input = Link(
-                (self_contained(source, dict(zip(call.header_names, texts, strict=True))),),
+                (inline_includes(source, dict(zip(call.header_names, texts, strict=True))),),
                 CREATE_LIBRARY,
             )
             program = evolve(program, built_from=compiler_input)
         else:
-            compiler_input, program = source, evolve(program, built_from=self_contained(source, {}))
+            compiler_input, program = (
+                source,
+                evolve(program, built_from=inline_includes(source, {})),
+            )
         options = self.options_for_backend(source)
         self._backend_attempts[call.program] = source, self._cl2_substitute
         reply = BackendBuild(token=call.program, options=options)
         if not compiler_input:  # The binary did not come from gensim, so its source is unknown.
-            return Answer(reply=reply, may_remember=False)
+            return Answer(reply=reply, is_cacheable=False)
         return self._compile_with_beignet(call.function, reply, program, compiler_input, site)
 
     def link(self, call: LinkPrograms, site: str | None) -> Answer:
@@ -213,12 +216,12 @@ class Builds:
             call, "clLinkProgram", programs.cl_program_link(are_compiled), site
         )
         if answer.ends_call or (inputs and not any(are_compiled)):
-            return answer._replace(may_remember=False)
+            return answer._replace(is_cacheable=False)
         # Drop the other link options. They only permit optimisations, and backends reject some that
         # Beignet accepts.
         reply = BackendBuild(options=CREATE_LIBRARY if CREATE_LIBRARY in call.options else "")
         if not (inputs and all(are_compiled) and all(linked.built_from for linked in inputs)):
-            return Answer(reply=reply, may_remember=False)
+            return Answer(reply=reply, is_cacheable=False)
         built_from = Link(
             tuple(source for linked in inputs for source in linked.sources), call.options
         )
@@ -264,16 +267,16 @@ class Builds:
             f"{program.label} in the backend's compiler",
             time.monotonic(),
         )
-        return Answer(reply=reply._replace(token=token), may_remember=False)
+        return Answer(reply=reply._replace(token=token), is_cacheable=False)
 
     def _with_wrong_builds(self, program: Program, kernels: dict[str, Kernel]) -> Program:
         """Records the miscompiled kernels. Each becomes a finding only when it is launched."""
         wrong = {}
         for name, kernel in kernels.items():
-            if reason := wrong_code(self._target, kernel.code):
+            if reason := describe_miscompilation(self._target, kernel.code):
                 error = BuildError(reason, is_wrong=True)
                 wrong[name] = self._failed_build(program, error, None, (name,))
-            if doubt := doubt_about(self._target, kernel.code):
+            if doubt := describe_unchecked_builtins(self._target, kernel.code):
                 self._journal.add_untested(f"In {program.label}: {doubt}")
         return evolve(program, wrong_builds=wrong)
 
@@ -312,7 +315,7 @@ class Builds:
             status=BUILD_ERROR_CODES[function],
             signal=fatal_signal,
             reply=reply._replace(token=token, log=error.log or error.reason),
-            may_remember=False,
+            is_cacheable=False,
         )
 
     def try_other_language(self, call: BackendReturned) -> BackendBuild | None:
@@ -359,7 +362,7 @@ class Builds:
             ]
             self._journal.add_gap(
                 joined(
-                    f"The backend's compiler returned {named_status(call.status)} from "
+                    f"The backend's compiler returned {format_error_code(call.status)} from "
                     f"{call.function} for {program.label}. {blame}.",
                     f"The source uses {listed(lacking)}, which the backend lacks."
                     if lacking
@@ -376,7 +379,7 @@ def _save_source(text: str) -> str | None:
     """Saves a source in gensim's cache, or else in a temporary file, and returns the path."""
     name = f"{hashlib.sha256(os.fsencode(text)).hexdigest()[:12]}.cl"
     with suppress(OSError, GensimError):
-        keep_in_cache(path := cache_folder("failed") / name, os.fsencode(text))
+        save_in_cache(path := cache_folder("failed") / name, os.fsencode(text))
         return str(path)
     with (
         suppress(OSError),

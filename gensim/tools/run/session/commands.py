@@ -2,11 +2,11 @@
 
 from device_tables import Target
 from gensim.driver.calls import queues, timing
-from gensim.driver.calls.commands import check_command, does_nothing
+from gensim.driver.calls.commands import check_command, is_empty_transfer
 from gensim.driver.calls.image_transfers import mapped_layout
 from gensim.driver.calls.transfers import MAP_READ, unmap_event_fails
 from gensim.tools.run.layer import calls
-from gensim.tools.run.layer.answers import Answer, BackendCommand, ImageCopy, MemoryUse
+from gensim.tools.run.layer.answers import Answer, BackendCommand, ImageCopy, MemoryAccess
 
 from .journal import Journal
 
@@ -36,14 +36,14 @@ class Commands:
         if function == "clEnqueueMapImage" and not command.memory.uses_host_pointer:
             copy = ImageCopy(*mapped_layout(command), is_written_back=command.flags != MAP_READ)
         reply = BackendCommand(
-            is_empty=does_nothing(function, command),
+            is_empty=is_empty_transfer(function, command),
             is_on_cpu=timing.runs_on_cpu(function),
             uses_host_memory=timing.uses_host_memory(function),
             skips_queue=timing.skips_queue(function),
             waits_for_all=timing.waits_for_all(function, call.has_wait_list, call.has_event),
             is_barrier=timing.is_barrier(function),
             uses=tuple(
-                MemoryUse(used.memory.token, used.start, used.end, used.are_written)
+                MemoryAccess(used.memory.token, used.start, used.end, used.are_written)
                 for used in timing.bytes_used(function, command)
             ),
             image_copy=copy,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from device_tables import Target
-from device_tables.opencl import Status, named_status
+from device_tables.opencl import Status, format_error_code
 from gensim.driver import cl_curbe_fill
 from gensim.driver.calls.arguments import (
     cl_command_queue_bind_surface,
@@ -22,7 +22,7 @@ from gensim.driver.calls.timing import ArgumentUse, use_of
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_properties import KernelProperties
-from gensim.tools.run.layer.answers import Answer, BackendArgument, KernelNames, KnownKernel
+from gensim.tools.run.layer.answers import Answer, BackendArgument, KernelNames, KernelToken
 from gensim.tools.run.layer.calls import ListKernels, NewKernel, SetArgument, UseMemory
 
 from .builds import Builds
@@ -96,14 +96,14 @@ class Kernels:
             )
             self._journal.backend_failed = True
             self._journal.add_gap(
-                f"The backend returned {named_status(call.backend_status)} for the kernel "
+                f"The backend returned {format_error_code(call.backend_status)} for the kernel "
                 f"{call.name}, {compiler_result}."
             )
             return Answer(call.backend_status)
         self.by_token[token := next(self._tokens)] = kernel = CreatedKernel(call, program)
         arguments = kernel.compiled.arguments if kernel.compiled else ()
         uses = tuple(use_of(argument, program.is_opencl_2) for argument in arguments)
-        return Answer(reply=KnownKernel(token, uses, ArgumentUse()))
+        return Answer(reply=KernelToken(token, uses, ArgumentUse()))
 
     def list_kernels(self, call: ListKernels, site: str | None) -> Answer:
         """Answers clCreateKernelsInProgram, or a query for the names of a program's kernels."""
@@ -228,4 +228,4 @@ class Kernels:
             local_args=None,
         )
         with self._lock:
-            return self._properties.settle(record, (self._target,)).cases.cases[-1].kernel
+            return self._properties.resolve_kernel(record, (self._target,)).cases.cases[-1].kernel

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from device_tables import Target
 from device_tables.errors import either, must_be
-from gensim.compiler.text_search import code_of
+from gensim.compiler.text_search import without_comments_or_strings
 from gensim.driver.calls.macros import EXTENSION_MACROS
 
 # For each extension that adds functions or types, a pattern that matches their use in a source.
@@ -34,7 +34,7 @@ def extensions_of(target: Target) -> tuple[str, ...]:
 
 def extensions_used(text: str) -> list[str]:
     """Returns the extensions whose functions or types appear in a source, even inside #if."""
-    code = code_of(text)
+    code = without_comments_or_strings(text)
     return [name for name, pattern in _EXTENSION_PATTERNS.items() if re.search(pattern, code)]
 
 

@@ -15,8 +15,8 @@ from gensim.compiler.text_search import without_comments
 from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal
 from gensim.driver.calls.transfers import NULL_TRIPLE
-from gensim.output.wording import show
-from gensim.tools.check.policy import Values
+from gensim.output.wording import format_size
+from gensim.tools.check.policy import CallValues
 from gensim.tools.run.layer import calls
 
 _MEMORY_TOKENS = {"parent", "buffer"}
@@ -30,7 +30,7 @@ _IGNORED_FIELDS = set(
 )
 
 
-def values_of_call(call: calls.Call, memories: Mapping[int, MemoryObject]) -> Values:
+def values_of_call(call: calls.Call, memories: Mapping[int, MemoryObject]) -> CallValues:
     """Returns a call's non-zero arguments. A memory object appears as its size and origin."""
     return tuple(_flatten_fields(call._asdict(), memories, ""))
 
@@ -56,10 +56,10 @@ def _as_text(value: object) -> str:
     if not isinstance(value, tuple):
         return str(value).lower() if isinstance(value, bool) else str(value)
     is_size = all(isinstance(item, int) for item in value)
-    return show(value) if is_size else " ".join(map(_as_text, value))
+    return format_size(value) if is_size else " ".join(map(_as_text, value))
 
 
-def values_of_refusal(refusal: Refusal) -> Values:
+def values_of_refusal(refusal: Refusal) -> CallValues:
     """Returns the offending value of a refusal.
 
     The limit is left out, because it depends on the GPU or on an address.
@@ -68,7 +68,7 @@ def values_of_refusal(refusal: Refusal) -> Values:
     return () if refusal.given is None else (("given", " ".join(map(str, given))),)
 
 
-def values_of_build(sources: tuple[Source, ...]) -> Values:
+def values_of_build(sources: tuple[Source, ...]) -> CallValues:
     """Returns a digest of the sources' code, and the -D macros that the code mentions.
 
     Comments, spacing and the paths of included files are ignored. A macro's value is kept only if

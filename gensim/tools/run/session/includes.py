@@ -20,7 +20,7 @@ _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
 _MAX_CHARACTERS = 2**24
 
 
-def self_contained(source: Source, embedded: Mapping[str, str]) -> Source:
+def inline_includes(source: Source, embedded: Mapping[str, str]) -> Source:
     """Returns a source with each #include replaced by the contents of the included file.
 
     `embedded` maps the names of the headers passed to clCompileProgram to their text. An #include

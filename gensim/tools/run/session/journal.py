@@ -71,7 +71,7 @@ class Journal:
         if not (refusal := first_refusal(self.target, function, refusals)):
             return Answer()
         check = checks()[refusal.check]
-        assert check.is_made_by(function), f"checks.toml lacks {function} for {refusal.check}"
+        assert check.applies_to(function), f"checks.toml lacks {function} for {refusal.check}"
         reason = explain_refusal(function, refusal)
         values = values_of_call(call, self._memories) + values_of_refusal(refusal)
         answer = self.add_failure(

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from device_tables import InputError, Target
 from gensim.driver.calls.arguments import check_buffer_count
-from gensim.driver.calls.launches import check_besides_sizes, check_request
+from gensim.driver.calls.launches import check_dimensions, check_wait_list_and_arguments
 from gensim.launch import KernelSpec, Launch, as_spec
 from gensim.readers import LaunchRecord
 from gensim.simulation import Simulation, simulate
@@ -66,7 +66,7 @@ class Launches:
         """
         if not (kernel := self._kernels.by_token.get(call.kernel)):
             return self._journal.check_call(call, _FUNCTION, NO_KERNEL, site)
-        refusals = check_request(call.dimensions, bool(call.global_size))
+        refusals = check_dimensions(call.dimensions, bool(call.global_size))
         if (
             answer := self._journal.check_call(call, _FUNCTION, refusals, site, kernel.name)
         ).ends_call:
@@ -79,7 +79,9 @@ class Launches:
         record = self._kernels.launch_record(kernel, launch, sizes, site)
         simulation = simulate(self._target, self._kernels.assumed_kernel(record), launch)
         refusals = chain(
-            check_besides_sizes(self._target, simulation.outcome, call.wait_list, call.unset),
+            check_wait_list_and_arguments(
+                self._target, simulation.outcome, call.wait_list, call.unset
+            ),
             check_buffer_count(kernel.compiled, call.null_pointers, kernel.program.is_opencl_2)
             if kernel.compiled and simulation.status == 0
             else (),
@@ -169,4 +171,4 @@ class Launches:
             tuple(replay.rewrite_source(definitions, text, n) for n, text in enumerate(texts)),
             tuple(map(self._builds.options_for_backend, program.sources)),
         )
-        return Answer(reply=reply, may_remember=False)
+        return Answer(reply=reply, is_cacheable=False)

@@ -58,7 +58,7 @@ class MemoryObjects:
     def release(self, token: int) -> bool:
         """Forgets a memory object, and returns whether the token belonged to a memory object."""
         memory, creation = self.live.pop(token, None), self._creations.pop(token, None)
-        if memory and creation and not memory.moves:
+        if memory and creation and not memory.reallocations:
             if len(self._released) > _MAX_RELEASED_BUFFER_KINDS:
                 self._released.clear()
             self._released.setdefault(creation[0], []).append((memory, creation[1]))
@@ -90,9 +90,11 @@ class MemoryObjects:
         refusals = images.clCreateImage(self._target, call, buffer)
         if (answer := self._journal.check_call(call, call.function, refusals, site)).ends_call:
             return answer
-        moves = buffer.moves
+        reallocations = buffer.reallocations
         image = images.cl_mem_image_init(self._target, call, buffer)
-        return self._register(image, answer._replace(outdates_others=buffer.moves != moves))
+        return self._register(
+            image, answer._replace(clears_cache=buffer.reallocations != reallocations)
+        )
 
     def _register(self, memory: MemoryObject, answer: Answer) -> Answer:
         """Assigns a token to a new memory object, and tells the backend how to create it."""
@@ -107,7 +109,7 @@ class MemoryObjects:
                 end=end,
                 is_read_only=bool(memory.flags & Memory.READ_ONLY),
                 is_shared=memory.is_userptr,
-                is_watched=may_fail_to_bind(memory),
+                needs_launch_check=may_fail_to_bind(memory),
             ),
             # The layer maps an image by reading it, which the backend would refuse if the
             # CL_MEM_HOST_* flags were set.
@@ -115,4 +117,4 @@ class MemoryObjects:
             backend_size=memory.size,
             image_format=memory.image.format if is_image else "",
         )
-        return answer._replace(reply=reply, may_remember=False)
+        return answer._replace(reply=reply, is_cacheable=False)

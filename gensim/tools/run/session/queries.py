@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from device_tables import GensimError, InputError, Target
-from device_tables.opencl import QUERY_NAMES, Status, answer_bytes, format_numbers
+from device_tables.opencl import QUERY_NAMES, Status, format_numbers, query_result_size
 from gensim.driver.calls.images import cl_image_get_supported_fmt
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_platform_info
 from gensim.output.wording import joined
@@ -17,10 +17,10 @@ from gensim.tools.run.layer.answers import (
     FoundFunction,
     ImageFormat,
     QueryResult,
-    ShownFormats,
+    SupportedFormats,
 )
 from gensim.tools.run.layer.calls import ChoosePlatform, GetFormats, GetFunction, Query
-from gensim.tools.run.settings import NO_DEVICE, Settings
+from gensim.tools.run.settings import NO_DEVICE_MESSAGE, Settings
 
 from .hiding import is_hidden
 
@@ -32,7 +32,7 @@ def encode_query_value(value: Any, name: str) -> bytes:
     return (
         array("Q", value).tobytes()
         if isinstance(value, list)
-        else int(value).to_bytes(answer_bytes(name), sys.byteorder)
+        else int(value).to_bytes(query_result_size(name), sys.byteorder)
     )
 
 
@@ -65,7 +65,7 @@ class Queries:
                 f"the name of {names}"
             )
         if not matching:
-            raise GensimError(NO_DEVICE)
+            raise GensimError(NO_DEVICE_MESSAGE)
         # Avoid a real Beignet if possible, because its bugs would add to the simulated bugs.
         self.backend_platform = min(
             matching,
@@ -86,7 +86,7 @@ class Queries:
         """
         name = QUERY_NAMES.get(call.code, "")
         answers = object_answers or self._beignet_answers.get(call.function, {})
-        if name.startswith(backend_calls.QUERIES) and name not in answers:
+        if name.startswith(backend_calls.BACKEND_QUERY_PREFIXES) and name not in answers:
             return Answer(reply=QueryResult(is_from_backend=True))
         if (value := answers.get(name)) is None:
             return Answer(Status.INVALID_VALUE)
@@ -100,7 +100,7 @@ class Queries:
         """Answers clGetSupportedImageFormats."""
         names = cl_image_get_supported_fmt(self._target, call.flags)
         shown = [format_numbers(name) for name in names if not is_hidden(name, self._hidden)]
-        return Answer(reply=ShownFormats(tuple(map(ImageFormat._make, shown))))
+        return Answer(reply=SupportedFormats(tuple(map(ImageFormat._make, shown))))
 
     def function(self, call: GetFunction) -> Answer:
         """Looks up an extension function by name.
@@ -108,6 +108,6 @@ class Queries:
         Only the functions that the ICD loader provides send their calls through gensim's layer.
         """
         if call.name in backend_calls.LOADER_FUNCTIONS:
-            return Answer(reply=FoundFunction(is_loaders=True))
-        is_beignets = call.name in self._target.capabilities.extension_functions
-        return Answer(reply=FoundFunction(is_beignets=is_beignets))
+            return Answer(reply=FoundFunction(is_in_loader=True))
+        is_beignet_only = call.name in self._target.capabilities.extension_functions
+        return Answer(reply=FoundFunction(is_beignet_only=is_beignet_only))

@@ -6,8 +6,8 @@ from device_tables import Target
 from gensim.driver.calls import timing
 from gensim.output.wording import joined
 from gensim.tools.run.findings import CallSite
-from gensim.tools.run.layer.answers import Answer, NumberedPlace
-from gensim.tools.run.layer.calls import Clash, FlushHeld, Place
+from gensim.tools.run.layer.answers import Answer, CallSiteNumber
+from gensim.tools.run.layer.calls import Conflict, FlushBlockedQueue, RegisterCallSite
 
 from .journal import Journal
 from .memories import MemoryObjects
@@ -25,7 +25,7 @@ class Races:
         self._numbers, self._sites = {_IN_ANOTHER_THREAD: 0}, [_IN_ANOTHER_THREAD]
         self._lock = threading.Lock()
 
-    def number_call_site(self, call: Place, kernel: str, test: str | None) -> Answer:
+    def number_call_site(self, call: RegisterCallSite, kernel: str, test: str | None) -> Answer:
         """Returns the number of a call site: a function, a kernel and a source line or test."""
         line = user_source_line(call.frames) if call.frames else ""
         site = CallSite(call.function, kernel, joined(line, test or "", by=" in ") or None)
@@ -33,9 +33,9 @@ class Races:
             if site not in self._numbers:
                 self._numbers[site] = len(self._sites)
                 self._sites.append(site)
-            return Answer(reply=NumberedPlace(self._numbers[site]))
+            return Answer(reply=CallSiteNumber(self._numbers[site]))
 
-    def check_conflict(self, call: Clash) -> Answer:
+    def check_conflict(self, call: Conflict) -> Answer:
         """Records a conflict if it is a race on Beignet. The program continues either way."""
         earlier, later = self._sites[call.earlier], self._sites[call.later]
         refusals = timing.check_clash(
@@ -48,7 +48,7 @@ class Races:
         self._journal.add_race(refusals, earlier, later)
         return Answer()
 
-    def report_possible_hang(self, call: FlushHeld) -> Answer:
+    def report_possible_hang(self, call: FlushBlockedQueue) -> Answer:
         """Reports a possible hang if Beignet would block in this call until a user event is set."""
         if timing.waits_for_user_events(self._target, call.function):
             self._journal.add_untested(

@@ -14,7 +14,7 @@ from device_tables import InputError
 from gensim.readers.record import MAX_DISTINCT_LAUNCHES, LaunchRecord
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.layer.answers import Answer
-from gensim.tools.run.layer.calls import Locate
+from gensim.tools.run.layer.calls import LocateFinding
 
 Occurrence = LaunchRecord | FailedBuild | RefusedCall
 Kind = TypeVar("Kind", LaunchRecord, FailedBuild, RefusedCall)
@@ -57,7 +57,7 @@ class Tally:
             self._counts[number] += 1
             return number
 
-    def locate(self, call: Locate) -> Answer:
+    def locate(self, call: LocateFinding) -> Answer:
         """Counts a finding against the line of the user's code that made the call."""
         return Answer(counter=self.count((call.finding, user_source_line(call.frames))))
 

@@ -94,9 +94,9 @@ static const Answer *get_answer(const message *request) {
     return answer;
   exchange *received = send_request(request);
   LOCKED;
-  if (received->answer.outdates_others || cached_count == MAX_CACHED_ANSWERS)
+  if (received->answer.clears_cache || cached_count == MAX_CACHED_ANSWERS)
     clear_cache();
-  if (received->answer.may_remember) {
+  if (received->answer.is_cacheable) {
     exchange **bucket = bucket_of(request);
     received->request = (span){duplicate_bytes(request->data, request->size), request->size};
     received->references++;
@@ -117,7 +117,7 @@ const Answer *ask(const message *request) {
     MESSAGE(frames);
     append_python_stack(&frames);
     if (frames.size)
-      ERROR_CODE_OF(Locate, .finding = answer->finding, .frames = span_of(&frames));
+      ERROR_CODE_OF(LocateFinding, .finding = answer->finding, .frames = span_of(&frames));
   }
   end_program_if_required(answer);
   return answer;

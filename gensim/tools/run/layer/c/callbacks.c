@@ -29,10 +29,10 @@ static __thread const callback *under_way;
 // commands. The lock must be held.
 void check_callback(const timeline *queue, const char *kind, message *clashes) {
   if (under_way && queue && under_way->command->queue == queue)
-    add_clash(clashes, (Clash){.kind = kind,
-                               .earlier = under_way->place,
-                               .keeps_order = queue->manner.keeps_order,
-                               .has_unsubmitted = has_unsubmitted_command(queue)});
+    add_clash(clashes, (Conflict){.kind = kind,
+                                  .earlier = under_way->place,
+                                  .keeps_order = queue->manner.keeps_order,
+                                  .has_unsubmitted = has_unsubmitted_command(queue)});
 }
 
 static cl_int backend_progress(cl_event event) {

@@ -19,7 +19,7 @@ struct use {
 
 static object host_memory = {.whole = &host_memory}; // Its ranges are addresses.
 
-void add_clash(message *clashes, Clash clash) {
+void add_clash(message *clashes, Conflict clash) {
   append(clashes, &clash, sizeof clash);
 }
 
@@ -27,13 +27,14 @@ void add_clash(message *clashes, Clash clash) {
 int64_t place_of_call(const char *function, int64_t kernel) {
   MESSAGE(frames);
   append_python_stack(&frames);
-  ANSWER answer = ASK(Place, .function = function, .kernel = kernel, .frames = span_of(&frames));
-  return answer->numbered_place.number;
+  ANSWER answer =
+      ASK(RegisterCallSite, .function = function, .kernel = kernel, .frames = span_of(&frames));
+  return answer->call_site_number.number;
 }
 
 void tell_of_clashes(const message *clashes, const char *function, int64_t kernel) {
-  FOR_EACH(const Clash, clash, span_of(clashes)) {
-    ERROR_CODE_OF(Clash, .kind = clash->kind, .earlier = clash->earlier,
+  FOR_EACH(const Conflict, clash, span_of(clashes)) {
+    ERROR_CODE_OF(Conflict, .kind = clash->kind, .earlier = clash->earlier,
                   .later = place_of_call(function, kernel), .memory = clash->memory,
                   .has_destructor = clash->has_destructor, .keeps_order = clash->keeps_order,
                   .has_unsubmitted = clash->has_unsubmitted);
@@ -54,12 +55,12 @@ static bool replaces(const use *later, bool is_copied, const use *earlier, messa
   bool overlaps = later->start < earlier->end && earlier->start < later->end;
   bool overtakes = is_waiting && is_same_queue && may_overtake(own, other);
   if (is_waiting && overlaps && is_copied && earlier->writes)
-    add_clash(clashes, (Clash){.kind = "copies-early", .earlier = other->place});
+    add_clash(clashes, (Conflict){.kind = "copies-early", .earlier = other->place});
   else if (overtakes && overlaps && !is_copied && own->queue->manner.is_in_order &&
            (later->writes || earlier->writes))
-    add_clash(clashes, (Clash){.kind = "overtakes",
-                               .earlier = other->place,
-                               .keeps_order = own->queue->manner.keeps_order});
+    add_clash(clashes, (Conflict){.kind = "overtakes",
+                                  .earlier = other->place,
+                                  .keeps_order = own->queue->manner.keeps_order});
   return is_same_queue && !overtakes && own->is_on_cpu == other->is_on_cpu &&
          own->was_queued >= is_waiting && later->memory == earlier->memory &&
          later->start <= earlier->start && later->end >= earlier->end &&
@@ -68,7 +69,7 @@ static bool replaces(const use *later, bool is_copied, const use *earlier, messa
 
 // Notes a command's use of memory, which is the host's if it is NULL. The lock must be held.
 // It tells whether the use is kept, as a later call could clash with it.
-bool note_use(step *command, object *memory, MemoryUse how, message *clashes) {
+bool note_use(step *command, object *memory, MemoryAccess how, message *clashes) {
   object *whole = memory ? memory->whole : &host_memory;
   use fresh = {NULL, command, memory, how.start, how.end, how.writes};
   bool is_kept = !how.is_copied && !command->is_blocking &&
@@ -104,7 +105,7 @@ void check_freed(object *memory, const char *function) {
     LOCKED;
     for (use *each = memory->whole->uses; each; each = each->next) {
       const step *command = each->command;
-      Clash clash = {.earlier = command->place};
+      Conflict clash = {.earlier = command->place};
       if (each->memory == memory && command->is_on_cpu && is_queued(command)) {
         clash.kind = "frees-under-cpu";
       } else if (memory == memory->whole && !command->is_on_cpu && !has_ended(command)) {
@@ -137,7 +138,7 @@ void check_pattern(step *command, message *clashes) {
   struct iovec here = {now, given.size}, there = {(void *)given.data, given.size};
   bool is_read = process_vm_readv(getpid(), &here, 1, &there, 1, 0) == (ssize_t)given.size;
   if (!is_read || memcmp(now, command->pattern_as_given, given.size))
-    add_clash(clashes, (Clash){.kind = "changes-pattern", .earlier = command->place});
+    add_clash(clashes, (Conflict){.kind = "changes-pattern", .earlier = command->place});
   free(command->pattern_as_given);
   command->pattern = (span){0};
 }

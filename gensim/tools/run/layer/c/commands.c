@@ -23,7 +23,7 @@ Pointer track_pointer(pending_command *command, const void *pointer) {
 
 // Appends the memory accesses from gensim's answer, with each token resolved to its object.
 static void append_accesses(message *uses, const pending_command *command) {
-  FOR_EACH(const MemoryUse, access, command->reply.uses) {
+  FOR_EACH(const MemoryAccess, access, command->reply.uses) {
     object_access resolved = {NULL, *access};
     FOR_EACH(object *, memory, span_of(&command->memories)) {
       resolved.memory = (*memory)->token == access->memory ? *memory : resolved.memory;
@@ -120,7 +120,7 @@ cl_int layer_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const
     is_blocked = has_held_command(object_of(queue)->timeline);
   }
   if (is_blocked)
-    return ERROR_CODE_OF(FlushHeld, .function = function);
+    return ERROR_CODE_OF(FlushBlockedQueue, .function = function);
   return layer_clWaitForEvents(count, events);
 }
 

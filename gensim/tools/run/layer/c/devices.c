@@ -25,8 +25,8 @@ static void choose_device(void) {
     append_text(&versions, version);
   }
   ANSWER choice = ASK(ChoosePlatform, .names = span_of(&names), .versions = span_of(&versions));
-  chosen_platform = platforms[choice->chosen_platform.place];
-  chosen_device = devices[choice->chosen_platform.place];
+  chosen_platform = platforms[choice->chosen_platform.position];
+  chosen_device = devices[choice->chosen_platform.position];
 }
 
 cl_device_id backend_device(void) {
@@ -139,14 +139,14 @@ static cl_int beignet_extension_stub(void) {
 void *layer_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
   CHECK_FUNCTION("clGetExtensionFunctionAddressForPlatform");
   ANSWER answer = ASK(GetFunction, .name = name);
-  if (answer->found_function.is_loaders)
+  if (answer->found_function.is_in_loader)
     return backend.clGetExtensionFunctionAddressForPlatform(platform, name);
-  return answer->found_function.is_beignets ? beignet_extension_stub : NULL;
+  return answer->found_function.is_beignet_only ? beignet_extension_stub : NULL;
 }
 
 void *layer_clGetExtensionFunctionAddress(const char *name) {
   ANSWER answer = ASK(GetFunction, .name = name);
-  if (answer->found_function.is_loaders)
+  if (answer->found_function.is_in_loader)
     return backend.clGetExtensionFunctionAddress(name);
-  return answer->found_function.is_beignets ? beignet_extension_stub : NULL;
+  return answer->found_function.is_beignet_only ? beignet_extension_stub : NULL;
 }

@@ -82,7 +82,7 @@ void add_to_timeline(pending_command *command, span uses) {
   if (may_conflict_later)
     entry->place = place_of_call(command->function, command->kernel);
   if (entry->chain && entry->chain == (uint64_t)entry->queue->manner.longest_chain)
-    ERROR_CODE_OF(LongChain);
+    ERROR_CODE_OF(LongEventChain);
   tell_of_clashes(&clashes, command->function, command->kernel);
 }
 

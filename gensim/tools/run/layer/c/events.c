@@ -102,7 +102,7 @@ static cl_int flush_or_finish(const char *function, cl_command_queue handle, boo
     check_callback(queue, is_finish ? "waits-in-callback" : "flushes-in-callback", &clashes);
   }
   if (is_blocked && !is_finish)
-    ERROR_CODE_OF(FlushHeld, .function = function);
+    ERROR_CODE_OF(FlushBlockedQueue, .function = function);
   cl_int status = is_finish ? backend.clFinish(handle) : backend.clFlush(handle);
   if (queue && (is_finish || !is_blocked)) {
     LOCKED;

@@ -23,7 +23,7 @@ static cl_int register_kernel(cl_kernel kernel, cl_int backend_status, cl_progra
   if (kernel && answer->status) {
     backend.clReleaseKernel(kernel);
   } else if (kernel) {
-    object *kernel_record = new_object(kernel, answer->known_kernel.token);
+    object *kernel_record = new_object(kernel, answer->kernel_token.token);
     kernel_record->arguments = checked_calloc(count * sizeof(argument));
     kernel_record->argument_count = count;
     kernel_record->creator_pid =
@@ -31,11 +31,11 @@ static cl_int register_kernel(cl_kernel kernel, cl_int backend_status, cl_progra
     kernel_record->parent = retain_dependency(program_record);
     backend.clGetKernelInfo(kernel, CL_KERNEL_CONTEXT, sizeof kernel_record->context,
                             &kernel_record->context, NULL);
-    span uses = answer->known_kernel.arguments;
+    span uses = answer->kernel_token.arguments;
     for (cl_uint n = 0; n < count; n++)
       kernel_record->arguments[n].use = n < uses.size / sizeof(ArgumentUse)
                                             ? ((const ArgumentUse *)uses.data)[n]
-                                            : answer->known_kernel.other_arguments;
+                                            : answer->kernel_token.other_arguments;
   }
   return answer->status;
 }

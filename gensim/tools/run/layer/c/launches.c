@@ -122,7 +122,7 @@ static void append_if_needs_check(message *to_check, cl_uint position, const arg
   MemoryArgument used = {.position = position, .memory = arg->memory->token};
   if (arg->is_svm)
     used.svm_offset = *(char **)arg->value - (char *)arg->memory->handle;
-  if (used.svm_offset || arg->memory->traits.is_watched)
+  if (used.svm_offset || arg->memory->traits.needs_launch_check)
     append(to_check, &used, sizeof used);
 }
 
@@ -152,7 +152,7 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
   MESSAGE(uses);
   for (cl_uint position = 0; position < record->argument_count; position++) {
     const argument *arg = &record->arguments[position];
-    SizedArgument sized = {.position = position, .size = arg->size};
+    SizeOnlyArgument sized = {.position = position, .size = arg->size};
     if (!arg->is_set)
       append_number(&unset, position);
     else if (!arg->has_value)

@@ -92,7 +92,7 @@ IMPLEMENTED_FUNCTIONS(DECLARE_IMPLEMENTED)
   })
 
 // Checks a call by the function's name alone, and returns the error code.
-#define CHECK_FUNCTION(name) ERROR_CODE_OF(Enter, .function = name)
+#define CHECK_FUNCTION(name) ERROR_CODE_OF(CheckFunction, .function = name)
 
 // process.c
 enum { PATH_CAPACITY = 256 };
@@ -229,13 +229,13 @@ const Answer *list_kernels(const char *function, cl_program program);
 // after the lock is released.
 typedef struct {
   object *memory; // NULL means host memory.
-  MemoryUse range;
+  MemoryAccess range;
 } object_access;
 
-void add_clash(message *clashes, Clash clash);
+void add_clash(message *clashes, Conflict clash);
 void tell_of_clashes(const message *clashes, const char *function, int64_t kernel);
 int64_t place_of_call(const char *function, int64_t kernel);
-bool note_use(step *command, object *memory, MemoryUse range, message *clashes);
+bool note_use(step *command, object *memory, MemoryAccess range, message *clashes);
 void forget_uses(object *memory);
 void check_freed(object *memory, const char *function);
 void check_pattern(step *command, message *clashes);

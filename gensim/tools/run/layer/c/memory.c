@@ -107,8 +107,8 @@ cl_int layer_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
   if (status)
     return status;
   ANSWER answer = ASK(GetFormats, .flags = flags);
-  const ImageFormat *supported = answer->shown_formats.formats.data;
-  count = answer->shown_formats.formats.size / sizeof *supported;
+  const ImageFormat *supported = answer->supported_formats.formats.data;
+  count = answer->supported_formats.formats.size / sizeof *supported;
   for (cl_uint n = 0; formats && n < count && n < capacity; n++)
     formats[n] = (cl_image_format){supported[n].order, supported[n].channel_type};
   if (count_out)

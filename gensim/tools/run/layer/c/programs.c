@@ -259,7 +259,7 @@ cl_int layer_clGetProgramInfo(cl_program program, cl_program_info name, size_t c
     return status;
   size_t size = 0;
   backend.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-  ANSWER answer = ASK(GiveBinary, .program = record->token);
+  ANSWER answer = ASK(GetBinaryTrailer, .program = record->token);
   span trailer = answer->binary_trailer.content;
   if (size && name == CL_PROGRAM_BINARY_SIZES)
     *(size_t *)value += trailer.size;

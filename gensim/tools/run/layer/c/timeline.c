@@ -215,7 +215,7 @@ void see_end(step *command, message *clashes) {
   for (step *each = queue->manner.is_in_order ? queue->first_waiting : NULL;
        each && each->serial < command->serial; each = each->next)
     if (each->is_async_transfer_without_event && is_queued(each))
-      add_clash(clashes, (Clash){.kind = "outruns", .earlier = each->place});
+      add_clash(clashes, (Conflict){.kind = "outruns", .earlier = each->place});
   sweep(queue, command->serial, clashes);
 }
 
