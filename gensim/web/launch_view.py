@@ -10,7 +10,7 @@ from attrs import evolve
 
 from device_tables import Target
 from device_tables.selection import select_targets
-from gensim.advice.remedy import ACCEPTABLE_LANE_USE
+from gensim.advice.workarounds import ACCEPTABLE_LANE_USE
 from gensim.launch import KernelSpec, Launch
 from gensim.output.blocks import Table
 from gensim.output.wording import counted, format_size, percent

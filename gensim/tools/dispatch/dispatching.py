@@ -9,7 +9,7 @@ from device_tables.errors import must_be
 from device_tables.names.revisions import REFERENCE
 from device_tables.target import target_of
 from gensim.advice.cautions import Caution, cautions_of
-from gensim.advice.remedy import explain_launch
+from gensim.advice.workarounds import explain_launch
 from gensim.launch import Kernel, Launch, SizeLike
 from gensim.simulation import Simulation, simulate
 

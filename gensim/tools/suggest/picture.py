@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import log2
 
-from gensim.advice.remedy import largest_safe_group_size
+from gensim.advice.workarounds import largest_safe_group_size
 from gensim.output.pictures.drawing import (
     WIDTH,
     Dot,

@@ -15,7 +15,7 @@ from device_tables.errors import whole_number
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.preferences import Preferences, preferences_of
-from gensim.advice.remedy import largest_safe_group_size
+from gensim.advice.workarounds import largest_safe_group_size
 from gensim.batch import slm_bytes_of
 from gensim.batch.shapes import Size, dividing_shapes, rounded_up, shapes, triple
 from gensim.driver import choose_local_size, thread_n

@@ -17,7 +17,7 @@ from gensim import (
     verify,
 )
 from gensim.advice.reasons import causes_of_wrong_result, describe_result, explain_cause
-from gensim.advice.remedy import find_workaround
+from gensim.advice.workarounds import find_workaround
 from gensim.driver import enqueue, gpgpu
 from gensim.simulation import Case, simulate
 
