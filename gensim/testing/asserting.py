@@ -3,7 +3,7 @@
 from device_tables.errors import must_be
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers
-from gensim.advice.where import dispatch_command
+from gensim.advice.case_descriptions import dispatch_command
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
 from gensim.output.wording import format_size
 from gensim.tools.check.checking import check

@@ -9,8 +9,8 @@ from attrs import frozen
 
 from device_tables import Target
 from device_tables.front_end import labels
+from gensim.advice.case_descriptions import describe_cases, describe_target_subset
 from gensim.advice.cautions import Caution
-from gensim.advice.where import describe_cases, describe_target_subset
 from gensim.advice.workarounds import Workaround, find_workaround
 from gensim.compiler.errors import symptoms_in
 from gensim.launch import Launch

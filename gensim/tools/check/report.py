@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from device_tables import Target
-from gensim.advice.where import describe_targets
+from gensim.advice.case_descriptions import describe_targets
 from gensim.output.blocks import (
     Block,
     Code,

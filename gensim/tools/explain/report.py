@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from device_tables.errors import either
 from device_tables.front_end import labels
 from device_tables.names.revisions import DEBIAN
+from gensim.advice.case_descriptions import describe_drivers, describe_targets
 from gensim.advice.reasons import describe_result
-from gensim.advice.where import describe_drivers, describe_targets
 from gensim.output.blocks import Block, Code, Command, Outline, Report, Table, csv_columns
 from gensim.output.wording import counted, format_size, listed
 from gensim.simulation import simulate

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from device_tables import Target
-from gensim.advice.where import describe_target_subset, describe_targets
+from gensim.advice.case_descriptions import describe_target_subset, describe_targets
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns, log_blocks
 from gensim.output.wording import counted, format_size
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gensim.advice.where import describe_target_subset, describe_targets
+from gensim.advice.case_descriptions import describe_target_subset, describe_targets
 from gensim.output.blocks import Block, Outline, Report, csv_columns
 from gensim.output.wording import (
     call_site_lines,

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from device_tables.front_end import labels
+from gensim.advice.case_descriptions import describe_targets
 from gensim.advice.preferences import USUAL_GROUP_SIZES, min_group_size_for_slm
-from gensim.advice.where import describe_targets
 from gensim.advice.workarounds import ACCEPTABLE_LANE_USE, explain_launch
 from gensim.batch.shapes import Size
 from gensim.launch import Launch

@@ -7,7 +7,7 @@ from attrs import asdict
 
 from device_tables import Identity, Target
 from device_tables.names.spelling import identities_of
-from gensim.advice.where import describe_drivers
+from gensim.advice.case_descriptions import describe_drivers
 from gensim.launch import SIMD_WIDTHS
 from gensim.output.blocks import Block, Report, Table, csv_columns
 from gensim.output.wording import counted

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from device_tables import Device, Revision
 from device_tables.checks import checks
 from device_tables.target import target_for
-from gensim.advice.where import device_list
+from gensim.advice.case_descriptions import device_list
 from gensim.advice.workarounds import explain_unsafe_targets
 from gensim.output.blocks import Block, Outline, Report, Table, csv_columns
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from device_tables import Device, Target
 from device_tables.names.revisions import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
-from gensim.advice.where import describe_drivers
+from gensim.advice.case_descriptions import describe_drivers
 from gensim.advice.workarounds import explain_unsafe_targets, largest_safe_group_size
 from gensim.driver import kernel_work_group_size
 from gensim.launch import Kernel, KernelSpec, as_spec

@@ -14,7 +14,7 @@ from device_tables.errors import whole_number
 from device_tables.names.revisions import REFERENCE
 from device_tables.selection import Devices, Drivers, select_targets
 from device_tables.target import target_for
-from gensim.advice.where import dispatch_command
+from gensim.advice.case_descriptions import dispatch_command
 from gensim.advice.workarounds import explain_launch
 from gensim.launch import Kernel, KernelSpec, Launch, as_spec
 from gensim.simulation import Case, cases_of, simulate

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from math import prod
 
-from gensim.advice.where import describe_cases, describe_targets, dispatch_command
+from gensim.advice.case_descriptions import describe_cases, describe_targets, dispatch_command
 from gensim.launch import Launch
 from gensim.output.blocks import Block, Code, Outline, Report, csv_columns
 from gensim.output.wording import counted, joined
