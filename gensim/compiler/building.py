@@ -13,7 +13,7 @@ from device_tables import Device, Gpu, Target, gpus, identities
 from device_tables.names.revisions import DEBIAN
 from device_tables.target import target_of
 from gensim.batch import REGISTER_BYTES
-from gensim.driver.calls.kernel_code import describe_miscompilation
+from gensim.driver.calls.miscompilations import describe_miscompilation
 from gensim.driver.calls.programs import MAX_SAMPLERS
 from gensim.driver.local_memory import adjust_slm_for_revision
 from gensim.launch import MAX_CURBE_BYTES, Argument, Kernel, KernelCode, LocalArgument

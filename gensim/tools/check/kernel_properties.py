@@ -15,7 +15,7 @@ from gensim.compiler import Source, build_for_targets, load_source
 from gensim.compiler.errors import BuildError
 from gensim.compiler.installation import require_compiler
 from gensim.driver import cl_curbe_fill
-from gensim.driver.calls.kernel_code import describe_miscompilation, describe_unchecked_builtins
+from gensim.driver.calls.miscompilations import describe_miscompilation, describe_unchecked_builtins
 from gensim.driver.local_memory import reserved_slm_bytes
 from gensim.launch import Kernel, KernelCode, KernelSpec, Launch, argument_sizes, as_spec
 from gensim.output.wording import counted, listed

@@ -9,7 +9,7 @@ from attrs import evolve
 from device_tables import Target
 from device_tables.checks import checks
 from gensim.advice.case_descriptions import describe_drivers
-from gensim.driver.calls.kernel_code import STRUCT_LAYOUT_ADVICE
+from gensim.driver.calls.miscompilations import STRUCT_LAYOUT_ADVICE
 from gensim.launch import Kernel, Launch
 from gensim.simulation import simulate
 

@@ -14,7 +14,7 @@ from gensim.compiler.errors import BuildError, symptoms_in
 from gensim.compiler.locating import Location, locate
 from gensim.compiler.source import Source
 from gensim.driver import kernel_work_group_size
-from gensim.driver.calls.kernel_code import describe_unchecked_builtins
+from gensim.driver.calls.miscompilations import describe_unchecked_builtins
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.simulation import simulate

@@ -21,7 +21,7 @@ from gensim.compiler.building import build_with_log
 from gensim.compiler.failures import check_options
 from gensim.compiler.source import Link, Source, compiler_variables
 from gensim.driver.calls import programs
-from gensim.driver.calls.kernel_code import describe_miscompilation, describe_unchecked_builtins
+from gensim.driver.calls.miscompilations import describe_miscompilation, describe_unchecked_builtins
 from gensim.driver.calls.options import is_opencl_2
 from gensim.launch import Kernel
 from gensim.output.wording import joined, listed
