@@ -25,7 +25,7 @@ from .created_kernels import Kernels
 from .hiding import advice_for_missing_backend_feature
 from .journal import Journal
 from .launches import Launches
-from .memories import MemoryObjects
+from .memory_objects import MemoryObjects
 from .queries import Queries
 from .races import Races
 

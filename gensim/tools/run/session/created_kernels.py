@@ -27,7 +27,7 @@ from gensim.tools.run.layer.calls import ListKernels, NewKernel, SetArgument, Us
 
 from .builds import Builds
 from .journal import Journal
-from .memories import MemoryObjects
+from .memory_objects import MemoryObjects
 from .program import Program
 
 _UNUSED_LOCAL_ARG_BYTES = 128

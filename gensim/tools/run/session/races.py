@@ -10,7 +10,7 @@ from gensim.tools.run.layer.answers import Answer, CallSiteNumber
 from gensim.tools.run.layer.calls import Conflict, FlushBlockedQueue, RegisterCallSite
 
 from .journal import Journal
-from .memories import MemoryObjects
+from .memory_objects import MemoryObjects
 from .sites import user_source_line
 
 # Placeholder for a call in another thread, whose call site has not been numbered yet.
