@@ -12,8 +12,8 @@ from gensim.tools.run.findings import CallSite, FailedBuild, Race, RefusedCall
 from gensim.tools.run.layer.answers import Answer
 from gensim.tools.run.layer.calls import Call
 
+from .call_sites import Tally
 from .identity import values_of_call, values_of_refusal
-from .sites import Tally
 
 
 class Journal:

@@ -9,9 +9,9 @@ from gensim.tools.run.findings import CallSite
 from gensim.tools.run.layer.answers import Answer, CallSiteNumber
 from gensim.tools.run.layer.calls import Conflict, FlushBlockedQueue, RegisterCallSite
 
+from .call_sites import user_source_line
 from .journal import Journal
 from .memory_objects import MemoryObjects
-from .sites import user_source_line
 
 # Placeholder for a call in another thread, whose call site has not been numbered yet.
 _IN_ANOTHER_THREAD = CallSite("a command", "", None)
