@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 from .builtin import revisions
 from .capabilities import Capabilities
 from .errors import InputError, must_be
-from .front_end import labels
+from .labels import labels
 from .models import Device, Gpu, Revision, Row, Topology
 from .names.devices import find_device
 from .names.revisions import REFERENCE, find_revision

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from device_tables.builtin import revisions
 from device_tables.errors import InputError, either, must_be, short_repr
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from device_tables.models import Device, Revision
 
 from .descriptions import describe, devices_described

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from gensim.batch.shapes import divides
 from gensim.driver import group_lane_use, thread_n
 from gensim.output.wording import format_size

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 from device_tables import GensimError
 from device_tables.errors import InputWarning
-from device_tables.front_end import using_labels
+from device_tables.labels import using_labels
 
 from . import launch_view
 from .explain_view import render_explanation

@@ -2,7 +2,7 @@
 
 import re
 
-from device_tables.front_end import Labels
+from device_tables.labels import Labels
 
 PAGE_LABELS = Labels(
     to_name_gpu="the GPU field",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from device_tables import Target
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from gensim.advice.case_descriptions import describe_cases, describe_target_subset
 from gensim.advice.cautions import Caution
 from gensim.advice.workarounds import Workaround, find_workaround

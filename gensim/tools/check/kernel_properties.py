@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 
 from device_tables import InputError, Target
 from device_tables.errors import either, must_be, warn_about_input
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from gensim.advice.cautions import Caution
 from gensim.compiler import Source, build_for_targets, load_source
 from gensim.compiler.errors import BuildError

@@ -3,7 +3,7 @@
 from itertools import groupby
 from math import prod
 
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from gensim.batch.walker import hex_dwords
 from gensim.hardware import Execution, Thread
 from gensim.output.blocks import Block, Code, Outline, Report, Table, csv_columns

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from device_tables import InputError, Revision, Target, revisions
 from device_tables.errors import either, must_be
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from device_tables.names.devices import devices_named
 from device_tables.names.mentions import Mention
 from device_tables.names.revisions import LAST_RELEASE

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from device_tables import Device, InputError, Revision, Target, find_revision, revisions
 from device_tables.errors import warn_about_input
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from device_tables.names.revisions import DEBIAN, LAST_RELEASE, revisions_named
 from device_tables.selection import product_devices
 from device_tables.target import target_for

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from device_tables.errors import either
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from device_tables.names.revisions import DEBIAN
 from gensim.advice.case_descriptions import describe_drivers, describe_targets
 from gensim.advice.reasons import describe_result

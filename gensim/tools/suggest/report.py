@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from device_tables.front_end import labels
+from device_tables.labels import labels
 from gensim.advice.case_descriptions import describe_targets
 from gensim.advice.preferences import USUAL_GROUP_SIZES, min_group_size_for_slm
 from gensim.advice.workarounds import ACCEPTABLE_LANE_USE, explain_launch
