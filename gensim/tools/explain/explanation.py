@@ -24,13 +24,13 @@ from gensim.readers.record import LaunchRecord
 from gensim.simulation import Case, simulate
 from gensim.tools.check.judgement import Finding, Judgement
 
-from .dating import infer_revisions
 from .diagnosis import causes_of, causes_of_wrong_values, root_causes
 from .failures import mentions_opencl
 from .launches import SimilarLaunches, check_launches, group_similar_launches, likeliest_case
 from .machines import Machine, chosen_machine, find_machines, revisions_for_version
 from .messages import Message
 from .pasted import Pasted, Sighting, read_pasted
+from .versions import infer_revisions
 
 
 @frozen(repr=False)
