@@ -17,7 +17,7 @@ from device_tables import GensimError
 from gensim.system.folders import plain_temporary_folder
 
 from .installation import Compiler
-from .llvm_text import analyse_kernels
+from .llvm_ir import analyse_kernels
 from .source import Link, Source, sources_in
 
 SECONDS = 300
