@@ -21,7 +21,7 @@ from gensim.tools.run.report import program_report
 from gensim.tools.run.saved_run import read_launch_files
 
 from . import choices, options
-from .writing import check_output_path, write_output_file
+from .output_files import check_output_path, write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -19,7 +19,7 @@ from gensim.tools.crosscheck.observe import observe
 from gensim.tools.crosscheck.report import crosscheck_report
 
 from . import choices, options
-from .writing import write_output_file
+from .output_files import write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:

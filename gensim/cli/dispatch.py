@@ -13,7 +13,7 @@ from gensim.tools.dispatch.picture import launch_picture
 from gensim.tools.dispatch.report import dispatch_report, short_verdict
 
 from . import choices, options
-from .writing import write_output_file
+from .output_files import write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from gensim.tools.run.saved_run import check_run_path
 
 from . import choices, options
 from .check import policy_of, with_saved_baseline
-from .writing import check_output_path, write_output_file
+from .output_files import check_output_path, write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:

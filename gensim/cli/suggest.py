@@ -10,7 +10,7 @@ from gensim.tools.suggest.ranking import suggest
 from gensim.tools.suggest.report import suggest_report
 
 from . import choices, options
-from .writing import write_output_file
+from .output_files import write_output_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
