@@ -8,7 +8,7 @@ from device_tables import Device, Revision, find_revision
 from device_tables.selection import Devices, select_devices
 from gensim.launch import Kernel, KernelSpec, as_spec
 
-from .facts import Fact, Scope, Topic, revision_facts
+from .revision_values import Fact, Scope, Topic, revision_facts
 
 
 class Difference(NamedTuple):

@@ -12,7 +12,7 @@ from device_tables.target import target_of
 from gensim import diff, load_tables
 from gensim.driver.calls.queries import cl_get_device_info
 from gensim.driver.calls.refusal import Refusal, first_refusal
-from gensim.tools.tables.facts import Topic
+from gensim.tools.tables.revision_values import Topic
 
 ANY_REVISION = st.sampled_from(revisions())
 
