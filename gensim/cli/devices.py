@@ -6,6 +6,7 @@ from device_tables import find_revision, revisions
 from device_tables.names.revisions import DEBIAN, REFERENCE
 from device_tables.selection import select_targets
 from gensim.output.blocks import Report
+from gensim.output.wording import counted
 from gensim.tools.tables.devices import devices_report
 
 from . import choices, options
@@ -48,6 +49,7 @@ def run(args: Namespace) -> Report:
         unlisted := find_revision(DEBIAN).rows.keys() - {target.device.key for target in targets}
     ):
         notes.append(
-            f"Debian's build supports {len(unlisted)} more GPUs. Add --driver debian to list them."
+            f"Debian's build supports {counted(len(unlisted), 'more GPU')}, which --driver debian "
+            "also lists."
         )
     return devices_report(targets, in_full=bool(args.device)).with_notes(*notes)

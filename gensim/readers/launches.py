@@ -182,6 +182,6 @@ class _FormatScanner:
                     "or |)"
                 )
         return InputError(
-            "found no launches: the file must be a table with the columns kernel, global and "
+            "found no launches: the file must be a table with the columns global and "
             f"local{hint}, JSON with those keys, or an Intercept Layer call log"
         )

@@ -61,7 +61,7 @@ def suggest_report(suggestions: Suggestions, pad: bool) -> Report:
 def local_size_advice(suggestions: Suggestions, pad: bool) -> str:
     """Returns a paragraph that recommends a local size and explains the choice."""
     if not suggestions.candidates:
-        return "No local size runs without a hazard on every GPU."
+        return "No local size runs correctly on every GPU."
     if pad or _has_good_lane_use(suggestions):
         return _explain_best(suggestions)
     return (

@@ -7,7 +7,7 @@ import pytest
 from device_tables.target import target_of
 from gensim.tools.run.layer import calls
 from gensim.tools.run.outcome import EXIT_CANNOT_CHECK, ProgramOutcome
-from gensim.tools.run.session import call_sites, launches
+from gensim.tools.run.session import launches
 from tests.tools.run.conftest import PLAIN
 from tests.tools.run.in_process import SOME_POINTER, Program, command, image
 
