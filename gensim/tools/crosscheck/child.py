@@ -115,14 +115,15 @@ class ProbeProcess:
     def _explain_driver_output(self) -> str:
         """Returns the known messages that the driver printed, followed by their explanations."""
         self.stderr.seek(0)
+        known = [message for message in MESSAGES if message.pattern]
         lines = [
             line.strip()
             for line in self.stderr
-            if any(re.search(message.pattern, line) for message in MESSAGES)
+            if any(re.search(message.pattern, line) for message in known)
         ]
         meanings = [
             message.meaning
-            for message in MESSAGES
+            for message in known
             if any(re.search(message.pattern, line) for line in lines)
         ]
         quoted = f"The driver printed: {' / '.join(dict.fromkeys(lines))}." if lines else ""

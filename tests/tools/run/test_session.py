@@ -7,7 +7,7 @@ import pytest
 from device_tables.target import target_of
 from gensim.tools.run.layer import calls
 from gensim.tools.run.outcome import EXIT_CANNOT_CHECK, ProgramOutcome
-from gensim.tools.run.session import launches
+from gensim.tools.run.session import call_sites, launches
 from tests.tools.run.conftest import PLAIN
 from tests.tools.run.in_process import SOME_POINTER, Program, command, image
 
@@ -187,7 +187,7 @@ def test_a_fault_of_our_own_is_a_gap(monkeypatch):
 
 
 def test_the_limit_on_launches_is_a_gap(monkeypatch):
-    monkeypatch.setattr(sites, "MAX_DISTINCT_LAUNCHES", 2)
+    monkeypatch.setattr(call_sites, "MAX_DISTINCT_LAUNCHES", 2)
     program = Program()
     kernel = program.kernel()
     assert [program.launch(kernel, extent).exit_status for extent in (64, 8, 16)] == [
