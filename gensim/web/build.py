@@ -31,7 +31,7 @@ PYODIDE_FILES = (
     "python_stdlib.zip",
     "pyodide-lock.json",
 )
-DEPENDENCIES = ("attrs", "jinja2", "markupsafe", "platformdirs", "tabulate", "tqdm")
+DEPENDENCIES = "attrs cattrs jinja2 markupsafe platformdirs tabulate tqdm typing_extensions".split()
 """The third-party packages that the page's Python code imports."""
 DEFAULT_FORM = {"device": "HD 4600", "global": "1920x1080", "local": "16x16"}
 EXAMPLES = {
