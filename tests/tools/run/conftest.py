@@ -1,3 +1,5 @@
+"""Fixtures and helpers that the tests of `gensim run` share."""
+
 import shlex
 import sys
 from array import array
@@ -11,13 +13,17 @@ PROGRAMS = Path(__file__).with_name("programs")
 
 
 def python(name, *arguments):
-    """The command that runs one of the Python programs."""
+    """Returns the command that runs the named Python script from the programs folder."""
     return [sys.executable, PROGRAMS / name, *arguments]
 
 
 @pytest.fixture
 def marks(c_program, compiler, write, tmp_path):
-    """The command that launches a source once."""
+    """Returns a function that builds the command line for marks.c, starting with "--".
+
+    marks.c launches a kernel named `mark`. The default kernel counts how often each work-item
+    runs. After the run, `marks.counts(n)` returns the first n values of the kernel's buffer.
+    """
     program = c_program(PROGRAMS / "marks.c")
 
     def command(extent, local, offset=None, source=PLAIN, repeats=1):
@@ -38,10 +44,11 @@ def marks(c_program, compiler, write, tmp_path):
 
 @pytest.fixture
 def shell(marks):
-    """A launch of `marks` as a line for the shell."""
-    return lambda *sizes, **how: shlex.join(map(str, marks(*sizes, **how)[1:]))
+    """Returns a function like `marks` that formats the command as a string for `sh -c`."""
+    return lambda *sizes, **options: shlex.join(map(str, marks(*sizes, **options)[1:]))
 
 
 @pytest.fixture
 def no_compiler(marks, monkeypatch):
+    """Makes gensim behave as if Beignet's compiler were not installed."""
     monkeypatch.setenv("GENSIM_COMPILER", "none")

@@ -1,4 +1,4 @@
-"""A program that calls a session in this process, with no OpenCL beneath it."""
+"""Helpers that call a `gensim run` session directly, without the layer or an OpenCL driver."""
 
 import sys
 
@@ -16,7 +16,7 @@ CODES = {name: code for code, name in QUERY_NAMES.items()}
 
 
 class Program:
-    """Makes a program's calls, as the layer would."""
+    """A fake OpenCL program that sends its calls to a session, as gensim's OpenCL layer does."""
 
     def __init__(
         self, device="hsw-gt2", driver="1.3.2", host="Portable Computing Language", **flags
@@ -56,13 +56,16 @@ class Program:
         return self.ask(image()).reply.token
 
     def end(self, needs_compiler=False):
-        """Its outcome, after one more launch that is sound."""
+        """Makes a final valid launch, and returns the program's checked outcome.
+
+        The message that Beignet's compiler is missing is dropped unless `needs_compiler` is true.
+        """
         self.launch(self.kernel())
         outcome = self.session.outcome()
         outcome.judge()
         if not needs_compiler:
             outcome.untested = [
-                each for each in outcome.untested if "Without Beignet's" not in each
+                message for message in outcome.untested if "Without Beignet's" not in message
             ]
         return outcome
 

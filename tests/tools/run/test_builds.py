@@ -1,4 +1,4 @@
-"""Builds under `gensim run`: what Beignet's compiler is given, and what the host then runs."""
+"""Tests how `gensim run` builds a program, with Beignet's compiler and then on the backend."""
 
 import signal
 import subprocess
@@ -11,12 +11,13 @@ from gensim.tools.run.session.includes import inline_includes
 from tests.recorded import KERNELS_CL
 from tests.tools.run.conftest import PLAIN, PROGRAMS, python
 
+# How often each work-item runs on Haswell with a global size of 20 and a local size of 16.
 STRIPED = [2] * 4 + [1] * 12 + [0] * 4
 DOUBLE = "kernel void mark(global double *o) { o[get_global_id(0)] *= 3.0; }"
 CALLER = '#include "place.h"\nkernel void mark(global uint *m) { atomic_inc(m + place()); }'
 
 
-def test_doubles_are_hidden_from_the_kernel_too(gensim, marks):
+def test_the_kernel_does_not_see_the_backends_cl_khr_fp64_macro(gensim, marks):
     source = (
         "kernel void mark(global uint *m) {\n#ifdef cl_khr_fp64\nm[0] = 64;\n#else\nm[0] = "
         "__LINE__;\n#endif\n}"
@@ -27,7 +28,7 @@ def test_doubles_are_hidden_from_the_kernel_too(gensim, marks):
 
 @pytest.mark.usefixtures("compiler")
 @pytest.mark.parametrize(
-    ("source", "status", "words"),
+    ("source", "status", "expected"),
     [
         (PLAIN.replace("atomic_inc", "unknown_call"), 1, "build -11: stringInput.cl:1"),
         (
@@ -37,15 +38,17 @@ def test_doubles_are_hidden_from_the_kernel_too(gensim, marks):
         ),
     ],
 )
-def test_beignets_compiler_decides_the_build(gensim, marks, source, status, words):
+def test_a_build_fails_if_beignets_compiler_rejects_the_source_or_crashes(
+    gensim, marks, source, status, expected
+):
     answer = gensim("run --device hsw-gt2", *marks([8], [8], source=source))
     assert answer.status == status
-    assert words in answer.out
+    assert expected in answer.out
     assert "failed build" in answer.out
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_second_run_from_the_programs_binary_reports_the_same(
+def test_a_second_run_from_the_saved_binary_produces_the_same_report(
     gensim, marks, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
@@ -54,7 +57,7 @@ def test_a_second_run_from_the_programs_binary_reports_the_same(
     assert marks.counts(20) == [2] * 4 + [1] * 12 + [0] * 4
 
 
-def test_a_binary_with_no_known_source_is_told(gensim, marks, monkeypatch, tmp_path):
+def test_a_binary_with_no_known_source_is_reported(gensim, marks, monkeypatch, tmp_path):
     monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
     subprocess.run(list(map(str, marks([16], [16])[1:])), check=True)
     answer = gensim("run --device hsw-gt2", *marks([20], [16]))
@@ -74,14 +77,16 @@ def test_the_kernel_sees_beignets_version(gensim, marks):
 
 @pytest.mark.usefixtures("compiler")
 @pytest.mark.parametrize("options", ["-cl-std=CL1.1", "-Dd=1 -Werror"])
-def test_the_stripe_shows_with_any_options(gensim, marks, monkeypatch, options):
+def test_repeated_and_skipped_work_items_are_reproduced_with_any_build_options(
+    gensim, marks, monkeypatch, options
+):
     monkeypatch.setenv("OPTIONS", options)
     gensim("run --device hsw-gt2", *marks([20], [16]))
     assert marks.counts(20) == STRIPED
 
 
 @pytest.mark.usefixtures("compiler")
-def test_the_programs_own_variables_steer_the_compiler(gensim, marks):
+def test_the_programs_environment_variables_reach_beignets_compiler(gensim, marks):
     _, *command = marks([512], [512], source=PLAIN.replace("{", "{ barrier(1);"))
     statuses = [
         gensim(f"run --device skl-gt2 -- env OCL_SIMD_WIDTH={simd}", *command).status
@@ -107,11 +112,11 @@ def test_a_binary_keeps_the_included_files_that_it_was_built_with(
         assert "unknown" not in answer.out
 
 
-def test_a_self_contained_source_means_what_the_files_did(c_program, write, tmp_path):
+def test_inlining_includes_does_not_change_the_preprocessed_source(c_program, write, tmp_path):
     (tmp_path / "lib").mkdir()
     write('#pragma once\n#include "b.h"\nlib_a', "lib/a.h")
     write('#ifndef B\n#define B\n#include "a.h"\nlib_b\n#endif // no line break follows', "lib/b.h")
-    write("own_b /* a comment */", "b.h")
+    write("top_b /* a comment */", "b.h")
     text = (
         '/*\n#include "b.h"\n*/\n#include <a.h>\n # include "b.h" // why\n#include '
         "<a.h>\n#include <b.h>\n__LINE__"
@@ -127,17 +132,17 @@ def test_a_self_contained_source_means_what_the_files_did(c_program, write, tmp_
         )
         return done.stdout.split()
 
-    whole = inline_includes(Source(text, "-I lib", str(tmp_path)), {}).text
+    inlined = inline_includes(Source(text, "-I lib", str(tmp_path)), {}).text
     assert (
-        preprocessed(whole, "-nostdinc")
+        preprocessed(inlined, "-nostdinc")
         == preprocessed(text, "-Ilib")
-        == ["lib_b", "lib_a", "own_b", "8"]
+        == ["lib_b", "lib_a", "top_b", "8"]
     )
 
 
 @pytest.mark.usefixtures("compiler", "pocl", "c_program")
 @pytest.mark.parametrize(
-    ("device", "arguments", "status", "words"),
+    ("device", "arguments", "status", "expected"),
     [
         (
             "hsw-gt2",
@@ -156,33 +161,37 @@ def test_a_self_contained_source_means_what_the_files_did(c_program, write, tmp_
             "skl-gt2",
             ["crowded_barrier", 512, 512, " ", KERNELS_CL.read_text()],
             1,
-            "over the limit 448",
+            "exceeds the limit of 448",
         ),
         ("hsw-gt2", ["mark", 8, 8, " ", DOUBLE], 128 + signal.SIGTRAP, "the type double"),
         ("hsw-gt2", ["mark", 8, 8, " ", "nonsense"], 1, "so clCompileProgram fails"),
     ],
     ids=["stripe", "width", "double", "rejected"],
 )
-def test_a_linked_program_is_judged_as_a_built_one(gensim, write, device, arguments, status, words):
+def test_a_linked_program_is_checked_like_a_built_program(
+    gensim, write, device, arguments, status, expected
+):
     answer = gensim(f"run --device {device} --", *python("linking.py", *arguments))
     assert answer.status == status
-    assert words in answer.out
+    assert expected in answer.out
 
 
 @pytest.mark.usefixtures("compiler")
 @pytest.mark.parametrize(("source", "status"), [("nonsense", 0), (DOUBLE, 1)])
-def test_allow_excuses_a_refused_build_but_no_crash(gensim, marks, write, tmp_path, source, status):
+def test_allow_accepts_a_refused_build_but_not_a_compiler_crash(
+    gensim, marks, write, tmp_path, source, status
+):
     _, program, good, *rest = map(str, marks([8], [8]))
     script = "; ".join(" ".join([program, str(path), *rest]) for path in (write(source), good))
     answer = gensim(
         "run --device hsw-gt2 --allow build --save", tmp_path / "saved", "--", "sh", "-c", script
     )
     assert answer.status == status
-    assert ("that --allow excuses" in answer.out) == (not status)
+    assert ("failed build allowed by --allow" in answer.out) == (not status)
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_binary_from_before_the_compiler_was_installed_is_built_by_it(
+def test_a_binary_saved_without_beignets_compiler_is_checked_once_it_is_installed(
     gensim, marks, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
@@ -195,13 +204,15 @@ def test_a_binary_from_before_the_compiler_was_installed_is_built_by_it(
     assert "The build of mark is refused" in answer.out
 
 
-def test_a_binary_with_no_known_source_is_no_pass(gensim, marks, monkeypatch, tmp_path):
+def test_a_valid_launch_from_a_binary_with_no_known_source_exits_2(
+    gensim, marks, monkeypatch, tmp_path
+):
     monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
     subprocess.run(list(map(str, marks([16], [16])[1:])), check=True)
     assert gensim("run --device hsw-gt2", *marks([16], [16])).status == 2
 
 
-def test_the_hosts_macros_are_hidden_unless_the_options_define_them(gensim, marks, monkeypatch):
+def test_the_backends_macros_are_hidden_unless_the_options_define_them(gensim, marks, monkeypatch):
     names = [
         "CL_VERSION_3_0",
         "__opencl_c_images",
@@ -222,7 +233,7 @@ def test_the_hosts_macros_are_hidden_unless_the_options_define_them(gensim, mark
 
 
 @pytest.mark.parametrize("folder", ["plain", "with spaces"])
-def test_options_that_only_beignet_takes_work_on_the_host(
+def test_options_that_only_beignet_accepts_work_on_the_backend(
     gensim, marks, monkeypatch, tmp_path, write, folder
 ):
     (tmp_path / folder).mkdir()
@@ -234,20 +245,21 @@ def test_options_that_only_beignet_takes_work_on_the_host(
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_source_that_only_the_host_rejects_is_blamed_on_the_host(gensim, marks):
+def test_the_backend_is_blamed_for_rejecting_a_source_that_beignet_builds(gensim, marks):
     answer = gensim(
         "run --device byt",
         *marks([8], [8], source="kernel void mark(global uint *m) { m[0] = get_simd_size(); }"),
     )
     assert answer.status == 2
-    assert "the fault is the host's" in answer.out
+    assert "so the backend is at fault" in answer.out
     assert "get_simd_size" in answer.out
 
 
 @pytest.fixture
-def building(marks, write):
-    """The command that builds each source in a process of its own, and then launches
-    a sound one.
+def build_command(marks, write):
+    """Returns a function that makes a command line to build each of the given sources.
+
+    Each source is built in a separate process. The command ends with a valid launch.
     """
     _, program, good, *rest = map(str, marks([8], [8]))
 
@@ -264,13 +276,13 @@ def building(marks, write):
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_failed_build_is_named_and_its_command_fails_in_the_same_way(
-    gensim, building, monkeypatch, tmp_path, write
+def test_a_failed_build_is_reported_with_a_command_that_reproduces_the_failure(
+    gensim, build_command, monkeypatch, tmp_path, write
 ):
     write("\nfloat scaled(float x) { return x * SCALE; }", "scale.h")
     monkeypatch.setenv("OPTIONS", f"-I {tmp_path} -DSCALE=0.3")
     source = '#include "scale.h"\nkernel void damp(global float *v) { v[0] = scaled(v[0]) + 0.1; }'
-    entry = gensim("run --device hsw-gt2 --format json", *building(source)).json[0]
+    entry = gensim("run --device hsw-gt2 --format json", *build_command(source)).json[0]
     assert entry["kernels"] == ["damp"]
     assert entry["options"].endswith("-DSCALE=0.3")
     (tmp_path / "scale.h").unlink()
@@ -290,10 +302,10 @@ def test_keep_going_turns_a_crash_into_a_failure_that_is_still_a_finding(gensim,
 
 @pytest.mark.usefixtures("compiler")
 @pytest.mark.parametrize(("allow", "status"), [("", 1), ("--allow one", 1), ("--allow one,two", 0)])
-def test_allow_excuses_a_build_by_its_kernel_in_run_and_in_check(
-    gensim, building, tmp_path, allow, status
+def test_allow_accepts_a_failed_build_by_kernel_name_in_run_and_check(
+    gensim, build_command, tmp_path, allow, status
 ):
-    command = building("kernel void one() { x; }", "kernel void two() { y; }")
+    command = build_command("kernel void one() { x; }", "kernel void two() { y; }")
     assert (
         gensim(f"run --device hsw-gt2 {allow} --save", tmp_path / "saved", *command).status
         == status
@@ -302,26 +314,26 @@ def test_allow_excuses_a_build_by_its_kernel_in_run_and_in_check(
 
 
 @pytest.mark.usefixtures("compiler")
-def test_check_ends_as_a_run_that_crashed_did(gensim, marks, tmp_path):
+def test_checking_a_saved_crash_repeats_the_report_and_exit_status(gensim, marks, tmp_path):
     ran = gensim("run --device hsw-gt2 --save", tmp_path / "saved", *marks([8], [8], source=DOUBLE))
     assert ran.status == 128 + signal.SIGTRAP
     assert gensim("check", tmp_path / "saved") == ran
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_terminal_is_shown_which_compiler_is_building(gensim, marks, monkeypatch):
+def test_progress_on_a_terminal_shows_which_compiler_is_running(gensim, marks, monkeypatch):
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     source = f"kernel void mark(global uint *m) {{ m[0] = {time.time_ns() % 10**9}; }}"
     err = gensim("run --device hsw-gt2", *marks([8], [8], source=source)).err
     assert "building mark in Beignet's compiler for 0 s" in err
-    assert "building mark in the host's compiler for 0 s" in err
+    assert "building mark in the backend's compiler for 0 s" in err
 
 
-@pytest.mark.parametrize(("ending", "status"), [("", -signal.SIGABRT), (" ", 0)])
-def test_a_quoted_last_option_ends_as_on_debians_driver(
-    gensim, c_program, real_driver, monkeypatch, ending, status
+@pytest.mark.parametrize(("suffix", "status"), [("", -signal.SIGABRT), (" ", 0)])
+def test_a_quoted_last_option_has_the_same_result_as_on_debians_driver(
+    gensim, c_program, real_driver, monkeypatch, suffix, status
 ):
-    monkeypatch.setenv("OPTIONS", f'-DTITLE="two words"{ending}')
+    monkeypatch.setenv("OPTIONS", f'-DTITLE="two words"{suffix}')
     program = c_program(PROGRAMS.with_name("probes") / "quoted-last-option.c", "-w", "-ldl")
     assert real_driver.run([program], "0x0412").returncode == status
     answer = gensim("run --device 0x0412 --driver debian --", program)

@@ -1,5 +1,7 @@
-"""However a program or gensim ends, exit 0 means that everything was seen, and nothing is lost or
-left behind.
+"""Tests what `gensim run` does when the program, or gensim itself, ends abnormally.
+
+Exit status 0 must mean that every call was checked. No results may be lost, and no process may be
+left running.
 """
 
 import os
@@ -17,59 +19,59 @@ from tests.processes import children_of, is_running
 from tests.tools.run.conftest import python
 
 
-def test_a_gap_that_a_shell_hides_exits_2_and_the_next_gpu_is_tried(gensim, shell):
+def test_an_uncheckable_call_hidden_by_a_shell_exits_2_and_the_next_gpu_is_tried(gensim, shell):
     answer = gensim(
         "run --device skl-gt2,hsw-gt2 -- sh -c", f"{shell([8], [8])}; {shell([2**60], [8])}; true"
     )
     assert answer.status == 2
-    assert "On hsw-gt2: A call could not be judged" in answer.out
+    assert "On hsw-gt2: A call could not be checked" in answer.out
 
 
-def test_a_gap_exits_2_when_it_ends_the_program_itself(gensim, marks):
+def test_an_uncheckable_call_in_the_main_process_exits_2(gensim, marks):
     assert gensim("run --device byt", *marks([2**60], [8])).status == 2
 
 
-def test_a_process_with_opencl_that_is_left_behind_is_a_gap(gensim, shell, tmp_path):
-    late = (
-        f"THEN_WAIT=1 {shell([8], [8])} > {tmp_path}/said & while [ ! -s {tmp_path}/said ]; do "
+def test_an_opencl_process_that_is_left_running_is_reported(gensim, shell, tmp_path):
+    script = (
+        f"THEN_WAIT=1 {shell([8], [8])} > {tmp_path}/output & while [ ! -s {tmp_path}/output ]; do "
         "sleep 0.1; done"
     )
-    answer = gensim("run --device byt -- sh -c", late)
+    answer = gensim("run --device byt -- sh -c", script)
     assert answer.status == 2
     assert "left 1 process running (marks)" in answer.out
 
 
-def test_another_process_that_is_left_behind_is_ended_and_named(gensim, shell):
+def test_a_leftover_process_without_opencl_is_terminated_and_reported(gensim, shell):
     answer = gensim("run --device byt -- sh -c", f"setsid sleep 99 & echo $!; {shell([8], [8])}")
     assert answer.status == 2
-    assert "left 1 process running" in answer.out.partition("Not seen:")[2]
+    assert "left 1 process running" in answer.out.partition("Not checked:")[2]
     assert not is_running(answer.out.split()[0])
 
 
-def test_a_child_with_a_cleared_environment_is_a_gap(gensim, shell):
-    unseen = f"timeout 1 env -i THEN_WAIT=1 {shell([8], [8])}"
-    answer = gensim("run --device byt -- sh -c", f"{shell([8], [8])}; {unseen}; true")
+def test_a_child_with_a_cleared_environment_is_reported_as_not_checked(gensim, shell):
+    without_layer = f"timeout 1 env -i THEN_WAIT=1 {shell([8], [8])}"
+    answer = gensim("run --device byt -- sh -c", f"{shell([8], [8])}; {without_layer}; true")
     assert answer.status == 2
     assert "(marks) used OpenCL without gensim's layer" in answer.out
 
 
-@pytest.mark.parametrize("then", ["", "THEN_WAIT=1 timeout 6"])
-def test_a_child_that_times_out_behind_a_shell_is_not_tested(gensim, shell, then):
-    answer = gensim("run --device byt -- sh -c", f"{then} {shell([8], [8])}; true")
-    assert ("did not end in the ordinary way" in answer.out) == bool(then)
-    assert answer.status == (2 if then else 0)
+@pytest.mark.parametrize("prefix", ["", "THEN_WAIT=1 timeout 6"])
+def test_a_child_that_times_out_inside_a_shell_is_reported_as_not_tested(gensim, shell, prefix):
+    answer = gensim("run --device byt -- sh -c", f"{prefix} {shell([8], [8])}; true")
+    assert ("used OpenCL and then ended abnormally" in answer.out) == bool(prefix)
+    assert answer.status == (2 if prefix else 0)
 
 
-def test_a_process_that_cannot_reach_gensim_is_a_gap(gensim, shell):
+def test_a_process_that_cannot_reach_gensim_is_reported_as_not_checked(gensim, shell):
     answer = gensim(
         "run --device byt -- sh -c",
         f'{shell([8], [8])}; rm "$GENSIM_SESSION/socket"; {shell([8], [8])}; true',
     )
     assert answer.status == 2
-    assert "lost its line to gensim" in answer.out
+    assert "lost its connection to gensim" in answer.out
 
 
-def test_a_call_that_is_cut_short_is_a_gap(gensim, shell):
+def test_a_truncated_call_is_reported_as_lost(gensim, shell):
     answer = gensim(
         "run --device byt -- sh -c",
         f"{shlex.join(map(str, python('cut_call.py')))}; {shell([8], [8])}",
@@ -78,7 +80,7 @@ def test_a_call_that_is_cut_short_is_a_gap(gensim, shell):
     assert "A call was lost" in answer.out
 
 
-def test_only_the_users_own_processes_are_answered(gensim, marks, monkeypatch):
+def test_calls_from_another_users_process_are_rejected(gensim, marks, monkeypatch):
     monkeypatch.setattr("os.geteuid", lambda uid=os.geteuid(): uid + 1)  # noqa: B008
     answer = gensim("run --device byt", *marks([8], [8]))
     assert answer.status == 2
@@ -86,8 +88,8 @@ def test_only_the_users_own_processes_are_answered(gensim, marks, monkeypatch):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
-def test_the_report_and_the_file_survive_a_signal(marks, tmp_path, number):
-    words = [
+def test_the_report_and_the_saved_run_survive_a_signal(marks, tmp_path, number):
+    command = [
         sys.executable,
         "-m",
         "gensim",
@@ -98,39 +100,41 @@ def test_the_report_and_the_file_survive_a_signal(marks, tmp_path, number):
         tmp_path / "saved",
         *marks([100], [16]),
     ]
-    # A shell that starts the tests in the background has them ignore SIGINT.
-    heed = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
+    # Tests that a shell starts in the background ignore SIGINT, so restore the default action.
+    restore_default = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(
-        list(map(str, words)),
+        list(map(str, command)),
         env=os.environ | {"THEN_WAIT": "1"},
         stdout=subprocess.PIPE,
         text=True,
-        preexec_fn=heed,
+        preexec_fn=restore_default,
     ) as process:
         assert process.stdout.readline() == "status 0\n"
         process.send_signal(number)
         out = process.stdout.read()
     assert process.returncode == 128 + number
-    assert "Of 1 launch" in out
+    assert "1 of 1 launches failed" in out
     assert len((tmp_path / "saved").read_text().splitlines()) == 1
 
 
-@pytest.mark.parametrize("step", ["judge", "save"])
-def test_they_survive_a_signal_after_the_program_has_ended(
-    gensim, marks, monkeypatch, tmp_path, step
+@pytest.mark.parametrize("method", ["judge", "save"])
+def test_the_report_and_the_saved_run_survive_a_signal_after_the_program_exits(
+    gensim, marks, monkeypatch, tmp_path, method
 ):
-    real = getattr(ProgramOutcome, step)
+    real = getattr(ProgramOutcome, method)
     monkeypatch.setattr(
-        ProgramOutcome, step, lambda *given: signal.raise_signal(signal.SIGTERM) or real(*given)
+        ProgramOutcome,
+        method,
+        lambda *arguments: signal.raise_signal(signal.SIGTERM) or real(*arguments),
     )
     answer = gensim("run --device byt --save", tmp_path / "saved", *marks([100], [16]))
     assert answer.status != 0
-    assert "Of 1 launch, 1 fails" in answer.out
+    assert "1 of 1 launches failed" in answer.out
     assert gensim("check", tmp_path / "saved").status == answer.status
 
 
 @pytest.mark.usefixtures("c_program")
-def test_the_library_delivers_its_callers_signal():
+def test_the_run_function_passes_a_signal_on_to_the_callers_handler():
     received = []
     before = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
     try:
@@ -142,9 +146,7 @@ def test_the_library_delivers_its_callers_signal():
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_program_that_is_timed_out_in_a_build_stops_the_compiler_and_blames_no_source(
-    gensim, shell
-):
+def test_a_timeout_during_a_build_stops_the_compiler_without_blaming_the_source(gensim, shell):
     body = "".join(
         f"m[{n}] = sin((float)m[{n + 1}]) * pow((float)m[{n + 2}], m[0]);" for n in range(3000)
     )

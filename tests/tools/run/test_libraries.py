@@ -1,4 +1,4 @@
-"""Real libraries make the same launches under `run` as on Debian's driver."""
+"""Tests that real libraries make the same launches under `gensim run` as on Debian's Beignet."""
 
 import shutil
 import sys
@@ -17,20 +17,22 @@ GPUS = ["0x0166", "0x0f31", "0x0416", "0x1916"]
 RECORDED = recorded.FOLDER / "debian/programs"
 
 
-def key(line):
+def launch_key(line):
     return line["kernel"], str(line["global"]), str(line["local"]), line["simd"], line["status"]
 
 
-def under_gensim(command, pci_id):
+def launches_under_gensim(command, pci_id):
     outcome = run(list(map(str, command)), pci_id, driver="debian")
     assert outcome.program_status == 0
     assert outcome.problems == outcome.gaps == outcome.untested == []
-    return [key(record.to_saved()) for record in outcome.launches for _ in range(record.count)]
+    return [
+        launch_key(record.to_saved()) for record in outcome.launches for _ in range(record.count)
+    ]
 
 
 @pytest.mark.parametrize("pci_id", GPUS)
 @pytest.mark.parametrize("program", ["blas.c", "opencv.py"])
-def test_the_recorded_programs(c_program, program, pci_id):
+def test_clblast_and_opencv_make_their_recorded_launches(c_program, program, pci_id):
     is_c = program.endswith(".c")
     command = (
         [c_program(RECORDED / program, "-lclblast")]
@@ -38,17 +40,17 @@ def test_the_recorded_programs(c_program, program, pci_id):
         else [sys.executable, RECORDED / program]
     )
     lines = recorded.launches("debian/programs/launches.jsonl")
-    assert under_gensim(command, pci_id) == [
-        key(line) for line in lines if (line["program"], line["pci_id"]) == (program, pci_id)
+    assert launches_under_gensim(command, pci_id) == [
+        launch_key(line) for line in lines if (line["program"], line["pci_id"]) == (program, pci_id)
     ]
 
 
 @pytest.mark.parametrize("pci_id", ["0x0f31", "0x1916"])
-def test_clfft_against_the_real_driver(c_program, real_driver, pci_id):
+def test_clfft_makes_the_same_launches_as_on_the_real_driver(c_program, real_driver, pci_id):
     command = [c_program(PROGRAMS / "fft.c", "-lclFFT", "-lm")]
-    theirs = Counter(map(key, real_driver.launches_of(command, pci_id)))
-    assert Counter(under_gensim(command, pci_id)) == theirs
-    assert len(theirs) >= 5
+    real_launches = Counter(map(launch_key, real_driver.launches_of(command, pci_id)))
+    assert Counter(launches_under_gensim(command, pci_id)) == real_launches
+    assert len(real_launches) >= 5
 
 
 FFMPEG = """ffmpeg -v error -nostdin -init_hw_device opencl=gpu -filter_hw_device gpu -f lavfi
@@ -59,7 +61,7 @@ FFMPEG = """ffmpeg -v error -nostdin -init_hw_device opencl=gpu -filter_hw_devic
 
 @pytest.mark.parametrize("device", ["hsw-gt2", "skl-gt2"])
 @pytest.mark.parametrize("program", ["blas", "opencv", "pyopencl", "boost", "ffmpeg"])
-def test_a_real_program_has_no_false_alarm(gensim, c_program, needs, program, device):
+def test_a_real_program_causes_no_false_positives(gensim, c_program, needs, program, device):
     needs("ffmpeg and libboost-dev", shutil.which("ffmpeg") and Path("/usr/include/boost").exists())
     command = {
         "blas": lambda: [c_program(RECORDED / "blas.c", "-lclblast")],
@@ -69,7 +71,8 @@ def test_a_real_program_has_no_false_alarm(gensim, c_program, needs, program, de
         "ffmpeg": FFMPEG.split,
     }[program]()
     answer = gensim(f"run --device {device} --", *command)
-    if program == "blas":  # Its routines rely on the order of a queue, which upstream loses.
-        assert (answer.status, "1 race. Of 5 launches, none fails" in answer.out) == (1, True)
+    if program == "blas":
+        # CLBlast relies on in-order queues. Upstream Beignet can reorder their commands.
+        assert (answer.status, "1 race. 0 of 5 launches failed" in answer.out) == (1, True)
         answer = gensim(f"run --device {device} --driver debian --", *command)
     assert answer.status == 0, answer.out

@@ -1,7 +1,7 @@
 #include "probe.h"
 
 void probe(void) {
-  // An autotuner: build, save the binary, build with other options, save again.
+  // Like an autotuner, build and fetch the binary, then rebuild with new options and fetch again.
   cl_program p = built("kernel void NAME(global int *o) { o[0] = 1; }", "-DNAME=first");
   reloaded(p);
   OK(clBuildProgram(p, 0, 0, "-DNAME=second", 0, 0));

@@ -1,5 +1,5 @@
 #include "probe.h"
-// The specification tells a callback that enqueues to flush.
+// The OpenCL specification requires a callback that enqueues commands to flush the queue.
 volatile int n;
 static int h;
 void cb(cl_event v, cl_int s, void *d) {

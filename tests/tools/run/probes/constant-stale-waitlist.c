@@ -1,8 +1,8 @@
 #include "probe.h"
 
-// On the real driver, the stand-in keeps the driver's copy of the __constant arguments; elsewhere
-// the kernel's output tells.
-int seen(cl_mem o) {
+// Returns the __constant value that the kernel received. Real Beignet runs no kernels here, so
+// read its copy from the fake libdrm. With any other driver, read the kernel's output.
+int constant_received(cl_mem o) {
   char *c = dlsym(RTLD_DEFAULT, "last_constants");
   int v;
   OK(clEnqueueReadBuffer(Q, o, 1, 0, 4, &v, 0, 0, 0));
@@ -19,5 +19,5 @@ void probe(void) {
   RUN(Q, k, 1, &w, 0);
   OK(clSetUserEventStatus(g, 0));
   OK(clFinish(Q));
-  SHOW(seen(B));
+  SHOW(constant_received(B));
 }

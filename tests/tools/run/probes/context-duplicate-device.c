@@ -2,5 +2,5 @@
 
 void probe(void) {
   cl_device_id d[2] = {D, D};
-  NEW(clCreateContext(0, 2, d, 0, 0, &e)); // "Duplicate devices are ignored"
+  NEW(clCreateContext(0, 2, d, 0, 0, &e)); // OpenCL specifies that duplicates are ignored.
 }

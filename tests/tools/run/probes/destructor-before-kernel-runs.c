@@ -4,7 +4,7 @@ void cb(cl_mem m, void *d) {
   gone = 1;
 }
 void probe(void) {
-  // The destructor callback is the specified signal that the host memory may be freed.
+  // In OpenCL, the destructor callback signals that the application may free the host memory.
   void *h = aligned_alloc(4096, 4096);
   cl_mem b = NEW(clCreateBuffer(C, CL_MEM_USE_HOST_PTR, 4096, h, &e));
   OK(clSetMemObjectDestructorCallback(b, cb, 0));
@@ -14,7 +14,7 @@ void probe(void) {
   ARG(K, 0, B);
   OK(clReleaseMemObject(b));
   usleep(100000);
-  printf("told before the kernel has run: %d\n", gone);
+  printf("destructor called before the kernel ran: %d\n", gone);
   OK(clSetUserEventStatus(g, 0));
   OK(clFinish(Q));
 }

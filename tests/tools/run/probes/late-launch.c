@@ -1,11 +1,11 @@
 #include "probe.h"
 
-// Each launch is known by its number of groups.
+// Launches `groups` work-groups. The test identifies each launch by this number.
 void launch(size_t groups) {
   OK(clEnqueueNDRangeKernel(Q, K, 1, 0, &groups, &(size_t){1}, 0, 0, 0));
 }
 
-// The last launch comes while the queue's thread has taken the two before it, and runs the first.
+// Enqueues launch 104 after the queue's worker thread has taken 102 and 103, while 102 is running.
 void probe(void) {
   int (*waits)(void) = dlsym(RTLD_DEFAULT, "batches_awaited"), before = waits();
   launch(101);

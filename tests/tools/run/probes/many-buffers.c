@@ -1,6 +1,6 @@
 #include "probe.h"
 
-// A kernel with 200 buffer arguments.
+// Launches a kernel with 200 input buffers and an output buffer.
 void probe(void) {
   static char text[9000] = "kernel void k(global float *o";
   for (int n = 0; n < 200; n++)

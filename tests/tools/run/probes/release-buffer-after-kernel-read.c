@@ -1,7 +1,7 @@
 #include "probe.h"
 
 void probe(void) {
-  // No events at all: kernel, non-blocking read, release, finish.
+  // Releases a buffer while a non-blocking read of it is queued behind a kernel. Uses no events.
   int in[4] = {1, 2, 3, 4}, out[4] = {0};
   cl_mem b = NEW(clCreateBuffer(C, CL_MEM_COPY_HOST_PTR, 16, in, &e));
   RUN(Q, K, 0, 0, 0);

@@ -1,4 +1,4 @@
-// Preload before the stand-in: waiting for a batch takes 200 ms, as a real kernel takes time.
+// Preload this before the fake libdrm to simulate a slow GPU, on which each batch takes 200 ms.
 #include <unistd.h>
 
 static volatile int count;

@@ -1,6 +1,6 @@
 #include "probe.h"
 
-// Labels to wait, and not to, which the variable WAY chooses. Each releases a buffer that is read.
+// Enqueues a read, waits (or fails to) as the environment variable WAY says, and frees the buffer.
 static volatile int has_called;
 
 static void called(cl_event event, cl_int status, void *data) {
@@ -52,7 +52,7 @@ void probe(void) {
     usleep(100);
   if (is("sleep"))
     usleep(300000);
-  if (is("argument")) // The kernel keeps the buffer.
+  if (is("argument")) // A kernel argument keeps the buffer alive.
     ARG(K, 0, read);
   if (is("long chain")) {
     OK(clFinish(Q));

@@ -1,4 +1,4 @@
-"""pyopencl's own kernels, which size themselves for the device."""
+"""Runs pyopencl's built-in algorithms, which choose their launch sizes to fit the device."""
 
 import numpy as np
 from common import context, queue

@@ -1,4 +1,4 @@
-"""any_source.py FILE BUFFERS NUMBERS: launches a file's one kernel, which takes those in turn."""
+"""Launches the only kernel in a file. Arguments: FILE, number of buffers, number of integers."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Ordinary pyopencl, which makes its own wait lists."""
+"""Does ordinary array arithmetic with pyopencl, which builds the event wait lists itself."""
 
 import numpy as np
 import pyopencl as cl

@@ -1,5 +1,5 @@
-"""What the Python programs here share: a queue on the GPU, and a kernel that
-counts its work-items.
+"""Shared setup for the Python test programs: a queue on the GPU, and a kernel that counts how
+often each work-item runs.
 """
 
 import numpy as np

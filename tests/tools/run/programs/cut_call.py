@@ -1,8 +1,8 @@
-"""Begins a call to gensim, and ends in the middle of it."""
+"""Sends gensim only the first byte of a call, and then exits."""
 
 import os
 import socket
 
-line = socket.socket(socket.AF_UNIX)
-line.connect(os.environ["GENSIM_SESSION"] + "/socket")
-line.send(b"x")
+connection = socket.socket(socket.AF_UNIX)
+connection.connect(os.environ["GENSIM_SESSION"] + "/socket")
+connection.send(b"x")

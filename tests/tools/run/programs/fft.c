@@ -1,5 +1,5 @@
-// Transforms of clFFT, which writes its kernels for the device's limits. No launch depends on the
-// data.
+// Runs FFTs with clFFT, which generates its kernels to fit the device's limits. The launches do
+// not depend on the buffer's contents.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <clFFT.h>
 

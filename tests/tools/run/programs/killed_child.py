@@ -1,11 +1,11 @@
-"""A child is killed while idle, or is ended by its parent in the way that the argument names."""
+"""Forks a child that uses OpenCL and is then killed. The argument selects how the child dies."""
 
 import os
 import signal
 import sys
 
 ending = sys.argv[1]
-ready, told = os.pipe()
+read_end, write_end = os.pipe()
 if not (child := os.fork()):
     import pyopencl as cl
     from common import ONE, context, count, counts, launch, queue
@@ -15,11 +15,11 @@ if not (child := os.fork()):
         count(queue, (8,), (8,), counts.data, ONE, wait_for=[gate := cl.UserEvent(context)])
     if ending in ("killed", "crashed"):
         os.kill(os.getpid(), signal.SIGKILL)
-    os.write(told, b".")
+    os.write(write_end, b".")
     signal.pause()
-os.close(told)
-os.read(ready, 1)
-if ending == "crashed":  # The signal comes too late to be the cause.
+os.close(write_end)
+os.read(read_end, 1)
+if ending == "crashed":  # Wait for the child to die first, so that SIGTERM is not the cause.
     os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
 if ending != "killed":
     os.kill(child, signal.SIGTERM)

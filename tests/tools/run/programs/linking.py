@@ -1,5 +1,5 @@
-"""linking.py KERNEL GLOBAL LOCAL HEADER SOURCE...: compiles each source with place.h, links them
-and launches.
+"""Compiles each SOURCE with HEADER as place.h, links the results, and launches KERNEL.
+Usage: linking.py KERNEL GLOBAL LOCAL HEADER SOURCE...
 """
 
 import sys

@@ -1,6 +1,6 @@
-// A work-item counts itself, and adds 1000 for each thing that it believes wrongly of its place.
+// Each work-item adds 1 to its counter, plus 1000 for each work-item function that returns a wrong value.
 #define PLACE(d) (get_global_id(d) - get_global_offset(d))
-// PoCL 7.1 builds a loop over the dimensions wrongly, with or without gensim.
+// WRONG is a macro because PoCL 7.1 miscompiles a loop over the dimensions, with or without gensim.
 #define WRONG(d) ((get_group_id(d) != PLACE(d) / local_size[d]) + (get_local_id(d) != PLACE(d) % local_size[d]) \
   + (get_num_groups(d) != (get_global_size(d) + local_size[d] - 1) / local_size[d]) \
   + (get_global_offset(d) != offset[d]) + (get_local_id(d) >= get_local_size(d)))

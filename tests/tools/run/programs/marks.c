@@ -1,8 +1,8 @@
-// marks SOURCE OUT REPEATS DIMENSIONS GLOBAL... LOCAL... OFFSET...
-// Launches the kernel `mark` of SOURCE behind a user event, and writes its buffer to OUT.
+// Usage: marks SOURCE OUT REPEATS DIMENSIONS GLOBAL... LOCAL... OFFSET...
+// Launches the kernel `mark` from SOURCE after a user event, and writes its buffer to OUT.
 // The queue is out of order if the platform has OpenCL 2.0.
-// A local size of -1 is none. With BINARY set, the program is kept in that file, and loaded from it
-// if it is there.
+// A local size of -1 passes NULL. If the environment variable BINARY names a file, the program
+// binary is loaded from that file, or saved there if the file does not exist yet.
 #define CL_TARGET_OPENCL_VERSION 200
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -46,11 +46,11 @@ static cl_program built(cl_context context, cl_device_id device, const char *pat
   return program;
 }
 
-int main(int count, char **words) {
-  int dimensions = atoi(words[4]);
+int main(int count, char **arguments) {
+  int dimensions = atoi(arguments[4]);
   size_t sizes[3][3];
   for (int n = 0; n < 3 * dimensions; n++)
-    sizes[n / dimensions][n % dimensions] = atol(words[5 + n]);
+    sizes[n / dimensions][n % dimensions] = atol(arguments[5 + n]);
   cl_platform_id platform;
   cl_device_id device;
   if (clGetPlatformIDs(1, &platform, NULL) ||
@@ -68,20 +68,20 @@ int main(int count, char **words) {
           : clCreateCommandQueueWithProperties(context, device, unordered, &status);
   if (status)
     return printf("queue %d\n", status), 3;
-  cl_kernel mark = clCreateKernel(built(context, device, words[1]), "mark", NULL);
+  cl_kernel mark = clCreateKernel(built(context, device, arguments[1]), "mark", NULL);
   cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof marks, NULL, NULL);
   clSetKernelArg(mark, 0, sizeof buffer, &buffer);
   if (getenv("LOCAL_BYTES"))
     clSetKernelArg(mark, 1, atol(getenv("LOCAL_BYTES")), NULL);
 
-  // The buffer is cleared only after the gate opens, so a launch that ignores its wait list leaves
-  // no marks.
+  // The buffer is cleared only after the user event completes. If a launch ignores its wait list
+  // and runs early, its output is erased.
   cl_event gate = clCreateUserEvent(context, NULL), last;
   clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof marks, marks, 1, &gate, &last);
-  for (int n = atoi(words[3]); n > 0 && !status; n--) {
+  for (int n = atoi(arguments[3]); n > 0 && !status; n--) {
     size_t *local = sizes[1][0] == (size_t)-1 ? NULL : sizes[1];
     cl_event before = last;
-    last = NULL; // Beignet up to 1.0.3 refuses a variable that holds an awaited event.
+    last = NULL; // Beignet up to 1.0.3 refuses an output event that is also in the wait list.
     status = clEnqueueNDRangeKernel(queue, mark, dimensions, sizes[2], sizes[0], local, 1, &before,
                                     &last);
     last = last ? last : before;
@@ -89,7 +89,7 @@ int main(int count, char **words) {
   usleep(100000);
   clSetUserEventStatus(gate, CL_COMPLETE);
   clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof marks, marks, 1, &last, NULL);
-  write_file(words[2], marks, sizeof marks);
+  write_file(arguments[2], marks, sizeof marks);
   printf("status %d\n", status);
   fflush(stdout);
   if (getenv("THEN_WAIT"))

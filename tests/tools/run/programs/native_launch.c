@@ -1,4 +1,4 @@
-// Native code that is handed pyopencl's queue, as CLBlast's Python binding is.
+// Native code that launches a kernel on pyopencl's queue, as CLBlast's Python binding does.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 

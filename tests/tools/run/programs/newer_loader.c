@@ -1,18 +1,18 @@
-// Stands in for a loader that knows more functions than OpenCL 3.0 has, and calls the last.
+// Imitates a loader whose dispatch table is longer than in OpenCL 3.0, and calls the last entry.
 #include <dlfcn.h>
 #include <stdlib.h>
 
-static int hosts_function(void) {
+static int backend_function(void) {
   return 0;
 }
 
 int main(void) {
-  int (*hosts[200])(void), (**layers)(void);
+  int (*backend[200])(void), (**layer)(void);
   unsigned count;
   for (int n = 0; n < 200; n++)
-    hosts[n] = hosts_function;
+    backend[n] = backend_function;
   int (*start)(unsigned, void *, unsigned *, void *) =
       dlsym(dlopen(getenv("GENSIM_LAYER"), RTLD_NOW), "clInitLayer");
-  start(200, hosts, &count, &layers);
-  return (count == 200 ? layers : hosts)[199]();
+  start(200, backend, &count, &layer);
+  return (count == 200 ? layer : backend)[199]();
 }

@@ -1,5 +1,5 @@
-/* Host calls that Beignet's users tripped over.  cc host-calls.c -o host-calls -lOpenCL;
- * ./host-calls MODE
+/* Makes OpenCL calls that caused problems for Beignet's users. MODE selects the calls.
+ * Usage: cc old-revisions.c -o old-revisions -lOpenCL; ./old-revisions MODE
  */
 #define CL_TARGET_OPENCL_VERSION 200
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -45,14 +45,14 @@ int main(int argc, char **argv) {
   e = clEnqueueNDRangeKernel(q, k, 1, NULL, &n, NULL, 0, NULL, &ran);
   SEE("launch");
   if (MODE("stale-event"))
-    copied = ran; /* the slot for the new event still holds one that is waited for */
+    copied = ran; /* The output event variable still contains an event from the wait list. */
   if (MODE("same-slot"))
     e = clEnqueueReadBuffer(q, b, CL_TRUE, 0, sizeof out, out, 1, &ran, &ran);
   else if (!MODE("profile"))
     e = clEnqueueReadBuffer(q, b, CL_TRUE, 0, sizeof out, out, 1, &ran, &copied);
   SEE("clEnqueueReadBuffer");
   clFinish(q);
-  if (MODE("profile")) { /* after clFinish, with no wait on the event itself */
+  if (MODE("profile")) { /* Query after clFinish, without waiting for the event itself. */
     cl_ulong t;
     e = clGetEventProfilingInfo(ran, CL_PROFILING_COMMAND_END, sizeof t, &t, NULL);
     SEE("clGetEventProfilingInfo");

@@ -1,6 +1,6 @@
-"""Makes a sound launch, and then the calls that its argument names.
+"""Makes a valid launch, and then runs the entry of CALLS that the command line names.
 
-It prints the status of a refusal.
+If a call is refused, the script prints the error code.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Makes a sound launch, and then goes on in the way that its arguments name."""
+"""Makes a valid launch, and then calls the function that the first argument names."""
 
 import ctypes
 import multiprocessing

@@ -1,4 +1,4 @@
-"""Leaving the block ends the idle workers with SIGTERM."""
+"""Launches kernels in a multiprocessing pool, which ends its idle workers with SIGTERM."""
 
 import multiprocessing
 

@@ -1,5 +1,5 @@
-// cc sequences.c -o sequences -lOpenCL; ./sequences [CASE...]   Each case runs in a process of its
-// own.
+// Runs short sequences of OpenCL calls, each in a separate process, and prints their results.
+// Usage: cc sequences.c -o sequences -lOpenCL; ./sequences [CASE...]
 #define CL_TARGET_OPENCL_VERSION 200
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
@@ -146,8 +146,8 @@ static void local_size_query(void) {
   clGetKernelWorkGroupInfo(k, d, CL_KERNEL_LOCAL_MEM_SIZE, 8, &n, 0);
   P("after", n);
 }
-// On the real driver nothing executes, so its copy for the kernel is read, where the stand-in for
-// libdrm exports it.
+// Prints the first value that a kernel receives in the __constant buffer `m`. Real Beignet runs no
+// kernels here, so read the driver's copy of the buffer if the fake libdrm exports it.
 static void constant_from(cl_mem m) {
   cl_kernel k = ker("kernel void k(global int*a,constant int*t){a[0]=t[0];}");
   cl_mem b = buf(64);

@@ -1,5 +1,5 @@
-"""Makes findings from known lines: in a thread, twice from one line, and through one of pyopencl's
-helpers.
+"""Makes failing calls from a thread, from a loop, and through a pyopencl helper. The test finds
+each calling line by the comment at the end of the line.
 """
 
 import contextlib

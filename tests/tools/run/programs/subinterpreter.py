@@ -1,4 +1,4 @@
-"""Makes a refused call from a subinterpreter, while it holds Python's lock."""
+"""Makes a call that Beignet refuses, from a Python subinterpreter that holds the GIL."""
 
 import _xxsubinterpreters as interpreters
 

@@ -1,4 +1,4 @@
-"""A user's tests, of which the first two lose their last work-items before Broadwell."""
+"""A sample test suite. Before Broadwell, the first two tests skip their last work-items."""
 
 from common import launch
 

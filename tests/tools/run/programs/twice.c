@@ -1,4 +1,4 @@
-// Adds 1 to 20 items and then 10 to 22, with one kernel in groups of 8, and prints the first 24.
+// Launches a kernel twice, to add 1 to 20 elements and then 10 to 22 elements. Prints the buffer.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
