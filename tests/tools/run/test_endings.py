@@ -100,7 +100,7 @@ def test_the_report_and_the_saved_run_survive_a_signal(marks, tmp_path, number):
         tmp_path / "saved",
         *marks([100], [16]),
     ]
-    # Tests that a shell starts in the background ignore SIGINT, so restore the default action.
+    # If pytest runs as a background job, SIGINT is ignored, so restore the default action.
     restore_default = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(
         list(map(str, command)),
@@ -160,15 +160,20 @@ def test_a_timeout_during_a_build_stops_the_compiler_without_blaming_the_source(
 
 
 @pytest.mark.usefixtures("c_program")
-def test_a_run_with_no_launch_replaces_an_older_file(gensim, write):
-    saved = write('{"kernel": "old", "global": [8], "local": [8]}')
+def test_a_run_with_no_launch_replaces_an_older_saved_run(gensim, write):
+    saved = write('{"gensim_trace": 1, "kernel": "old", "global": [8], "local": [8]}')
+    assert gensim("check", saved).status == 0
     assert gensim("run --device byt --save", saved, "--", "true").status == 2
     assert gensim("check", saved).status == 2
 
 
 @pytest.mark.usefixtures("c_program")
-@pytest.mark.parametrize("flag", ["--save", "--save-baseline"])
-def test_a_run_that_cannot_start_changes_no_file(gensim, write, tmp_path, flag):
-    saved = write("{}")
-    assert gensim("run --device byt", flag, saved, "--", tmp_path / "missing").status == 2
-    assert saved.read_text() == "{}"
+@pytest.mark.parametrize(
+    ("flag", "content"),
+    [("--save", '{"gensim_trace": 1}'), ("--save-baseline", '{"gensim_baseline": 1}')],
+)
+def test_a_run_that_cannot_start_changes_no_file(gensim, write, tmp_path, flag, content):
+    saved = write(content)
+    answer = gensim("run --device byt", flag, saved, "--", tmp_path / "missing")
+    assert (answer.status, "cannot start" in answer.err) == (2, True)
+    assert saved.read_text() == content
