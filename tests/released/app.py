@@ -1,4 +1,4 @@
-"""The program of run-3.jsonl and run-4.jsonl, and of baseline-1.jsonl."""
+"""The program that `gensim run` ran to produce run-3.jsonl, run-4.jsonl and baseline-1.jsonl."""
 
 from contextlib import suppress
 

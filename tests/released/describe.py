@@ -1,6 +1,6 @@
-"""Describes the interface that the manual shows.
+"""Describes gensim's documented interface: Python arguments, flags, JSON keys and CSV columns.
 
-Run under a release, it prints the pin of that release.
+Run this script under a release of gensim to print the contents of interface.jsonl.
 """
 
 import contextlib
@@ -41,12 +41,12 @@ JSON_COMMANDS = [
 ]
 
 
-def printed(words):
+def printed(argv):
     with (
         contextlib.redirect_stdout(io.StringIO()) as out,
         contextlib.redirect_stderr(io.StringIO()),
     ):
-        main(words)
+        main(argv)
     return out.getvalue()
 
 
@@ -55,8 +55,8 @@ def arguments(name):
     return [
         [p.name, p.kind.name, "required" if p.default is p.empty else repr(p.default)]
         for p in parameters
-        if name != "gensim.Kernel"
-        or p.name not in ("local_args", "arguments")  # Only the compiler gives these.
+        # Users never pass these two arguments of Kernel, because only the compiler sets them.
+        if name != "gensim.Kernel" or p.name not in ("local_args", "arguments")
     ]
 
 

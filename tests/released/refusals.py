@@ -1,4 +1,4 @@
-"""The program of refusals-2.jsonl, -3 and -4, each saved by the commit that defined its format."""
+"""The program whose run was saved as refusals-N.jsonl by the commit that defined format N."""
 
 from contextlib import suppress
 

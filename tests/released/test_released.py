@@ -1,5 +1,6 @@
-"""What a release offered still works. interface.jsonl is what describe.py printed under the last
-one.
+"""Tests that the interfaces and file formats of earlier gensim releases still work.
+
+interface.jsonl is the output of describe.py under the last release.
 """
 
 import json
@@ -20,7 +21,7 @@ def pinned(section):
 
 
 @pytest.mark.parametrize(("name", "released"), pinned("names"))
-def test_a_name_takes_its_released_arguments(name, released):
+def test_a_public_function_or_class_takes_its_released_arguments(name, released):
     now = describe.arguments(name)
     positional = [argument for argument in released if argument[1] != "KEYWORD_ONLY"]
     assert now[: len(positional)] == positional
@@ -39,11 +40,11 @@ def test_json_has_its_released_keys(line, released):
 
 
 @pytest.mark.parametrize(("line", "released"), pinned("csv"))
-def test_csv_columns_keep_their_places(line, released):
+def test_csv_columns_keep_their_released_order(line, released):
     assert describe.csv_header(line)[: len(released)] == released
 
 
-def test_a_file_from_the_released_run_ends_as_that_run_did(gensim):
+def test_a_saved_run_of_format_1_keeps_its_verdict_and_exit_status(gensim):
     answer = gensim("check --format json", describe.FOLDER / "run-1.jsonl")
     assert answer.status == 1
     assert [(entry["devices"], entry["verdict"]) for entry in answer.json] == [
@@ -52,11 +53,11 @@ def test_a_file_from_the_released_run_ends_as_that_run_did(gensim):
 
 
 @pytest.mark.parametrize(("name", "status"), [("run-2", 1), ("lenient-run-2", 0)])
-def test_a_saved_run_of_format_2_ends_as_it_did(gensim, name, status):
+def test_a_saved_run_of_format_2_keeps_its_exit_status(gensim, name, status):
     assert gensim("check", describe.FOLDER / f"{name}.jsonl").status == status
 
 
-def test_it_is_judged_strictly_only_if_that_is_asked_for(gensim):
+def test_a_lenient_saved_run_fails_with_the_strict_flag(gensim):
     assert gensim("check --strict", describe.FOLDER / "lenient-run-2.jsonl").status != 0
 
 
@@ -86,7 +87,7 @@ def test_a_trace_of_format_1_opens():
     ]
 
 
-def test_a_cross_check_of_format_1_opens_whole(tmp_path):
+def test_a_cross_check_of_format_1_loads_and_saves_unchanged(tmp_path):
     stored = describe.FOLDER / "crosscheck-1.json"
     save_observations(load_observations(stored), tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_text()) == json.loads(stored.read_text())
@@ -98,8 +99,8 @@ def test_a_file_of_format_2_opens_with_all_its_findings(gensim, name):
     answer = gensim("check", describe.FOLDER / name)
     assert answer.status == 1
     assert all(
-        words in answer.out
-        for words in ("build of bad", "clCreateBuffer is refused", "the last 4 ids")
+        phrase in answer.out
+        for phrase in ("build of bad", "clCreateBuffer is refused", "the last 4 ids")
     )
 
 
@@ -109,8 +110,10 @@ def test_tables_of_format_2_open():
     assert "whole-rows" not in fork.capabilities[7].checks
 
 
-# These are lists of records, or have a column for each key only where they have any.
+# JSON keys that may have no CSV column. Each contains a list of records, or a mapping that gets
+# columns only when it is not empty.
 NOT_IN_CSV = {"findings", "compiled", "reserved_bits"}
+# Commands whose CSV rows and JSON entries describe different things.
 HAS_OTHER_RECORDS = ("suggest", "crosscheck")
 
 
@@ -123,19 +126,19 @@ def test_csv_has_a_column_for_each_key_of_the_json(line):
 
 
 @pytest.mark.parametrize("name", ["run-3.jsonl", "run-4.jsonl"])
-def test_a_file_of_a_later_format_opens_with_all_its_findings(gensim, name):
+def test_a_saved_run_of_format_3_or_4_opens_with_all_its_findings(gensim, name):
     answer = gensim("check", describe.FOLDER / name)
     assert answer.status == 1
-    assert answer.out.startswith("1 failed build and 2 refused calls. Of 1 launch, 1 fails.")
-    assert "Its source is no longer kept" in answer.out
+    assert answer.out.startswith("1 failed build and 2 refused calls. 1 of 1 launches failed.")
+    assert "The saved source is not on this machine" in answer.out
     assert "gensim kernels" not in answer.out
 
 
 @pytest.mark.parametrize(
     ("name", "status"), [("run-2", 1), ("run-3", 0), ("run-4", 0), ("baseline-1", 0)]
 )
-def test_each_serves_as_a_baseline(gensim, name, status):
-    """The first lacks the copy."""
+def test_a_released_saved_run_or_baseline_serves_as_a_baseline(gensim, name, status):
+    """run-2.jsonl lacks the refused clEnqueueCopyBuffer, so that finding counts as new."""
     baseline, saved = describe.FOLDER / f"{name}.jsonl", describe.FOLDER / "run-4.jsonl"
     entries = gensim("check --format json --baseline", baseline, saved).json
     assert [entry["call"] for entry in entries if not entry["known"]] == [
@@ -151,14 +154,14 @@ def test_a_run_of_format_1_serves_as_a_baseline(gensim):
 
 
 @pytest.mark.usefixtures("pocl", "c_program", "compiler")
-def test_a_program_still_writes_the_baseline_that_it_did(gensim, tmp_path):
+def test_running_a_program_still_writes_the_released_baseline(gensim, tmp_path):
     command = sys.executable, describe.FOLDER / "app.py"
     gensim("run --device hsw-gt2 --save-baseline", tmp_path / "new", "--", *command)
     assert (tmp_path / "new").read_text() == (describe.FOLDER / "baseline-1.jsonl").read_text()
 
 
 @pytest.mark.parametrize("version", [2, 3])
-def test_each_refusal_of_an_older_format_is_identified_by_its_sentence(gensim, version):
+def test_each_refusal_in_an_older_format_is_identified_by_its_message(gensim, version):
     older, newer = (describe.FOLDER / f"refusals-{n}.jsonl" for n in (version, 4))
     recovered, stored = (
         [

@@ -1,4 +1,4 @@
-"""Calls whose fate depends on their objects' history, and on the revision."""
+"""Tests OpenCL calls whose result depends on earlier calls or on the revision of Beignet."""
 
 import re
 import sys
@@ -14,7 +14,7 @@ from tests.tools.run.in_process import CODES, SOME_POINTER, Program, command, im
 ORIGIN = (0, 0, 0)
 
 
-def waits_for_old_value(_):
+def marker_that_reuses_an_event_variable(_):
     return calls.Command("clEnqueueMarkerWithWaitList", wait_list="has-former-event")
 
 
@@ -49,9 +49,9 @@ def read_of_empty_region(program):
 
 
 @pytest.mark.parametrize(
-    ("call_of", "last", "then", "first", "now"),
+    ("make_call", "older", "older_result", "newer", "newer_result"),
     [
-        (waits_for_old_value, "1.0.3", -57, "1.1.0", 0),
+        (marker_that_reuses_an_event_variable, "1.0.3", -57, "1.1.0", 0),
         (profile, "1.1.0", -7, "1.1.1", 0),
         (partial(profile, was_awaited=True), "1.1.0", 0, "1.1.1", 0),
         (lambda _: calls.NewContext((), True), "1.1.1", -30, "1.4", -30),
@@ -65,25 +65,27 @@ def read_of_empty_region(program):
         (lambda _: command("clEnqueueNativeKernel", size=8), "1.2.1", 0, "1.3.0", -6),
     ],
 )
-def test_a_call_changes_with_its_commit(call_of, last, then, first, now):
-    def ending(driver):
+def test_the_result_of_a_call_differs_between_revisions(
+    make_call, older, older_result, newer, newer_result
+):
+    def result_on(driver):
         program = Program(driver=driver)
-        answer = program.ask(call_of(program))
+        answer = program.ask(make_call(program))
         return answer.signal or answer.status
 
-    assert (ending(last), ending(first)) == (then, now)
+    assert (result_on(older), result_on(newer)) == (older_result, newer_result)
 
 
 def test_a_1d_image_is_as_wide_as_its_buffer():
     program = Program()
-    described = image()._replace(image_type=0x10F6, height=0, buffer=program.buffer(1000))
+    description = image()._replace(image_type=0x10F6, height=0, buffer=program.buffer(1000))
     query = calls.Query(
-        "clGetImageInfo", CODES["CL_IMAGE_WIDTH"], program.ask(described).reply.token
+        "clGetImageInfo", CODES["CL_IMAGE_WIDTH"], program.ask(description).reply.token
     )
     assert int.from_bytes(program.ask(query).reply.value, sys.byteorder) == 250
 
 
-def test_a_copy_within_a_1d_array_overlaps_whatever_the_third_side_is():
+def test_a_copy_within_a_1d_image_array_overlaps_even_if_the_region_has_depth_0():
     program = Program()
     token = program.ask(image()._replace(image_type=0x10F5, array_size=3)).reply.token
     array = program.memory(token)
@@ -92,7 +94,7 @@ def test_a_copy_within_a_1d_array_overlaps_whatever_the_third_side_is():
     assert program.ask(copy).status == -8
 
 
-def test_what_a_revision_offers():
+def test_extensions_build_options_and_queries_depend_on_the_revision():
     def extensions(driver):
         return Program("skl-gt2", driver).query("CL_DEVICE_EXTENSIONS")
 
@@ -103,13 +105,13 @@ def test_what_a_revision_offers():
     programs = [Program("skl-gt2", driver) for driver in ("1.3.0", "1.3.1")]
     assert [program.build(options="-cl-std=CL2.0").status for program in programs] == [-11, 0]
     spills = [
-        each.query("CL_KERNEL_SPILL_MEM_SIZE_INTEL", each.kernel())
-        for each in (Program(driver="1.2.1"), Program())
+        program.query("CL_KERNEL_SPILL_MEM_SIZE_INTEL", program.kernel())
+        for program in (Program(driver="1.2.1"), Program())
     ]
     assert spills == [-30, 0]
 
 
-def test_wrong_data_is_a_finding_that_no_allow_excuses(gensim, tmp_path):
+def test_allow_does_not_apply_to_a_call_that_corrupts_data(gensim, tmp_path):
     program = Program()
     svm = program.ask(calls.NewSvm(1, 1024, 0)).reply.token
     inside = calls.Pointer(True, program.memory(svm), svm_offset=400)
@@ -118,16 +120,16 @@ def test_wrong_data_is_a_finding_that_no_allow_excuses(gensim, tmp_path):
     program.end().save(tmp_path / "saved")
     answer = gensim("check --allow clEnqueueSVMMemcpy", tmp_path / "saved")
     assert answer.status == 1
-    assert "clEnqueueSVMMemcpy gives wrong data" in answer.out
+    assert "clEnqueueSVMMemcpy corrupts data" in answer.out
 
 
 @pytest.mark.usefixtures("compiler")
-def test_the_recorded_sequences(c_program, capfd):
+def test_call_sequences_match_the_recording_from_debians_driver(c_program, capfd):
     outcome = run([c_program(PROGRAMS / "sequences.c", "-w")], "0x0412", driver="debian")
     recorded = (PROGRAMS / "sequences.hsw-gt2.txt").read_text().splitlines()
     differing = set(recorded) - set(capfd.readouterr().out.splitlines())
     names = {line.partition(":")[0] for line in differing}
-    # OpenCL calls these two invalid, and Beignet accepts them. A host may do either.
+    # Beignet accepts these two calls, which OpenCL forbids. The backend may accept or reject them.
     invalid = {"sampler_repeat": "clCreateSampler", "overlap": "clEnqueueCopyBuffer"}
     assert names - set(invalid) == {"svm_offsets", "constant_sub"}
     wrong = {call.function for call in outcome.refused_calls if call.verdict == "wrong-data"}
@@ -149,7 +151,11 @@ def test_the_recorded_sequences(c_program, capfd):
         ("new-queue", "1.2.1", None, "1.3.0"),
     ],
 )
-def test_the_calls_that_users_reported(c_program, mode, failing, status, passing):
-    words = [c_program(PROGRAMS / "old-revisions.c", "-w"), mode]
-    assert [call.status for call in run(words, "hsw-gt2", driver=failing).refused_calls] == [status]
-    assert not passing or run(words, "hsw-gt2", driver=passing).exit_status() == 0
+def test_failures_that_beignet_users_reported_are_reproduced(
+    c_program, mode, failing, status, passing
+):
+    arguments = [c_program(PROGRAMS / "old-revisions.c", "-w"), mode]
+    assert [call.status for call in run(arguments, "hsw-gt2", driver=failing).refused_calls] == [
+        status
+    ]
+    assert not passing or run(arguments, "hsw-gt2", driver=passing).exit_status() == 0

@@ -1,4 +1,8 @@
-"""In a CI job, green means every GPU, and 1 means Beignet."""
+"""Tests that a CI job can rely on the exit status of `gensim run`.
+
+Exit status 0 must mean that every GPU was tested, and 1 must not be caused by the backend (the real
+OpenCL driver that computes the results).
+"""
 
 import os
 import signal
@@ -16,15 +20,19 @@ GENSIM = [sys.executable, "-m", "gensim", "run"]
 
 
 @pytest.mark.parametrize("devices", ["HD 520,HD 4600", "HD 4600,HD 520"])
-def test_each_gpu_gets_the_input(shell, devices):
+def test_the_run_on_each_gpu_receives_standard_input(shell, devices):
     jobs = f"{shell([8], [8])}; while read job; do $job; done"
     command = [*GENSIM, "--device", devices, "--", "sh", "-c", jobs]
     assert subprocess.run(command, input=f"{shell([100], [16])}\n", text=True).returncode == 1
 
 
-@pytest.mark.parametrize("always", [True, False])
-def test_a_program_that_make_skips_is_not_tested(gensim, shell, write, tmp_path, always):
-    other = f"{sys.executable} {python('one_call.py')[1]} none" if always else "true"
+@pytest.mark.parametrize("also_runs_another_program", [True, False])
+def test_a_program_that_make_skips_is_not_tested(
+    gensim, shell, write, tmp_path, also_runs_another_program
+):
+    other = (
+        f"{sys.executable} {python('one_call.py')[1]} none" if also_runs_another_program else "true"
+    )
     write(f"check: done\n\t{other}\ndone:\n\t{shell([100], [16])} && touch $@\n", "Makefile")
     answer = gensim("run --device skl-gt2,hsw-gt2 -- make -sC", tmp_path)
     assert answer.status == 2
@@ -34,7 +42,7 @@ def test_a_program_that_make_skips_is_not_tested(gensim, shell, write, tmp_path,
     assert gensim("run --device skl-gt2,hsw-gt2 -- make -BsC", tmp_path).status == 1
 
 
-def test_a_pool_that_ends_its_idle_workers_passes(gensim):
+def test_a_process_pool_that_terminates_its_idle_workers_passes(gensim):
     for _ in range(int(os.environ.get("GENSIM_POOL_RUNS", 2))):
         assert gensim("run --device hsw-gt2 --", *python("pool.py")).status == 0
 
@@ -42,45 +50,51 @@ def test_a_pool_that_ends_its_idle_workers_passes(gensim):
 @pytest.mark.parametrize(
     ("ending", "status"), [("idle", 0), ("busy", 2), ("killed", 2), ("crashed", 2)]
 )
-def test_only_an_idle_child_that_the_program_ends_has_lost_nothing(gensim, ending, status):
+def test_a_killed_child_passes_only_if_it_was_idle_and_its_parent_killed_it(gensim, ending, status):
     answer = gensim("run --device hsw-gt2 --", *python("killed_child.py", ending))
     assert answer.status == status
     assert (f"killed_child.py {ending})" in answer.out) == bool(status)
 
 
-# Only Beignet has this function.
-LACKING = PLAIN.replace("}", "marks[1] = __gen_ocl_region(0, marks[0]); }")
+# Only Beignet has the built-in function __gen_ocl_region, so the backend cannot build this source.
+BEIGNET_ONLY_SOURCE = PLAIN.replace("}", "marks[1] = __gen_ocl_region(0, marks[0]); }")
 
 
-def test_a_program_that_dies_of_what_the_host_lacks_exits_2(gensim, shell, tmp_path):
-    dies = f"{shell([8], [8], source=LACKING)}; exit 1"
-    answer = gensim("run --device skl-gt2 --no-strict --save", tmp_path / "saved", "sh", "-c", dies)
-    assert (answer.status, "after the host had failed it" in answer.out) == (2, True)
-    assert "The host is " in answer.out
+def test_gensim_exits_2_if_the_program_fails_because_the_backend_lacks_a_feature(
+    gensim, shell, tmp_path
+):
+    failing_script = f"{shell([8], [8], source=BEIGNET_ONLY_SOURCE)}; exit 1"
+    answer = gensim(
+        "run --device skl-gt2 --no-strict --save", tmp_path / "saved", "sh", "-c", failing_script
+    )
+    assert (answer.status, "after a backend failure" in answer.out) == (2, True)
+    assert "The backend is " in answer.out
     assert gensim("check", tmp_path / "saved").status == 2
     assert gensim("run --device skl-gt2 -- sh -c", f"{shell([8], [8])}; exit 3").status == 3
 
 
-def test_a_known_crash_of_the_compiler_names_the_flag_that_goes_on(gensim, tmp_path):
+def test_a_compiler_crash_in_the_baseline_suggests_keep_going(gensim, tmp_path):
     baseline, command = tmp_path / "baseline", python("one_call.py", "double")
     gensim("run --device hsw-gt2 --save-baseline", baseline, "--", *command)
     answer = gensim("run --device hsw-gt2 --baseline", baseline, "--", *command)
     assert answer.status == 128 + signal.SIGTRAP
     assert "The program failed." in answer.out
     assert "With --keep-going" in answer.out
-    going_on = gensim("run --device hsw-gt2 --keep-going --baseline", baseline, "--", *command)
-    assert going_on.status == 0
+    with_keep_going = gensim(
+        "run --device hsw-gt2 --keep-going --baseline", baseline, "--", *command
+    )
+    assert with_keep_going.status == 0
 
 
-def test_a_pass_is_two_lines_and_all_has_the_cautions(gensim, marks):
+def test_a_passing_report_has_two_lines_and_shows_cautions_only_with_the_all_flag(gensim, marks):
     command = marks([1001], None)
     report = gensim("run --device skl-gt2 --format markdown", *command).out
     assert len([line for line in report.splitlines() if line]) == 2
-    assert "1 with a caution that --all shows" in report
+    assert "1 with a caution (shown by --all)" in report
     assert "Beignet picks 13" in gensim("run --device skl-gt2 --all", *command).out
 
 
-def test_a_refusal_that_the_program_survives_names_the_flag_that_excuses_it(gensim, marks):
+def test_a_refusal_that_the_program_survives_suggests_the_allow_flag(gensim, marks):
     assert "--allow mark." in gensim("run --device byt", *marks([1024], [1024])).out
     assert "--allow" not in gensim("run --device byt", *marks([100], [16])).out
 

@@ -1,4 +1,4 @@
-"""Nothing passes between the user's cache and a run's, or between the runs on two GPUs."""
+"""Tests that `gensim run` gives the program a private, empty cache folder for each GPU."""
 
 import os
 from pathlib import Path
@@ -8,8 +8,8 @@ import pytest
 from gensim.tools.run.environment import program_environment
 from tests.tools.run.conftest import python
 
-# gensim's own cache, and the backend's compile cache.
-NOT_THE_PROGRAMS = ("beignet-gensim", "pocl")
+# The cache folders of gensim and of PoCL, which a run is allowed to change.
+SHARED_CACHES = ("beignet-gensim", "pocl")
 
 
 @pytest.fixture
@@ -28,13 +28,13 @@ def contents(folder):
     return {
         path: path.read_bytes() if path.is_file() else None
         for path in folder.rglob("*")
-        if path.relative_to(folder).parts[0] not in NOT_THE_PROGRAMS
+        if path.relative_to(folder).parts[0] not in SHARED_CACHES
     }
 
 
 @pytest.mark.usefixtures("pocl", "c_program", "compiler")
 @pytest.mark.parametrize("devices", ["HD 520,HD 4600", "HD 4600,HD 520"])
-def test_a_cached_result_reaches_no_other_gpu_or_run(gensim, cache, devices):
+def test_a_cached_result_is_not_reused_on_another_gpu_or_in_a_later_run(gensim, cache, devices):
     before = contents(cache)
     for _ in range(2):
         answer = gensim("run --format json --device", devices, "--", *python("cached_result.py"))
@@ -62,13 +62,13 @@ def test_a_program_cannot_change_the_users_cache(gensim, shell, cache, script):
 
 def test_each_run_has_an_empty_cache_that_is_then_deleted(cache):
     with program_environment() as first, program_environment() as second:
-        folders = [Path(each["XDG_CACHE_HOME"]) for each in (first, second)]
+        folders = [Path(environment["XDG_CACHE_HOME"]) for environment in (first, second)]
         (folders[0] / "result").touch()
         assert list(folders[1].iterdir()) == []
     assert not any(folder.exists() for folder in folders)
 
 
-def test_a_package_manager_keeps_the_cache_that_it_has(cache, monkeypatch):
+def test_a_package_manager_keeps_its_existing_cache(cache, monkeypatch):
     (cache / "pip").mkdir()
     monkeypatch.setenv("PIP_CACHE_DIR", "/chosen/by/the/user")
     with program_environment() as environment:
@@ -77,7 +77,7 @@ def test_a_package_manager_keeps_the_cache_that_it_has(cache, monkeypatch):
         assert "UV_CACHE_DIR" not in environment
 
 
-def test_a_librarys_own_cache_variable_is_private_too(cache, monkeypatch):
+def test_a_librarys_cache_variable_is_redirected_to_an_empty_folder(cache, monkeypatch):
     monkeypatch.setenv("CLFFT_CACHE_PATH", str(cache / "memo"))
     with program_environment() as environment:
         assert list(Path(environment["CLFFT_CACHE_PATH"]).iterdir()) == []

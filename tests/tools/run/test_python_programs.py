@@ -1,4 +1,4 @@
-"""pyopencl programs under `gensim run`."""
+"""Tests `gensim run` on Python programs that use pyopencl."""
 
 import signal
 
@@ -12,29 +12,29 @@ STRIPE = str([3] * 4 + [2] * 4 + [1] * 8 + [0] * 4)
 
 
 @pytest.mark.parametrize(
-    ("call", "status", "words"),
+    ("call", "status", "expected"),
     [
-        ("none", 0, "none fails"),
+        ("none", 0, "0 of 1 launches failed"),
         ("stripe", 1, STRIPE),
         ("oversize", 1, "status 1\n"),
-        ("zero", 128 + signal.SIGFPE, "divides by it"),
-        ("too large to judge", 2, "could not be judged"),
+        ("zero", 128 + signal.SIGFPE, "divides by zero"),
+        ("too large to judge", 2, "A call could not be checked"),
         ("argument", 1, "status -51"),
         ("unset", 1, "status -52"),
         ("buffer", 1, "status -61"),
         ("image", 1, "status -40"),
         ("no bytes", 1, "status -30"),
-        ("clone", 128 + signal.SIGSEGV, "lacks this function"),
+        ("clone", 128 + signal.SIGSEGV, "does not have the function"),
         ("rejected", 1, "status -11"),
         ("double", 128 + signal.SIGTRAP, "the type double"),
         ("linked", 1, STRIPE),
         ("binary", 1, STRIPE),
     ],
 )
-def test_a_call_ends_as_on_beignet(gensim, call, status, words):
+def test_a_pyopencl_call_has_the_same_result_as_on_beignet(gensim, call, status, expected):
     answer = gensim("run --device hsw-gt2 --", *python("one_call.py", call))
     assert answer.status == status
-    assert words in answer.out
+    assert expected in answer.out
 
 
 @pytest.mark.parametrize("device", ["hsw-gt2", "skl-gt2"])
@@ -44,7 +44,7 @@ def test_pyopencls_algorithms_pass(gensim, device):
     assert all(kind in answer.out for kind in ("arange", "reduce_kernel_stage1", "scan_lev1"))
 
 
-def test_a_finding_names_the_users_own_lines_in_any_thread(gensim, monkeypatch):
+def test_a_finding_names_the_users_source_lines_in_any_thread(gensim, monkeypatch):
     def site(mark):
         lines = (PROGRAMS / "sites.py").read_text().splitlines()
         return next(
@@ -67,7 +67,7 @@ def test_a_finding_names_the_users_own_lines_in_any_thread(gensim, monkeypatch):
     }
 
 
-def test_a_c_programs_finding_has_no_line(gensim, marks, monkeypatch):
+def test_a_finding_in_a_c_program_has_no_source_line(gensim, marks, monkeypatch):
     monkeypatch.delenv("PYTEST_CURRENT_TEST")
     (entry,) = gensim("run --device hsw-gt2 --format json", *marks([20], [16], repeats=3)).json
     assert (entry["verdict"], entry["count"], entry["sites"]) == ("wrong", 3, [])

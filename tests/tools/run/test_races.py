@@ -1,4 +1,7 @@
-"""Programs that do not wait, and others at the edges of the driver, end as they do on it."""
+"""Tests that `gensim run` reproduces Beignet's races and corner cases.
+
+Each probe is a small C program in the `probes` folder.
+"""
 
 import signal
 from pathlib import Path
@@ -10,7 +13,7 @@ from tests.tools.run.conftest import PROGRAMS, python
 pytestmark = pytest.mark.usefixtures("compiler")
 
 PROBES = Path(__file__).with_name("probes")
-ABORTS = 128 + signal.SIGABRT
+ABORT_STATUS = 128 + signal.SIGABRT
 
 
 @pytest.fixture
@@ -40,9 +43,9 @@ def findings(answer):
         ("destructor-before-kernel-runs", 1, ("wrong-data", "early-destructor"), "end"),
         ("binary-stale-after-rebuild", 1, ("wrong-data", 0), "end"),
         ("kernel-order", 0, None, "kernels[0] = add"),
-        ("many-buffers", ABORTS, ("crashes", None), ""),
-        ("context-duplicate-device", ABORTS, ("crashes", None), ""),
-        ("compile-sigchld-ignored", ABORTS, ("crashes", None), ""),
+        ("many-buffers", ABORT_STATUS, ("crashes", None), ""),
+        ("context-duplicate-device", ABORT_STATUS, ("crashes", None), ""),
+        ("compile-sigchld-ignored", ABORT_STATUS, ("crashes", None), ""),
         ("no-kernels", 1, ("refused", -45), "= -45"),
         ("foreign-buffer-argument", 3, ("refused", -38), "FAILED -38"),
         ("source-lengths-with-nul", 3, ("wrong-data", 0), "FAILED -46"),
@@ -50,7 +53,9 @@ def findings(answer):
         ("mapped-sub-buffer", 0, None, "end"),
     ],
 )
-def test_a_probe_ends_as_on_debians_driver(probe, name, status, finding, printed):
+def test_a_probe_program_has_the_same_result_as_on_debians_driver(
+    probe, name, status, finding, printed
+):
     answer = probe(name)
     assert (answer.status, findings(answer)) == (status, [finding] if finding else [])
     assert printed in answer.err
@@ -63,7 +68,7 @@ def test_a_probe_ends_as_on_debians_driver(probe, name, status, finding, printed
         ("mapped-sub-buffer", "1.0.2", [("refused", -12)]),
         ("mapped-sub-buffer", "1.2.1", [("refused", -12)]),
         ("mapped-sub-buffer", "1.3.0", []),
-        # Only Debian's build and 1.4 queue a command that has no wait list.
+        # Only Debian's build and Beignet 1.4 may defer a command that has no wait list.
         ("constant-stale-loop", "1.3.2", []),
         ("constant-stale-loop", "1.4", [("wrong-data", "stale-constant")]),
         ("constant-stale-waitlist", "1.2.1", [("wrong-data", "stale-constant")]),
@@ -71,43 +76,47 @@ def test_a_probe_ends_as_on_debians_driver(probe, name, status, finding, printed
         ("callback-enqueues-flush", "1.2.1", []),
     ],
 )
-def test_a_rule_has_its_revisions(probe, name, driver, found):
+def test_a_finding_appears_only_on_the_affected_revisions(probe, name, driver, found):
     assert findings(probe(name, f"--driver {driver}")) == found
 
 
 @pytest.mark.parametrize("driver", ["debian", "1.3.2"])
 @pytest.mark.parametrize(
-    ("way", "is_enough"),
+    ("way", "has_waited"),
     [
         *((way, True) for way in ("event", "marker", "other queue", "polling", "callback")),
         ("argument", True),
         *((way, False) for way in ("earlier event", "callback unheeded", "sleep")),
     ],
 )
-def test_a_command_has_ended_only_once_the_program_has_seen_it_end(
-    probe, monkeypatch, driver, way, is_enough
+def test_a_command_counts_as_complete_only_after_the_program_has_waited_for_it(
+    probe, monkeypatch, driver, way, has_waited
 ):
     monkeypatch.setenv("WAY", way)
     answer = probe("waiting", f"--driver {driver}")
-    assert findings(answer) == ([] if is_enough else [("crashes", "freed-while-queued")])
-    assert answer.status == int(not is_enough)
+    assert findings(answer) == ([] if has_waited else [("crashes", "freed-while-queued")])
+    assert answer.status == int(not has_waited)
 
 
-def test_only_where_the_order_is_kept_does_a_blocking_call_end_an_earlier_read(probe, monkeypatch):
+def test_a_blocking_call_completes_an_earlier_read_only_if_the_driver_keeps_the_order(
+    probe, monkeypatch
+):
     monkeypatch.setenv("WAY", "blocking")
     assert probe("waiting").status == 0
     assert ("wrong-data", "transfer-outrun") in findings(probe("waiting", ""))
 
 
 @pytest.mark.parametrize(("driver", "status"), [("1.2.1", 0), ("1.3.2", 2), ("debian", 0)])
-def test_a_long_chain_of_events_leaks_until_debians_mend(probe, monkeypatch, driver, status):
+def test_a_long_chain_of_events_leaks_memory_until_debians_fix(probe, monkeypatch, driver, status):
     monkeypatch.setenv("WAY", "long chain")
     answer = probe("waiting", f"--driver {driver}")
     assert (answer.status, "may run out of memory" in answer.err) == (status, bool(status))
 
 
 @pytest.mark.usefixtures("pocl", "c_program")
-def test_a_race_names_both_lines_and_a_baseline_can_hold_it(gensim, monkeypatch, tmp_path):
+def test_a_race_names_both_source_lines_and_can_be_saved_in_a_baseline(
+    gensim, monkeypatch, tmp_path
+):
     monkeypatch.chdir(PROGRAMS)
     monkeypatch.delenv("PYTEST_CURRENT_TEST")
     saved, baseline, command = tmp_path / "saved", tmp_path / "baseline", python("arrays.py")
@@ -123,8 +132,8 @@ def test_a_race_names_both_lines_and_a_baseline_can_hold_it(gensim, monkeypatch,
     assert gensim("run --device hsw-gt2 --driver debian", *command).status == 0
 
 
-def test_debians_driver_can_still_lose_the_order_of_launches(real_driver, c_program):
-    """The manual tells of this, and a run does not."""
+def test_debians_driver_can_still_run_launches_out_of_order(real_driver, c_program):
+    """docs/defects.md describes this defect, but `gensim run` does not report it."""
     slow = c_program(PROBES / "slow-gpu.c", "-shared", "-fPIC")
     program = c_program(PROBES / "late-launch.c", "-w", "-ldl")
     real_driver.run([program], "0x0412", LD_PRELOAD=f"{slow} {real_driver.stand_in}")

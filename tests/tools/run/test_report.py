@@ -1,4 +1,4 @@
-"""A program's report names OpenCL's constants, and --all shortens nothing."""
+"""Tests that a program's report prints OpenCL constants by name, and omits nothing with --all."""
 
 import pytest
 
@@ -17,7 +17,7 @@ def report(gensim, tmp_path):
     return printed
 
 
-def test_all_prints_every_failure_site_and_log_line(report):
+def test_the_all_flag_prints_every_failure_call_site_and_log_line(report):
     program = Program(simd=16)
     for n in range(50):
         program.ask(calls.NewBuffer(1, 2**40 + n))
@@ -25,10 +25,10 @@ def test_all_prints_every_failure_site_and_log_line(report):
     outcome = program.end()
     log = "\n".join(f"error {n}." for n in range(50))
     outcome.failed_builds.append(FailedBuild(outcome.targets[0], BuildError("No.", log), None))
-    last = (f"{2**40 + 49:,}", "app.py:49", "error 49.")
+    last_items = (f"{2**40 + 49:,}", "app.py:49", "error 49.")
     short, whole = report(outcome), report(outcome, "--all")
-    assert [each in short for each in last] == [False] * 3
-    assert [each in whole for each in last] == [True] * 3
+    assert [text in short for text in last_items] == [False] * 3
+    assert [text in whole for text in last_items] == [True] * 3
 
 
 @pytest.mark.parametrize(

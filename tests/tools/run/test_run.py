@@ -1,4 +1,4 @@
-"""`gensim run` over a C program, whose own buffer shows what ran."""
+"""Tests `gensim run` on a C program whose output buffer counts how often each work-item ran."""
 
 import json
 import signal
@@ -25,7 +25,7 @@ wide_groups = st.tuples(st.integers(1, 3), st.integers(513, 1024)).map(
 
 
 @pytest.mark.parametrize(
-    ("device", "driver", "drawn", "known"),
+    ("device", "driver", "strategy", "known_sizes"),
     [
         ("ivb-gt2", "1.3.2", axes, [(100, 16, 0), (70, 16, 3)]),
         ("skl-gt2", "1.3.2", axes, [(100, 16, 0), (70, 16, 3)]),
@@ -33,15 +33,19 @@ wide_groups = st.tuples(st.integers(1, 3), st.integers(513, 1024)).map(
     ],
 )
 @pytest.mark.usefixtures("no_compiler")
-def test_the_buffer_has_what_dispatch_predicts(gensim, marks, device, driver, drawn, known):
+def test_the_output_buffer_shows_the_work_items_that_dispatch_predicts(
+    gensim, marks, device, driver, strategy, known_sizes
+):
     @settings(max_examples=6)
-    @given(drawn)
-    @example(known)
+    @given(strategy)
+    @example(known_sizes)
     def agrees(sizes):
         extent, local, offset = zip(*sizes, strict=True)
-        told = {"LOCAL": triple(local), "OFFSET": triple(offset, 0), "RANK": [len(extent)]}
+        macros = {"LOCAL": triple(local), "OFFSET": triple(offset, 0), "RANK": [len(extent)]}
         source = (
-            "".join(f"#define {name} {','.join(map(str, value))}\n" for name, value in told.items())
+            "".join(
+                f"#define {name} {','.join(map(str, value))}\n" for name, value in macros.items()
+            )
             + MARK
         )
         answer = gensim(
@@ -58,21 +62,21 @@ def test_the_buffer_has_what_dispatch_predicts(gensim, marks, device, driver, dr
                 )
             )
         ]
-        seen = dict(zip(ids, marks.counts(prod(extent)), strict=True))
-        for regions, fits in (
+        run_counts = dict(zip(ids, marks.counts(prod(extent)), strict=True))
+        for regions, matches in (
             (run.work_items.dropped_ranges, lambda n: n == 0),
             (run.work_items.duplicated_ranges, lambda n: n > 1),
         ):
-            assert {p for p in ids if fits(seen[p])} == {
+            assert {p for p in ids if matches(run_counts[p])} == {
                 p for region in regions for p in product(*(s.ids() for s in region))
             }
-        assert max(seen.values()) == run.work_items.most_runs
+        assert max(run_counts.values()) == run.work_items.most_runs
         assert answer.status == int(run.verdict != "runs")
 
     agrees()
 
 
-def test_a_barrier_and_a_required_size_work_in_an_edge(gensim, marks):
+def test_a_barrier_and_a_required_local_size_work_in_a_remainder_work_group(gensim, marks):
     source = """kernel __attribute__((reqd_work_group_size(16, 1, 1)))
     void mark(global uint *marks) {
       local uint ids[16];
@@ -80,14 +84,13 @@ def test_a_barrier_and_a_required_size_work_in_an_edge(gensim, marks):
       barrier(CLK_LOCAL_MEM_FENCE);
       marks[get_global_id(0)] = ids[get_local_size(0) - 1 - get_local_id(0)];
     }"""
-    for _ in range(
-        2
-    ):  # With its cache warm, the host is quick enough to show a launch that does not wait.
+    # Run twice: only with a warm kernel cache is the backend fast enough to expose a missing wait.
+    for _ in range(2):
         assert gensim("run --device skl-gt2", *marks([20], [16], source=source)).status == 0
         assert marks.counts(20) == [*range(15, -1, -1), 19, 18, 17, 16]
 
 
-def test_the_host_is_given_beignets_choice_of_local_size(gensim, marks):
+def test_the_backend_is_given_beignets_choice_of_local_size(gensim, marks):
     gensim(
         "run --device byt",
         *marks(
@@ -106,7 +109,9 @@ def test_the_host_is_given_beignets_choice_of_local_size(gensim, marks):
         ("--slm-bytes 65K", 16, -5),
     ],
 )
-def test_a_refused_launch_returns_its_status_and_does_not_run(gensim, marks, flags, local, status):
+def test_a_refused_launch_returns_its_error_code_and_does_not_run(
+    gensim, marks, flags, local, status
+):
     answer = gensim(f"run --device hsw-gt2 {flags}", *marks([1024], [local]))
     assert answer.status == 1
     assert f"status {status}\n" in answer.out
@@ -114,26 +119,28 @@ def test_a_refused_launch_returns_its_status_and_does_not_run(gensim, marks, fla
     assert gensim(f"run --device hsw-gt2 --allow mark {flags}", *marks([1024], [local])).status == 0
 
 
-def test_allow_does_not_excuse_lost_work(gensim, marks):
+def test_allow_does_not_apply_to_a_launch_that_drops_work_items(gensim, marks):
     assert gensim("run --device hsw-gt2 --allow mark", *marks([100], [16])).status == 1
 
 
 @pytest.mark.parametrize(
-    ("flags", "local", "status", "why"),
+    ("flags", "local", "status", "reason"),
     [
         ("--driver 0.9.3", 2048, 255, "exit(-1)"),
         ("--driver 4a60269c --simd 8 --slm", 560, 128 + signal.SIGABRT, "thread_n <= 64"),
-        ("", 0, 128 + signal.SIGFPE, "divides by it"),
+        ("", 0, 128 + signal.SIGFPE, "divides by zero"),
     ],
 )
-def test_where_beignet_ends_the_program_it_ends_so(gensim, marks, flags, local, status, why):
+def test_the_program_is_terminated_in_the_same_way_as_on_beignet(
+    gensim, marks, flags, local, status, reason
+):
     answer = gensim(f"run --device hsw-gt2 {flags}", *marks([71680], [local]))
     assert answer.status == status
-    assert why in answer.out
+    assert reason in answer.out
     assert "status 0" not in answer.out
 
 
-def test_each_device_has_its_run_and_check_reads_them_back(gensim, marks, tmp_path):
+def test_the_program_runs_on_each_gpu_and_check_reads_the_saved_runs(gensim, marks, tmp_path):
     saved = tmp_path / "saved.jsonl"
     answer = gensim(
         "run --device 'HD 4600,HD 405' --format json --save",
@@ -154,12 +161,12 @@ def test_each_device_has_its_run_and_check_reads_them_back(gensim, marks, tmp_pa
 
 
 @pytest.mark.usefixtures("no_compiler")
-def test_without_the_compiler_simd16_is_assumed_and_simd8_is_marked(gensim, marks):
+def test_without_the_compiler_simd16_is_assumed_and_a_simd8_refusal_is_mentioned(gensim, marks):
     answer = gensim(
         "run --device skl-gt2", *marks([512], [512], source=PLAIN.replace("{", "{ barrier(1);"))
     )
     assert answer.status == 2
-    assert "At SIMD8 it would be refused" in answer.out
+    assert "At SIMD8 the verdict would be 'refused" in answer.out
     assert "gensim compiler install" in answer.out
 
 
@@ -171,7 +178,7 @@ def test_a_local_argument_counts_only_if_it_is_used(gensim, marks, monkeypatch, 
     assert gensim("run --device hsw-gt2", *marks([8], [8], source=source)).status == status
 
 
-def test_the_program_is_shown_beignets_limits_and_extensions_whatever_the_hosts(
+def test_the_program_sees_beignets_limits_and_extensions_instead_of_the_backends(
     gensim, c_program, monkeypatch
 ):
     monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "128")
@@ -193,7 +200,7 @@ def test_clinfo_passes_the_crosscheck(gensim, c_program, device):
 
 @pytest.mark.usefixtures("pocl", "c_program")
 def test_findings_of_xdist_workers_name_their_tests(gensim):
-    pytest_words = [
+    pytest_arguments = [
         "-m",
         "pytest",
         "-n",
@@ -207,12 +214,12 @@ def test_findings_of_xdist_workers_name_their_tests(gensim):
     answer = gensim(
         "run --device hsw-gt2 --",
         sys.executable,
-        *pytest_words,
+        *pytest_arguments,
         "--rootdir",
         PROGRAMS,
         PROGRAMS / "suite.py",
     )
-    report = answer.out.partition("Of 3 launches")[2]
+    report = answer.out.partition("2 of 3 launches")[2]
     assert answer.status == 1
     assert report.count("wrong on") == 1
     assert "test_c" not in report
@@ -227,7 +234,7 @@ def test_findings_of_xdist_workers_name_their_tests(gensim):
         ("OCL_ICD_VENDORS", "/nonexistent", "pocl-opencl-icd"),
     ],
 )
-def test_what_is_missing_gets_one_line(
+def test_a_missing_requirement_is_reported_in_one_line(
     gensim, marks, monkeypatch, tmp_path, variable, value, advice
 ):
     command = marks([8], [8])

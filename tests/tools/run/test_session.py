@@ -1,4 +1,7 @@
-"""The engine, in this process and with no OpenCL beneath it."""
+"""Tests `Session`, which answers a program's OpenCL calls as Beignet would.
+
+The tests call the session directly, so they need no OpenCL driver.
+"""
 
 import signal
 
@@ -14,16 +17,16 @@ from tests.tools.run.in_process import SOME_POINTER, Program, command, image
 BARRIER = PLAIN.replace("{", "{ barrier(1);")
 
 
-def test_a_sound_program_passes():
+def test_a_valid_program_passes():
     assert Program().end().exit_status() == 0
 
 
-def test_without_the_compiler_nothing_is_vouched_for():
+def test_without_the_compiler_a_program_passes_only_with_no_strict():
     outcome = Program().end(needs_compiler=True)
     assert (outcome.exit_status(), outcome.exit_status(strict=False)) == (2, 0)
 
 
-def test_asking_is_no_gap():
+def test_querying_a_feature_does_not_make_the_run_incomplete():
     program = Program("skl-gt2")
     assert "cl_intel_subgroups" in program.query("CL_DEVICE_EXTENSIONS")
     assert program.query("CL_DEVICE_ADDRESS_BITS") == 32
@@ -33,7 +36,7 @@ def test_asking_is_no_gap():
     assert program.end().exit_status() == 0
 
 
-def test_what_is_released_is_forgotten():
+def test_released_objects_are_forgotten():
     program = Program()
     kernel, buffer = program.kernel(), program.buffer()
     program.ask(calls.Released(buffer))
@@ -43,57 +46,57 @@ def test_what_is_released_is_forgotten():
     assert program.ask(calls.NewSubBuffer(buffer, 0, (0, 8))).status == -38
 
 
-def test_the_hosts_source_has_one_name_to_a_directive():
+def test_each_undef_in_the_backends_source_names_a_single_macro():
     text = Program().ask(calls.NewSource("", "cl_a cl_b")).reply.text
     assert "#undef __x86_64\n" in text
     assert all(len(line.split()) == 2 for line in text.splitlines() if line.startswith("#undef"))
 
 
-def test_no_launch_is_no_pass():
+def test_a_program_that_launches_no_kernel_does_not_pass():
     assert Program().session.outcome().exit_status() == 2
 
 
 @pytest.mark.parametrize(
-    ("call", "status", "words"),
+    ("call", "status", "expected"),
     [
         (
             calls.NewBuffer(1, 5 * 2**30),
             -61,
-            "5,368,709,120 bytes, which is over the limit 1,610,612,736",
+            "5,368,709,120 bytes is over the limit of 1,610,612,736",
         ),
         (image(width=8193), -40, "width is 8,193"),
-        (image(width=10_000), -40, "width is 10,000, which is outside 1 to 8,192"),
+        (image(width=10_000), -40, "width is 10,000, which is outside the range 1 to 8,192"),
         (image(order=0x10B1), -10, "A/UNORM_INT8 is not supported"),
         (
             calls.NewQueue("clCreateCommandQueue", (0x1093, 1)),
             -35,
             "use clCreateCommandQueueWithProperties",
         ),
-        (calls.CheckFunction("clCreateSubDevices"), -68, "cannot be divided"),
+        (calls.CheckFunction("clCreateSubDevices"), -68, "cannot be partitioned"),
         (
             command("clEnqueueSVMMemcpy", pointer=SOME_POINTER, source_pointer=SOME_POINTER),
             -30,
-            "Skip such a call",
+            "Skip empty transfers",
         ),
         (
             calls.Command("clEnqueueMarkerWithWaitList", wait_list="has-own-event"),
             -57,
-            "its own wait list",
+            "the call's own wait list",
         ),
         (calls.NewSvm(1025, 64, 0), -30, "returns NULL"),
     ],
 )
-def test_a_refusal_is_a_finding_that_can_be_excused(call, status, words):
+def test_a_refused_call_is_a_finding_that_can_be_allowed(call, status, expected):
     program = Program()
     assert program.ask(call).status == status
     outcome = program.end()
-    assert words in outcome.problems[0]
+    assert expected in outcome.problems[0]
     assert outcome.exit_status() == 1
     assert outcome.exit_status(allowed=[outcome.refused_calls[0].function]) == 0
 
 
 @pytest.mark.parametrize(
-    ("driver", "call", "ending"),
+    ("driver", "call", "signal_or_error_code"),
     [
         ("debian", calls.NewQueue("clCreateCommandQueue", (0x1093, 1)), 0),
         ("1.3.2", calls.CheckFunction("clCloneKernel"), signal.SIGSEGV),
@@ -106,9 +109,9 @@ def test_a_refusal_is_a_finding_that_can_be_excused(call, status, words):
         ("1.1.0", image(order=0x10B2), 0),
     ],
 )
-def test_the_checks_follow_the_revision(driver, call, ending):
+def test_the_checks_on_a_call_depend_on_the_revision(driver, call, signal_or_error_code):
     answer = Program(driver=driver).ask(call)
-    assert (answer.signal or answer.status) == ending
+    assert (answer.signal or answer.status) == signal_or_error_code
 
 
 @pytest.mark.parametrize(("driver", "status"), [("1.1.2", -65), ("1.2.0", 0)])
@@ -117,13 +120,13 @@ def test_a_2d_image_over_a_buffer_needs_its_extension(driver, status):
     assert program.ask(image(buffer=program.buffer())).status == status
 
 
-def test_a_crash_cannot_be_excused():
+def test_a_crash_cannot_be_allowed():
     program = Program()
     program.ask(calls.CheckFunction("clCloneKernel"))
     assert program.end().exit_status(allowed=["clCloneKernel"]) == 1
 
 
-def test_a_question_that_is_answered_with_an_error_is_no_finding():
+def test_a_query_that_returns_an_error_is_not_a_finding():
     program = Program()
     assert program.ask(calls.Query("clGetDeviceInfo", 0x105B)).status == -30
     assert program.ask(calls.GetDevices(2)).status == -1
@@ -131,7 +134,7 @@ def test_a_question_that_is_answered_with_an_error_is_no_finding():
 
 
 @pytest.mark.parametrize(("simd", "limit"), [(8, 448), (16, 512)])
-def test_a_kernels_limit_is_beignets(simd, limit):
+def test_a_kernels_work_group_size_query_returns_beignets_limit(simd, limit):
     program = Program("skl-gt2", simd=simd)
     assert program.query("CL_KERNEL_WORK_GROUP_SIZE", program.kernel(BARRIER)) == limit
 
@@ -147,7 +150,7 @@ def test_a_kernels_limit_is_beignets(simd, limit):
         ("hsw-gt2", "1.2.1", "CL_DEVICE_SVM_CAPABILITIES", -30),
     ],
 )
-def test_a_devices_answers_are_the_revisions(device, driver, name, value):
+def test_device_queries_return_the_values_of_the_revision(device, driver, name, value):
     assert Program(device, driver).query(name) == value
 
 
@@ -161,7 +164,9 @@ def test_a_devices_answers_are_the_revisions(device, driver, name, value):
         ("1.2.1", 8, "malformed", -52),
     ],
 )
-def test_an_unset_argument_has_its_place_among_the_checks(driver, local, wait_list, status):
+def test_an_unset_argument_is_checked_in_the_same_order_as_on_beignet(
+    driver, local, wait_list, status
+):
     program = Program(driver=driver)
     assert (
         program.launch(program.kernel(), 2048, local, unset=(0,), wait_list=wait_list).status
@@ -170,13 +175,13 @@ def test_an_unset_argument_has_its_place_among_the_checks(driver, local, wait_li
     assert program.end().exit_status() == 1
 
 
-def test_a_launch_that_cannot_be_judged_is_a_gap():
+def test_a_launch_that_is_too_large_to_check_makes_the_run_incomplete():
     program = Program()
     assert program.launch(program.kernel(), 2**60).exit_status == EXIT_CANNOT_CHECK
     assert program.end().exit_status() == 2
 
 
-def test_a_fault_of_our_own_is_a_gap(monkeypatch):
+def test_an_internal_error_in_gensim_makes_the_run_incomplete(monkeypatch):
     program = Program()
     with monkeypatch.context() as patch:
         patch.setattr(launches, "simulate", lambda *_: 1 / 0)
@@ -186,7 +191,7 @@ def test_a_fault_of_our_own_is_a_gap(monkeypatch):
     assert "ZeroDivisionError" in outcome.gaps[0]
 
 
-def test_the_limit_on_launches_is_a_gap(monkeypatch):
+def test_too_many_distinct_launches_make_the_run_incomplete(monkeypatch):
     monkeypatch.setattr(call_sites, "MAX_DISTINCT_LAUNCHES", 2)
     program = Program()
     kernel = program.kernel()
@@ -198,13 +203,13 @@ def test_the_limit_on_launches_is_a_gap(monkeypatch):
     assert program.end().exit_status() == 2
 
 
-def test_a_process_that_ends_in_the_hosts_compiler_is_a_gap():
+def test_a_build_that_the_backend_never_finishes_makes_the_run_incomplete():
     program = Program()
     program.ask(calls.Build("clBuildProgram", program.source(), "", ".", ()))
     assert program.end().exit_status() == 2
 
 
-def test_a_finding_outranks_a_gap():
+def test_an_incomplete_run_with_a_finding_exits_1():
     program = Program()
     program.launch(program.kernel(), 2**60)
     program.launch(program.kernel(), 100, 16)
@@ -212,7 +217,7 @@ def test_a_finding_outranks_a_gap():
 
 
 @pytest.mark.parametrize(
-    ("function", "status", "exit_status", "is_hosts_fault"),
+    ("function", "status", "exit_status", "is_backend_at_fault"),
     [
         ("clEnqueueNDRangeKernel", -5, 2, True),
         ("clEnqueueNDRangeKernel", -52, 1, False),
@@ -223,50 +228,52 @@ def test_a_finding_outranks_a_gap():
         ("clCreatePipe", -59, 2, False),
     ],
 )
-def test_the_host_is_blamed_only_for_what_beignet_accepts(
-    function, status, exit_status, is_hosts_fault
+def test_the_backend_is_blamed_only_for_failing_a_call_that_beignet_accepts(
+    function, status, exit_status, is_backend_at_fault
 ):
     program = Program()
     program.ask(calls.BackendReturned(function, status))
     outcome = program.end()
     assert outcome.exit_status() == exit_status
-    assert any("The host's own" in gap for gap in outcome.gaps) == is_hosts_fault
+    assert any("The backend returned" in gap for gap in outcome.gaps) == is_backend_at_fault
 
 
 @pytest.mark.parametrize(
-    ("touch", "words"),
+    ("use_feature", "expected"),
     [
         (lambda p: p.ask(calls.LongEventChain()), "out of memory"),
         (lambda p: p.ask(calls.FlushBlockedQueue("clFlush")), "hangs unless another"),
-        (lambda p: p.build(f"struct s {{ size_t n; }};\n{PLAIN}"), "32"),
+        (lambda p: p.build(f"struct s {{ size_t n; }};\n{PLAIN}"), "32 bits on Beignet"),
         (
             lambda p: p.build(f"global int total;\n{PLAIN}", "-cl-std=CL2.0"),
             "program-scope variables",
         ),
     ],
 )
-def test_only_what_the_program_touched_is_named_as_not_tested(touch, words):
+def test_a_feature_is_reported_as_not_tested_only_if_the_program_uses_it(use_feature, expected):
     program = Program("skl-gt2")
-    assert not any(words in sentence for sentence in program.end().untested)
-    touch(program)
+    assert not any(expected in sentence for sentence in program.end().untested)
+    use_feature(program)
     outcome = program.end()
-    assert any(words in sentence for sentence in outcome.untested)
+    assert any(expected in sentence for sentence in outcome.untested)
     assert outcome.exit_status() == 2
     assert outcome.exit_status(strict=False) == 0
 
 
 @pytest.mark.parametrize(
-    ("host", "builds"), [("Portable Computing Language", 1), ("A GPU's driver", 3)]
+    ("backend", "builds"), [("Portable Computing Language", 1), ("A GPU's driver", 3)]
 )
-def test_uneven_sizes_share_a_replay_only_where_the_offset_carries_them(host, builds):
-    program = Program(host=host)
+def test_uneven_launches_share_a_build_only_if_the_global_offset_can_carry_their_sizes(
+    backend, builds
+):
+    program = Program("hsw-gt2", "1.3.2", backend)
     kernel = program.kernel()
     answers = [program.launch(kernel, extent, 16) for extent in (20, 21, 100)]
     assert len({answer.reply.replay for answer in answers}) == builds
     assert len({answer.reply for answer in answers}) == 3
 
 
-def test_launches_are_counted_with_those_that_were_remembered():
+def test_a_launch_count_includes_the_repeats_that_the_layer_answered_from_its_cache():
     program = Program()
     kernel = program.kernel()
     (counter,) = {program.launch(kernel).counter for _ in range(3)}
@@ -286,7 +293,7 @@ class TestWithTheCompiler:
         assert "Argument 1 (real) takes 4 bytes, but is given 8" in outcome.problems[0]
         assert outcome.exit_status(allowed=["mark"]) == 0
 
-    def test_a_kernel_that_only_the_host_has_cannot_be_created(self):
+    def test_a_kernel_that_only_the_backend_compiles_cannot_be_created(self):
         program = Program()
         token = program.build(
             f"#if __clang_major__ > 9\nkernel void newer() {{}}\n#endif\n{PLAIN}"
@@ -294,19 +301,19 @@ class TestWithTheCompiler:
         assert program.ask(calls.NewKernel(token, 1, "newer", 0, (0, 0, 0), 0)).status == -46
         assert program.end().exit_status() == 1
 
-    def test_the_compilers_time_limit_is_a_gap(self, monkeypatch):
+    def test_a_compiler_timeout_makes_the_run_incomplete(self, monkeypatch):
         program = Program()
         with monkeypatch.context() as patch:
             patch.setattr("gensim.compiler.process.SECONDS", 0.001)
             assert program.build("kernel void slow() {}").exit_status == EXIT_CANNOT_CHECK
         assert program.end().exit_status() == 2
 
-    def test_strict_passes_where_nothing_was_left_untested(self):
+    def test_a_strict_run_passes_if_everything_was_tested(self):
         assert Program().end(needs_compiler=True).exit_status() == 0
 
 
 @pytest.mark.parametrize(
-    "trouble",
+    "cause_problem",
     [
         lambda p: None,
         lambda p: p.ask(calls.NewBuffer(1, 0)),
@@ -316,9 +323,11 @@ class TestWithTheCompiler:
     ids=["none", "refused call", "gap", "failed build"],
 )
 @pytest.mark.parametrize("strict", [False, True])
-def test_check_ends_on_the_saved_file_as_the_run_did(gensim, tmp_path, trouble, strict):
+def test_checking_a_saved_run_returns_the_original_exit_status(
+    gensim, tmp_path, cause_problem, strict
+):
     program = Program()
-    trouble(program)
+    cause_problem(program)
     outcome = program.end()
     outcome.save(tmp_path / "saved")
     assert gensim(
@@ -329,23 +338,23 @@ def test_check_ends_on_the_saved_file_as_the_run_did(gensim, tmp_path, trouble, 
 @pytest.mark.parametrize(
     ("name", "status"), [("mark", 0), ("clEnqueueNDRangeKernel", 0), ("build", 1), ("other", 1)]
 )
-def test_a_refused_launch_is_excused_by_its_kernel_or_its_function_and_marked(gensim, name, status):
+def test_a_refused_launch_is_allowed_by_kernel_or_function_name_and_labelled(gensim, name, status):
     answer = gensim(
         f"check --device byt --allow {name} -", stdin=b"kernel,global,local\nmark,1024,1024"
     )
     assert answer.status == status
-    assert ("(excused by --allow)" in answer.out) == (status == 0)
+    assert ("(allowed by --allow)" in answer.out) == (status == 0)
 
 
-def test_a_saved_run_that_was_changed_gets_a_message(gensim, tmp_path):
+def test_a_damaged_saved_run_is_an_error(gensim, tmp_path):
     ProgramOutcome([target_of("byt", "1.3.2")]).save(saved := tmp_path / "saved")
     saved.write_text(saved.read_text().replace('"gaps"', '"gap"'))
     answer = gensim("check", saved)
     assert answer.status == 2
-    assert "must be as gensim wrote it" in answer.err
+    assert "is not in the format that gensim writes" in answer.err
 
 
-def test_a_caution_is_said_once_with_its_kernels(gensim, tmp_path):
+def test_a_shared_caution_is_printed_once_and_names_its_kernels(gensim, tmp_path):
     program = Program("skl-gt2")
     for name in ("across", "down"):
         program.launch(program.kernel(name=name), 100, 16)

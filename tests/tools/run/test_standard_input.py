@@ -1,3 +1,5 @@
+"""Tests that `gensim run` replays the same standard input for the run on each GPU."""
+
 import os
 import resource
 import shlex
@@ -8,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-# Runs each argument as one GPU's program, and then prints how much of the input is left.
+# Runs the shell commands in argv[2:] with replayed input, like the runs on several GPUs. Then runs
+# the command in argv[1], which gets whatever is left of the real standard input.
 READER = """
 import subprocess, sys
 from gensim.tools.run.standard_input import repeatable_input
@@ -23,13 +26,14 @@ RUN = [sys.executable, "-m", "gensim", "run", "--device", "HD 4600,HD 520", "--"
 
 
 def printed(*commands, afterwards="true", **stdin):
-    words = [sys.executable, "-c", READER, afterwards, *commands]
-    return subprocess.run(words, capture_output=True, timeout=60, **stdin).stdout.decode().split()
+    arguments = [sys.executable, "-c", READER, afterwards, *commands]
+    done = subprocess.run(arguments, capture_output=True, timeout=60, **stdin)
+    return done.stdout.decode().split()
 
 
 @pytest.fixture(params=["pipe", "file", "socket"])
 def jobs(request, write):
-    """The arguments of subprocess.run that supply JOBS as this kind of input."""
+    """Keyword arguments for subprocess.run that send JOBS through a pipe, a file or a socket."""
     if request.param == "pipe":
         yield {"input": JOBS}
     elif request.param == "file":
@@ -43,23 +47,23 @@ def jobs(request, write):
             yield {"stdin": theirs}
 
 
-def test_each_run_reads_the_same_however_much_the_others_read(jobs):
+def test_each_run_gets_the_same_input_however_much_the_other_runs_read(jobs):
     assert printed("head -1", "wc -l", "wc -l", **jobs) == ["job", "100000", "100000"]
 
 
 @pytest.mark.parametrize("counts", [(0, 0), (1, 1), (5, 9000), (9000, 5), (4096, 4096)])
-def test_only_what_a_run_reads_is_consumed(jobs, counts):
+def test_only_the_input_that_a_run_reads_is_consumed(jobs, counts):
     commands = [f"dd bs=1 count={count} status=none | wc -c" for count in counts]
     left = len(JOBS) - max(counts)
     assert printed(*commands, afterwards="wc -c", **jobs) == [*map(str, counts), str(left)]
 
 
-def test_a_program_that_enlarges_its_pipe_gets_everything():
+def test_a_program_that_enlarges_its_pipe_gets_all_the_input():
     enlarge = f"{sys.executable} -c 'import fcntl; fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, 2**16)'"
     assert printed(f"{enlarge}; wc -l", "wc -l", input=JOBS) == ["100000", "100000"]
 
 
-def test_an_input_that_never_ends_holds_nothing_up():
+def test_an_input_that_is_never_closed_does_not_block_the_runs():
     reading, writing = os.pipe()
     os.write(writing, b"job\n")
     assert printed("head -1", "true", "head -1", stdin=reading) == ["job", "job"]
@@ -67,13 +71,13 @@ def test_an_input_that_never_ends_holds_nothing_up():
     os.close(writing)
 
 
-def test_a_shell_loop_reaches_its_second_program(shell):
+def test_gensim_leaves_unread_input_for_a_shell_loop(shell):
     loop = f"while read program; do {shlex.join(RUN)} $program || exit 1; done"
     programs = f"{shell([8], [8])}\n{shell([100], [16])}\n"
     assert subprocess.run(loop, shell=True, input=programs, text=True).returncode == 1
 
 
-def test_a_copy_that_cannot_be_written_exits_2(shell):
+def test_gensim_exits_2_if_it_cannot_write_its_copy_of_the_input(shell):
     limit = 2**22
     done = subprocess.run(
         [*RUN, "sh", "-c", f"{shell([8], [8])}; wc -c"],
@@ -88,7 +92,7 @@ def test_a_copy_that_cannot_be_written_exits_2(shell):
     assert "before it ran the program on skl-gt2" in done.stdout
 
 
-def test_one_large_read_returns_all_that_is_waiting():
+def test_a_single_large_read_returns_all_the_available_input():
     reading, writing = os.pipe()
     os.write(writing, bytes(60_000))
     one_read = "dd bs=60000 count=1 status=none | wc -c"
