@@ -1,3 +1,5 @@
+"""Defines the fixtures and settings that all of gensim's tests share."""
+
 import importlib.util
 import io
 import json
@@ -40,6 +42,8 @@ def pytest_collection_modifyitems(items):
 
 
 class Answer(NamedTuple):
+    """The exit status, standard output and standard error of a gensim command."""
+
     status: int
     out: str
     err: str
@@ -51,11 +55,14 @@ class Answer(NamedTuple):
 
 @pytest.fixture
 def gensim(capfd, monkeypatch):
-    """Runs a command line, given as one string and any further words."""
+    """Returns a function that runs a gensim command in this process and returns an `Answer`.
 
-    def run(line, *words, stdin=b""):
+    The function splits `line` as a shell would, and appends any further arguments unsplit.
+    """
+
+    def run(line, *arguments, stdin=b""):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
-        status = main([*shlex.split(line), *map(str, words)])
+        status = main([*shlex.split(line), *map(str, arguments)])
         return Answer(status, *capfd.readouterr())
 
     return run
@@ -63,6 +70,8 @@ def gensim(capfd, monkeypatch):
 
 @pytest.fixture
 def write(tmp_path):
+    """Returns a function that writes text or bytes to a temporary file and returns the path."""
+
     def save(content, name="input"):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -74,11 +83,12 @@ def write(tmp_path):
 @pytest.fixture
 def samples():
     if not SAMPLES.is_dir():
-        pytest.skip("other people's sample files are not part of the repository")
+        pytest.skip("third-party sample files are not part of the repository")
     return SAMPLES
 
 
 def _needs(what, is_there):
+    """Skips the test if a dependency is missing, or fails it if GENSIM_REQUIRE_EXTRAS is set."""
     if not is_there:
         (pytest.fail if os.environ.get("GENSIM_REQUIRE_EXTRAS") else pytest.skip)(f"needs {what}")
 
@@ -88,6 +98,7 @@ def _needs_module(name):
 
 
 def _has_host():
+    """Returns whether an OpenCL driver is installed that can serve as the backend."""
     return any(Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd"))
 
 
@@ -111,18 +122,18 @@ def pocl(monkeypatch):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache_and_no_compiler(tmp_path_factory):
-    """Tests leave the user's cache alone, and see Beignet's compiler only if they ask for it."""
+    """Uses a temporary cache, and hides Beignet's compiler unless a test requests `compiler`."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("GENSIM_COMPILER", "none")
-        patch.setenv(
-            "POCL_WORK_GROUP_SPECIALIZATION", "0"
-        )  # One compilation serves all local sizes.
+        # Make PoCL compile each kernel once, instead of once for each local size.
+        patch.setenv("POCL_WORK_GROUP_SPECIALIZATION", "0")
         yield
 
 
 @pytest.fixture
 def compiler(monkeypatch):
+    """Lets gensim find Debian's build of Beignet's compiler, and returns that compiler."""
     monkeypatch.delenv("GENSIM_COMPILER")
     found = find_compiler()
     _needs("Debian's compiler: gensim compiler install", found and found.is_debian_build)
@@ -131,7 +142,7 @@ def compiler(monkeypatch):
 
 @pytest.fixture(scope="session")
 def c_program(tmp_path_factory):
-    """Compiles a C file against the system's OpenCL loader, which must have a device."""
+    """Returns a function that compiles a C file and links it with the system's OpenCL loader."""
     has_tools = shutil.which("cc") and Path("/usr/include/CL/cl_icd.h").exists()
     _needs("a C compiler, the OpenCL headers and a device", has_tools and _has_host())
 
@@ -146,6 +157,7 @@ def c_program(tmp_path_factory):
 
 @pytest.fixture
 def real_driver(compiler, c_program, tmp_path):
+    """Returns a harness that runs Debian's Beignet on a fake libdrm, without a GPU."""
     _needs("libdrm-dev", Path("/usr/include/libdrm/intel_bufmgr.h").exists())
     stand_in = c_program(
         "tests/real_driver/libdrm_stand_in.c", "-shared", "-fPIC", "-I/usr/include/libdrm"

@@ -1,3 +1,5 @@
+"""Helps tests to inspect and wait for other processes, using Linux's /proc."""
+
 import time
 from pathlib import Path
 
@@ -19,8 +21,9 @@ def children_of(pid):
 
 
 def wait_until(condition, seconds=30):
+    """Calls `condition` until it returns a true value, and returns that value."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
+        assert time.monotonic() < deadline, "timed out waiting for the condition"
         time.sleep(0.02)
     return result

@@ -1,4 +1,4 @@
-"""Reads the recordings of the real driver."""
+"""Reads the recordings of the real Beignet driver in tests/recordings."""
 
 import csv
 import gzip
@@ -26,6 +26,7 @@ def table(name):
 
 
 def replay(line, kernel=None):
+    """Simulates a recorded launch with gensim, and returns the result."""
     device = find_device(line["device"], eus=line.get("eus"), subslices=line.get("subslices"))
     kernel = kernel or Kernel(**line["kernel"])
     return dispatch(

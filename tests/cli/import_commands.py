@@ -1,4 +1,4 @@
-"""Imports every command, and prints the optional packages that were loaded by that."""
+"""Imports every gensim command, and prints any optional packages that the imports loaded."""
 
 import importlib
 import sys

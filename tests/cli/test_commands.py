@@ -1,3 +1,5 @@
+"""Tests the command line's output formats, help, error handling and exit statuses."""
+
 import csv
 import io
 import re
@@ -11,7 +13,7 @@ from gensim.cli import COMMANDS
 from tests.conftest import ROOT
 
 WALKER = "71050009 0 40000000 0 2 0 20 0 1 ffff ffffffff"
-LINES = [
+COMMAND_LINES = [
     "table --driver all",
     "devices",
     "devices HD 620",
@@ -26,8 +28,8 @@ LINES = [
 ]
 
 
-@pytest.mark.parametrize("line", LINES)
-def test_every_format(gensim, line):
+@pytest.mark.parametrize("line", COMMAND_LINES)
+def test_commands_support_every_output_format(gensim, line):
     table, markdown, as_csv, as_json = (
         gensim(line, "--format", f) for f in ("table", "markdown", "csv", "json")
     )
@@ -41,7 +43,7 @@ def test_every_format(gensim, line):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_help(gensim, command):
+def test_every_command_has_help(gensim, command):
     answer = gensim(command, "--help")
     assert answer.status == 0
     assert ("--tables" in answer.out) == (command not in ("decode", "compiler"))
@@ -57,7 +59,7 @@ def test_the_help_groups_the_commands_as_the_manual_does(gensim):
     ] == [(purpose.lower(), re.findall(r"`(\w+)`", commands)) for purpose, commands in rows]
 
 
-def test_table_json_is_the_librarys(gensim):
+def test_the_json_of_table_matches_the_library(gensim):
     entries = gensim("table --driver all --format json").json
     assert len(entries) == 4 * (247 + 29)
     safe = {(row.driver, row.device.key): row.safe_for_all for row in table(driver="all")}
@@ -71,7 +73,7 @@ def test_safe_for_all_is_the_last_column_whichever_device_comes_first(gensim):
         assert header.endswith(",safe_for_all")
 
 
-def test_table_merges_equal_neighbours(gensim):
+def test_table_merges_consecutive_revisions_with_equal_limits(gensim):
     lines = gensim(
         "table --device hsw-gt2 --driver 0.9,patch --driver 0.9.1,0.9.2,1.4"
     ).out.splitlines()
@@ -93,15 +95,15 @@ def test_table_merges_equal_neighbours(gensim):
 @pytest.mark.parametrize(
     "line",
     [
-        *(line for line in LINES if not line.startswith(("check", "verify", "explain"))),
+        *(line for line in COMMAND_LINES if not line.startswith(("check", "verify", "explain"))),
         "devices --driver debian",
         "diff 0.9 debian",
         "check --global 64x64 --local 32x32",
         "suggest --global 99x99x99 --pad --driver 0.9.1,1.0,1.1,1.2,1.3,1.4",
     ],
 )
-def test_no_table_breaks_at_100_columns(gensim, line):
-    # No row is wider than the rule under its table's headings.
+def test_every_table_fits_in_100_columns(gensim, line):
+    # Measure the line of dashes under each table's headings, which is as wide as the widest row.
     rules = [text for text in gensim(line).out.splitlines() if "--  --" in text]
     assert 0 < max(map(len, rules)) <= 100
 
@@ -109,7 +111,7 @@ def test_no_table_breaks_at_100_columns(gensim, line):
 @pytest.mark.parametrize(
     "size", ["1920x1080", "1920,1080", "1920X1080", "1920×1080", "1920 x 1080"]
 )
-def test_dispatch_json_is_the_librarys(gensim, size):
+def test_the_json_of_dispatch_matches_the_library(gensim, size):
     answer = gensim(
         "dispatch --device hsw-gt2 --local 16x8 --slm-bytes 32K --format json --global", size
     )
@@ -119,7 +121,7 @@ def test_dispatch_json_is_the_librarys(gensim, size):
 
 
 @pytest.mark.parametrize(
-    ("line", "noted"),
+    ("line", "has_note"),
     [
         ("table", True),
         ("table --driver patch", False),
@@ -129,11 +131,11 @@ def test_dispatch_json_is_the_librarys(gensim, size):
         ("dispatch --device hsw-gt2 --global 1024 --local 64", False),
     ],
 )
-def test_the_default_driver_does_not_mislead(gensim, line, noted):
-    assert ("--driver 1.3.2" in gensim(line).out) is noted
+def test_a_note_appears_if_the_last_release_differs_from_the_default_driver(gensim, line, has_note):
+    assert ("--driver 1.3.2" in gensim(line).out) is has_note
 
 
-def test_equal_threads_are_folded(gensim):
+def test_threads_with_identical_lanes_share_a_line(gensim):
     out = gensim(
         "dispatch --driver 0.9 --device hsw-gt2 --simd 8 --global 601 --local 601 --lanes"
     ).out
@@ -146,13 +148,13 @@ def test_equal_threads_are_folded(gensim):
     ]
 
 
-def test_the_stripes_lanes_show_the_loss_and_words_wait_for_their_flag(gensim):
+def test_the_lanes_flag_shows_lost_work_items_and_the_words_flag_shows_dwords(gensim):
     line = "dispatch --driver 1.3.2 --device hsw-gt2 --global 1920x1080 --local 16x16"
     out = gensim(line, "--lanes").out
-    assert "Group (0,67) never runs" in out
+    assert "Work-group (0,67) never runs" in out
     assert "x" * 16 in out
     assert "71050009" not in out
-    assert all(words in gensim(line, "--words").out for words in ("71050009", "width_max"))
+    assert all(text in gensim(line, "--words").out for text in ("71050009", "width_max"))
 
 
 @pytest.mark.parametrize(
@@ -171,7 +173,7 @@ def test_decode_reads_a_c_array_or_a_code_fence(gensim, text):
 
 
 @pytest.mark.parametrize("line", ["check - <&-", "decode <&-", "explain <&-", "table >&-"])
-def test_a_closed_stream_gets_one_line(line):
+def test_a_closed_standard_stream_causes_a_one_line_error(line):
     done = subprocess.run(
         f"{sys.executable} -m gensim {line}", shell=True, capture_output=True, text=True
     )
@@ -225,14 +227,14 @@ def test_decode_reads_stdin_and_shows_reserved_bits(gensim):
         "crosscheck --save missing/seen.json",
     ],
 )
-def test_bad_input_gets_one_line_and_status_2(gensim, line):
+def test_bad_input_causes_a_one_line_error_and_exit_status_2(gensim, line):
     answer = gensim(line)
     assert answer.status == 2
     assert answer.out == ""
     assert answer.err.count("\n") == 1
 
 
-def test_a_kernels_name_stays_text(gensim, write):
+def test_special_characters_in_a_kernel_name_are_escaped_in_each_format(gensim, write):
     path = write(
         'kernel,global,local\n"=1+1",8,8\n"a|b <i>*c*</i>\x1b[2J\nd",8,8\n1e5,8,8\n"[x](y)",8,0\n'
     )
@@ -247,14 +249,14 @@ def test_a_kernels_name_stays_text(gensim, write):
     assert "\x1b" not in table + markdown + as_csv
 
 
-def test_a_closed_pipe_is_quiet():
+def test_a_closed_pipe_prints_no_error():
     command = [sys.executable, "-m", "gensim", "table", "--driver", "all", "--format", "json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
 
 
-def test_ctrl_c_is_quiet(gensim, monkeypatch):
+def test_ctrl_c_exits_with_status_130_and_prints_nothing(gensim, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
@@ -262,14 +264,14 @@ def test_ctrl_c_is_quiet(gensim, monkeypatch):
     assert gensim("table") == (130, "", "")
 
 
-def test_without_pyopencl_it_says_what_to_install(gensim, monkeypatch):
+def test_crosscheck_without_pyopencl_prints_the_install_command(gensim, monkeypatch):
     monkeypatch.setattr("gensim.system.optional.find_spec", lambda _: None)
     answer = gensim("crosscheck")
     assert answer.status == 2
     assert "pip install pyopencl" in answer.err
 
 
-def test_no_command_loads_an_optional_package_by_being_imported():
+def test_importing_the_commands_loads_no_optional_package():
     assert (
         subprocess.check_output([sys.executable, ROOT / "tests/cli/import_commands.py"], text=True)
         == "[]\n"

@@ -1,4 +1,8 @@
-"""A command replaces only a file of its own kind, and none if it fails before it starts."""
+"""Tests that commands do not overwrite the user's files by mistake.
+
+An output flag replaces only the kind of file that it writes, and a command with invalid arguments
+replaces nothing.
+"""
 
 import pytest
 
@@ -26,7 +30,7 @@ PROGRAM, LAUNCHES = b"\x7fELF and the rest", b'{"global": [8], "local": [8]}\n'
         ("suggest --global 8 --count 0 --plot FILE", b"\x89PNG"),
     ],
 )
-def test_the_file_is_as_it_was(gensim, write, line, content):
+def test_a_rejected_command_leaves_its_output_file_unchanged(gensim, write, line, content):
     file = write(content)
     assert gensim(line.replace("FILE", str(file))).status == 2
     assert file.read_bytes() == content
@@ -48,9 +52,9 @@ OTHER_FILES = [
 ]
 
 
-@pytest.mark.parametrize(("line", "own"), WRITERS.items())
-def test_a_file_of_another_kind_is_never_replaced(gensim, write, line, own):
-    for content in [*OTHER_FILES, *(set(WRITERS.values()) - {own}), own + LAUNCHES]:
+@pytest.mark.parametrize(("line", "own_format"), WRITERS.items())
+def test_a_file_of_another_kind_is_never_replaced(gensim, write, line, own_format):
+    for content in [*OTHER_FILES, *(set(WRITERS.values()) - {own_format}), own_format + LAUNCHES]:
         file = write(content)
         answer = gensim(line.replace("FILE", str(file)))
         assert (answer.status, "will not replace it" in answer.err) == (2, True)

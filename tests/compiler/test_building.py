@@ -1,3 +1,5 @@
+"""Tests compiling kernels with Beignet's compiler, from the library and from each command."""
+
 import json
 import signal
 import subprocess
@@ -25,7 +27,7 @@ DOUBLE = "kernel void k(global double *o) { o[get_global_id(0)] *= 3.0; }"
 @pytest.mark.parametrize(
     "device", sorted({line["device"] for line in recorded.launches("debian/kernels.jsonl")})
 )
-def test_every_recorded_kernel(device):
+def test_compiled_kernel_properties_match_the_recordings(device):
     lines = [line for line in recorded.launches("debian/kernels.jsonl") if line["device"] == device]
     expected = {
         line["name"]: (
@@ -39,38 +41,43 @@ def test_every_recorded_kernel(device):
     } == expected
 
 
-def test_the_cache_follows_all_that_decides_the_result(write, tmp_path, monkeypatch):
-    compiles, real = [], process.attempt
-    monkeypatch.setattr(process, "attempt", lambda *request: compiles.append(1) or real(*request))
+def test_changing_options_headers_or_environment_invalidates_the_cache(
+    write, tmp_path, monkeypatch
+):
+    compiles, real_attempt = [], process.attempt
+    monkeypatch.setattr(
+        process, "attempt", lambda *request: compiles.append(1) or real_attempt(*request)
+    )
     (tmp_path / "first one").mkdir()
     source = write(TILED, "k.cl")
 
-    def facts(options=""):
+    def compile_stats(options=""):
+        """Returns the kernel's local memory, its SIMD width, and the number of compiles so far."""
         kernel = compile_kernels(source, "HD 4600", f'-I "{tmp_path}/first one" {options}')["k"]
         return kernel.slm_bytes, kernel.simd, len(compiles)
 
     write("#define TILE (4 MORE)", "tile.h")
-    assert [facts("-DMORE=+0"), facts("-DMORE=+0"), facts("-DMORE=+4")] == [
+    assert [compile_stats("-DMORE=+0"), compile_stats("-DMORE=+0"), compile_stats("-DMORE=+4")] == [
         (20, 16, 1),
         (20, 16, 1),
         (36, 16, 2),
     ]
     write("#define TILE 16", "tile.h")
-    assert facts("-DMORE=+0") == (68, 16, 3)
+    assert compile_stats("-DMORE=+0") == (68, 16, 3)
     write("#define TILE 32", "first one/tile.h")
-    assert facts("-DMORE=+0") == (132, 16, 4)
+    assert compile_stats("-DMORE=+0") == (132, 16, 4)
     monkeypatch.setenv("OCL_SIMD_WIDTH", "8")
-    assert facts("-DMORE=+0") == (132, 8, 5)
+    assert compile_stats("-DMORE=+0") == (132, 8, 5)
 
 
 @pytest.mark.parametrize("name", ["my files (2)", 'the "best" one', '5" disk'])
-def test_a_folder_is_searched_whatever_its_name(write, tmp_path, name):
+def test_headers_are_found_in_a_source_folder_with_spaces_or_quotes(write, tmp_path, name):
     (tmp_path / name).mkdir()
     write("#define TILE 4", f"{name}/tile.h")
     assert compile_kernels(write(TILED, f"{name}/k.cl"), "byt")["k"].slm_bytes == 20
 
 
-def test_options_meet_the_precompiled_header_as_in_an_installed_beignet():
+def test_options_affect_the_precompiled_header_as_in_an_installed_beignet():
     source = "kernel void k(global int *o) { o[0] = x; }"
     assert list(compile_kernels(source, "byt", "-Werror -Dx=1")) == ["k"]
     with pytest.raises(BuildError, match="'cl_intel_subgroups' macro redefined"):
@@ -100,20 +107,20 @@ def test_the_library_raises_for_a_source_that_does_not_build():
     ],
 )
 @pytest.mark.parametrize(
-    ("source", "words"),
+    ("source", "message"),
     [
         ("kernel void k() { x = 1; }", "bad.cl:1:19: error"),
         (TILED, "'tile.h' file not found"),
-        (DOUBLE, "It uses the type double"),
+        (DOUBLE, "The source uses the type double"),
     ],
 )
-def test_a_failed_build_is_a_finding(gensim, write, command, source, words):
+def test_a_failed_build_is_a_finding(gensim, write, command, source, message):
     answer = gensim(command, write(source, "bad.cl"), "--device", "hsw-gt2")
     assert answer.status == 1
-    assert words in answer.out
+    assert message in answer.out
 
 
-def test_a_build_that_fails_on_one_gpu_is_judged_on_the_others(gensim, write):
+def test_a_build_that_fails_on_one_gpu_is_still_checked_on_other_gpus(gensim, write):
     source = write(DOUBLE)
     (entry,) = gensim(
         "check --device hsw-gt2,skl-gt2 --global 8 --local 8 --format json --source", source
@@ -122,7 +129,7 @@ def test_a_build_that_fails_on_one_gpu_is_judged_on_the_others(gensim, write):
     assert len(entry["devices"]) == 2
 
 
-def test_kernels_merges_the_gpus_that_agree(gensim):
+def test_the_kernels_command_merges_gpus_with_identical_rows(gensim):
     answer = gensim("kernels --device hsw-gt1,hsw-gt2,skl-gt2", KERNELS_CL)
     lines = [line.split() for line in answer.out.splitlines() if line.startswith("crowded_barrier")]
     assert lines == [
@@ -131,7 +138,7 @@ def test_kernels_merges_the_gpus_that_agree(gensim):
     ]
     assert answer.status == 1
     assert "whole_tile can never run" in answer.out
-    assert "may choose otherwise" in answer.out
+    assert "may produce different kernel properties" in answer.out
 
 
 @pytest.mark.parametrize("command", ["check", "dispatch"])
@@ -154,7 +161,7 @@ def test_kernels_merges_the_gpus_that_agree(gensim):
         ("", 2),
     ],
 )
-def test_a_launch_of_a_compiled_kernel(gensim, command, flags, status):
+def test_a_launch_is_checked_with_the_compiled_kernel_properties(gensim, command, flags, status):
     driver = "" if "--driver" in flags else "--driver 1.3.2"
     answer = gensim(
         f"{command} --device skl-gt2 {driver} --global 1024 --local 512 {flags} --source",
@@ -164,7 +171,7 @@ def test_a_launch_of_a_compiled_kernel(gensim, command, flags, status):
     assert "depends on" not in answer.out
 
 
-def test_launches_are_matched_by_name(gensim, write):
+def test_launches_are_matched_to_compiled_kernels_by_name(gensim, write):
     path = write(
         "kernel,global,local,local_args\nbox,512,512,\nfixed,512,512,\none_local,8,8,\nother,8,8,\none_local,8,8,70000\n"
     )
@@ -180,7 +187,7 @@ def test_launches_are_matched_by_name(gensim, write):
     ]
 
 
-def test_suggest_keeps_to_the_compiled_kernel(gensim):
+def test_suggest_uses_the_compiled_simd_width_and_required_size(gensim):
     answer = gensim(
         "suggest --device skl-gt2 --global 64x64 --kernel fixed --format json --source", KERNELS_CL
     )
@@ -189,7 +196,7 @@ def test_suggest_keeps_to_the_compiled_kernel(gensim):
     ]
 
 
-def test_the_order_of_a_files_lines_does_not_change_their_verdicts(gensim, write):
+def test_the_order_of_launches_in_a_file_does_not_change_their_verdicts(gensim, write):
     line = {"gensim_trace": 1, "kernel": "only_barrier", "global": [512], "local": [512], "simd": 8}
     lines = [json.dumps(line | {"site": "app.py:1"}), json.dumps(line | {"global": [1024]})]
 
@@ -206,7 +213,7 @@ def test_the_order_of_a_files_lines_does_not_change_their_verdicts(gensim, write
 
 
 @pytest.mark.usefixtures("compiler")
-def test_a_source_that_asks_whether_a_file_exists_is_not_cached(tmp_path):
+def test_a_source_that_uses_has_include_is_not_cached(tmp_path):
     source = tmp_path / "asks.cl"
     source.write_text(
         f'#if __has_include("{tmp_path}/late.h")\nkernel void late() {{}}\n#endif\nkernel void '
@@ -228,10 +235,12 @@ def test_a_signal_leaves_no_temporary_folder(write, monkeypatch, request, number
         "kernels",
         write(f"kernel void k(global float *m) {{{body}}}", "slow.cl"),
     ]
-    folder = plain_temporary_folder()  # gensim would pass over tmp_path, whose name is too long.
+    # gensim ignores a TMPDIR with a path as long as tmp_path, so use a shorter path.
+    folder = plain_temporary_folder()
     request.addfinalizer(folder.cleanup)
     temporary = Path(folder.name)
-    compile_kernels("kernel void k() {}", "hsw-gt2")  # The trial of the compiler is then over.
+    # Cache gensim's self-test of the compiler, so that the signal interrupts the slow compile.
+    compile_kernels("kernel void k() {}", "hsw-gt2")
     monkeypatch.setenv("TMPDIR", str(temporary))
     with subprocess.Popen(command) as process:
         while not any(

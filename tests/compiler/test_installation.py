@@ -1,3 +1,5 @@
+"""Tests downloading, installing and finding Beignet's compiler."""
+
 import hashlib
 import io
 import tarfile
@@ -19,7 +21,7 @@ def data_folder(monkeypatch, tmp_path):
 
 @pytest.fixture
 def deb(write, monkeypatch):
-    """A package of our own making, which the checksum is told to expect."""
+    """Creates a small fake Debian package, and makes gensim expect its checksum."""
     tarball = io.BytesIO()
     with tarfile.open(fileobj=tarball, mode="w:xz") as members:
         for name in (
@@ -33,7 +35,7 @@ def deb(write, monkeypatch):
     return write(content, "own.deb")
 
 
-def test_it_unpacks_the_compilers_folder_alone(data_folder, deb):
+def test_install_unpacks_only_the_compiler_folder(data_folder, deb):
     for _ in range(2):
         folder = package.install(deb).folder
     assert sorted(path.name for path in data_folder.rglob("*")) == [
@@ -45,7 +47,7 @@ def test_it_unpacks_the_compilers_folder_alone(data_folder, deb):
     assert find_compiler().folder == folder
 
 
-def test_an_interrupted_install_leaves_nothing(data_folder, deb, monkeypatch):
+def test_an_interrupted_install_leaves_no_files(data_folder, deb, monkeypatch):
     def interrupt(_, folder):
         (folder / "include").mkdir(parents=True)
         raise KeyboardInterrupt
@@ -56,7 +58,7 @@ def test_an_interrupted_install_leaves_nothing(data_folder, deb, monkeypatch):
     assert list(data_folder.iterdir()) == []
 
 
-def test_another_file_is_refused(gensim, data_folder, write):
+def test_a_package_with_the_wrong_checksum_is_rejected(gensim, data_folder, write):
     answer = gensim("compiler install", write("not it", "other.deb"))
     assert answer.status == 2
     assert "SHA-256" in answer.err
@@ -64,12 +66,12 @@ def test_another_file_is_refused(gensim, data_folder, write):
 
 
 @pytest.mark.usefixtures("data_folder")
-def test_without_a_mirror_it_says_where_the_file_lives_and_what_to_run(gensim, monkeypatch):
+def test_install_without_a_mirror_explains_how_to_get_the_package(gensim, monkeypatch):
     monkeypatch.setenv("PATH", "")
     answer = gensim("compiler install")
     assert answer.status == 2
     assert (
-        "archive of old releases, as pool/main/b/beignet/beignet-opencl-icd_1.3.2-8_amd64.deb"
+        "archive of old releases, at pool/main/b/beignet/beignet-opencl-icd_1.3.2-8_amd64.deb"
         in answer.err
     )
     assert "gensim compiler install ADDRESS" in answer.err
@@ -77,7 +79,11 @@ def test_without_a_mirror_it_says_where_the_file_lives_and_what_to_run(gensim, m
 
 @pytest.fixture
 def server(deb):
-    """Its first folder says how it behaves. Each has the package in its pool."""
+    """Serves the fake package from a local Debian mirror, and yields the server's URL.
+
+    The first folder in a request's path selects the response: "debian" sends the package, "moved"
+    redirects, "empty" returns 404, "wrong" sends different bytes and "cut" truncates the package.
+    """
     content = deb.read_bytes()
 
     class Handler(BaseHTTPRequestHandler):
@@ -102,18 +108,20 @@ def server(deb):
 @pytest.mark.parametrize(
     "path", ["debian", "debian/", "moved", f"debian/pool/main/b/beignet/{package.FILE}"]
 )
-def test_it_downloads_from_a_mirror_or_the_files_own_address(
-    data_folder, server, monkeypatch, path
-):
+def test_install_downloads_from_a_mirror_or_the_package_url(data_folder, server, monkeypatch, path):
     monkeypatch.setenv("PATH", "")
     assert package.install(f"{server}/{path}").library.is_file()
 
 
 @pytest.mark.parametrize(
     ("path", "cause"),
-    [("wrong", "has other bytes"), ("cut", "was cut after 99 bytes"), ("empty", "answered 404")],
+    [
+        ("wrong", "differs from Debian's package"),
+        ("cut", "was lost after 99 bytes"),
+        ("empty", "returned HTTP 404"),
+    ],
 )
-def test_a_failed_download_names_its_cause_and_leaves_nothing(
+def test_a_failed_download_reports_its_cause_and_leaves_no_files(
     gensim, data_folder, server, path, cause
 ):
     answer = gensim("compiler install", f"{server}/{path}")
@@ -122,7 +130,7 @@ def test_a_failed_download_names_its_cause_and_leaves_nothing(
     assert not data_folder.exists()
 
 
-def test_a_damaged_installation_is_fetched_again_from_the_machines_mirrors(
+def test_a_damaged_installation_is_downloaded_again_from_the_apt_mirrors(
     data_folder, deb, server, monkeypatch
 ):
     monkeypatch.setattr(download, "apt_mirrors", lambda: [f"{server}/empty", f"{server}/debian"])
@@ -133,14 +141,14 @@ def test_a_damaged_installation_is_fetched_again_from_the_machines_mirrors(
 
 
 @pytest.mark.usefixtures("data_folder")
-def test_on_windows_it_says_what_it_needs(gensim, monkeypatch):
+def test_install_on_windows_reports_that_linux_is_required(gensim, monkeypatch):
     monkeypatch.setattr("platform.system", lambda: "Windows")
     monkeypatch.delattr("signal.SIGHUP")
-    assert "runs on x86_64 Linux" in gensim("compiler install").err
+    assert "runs only on x86_64 Linux" in gensim("compiler install").err
 
 
 @pytest.mark.usefixtures("data_folder")
-def test_the_systems_compiler_is_found(tmp_path):
+def test_a_compiler_installed_on_the_system_is_found(tmp_path):
     assert find_compiler() is None
     (tmp_path / "system").mkdir()
     (tmp_path / "system/libgbe.so").touch()
@@ -149,8 +157,8 @@ def test_the_systems_compiler_is_found(tmp_path):
 
 
 @pytest.mark.parametrize("line", ["kernels -", "check --global 8 --source -", "compiler"])
-def test_with_none_one_line_says_how_to_get_it(gensim, line):
+def test_a_missing_compiler_is_reported_in_one_line_with_the_install_command(gensim, line):
     answer = gensim(line, stdin=b"kernel void k() {}")
-    (said,) = (answer.out + answer.err).splitlines()
+    (message,) = (answer.out + answer.err).splitlines()
     assert answer.status > 0
-    assert "gensim compiler install" in said
+    assert "gensim compiler install" in message

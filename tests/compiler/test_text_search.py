@@ -1,3 +1,5 @@
+"""Tests the text searches that inspect OpenCL C source without running the compiler."""
+
 import pytest
 
 from gensim.compiler.text_search import kernel_names, may_have_program_variables, may_use_slm
@@ -20,7 +22,7 @@ from gensim.compiler.text_search import kernel_names, may_have_program_variables
         ("", ""),
     ],
 )
-def test_it_errs_only_towards_unknown(source, options):
+def test_a_source_that_could_hide_a_barrier_or_local_memory_may_use_slm(source, options):
     assert may_use_slm(source, options)
 
 
@@ -31,12 +33,12 @@ def test_it_errs_only_towards_unknown(source, options):
         ("int n = get_local_id(0); // no barrier /* or local */", "-I /usr/local/include"),
     ],
 )
-def test_what_it_can_clear(source, options):
+def test_similar_names_comments_and_include_paths_do_not_count_as_slm_use(source, options):
     assert not may_use_slm(source, options)
 
 
 @pytest.mark.parametrize(
-    ("text", "has_one"),
+    ("text", "has_variable"),
     [
         ("global int total;", True),
         ("int counts[4] = {1, 2};", True),
@@ -49,14 +51,14 @@ def test_what_it_can_clear(source, options):
         ("int f(global int *p); static int g(int x) { int y = x; return y; }", False),
     ],
 )
-def test_program_scope_variables(text, has_one):
+def test_static_and_program_scope_variables_are_detected(text, has_variable):
     assert (
         may_have_program_variables(f"{text}\nkernel void k(global int *o) {{ int n = 1; }}")
-        == has_one
+        == has_variable
     )
 
 
-def test_kernels_are_named_around_attributes_and_not_in_comments():
+def test_the_search_for_kernel_names_skips_attributes_and_comments():
     text = (
         "// kernel void no()\n__kernel __attribute__((reqd_work_group_size(8, 1, 1))) void one() "
         "{} kernel void two ()"

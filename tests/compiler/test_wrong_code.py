@@ -1,4 +1,4 @@
-"""A build that is known to be wrong never passes, and an old revision is not vouched for."""
+"""Tests kernels that Beignet compiles incorrectly, or that use built-ins an old revision lacks."""
 
 import re
 from pathlib import Path
@@ -26,11 +26,11 @@ def struct_mismatches(*parts):
     return " ".join(built["k"].code.struct_mismatches)
 
 
-WRONG = {
+MISMATCHED_STRUCTS = {
     "attribute": (ITEM, "in->value"),
     "pragma": ("#pragma pack(2)\ntypedef struct { short a; uint value; } item;", "in->value"),
     "field": ("typedef struct { char a; int b __attribute__((packed)); } item;", "in->b"),
-    "inside": (
+    "packed inner struct": (
         f"{PACKED} p {{ int a; }}; typedef struct {{ char c; struct p p; }} item;",
         "in->p.a",
     ),
@@ -42,24 +42,24 @@ WRONG = {
         "struct p { int a; char b; }; typedef struct { struct p p[2]; char c; } item;",
         "in->c",
     ),
-    "step": (f"typedef {PACKED} {{ uint value; char tag; }} item;", "in[1].value"),
+    "stride": (f"typedef {PACKED} {{ uint value; char tag; }} item;", "in[1].value"),
     "function": (f"{ITEM} uint f(global item *p) {{ return p->value; }}", "f(in)"),
 }
 
 
-@pytest.mark.parametrize("way", WRONG)
-def test_a_misplaced_field_is_where_the_compilers_own_code_has_it(way, monkeypatch):
-    declarations, expression = WRONG[way]
-    (claimed,) = re.findall(
-        r"(?:from byte|It steps) (\d+)",
+@pytest.mark.parametrize("case", MISMATCHED_STRUCTS)
+def test_the_reported_struct_offset_appears_in_the_generated_code(case, monkeypatch):
+    declarations, expression = MISMATCHED_STRUCTS[case]
+    (reported_bytes,) = re.findall(
+        r"(?:but at byte|Beignet places \S+ elements) (\d+)",
         struct_mismatches(declarations, "global item *in", expression),
     )
     printed, run = [], process._run
-    monkeypatch.setattr(process, "_run", lambda *given: printed.append(run(*given)) or printed[0])
+    monkeypatch.setattr(process, "_run", lambda *args: printed.append(run(*args)) or printed[0])
     text = kernel(declarations, "global item *in", expression)
     source = Source(text, variables=("OCL_OUTPUT_GEN_IR=1",))
     process.attempt(find_compiler(), source, 0x0412, False, None)
-    assert claimed in re.findall(r"LOADI\.uint32 %\d+ (\d+)", printed[0][2])
+    assert reported_bytes in re.findall(r"LOADI\.uint32 %\d+ (\d+)", printed[0][2])
 
 
 @pytest.mark.parametrize(
@@ -72,18 +72,22 @@ def test_a_misplaced_field_is_where_the_compilers_own_code_has_it(way, monkeypat
         ("global item *in", "7", False),
         ("local item *in", "in[1].value", False),
         ("int n", "({ item own[2] = {{1, 2}, {3, 4}}; own[n].value; })", False),
-        # These are the two ways round.
+        # The two suggested workarounds: load through a uchar pointer, or reorder and pad.
         ("global uchar *in", "as_uint(vload4(0, in + 5 * get_global_id(0) + 1))", False),
         ("global struct even *in", "in[1].value + in[2].tag", False),
     ],
 )
-def test_only_bytes_that_the_host_shares_count(parameter, expression, is_wrong):
+def test_only_mismatched_accesses_to_memory_shared_with_the_host_are_reported(
+    parameter, expression, is_wrong
+):
     even = f"{PACKED} even {{ uint value; uchar tag, unused[3]; }};"
     assert bool(struct_mismatches(ITEM + even, parameter, expression)) == is_wrong
 
 
-def test_the_library_gives_no_kernel_that_is_built_wrongly():
-    with pytest.raises(BuildError, match=r"^pick: It builds, but .* C steps 5"):
+def test_compile_kernels_raises_for_a_miscompiled_kernel():
+    with pytest.raises(
+        BuildError, match=r"^pick: The kernel builds, but .* C places them 5 bytes apart"
+    ):
         compile_kernels(KERNELS / "packed-struct.cl", "hsw-gt2")
     longs = kernel("", "global long *in", "sub_group_reduce_add(in[get_global_id(0)])")
     with pytest.raises(BuildError, match="before Broadwell"):
@@ -91,7 +95,7 @@ def test_the_library_gives_no_kernel_that_is_built_wrongly():
     assert list(compile_kernels(longs, "chv")) == ["k"]
 
 
-def test_another_kernel_of_the_source_passes(gensim, write):
+def test_a_valid_kernel_passes_beside_a_miscompiled_kernel(gensim, write):
     text = (KERNELS / "packed-struct.cl").read_text() + "kernel void k(global int *v) { *v = 1; }"
     command = "check --device byt --global 8 --kernel"
     statuses = [gensim(f"{command} {name} --source", write(text)).status for name in ("pick", "k")]
@@ -108,37 +112,44 @@ def test_a_reduction_of_longs_needs_broadwell(gensim, write, device, type_, stat
 
 
 @pytest.mark.parametrize(
-    ("expression", "last", "first"),
+    ("expression", "last_without", "first_with"),
     [
         ("pow(as_float(n), 3.5f)", "0.9.3", "1.0.0"),
         ("intel_sub_group_shuffle(n, 1)", "1.0.3", "1.1.0"),
         ("sub_group_reduce_add(v[get_global_id(0)])", "1.1.2", "1.2.0"),
     ],
 )
-def test_an_old_revision_is_not_vouched_for(gensim, write, expression, last, first):
+def test_a_revision_that_lacks_a_builtin_is_reported_as_not_checked(
+    gensim, write, expression, last_without, first_with
+):
     path = write(kernel("", "uint n", expression))
-    answers = [gensim(f"kernels --device byt --driver {each}", path) for each in (last, first)]
+    answers = [
+        gensim(f"kernels --device byt --driver {driver}", path)
+        for driver in (last_without, first_with)
+    ]
     assert [answer.status for answer in answers] == [2, 0]
-    assert f"uses {expression.partition('(')[0]}, which Beignet {last} lacks" in answers[0].out
+    assert (
+        f"uses {expression.partition('(')[0]}, which Beignet {last_without} lacks" in answers[0].out
+    )
 
 
 @pytest.mark.usefixtures("pocl", "c_program")
 @pytest.mark.parametrize(
-    ("name", "arguments", "driver", "status", "words"),
+    ("name", "arguments", "driver", "status", "message"),
     [
         ("power-of-two", "1 1", "1.3.2", 1, "Write popcount(n) <= 1"),
         ("long-loop", "2 1", "1.3.2", 1, "more code than a jump can cross"),
-        ("packed-struct", "2 0", "1.3.2", 1, "8 bytes from one item to the next, and C steps 5"),
+        ("packed-struct", "2 0", "1.3.2", 1, "item elements 8 bytes apart, but C places them 5"),
         ("sub-group-size", "1 0", "1.3.1", 2, "uses intel_reqd_sub_group_size, which"),
         ("block-read", "2 0", "1.1.2", 2, "uses intel_sub_group_block_read, which"),
-        ("double-literal", "1 0", "1.3.2", 1, "Add the f"),
-        ("half-guarded", "1 0", "1.3.2", 1, "that is no guard"),
-        ("foreign-extension", "2 0", "1.3.2", 1, "defines the macro cl_amd_media_ops2, but"),
-        ("werror-own-header", "1 0", "1.3.2", 1, "Leave out -Werror"),
+        ("double-literal", "1 0", "1.3.2", 1, "Add the suffix"),
+        ("half-guarded", "1 0", "1.3.2", 1, "#ifdef cl_khr_fp16 does not help"),
+        ("foreign-extension", "2 0", "1.3.2", 1, "defines the macro cl_amd_media_ops2 but"),
+        ("werror-own-header", "1 0", "1.3.2", 1, "Remove -Werror"),
     ],
 )
-def test_each_sample_has_its_answer_in_each_command(
-    gensim, monkeypatch, name, arguments, driver, status, words
+def test_kernels_check_and_run_report_the_same_problem_for_each_sample(
+    gensim, monkeypatch, name, arguments, driver, status, message
 ):
     path, flags = KERNELS / f"{name}.cl", f"--device hsw-gt2 --driver {driver}"
     options = "-Werror -cl-fast-relaxed-math" if name == "werror-own-header" else ""
@@ -149,13 +160,18 @@ def test_each_sample_has_its_answer_in_each_command(
         gensim(f"run {flags} --keep-going --", *python("any_source.py", path, *arguments.split())),
     ]
     for answer in answers:
-        assert (answer.status, words in " ".join(answer.out.split())) == (status, True), answer.out
+        assert (answer.status, message in " ".join(answer.out.split())) == (status, True), (
+            answer.out
+        )
 
 
 @pytest.mark.usefixtures("pocl", "c_program")
-def test_a_wrong_build_is_saved_and_known_but_never_allowed(gensim, tmp_path):
+def test_a_miscompilation_can_be_saved_in_a_baseline_but_not_allowed(gensim, tmp_path):
     program = python("any_source.py", KERNELS / "packed-struct.cl", 2, 0)
     answer = gensim("run --device byt --allow build,pick --save", tmp_path / "saved", *program)
-    assert (answer.status, "The build of pick is wrong on byt" in answer.out) == (1, True)
+    assert (answer.status, "The build of pick produces wrong code on byt" in answer.out) == (
+        1,
+        True,
+    )
     assert gensim("check", tmp_path / "saved").status == 1
     assert gensim("run --device byt --baseline", tmp_path / "saved", *program).status == 0

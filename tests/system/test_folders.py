@@ -1,9 +1,11 @@
+"""Tests the size limit of gensim's cache folder."""
+
 import os
 
 from gensim.system import folders
 
 
-def test_the_cache_keeps_within_its_bound_and_drops_what_was_used_longest_ago(
+def test_the_cache_stays_within_its_limit_by_deleting_least_recently_used_files(
     monkeypatch, tmp_path
 ):
     monkeypatch.setattr(folders, "MAX_CACHE_BYTES", 2**20)
@@ -12,5 +14,5 @@ def test_the_cache_keeps_within_its_bound_and_drops_what_was_used_longest_ago(
         folders.save_in_cache(path, bytes(2**16))
         os.utime(path, (number, number))
         folders.mark_used(paths[0])
-        assert sum(each.stat().st_size for each in paths if each.exists()) <= 2**20
+        assert sum(file.stat().st_size for file in paths if file.exists()) <= 2**20
     assert [paths[number].exists() for number in (0, 1, -1)] == [True, False, True]

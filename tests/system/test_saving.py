@@ -1,3 +1,5 @@
+"""Tests saving output files atomically."""
+
 import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +10,7 @@ from gensim import InputError
 from gensim.system.saving import save
 
 
-def test_a_symlink_is_followed_and_the_permissions_stay(tmp_path):
+def test_saving_follows_a_symlink_and_keeps_the_permissions(tmp_path):
     (real := tmp_path / "real").write_text("old")
     real.chmod(0o640)
     (link := tmp_path / "link").symlink_to(real)
@@ -18,7 +20,7 @@ def test_a_symlink_is_followed_and_the_permissions_stay(tmp_path):
     assert stat.S_IMODE(real.stat().st_mode) == 0o640
 
 
-def test_a_fifo_is_written_to(tmp_path):
+def test_a_fifo_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(fifo := tmp_path / "fifo")
     with ThreadPoolExecutor() as pool:
         read = pool.submit(fifo.read_text)
@@ -27,7 +29,7 @@ def test_a_fifo_is_written_to(tmp_path):
     assert fifo.is_fifo()
 
 
-def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(tmp_path, monkeypatch):
+def test_a_failed_write_keeps_the_old_file_and_leaves_no_temporary_file(tmp_path, monkeypatch):
     (old := tmp_path / "old").write_text("old")
     monkeypatch.setattr("shutil.copymode", lambda *_: os.stat(tmp_path / "absent"))
     with pytest.raises(InputError, match="No such file"):
@@ -36,9 +38,18 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(tmp_path, monkeyp
     assert list(tmp_path.iterdir()) == [old]
 
 
-@pytest.mark.parametrize("name", ["-", "", ".", "absent/file", None])
-def test_what_cannot_be_written(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("-", "not accepted as an output file"),
+        ("", "must be a file, not a folder"),
+        (".", "must be a file, not a folder"),
+        ("absent/file", "folder does not exist"),
+        (None, "must be the name of a file"),
+    ],
+)
+def test_an_invalid_output_path_is_rejected(name, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match="must"):
+    with pytest.raises(InputError, match=message):
         save(name, "text")
     assert list(tmp_path.iterdir()) == []
