@@ -1,4 +1,4 @@
-"""A change is validated as it is read, and a fork can make any that a revision can."""
+"""Tests the [[change]] entries that describe how a fork or a revision differs from its base."""
 
 import pickle
 
@@ -26,13 +26,13 @@ def fork(write):
 def test_a_fork_changes_a_rule(fork):
     strict = fork("rules.splits_edges = false")
     assert dispatch("byt", Kernel(), 50, 20, driver=strict).status == -54
-    assert [(each.topic, each.commits) for each in diff("1.3.2", strict)] == [
+    assert [(change.topic, change.commits) for change in diff("1.3.2", strict)] == [
         ("behaviour", ("fork",))
     ]
 
 
-def test_a_fork_takes_a_check_out_or_puts_one_in(fork):
-    def statuses(driver):
+def test_a_fork_removes_and_adds_checks(fork):
+    def error_codes(driver):
         program = Program(driver=driver)
         return [
             program.ask(calls.NewSubBuffer(program.buffer(), 0, (4, 8))).status,
@@ -40,26 +40,26 @@ def test_a_fork_takes_a_check_out_or_puts_one_in(fork):
         ]
 
     changed = 'removes.checks = ["sub-buffer-origin"]\nadds.checks = ["out-of-order-queue"]'
-    assert statuses("debian") == [-13, 0]
-    assert statuses(fork(changed, "debian")) == [0, -35]
+    assert error_codes("debian") == [-13, 0]
+    assert error_codes(fork(changed, "debian")) == [0, -35]
 
 
-def test_a_fork_changes_what_a_generation_is_offered(fork):
-    mine = fork(
+def test_a_fork_changes_the_capabilities_of_one_generation(fork):
+    custom = fork(
         'generations = [7.5]\nadds.extensions = ["cl_mine"]\nremoves.functions = ["clSVMAlloc"]\n'
         "answers.CL_DEVICE_MAX_MEM_ALLOC_SIZE = 4096"
     )
 
-    def seen(device):
-        program = Program(device, mine)
+    def responses(device):
+        program = Program(device, custom)
         return (
             "cl_mine" in program.query("CL_DEVICE_EXTENSIONS"),
             program.ask(calls.NewBuffer(1, 4097)).status,
             program.ask(calls.NewSvm(1, 64, 0)).signal,
         )
 
-    assert (seen("hsw-gt2"), seen("skl-gt2")) == ((True, -61, 11), (False, 0, 0))
-    assert pickle.loads(pickle.dumps(mine)).capabilities == mine.capabilities
+    assert (responses("hsw-gt2"), responses("skl-gt2")) == ((True, -61, 11), (False, 0, 0))
+    assert pickle.loads(pickle.dumps(custom)).capabilities == custom.capabilities
 
 
 @pytest.mark.parametrize(
@@ -70,52 +70,52 @@ def test_a_fork_changes_what_a_generation_is_offered(fork):
         ('rules.oversize = "abort"', "the rule oversize must be .*returns-1, not 'abort'"),
         ("rules.splits_edges = 1", "the rule splits_edges must be false or true, not 1"),
         ("rules = 3", "rules must be a table"),
-        ("rules.limits_each_kernel = false", "kernel_wg_size_fixed must be given"),
+        ("rules.limits_each_kernel = false", "kernel_wg_size_fixed is missing. It is required"),
         ('adds.check = ["overlap"]', "a key of adds must be checks, "),
         ('adds.checks = "overlap"', "adds.checks must be a list"),
         ('adds.checks = ["whole-row"]', "must be the name of a check.*nearest: whole-rows"),
-        ('removes.checks = ["profiled-too-soon"]', "one that the revision has"),
+        ('removes.checks = ["profiled-too-soon"]', "must be present in the revision"),
         ('removes.extensions = ["cl_khr_spi"]', "nearest: cl_khr_spir"),
-        ('adds.extensions = ["cl_a cl_b"]', "a name such as cl_khr_spir"),
-        ('adds.formats = ["RGBA/DOUBLE"]', "a name such as RG/FLOAT"),
-        ('adds.functions = ["clCloneKernel"]', "one that came after 0.9"),
-        ('removes.functions = ["clRetainEvent"]', "one that came after 0.9"),
+        ('adds.extensions = ["cl_a cl_b"]', "written like cl_khr_spir"),
+        ('adds.formats = ["RGBA/DOUBLE"]', "written like RG/FLOAT"),
+        ('adds.functions = ["clCloneKernel"]', "one that Beignet added after 0.9"),
+        ('removes.functions = ["clRetainEvent"]', "one that Beignet added after 0.9"),
         ("answers.CL_DEVICE_MAX_SAMPLER = 1", "nearest: CL_DEVICE_MAX_SAMPLERS"),
-        ("answers.CL_DEVICE_MAX_WORK_GROUP_SIZE = 1", "no figure of a device, rule or list"),
+        ("answers.CL_DEVICE_MAX_WORK_GROUP_SIZE = 1", "its result comes from the device table"),
         ("answers.CL_DEVICE_MAX_SAMPLERS = 0x1_0000_0000", "from 0 to 4294967295"),
         ("answers.CL_DEVICE_VENDOR = 1", "one line of text"),
         ("vector_widths.quad = 1", "a key of vector_widths"),
         ("generations = [10]", "a list of 7, 7.5, 8 or 9"),
-        ("generations = [9]\nrules.splits_edges = false", "it holds for every GPU"),
-        ("[[change]]", "change 2: summary must be a line"),
+        ("generations = [9]\nrules.splits_edges = false", "rules applies to every GPU"),
+        ("[[change]]", "change 2: summary is missing. It must be a line"),
     ],
 )
-def test_a_mistake_in_a_change_is_named(fork, change, message):
+def test_an_invalid_change_is_rejected_with_a_specific_message(fork, change, message):
     with pytest.raises(InputError, match=f"fork.toml: .*{message}"):
         fork(change)
 
 
 @pytest.mark.parametrize(
-    ("plant", "message"),
+    ("corrupt", "message"),
     [
         (lambda last: last["change"][0].update(rules={"shares_pages": True}), "a key of rules"),
-        (lambda last: last["change"][0].update(rows={"skl-gt9": {}}), "a GPU of gpus.toml"),
+        (lambda last: last["change"][0].update(rows={"skl-gt9": {}}), "a GPU in gpus.toml"),
         (lambda last: last["change"][0].update(since="1.2.9"), "not 'since'"),
         (lambda last: last.update(based_on="1.2.9"), "based_on must be"),
     ],
 )
-def test_our_own_table_is_validated_likewise(plant, message):
+def test_the_built_in_revisions_are_validated_like_a_fork(corrupt, message):
     table = read_table("revisions.toml")
-    plant(table["revision"][-1])
+    corrupt(table["revision"][-1])
     with pytest.raises(InputError, match=f"revisions.toml: 1.4: .*{message}"):
         read_history(table)
 
 
 @pytest.mark.parametrize(
     ("key", "value", "message"),
-    [("since", "1.3.0", "not 'since'"), ("ends", "INVALID_VALUES", "ends must be a status")],
+    [("since", "1.3.0", "not 'since'"), ("ends", "INVALID_VALUES", "ends must be an error code")],
 )
-def test_a_check_has_no_dates_of_its_own_and_a_known_ending(key, value, message):
+def test_a_check_with_an_unknown_key_or_outcome_is_rejected(key, value, message):
     table = read_table("checks.toml")
     table["overlap"][key] = value
     with pytest.raises(InputError, match=f"checks.toml: overlap: .*{message}"):
@@ -124,25 +124,30 @@ def test_a_check_has_no_dates_of_its_own_and_a_known_ending(key, value, message)
 
 @pytest.mark.parametrize(
     ("name", "calls", "message"),
-    [("new", "clFinish", "must be in adds.checks"), ("overlap", "clFinnish", "must be a function")],
+    [
+        ("new", "clFinish", "must be in adds.checks"),
+        ("overlap", "clFinnish", "must be a known function"),
+    ],
 )
-def test_a_check_needs_a_revision_and_a_function(monkeypatch, name, calls, message):
+def test_a_check_must_belong_to_a_revision_and_name_a_known_function(
+    monkeypatch, name, calls, message
+):
     entry = {"calls": calls, "ends": "SIGSEGV", "cause": "It is Monday", "remedy": "Wait."}
-    planted = checks() | read_checks({name: entry})
-    monkeypatch.setattr("device_tables.builtin.checks", lambda: planted)
+    corrupted = checks() | read_checks({name: entry})
+    monkeypatch.setattr("device_tables.builtin.checks", lambda: corrupted)
     with pytest.raises(InputError, match=message):
         read_history(read_table("revisions.toml"))
 
 
-def test_a_pci_id_needs_a_revision(monkeypatch):
+def test_a_pci_id_must_name_a_known_revision(monkeypatch):
     first, *others = identities()
-    planted = evolve(first, device=evolve(first.device, since="1.2.9"))
-    monkeypatch.setattr("device_tables.builtin.identities", lambda: [planted, *others])
-    with pytest.raises(InputError, match=r"the since of 0x.*not '1\.2\.9'"):
+    corrupted = evolve(first, device=evolve(first.device, since="1.2.9"))
+    monkeypatch.setattr("device_tables.builtin.identities", lambda: [corrupted, *others])
+    with pytest.raises(InputError, match=r"`since` of 0x.*not '1\.2\.9'"):
         read_history(read_table("revisions.toml"))
 
 
-def test_cache_lines_were_corrected_in_1_0_2():
+def test_beignet_1_0_2_corrected_the_cache_line_size():
     sizes = [
         find_revision(name).capabilities[7].number("CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE")
         for name in ("1.0.1", "1.0.2")

@@ -1,3 +1,5 @@
+"""Tests loading a fork's device tables from a TOML file."""
+
 import pytest
 
 from gensim import InputError, Kernel, dispatch, find_device, load_tables, max_wg_size
@@ -6,7 +8,7 @@ HEAD = 'format = 1\nname = "mine"\nbased_on = "1.3.2"\n'
 ROW = HEAD + "[devices.hsw-gt2]\n"
 
 
-def test_a_fork_changes_its_own_rows_only(write):
+def test_a_fork_changes_only_the_table_entries_that_it_lists(write):
     fork = load_tables(write(ROW + "max_work_group_size = 128"))
     assert max_wg_size("HD 4600", 16, False, fork) == 128
     assert (
@@ -23,16 +25,16 @@ def test_a_fork_adds_a_gpu(write):
     for name in ("new-gt1", "0x9b41", "uhd 999"):
         assert max_wg_size(name, 8, True, fork) == 9 * 7 // 3 * 8
     assert dispatch("new-gt1", Kernel(), 100, 16, driver=fork).verdict == "runs"
-    with pytest.raises(InputError, match="only a fork's tables"):
+    with pytest.raises(InputError, match=r"does not support new-gt1\. Only a fork does"):
         max_wg_size(find_device("new-gt1", driver=fork), 8, True)
 
 
-def test_a_row_brought_back_brings_its_pci_ids(write):
+def test_adding_a_gpu_from_a_later_revision_also_adds_its_pci_ids(write):
     fork = load_tables(write(HEAD + '[devices.cfl-gt2]\nlike = "kbl-gt2"'))
     assert max_wg_size("UHD 630", 16, False, fork) == 512
 
 
-def test_a_file_saved_on_windows_reads_the_same(write):
+def test_a_file_with_a_byte_order_mark_and_crlf_is_accepted(write):
     text = "\ufeff" + (ROW + "max_work_group_size = 128\n").replace("\n", "\r\n")
     assert load_tables(write(text)).rows["hsw-gt2"].max_work_group_size == 128
 
@@ -40,7 +42,7 @@ def test_a_file_saved_on_windows_reads_the_same(write):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "format must be 1 or 2, not missing"),
+        ("", "format is missing. It must be 1 or 2"),
         ("format = 3", "format must be 1 or 2.*not 3"),
         (HEAD + "[[change]]", r"format must be 2 in a file with \[\[change\]\]"),
         ("format = 1\nbased_on = 1.4", "based_on: .*in quotes"),
@@ -63,7 +65,7 @@ def test_a_file_saved_on_windows_reads_the_same(write):
         (HEAD.encode("utf-16"), "UTF-8"),
     ],
 )
-def test_an_error_names_the_file_the_key_and_what_is_allowed(write, text, message):
+def test_an_error_names_the_file_the_key_and_the_allowed_values(write, text, message):
     with pytest.raises(InputError, match=f"fork.toml: .*{message}"):
         load_tables(write(text, "fork.toml"))
 
@@ -75,7 +77,7 @@ def test_any_of_several_forks_may_add_the_gpu(gensim, write):
     assert {entry["driver"] for entry in answer.json} == {"mine"}
 
 
-def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(gensim, write, monkeypatch):
+def test_a_key_with_too_many_dotted_parts_is_rejected_before_parsing(gensim, write, monkeypatch):
     path = write("a." * 20_000 + "a = 1")
-    monkeypatch.setattr("device_tables.forks.parse_toml", lambda _: pytest.fail("it was parsed"))
-    assert "16" in gensim("table --tables", path).err
+    monkeypatch.setattr("device_tables.forks.parse_toml", lambda _: pytest.fail("file parsed"))
+    assert "at most 16 dotted parts" in gensim("table --tables", path).err

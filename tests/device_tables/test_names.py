@@ -1,4 +1,4 @@
-"""A name means every GPU that it could be, and never quietly another."""
+"""Tests that a GPU name matches every GPU that it could refer to, and no other GPU."""
 
 import re
 import string
@@ -15,12 +15,12 @@ from gensim import GensimError, explain, find_device, max_wg_size
 LATEST = revisions()[-1]
 NAMES = sorted(
     {
-        (name, each.device.key)
-        for each in identities()
-        for name in each.products + each.reported_names
+        (name, identity.device.key)
+        for identity in identities()
+        for name in identity.products + identity.reported_names
     }
 )
-STRIPE = "check --global 1920x1080 --local 16x16 --device"
+CHECK_1080P = "check --global 1920x1080 --local 16x16 --device"
 
 
 def keys(name):
@@ -29,18 +29,18 @@ def keys(name):
 
 @settings(max_examples=10)
 @given(st.randoms(use_true_random=True))
-def test_with_words_dropped_a_name_is_an_error_or_still_has_its_gpu(random):
+def test_a_name_with_words_missing_matches_its_gpu_or_nothing(random):
     for name, key in NAMES:
-        left = " ".join(word for word in name.split() if random.random() < 0.6)
-        assert not keys(left) or key in keys(left).split(), (name, left)
+        shortened = " ".join(word for word in name.split() if random.random() < 0.6)
+        assert not keys(shortened) or key in keys(shortened).split(), (name, shortened)
 
 
-def test_every_whole_name_has_its_gpu():
+def test_every_full_name_matches_its_gpu():
     assert [name for name, key in NAMES if key not in keys(name).split()] == []
 
 
 @pytest.mark.parametrize(
-    ("name", "meant"),
+    ("name", "expected_keys"),
     [
         ("Iris Pro", "bdw-gt3 hsw-gt3 skl-gt4"),
         ("Haswell Iris Pro", "hsw-gt3"),
@@ -49,7 +49,7 @@ def test_every_whole_name_has_its_gpu():
         ("Graphics 620", "cfl-gt2 kbl-gt1.5 kbl-gt2"),
         ("Skylake Iris", "skl-gt3 skl-gt4"),
         ("gen8 GT1", "bdw-gt1"),
-        # lspci
+        # Names as lspci prints them
         ("Intel Corporation Crystal Well Integrated Iris Pro Graphics 5200 (rev 08)", "hsw-gt3"),
         ("Intel Corporation Haswell-ULT Integrated Graphics Controller", "hsw-gt1 hsw-gt2 hsw-gt3"),
         ("Xeon E3-1200 v2/3rd Gen Core processor Graphics Controller (rev 09)", "ivb-gt1 ivb-gt2"),
@@ -62,7 +62,7 @@ def test_every_whole_name_has_its_gpu():
         ("CometLake-U GT2 [UHD Graphics] (rev 02)", "cml-gt2"),
         ("GeminiLake [UHD Graphics 600] (rev 03)", "glk-12eu"),
         ("VGA compatible controller [0300]: UHD Graphics 620 [8086:5917] (rev 07)", "kbl-gt1.5"),
-        # glxinfo
+        # Names as glxinfo prints them
         ("OpenGL renderer string: Mesa DRI Intel(R) Ivybridge Mobile", "ivb-gt1 ivb-gt2"),
         ("Mesa Intel(R) Iris(R) Pro Graphics P5200 (HSW GT3)", "hsw-gt3"),
         ("Mesa Intel(R) UHD Graphics 620 (KBL GT2)", "kbl-gt1.5"),
@@ -70,7 +70,7 @@ def test_every_whole_name_has_its_gpu():
         ("Mesa Intel(R) UHD Graphics 615 (AML-KBL)", "aml-gt2"),
         ("Mesa DRI Intel(R) HD Graphics 500 (Broxton 2x6)", "bxt-12eu"),
         ("Device: Mesa DRI Intel(R) Haswell Mobile (0x416)", "hsw-gt2"),
-        # inxi
+        # Names as inxi prints them
         (
             "Device-1: Intel HD Graphics 5500 vendor: Lenovo driver: i915 v: kernel arch: Gen-8",
             "bdw-gt2",
@@ -80,7 +80,7 @@ def test_every_whole_name_has_its_gpu():
             "Intel Haswell-ULT Graphics bus-ID: 00:02.0 chip-ID: 8086:0a26 class-ID: 0300",
             "hsw-gt3",
         ),
-        # Windows and macOS
+        # Names as Windows and macOS show them
         ("Intel(R) Iris(TM) Pro Graphics 5200", "hsw-gt3"),
         ("Intel® Iris® Plus Graphics 640", "kbl-gt3"),
         (r"PCI\VEN_8086&DEV_0416&SUBSYS_220E17AA", "hsw-gt2"),
@@ -89,12 +89,12 @@ def test_every_whole_name_has_its_gpu():
         ("MacBook Pro, Intel Iris Graphics 6100 1536 MB", "bdw-gt3"),
     ],
 )
-def test_what_people_type_and_paste(name, meant):
-    assert keys(name) == meant
+def test_typed_and_pasted_names_match_the_expected_gpus(name, expected_keys):
+    assert keys(name) == expected_keys
 
 
 @pytest.mark.parametrize("name", ["Intel(R) HD Graphics", "Intel(R) HD Graphics Family"])
-def test_a_name_that_generations_share_means_them_all(name):
+def test_a_name_shared_by_several_generations_matches_them_all(name):
     assert {"ivb-gt2", "hsw-gt2", "skl-gt2", "glk-12eu"} <= set(keys(name).split())
 
 
@@ -111,10 +111,10 @@ def test_a_name_that_generations_share_means_them_all(name):
         ("Haswell Skylake", "a known key"),
         ("hws-gt2", "nearest: hsw-gt2"),
         ("HD 4600 [8086:1916]", "a known key"),
-        ("Intel Corporation TigerLake-LP GT2 [UHD Graphics]", "one that Beignet supports"),
-        ("Intel(R) Iris(R) Xe Graphics", "one that Beignet supports"),
-        ("Mesa Intel(R) Iris(R) Plus Graphics (ICL GT2)", "one that Beignet supports"),
-        ("AMD Radeon HD 5500", "one that Beignet supports"),
+        ("Intel Corporation TigerLake-LP GT2 [UHD Graphics]", "^Beignet does not support"),
+        ("Intel(R) Iris(R) Xe Graphics", "^Beignet does not support"),
+        ("Mesa Intel(R) Iris(R) Plus Graphics (ICL GT2)", "^Beignet does not support"),
+        ("AMD Radeon HD 5500", "^Beignet does not support"),
         ("VGA compatible controller: Intel Corporation UHD Graphics [8086:9a60]", "a known key"),
     ],
 )
@@ -170,7 +170,7 @@ PASTED_LINES = [
     st.sampled_from(PASTED_LINES),
     st.sampled_from(["Lenovo", "Hewlett-Packard", "Micro-Star MSI", "ASUSTeK"]),
 )
-def test_a_pasted_line_has_the_gpu_of_its_product(product, line, other_word):
+def test_a_pasted_line_matches_the_gpu_of_the_product_it_names(product, line, other_word):
     name, key = product
     assert key in keys(line.format(name, other_word)).split()
 
@@ -180,23 +180,23 @@ def test_a_pasted_line_has_the_gpu_of_its_product(product, line, other_word):
     ["RX 580", "GTX 650", "Quadro P4000", "banana 520", "ProLiant Gen8", "NV84 (0x402)", "Full HD"],
 )
 def test_another_makers_product_is_an_error(gensim, name):
-    assert gensim(STRIPE, name).status == 2
+    assert gensim(CHECK_1080P, name).status == 2
 
 
 @pytest.mark.parametrize("name", ["ATI Mobility HD 4200", "AMD HD 5500", "NVIDIA G84 (0x0402)"])
-def test_explain_does_not_take_another_makers_gpu_for_intels(name):
+def test_explain_does_not_mistake_another_makers_gpu_for_an_intel_gpu(name):
     assert explain(f"clEnqueueNDRangeKernel returns -54 on my {name}").machines == []
 
 
-def test_a_command_that_takes_several_judges_them_all(gensim):
-    answer = gensim(f"{STRIPE} 'Iris Pro' --format json")
+def test_check_covers_every_gpu_that_an_ambiguous_name_matches(gensim):
+    answer = gensim(f"{CHECK_1080P} 'Iris Pro' --format json")
     assert answer.status == 1
     assert answer.json[0]["devices"] == ["hsw-gt3", "bdw-gt3", "skl-gt4"]
-    assert gensim(STRIPE, "Haswell Iris Pro").status == 1
-    assert gensim(STRIPE, "Iris Pro 5100").status == 2
+    assert gensim(CHECK_1080P, "Haswell Iris Pro").status == 1
+    assert gensim(CHECK_1080P, "Iris Pro 5100").status == 2
 
 
-def test_one_that_takes_one_asks_which(gensim):
+def test_an_ambiguous_name_is_an_error_where_a_single_gpu_is_needed(gensim):
     answer = gensim("dispatch --global 8 --device 'Iris Pro'")
     assert answer.status == 2
     assert "one of hsw-gt3, bdw-gt3 or skl-gt4" in answer.err
@@ -204,25 +204,25 @@ def test_one_that_takes_one_asks_which(gensim):
         max_wg_size("Iris Pro", 8, False)
 
 
-def test_a_gpu_that_only_debian_knows_is_not_left_out(gensim):
+def test_a_matching_gpu_that_only_debian_supports_is_checked_or_mentioned(gensim):
     launch = "check --global 512 --local 512 --simd 16 --no-slm --device 'UHD 620'"
     answer = gensim(launch)
     assert answer.status == 1
     assert "refused on cfl-gt2" in answer.out
     answer = gensim(launch, "--driver", "1.3.2")
     assert answer.status == 0
-    assert "may also be cfl-gt2, which Beignet 1.3.2 does not support" in answer.out
+    assert "may also refer to cfl-gt2, which Beignet 1.3.2 does not support" in answer.out
 
 
-def test_explain_reads_a_partial_name_likewise():
+def test_explain_matches_a_partial_name_to_every_possible_gpu():
     found = explain("On my Intel Iris Pro, clEnqueueNDRangeKernel returns -54").to_dict()
     assert found["gpus"][0]["devices"] == ["hsw-gt3", "bdw-gt3", "skl-gt4"]
     assert not found["beignet"]
 
 
-def test_a_remembered_name_does_not_excuse_an_unsupported_pci_id():
+def test_a_cached_lookup_does_not_hide_an_unsupported_pci_id():
     assert max_wg_size(find_device("HD 4600"), 8, False) == 512
-    with pytest.raises(GensimError, match="PCI id"):
+    with pytest.raises(GensimError, match="predates this model of hsw-gt2"):
         max_wg_size(find_device("HD 4200"), 8, False)
 
 
@@ -236,5 +236,5 @@ def test_a_remembered_name_does_not_excuse_an_unsupported_pci_id():
         ("i5-6200U HD 520", "skl-gt2"),
     ],
 )
-def test_intels_own_words_do_not_hide_a_gpu(name, key):
+def test_a_gpu_is_found_among_other_words_that_intel_uses(name, key):
     assert find_device(name).key == key

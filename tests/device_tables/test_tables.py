@@ -1,3 +1,5 @@
+"""Tests the built-in tables against the recordings, and the lookup of GPUs and revisions."""
+
 import attrs
 import pytest
 
@@ -9,7 +11,7 @@ from tests import recorded
 UPSTREAM = [revision for revision in revisions() if revision.alias != "debian"]
 
 
-def test_each_row_is_the_recorded_one():
+def test_each_table_entry_matches_the_recording():
     expected = recorded.table("device-tables.csv")
     assert sum(len(revision.rows) for revision in UPSTREAM) == len(expected) == 247
     for line in expected:
@@ -18,19 +20,19 @@ def test_each_row_is_the_recorded_one():
         assert {name: str(getattr(revision.rows[key], name) or "") for name in line} == line
 
 
-def test_each_revision_is_the_recorded_one():
+def test_each_revision_matches_the_recording():
     for revision, line in zip(UPSTREAM, recorded.table("drivers.csv"), strict=True):
-        about = [
+        values = [
             revision.name,
             revision.commit,
             revision.date,
             revision.reported_version,
             revision.max_clock_mhz,
         ]
-        assert list(map(str, [*about, *revision.vector_widths.values()])) == list(line.values())
+        assert list(map(str, [*values, *revision.vector_widths.values()])) == list(line.values())
 
 
-def test_each_pci_id_is_the_recorded_one():
+def test_each_pci_id_matches_the_recording():
     by_id = {identity.pci_id: identity for identity in identities()}
     assert len(by_id) == 176
     for line in recorded.table("pci-ids.csv"):
@@ -46,7 +48,7 @@ def test_each_pci_id_is_the_recorded_one():
         assert found == list(line.values())[1:]
 
 
-def test_each_part_is_the_documented_one():
+def test_each_gpu_model_matches_its_documented_values():
     parts = [
         (gpu.key, f"{gpu.generation:g}", *attrs.astuple(part))
         for gpu in gpus().values()
@@ -57,7 +59,7 @@ def test_each_part_is_the_documented_one():
     ]
 
 
-def test_the_rows_keep_to_the_ranges_that_forks_must():
+def test_built_in_entries_are_within_the_ranges_allowed_for_forks():
     for row in {row for revision in revisions() for row in revision.rows.values()}:
         for name, value in attrs.asdict(row).items():
             assert value is None or ROW_RANGES[name][0] <= value <= ROW_RANGES[name][1]
@@ -105,7 +107,7 @@ def test_tables_cannot_be_changed():
         ("0x5917", Device("kbl-gt1.5", 24, 3)),
     ],
 )
-def test_names(name, device):
+def test_find_device_accepts_every_form_of_name(name, device):
     assert find_device(name) == device
 
 
@@ -116,23 +118,23 @@ def test_names(name, device):
         ("i5-3320M", "patch", "is a processor.* family ivb.*lspci"),
         ("Celeron J1900", "patch", "family byt.*lspci"),
         ("N4020", "patch", "family glk"),
-        ("i7-12700K", "patch", "does not name one of Beignet's"),
+        ("i7-12700K", "patch", "does not match a GPU family that Beignet supports"),
         ("hsw", "patch", "hsw-gt1, hsw-gt2 or hsw-gt3"),
         ("hsw-gt9", "patch", "nearest: hsw-gt"),
         ("skl-gt2", "patch", "driver=.1.1.0."),
-        ("HD 4200", "patch", "PCI id is 0.9.2"),
+        ("HD 4200", "patch", "predates this model of hsw-gt2.*--driver 0.9.2"),
         ("byt", "1.3", "1.3.0, 1.3.1, 1.3.2 or 1.3.2-8"),
         ("byt", 1.4, "in quotes"),
         (None, "patch", "device must be a name"),
     ],
 )
-def test_a_bad_name_says_what_would_do(device, driver, message):
+def test_the_error_for_a_bad_name_suggests_a_valid_name(device, driver, message):
     with pytest.raises(GensimError, match=message):
         max_wg_size(device, 8, False, driver)
 
 
-def test_whatever_is_printed_is_accepted_back(gensim):
-    def judged(devices, driver):
+def test_printed_device_and_driver_names_are_accepted_as_input(gensim):
+    def checked_targets(devices, driver):
         (entry,) = gensim(
             "check --global 64 --local 64 --format json --device", devices, "--driver", driver
         ).json
@@ -140,24 +142,24 @@ def test_whatever_is_printed_is_accepted_back(gensim):
 
     heading = gensim("check --global 64 --local 64 --driver all").out.splitlines()[0]
     drivers, devices = heading.removesuffix(".").split("Beignet ")[1].split(" on ")
-    assert [set(names) for names in judged(devices, drivers)] == [
-        set(names) for names in judged("all", "all")
+    assert [set(names) for names in checked_targets(devices, drivers)] == [
+        set(names) for names in checked_targets("all", "all")
     ]
     for entry in gensim("drivers --format json").json:
         for commit in filter(
             None, [entry["commit"], *(change["commit"] for change in entry["changes"])]
         ):
-            assert judged("byt", commit)[1] == [entry["driver"]]
+            assert checked_targets("byt", commit)[1] == [entry["driver"]]
 
 
-def test_a_name_means_all_that_it_can_be_where_several_are_taken(gensim):
+def test_table_lists_every_match_of_an_ambiguous_name(gensim):
     entries = gensim("table --driver 1.3 --device 'UHD 620' --format json").json
     assert {entry["driver"] for entry in entries} == {"1.3.0", "1.3.1", "1.3.2", "1.3.2-8"}
     assert {entry["device"] for entry in entries} == {"kbl-gt1.5", "cfl-gt2"}
 
 
-def test_another_debian_upload_is_the_nearest_with_a_note(gensim):
-    assert "is taken as Debian's 1.3.2-8" in gensim("table --driver 1.3.2-6build1").out
+def test_an_unrecorded_debian_version_uses_the_nearest_build_with_a_note(gensim):
+    assert "is treated as Debian's 1.3.2-8" in gensim("table --driver 1.3.2-6build1").out
 
 
 @pytest.mark.parametrize("rules", [{"slm_limit": "half"}, {"splits_edges": 1}])

@@ -1,4 +1,4 @@
-"""One example that fails each check in checks.toml, by the check's name."""
+"""For each check in checks.toml, an example of a call that fails that check."""
 
 from device_tables.opencl import QUERY_NAMES, Memory
 from gensim import Kernel
@@ -15,7 +15,8 @@ RGBA, RGB = 0x10B5, 0x10B4
 UNORM_INT8, UNORM_SHORT_565, FLOAT = 0x10D2, 0x10D4, 0x10DE
 IMAGE2D, IMAGE3D, IMAGE1D, IMAGE1D_BUFFER = 0x10F1, 0x10F2, 0x10F4, 0x10F6
 
-# The other examples use Beignet 1.3.2 on Skylake, which lacks these checks.
+# Examples run under Beignet 1.3.2 on Skylake by default. These checks cannot be triggered there, so
+# their examples use another GPU and revision.
 OTHER_TARGETS = {
     "no-function": ("hsw-gt2", "1.2.1"),
     "has-former-event-wait-list": ("hsw-gt2", "1.0.3"),
@@ -91,7 +92,8 @@ def race(program, function, kind, **properties):
     return calls.Conflict(kind, site, site, **properties)
 
 
-# Each function takes a program, makes any calls that come first, and returns the failing call.
+# Maps a check's name to a function that takes a simulated `Program`, makes any setup calls, and
+# returns the call that fails the check.
 CALLS = {
     "no-function": lambda p: calls.NewSvm(1, 64, 0),
     "context-property": lambda p: calls.NewContext((0x7777, 1)),
@@ -235,8 +237,8 @@ def constant_sub_buffer():
     return "clEnqueueNDRangeKernel", refusals
 
 
-# A session needs Beignet's compiler for these, so they call the rule itself. Each function returns
-# the name of the OpenCL call and the rule's result.
+# A simulated `Program` would need Beignet's compiler to trigger these checks, so the examples call
+# the ported driver code directly. Each returns the OpenCL function's name and the failed checks.
 RULES = {
     "stale-binary": lambda: ("clGetProgramInfo", programs.check_binary(False)),
     "link-inputs": lambda: ("clLinkProgram", programs.cl_program_link([True, False])),

@@ -1,4 +1,4 @@
-"""The figures that a refusal shows, and the layout of local memory, at their very edges."""
+"""Tests boundary values of the driver's limits, and the layout of local memory."""
 
 import pytest
 
@@ -21,30 +21,30 @@ from gensim.launch import LocalArgument
         ("4a60269c", Kernel(8, True), (513, 513), ("assertion", 65, 64)),
     ],
 )
-def test_a_refusal_has_the_two_figures_that_were_compared(driver, kernel, sizes, stop):
+def test_a_refusal_reports_the_amount_and_the_limit(driver, kernel, sizes, stop):
     found = dispatch("hsw-gt2", kernel, *sizes, driver=driver).outcome.stop
     assert (found.check, found.amount, found.limit) == stop
 
 
-def test_a_limit_is_a_whole_number():
+def test_max_wg_size_returns_an_integer():
     assert repr(max_wg_size("hsw-gt2", 8, True, "4a60269c")) == "560"
 
 
-def test_thread_n_takes_any_group_that_a_launch_can_have():
+def test_thread_n_accepts_every_possible_work_group_size():
     assert [thread_n(0, 8), thread_n(2**60, 16)] == [0, 2**56]
     with pytest.raises(InputError, match=r"^local size must be"):
         thread_n(2**60 + 1, 8)
 
 
 @pytest.mark.parametrize(("driver", "sizes"), [("1.2.1", [0, 0, 0, 64]), ("1.3.2", [0, 1, 4, 68])])
-def test_only_from_1_3_0_a_word_comes_before_the_variables(driver, sizes):
+def test_the_first_word_of_slm_is_reserved_only_from_1_3_0(driver, sizes):
     target = target_of("hsw-gt2", driver)
     assert [
         adjust_slm_for_revision(target, Kernel(slm_bytes=n)).slm_bytes for n in (0, 1, 4, 68)
     ] == sizes
 
 
-def test_each_local_argument_is_aligned_and_counts_if_it_is_used():
+def test_each_local_argument_is_aligned_and_counted_if_the_kernel_uses_it():
     arguments = [LocalArgument(0, 16, True), LocalArgument(1, 64, False), LocalArgument(2, 4, True)]
     kernel = Kernel(slm_bytes=5, local_args=arguments)
     filled = cl_curbe_fill(kernel, [50, 1000, 3])
@@ -56,7 +56,7 @@ def test_each_local_argument_is_aligned_and_counts_if_it_is_used():
     )
 
 
-def test_a_fork_of_0_9_with_later_rules_or_gpus_keeps_its_other_ways(write):
+def test_a_fork_of_0_9_with_later_rules_or_gpus_keeps_its_other_behaviour(write):
     def fork(text):
         return load_tables(write(f'format = 2\nbased_on = "{text}'))
 

@@ -1,3 +1,5 @@
+"""Tests that the simulated driver reproduces the results recorded from Beignet's own code."""
+
 import json
 
 import pytest
@@ -13,7 +15,7 @@ from tests import recorded
 UPSTREAM = [revision.name for revision in revisions() if revision.alias != "debian"]
 
 
-def test_the_recordings_are_whole():
+def test_the_recordings_are_complete():
     lines = recorded.launches()
     assert len(lines) == 17_926
     assert len({(line["driver"], line["device"]) for line in lines}) == 247
@@ -31,7 +33,7 @@ def test_every_recording_replays_field_for_field(driver):
 
 
 @pytest.mark.slow
-def test_every_launch_on_debians_build_replays_from_the_compilers_facts():
+def test_every_launch_on_debians_build_replays_from_the_compiled_kernel_properties():
     compiled = {}
     for line in recorded.launches("debian/kernels.jsonl"):
         arguments = [LocalArgument(*argument.values()) for argument in line["local_args"]]
@@ -47,7 +49,7 @@ def test_every_launch_on_debians_build_replays_from_the_compilers_facts():
         assert {key: answer[key] for key in line["result"]} == line["result"], line
 
 
-def test_the_queries_are_answered_as_debians_build_does():
+def test_query_answers_match_debians_build():
     printed = json.loads((recorded.FOLDER / "debian/queries.json").read_text())
     common = printed.pop("all")
     spellings = {
@@ -63,46 +65,47 @@ def test_the_queries_are_answered_as_debians_build_does():
         "6": ["CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST"],
         str(0x8086): ["0x8086"],
     }
-    words = {word: number for number, each in spellings.items() for word in each}
-    for key, own in printed.items():
-        target, theirs = target_of(key, "debian"), common | own
-        ours = cl_get_platform_info(target) | cl_get_device_info(target)
-        assert (
-            len(ours.keys() & theirs.keys()) > 70
-        )  # clinfo does not ask for the rest, and tests/real_driver does.
-        # These follow the aperture, which was 2 GiB in the recording. tests/real_driver gives later
-        # GPUs their 4 GiB.
-        memory = (
+    numbers = {text: number for number, texts in spellings.items() for text in texts}
+    for key, specific in printed.items():
+        target, real = target_of(key, "debian"), common | specific
+        simulated = cl_get_platform_info(target) | cl_get_device_info(target)
+        # clinfo makes only some of the queries. tests/real_driver compares the others.
+        assert len(simulated.keys() & real.keys()) > 70
+        # From Gen8 on, skip the memory sizes: the recording used a 2 GiB aperture, but these GPUs
+        # have 4 GiB. tests/real_driver compares the sizes with the right aperture.
+        skipped = (
             {"CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_MEM_ALLOC_SIZE"}
             if target.gpu.generation >= 8
             else set()
         )
-        for name in ours.keys() & theirs.keys() - memory:
+        for name in simulated.keys() & real.keys() - skipped:
             value = (
-                " ".join(map(str, ours[name])) if isinstance(ours[name], list) else str(ours[name])
+                " ".join(map(str, simulated[name]))
+                if isinstance(simulated[name], list)
+                else str(simulated[name])
             )
-            assert value == str(words.get(theirs[name], theirs[name])), (key, name)
+            assert value == str(numbers.get(real[name], real[name])), (key, name)
 
 
-def test_every_id_of_debians_build_has_its_name_and_limits():
+def test_every_pci_id_has_the_name_and_limits_that_debians_build_reports():
     lines = recorded.table("debian/pci-ids.csv")
     assert len(lines) == 176
     for line in lines:
         target = target_of(line["pci_id"], "debian")
         entry = target.revision.rows[target.device.key]
-        ours = [
+        simulated = [
             target.device.key,
             reported_name(target),
             entry.eus,
             entry.max_work_group_size,
             entry.max_work_item_size,
         ]
-        assert list(map(str, ours)) == list(line.values())[1:]
+        assert list(map(str, simulated)) == list(line.values())[1:]
 
 
-def test_a_gpu_chosen_by_key_reports_one_of_its_own_names():
+def test_a_gpu_selected_by_key_reports_a_name_recorded_for_that_key():
     lines = [list(line.values()) for line in recorded.table("debian/pci-ids.csv")]
     for key in {key for _, key, *_ in lines}:
         assert reported_name(target_of(key, "debian")) in [
-            name for _, own, name, *_ in lines if own == key
+            name for _, line_key, name, *_ in lines if line_key == key
         ]

@@ -1,4 +1,4 @@
-"""Every check in checks.toml can be triggered, and applies only to the revisions that have it."""
+"""Tests that each check in checks.toml can be triggered, but only in revisions that have it."""
 
 import pytest
 
@@ -19,12 +19,12 @@ def test_a_call_fails_its_check_and_no_other(name):
     program = Program(*OTHER_TARGETS.get(name, ("skl-gt2", "1.3.2")), simd=16)
     program.ask(CALLS[name](program))
     outcome = program.session.outcome()
-    assert [each.check for each in (*outcome.refused_calls, *outcome.races)] == [name]
+    assert [finding.check for finding in (*outcome.refused_calls, *outcome.races)] == [name]
     assert outcome.gaps == []
 
 
 @pytest.mark.parametrize("name", RULES)
-def test_a_rule_reports_its_check(name):
+def test_ported_driver_code_reports_the_expected_check(name):
     function, refusals = RULES[name]()
     refusal = first_refusal(target_of("skl-gt2", "1.3.2"), function, refusals)
     assert refusal.check == name
@@ -32,15 +32,15 @@ def test_a_rule_reports_its_check(name):
     assert "{" not in explain_refusal(function, refusal)
 
 
-def test_a_check_that_the_revision_lacks_is_passed_over():
+def test_a_check_that_the_revision_lacks_is_skipped():
     refusals = [Refusal("whole-rows"), Refusal("overlap")]
-    met = [
+    reported = [
         first_refusal(target_of("byt", driver), "clEnqueueCopyBufferRect", refusals).check
         for driver in ("1.2.1", "1.3.0")
     ]
-    assert met == ["overlap", "whole-rows"]
+    assert reported == ["overlap", "whole-rows"]
 
 
-def test_a_misspelt_check_is_not_passed_over():
+def test_a_misspelt_check_name_is_an_error():
     with pytest.raises(AssertionError, match="lacks whole-row"):
         first_refusal(target_of("byt", "1.3.2"), "clFinish", [Refusal("whole-row")])

@@ -1,4 +1,4 @@
-"""Every value of every rule of a revision changes something that the driver does."""
+"""Tests that each value of each field of `Rules` changes the simulated driver's behaviour."""
 
 import pytest
 from attrs import evolve
@@ -40,7 +40,7 @@ def refuses(text):
     return lambda target: options.refused_option(target, text)
 
 
-# For each rule: a revision, some GPUs, and an answer that shows it.
+# For each rule: a base revision, the GPUs to try, and a function whose result depends on the rule.
 EXAMPLES = {
     "limits_each_kernel": ("0.9", "byt", limits),
     "slm_limit": ("patch", "ivb-gt1,hsw-gt3", limits),

@@ -1,4 +1,7 @@
-"""Beignet's struct layout. tests/compiler/test_wrong_code.py confirms it with the compiler."""
+"""Tests gensim's model of how Beignet lays out a struct.
+
+tests/compiler/test_wrong_code.py confirms the model against the real compiler.
+"""
 
 from gensim.driver.struct_layout import Array, Scalar, Struct, layout_of
 

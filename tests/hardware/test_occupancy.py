@@ -1,3 +1,5 @@
+"""Tests the occupancy model: lane use, thread use, resident work-groups and waves."""
+
 from fractions import Fraction
 
 import pytest
@@ -12,20 +14,20 @@ def occupancy(device, kernel, *sizes):
 
 
 @pytest.mark.parametrize(("groups", "per_mille"), [(1, 47), (8, 380), (20, 952), (24, 1000)])
-def test_intels_notebook_without_a_barrier(groups, per_mille):
+def test_thread_use_without_a_barrier_matches_intels_examples(groups, per_mille):
     assert int(occupancy("skl-gt2", Kernel(), 128 * groups, 128).thread_use * 1000) == per_mille
 
 
 @pytest.mark.parametrize(
     ("threads", "groups", "percent"), [(4, 16, 100), (12, 5, 93.75), (20, 3, 93.75), (24, 2, 75)]
 )
-def test_intels_notebook_with_a_barrier(threads, groups, percent):
+def test_residency_with_a_barrier_matches_intels_examples(threads, groups, percent):
     resident = residency(Topology(8, 8, 1, 32), 1000, threads, True, 0)
     assert resident.groups == groups
     assert 100 * resident.threads / 64 == percent
 
 
-def test_32_kib_of_slm_leaves_two_groups_a_subslice():
+def test_32_kib_of_slm_allows_two_work_groups_per_subslice():
     use = occupancy("skl-gt2", Kernel(slm_bytes=32768), 6400, 64)
     assert use.resident_groups == 2 * 3
     assert use.waves == 17
@@ -33,7 +35,7 @@ def test_32_kib_of_slm_leaves_two_groups_a_subslice():
 
 
 @pytest.mark.parametrize(("device", "groups"), [("bdw-gt2", 16 * 3), ("skl-gt2", 32 * 3)])
-def test_small_groups_run_out_of_barriers(device, groups):
+def test_small_work_groups_are_limited_by_the_number_of_barriers(device, groups):
     use = occupancy(device, Kernel(uses_slm=True), 16000, 16)
     assert use.resident_groups == groups
     assert use.limited_by == ("barriers",)
@@ -45,7 +47,7 @@ def test_hd_4600_holds_2240_work_items(gensim):
     )
 
 
-def test_one_work_item_on_hd_4000():
+def test_one_work_item_uses_one_lane_of_one_thread():
     assert occupancy("HD 4000", Kernel(), 1, 1) == (
         Fraction(1, 16),
         Fraction(1, 128),
@@ -63,11 +65,11 @@ def test_lanes_and_waves_are_summed_over_batches():
 
 
 @pytest.mark.parametrize("sizes", [(0, 16), (2048, 2048)])
-def test_none_when_nothing_runs(sizes):
+def test_occupancy_is_none_when_nothing_runs(sizes):
     assert occupancy("skl-gt2", Kernel(), *sizes) is None
 
 
-def test_the_hardware_has_the_eus_and_subslices_that_were_given():
+def test_occupancy_uses_the_specified_eu_and_subslice_counts():
     def resident(kernel, **counts):
         return occupancy(find_device("skl-gt2", **counts), kernel, 2**20, 16).resident_groups
 
@@ -88,12 +90,12 @@ def test_waves_round_up_with_a_barrier(groups, waves):
     assert occupancy("skl-gt2", Kernel(uses_slm=True), 16 * groups, 16).waves == waves
 
 
-def test_a_group_that_exceeds_its_subslice_only_fills_it():
+def test_thread_use_is_capped_when_a_work_group_exceeds_its_subslice():
     use = dispatch("ivb-gt1", Kernel(8, True), 5120, 512, driver="0.9").occupancy
     assert use.resident_groups == 1
     assert use.thread_use == 1
 
 
-def test_a_group_larger_than_the_gpu_still_counts_as_resident():
+def test_a_work_group_larger_than_the_gpu_still_counts_as_resident():
     assert occupancy("byt", Kernel(8), 2560, 256).resident_groups == 1
     assert dispatch("byt", Kernel(), 2048, 1024).occupancy.resident_groups == 1

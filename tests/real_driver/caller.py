@@ -1,13 +1,23 @@
-"""Makes the OpenCL call of each line of standard input, and prints its outcome.
+"""A child process that makes one OpenCL call for each line of its input, and prints the outcome.
 
-A line is a function's name and its arguments, as JSON. "NAME=function" keeps the result as NAME.
-The outcome is the status and the answer, or how the process ended; another then takes its place.
+Each line is a JSON list of a function's name and its arguments. The function is an OpenCL function
+or a helper method of `Caller`. Writing the name as "NAME=function" stores the result under NAME.
 
-An argument is a number, a name, or one of these: {"call": [...]} for what another call returns,
-{"ref": ARGUMENT} for its address, {"text": ...}, {"zeros": COUNT}, {"words": [...]} and
-{"ints": [...]} for 64-bit and 32-bit arrays, {"plus": [...]} for a sum, {"kernel": SOURCE} for a
-new kernel `k`, {"then": [FIRST, ...]} for the first after the others, which call it "last",
-and {"callback": ARGUMENT} for a function that works that argument out.
+The outcome is a JSON list of the error code and the answer's bytes in hexadecimal. If the call ends
+the process, the outcome reports how it ended, and a new process reads the next line.
+
+An argument is a number, a stored name, or one of these objects:
+
+    {"call": [...]}         the result of another call
+    {"ref": ARGUMENT}       the address of the argument's value
+    {"text": STRING}        a C string
+    {"zeros": COUNT}        an array of zero bytes
+    {"words": [...]}        an array of 64-bit integers
+    {"ints": [...]}         an array of 32-bit integers
+    {"plus": [...]}         the sum of several arguments
+    {"kernel": SOURCE}      a new kernel object for the kernel `k` in the source
+    {"then": [FIRST, ...]}  the value of FIRST, after evaluating the rest with FIRST named "last"
+    {"callback": ARGUMENT}  a C function that evaluates the argument when it is called
 """
 
 import ctypes as c
@@ -19,7 +29,8 @@ import re
 import signal
 from functools import cache
 
-ON_THE_DRIVER = hasattr(c.CDLL(None), "last_constants")
+# Only the stand-in for libdrm defines this symbol, so it is missing under `gensim run`.
+IS_REAL_DRIVER = hasattr(c.CDLL(None), "last_constants")
 
 
 class Caller:
@@ -30,8 +41,8 @@ class Caller:
         self.names = {
             name: c.addressof(getattr(self, name)) for name in ("status", "size", "answer")
         }
-        self.program = cache(self.built)
-        # This native kernel copies the start of its first argument into the answer.
+        self.program = cache(self.build_program)
+        # This native kernel copies the first four bytes of its buffer into the answer buffer.
         self.native = c.CFUNCTYPE(None, c.POINTER(c.c_void_p))(
             lambda arguments: arguments[0] and c.memmove(self.answer, arguments[0], 4)
         )
@@ -44,25 +55,29 @@ class Caller:
         self.call("queue=clCreateCommandQueue", "context", "device", 0, 0)
 
     def address(self, data):
+        """Keeps a ctypes object alive, and returns its address."""
         self.alive.append(data)
         return c.addressof(data)
 
-    def built(self, source):
-        made = self.call("clCreateProgramWithSource", "context", 1, {"ref": {"text": source}}, 0, 0)
-        assert c.c_int(self.call("clBuildProgram", made, 0, 0, 0, 0, 0)).value == 0, source
-        return made
+    def build_program(self, source):
+        handle = self.call(
+            "clCreateProgramWithSource", "context", 1, {"ref": {"text": source}}, 0, 0
+        )
+        assert c.c_int(self.call("clBuildProgram", handle, 0, 0, 0, 0, 0)).value == 0, source
+        return handle
 
-    def function(self, action):
-        self.alive.append(kept := c.CFUNCTYPE(None)(action))
-        return c.cast(kept, c.c_void_p).value
+    def c_callback(self, action):
+        self.alive.append(callback := c.CFUNCTYPE(None)(action))
+        return c.cast(callback, c.c_void_p).value
 
     def then(self, first, *others):
-        self.names["last"] = made = self.value(first)
+        self.names["last"] = handle = self.value(first)
         for other in others:
             self.value(other)
-        return made
+        return handle
 
     def value(self, argument):
+        """Evaluates an argument in any of the forms that the module's docstring lists."""
         if not isinstance(argument, dict):
             return self.names.get(argument, argument)
         ((kind, content),) = argument.items()
@@ -77,7 +92,7 @@ class Caller:
             "plus": lambda: sum(map(value, content)),
             "kernel": lambda: self.call("clCreateKernel", self.program(content), {"text": "k"}, 0),
             "then": lambda: self.then(*content),
-            "callback": lambda: self.function(lambda: value(content)),
+            "callback": lambda: self.c_callback(lambda: value(content)),
         }[kind]()
 
     def call(self, function, *arguments):
@@ -92,6 +107,7 @@ class Caller:
         return result
 
     def outcome(self, function, *arguments):
+        """Makes a call, and returns its error code and the answer's bytes in hexadecimal."""
         self.size.value = 0
         result = self.call(function, *arguments)
         if "status" in arguments:
@@ -105,92 +121,112 @@ class Caller:
             self.call("clReleaseMemObject", result)
         return [code, self.answer.raw[: self.size.value].hex() if code == 0 else ""]
 
-    # A line may call these too.
+    # An input line can call the helper methods below in place of an OpenCL function.
 
     def pages(self, size, seed):
+        """Allocates page-aligned memory that contains random bytes, and returns its address."""
         start = self.address((c.c_char * (size + 4096)).from_buffer(mmap.mmap(-1, size + 4096)))
-        self.scribble(start, size + 4096, seed)
+        self.fill_randomly(start, size + 4096, seed)
         return start
 
-    def scribble(self, start, size, seed):
+    def fill_randomly(self, start, size, seed):
         c.memmove(start, random.Random(seed).randbytes(size), size)
 
     def show(self, start, size):
+        """Copies bytes into the answer, which the test compares between the two processes."""
         c.memmove(self.answer, start, size)
         self.size.value = size
 
     def copy_answer(self, address):
         c.memmove(address, self.answer, 64)
 
-    def show_on_the_driver(self, start, start_here, size):
-        self.show(start if ON_THE_DRIVER else start_here, size)
+    def show_by_side(self, start, gensim_start, size):
+        """Reports the bytes at one address on the real driver, and at another under gensim."""
+        self.show(start if IS_REAL_DRIVER else gensim_start, size)
 
-    def forget(self, address):
+    def zero_word(self, address):
         c.memset(address, 0, 8)
 
-    def same(self, value):
+    def evaluate(self, value):
         return value
 
     def word_at(self, address):
         return c.c_uint64.from_address(address).value
 
-    def constants(self, output, size):
-        """Shows what the last launch had as its __constant argument, which it
-        copies to `output`.
+    def show_constant_argument(self, output, size):
+        """Reports the first four bytes of the last launch's __constant argument.
+
+        On the real driver, the stand-in for libdrm saved these bytes. Under gensim, the kernel
+        really ran and copied them to the buffer `output`.
         """
-        if ON_THE_DRIVER:
+        if IS_REAL_DRIVER:
             return self.show(
                 c.addressof(c.c_char.in_dll(c.CDLL(None), "last_constants")) + 2**16 - size, 4
             )
         self.call("clEnqueueReadBuffer", "queue", output, 1, 0, 4, "answer", 0, 0, 0)
         return self.show(self.names["answer"], 4)
 
-    def progress(self, event):
-        self.call("clGetEventInfo", event, 0x11D3, 4, self.address(progress := c.c_int()), 0)
-        return progress.value
+    def execution_status(self, event):
+        self.call(
+            "clGetEventInfo", event, 0x11D3, 4, self.address(execution_status := c.c_int()), 0
+        )
+        return execution_status.value
 
-    def is_unended_on_the_driver(self, event):
-        """A host keeps a kernel's memory for as long as that needs it, so it is not asked."""
-        return ON_THE_DRIVER and self.progress(event) > 0
+    def is_pending_on_real_driver(self, event):
+        """Returns whether an event is still incomplete on the real driver.
 
-    def note_early(self, event, place):
-        c.c_bool.from_address(place).value = self.is_unended_on_the_driver(event)
+        Under gensim this is always false, because the backend keeps memory alive for as long as a
+        kernel needs it.
+        """
+        return IS_REAL_DRIVER and self.execution_status(event) > 0
 
-    def scribble_on_free_memory(self, pages):
-        """Allocates and writes, as any program goes on to do, until that reaches the pages."""
+    def record_whether_pending(self, event, place):
+        c.c_bool.from_address(place).value = self.is_pending_on_real_driver(event)
+
+    def overwrite_freed_pages(self, pages):
+        """Allocates and fills heap memory until the allocator reuses the freed `pages`."""
         before = c.string_at(pages, 64)
         for _ in range(200_000):
             if c.string_at(pages, 64) == before:
                 self.address(c.create_string_buffer(b"x" * 600))
 
     def show_what_the_gpu_would_read(self, event, pages, seed):
-        """Shows the pages if a kernel still needs them, or else what was scribbled on them."""
-        if self.is_unended_on_the_driver(event):
-            self.scribble_on_free_memory(pages)
+        """Reports the bytes that a kernel would read from the pages of a released buffer.
+
+        If the kernel is still pending on the real driver, the freed pages are reused and then
+        reported. Otherwise this reports the buffer's original bytes, regenerated from `seed`.
+        """
+        if self.is_pending_on_real_driver(event):
+            self.overwrite_freed_pages(pages)
             return self.show(pages, 64)
-        self.scribble(self.names["answer"], 4096, seed)
+        self.fill_randomly(self.names["answer"], 4096, seed)
         self.size.value = 64
         return None
 
-    def show_source(self, program, whole):
-        """Shows the driver's source. The layer cuts it likewise, so there it shows the whole."""
-        if ON_THE_DRIVER:
-            self.call("clGetProgramInfo", program, 0x1164, 999, whole := self.pages(0, 0), 0)
-        self.show(whole, len(c.string_at(whole)))
+    def show_source(self, program, full_source):
+        """Reports the source that the real driver stored for a program.
 
-    def unordered_on_the_driver(self):
-        return self.call("clCreateCommandQueue", "context", "device", int(ON_THE_DRIVER), 0)
+        Under gensim it reports `full_source`, because the layer truncates the stored source just
+        as Beignet does, which would hide the defect.
+        """
+        if IS_REAL_DRIVER:
+            self.call("clGetProgramInfo", program, 0x1164, 999, full_source := self.pages(0, 0), 0)
+        self.show(full_source, len(c.string_at(full_source)))
 
-    def wait_on_the_driver(self, event):
-        """A host that keeps the order might never end this wait."""
-        if ON_THE_DRIVER:
+    def queue_with_upstream_ordering(self):
+        """Creates a queue that is out of order on the real driver, and in order under gensim."""
+        return self.call("clCreateCommandQueue", "context", "device", int(IS_REAL_DRIVER), 0)
+
+    def wait_if_real_driver(self, event):
+        """Waits for an event on the real driver only, because the backend might never return."""
+        if IS_REAL_DRIVER:
             self.call("clWaitForEvents", 1, {"ref": event})
 
     def ignore_children(self, is_ignored):
         signal.signal(signal.SIGCHLD, signal.SIG_IGN if is_ignored else signal.SIG_DFL)
 
-    def reloaded(self, program):
-        """Gives a new program from another's binary."""
+    def reload_from_binary(self, program):
+        """Returns a new program that is created from the binary of `program`."""
         size = self.address(c.c_size_t())
         self.call("clGetProgramInfo", program, 0x1165, 8, size, 0)
         binary = {"ref": self.address(c.create_string_buffer(self.word_at(size)))}
@@ -204,13 +240,15 @@ class Caller:
 
 if __name__ == "__main__":
     answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # The driver prints to stdout.
+    os.dup2(2, 1)  # Keep the driver's own output out of the answers.
     while os.fork():
-        if not (ending := os.waitstatus_to_exitcode(os.wait()[1])):
+        if not (exit_status := os.waitstatus_to_exitcode(os.wait()[1])):
             os._exit(0)
-        how = signal.Signals(-ending).name if ending < 0 else f"exits {ending}"
-        how = "hangs" if how == "SIGALRM" else how
-        print(json.dumps([how, ""]), file=answers, flush=True)
+        description = (
+            signal.Signals(-exit_status).name if exit_status < 0 else f"exits {exit_status}"
+        )
+        description = "hangs" if description == "SIGALRM" else description
+        print(json.dumps([description, ""]), file=answers, flush=True)
     caller = Caller()
     signal.signal(signal.SIGFPE, signal.SIG_DFL)
     for line in open(0, "rb", buffering=0, closefd=False):  # noqa: SIM115

@@ -1,4 +1,4 @@
-"""Runs programs on Debian's own driver, over the stand-in for libdrm."""
+"""Runs programs on Debian's Beignet without a GPU, by preloading a stand-in for libdrm."""
 
 import json
 import os
@@ -19,6 +19,7 @@ class RealDriver(NamedTuple):
     folder: Path
 
     def variables(self, pci_id, eus=None, subslices=None):
+        """Returns the environment variables that make the driver see the given GPU."""
         vendors = self.folder / "vendors"
         vendors.mkdir(exist_ok=True)
         (vendors / "beignet.icd").write_text(f"{self.compiler.folder / 'libcl.so'}\n")
@@ -27,7 +28,7 @@ class RealDriver(NamedTuple):
             "OCL_ICD_VENDORS": str(vendors),
             "OCL_GBE_PATH": str(self.compiler.library),
             "OCL_INTERP_PATH": str(self.compiler.folder / "libgbeinterp.so"),
-            "OCL_IGNORE_SELF_TEST": "1",  # Nothing executes, so the self-test fails.
+            "OCL_IGNORE_SELF_TEST": "1",  # No kernel executes, so Beignet's self-test fails.
             "LD_PRELOAD": str(self.stand_in),
             "DISPLAY": "",
             "STAND_IN_PCI_ID": pci_id,
@@ -43,13 +44,14 @@ class RealDriver(NamedTuple):
         )
 
     def launches_of(self, command, pci_id):
+        """Runs a program, and returns the launches that launch_logger.c recorded."""
         log = self.folder / "launches.jsonl"
         log.write_text("")
         self.run(command, pci_id, OPENCL_LAYERS=str(self.logger), LAUNCH_LOG=str(log))
         return [json.loads(line) for line in log.read_text().splitlines()]
 
     def take_walkers(self):
-        """Those submitted since the last call."""
+        """Returns the GPGPU_WALKER commands that the driver has submitted since the last call."""
         batches = self.folder / "batches"
         text = batches.read_text() if batches.exists() else ""
         batches.write_text("")

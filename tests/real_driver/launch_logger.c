@@ -1,5 +1,5 @@
-// An OpenCL layer that adds each launch, and what the driver said of it, to the JSON Lines file
-// LAUNCH_LOG.
+// An OpenCL layer that logs each kernel launch and the driver's error code. It appends one line of
+// JSON per launch to the file that the environment variable LAUNCH_LOG names.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <stdio.h>
@@ -35,7 +35,7 @@ static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
   return status;
 }
 
-cl_int clGetLayerInfo(cl_uint name, size_t room, void *value, size_t *size) {
+cl_int clGetLayerInfo(cl_uint name, size_t capacity, void *value, size_t *size) {
   if (name != 0x4240)
     return CL_INVALID_VALUE;
   if (value)
@@ -46,18 +46,18 @@ cl_int clGetLayerInfo(cl_uint name, size_t room, void *value, size_t *size) {
 }
 
 cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *next, cl_uint *count_out,
-                   const cl_icd_dispatch **own) {
+                   const cl_icd_dispatch **dispatch) {
   *count_out = count < sizeof layer / sizeof(void *) ? count : sizeof layer / sizeof(void *);
   memcpy(&driver, next, *count_out * sizeof(void *));
   layer = driver;
   layer.clEnqueueNDRangeKernel = enqueue;
-  *own = &layer;
+  *dispatch = &layer;
   return CL_SUCCESS;
 }
 
 cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *next, cl_uint *count_out,
-                                 const cl_icd_dispatch **own, const void *properties) {
-  return clInitLayer(count, next, count_out, own);
+                                 const cl_icd_dispatch **dispatch, const void *properties) {
+  return clInitLayer(count, next, count_out, dispatch);
 }
 
 cl_int clDeinitLayer(void) {

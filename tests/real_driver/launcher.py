@@ -1,5 +1,7 @@
-"""A child that launches kernels of the source in argv[1], one for each line of JSON, and may die of
-any.
+"""A child process that launches one kernel for each line of JSON on its standard input.
+
+The first argument is the kernels' source file. For each launch, the process prints the error code
+and the kernel's work-group limits, unless the launch crashes it.
 """
 
 import json
@@ -14,7 +16,7 @@ import pyopencl as cl
 answers = os.fdopen(os.dup(1), "w", buffering=1)
 os.dup2(2, 1)
 context = cl.Context(next(p for p in cl.get_platforms() if "beignet" in p.version).get_devices())
-signal.signal(signal.SIGFPE, signal.SIG_DFL)  # PoCL would catch it.
+signal.signal(signal.SIGFPE, signal.SIG_DFL)  # Remove PoCL's handler, which hides the crash.
 queue, out = cl.CommandQueue(context), cl.Buffer(context, cl.mem_flags.READ_WRITE, 4096)
 program = cl.Program(context, Path(sys.argv[1]).read_text()).build(cache_dir=False)
 info = cl.kernel_work_group_info

@@ -1,11 +1,14 @@
-// Stands in for libdrm, so that Beignet's own driver runs with no GPU. Buffers are plain memory,
-// and nothing executes. STAND_IN_PCI_ID is the GPU. STAND_IN_EUS and STAND_IN_SUBSLICES are what
-// Linux would report, if set. STAND_IN_APERTURE_GIB is the memory that the GPU can address, and is
-// 2 unless set. Each batch that is submitted is added to the file STAND_IN_BATCHES as a line of
-// dwords.
+// A stand-in for libdrm that lets the real Beignet driver run without a GPU. Buffers are ordinary
+// memory, and no kernel executes. These environment variables configure it:
 //
-// With STAND_IN_BUSY, the GPU is as slow as it can be: a batch ends, and a queue's thread gets on,
-// only while the program waits. A wait that nothing can end then dies of SIGALRM.
+// STAND_IN_PCI_ID        The GPU's PCI id.
+// STAND_IN_EUS           The number of EUs that Linux reports. If unset, the query fails.
+// STAND_IN_SUBSLICES     The number of subslices that Linux reports. If unset, the query fails.
+// STAND_IN_APERTURE_GIB  The memory that the GPU can address, in GiB. The default is 2.
+// STAND_IN_BATCHES       A file to which each submitted batch is appended, as a line of dwords.
+// STAND_IN_BUSY          If set, the GPU is as slow as possible: batches complete and queue threads
+//                        advance only while the program's main thread waits. A wait that lasts two
+//                        seconds counts as a hang, and raises SIGALRM.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -32,23 +35,23 @@ typedef struct {
 static int is_device(const char *path) {
   return !strncmp(path, "/dev/dri/", 9);
 }
-static int is_ours(const char *path) {
+static int is_fake_device(const char *path) {
   return !strcmp(path, "/dev/dri/renderD128");
 }
 static int absent(void) {
   return errno = ENOENT, -1;
 }
 
-// No real device is ever opened.
+// access() and open() hide every real GPU in /dev/dri, and offer one fake render node.
 int access(const char *path, int mode) {
   if (is_device(path))
-    return is_ours(path) ? 0 : absent();
+    return is_fake_device(path) ? 0 : absent();
   return ((int (*)(const char *, int))dlsym(RTLD_NEXT, "access"))(path, mode);
 }
 
 int open(const char *path, int flags, ...) {
   if (is_device(path))
-    return is_ours(path) ? memfd_create("gpu", 0) : absent();
+    return is_fake_device(path) ? memfd_create("gpu", 0) : absent();
   va_list rest;
   va_start(rest, flags);
   int mode = va_arg(rest, int);
@@ -107,17 +110,17 @@ int drm_intel_reg_read(drm_intel_bufmgr *manager, uint32_t offset, uint64_t *val
   return *value = 0;
 }
 
-static drm_intel_bo *wrapping(void *memory, unsigned long size, int owns_memory) {
-  buffer *it = malloc(sizeof *it);
-  *it = (buffer){{.size = size, .virtual = memory}, 1, owns_memory};
-  return &it->bo;
+static drm_intel_bo *wrap_memory(void *memory, unsigned long size, int owns_memory) {
+  buffer *wrapper = malloc(sizeof *wrapper);
+  *wrapper = (buffer){{.size = size, .virtual = memory}, 1, owns_memory};
+  return &wrapper->bo;
 }
 
 drm_intel_bo *drm_intel_bo_alloc(drm_intel_bufmgr *manager, const char *name, unsigned long size,
                                  unsigned alignment) {
-  drm_intel_bo *bo = wrapping(mmap(NULL, size + 4096, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
-                              size, 1);
+  drm_intel_bo *bo = wrap_memory(mmap(NULL, size + 4096, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+                                 size, 1);
   ((buffer *)bo)->holds_constants = !strcmp(name, "CONSTANT_BUFFER");
   return bo;
 }
@@ -125,7 +128,7 @@ drm_intel_bo *drm_intel_bo_alloc(drm_intel_bufmgr *manager, const char *name, un
 drm_intel_bo *drm_intel_bo_alloc_userptr(drm_intel_bufmgr *manager, const char *name, void *memory,
                                          uint32_t tiling, uint32_t stride, unsigned long size,
                                          unsigned long flags) {
-  return wrapping(memory, size, 0);
+  return wrap_memory(memory, size, 0);
 }
 
 void drm_intel_bo_reference(drm_intel_bo *bo) {
@@ -160,7 +163,8 @@ int drm_intel_bo_map(drm_intel_bo *bo, int writable) {
   return 0;
 }
 
-// The driver's last copy of a launch's __constant arguments ends where this does.
+// The latest buffer of __constant arguments that the driver filled, copied so that it ends at the
+// end of this array. caller.py reads the array.
 char last_constants[1 << 16];
 
 int drm_intel_bo_unmap(drm_intel_bo *bo) {
@@ -201,14 +205,14 @@ static void hold_until_program_waits(void) {
     usleep(200);
 }
 
-static int is_drivers(void *code) {
-  Dl_info about;
-  return is_busy() && dladdr(code, &about) && strstr(about.dli_fname, "/libcl.so");
+static int is_in_busy_driver(void *code) {
+  Dl_info info;
+  return is_busy() && dladdr(code, &info) && strstr(info.dli_fname, "/libcl.so");
 }
 
 int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
   __typeof__(pthread_cond_wait) *real = dlvsym(RTLD_NEXT, "pthread_cond_wait", "GLIBC_2.3.2");
-  if (!is_drivers(__builtin_return_address(0)))
+  if (!is_in_busy_driver(__builtin_return_address(0)))
     return real(condition, mutex);
   if (gettid() != getpid()) {
     real(condition, mutex);
@@ -233,7 +237,7 @@ int pthread_join(pthread_t thread, void **result) {
 }
 
 void drm_intel_bo_wait_rendering(drm_intel_bo *bo) {
-  if (is_busy()) // A program that has been woken gets to run first.
+  if (is_busy()) // If the main thread has just been woken, let it run first.
     usleep(2000);
   hold_until_program_waits();
 }

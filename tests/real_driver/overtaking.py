@@ -1,4 +1,7 @@
-"""Queues 20 launches of low priority and then an urgent one, each with its own number of groups."""
+"""Submits 20 low-priority launches and then a high-priority launch to a `PriorityQueue`.
+
+Each launch has a different number of work-groups, so that the test can identify its batch.
+"""
 
 import threading
 
@@ -10,8 +13,8 @@ context = cl.Context(next(p for p in cl.get_platforms() if "beignet" in p.versio
 kernel = cl.Kernel(cl.Program(context, "kernel void k(global int *o) { o[0] = 1; }").build(), "k")
 out = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
 
-# Nothing executes here, so a launch takes no time. Until all are submitted, the first is made to
-# seem slow.
+# No kernel executes without a GPU, so launches complete instantly. Make the first launch appear to
+# keep running until all the others have been submitted.
 first_has_run, all_submitted, real_wait = threading.Event(), threading.Event(), cl.Event.wait
 cl.Event.wait = lambda event: (real_wait(event), first_has_run.set(), all_submitted.wait())
 

@@ -1,4 +1,4 @@
-"""Sends each call both to Debian's driver and to the engine of `gensim run`, and compares them."""
+"""Sends each OpenCL call to both Debian's Beignet and `gensim run`, and compares the outcomes."""
 
 import json
 import os
@@ -23,7 +23,7 @@ from gensim.tools.run.session.answering import Session
 from gensim.tools.run.settings import Settings
 
 CALLER = [sys.executable, str(Path(__file__).with_name("caller.py"))]
-# With the memory that each GPU can address, in GiB.
+# For each generation: a GPU's PCI id, and the memory that the GPU can address in GiB.
 GPUS = {
     "gen7": ("0x0166", 2),
     "gen7.5": ("0x0412", 2),
@@ -31,131 +31,148 @@ GPUS = {
     "gen9": ("0x1912", 4),
 }
 
-# The queries whose answers are not compared, by the ends of their names.
-OWN_ANSWERS = {
+# Queries whose answers are not compared. Each entry is a reason and the suffixes of query names.
+UNCOMPARED_QUERIES = {
     "a handle or an address": (
         "_CONTEXT _DEVICE _DEVICES _PLATFORM _PROGRAM _QUEUE _MEMOBJECT _HOST_PTR CL_IMAGE_BUFFER"
     ),
     "OpenCL allows both answers": "CL_CONTEXT_PROPERTIES",
-    "stale at once, by OpenCL's own word": "_COUNT",
-    "the host's own work": "_BINARY_SIZES _BUILD_LOG _PRIVATE_MEM_SIZE _QUEUED _SUBMIT _START _END",
+    "OpenCL says that the answer is immediately stale": "_COUNT",
+    "the backend answers": "_BINARY_SIZES _BUILD_LOG _PRIVATE_MEM_SIZE _QUEUED _SUBMIT _START _END",
 }
 
 
-# PoCL 3.1 dies if one of these is given a sub-buffer.
-KILL_POCL = ("clEnqueueCopyBufferRect", "clEnqueueCopyImageToBuffer", "clEnqueueCopyBufferToImage")
+# PoCL 3.1 crashes if one of these functions is passed a sub-buffer.
+CRASH_POCL = ("clEnqueueCopyBufferRect", "clEnqueueCopyImageToBuffer", "clEnqueueCopyBufferToImage")
 
 
-# The driver reads memory that it has freed, which the stand-in has unmapped and libdrm would keep.
+# With these defects, Beignet reads memory that it has freed. The real libdrm would keep that memory
+# mapped, but the stand-in unmaps it, so the driver may crash instead of returning wrong data.
 MAY_ALSO_CRASH = {"moved-memory"}
 
 
-def has_ended(end):
-    return str(end).startswith(("SIG", "exits", "hangs"))
+def is_process_end(result):
+    """Returns whether a call's result is a signal, an exit or a hang, and not an error code."""
+    return str(result).startswith(("SIG", "exits", "hangs"))
 
 
 class Pair:
-    """A claim is a check by which gensim says that a call, which it lets go on, goes wrong.
+    """Two processes that make the same calls, one on the real driver and one under gensim.
 
-    Only a claim excuses a difference, only one of its own kind, and that difference confirms it.
+    When gensim lets a call proceed but reports a race or wrong data, the name of that check becomes
+    the current `prediction`. The two outcomes may then differ, but only in the way that the check
+    describes. Such a difference confirms the prediction.
     """
 
     def __init__(self, session):
         self.session, self.children = session, []
-        self.calls, self.ends, self.confirmed = Counter(), Counter(), Counter()
-        self.signal, self.claim = 0, None
-        self.told = ""
-        """Why the two sides can no longer be compared, if the last call has made it so."""
+        self.calls, self.results, self.confirmed = Counter(), Counter(), Counter()
+        self.signal, self.prediction = 0, None
+        self.stop_reason = ""
+        """Why the two processes cannot be compared after the last call, or empty if they can."""
 
-    def note_refusal(self, refusal):
+    def record_prediction(self, refusal):
         check = refusal and checks()[refusal.check]
         if check and (check.is_race or check.verdict == "wrong-data"):
-            self.claim = self.claim or refusal.check
+            self.prediction = self.prediction or refusal.check
         return refusal
 
     def answer(self, call, site):
         answer = self.session.answer(call, site)
         self.signal = answer.signal
-        is_hosts_failure = isinstance(call, calls.BackendReturned) and call.status
-        if (is_hosts_failure or answer.status == -59) and not answer.finding:
-            self.told = "not seen"
-        # Otherwise the layer would not send it again.
-        return answer._replace(is_cacheable=False) if self.told or self.claim else answer
+        is_backend_failure = isinstance(call, calls.BackendReturned) and call.status
+        if (is_backend_failure or answer.status == -59) and not answer.finding:
+            self.stop_reason = "backend failure"
+        # If the layer cached this answer, a repeat of the call would not reach this method.
+        return (
+            answer._replace(is_cacheable=False) if self.stop_reason or self.prediction else answer
+        )
 
-    def bears_out_claim(self, theirs, ours):
-        if not self.claim or has_ended(ours[0]):
+    def confirms_prediction(self, real, simulated):
+        """Returns whether two outcomes differ in the way that gensim predicted."""
+        if not self.prediction or is_process_end(simulated[0]):
             return False
-        check = checks()[self.claim]
-        if theirs[0] == "SIGSEGV" and self.claim in MAY_ALSO_CRASH:
+        check = checks()[self.prediction]
+        if real[0] == "SIGSEGV" and self.prediction in MAY_ALSO_CRASH:
             return True
-        return theirs[0] == ours[0] if check.verdict == "wrong-data" else theirs[0] == check.ends
+        return real[0] == simulated[0] if check.verdict == "wrong-data" else real[0] == check.ends
 
     def outcomes(self, call, children):
-        self.told = ""
+        self.stop_reason = ""
         for child in children:
             print(json.dumps(call), file=child.stdin, flush=True)
         return [json.loads(child.stdout.readline()) for child in children]
 
     def compare(self, call):
-        """Makes the call, fails for an undeclared difference, and gives the driver's outcome."""
-        self.last = theirs, ours = self.outcomes(call, self.children)
+        """Makes a call in both processes, and returns the real driver's outcome.
+
+        The assertion fails for any difference that is neither predicted nor exempt.
+        """
+        self.last = real, simulated = self.outcomes(call, self.children)
         function = call[0].rpartition("=")[2]
         if function.startswith("cl"):
             self.calls[function] += 1
-            self.ends[self.told or theirs[0]] += 1
+            self.results[self.stop_reason or real[0]] += 1
         name = QUERY_NAMES.get(call[-4], "") if function.endswith("Info") and len(call) > 5 else ""
-        if name.endswith(tuple(" ".join(OWN_ANSWERS.values()).split())):
-            theirs[1] = ours[1] = ""
-        # These are valid only for a queue on the device, and for a built-in kernel.
+        if name.endswith(tuple(" ".join(UNCOMPARED_QUERIES.values()).split())):
+            real[1] = simulated[1] = ""
+        # Skip two queries that are valid only for an on-device queue or a built-in kernel.
         if name in ("CL_QUEUE_SIZE", "CL_KERNEL_GLOBAL_WORK_SIZE"):
-            return theirs
-        if function in KILL_POCL and [theirs[0], ours[0]] == [0, "SIGSEGV"] and not self.signal:
-            self.told = "host crash"
-            return ours
-        if theirs != ours and self.bears_out_claim(theirs, ours):
-            self.confirmed[self.claim] += 1
-            self.claim, self.told = None, "confirmed"
-            return theirs
-        # To blame the host is right only if the driver accepts the call.
-        agrees = theirs[0] == 0 if self.told == "not seen" else theirs == ours
-        assert agrees, f"{call} {name}: {theirs!s:.70} there, {ours!s:.70} here {self.claim or ''}"
-        return theirs
+            return real
+        if function in CRASH_POCL and [real[0], simulated[0]] == [0, "SIGSEGV"] and not self.signal:
+            self.stop_reason = "backend crash"
+            return simulated
+        if real != simulated and self.confirms_prediction(real, simulated):
+            self.confirmed[self.prediction] += 1
+            self.prediction, self.stop_reason = None, "confirmed"
+            return real
+        # gensim may blame a failure on the backend only if the real driver accepts the call.
+        agrees = real[0] == 0 if self.stop_reason == "backend failure" else real == simulated
+        assert agrees, (
+            f"{call} {name}: {real!s:.70} on Beignet, {simulated!s:.70} on gensim "
+            f"{self.prediction or ''}"
+        )
+        return real
 
     def restart(self):
-        """Replaces each process, unless the last call has just done so."""
+        """Restarts both processes, except for any that the last call has already ended."""
         alive = [
             child
-            for child, (end, _) in zip(self.children, self.last, strict=True)
-            if not has_ended(end)
+            for child, (result, _) in zip(self.children, self.last, strict=True)
+            if not is_process_end(result)
         ]
         self.outcomes(["restart"], alive)
-        self.claim = None
+        self.prediction = None
 
 
 @contextmanager
-def paired(real_driver, generation, driver="debian", refusals=lambda function, every: every):
-    """`refusals` may change those that a call meets, to plant a fault."""
+def paired(
+    real_driver, generation, driver="debian", refusals=lambda function, failed_checks: failed_checks
+):
+    """Yields a `Pair` for a GPU of the given generation.
+
+    To inject a fault into gensim, pass `refusals`. It receives the name of an OpenCL function and
+    the checks that the call fails, and returns the checks to use instead.
+    """
     pci_id, aperture = GPUS[generation]
     pair = Pair(Session(target_of(pci_id, driver), Settings(KernelSpec())))
-    theirs = os.environ | real_driver.variables(pci_id) | {"STAND_IN_APERTURE_GIB": str(aperture)}
-    theirs["STAND_IN_BUSY"] = "1"
-    del theirs["STAND_IN_BATCHES"]
+    real_env = os.environ | real_driver.variables(pci_id) | {"STAND_IN_APERTURE_GIB": str(aperture)}
+    real_env["STAND_IN_BUSY"] = "1"
+    del real_env["STAND_IN_BATCHES"]
 
-    def noted(target, function, every):
-        return pair.note_refusal(first_refusal(target, function, refusals(function, every)))
+    def record_first_refusal(target, function, failed_checks):
+        return pair.record_prediction(
+            first_refusal(target, function, refusals(function, failed_checks))
+        )
 
     with ExitStack() as stack:
-        stack.enter_context(patch.object(journal, "first_refusal", noted))
+        stack.enter_context(patch.object(journal, "first_refusal", record_first_refusal))
         server = stack.enter_context(
-            LayerServer(
-                install_layer(real_driver.folder),
-                pair.answer,
-                lambda token: pair.session.memory_of(token),
-            )
+            LayerServer(install_layer(real_driver.folder), pair.answer, pair.session.memory_of)
         )
-        ours = stack.enter_context(program_environment()) | server.variables
+        gensim_env = stack.enter_context(program_environment()) | server.variables
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        for environment in (theirs, ours):
+        for environment in (real_env, gensim_env):
             child = subprocess.Popen(CALLER, env=environment, text=True, **pipes)
             pair.children.append(stack.enter_context(child))
         yield pair

@@ -1,7 +1,8 @@
-"""A state machine that draws whole OpenCL programs, mostly valid ones, for a `Pair`.
+"""A Hypothesis state machine that generates mostly valid OpenCL programs and runs them on a `Pair`.
 
-The stand-in executes nothing, so what a copy, a fill or a launch wrote is written afresh by the CPU
-on both sides. After each change, every object that shares the memory is read and compared.
+The real driver has no GPU here, so a copy, fill or launch writes nothing. After such a command, the
+test overwrites the destination from the CPU in both processes. After each change to memory, every
+object that shares the memory is read and compared.
 """
 
 import re
@@ -17,10 +18,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from device_tables.opencl import IMAGE_TYPES, Memory
 from gensim.driver.calls.memory import aligned
 from tests.real_driver import questions
-from tests.real_driver.pair import has_ended
+from tests.real_driver.pair import is_process_end
 
 KINDS = {name.removeprefix("IMAGE"): number for number, name in IMAGE_TYPES.items()}
-# With the bytes of a pixel.
+# Maps an image format (channel order, channel type) to its bytes per pixel.
 FORMATS = {(0x10B5, 0x10DA): 4, (0x10B0, 0x10DA): 1, (0x10B5, 0x10DC): 16}
 NO_EVENTS = (0, 0, 0)
 MAX_BYTES = 2**17
@@ -30,44 +31,49 @@ HAS_LOCAL = {
 }
 
 
-class Over(Exception):
-    """The program has ended, or its two sides no longer have the same objects and bytes."""
+class ProgramEnded(Exception):
+    """Raised when the program has ended, or the two processes can no longer be compared."""
 
 
 @dataclass(eq=False)
-class Thing:
+class MemoryObject:
+    """A buffer, image or SVM allocation that the generated program has created."""
+
     name: str
     kind: str
-    """"buffer", "sub-buffer", "svm", or one of KINDS."""
+    """The type of object: "buffer", "sub-buffer", "svm", or an image type from KINDS."""
     size: int = 0
     sides: tuple = ()
     format: tuple = ()
-    whole: "Thing" = None
-    is_known: bool = True
-    """Whether its bytes are the same on both sides. Only a whole's counts."""
+    root: "MemoryObject" = None
+    """The object that owns the memory, such as a sub-buffer's parent, or else this object."""
+    is_comparable: bool = True
+    """Whether the memory should have the same bytes in both processes. Used only on a root."""
     can_be_read: bool = True
-    parts: list = field(default_factory=list)
+    views: list = field(default_factory=list)
+    """For a root, all the objects that share its memory, including the root itself."""
 
     def __post_init__(self):
-        self.whole = self.whole.whole if self.whole else self
-        self.whole.parts.insert(0, self)
+        self.root = self.root.root if self.root else self
+        self.root.views.insert(0, self)
 
 
 def words(*numbers):
+    """Returns the argument that caller.py turns into an array of 64-bit integers."""
     return {"words": list(numbers)}
 
 
 def step(method):
-    """Makes a rule that draws what it needs through `self`."""
+    """Turns a method into a Hypothesis rule that also confirms any defect that gensim predicts."""
 
     @wraps(method)
     def run(self):
-        with suppress(Over):
+        with suppress(ProgramEnded):
             if not self.is_over:
                 first_call = len(self.log)
                 method(self)
-                if self.pair.claim:
-                    self.confirm_claim(self.log[first_call:])
+                if self.pair.prediction:
+                    self.confirm_prediction(self.log[first_call:])
 
     return rule()(run)
 
@@ -75,8 +81,8 @@ def step(method):
 class Programs(RuleBasedStateMachine):
     def __init__(self, pair):
         super().__init__()
-        self.pair, self.things, self.events, self.log = pair, [], [], []
-        self.is_over, self.is_spoiled, self.numbers = False, False, count(1)
+        self.pair, self.objects, self.events, self.log = pair, [], [], []
+        self.is_over, self.needs_restart, self.numbers = False, False, count(1)
 
     @initialize(random=st.randoms(use_true_random=True))
     def start(self, random):
@@ -89,70 +95,78 @@ class Programs(RuleBasedStateMachine):
         return self.pick(*unusual) if self.random.random() < 0.04 else usual
 
     def succeeds(self, *call):
+        """Makes a call in both processes, compares the outcomes, and returns whether it worked."""
         self.log.append(call)
         try:
             self.status, self.answer = self.pair.compare(call)
         except AssertionError as difference:
-            self.is_spoiled = True
-            made = [call for call in self.log if re.search("=clCreate(Image|.*Buffer)", call[0])]
-            lines = map(str, [*made[-8:], *self.log[-8:], difference])
+            self.needs_restart = True
+            creations = [
+                call for call in self.log if re.search("=clCreate(Image|.*Buffer)", call[0])
+            ]
+            lines = map(str, [*creations[-8:], *self.log[-8:], difference])
             raise AssertionError("\n".join(lines)) from None
-        if self.pair.told or has_ended(self.status):
+        if self.pair.stop_reason or is_process_end(self.status):
             self.is_over = True
-            self.is_spoiled = has_ended(self.status) or self.pair.told == "confirmed"
-            raise Over
+            self.needs_restart = is_process_end(self.status) or self.pair.stop_reason == "confirmed"
+            raise ProgramEnded
         return self.status == 0
 
-    def confirm_claim(self, calls):
-        """Looks for the wrong bytes of a claim that its own step has not shown."""
-        claim, names = self.pair.claim, re.findall(r"\bx\d+\b", str(calls))
-        wholes = list({each.whole: None for each in self.things if each.name in names})
-        for whole in wholes:
-            self.compare(whole)
-            if claim in ("moved-memory", "parted-from-host"):  # These show once the bytes change.
-                self.write_afresh(whole)
-                self.compare(whole)
-                if whole.is_known and not whole.sides:
-                    self.show_as_constant(whole)
-        self.is_over = self.is_spoiled = True
-        parts = [part for whole in wholes for part in whole.parts]
-        can_be_read = all(part.whole.is_known and part.can_be_read for part in parts)
-        assert not can_be_read, "\n".join(map(str, [*calls, f"nothing bears out {claim}"]))
-        self.pair.ends["claim on bytes that cannot be read"] += 1
+    def confirm_prediction(self, calls):
+        """Asserts that memory used by `calls` has the wrong bytes that gensim predicted."""
+        prediction, names = self.pair.prediction, re.findall(r"\bx\d+\b", str(calls))
+        roots = list({obj.root: None for obj in self.objects if obj.name in names})
+        for root in roots:
+            self.compare(root)
+            if prediction in ("moved-memory", "parted-from-host"):
+                # These two defects become visible only after the memory is written again.
+                self.overwrite(root)
+                self.compare(root)
+                if root.is_comparable and not root.sides:
+                    self.show_as_constant(root)
+        self.is_over = self.needs_restart = True
+        views = [view for root in roots for view in root.views]
+        can_be_read = all(view.root.is_comparable and view.can_be_read for view in views)
+        assert not can_be_read, "\n".join(
+            map(str, [*calls, f"no difference confirms {prediction}"])
+        )
+        self.pair.results["prediction about bytes that cannot be read"] += 1
 
-    def made(self, *call):
+    def result_of(self, *call):
+        """Makes a call, and returns the name under which its result is stored, or None on error."""
         name = f"x{next(self.numbers)}"
         return name if self.succeeds(f"{name}={call[0]}", *call[1:]) else None
 
     def teardown(self):
-        if self.is_spoiled or self.pair.claim:
+        if self.needs_restart or self.pair.prediction:
             self.pair.restart()
 
     def host_memory(self, size, offset=0):
-        return {"plus": [self.made("pages", size, next(self.numbers)), offset]}
+        return {"plus": [self.result_of("pages", size, next(self.numbers)), offset]}
 
-    def one(self, *kinds):
-        """Gives a live object of one of the kinds, and makes one if there is none."""
+    def live_object(self, *kinds):
+        """Returns a live memory object of one of the given kinds, creating one if necessary."""
         make = {"buffer": self.new_buffer, "sub-buffer": self.new_sub_buffer, "svm": self.new_svm}
         for _ in range(8):
-            if things := [each for each in self.things if each.kind in kinds]:
-                return self.pick(*things[-4:])
+            if objects := [obj for obj in self.objects if obj.kind in kinds]:
+                return self.pick(*objects[-4:])
             make.get(kinds[0], lambda: self.new_image(self.pick(*kinds)))()
         self.is_over = True
-        raise Over
+        raise ProgramEnded
 
     def buffer(self):
-        return self.one("buffer", "sub-buffer")
+        return self.live_object("buffer", "sub-buffer")
 
     def image(self):
-        return self.one(*KINDS)
+        return self.live_object(*KINDS)
 
-    def wait(self):
-        """Draws the last three arguments of a command."""
+    def wait_arguments(self):
+        """Draws a command's last three arguments: the event count, wait list and output event."""
         awaited = self.events[-self.pick(1, 2) :] if self.pick(0, 0, 1) else []
         return len(awaited), words(*awaited) if awaited else 0, 0
 
     def span(self, size, unit=1):
+        """Draws an offset and a length that usually fit within `size`."""
         length = self.pick(size // unit, self.random.randint(1, max(size // unit, 1))) * unit
         offset = (
             self.pick(0, self.random.randint(0, (size - length) // unit if length <= size else 0))
@@ -164,36 +178,36 @@ class Programs(RuleBasedStateMachine):
         origin, region = zip(*map(self.span, sides), strict=True)
         return words(*origin), words(*region), region
 
-    def transfer_all(self, thing, verb, pointer):
-        start = f"clEnqueue{verb}{'Image' if thing.sides else 'Buffer'}", "queue", thing.name, 1
-        where = (words(0, 0, 0), words(*thing.sides), 0, 0) if thing.sides else (0, thing.size)
+    def transfer_all(self, obj, verb, pointer):
+        start = f"clEnqueue{verb}{'Image' if obj.sides else 'Buffer'}", "queue", obj.name, 1
+        where = (words(0, 0, 0), words(*obj.sides), 0, 0) if obj.sides else (0, obj.size)
         return self.succeeds(*start, *where, pointer, *NO_EVENTS)
 
-    def compare(self, thing):
-        for part in thing.whole.parts if thing.whole.is_known else ():
-            if part.kind == "svm":
-                self.succeeds("show", part.name, part.size)
-            elif part in self.things:
-                part.can_be_read = self.transfer_all(
-                    part, "Read", out := self.host_memory(part.size)
+    def compare(self, obj):
+        for view in obj.root.views if obj.root.is_comparable else ():
+            if view.kind == "svm":
+                self.succeeds("show", view.name, view.size)
+            elif view in self.objects:
+                view.can_be_read = self.transfer_all(
+                    view, "Read", out := self.host_memory(view.size)
                 )
-                if part.can_be_read:
-                    self.succeeds("show", out, part.size)
+                if view.can_be_read:
+                    self.succeeds("show", out, view.size)
 
-    def write_afresh(self, thing):
+    def overwrite(self, obj):
         self.succeeds("clFinish", "queue")
-        whole = thing.whole
-        whole.is_known = (
-            whole in self.things
-            and whole.kind != "svm"
-            and self.transfer_all(whole, "Write", self.host_memory(whole.size))
+        root = obj.root
+        root.is_comparable = (
+            root in self.objects
+            and root.kind != "svm"
+            and self.transfer_all(root, "Write", self.host_memory(root.size))
         )
 
-    def keep(self, thing, is_filled=True):
-        self.things.append(thing)
+    def keep(self, obj, is_filled=True):
+        self.objects.append(obj)
         if not is_filled:
-            self.write_afresh(thing)
-        self.compare(thing)
+            self.overwrite(obj)
+        self.compare(obj)
 
     def flags(self):
         return self.pick(0, 1, 1, 1, 2, 4) | self.pick(*[0] * 12, 128, 256, 512)
@@ -205,59 +219,60 @@ class Programs(RuleBasedStateMachine):
         )
         pointer, svm = self.host_memory(size, self.pick(0, 0, 4, 64)) if source & 40 else 0, None
         if source == Memory.USE_HOST_PTR and self.pick(0, 0, 0, 1):
-            svm = self.one("svm")
+            svm = self.live_object("svm")
             size, pointer = 256, {"plus": [svm.name, self.pick(0, 0, 128)]}
-        if name := self.made(
+        if name := self.result_of(
             "clCreateBuffer", "context", self.flags() | source, size, pointer, "status"
         ):
-            self.keep(Thing(name, "buffer", aligned(size, 4), whole=svm), bool(source & 40))
-            if svm:  # The CPU follows the pointer, and only the GPU could be misled.
-                self.show_as_constant(self.things[-1])
+            self.keep(MemoryObject(name, "buffer", aligned(size, 4), root=svm), bool(source & 40))
+            if svm:  # Only the GPU could get the wrong address, so check what a kernel would read.
+                self.show_as_constant(self.objects[-1])
 
     def new_sub_buffer(self):
-        parent = self.one("buffer")
+        parent = self.live_object("buffer")
         origin = self.rarely(self.random.randrange(0, parent.size, 128), 4)
         size = aligned(self.random.randint(1, max(parent.size - origin, 1)), self.pick(1, 4, 4, 4))
         region = 0x1220, words(origin, size)
-        if name := self.made(
+        if name := self.result_of(
             "clCreateSubBuffer", parent.name, self.pick(0, 0, self.flags()), *region, "status"
         ):
-            self.keep(Thing(name, "sub-buffer", size, whole=parent))
+            self.keep(MemoryObject(name, "sub-buffer", size, root=parent))
 
     def new_svm(self):
-        if name := self.made("clSVMAlloc", "context", 1, 1024, self.pick(0, 64)):
-            self.succeeds("scribble", name, 1024, next(self.numbers))
-            self.keep(Thing(name, "svm", 1024))
+        if name := self.result_of("clSVMAlloc", "context", 1, 1024, self.pick(0, 64)):
+            self.succeeds("fill_randomly", name, 1024, next(self.numbers))
+            self.keep(MemoryObject(name, "svm", 1024))
 
     def new_image(self, kind=None):
         kind = kind or self.pick(*KINDS)
         format_, pixel = self.pick(*FORMATS.items(), next(iter(FORMATS.items())))
         width, height, depth = self.pick(3, 8, 32, 100), self.pick(2, 5), self.pick(2, 3)
-        over = (
+        backing = (
             self.buffer() if kind == "1D_BUFFER" or (kind == "2D" and self.pick(0, 0, 1)) else None
         )
         if kind == "1D_BUFFER":
-            width = self.pick(over.size // pixel, min(width, over.size // pixel))
+            width = self.pick(backing.size // pixel, min(width, backing.size // pixel))
         sides = {"1D_ARRAY": (width, depth, 1), "2D": (width, height, 1)}.get(
             kind, (width, 1, 1) if kind.startswith("1D") else (width, height, depth)
         )
-        source = 0 if over else self.pick(0, 8, 32)
-        row = self.pick(0, (width + 4) * pixel) if source or (over and kind == "2D") else 0
+        source = 0 if backing else self.pick(0, 8, 32)
+        row = self.pick(0, (width + 4) * pixel) if source or (backing and kind == "2D") else 0
         pointer = self.host_memory((width + 4) * pixel * height * depth) if source else 0
-        described = questions.description(
-            KINDS[kind], width, height, depth, depth, row, over=over.name if over else 0
+        description = questions.description(
+            KINDS[kind], width, height, depth, depth, row, backing=backing.name if backing else 0
         )
         start = "context", self.pick(1, self.flags()) | source, {"ints": format_}
-        call = "clCreateImage", *start, described
-        if not over and kind in ("2D", "3D") and self.pick(0, 0, 1):
+        call = "clCreateImage", *start, description
+        if not backing and kind in ("2D", "3D") and self.pick(0, 0, 1):
             call = (
                 ("clCreateImage2D", *start, width, height, row)
                 if kind == "2D"
                 else ("clCreateImage3D", *start, *sides, row, 0)
             )
-        if name := self.made(*call, pointer, "status"):
+        if name := self.result_of(*call, pointer, "status"):
             self.keep(
-                Thing(name, kind, prod(sides) * pixel, sides, format_, over), bool(over or source)
+                MemoryObject(name, kind, prod(sides) * pixel, sides, format_, backing),
+                bool(backing or source),
             )
 
     buffers, sub_buffers, svms = step(new_buffer), step(new_sub_buffer), step(new_svm)
@@ -269,50 +284,52 @@ class Programs(RuleBasedStateMachine):
     @step
     def image_over_host_memory(self):
         pointer = self.host_memory(4096, self.pick(0, 0, 64))
-        self.things.append(
-            Thing(
-                self.made("clCreateBuffer", "context", 9, 4096, pointer, "status"), "buffer", 4096
+        self.objects.append(
+            MemoryObject(
+                self.result_of("clCreateBuffer", "context", 9, 4096, pointer, "status"),
+                "buffer",
+                4096,
             )
         )
         self.new_image(self.pick("2D", "2D", "1D_BUFFER"))
 
     @step
     def retain_or_release(self):
-        thing = self.one("buffer", "sub-buffer", *KINDS)
+        obj = self.live_object("buffer", "sub-buffer", *KINDS)
         if self.pick(0, 1):
-            self.succeeds("clRetainMemObject", thing.name)
+            self.succeeds("clRetainMemObject", obj.name)
         else:
-            self.things.remove(thing)
-        self.succeeds("clReleaseMemObject", thing.name)
+            self.objects.remove(obj)
+        self.succeeds("clReleaseMemObject", obj.name)
 
     @step
     def ask_about_memory(self):
-        thing = self.one("buffer", "sub-buffer", *KINDS)
+        obj = self.live_object("buffer", "sub-buffer", *KINDS)
         for code in self.random.sample(range(0x1100, 0x110A), 4):
-            self.succeeds("clGetMemObjectInfo", thing.name, code, 64, "answer", "size")
-        for code in self.random.sample(range(0x1110, 0x111B), 4 * bool(thing.sides)):
-            self.succeeds("clGetImageInfo", thing.name, code, 64, "answer", "size")
+            self.succeeds("clGetMemObjectInfo", obj.name, code, 64, "answer", "size")
+        for code in self.random.sample(range(0x1110, 0x111B), 4 * bool(obj.sides)):
+            self.succeeds("clGetImageInfo", obj.name, code, 64, "answer", "size")
 
-    def transfer(self, function, thing, *where):
+    def transfer(self, function, obj, *where):
         memory = self.host_memory(MAX_BYTES // 2)
         if self.succeeds(
-            function, "queue", thing.name, self.pick(0, 1), *where, memory, *self.wait()
+            function, "queue", obj.name, self.pick(0, 1), *where, memory, *self.wait_arguments()
         ):
             self.succeeds("clFinish", "queue")
             if "Write" in function:
-                self.compare(thing)
-            elif thing.whole.is_known:
+                self.compare(obj)
+            elif obj.root.is_comparable:
                 self.succeeds("show", memory, MAX_BYTES // 2)
 
     @step
     def transfer_buffer(self):
-        thing = self.buffer()
+        obj = self.buffer()
         self.transfer(
-            self.pick("clEnqueueReadBuffer", "clEnqueueWriteBuffer"), thing, *self.span(thing.size)
+            self.pick("clEnqueueReadBuffer", "clEnqueueWriteBuffer"), obj, *self.span(obj.size)
         )
 
     def rectangle(self):
-        """Draws a region, and an origin and two pitches for each side."""
+        """Draws the two origins, the region and the four pitches of a rectangular transfer."""
         width, height, _ = region = self.pick(1, 8, 16), self.pick(1, 2, 4), self.pick(1, 1, 2)
         rows = [self.pick(0, width, 2 * width) for _ in range(2)]
         pitches = [n for row in rows for n in (row, self.pick(0, row * (height + 1)))]
@@ -332,64 +349,72 @@ class Programs(RuleBasedStateMachine):
 
     @step
     def transfer_image(self):
-        thing = self.image()
-        origin, region, (width, _, _) = self.box(thing.sides)
-        row = self.pick(0, 0, (width + 1) * FORMATS[thing.format], 128, 512)
+        obj = self.image()
+        origin, region, (width, _, _) = self.box(obj.sides)
+        row = self.pick(0, 0, (width + 1) * FORMATS[obj.format], 128, 512)
         self.transfer(
-            self.pick("clEnqueueReadImage", "clEnqueueWriteImage"), thing, origin, region, row, 0
+            self.pick("clEnqueueReadImage", "clEnqueueWriteImage"), obj, origin, region, row, 0
         )
 
-    def unmap(self, thing, pointer, flags, rows, size):
+    def unmap(self, obj, pointer, flags, rows, size):
         for row in rows:
-            if flags != 4 and thing.whole.is_known:
+            if flags != 4 and obj.root.is_comparable:
                 self.succeeds("show", {"plus": [pointer, row]}, size)
             if flags != 1:
-                self.succeeds("scribble", {"plus": [pointer, row]}, size, next(self.numbers))
-        self.succeeds("clEnqueueUnmapMemObject", "queue", thing.name, pointer, *NO_EVENTS)
+                self.succeeds("fill_randomly", {"plus": [pointer, row]}, size, next(self.numbers))
+        self.succeeds("clEnqueueUnmapMemObject", "queue", obj.name, pointer, *NO_EVENTS)
         self.succeeds("clFinish", "queue")
-        self.compare(thing)
+        self.compare(obj)
 
     @step
     def map_buffer(self):
-        thing, flags = self.buffer(), self.pick(1, 2, 3, 4)
-        offset, size = self.span(thing.size)
-        if pointer := self.made(
+        obj, flags = self.buffer(), self.pick(1, 2, 3, 4)
+        offset, size = self.span(obj.size)
+        if pointer := self.result_of(
             "clEnqueueMapBuffer",
             "queue",
-            thing.name,
+            obj.name,
             1,
             flags,
             offset,
             size,
-            *self.wait(),
+            *self.wait_arguments(),
             "status",
         ):
-            self.unmap(thing, pointer, flags, [0], size)
+            self.unmap(obj, pointer, flags, [0], size)
 
     @step
     def map_image(self):
-        thing, flags, pitches = self.image(), self.pick(1, 2, 3, 4), self.made("pages", 16, 0)
-        origin, region, (width, height, depth) = self.box(thing.sides)
+        obj, flags, pitches = self.image(), self.pick(1, 2, 3, 4), self.result_of("pages", 16, 0)
+        origin, region, (width, height, depth) = self.box(obj.sides)
         where = origin, region, pitches, {"plus": [pitches, 8]}
-        if pointer := self.made(
-            "clEnqueueMapImage", "queue", thing.name, 1, flags, *where, *self.wait(), "status"
+        if pointer := self.result_of(
+            "clEnqueueMapImage",
+            "queue",
+            obj.name,
+            1,
+            flags,
+            *where,
+            *self.wait_arguments(),
+            "status",
         ):
-            self.succeeds("show", pitches, 16 if "ARRAY" in thing.kind or thing.kind == "3D" else 8)
+            self.succeeds("show", pitches, 16 if "ARRAY" in obj.kind or obj.kind == "3D" else 8)
             row, plane = [*memoryview(bytes.fromhex(self.answer)).cast("Q"), 0][:2]
             rows = [y * row + z * plane for y in range(height) for z in range(depth)]
-            self.unmap(thing, pointer, flags, rows, width * FORMATS[thing.format])
+            self.unmap(obj, pointer, flags, rows, width * FORMATS[obj.format])
 
-    def on_the_gpu(self, function, written, *arguments):
-        if self.succeeds(function, "queue", *arguments, *self.wait()):
-            self.write_afresh(written)
-        elif self.status == -5:  # Beignet then leaves the image with another width and format.
+    def gpu_command(self, function, written, *arguments):
+        """Enqueues a command that needs the GPU, and then overwrites its destination."""
+        if self.succeeds(function, "queue", *arguments, *self.wait_arguments()):
+            self.overwrite(written)
+        elif self.status == -5:  # This error leaves the image with the wrong width and format.
             self.is_over = True
 
     @step
     def copy_buffer(self):
         source, destination = self.buffer(), self.buffer()
         offset, size = self.span(min(source.size, destination.size))
-        self.on_the_gpu(
+        self.gpu_command(
             "clEnqueueCopyBuffer",
             destination,
             source.name,
@@ -401,46 +426,48 @@ class Programs(RuleBasedStateMachine):
 
     @step
     def copy_between_sub_buffers(self):
-        parts = []
-        for parent in (self.one("buffer"), self.one("buffer")):
-            name = self.made("clCreateSubBuffer", parent.name, 0, 0x1220, words(0, 8), "status")
-            parts.append(Thing(name, "sub-buffer", 8, whole=parent))
-        self.on_the_gpu(
-            "clEnqueueCopyBuffer", parts[1], parts[0].name, parts[1].name, 0, self.pick(0, 4), 4
+        views = []
+        for parent in (self.live_object("buffer"), self.live_object("buffer")):
+            name = self.result_of(
+                "clCreateSubBuffer", parent.name, 0, 0x1220, words(0, 8), "status"
+            )
+            views.append(MemoryObject(name, "sub-buffer", 8, root=parent))
+        self.gpu_command(
+            "clEnqueueCopyBuffer", views[1], views[0].name, views[1].name, 0, self.pick(0, 4), 4
         )
 
     @step
     def copy_rectangle(self):
         source, destination = self.buffer(), self.buffer()
-        self.on_the_gpu(
+        self.gpu_command(
             "clEnqueueCopyBufferRect", destination, source.name, destination.name, *self.rectangle()
         )
 
     @step
     def fill(self):
-        thing, unit = (
-            self.one("buffer", "sub-buffer", *KINDS),
+        obj, unit = (
+            self.live_object("buffer", "sub-buffer", *KINDS),
             self.rarely(self.pick(1, 2, 4, 8, 128), 3),
         )
-        if thing.sides:
-            self.on_the_gpu(
-                "clEnqueueFillImage", thing, thing.name, {"zeros": 16}, *self.box(thing.sides)[:2]
+        if obj.sides:
+            self.gpu_command(
+                "clEnqueueFillImage", obj, obj.name, {"zeros": 16}, *self.box(obj.sides)[:2]
             )
         else:
-            self.on_the_gpu(
+            self.gpu_command(
                 "clEnqueueFillBuffer",
-                thing,
-                thing.name,
+                obj,
+                obj.name,
                 {"zeros": 128},
                 unit,
-                *self.span(thing.size, unit),
+                *self.span(obj.size, unit),
             )
 
     @step
     def copy_image(self):
         source, destination = self.image(), self.image()
         origin, region, _ = self.box(list(map(min, source.sides, destination.sides)))
-        self.on_the_gpu(
+        self.gpu_command(
             "clEnqueueCopyImage",
             destination,
             source.name,
@@ -455,23 +482,28 @@ class Programs(RuleBasedStateMachine):
         image, buffer = self.image(), self.buffer()
         origin, region, _ = self.box(image.sides)
         if self.pick(0, 1):
-            self.on_the_gpu(
+            self.gpu_command(
                 "clEnqueueCopyImageToBuffer", buffer, image.name, buffer.name, origin, region, 0
             )
         else:
-            self.on_the_gpu(
+            self.gpu_command(
                 "clEnqueueCopyBufferToImage", image, buffer.name, image.name, 0, origin, region
             )
 
     @step
     def use_svm(self):
-        thing = self.one("svm")
-        pointer, host = {"plus": [thing.name, self.pick(0, 0, 0, 256)]}, self.host_memory(64)
+        obj = self.live_object("svm")
+        pointer, host = {"plus": [obj.name, self.pick(0, 0, 0, 256)]}, self.host_memory(64)
         match self.pick("copy", "fill", "map", "free"):
             case "copy":
-                ends = self.pick((pointer, host), (host, pointer))
+                pointers = self.pick((pointer, host), (host, pointer))
                 self.succeeds(
-                    "clEnqueueSVMMemcpy", "queue", 1, *ends, self.rarely(64, 0), *self.wait()
+                    "clEnqueueSVMMemcpy",
+                    "queue",
+                    1,
+                    *pointers,
+                    self.rarely(64, 0),
+                    *self.wait_arguments(),
                 )
             case "fill":
                 self.succeeds(
@@ -481,13 +513,13 @@ class Programs(RuleBasedStateMachine):
                     host,
                     self.rarely(4, 3),
                     64,
-                    *self.wait(),
+                    *self.wait_arguments(),
                 )
             case "map":
-                self.succeeds("clEnqueueSVMMap", "queue", 1, 3, pointer, 64, *self.wait())
+                self.succeeds("clEnqueueSVMMap", "queue", 1, 3, pointer, 64, *self.wait_arguments())
                 self.succeeds("clEnqueueSVMUnmap", "queue", pointer, *NO_EVENTS)
             case "free":
-                name = self.made("clSVMAlloc", "context", 1, 64, 0)
+                name = self.result_of("clSVMAlloc", "context", 1, 64, 0)
                 self.succeeds(
                     *self.pick(
                         ("clSVMFree", "context", name),
@@ -495,61 +527,74 @@ class Programs(RuleBasedStateMachine):
                     )
                 )
         self.succeeds("clFinish", "queue")
-        if thing.is_known:
+        if obj.is_comparable:
             self.succeeds("show", host, 64)
-        self.compare(thing)
+        self.compare(obj)
 
     @step
     def native_kernel(self):
-        thing, arguments = self.one(self.pick("buffer", "sub-buffer")), self.made("pages", 0, 0)
-        self.succeeds("forget", arguments)
-        memories = self.pick((0, 0, 0), *[(1, words(thing.name), words(arguments))] * 4)
+        obj, arguments = (
+            self.live_object(self.pick("buffer", "sub-buffer")),
+            self.result_of("pages", 0, 0),
+        )
+        self.succeeds("zero_word", arguments)
+        memories = self.pick((0, 0, 0), *[(1, words(obj.name), words(arguments))] * 4)
         if self.succeeds(
             "clEnqueueNativeKernel", "queue", "native", arguments, 8, *memories, *NO_EVENTS
         ):
             self.succeeds("clFinish", "queue")
-            if thing.whole.is_known and thing.size >= 4 and memories[0]:
+            if obj.root.is_comparable and obj.size >= 4 and memories[0]:
                 self.succeeds("show", "answer", 4)
-                self.show_what_it_should_have_read(thing)
+                self.compare_native_kernel_input(obj)
 
-    def show_what_it_should_have_read(self, thing):
-        """PoCL 3.1, like Beignet, gives a native kernel the start of a sub-buffer's parent."""
-        self.succeeds("copy_answer", read := self.made("pages", 0, 0))
-        if self.transfer_all(thing, "Read", right := self.host_memory(thing.size)):
-            self.succeeds("show_on_the_driver", read, right, 4)
+    def compare_native_kernel_input(self, obj):
+        """Compares what a native kernel read on the real driver with the buffer's true bytes.
+
+        The backend's native kernel is no use as a reference, because PoCL 3.1 has the same defect
+        as Beignet: for a sub-buffer, it passes the start of the parent buffer.
+        """
+        self.succeeds("copy_answer", read := self.result_of("pages", 0, 0))
+        if self.transfer_all(obj, "Read", expected := self.host_memory(obj.size)):
+            self.succeeds("show_by_side", read, expected, 4)
 
     def launch(self, kernel):
         start = "queue", kernel
         sized = "clEnqueueNDRangeKernel", *start, 1, 0, words(1), self.pick(0, words(1))
-        return self.succeeds(*self.pick(sized, ("clEnqueueTask", *start)), *self.wait())
+        return self.succeeds(*self.pick(sized, ("clEnqueueTask", *start)), *self.wait_arguments())
 
     @step
     def launch_with_constants(self):
-        self.show_as_constant(self.one("buffer", "sub-buffer", "svm"))
+        self.show_as_constant(self.live_object("buffer", "sub-buffer", "svm"))
 
-    def show_as_constant(self, thing):
-        kernel = self.made("same", COPIES_CONSTANT)
-        output = self.made("clCreateBuffer", "context", 1, 4, 0, "status")
-        if thing.kind == "svm":
+    def show_as_constant(self, obj):
+        """Passes the memory to a kernel as a __constant argument, and compares what arrives."""
+        kernel = self.result_of("evaluate", COPIES_CONSTANT)
+        output = self.result_of("clCreateBuffer", "context", 1, 4, 0, "status")
+        if obj.kind == "svm":
             self.succeeds(
-                "clSetKernelArgSVMPointer", kernel, 0, {"plus": [thing.name, self.pick(0, 128)]}
+                "clSetKernelArgSVMPointer", kernel, 0, {"plus": [obj.name, self.pick(0, 128)]}
             )
         else:
-            self.succeeds("clSetKernelArg", kernel, 0, 8, {"ref": thing.name})
+            self.succeeds("clSetKernelArg", kernel, 0, 8, {"ref": obj.name})
         self.succeeds("clSetKernelArg", kernel, 1, 8, {"ref": output})
         if (
             self.launch(kernel)
             and self.succeeds("clFinish", "queue")
-            and thing.whole.is_known
-            and thing.size >= 4
+            and obj.root.is_comparable
+            and obj.size >= 4
         ):
-            self.succeeds("constants", output, thing.size)
+            self.succeeds("show_constant_argument", output, obj.size)
 
     @step
     def launch_with_local_memory(self):
-        kernel, output = self.made("same", HAS_LOCAL), self.one("buffer", "sub-buffer")
+        kernel, output = (
+            self.result_of("evaluate", HAS_LOCAL),
+            self.live_object("buffer", "sub-buffer"),
+        )
         if self.pick(0, 0, 0, 1):
-            output = Thing(self.made("clSVMAlloc", "context", 1, self.pick(8, 10), 0), "svm")
+            output = MemoryObject(
+                self.result_of("clSVMAlloc", "context", 1, self.pick(8, 10), 0), "svm"
+            )
             self.succeeds("clSetKernelArgSVMPointer", kernel, 0, output.name)
         else:
             self.succeeds("clSetKernelArg", kernel, 0, 8, {"ref": output.name})
@@ -559,7 +604,7 @@ class Programs(RuleBasedStateMachine):
             self.launch(kernel)
         self.succeeds("clRetainKernel", kernel)
         self.succeeds("clReleaseKernel", kernel)
-        # The stand-in writes nothing, so no bytes could confirm a race with these launches.
+        # Wait to avoid a race. No kernel runs on the real driver, so no data could confirm one.
         self.succeeds("clFinish", "queue")
 
     @step
@@ -577,14 +622,14 @@ class Programs(RuleBasedStateMachine):
             self.rarely(0x1130 + self.pick(0, 1, 2, 2, 3), 7),
             0x1140 + self.pick(0, 1),
         )
-        listed = words(
+        properties = words(
             *(n for pair in zip((0x1152, 0x1153, 0x1154), modes, strict=True) for n in pair), 0
         )
         call = self.pick(
             ("clCreateSampler", "context", *modes),
-            ("clCreateSamplerWithProperties", "context", listed),
+            ("clCreateSamplerWithProperties", "context", properties),
         )
-        if name := self.made(*call, "status"):
+        if name := self.result_of(*call, "status"):
             self.succeeds(
                 "clGetSamplerInfo", name, self.pick(0x1152, 0x1153, 0x1154), 8, "answer", "size"
             )
@@ -593,7 +638,10 @@ class Programs(RuleBasedStateMachine):
 
     @step
     def order_with_events(self):
-        gate, slot = self.made("clCreateUserEvent", "context", "status"), self.made("pages", 0, 0)
+        gate, slot = (
+            self.result_of("clCreateUserEvent", "context", "status"),
+            self.result_of("pages", 0, 0),
+        )
         self.succeeds(
             self.pick("clEnqueueMarkerWithWaitList", "clEnqueueBarrierWithWaitList"),
             "queue",
@@ -602,7 +650,7 @@ class Programs(RuleBasedStateMachine):
             slot,
         )
         self.succeeds("clSetUserEventStatus", gate, 0)
-        self.events.append(event := self.made("word_at", slot))
+        self.events.append(event := self.result_of("word_at", slot))
         self.succeeds(
             *self.pick(
                 ("clFlush", "queue"),
@@ -630,16 +678,16 @@ class Programs(RuleBasedStateMachine):
         start = self.pick(
             ("clCreateContext", 0, 1, words("device")), ("clCreateContextFromType", 0, 4)
         )
-        if not (context := self.made(*start, 0, self.pick(0, 0, 0, "size"), "status")):
+        if not (context := self.result_of(*start, 0, self.pick(0, 0, 0, "size"), "status")):
             return
         flags = self.pick(0, 1, 2, 3)
         call = self.pick(
             ("clCreateCommandQueue", context, "device", flags),
             ("clCreateCommandQueueWithProperties", context, "device", words(0x1093, flags, 0)),
         )
-        if queue := self.made(*call, "status"):
+        if queue := self.result_of(*call, "status"):
             self.succeeds("clGetCommandQueueInfo", queue, 0x1093, 8, "answer", "size")
-            foreign = self.made("clCreateBuffer", "context", 1, 4, 0, "status")
+            foreign = self.result_of("clCreateBuffer", "context", 1, 4, 0, "status")
             self.succeeds("clEnqueueReadBuffer", queue, foreign, 1, 0, 1, "answer", *NO_EVENTS)
             for function in (
                 "clRetainCommandQueue",
@@ -651,13 +699,13 @@ class Programs(RuleBasedStateMachine):
         self.succeeds("clReleaseContext", context)
 
     def source(self, text):
-        return self.made(
+        return self.result_of(
             "clCreateProgramWithSource", "context", 1, {"ref": {"text": text}}, 0, "status"
         )
 
     @step
     def build(self):
-        if self.pick(0, 1):  # Builds take most of the time.
+        if self.pick(0, 1):  # Builds are slow, so skip some of them.
             return
         path = self.pick("one.h", "a/one.h", "a/b/one.h")
         is_linked = self.pick(0, 1)
@@ -670,7 +718,7 @@ class Programs(RuleBasedStateMachine):
                 return
             inputs = [program, *self.pick([], [], [self.source("")])]
             options = {"text": self.pick("", "-cl-fast-relaxed-math", "-cl-no-signed-zeros")}
-            program = self.made(
+            program = self.result_of(
                 "clLinkProgram",
                 "context",
                 1,
@@ -695,6 +743,6 @@ class Programs(RuleBasedStateMachine):
                 "size",
             )
             self.succeeds("clCreateKernelsInProgram", program, 0, 0, "answer")
-            kernel = self.made("clCreateKernel", program, {"text": "k"}, "status")
+            kernel = self.result_of("clCreateKernel", program, {"text": "k"}, "status")
             self.succeeds("clReleaseProgram", program)
             self.succeeds("clReleaseKernel", kernel)

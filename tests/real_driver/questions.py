@@ -1,4 +1,4 @@
-"""Calls for caller.py: a fixed list, and two kinds that are drawn."""
+"""OpenCL calls in caller.py's format: a fixed list, and two generators of random calls."""
 
 from device_tables.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_TYPES
 
@@ -9,13 +9,13 @@ SAMPLER = {"call": ["clCreateSampler", "context", 0, 0x1130, 0x1140, 0]}
 PROGRAM = {
     "call": ["clCreateProgramWithSource", "context", 1, {"ref": {"text": PLAIN["kernel"]}}, 0, 0]
 }
-FAILED = {
+FAILED_EVENT = {
     "then": [
         {"call": ["clCreateUserEvent", "context", 0]},
         {"call": ["clSetUserEventStatus", "last", 2**32 - 1]},
     ]
 }
-DONE = {
+COMPLETED_EVENT = {
     "then": [
         {"call": ["clCreateUserEvent", "context", 0]},
         {"call": ["clSetUserEventStatus", "last", 0]},
@@ -27,16 +27,18 @@ def buffer(size=4096, flags=1):
     return {"call": ["clCreateBuffer", "context", flags, size, 0, 0]}
 
 
-def description(kind, width, height=0, depth=0, array=0, row=0, slice_=0, levels=0, over=0):
-    return {"words": [kind, width, height, depth, array, row, slice_, levels, over]}
+def description(kind, width, height=0, depth=0, array=0, row=0, slice_=0, levels=0, backing=0):
+    return {"words": [kind, width, height, depth, array, row, slice_, levels, backing]}
 
 
 IMAGE = {"call": ["clCreateImage", "context", 1, RGBA, description(0x10F1, 4, 4), 0, 0]}
-READY = {"then": [PLAIN, {"call": ["clSetKernelArg", "last", 0, 8, {"ref": buffer()}]}]}
+KERNEL_WITH_ARGUMENT_SET = {
+    "then": [PLAIN, {"call": ["clSetKernelArg", "last", 0, 8, {"ref": buffer()}]}]
+}
 
 
 def _queries():
-    asked = {
+    queries = {
         ("clGetPlatformInfo", "platform"): [*range(0x900, 0x909), 0x920],
         ("clGetDeviceInfo", "device"): [*range(0x1000, 0x1073), 0x40E0, 0x4003, 0x4108],
         ("clGetContextInfo", "context"): range(0x1080, 0x1085),
@@ -53,7 +55,7 @@ def _queries():
     ]
     return [
         [*start, code, 2**16, "answer", "size"]
-        for start, codes in [*asked, *more]
+        for start, codes in [*queries, *more]
         for code in codes
     ]
 
@@ -73,12 +75,12 @@ def _launch(kernel, dimensions, extent, local, *wait_list):
 
 _WAIT_LISTS = [
     (1, 0, 0),
-    (0, {"ref": DONE}, 0),
+    (0, {"ref": COMPLETED_EVENT}, 0),
     (1, {"ref": 0}, 0),
-    (1, {"ref": FAILED}, 0),
-    (1, {"then": [{"ref": DONE}]}, "last"),
+    (1, {"ref": FAILED_EVENT}, 0),
+    (1, {"then": [{"ref": COMPLETED_EVENT}]}, "last"),
 ]
-_LACKED = (
+_MISSING_FUNCTIONS = (
     "clCloneKernel", "clCreateProgramWithIL", "clCreateBufferWithProperties",
     "clCreateImageWithProperties", "clGetHostTimer", "clGetKernelSubGroupInfo",
     "clSetProgramReleaseCallback", "clSetContextDestructorCallback", "clEnqueueSVMMigrateMem",
@@ -199,20 +201,20 @@ FIXED = [
         ["clEnqueueReadBuffer", "queue", buffer(), 1, 0, 64, {"zeros": 64}, *wait_list]
         for wait_list in _WAIT_LISTS
     ),
-    ["clEnqueueWaitForEvents", "queue", 1, {"ref": DONE}],
+    ["clEnqueueWaitForEvents", "queue", 1, {"ref": COMPLETED_EVENT}],
     *(
         _launch(kernel, 1, [extent], [local])
-        for kernel in (PLAIN, READY)
+        for kernel in (PLAIN, KERNEL_WITH_ARGUMENT_SET)
         for extent, local in ((64, 8), (65, 8), (0, 8), (2048, 2048), (8, 0))
     ),
     *(
         _launch(kernel, *sizes)
-        for kernel in (PLAIN, READY, 0)
+        for kernel in (PLAIN, KERNEL_WITH_ARGUMENT_SET, 0)
         for sizes in ((0, [8], None), (4, [1] * 4, None), (1, None, None))
     ),
     *(
         _launch(kernel, 1, [size], [size], *wait_list)
-        for kernel in (PLAIN, READY)
+        for kernel in (PLAIN, KERNEL_WITH_ARGUMENT_SET)
         for size in (8, 2048)
         for wait_list in _WAIT_LISTS
     ),
@@ -251,7 +253,7 @@ FIXED = [
             next((first for word, first in _FIRST_ARGUMENTS.items() if word in name), "context"),
             *[0] * 8,
         ]
-        for name in _LACKED
+        for name in _MISSING_FUNCTIONS
     ),
 ]
 
@@ -259,7 +261,7 @@ _TYPES = (
     "char", "short3", "int", "real", "float3", "long", "uint16", "Ragged", "Even", "global int *",
     "constant int *", "local int *", "read_only image2d_t", "sampler_t",
 )  # fmt: skip
-_TAKES_ALL = {
+_KERNEL_WITH_ALL_TYPES = {
     "kernel": (
         f"typedef float real; typedef struct {{ int a; char b; }} Ragged; typedef struct "
         f"{{ long a, b, c; }} Even;kernel void "
@@ -269,16 +271,16 @@ _TAKES_ALL = {
 
 
 def any_argument(random):
-    """Draws a call that gives any value, of any size, to an argument of any type."""
+    """Draws a clSetKernelArg call with a random value and size, for an argument of random type."""
     values = [
         0,
         {"zeros": 64},
-        *({"words": [made, *[0] * 7]} for made in (buffer(), IMAGE, SAMPLER)),
+        *({"words": [handle, *[0] * 7]} for handle in (buffer(), IMAGE, SAMPLER)),
     ]
     size = random.choice([0, 1, 4, 5, 6, 8, 8, 8, 12, 16, 24, 64])
     return [
         "clSetKernelArg",
-        _TAKES_ALL,
+        _KERNEL_WITH_ALL_TYPES,
         random.randint(0, len(_TYPES)),
         size,
         random.choice(values),
@@ -286,18 +288,18 @@ def any_argument(random):
 
 
 def any_image(random):
-    """Draws a call that makes an image of any format, with sides at and over the limits."""
+    """Draws a clCreateImage call with a random format, and sizes at or beyond the limits."""
 
     def sometimes(*values):
         return random.choice([0, 0, 0, *values])
 
     kind, sides = random.choice(list(IMAGE_TYPES)), random.choices([1, 2, 7], k=4)
     sides[random.randrange(4)] = random.choice([1, 7, 64, 0, 2048, 2049, 8192, 8193, 65536, 65537])
-    over = sometimes(buffer(2**16), buffer(2**21), buffer(2**16, flags=4))
+    backing = sometimes(buffer(2**16), buffer(2**21), buffer(2**16, flags=4))
     pitches = sometimes(4, 1024), sometimes(4, 2**13)
     pointer = sometimes({"zeros": 2**22}) if max(sides) <= 64 else 0
     flags = 33 if pointer else random.choice([1, 1, 2, 4, 33])
-    described = description(kind, *sides, *pitches, int(random.random() < 0.1), over)
-    any_format = [random.choice(list(each)) for each in (CHANNEL_ORDERS, CHANNEL_TYPES)]
+    described = description(kind, *sides, *pitches, int(random.random() < 0.1), backing)
+    any_format = [random.choice(list(choices)) for choices in (CHANNEL_ORDERS, CHANNEL_TYPES)]
     pixel = {"ints": random.choice([any_format, [0x10B0, 0x10DC], [0x10B5, 0x10D2]])}
     return ["clCreateImage", "context", flags, pixel, described, pointer, "status"]

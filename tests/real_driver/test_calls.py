@@ -1,4 +1,4 @@
-"""A fixed list of calls, most of them invalid, ends under `run` as on Debian's driver."""
+"""Tests that a fixed list of mostly invalid calls has the same results on gensim and Beignet."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from tests.real_driver.pair import GPUS, paired
 
 
 @pytest.mark.parametrize("generation", GPUS)
-def test_the_fixed_calls(real_driver, generation):
+def test_fixed_calls_have_the_same_outcome_as_on_the_real_driver(real_driver, generation):
     differences = []
     with paired(real_driver, generation) as pair:
         for call in questions.FIXED:
@@ -15,5 +15,5 @@ def test_the_fixed_calls(real_driver, generation):
                 pair.compare(call)
             except AssertionError as difference:
                 differences.append(str(difference).splitlines()[0][-230:])
-            pair.claim = None  # The search confirms claims.
+            pair.prediction = None  # test_search.py confirms gensim's predictions of defects.
     assert not differences, "\n".join(differences)

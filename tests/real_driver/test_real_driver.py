@@ -1,4 +1,4 @@
-"""Debian's own driver, with no GPU beneath it, against gensim."""
+"""Compares gensim with Debian's Beignet, which runs here without a GPU."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from tests.recorded import KERNELS_CL
 
 pytestmark = pytest.mark.usefixtures("pocl")
 
+# Each entry is a PCI id, and the numbers of EUs and subslices that Linux reports, if any.
 MACHINES = [
     ("0x0152", None, None),
     ("0x0f31", None, None),
@@ -66,9 +67,9 @@ def launcher(real_driver):
 
 
 @pytest.mark.parametrize("machine", MACHINES, ids=lambda machine: machine[0])
-def test_drawn_launches_of_real_kernels(real_driver, launcher, machine):
+def test_random_launches_of_compiled_kernels_match_the_real_driver(real_driver, launcher, machine):
     launch, device = launcher(machine), find_device(*machine)
-    kernels, statuses = compile_kernels(KERNELS_CL, device), set()
+    kernels, error_codes = compile_kernels(KERNELS_CL, device), set()
 
     @settings(max_examples=300)
     @given(
@@ -77,9 +78,9 @@ def test_drawn_launches_of_real_kernels(real_driver, launcher, machine):
         st.integers(1, 3),
         st.data(),
     )
-    def agree(name, rank, data):
-        def sizes(of, count=rank):
-            return st.lists(of, min_size=count, max_size=count)
+    def compare_launch(name, rank, data):
+        def sizes(elements, count=rank):
+            return st.lists(elements, min_size=count, max_size=count)
 
         extent, local = (
             data.draw(sizes(extents)),
@@ -88,17 +89,19 @@ def test_drawn_launches_of_real_kernels(real_driver, launcher, machine):
         offset = data.draw(st.none() | sizes(st.integers(0, 99)))
         local_args = data.draw(sizes(local_bytes, len(kernels[name].local_args)))
         kernel = cl_curbe_fill(kernels[name], local_args)
-        ours = dispatch(device, kernel, extent, local, offset=offset, driver="debian")
-        theirs = launch(name, local_args, extent, local, offset)
-        assert theirs == [ours.status, ours.kernel_wg_size, ours.preferred_multiple]
-        assert real_driver.take_walkers() == [batch.to_dict()["walker"] for batch in ours.batches]
-        statuses.add(ours.status)
+        simulated = dispatch(device, kernel, extent, local, offset=offset, driver="debian")
+        real = launch(name, local_args, extent, local, offset)
+        assert real == [simulated.status, simulated.kernel_wg_size, simulated.preferred_multiple]
+        assert real_driver.take_walkers() == [
+            batch.to_dict()["walker"] for batch in simulated.batches
+        ]
+        error_codes.add(simulated.status)
 
-    agree()
-    assert statuses == {0, 1, -5, -54}
+    compare_launch()
+    assert error_codes == {0, 1, -5, -54}
 
 
-def test_a_zero_local_size_kills_it(launcher):
+def test_a_zero_local_size_crashes_the_real_driver(launcher):
     assert launcher(MACHINES[2])("row", [], [8], [0], None) == -signal.SIGFPE
 
 
@@ -109,7 +112,7 @@ def on_haswell(real_driver, monkeypatch):
 
 
 @pytest.mark.usefixtures("on_haswell")
-def test_the_live_crosscheck_says_that_nothing_ran(gensim, tmp_path):
+def test_crosscheck_without_a_gpu_reports_that_nothing_ran(gensim, tmp_path):
     text = gensim("crosscheck --time --save", tmp_path / "seen.json")
     assert text.status == 1
     assert "hsw-gt2 under Beignet" in text.out
@@ -118,13 +121,13 @@ def test_the_live_crosscheck_says_that_nothing_ran(gensim, tmp_path):
     assert "speed" not in text.out
     (entry,) = gensim("crosscheck --format json --replay", tmp_path / "seen.json").json
     assert [row["topic"] for row in entry["comparisons"] if not row["agrees"]] == ["execution"]
-    assert {"returns 0", "returns 1", "dies: sigfpe"} <= {
+    assert {"returns 0", "returns 1", "terminated: sigfpe"} <= {
         row["observed"] for row in entry["comparisons"]
     }
 
 
 @pytest.mark.usefixtures("on_haswell")
-def test_a_failed_self_test_is_passed_on(gensim, monkeypatch):
+def test_crosscheck_reports_a_failed_self_test(gensim, monkeypatch):
     monkeypatch.delenv("OCL_IGNORE_SELF_TEST")
     answer = gensim("crosscheck")
     assert answer.status == 2
@@ -133,7 +136,7 @@ def test_a_failed_self_test_is_passed_on(gensim, monkeypatch):
 
 
 @pytest.mark.parametrize("flags", [[], ["--raw"], ["--json"]])
-def test_clinfo_of_coffee_lake_with_self_test_text_in_it(real_driver, gensim, flags):
+def test_crosscheck_reads_clinfo_output_mixed_with_self_test_messages(real_driver, gensim, flags):
     printed = real_driver.run(["stdbuf", "-o0", "clinfo", *flags], "0x3e92").stdout
     assert "self-test" in printed
     (entry,) = gensim("crosscheck --format json --clinfo -", stdin=printed.encode()).json
@@ -142,11 +145,11 @@ def test_clinfo_of_coffee_lake_with_self_test_text_in_it(real_driver, gensim, fl
     assert entry["agrees"]
 
 
-def test_urgent_work_overtakes_in_the_batches(real_driver):
+def test_a_high_priority_launch_overtakes_queued_low_priority_launches(real_driver):
     script = Path(__file__).with_name("overtaking.py")
     done = real_driver.run([sys.executable, script], "0x0416")
     assert done.returncode == 0, done.stderr
     assert "out of order: True" in done.stdout, done.stderr
-    # Each launch is known by its number of groups, which is the fifth dword.
+    # The walker's fifth dword is the number of work-groups, which identifies the launch.
     groups = [int(walker.split()[4], 16) for walker in real_driver.take_walkers()]
     assert [count for count in groups if count > 100] == [101, 999, *range(102, 121)]

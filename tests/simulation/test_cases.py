@@ -1,4 +1,4 @@
-"""The fast path over many cases, against simulating each on its own."""
+"""Tests that simulating many cases with a `CaseSet` agrees with simulating each separately."""
 
 import pytest
 from hypothesis import example, given
@@ -28,8 +28,8 @@ axes = st.tuples(
 )
 
 
-def told(run):
-    words = [batch.words for batch in run.batches]
+def summary_of(run):
+    dwords = [batch.words for batch in run.batches]
     return (
         run.fate,
         run.status,
@@ -37,7 +37,7 @@ def told(run):
         list(cautions_of(run)),
         run.work_items,
         describe_result(run),
-        words,
+        dwords,
     )
 
 
@@ -47,14 +47,18 @@ def told(run):
 @example([(1120, 560)], True)
 @example([(64, 8), (64, 8)], True)
 @pytest.mark.slow
-def test_each_case_fares_as_it_would_alone(sizes, has_local_size):
+def test_each_case_has_the_same_result_as_when_simulated_alone(sizes, has_local_size):
     extent, local = zip(*sizes, strict=True)
     launch = Launch(extent, local if has_local_size else None)
-    shared = {case: told(run) for run, alike in CASES.simulate(launch) for case in alike}
-    assert shared == {case: told(simulate(*case, launch)) for case in CASES.cases}
+    together = {
+        case: summary_of(run)
+        for run, equivalent_cases in CASES.simulate(launch)
+        for case in equivalent_cases
+    }
+    assert together == {case: summary_of(simulate(*case, launch)) for case in CASES.cases}
 
 
-def test_a_launch_runs_cleanly_only_if_it_does_in_every_case():
+def test_runs_correctly_is_true_only_if_every_case_runs_correctly():
     cases = CaseSet(cases_of(select_targets(["hsw-gt2", "skl-gt2"], "1.3.2"), [Kernel()]))
     assert [cases.runs_correctly(Launch((1920, 1080), (16, rows))) for rows in (8, 16)] == [
         True,

@@ -1,4 +1,7 @@
-"""The counted coverage against plain enumeration, written here a second time from the manuals."""
+"""Tests gensim's counts of executed work-items against a brute-force enumeration.
+
+The enumeration is a second implementation of the walker, written from Intel's manuals.
+"""
 
 from collections import Counter
 from itertools import product
@@ -15,33 +18,40 @@ from gensim.simulation.coverage import compute_coverage
 STATE = State(1, 1, 32, 1, 0, False, 0)
 
 
-def triples(least, most):
-    return st.tuples(*[st.integers(least, most)] * 3)
+def triples(minimum, maximum):
+    return st.tuples(*[st.integers(minimum, maximum)] * 3)
 
 
-def stepped_groups(layout, w):
-    start, end = [w.start_x, w.start_y, w.start_z], [w.dimension_x, w.dimension_y, w.dimension_z]
+def enumerate_groups(layout, walker):
+    start, end = (
+        [walker.start_x, walker.start_y, walker.start_z],
+        [walker.dimension_x, walker.dimension_y, walker.dimension_z],
+    )
     if any(s >= e for s, e in zip(start, end, strict=True)):
         return
-    at = list(start)
-    while at[2] < end[2]:
-        yield tuple(at)
-        at[0] += 1
+    position = list(start)
+    while position[2] < end[2]:
+        yield tuple(position)
+        position[0] += 1
         for axis in (0, 1):
-            if at[axis] == end[axis]:
-                at[axis] = 0 if layout is GEN7 else start[axis]
-                at[axis + 1] += 1
+            if position[axis] == end[axis]:
+                position[axis] = 0 if layout is GEN7 else start[axis]
+                position[axis + 1] += 1
 
 
-def stepped_ids(layout, w, payload):
-    threads = list(product(range(w.depth_max + 1), range(w.height_max + 1), range(w.width_max + 1)))
+def enumerate_global_ids(layout, walker, payload):
+    threads = list(
+        product(
+            range(walker.depth_max + 1), range(walker.height_max + 1), range(walker.width_max + 1)
+        )
+    )
     lanes = payload.local_ids.lanes
     for group, (number, (_, row, column)), lane in product(
-        stepped_groups(layout, w), enumerate(threads), range(w.simd)
+        enumerate_groups(layout, walker), enumerate(threads), range(walker.simd)
     ):
-        off_right = column == w.width_max and not w.right_mask >> lane & 1
-        off_bottom = row == w.height_max and not w.bottom_mask >> lane & 1
-        slot = number * w.simd + lane
+        off_right = column == walker.width_max and not walker.right_mask >> lane & 1
+        off_bottom = row == walker.height_max and not walker.bottom_mask >> lane & 1
+        slot = number * walker.simd + lane
         if not (off_right or off_bottom) and slot < len(lanes) and lanes[slot]:
             axes = zip(group, payload.enqueued_local, lanes[slot], payload.offset, strict=True)
             yield tuple(g * size + local + offset for g, size, local, offset in axes)
@@ -64,19 +74,19 @@ def live_ids(groups):
 
 
 def assert_counts(coverage, ran, extent, offset):
-    asked = set(product(*(range(o, o + n) for o, n in zip(offset, extent, strict=True))))
+    requested = set(product(*(range(o, o + n) for o, n in zip(offset, extent, strict=True))))
     runs = Counter(ran)
-    dropped, again = (
-        sorted(asked - runs.keys()),
-        sorted(point for point in asked if runs[point] > 1),
+    dropped, duplicated = (
+        sorted(requested - runs.keys()),
+        sorted(point for point in requested if runs[point] > 1),
     )
-    assert coverage.requested == len(asked)
-    assert coverage.executed == len(asked) - len(dropped)
+    assert coverage.requested == len(requested)
+    assert coverage.executed == len(requested) - len(dropped)
     assert coverage.dropped == len(dropped)
-    assert coverage.duplicated == len(again)
+    assert coverage.duplicated == len(duplicated)
     assert ids_in(coverage.dropped_ranges) == dropped
-    assert ids_in(coverage.duplicated_ranges) == again
-    assert coverage.outside == len(runs.keys() - asked)
+    assert ids_in(coverage.duplicated_ranges) == duplicated
+    assert coverage.outside == len(runs.keys() - requested)
 
 
 masks = st.just(2**32 - 1) | st.integers(0, 2**32 - 1)
@@ -100,7 +110,9 @@ walkers = st.builds(
     triples(0, 2),
     triples(0, 2),
 )
-def test_arbitrary_walkers_and_payloads(data, layout, local, extent, offset, payload_offset):
+def test_counts_match_enumeration_for_arbitrary_walkers_and_payloads(
+    data, layout, local, extent, offset, payload_offset
+):
     in_order = [point[::-1] for point in product(*map(range, local[::-1]))]
     executions, ran = [], []
     for walker in data.draw(st.lists(walkers, min_size=1, max_size=3)):
@@ -111,7 +123,7 @@ def test_arbitrary_walkers_and_payloads(data, layout, local, extent, offset, pay
             LocalIds((*lanes, *[None] * (-len(lanes) % 32))), local, payload_offset, extent
         )
         executions.append(execute(Batch(layout.pack(walker), STATE, payload)))
-        ran += stepped_ids(layout, walker, payload)
+        ran += enumerate_global_ids(layout, walker, payload)
     assert_counts(compute_coverage(executions, extent, offset), ran, extent, offset)
     assert live_ids(group for execution in executions for group in execution.groups()) == ran
 
@@ -124,8 +136,8 @@ def test_arbitrary_walkers_and_payloads(data, layout, local, extent, offset, pay
 )
 @example(("0.9", "hsw-gt2"), (20, 42, 6), (10, 21, 3), (0, 0, 0))
 @example(("0.9", "hsw-gt2"), (1202, 1, 1), (601, 1, 1), (7, 0, 0))
-def test_real_launches(where, extent, local, offset):
-    run = dispatch(where[1], Kernel(8), extent, local, offset=offset, driver=where[0])
+def test_counts_match_enumeration_for_simulated_launches(target, extent, local, offset):
+    run = dispatch(target[1], Kernel(8), extent, local, offset=offset, driver=target[0])
     assert_counts(run.work_items, live_ids(run.groups()), triple(extent), offset)
 
 

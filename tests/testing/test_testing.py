@@ -1,4 +1,4 @@
-"""gensim.testing, and the library's results, as a user meets them."""
+"""Tests gensim.testing and the library's result objects through the public API."""
 
 import subprocess
 import sys
@@ -18,16 +18,16 @@ from gensim.testing import assert_runs, cases, local_sizes
 from tests.conftest import ROOT
 
 
-def halving(size, limit):
-    """Takes the largest sides that divide, and halves y until the group fits."""
+def buggy_picker(size, limit):
+    """Picks a local size that divides `size`, then halves y to fit, so y may stop dividing."""
     x, y = (max(n for n in range(1, 33) if side % n == 0) for side in size)
     while x * y > limit:
         y //= 2
     return x, y
 
 
-def mended(size, limit):
-    x, y = halving(size, limit)
+def fixed_picker(size, limit):
+    x, y = buggy_picker(size, limit)
     return x, max(n for n in range(1, y + 1) if size[1] % n == 0)
 
 
@@ -41,17 +41,18 @@ def picker_test(pick_local_size, seen):
     return test_my_picker
 
 
-def test_the_example_finds_and_shrinks_a_pickers_bug_and_passes_once_it_is_mended():
+def test_a_property_test_finds_and_shrinks_a_size_pickers_bug_and_passes_after_the_fix():
     with pytest.raises(
         AssertionError, match=r"(?s)never run.*Use local size.*gensim dispatch --"
     ) as failure:
-        picker_test(halving, seen := [])()
-    assert min(seen[-1]) <= 64  # How far the other side shrinks depends on Hypothesis' version.
+        picker_test(buggy_picker, seen := [])()
+    # Check only the smaller dimension. How far the larger shrinks depends on Hypothesis' version.
+    assert min(seen[-1]) <= 64
     assert len(str(getattr(failure.value, "__notes__", ""))) < 1000
-    picker_test(mended, [])()
+    picker_test(fixed_picker, [])()
 
 
-def test_local_sizes_lean_to_the_limit_and_have_several_axes():
+def test_local_sizes_are_often_at_the_limit_and_often_multidimensional():
     drawn = []
 
     @settings(max_examples=500)
@@ -72,7 +73,7 @@ def test_local_sizes_lean_to_the_limit_and_have_several_axes():
 def test_a_case_carries_a_forks_tables(case):
     assert case.max_wg_size == gensim.max_wg_size(case.device, 8, False, case.driver)
     assert_runs(case.max_wg_size, case.max_wg_size, case)
-    with pytest.raises(InputError, match="its own"):
+    with pytest.raises(InputError, match="omitted when `on` is a GpuCase"):
         assert_runs(8, 8, case, driver="1.3.2")
 
 
@@ -80,7 +81,7 @@ def test_a_case_carries_a_forks_tables(case):
     ("extent", "local", "word"),
     [(1024, 1024, "refused"), (8, 0, "crashes"), (100, 16, "wrong"), (8, 16, "hazard")],
 )
-def test_each_kind_of_failure_fails_it(extent, local, word):
+def test_assert_runs_raises_for_each_kind_of_failure(extent, local, word):
     with pytest.raises(AssertionError, match=word):
         assert_runs(extent, local, "HD 4600")
 
@@ -95,7 +96,7 @@ def test_a_picker_that_rounds_down_does_not_cover_its_problem():
 
 
 @given(st.lists(st.tuples(*[st.integers(n, 4) for n in (1, 0, 1)]), min_size=1, max_size=3))
-def test_covers_holds_just_if_every_id_below_it_is_launched(axes):
+def test_covers_passes_exactly_when_every_id_in_the_problem_is_launched(axes):
     extent, offset, problem = zip(*axes, strict=True)
     launched = set(product(*(range(start, start + count) for count, start, _ in axes)))
     is_covered = launched >= set(product(*map(range, problem)))
@@ -104,7 +105,7 @@ def test_covers_holds_just_if_every_id_below_it_is_launched(axes):
 
 
 @given(cases(driver="all"))
-def test_a_case_has_what_a_program_can_ask_the_driver(case):
+def test_a_cases_properties_match_the_drivers_query_answers(case):
     answers = cl_get_device_info(case.target)
     answers |= cl_get_kernel_workgroup_info(case.target, case.kernel)
     for name, query in {
@@ -119,14 +120,14 @@ def test_a_case_has_what_a_program_can_ask_the_driver(case):
         assert getattr(case, name) == (tuple(answer) if isinstance(answer, list) else answer)
 
 
-def test_our_frames_are_not_in_the_traceback(write):
+def test_gensims_frames_are_hidden_from_the_traceback(write):
     test = write("from gensim.testing import *\ndef test_it(): assert_runs(100, 16)", "test_it.py")
     out = subprocess.run(
         [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", test],
         capture_output=True,
         text=True,
     ).stdout
-    assert "To see it: gensim dispatch" in out
+    assert "For details, run: gensim dispatch" in out
     assert "asserting.py" not in out
 
 
@@ -154,7 +155,7 @@ def test_each_result_has_a_short_repr_and_a_reason():
         assert str(result) != repr(result)
 
 
-def test_the_table_has_the_size_that_is_safe_for_all(capsys):
+def test_the_table_reports_the_size_that_is_safe_for_all_kernels(capsys):
     (row,) = gensim.table("byt")
     assert (row.max_wg_size[16, False], row.safe_for_all) == (1024, 256)
     main(["table"])
