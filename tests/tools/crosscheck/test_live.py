@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("pocl")
 @pytest.fixture
 def in_the_child(monkeypatch):
     return lambda name: monkeypatch.setenv(
-        "PYTHONPATH", str(Path(__file__).parent / "acted" / name)
+        "PYTHONPATH", str(Path(__file__).parent / "fake_drivers" / name)
     )
 
 
