@@ -1,4 +1,4 @@
-"""The comparison, fed with observations made from the recordings, and with altered ones."""
+"""Tests the cross-check's comparison, using recorded launches with and without alterations."""
 
 from collections import defaultdict
 from math import prod
@@ -21,17 +21,21 @@ from gensim.tools.crosscheck.plan import launch_category, planned_launches
 from tests import recorded
 
 
-def usable(line):
-    """What the marking kernel could have met, and whose coverage needs no model of the hardware."""
+def is_usable(line):
+    """Returns whether a recorded launch can stand in for a launch of the cross-check's kernel.
+
+    That kernel has no special requirements. An accepted launch must also run every work-item
+    exactly once, because the recordings do not show which work-items ran.
+    """
     kernel, result = line["kernel"], line["result"]
-    plain = not (
+    is_plain = not (
         kernel["required_local"]
         or kernel["scratch_bytes"]
         or kernel["slm_bytes"] > 65536
         or "eus" in line
     )
-    if not plain or result["status"] != 0:
-        return plain
+    if not is_plain or result["status"] != 0:
+        return is_plain
     local = line["local"]
     if not local or not all(
         0 < g < 2**31 and g % n == 0 for g, n in zip(line["global"], local, strict=True)
@@ -42,8 +46,9 @@ def usable(line):
 
 @pytest.fixture(scope="module")
 def machines():
+    """Observations built from Beignet's recorded launches, keyed by (revision, GPU)."""
     kernels = defaultdict(lambda: defaultdict(list))
-    for line in filter(usable, recorded.launches()):
+    for line in filter(is_usable, recorded.launches()):
         kernel, result = line["kernel"], line["result"]
         sizes = [line[key] and tuple(line[key]) for key in ("global", "local", "offset")]
         executed = prod(line["global"]) if result["status"] == 0 else 0
@@ -79,9 +84,10 @@ def machines():
 
 
 @pytest.mark.slow
-def test_the_recordings_agree(machines):
+def test_the_simulation_agrees_with_the_recorded_launches(machines):
     assert (
-        sum(len(kernel.launches) for seen in machines.values() for kernel in seen.kernels) > 10_000
+        sum(len(kernel.launches) for observed in machines.values() for kernel in observed.kernels)
+        > 10_000
     )
     for (driver, device), observations in machines.items():
         check = compare(observations)
@@ -90,66 +96,72 @@ def test_the_recordings_agree(machines):
         assert driver in check.to_dict()["drivers"]
 
 
-def with_first_kernel(observations, **changes):
+def with_changed_kernel(observations, **changes):
     return evolve(
         observations,
         kernels=(evolve(observations.kernels[0], **changes), *observations.kernels[1:]),
     )
 
 
-def with_a_launch(observations, **changes):
+def with_changed_launch(observations, **changes):
+    """Returns a copy of `observations` with `changes` applied to a single successful launch."""
     launches = list(observations.kernels[0].launches)
     n = next(n for n, launch in enumerate(launches) if launch.executed > 1)
     launches[n] = evolve(launches[n], **changes)
-    return with_first_kernel(observations, launches=tuple(launches))
+    return with_changed_kernel(observations, launches=tuple(launches))
 
 
+# Maps a phrase expected in the report to a function that introduces that disagreement.
 ALTERATIONS = {
     "max work-group size": lambda o: evolve(o, device=evolve(o.device, max_work_group_size=300)),
-    "maximum": lambda o: with_first_kernel(o, max_wg_size=333),
-    "multiple": lambda o: with_first_kernel(o, preferred_multiple=32),
-    "1 dropped": lambda o: with_a_launch(o, dropped=1),
-    "1 run again": lambda o: with_a_launch(o, duplicated=1),
-    "1 with wrong ids": lambda o: with_a_launch(o, wrong_ids=1),
-    "1 outside the range": lambda o: with_a_launch(o, outside=1),
-    "dies: signal 11": lambda o: with_a_launch(o, ending="signal 11"),
-    "returns -5": lambda o: with_a_launch(o, status=-5),
+    "maximum work-group size": lambda o: with_changed_kernel(o, max_wg_size=333),
+    "preferred multiple": lambda o: with_changed_kernel(o, preferred_multiple=32),
+    "1 dropped": lambda o: with_changed_launch(o, dropped=1),
+    "1 run more than once": lambda o: with_changed_launch(o, duplicated=1),
+    "1 with wrong ids": lambda o: with_changed_launch(o, wrong_ids=1),
+    "1 outside the range": lambda o: with_changed_launch(o, outside=1),
+    "terminated: signal 11": lambda o: with_changed_launch(o, ending="signal 11"),
+    "returns -5": lambda o: with_changed_launch(o, status=-5),
 }
 
 
 @pytest.mark.parametrize("machine", [("a1ebbf7d", "ivb-gt2"), ("1.3.2", "skl-gt2")])
 @pytest.mark.parametrize("symptom", ALTERATIONS)
-def test_each_alteration_is_reported(machines, gensim, tmp_path, machine, symptom):
-    save_observations(ALTERATIONS[symptom](machines[machine]), tmp_path / "seen.json")
-    answer = gensim("crosscheck --replay", tmp_path / "seen.json")
+def test_each_altered_observation_is_reported_as_a_disagreement(
+    machines, gensim, tmp_path, machine, symptom
+):
+    save_observations(ALTERATIONS[symptom](machines[machine]), tmp_path / "observations.json")
+    answer = gensim("crosscheck --replay", tmp_path / "observations.json")
     (line,) = [line for line in answer.out.splitlines() if "DISAGREES" in line]
     assert answer.status == 1
     assert symptom in line
 
 
-def test_the_misplaced_edge_is_confirmed_or_refuted(machines):
+def test_observations_confirm_or_refute_the_misplaced_remainder_work_group(machines):
     haswell = machines["1.3.2", "hsw-gt2"]
     as_modelled = LaunchReport(
         (100,), (16,), None, "returned", 0, executed=96, dropped=4, duplicated=4
     )
     as_specified = LaunchReport((100,), (16,), None, "returned", 0, executed=100)
     assert [
-        compare(with_first_kernel(haswell, launches=(seen,))).agrees
-        for seen in (as_modelled, as_specified)
+        compare(with_changed_kernel(haswell, launches=(observed,))).agrees
+        for observed in (as_modelled, as_specified)
     ] == [True, False]
 
 
 def test_the_drivers_choice_of_local_size_is_compared(machines):
     def agrees(size):
-        seen = LaunchReport((1000,), None, None, "returned", 0, 1000, local_seen=(size, 1, 1))
-        return compare(with_first_kernel(machines["1.3.2", "hsw-gt2"], launches=(seen,))).agrees
+        observed = LaunchReport((1000,), None, None, "returned", 0, 1000, local_seen=(size, 1, 1))
+        return compare(
+            with_changed_kernel(machines["1.3.2", "hsw-gt2"], launches=(observed,))
+        ).agrees
 
     assert agrees(50)
     assert not agrees(40)
 
 
 @pytest.mark.parametrize(("driver", "agrees"), [("1.0.3", False), ("1.1.0", True)])
-def test_other_eus_than_the_row(machines, driver, agrees):
+def test_an_eu_count_may_differ_from_the_table_entry_only_from_1_1_0(machines, driver, agrees):
     assert (
         compare(Observations(evolve(machines[driver, "bdw-gt2"].device, compute_units=23))).agrees
         is agrees
@@ -158,19 +170,19 @@ def test_other_eus_than_the_row(machines, driver, agrees):
 
 def test_subslices_are_inferred_from_a_kernels_limit(machines):
     device = evolve(machines["1.3.2", "skl-gt1"].device, compute_units=12)
-    seen = Observations(device, (KernelReport(8, True, 12 * 7 // 3 * 8, 8, ()),))
-    assert compare(seen).to_dict()["flags"][-4:] == ["--eus", "12", "--subslices", "3"]
-    assert not compare(seen, DeviceOverrides(subslices=2)).agrees
+    observed = Observations(device, (KernelReport(8, True, 12 * 7 // 3 * 8, 8, ()),))
+    assert compare(observed).to_dict()["flags"][-4:] == ["--eus", "12", "--subslices", "3"]
+    assert not compare(observed, DeviceOverrides(subslices=2)).agrees
 
 
-def test_another_driver_is_held_to_opencl_alone(machines):
+def test_another_driver_is_compared_only_with_opencls_rules(machines):
     other = evolve(
         machines["1.3.2", "hsw-gt2"],
         device=DeviceReport("PoCL", "cpu", "OpenCL 3.0", "3", 2, 1, 77),
     )
     assert compare(other).agrees
     assert not compare(other).to_dict()["beignet"]
-    assert not compare(with_a_launch(other, executed=1)).agrees
+    assert not compare(with_changed_launch(other, executed=1)).agrees
     with pytest.raises(InputError, match="too little"):
         compare(evolve(other, kernels=()))
 

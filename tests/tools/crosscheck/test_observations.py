@@ -1,3 +1,5 @@
+"""Tests the validation of files written by `gensim crosscheck --save`."""
+
 from pathlib import Path
 
 import pytest
@@ -22,9 +24,9 @@ FORMAT_1 = Path(__file__).parents[2] / "released" / "crosscheck-1.json"
         ),
         ('"uses_slm": false', '"uses_slm": "no"', "uses_slm must be true or false"),
         ('"ending": "returned"', '"ending": 5', "ending must be text"),
-        ('"max_wg_size"', '"max"', r"kernels\[0\].max_wg_size must be given"),
+        ('"max_wg_size"', '"max"', r"kernels\[0\].max_wg_size is missing"),
     ],
 )
-def test_a_damaged_file_names_the_key(write, old, new, message):
+def test_a_damaged_file_raises_an_error_that_describes_the_damage(write, old, new, message):
     with pytest.raises(InputError, match=message):
         load_observations(write(FORMAT_1.read_text().replace(old, new)))

@@ -1,3 +1,5 @@
+"""Tests how `gensim crosscheck --time` warms up the GPU and measures each local size."""
+
 import pytest
 
 from gensim.tools.crosscheck.speed import speed_rows
@@ -5,7 +7,7 @@ from gensim.tools.crosscheck.timing import time_sizes
 
 
 class IdlingGpu:
-    """Its clock climbs to three times the idle one over its first second of work."""
+    """A fake GPU whose clock speed triples during its first second of work."""
 
     def __init__(self, overhead=1e-4):
         self.busy, self.overhead, self.sizes = 0.0, overhead, []
@@ -17,7 +19,7 @@ class IdlingGpu:
         return seconds, seconds + self.overhead
 
 
-def test_speed_is_lane_use_once_the_clock_has_risen():
+def test_relative_speed_matches_simd_lane_use_after_the_warm_up():
     gpu = IdlingGpu()
     timing = time_sizes(gpu, 64)
     rows = speed_rows(timing)
@@ -27,10 +29,10 @@ def test_speed_is_lane_use_once_the_clock_has_risen():
     assert gpu.sizes[-2 * len(rows) :] == 2 * [row.local_size for row in rows]
 
 
-def test_a_short_kernel_parts_the_timers():
+def test_a_kernel_is_marked_too_short_if_launch_overhead_makes_the_timers_differ():
     assert speed_rows(time_sizes(IdlingGpu(overhead=0.008), 64))[-1].too_short
 
 
-def test_times_that_never_settle_are_told():
+def test_times_that_keep_rising_are_reported_as_unstable():
     times = (0.011 * 1.02**n for n in range(1000))
     assert not time_sizes(lambda *_: (next(times),) * 2, 16).settled

@@ -1,3 +1,5 @@
+"""Tests that `gensim explain` identifies the GPU, driver and failures in a pasted text."""
+
 import json
 import re
 
@@ -40,7 +42,9 @@ PASTED = ROOT / "tests/tools/explain/pasted"
         ("unknown-device", ["cfl-gt2"], SERIES_1_3, "--driver 1.3.2-8 --device cfl-gt2", 1),
     ],
 )
-def test_pasted_samples(gensim, name, devices, drivers, flags, status):
+def test_the_gpu_and_driver_are_identified_in_pasted_samples(
+    gensim, name, devices, drivers, flags, status
+):
     answer = gensim("explain --format json", PASTED / f"{name}.txt")
     (gpu,) = answer.json["gpus"]
     assert answer.status == status
@@ -51,19 +55,21 @@ def test_pasted_samples(gensim, name, devices, drivers, flags, status):
     assert gensim("check --global 64 --local 64", *gpu["flags"]).status == 0
 
 
-def test_an_unknown_device_is_told_which_builds_have_it(gensim):
+def test_an_unsupported_gpu_gets_a_list_of_the_builds_that_support_it(gensim):
     out = gensim("explain", PASTED / "unknown-device.txt").out
-    assert "not supported by 1.3.0 to 1.3.2. These support it: 1.3.2-8 (Debian's build), 1.4" in out
+    assert (
+        "not supported by 1.3.0 to 1.3.2. It is supported by 1.3.2-8 (Debian's build), 1.4" in out
+    )
 
 
-def test_a_missing_name_is_asked_for(gensim):
+def test_the_report_asks_for_a_missing_gpu_name(gensim):
     path = PASTED / "cut-before-the-name.txt"
     out = gensim("explain", path).out
-    assert all(words in out for words in ("Beignet 1.1.2", "20 EUs", "--device"))
+    assert all(phrase in out for phrase in ("Beignet 1.1.2", "20 EUs", "--device"))
     assert "--driver 1.1.2 --device hsw-gt2" in gensim("explain --device 'HD 4600'", path).out
 
 
-def test_opencvs_launch_is_judged_under_each_version(gensim):
+def test_a_launch_in_an_opencv_error_is_checked_under_each_possible_version(gensim):
     answer = gensim("explain --format json", PASTED / "opencv-error.txt")
     (launch,) = answer.json["launches"]
     assert answer.status == 1
@@ -71,7 +77,7 @@ def test_opencvs_launch_is_judged_under_each_version(gensim):
     assert launch["global"] == [640, 480]
     assert launch["local"] == [32, 32]
     assert len(launch["drivers"]) == 20
-    assert "over the limit" in launch["reason"] + str(launch["findings"])
+    assert "exceeds the limit" in launch["reason"] + str(launch["findings"])
     text = (
         PASTED / "opencv-error.txt"
     ).read_text() + "beignet 1.2 on Intel(R) HD Graphics IvyBridge GT2"
@@ -82,7 +88,7 @@ def test_opencvs_launch_is_judged_under_each_version(gensim):
 
 
 @pytest.mark.parametrize(("version", "causes"), [("1.2", 4), ("1.3", 2)])
-def test_minus_54_lists_the_causes_that_are_possible_there(version, causes):
+def test_error_minus_54_lists_only_the_causes_possible_in_that_version(version, causes):
     (message,) = explain(
         f"HD 520, beignet {version}: clEnqueueNDRangeKernel failed: -54"
     ).to_dict()["messages"]
@@ -90,6 +96,7 @@ def test_minus_54_lists_the_causes_that_are_possible_there(version, causes):
     assert any("divide" in cause for cause in message["causes"]) == (version == "1.2")
 
 
+# An example line for each message code in messages.toml.
 EXAMPLES = {
     "compiler-intrinsic": "ASSERTION FAILED: Unsupported intrinsics",
     "compiler-long-jump": "ASSERTION FAILED: !(ctx->getErrCode() == OUT_OF_RANGE_IF_ENDIF",
@@ -169,47 +176,47 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("code", [message.code for message in MESSAGES])
-def test_each_message_is_found_and_no_other(code):
+def test_each_example_line_matches_only_its_own_message(code):
     text = EXAMPLES.get(code, f"OpenCL error {code}")
     assert [message.code for message in explain(text).pasted.messages] == [code]
 
 
 @pytest.mark.parametrize(
-    ("name", "codes", "words"),
+    ("name", "codes", "phrase"),
     [
         ("out-of-files", ["open-failed"], "failed: Too many open files"),
         ("foreign-card-alone", ["foreign-card"], "harmless if a device is still listed"),
         ("busy-1.3.0", ["busy"], "The driver is Beignet 1.3.0,"),
-        ("own-self-test", ["own-self-test"], "the program's own self-test, and not Beignet's"),
+        ("own-self-test", ["own-self-test"], "the program's own self-test, not Beignet's"),
         ("build-log", ["ambiguous-call"], "gensim kernels FILE.cl --driver 1.3.2 --device hsw-gt2"),
         ("other-assertion", ["compiler-long-jump"], "more code than a jump can cross"),
         ("long-loop", ["compiler-long-jump"], "#pragma unroll 1"),
         ("unsupported-intrinsics", ["compiler-intrinsic"], "a test for a power of two"),
-        ("whole-warning", ["poor-local-size"], "about speed"),
-        ("mapped-sub-buffer", ["-12"], "Use that part of the parent buffer"),
+        ("whole-warning", ["poor-local-size"], "affects speed only"),
+        ("mapped-sub-buffer", ["-12"], "Use the same range of the parent buffer"),
         ("long-launch", ["freeze"], "split long work into shorter launches"),
         ("two-llvms", ["two-llvms"], "share one LLVM"),
-        ("idle-warning", ["poor-local-size"], "about speed, and does not explain wrong values"),
-        ("other-statuses", ["-51", "-61", "-40"], "another size"),
+        ("idle-warning", ["poor-local-size"], "speed only, and does not explain wrong results"),
+        ("other-statuses", ["-51", "-61", "-40"], "differs from the size of its type"),
         ("unreachable", ["llvm-died"], "LLVM passes"),
         ("segfault-old-revision", ["crash"], "Build the program for OpenCL 1.2"),
         ("command-parser", ["command-parser"], "Linux 3.15 and 3.16"),
-        ("not-authenticated", ["not-authenticated"], "only the rest of the scan"),
-        ("device-zero", ["no-pci-id"], "0 is no PCI id"),
-        ("context-user-data", ["-30"], "user_data, but no callback"),
-        ("stale-event", ["-57"], "still holds an event"),
-        ("werror-log", ["own-header"], "leave out -Werror"),
+        ("not-authenticated", ["not-authenticated"], "trying the remaining device files"),
+        ("device-zero", ["no-pci-id"], "0 is not a real PCI id"),
+        ("context-user-data", ["-30"], "user_data without a callback"),
+        ("stale-event", ["-57"], "still contains an event"),
+        ("werror-log", ["own-header"], "remove -Werror"),
         ("two-errors", ["source-error", "ambiguous-call"], "'gain'\n    stringInput.cl:9:21"),
     ],
 )
-def test_pasted_failures(gensim, name, codes, words):
+def test_failures_in_pasted_samples_are_recognised_and_explained(gensim, name, codes, phrase):
     answer = gensim("explain --format json", PASTED / f"{name}.txt")
     assert answer.status == 1
     assert [message["code"] for message in answer.json["messages"]] == codes
     assert ["wrong values" in line for line in answer.json["not_understood"]] == [True] * (
         name == "idle-warning"
     )
-    assert words in gensim("explain", PASTED / f"{name}.txt").out
+    assert phrase in gensim("explain", PASTED / f"{name}.txt").out
 
 
 @pytest.mark.parametrize(
@@ -222,18 +229,18 @@ def test_pasted_failures(gensim, name, codes, words):
         ("clSetKernelArg: index = 2, value = -5", []),
     ],
 )
-def test_a_status_may_just_end_the_line_of_its_call(line, codes):
+def test_an_error_code_is_recognised_at_the_end_of_a_line_about_a_call(line, codes):
     assert [message.code for message in explain(f"HD 4600\n{line}").pasted.messages] == codes
 
 
-def test_another_assertion_gets_no_hint_about_types(gensim):
+def test_an_unrelated_compiler_assertion_gets_no_advice_about_double_or_half(gensim):
     assert not re.search("double|half", gensim("explain", PASTED / "other-assertion.txt").out)
 
 
-def test_another_driver_is_told_first_and_gets_none_of_beignets_causes(gensim):
+def test_another_driver_is_reported_first_and_gets_none_of_beignets_causes(gensim):
     answer = gensim("explain", PASTED / "newer-driver.txt")
     assert answer.status == 2
-    assert answer.out.startswith("The driver in the text, NEO, is not Beignet.")
+    assert answer.out.startswith("The driver in the text, NEO, is not Beignet, so gensim cannot")
     assert "reqd_work_group_size" not in answer.out
 
 
@@ -248,7 +255,7 @@ def test_another_driver_is_told_first_and_gets_none_of_beignets_causes(gensim):
         ("Beignet: Out of scratch memory 16384.", ("0.9", "1.1.2")),
     ],
 )
-def test_a_spelling_dates_the_text(text, drivers):
+def test_the_spelling_of_a_message_narrows_down_the_driver_version(text, drivers):
     names = explain(text).to_dict()["drivers"]
     assert (names[0], names[-1]) == drivers
 
@@ -265,14 +272,14 @@ def test_a_spelling_dates_the_text(text, drivers):
         "postgres: ERROR: out of shared memory",
     ],
 )
-def test_another_programs_prose_gets_no_cause(prose):
+def test_similar_messages_from_other_programs_are_not_matched(prose):
     assert explain(f"HD 4600 under beignet 1.3\n{prose}").pasted.messages == []
 
 
 @pytest.mark.parametrize(
     "line", ["clEnqueueMapImage: CL_MAP_FAILURE", "[opencl] could not create the frobnicator"]
 )
-def test_a_failure_that_is_not_understood_is_quoted_and_is_no_pass(gensim, line):
+def test_an_unrecognised_failure_is_quoted_and_exits_with_status_2(gensim, line):
     answer = gensim("explain", f"HD 4600 under beignet 1.3\n{line}")
     assert answer.status == 2
     assert f"does not know their cause:\n    {line}" in answer.out
@@ -287,20 +294,20 @@ def test_a_failure_that_is_not_understood_is_quoted_and_is_no_pass(gensim, line)
     ],
     ids=["one line", "json", "quoted"],
 )
-def test_a_report_means_the_same_in_any_layout(layout):
+def test_a_bug_report_gets_the_same_diagnosis_in_any_layout(layout):
     text = (
         "It worked once. " * 200
         + (PASTED / "build-log.txt").read_text()
         + (PASTED / "opencv-error.txt").read_text()
     )
-    answers = [explain(each).to_dict() for each in (layout(text), text)]
+    answers = [explain(version).to_dict() for version in (layout(text), text)]
     for message in (message for answer in answers for message in answer["messages"]):
-        del message["evidence"]  # It quotes whole lines.
+        del message["evidence"]  # Evidence quotes whole lines, which vary with the layout.
     assert answers[0] == answers[1]
     assert len(explain(text).judgements) == 1
 
 
-def test_what_ended_the_program_comes_first_and_the_harmless_last(gensim):
+def test_fatal_messages_come_first_and_harmless_messages_last(gensim):
     out = gensim(
         "explain", "\n".join(EXAMPLES[code] for code in ("foreign-card", "-54", "compiler-half"))
     ).out
@@ -324,12 +331,12 @@ def test_what_ended_the_program_comes_first_and_the_harmless_last(gensim):
         "iwlwifi: probe failed with error -5",
     ],
 )
-def test_with_nothing_recognised_it_is_an_error(text):
+def test_a_text_with_nothing_recognisable_raises_input_error(text):
     with pytest.raises(InputError, match="no Intel GPU"):
         explain(text)
 
 
-def test_another_devices_eus_and_version_are_not_ours():
+def test_compute_units_and_version_of_another_platform_are_ignored():
     text = """Platform Name  Portable Computing Language
       Device Name  pthread-Intel(R) Core(TM) i5-4200U
       Driver Version  1.1
@@ -343,7 +350,7 @@ def test_another_devices_eus_and_version_are_not_ours():
     assert found["drivers"] == SERIES_1_3
 
 
-def test_a_processor_gets_its_family_and_how_to_find_the_gpu(gensim):
+def test_a_processor_name_gets_its_gpu_family_and_advice_on_finding_the_gpu(gensim):
     answer = gensim("explain my laptop has an i5-3320M")
     assert answer.status == 0
     assert "family ivb" in answer.out
@@ -364,7 +371,9 @@ def test_a_processor_gets_its_family_and_how_to_find_the_gpu(gensim):
         ("recorded-debian-cfl-gt2.txt", ["cfl-gt2"], ["1.3.2-8"]),
     ],
 )
-def test_clinfo_samples(gensim, samples, name, devices, drivers):
+def test_the_gpu_and_driver_are_identified_in_clinfo_samples(
+    gensim, samples, name, devices, drivers
+):
     found = gensim("explain --format json", samples / "clinfo" / name).json
     assert [device for gpu in found["gpus"] for device in gpu["devices"]] == devices
     assert found["drivers"] == drivers
@@ -414,7 +423,9 @@ LSPCI = "00:02.0 VGA compatible controller [0300]: Intel Corporation "
         ),
     ],
 )
-def test_other_layouts(gensim, text, devices, drivers, status):
+def test_the_gpu_and_driver_are_identified_in_lspci_package_and_other_listings(
+    gensim, text, devices, drivers, status
+):
     answer = gensim("explain --format json", text)
     found = [device for gpu in answer.json["gpus"] for device in gpu["devices"]]
     assert found == devices
@@ -422,9 +433,13 @@ def test_other_layouts(gensim, text, devices, drivers, status):
     assert answer.status == status
 
 
-def test_a_name_of_two_gpus_gets_flags_for_each(gensim):
+def test_a_name_shared_by_two_gpus_gets_flags_for_both(gensim):
     out = gensim("explain beignet 1.3.2 UHD Graphics 620").out
     assert all(
-        words in out
-        for words in ("1.3.2 --device kbl-gt1.5", "1.3.2-8 --device cfl-gt2", "cfl-gt2 is not supp")
+        phrase in out
+        for phrase in (
+            "1.3.2 --device kbl-gt1.5",
+            "1.3.2-8 --device cfl-gt2",
+            "cfl-gt2 is not supp",
+        )
     )

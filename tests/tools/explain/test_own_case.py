@@ -1,4 +1,4 @@
-"""The answer stays with the GPU, the driver and the sizes of the user's own text."""
+"""Tests that `gensim explain` bases its report on the user's own GPU, driver and launch sizes."""
 
 import re
 from pathlib import Path
@@ -12,38 +12,41 @@ LAUNCH = (PASTED / "opencv-error.txt").read_text()
 IRIS_XE = "00:02.0 VGA compatible controller [0300]: Intel Corporation [Iris Xe] [8086:9a49]"
 
 
-def test_a_gpu_that_the_driver_lacks_is_told_first_and_judged_under_one_that_has_it(gensim):
+def test_an_unsupported_gpu_is_reported_first_and_checked_under_a_driver_that_supports_it(gensim):
     out = gensim("explain --driver 1.3.2", f"UHD 630\n{LAUNCH}").out
     assert "does not support it" in out.splitlines()[0]
     assert "gensim check --driver 1.3.2-8 --device cfl-gt2 --global 640x480 --local 32x32" in out
     assert "hsw" not in out
 
 
-def test_a_gpu_that_no_beignet_has_is_not_judged(gensim):
+def test_launches_are_not_checked_on_a_gpu_that_no_beignet_version_supports(gensim):
     answer = gensim("explain", f"{IRIS_XE}\n{LAUNCH}")
-    assert (answer.status, "no Beignet supports" in answer.out.splitlines()[0]) == (1, True)
+    assert (answer.status, "No version of Beignet supports" in answer.out.splitlines()[0]) == (
+        1,
+        True,
+    )
     assert not re.search("gensim check|are the cause", answer.out)
     assert explain(f"{IRIS_XE}\n{LAUNCH}").judgements == []
 
 
-def test_one_verdict_and_its_remedy_lead_and_the_command_can_be_pasted(gensim):
+def test_the_verdict_and_advice_come_first_and_the_suggested_command_repeats_the_reason(gensim):
     out = gensim("explain", PASTED / "opencv-error.txt", PASTED / "device-line.txt").out
-    verdict, remedy = out.splitlines()[3:5]
+    verdict, advice = out.splitlines()[3:5]
     assert verdict.startswith("  refused under Beignet 1.3.2 on hsw-gt2: The local size 32x32")
-    assert remedy == "  Use local size 16x16."
+    assert advice == "  Use local size 16x16."
     assert "are the cause" not in out
     (command,) = re.findall(r"gensim (check .*)", out)
     assert verdict.partition(": ")[2] in gensim(command).out
 
 
-@pytest.mark.parametrize(("driver", "is_told"), [("1.3.2", False), ("1.2.1", True)])
-def test_a_driver_that_overrules_the_text_is_told(gensim, driver, is_told):
+@pytest.mark.parametrize(("driver", "is_reported"), [("1.3.2", False), ("1.2.1", True)])
+def test_a_driver_flag_that_contradicts_the_text_is_reported(gensim, driver, is_reported):
     out = gensim(f"explain --driver {driver}", "HD 4600, beignet 1.3").out
-    assert ("That overrules the text's 1.3." in out) == is_told
+    assert ("This overrides version 1.3 in the text." in out) == is_reported
 
 
 @pytest.mark.parametrize(("second", "codes"), [("7", ["two-llvms"]), ("9", [])])
-def test_two_versions_of_llvm_in_a_backtrace_are_the_known_clash(second, codes):
+def test_two_llvm_versions_in_a_backtrace_are_recognised_as_a_conflict(second, codes):
     frames = ["/usr/lib/libLLVM-9.so.1", *["/usr/lib/libOpenCL.so.1"] * 9, f"libLLVM-{second}.so.1"]
     text = "".join(f"#{n} 0x00007f in ?? () from {name}\n" for n, name in enumerate(frames))
     found = explain(f"beignet 1.3 gets SIGABRT\n{text}")
@@ -51,17 +54,17 @@ def test_two_versions_of_llvm_in_a_backtrace_are_the_known_clash(second, codes):
 
 
 @pytest.mark.parametrize(
-    ("machine", "has_edge"),
+    ("machine", "loses_remainder"),
     [
         ("HD 4600, beignet 1.3", True),
         ("HD 520, beignet 1.3", False),
         ("HD 4600, beignet 1.2", False),
     ],
 )
-def test_wrong_values_get_the_causes_of_their_revision(machine, has_edge):
+def test_the_causes_of_wrong_results_depend_on_the_gpu_and_the_revision(machine, loses_remainder):
     found = explain(f"{machine}\nThe kernel gives wrong results.")
     causes = " ".join(found.causes_of_wrong_values)
-    assert (found.exit_status, "last rows are lost" in causes) == (2, has_edge)
+    assert (found.exit_status, "last rows are lost" in causes) == (2, loses_remainder)
     assert "__constant" in causes
     assert "packed struct" in causes
 
@@ -84,14 +87,16 @@ clEnqueueNDRangeKernel('blur', dims=1, globalsize=448x1x1, localsize=448x1x1)
         ("beignet 1.3, 20 EUs", ["HD 4600", "HD 520"], ["hsw-gt2", "skl-gt2"]),
     ],
 )
-def test_an_eu_count_stays_with_its_gpu(text, devices, checked):
+def test_an_eu_count_applies_only_to_the_gpu_that_it_describes(text, devices, checked):
     assert explain(text, devices).to_dict()["gpus"][0]["devices"] == checked
 
 
-def test_a_haswells_eu_count_does_not_refuse_a_launch_on_skylake():
-    assert [each.verdict for each in explain(HASWELL_LOG, "HD 520").judgements] == ["runs"]
+def test_a_haswell_eu_count_does_not_make_a_launch_fail_on_skylake():
+    assert [judgement.verdict for judgement in explain(HASWELL_LOG, "HD 520").judgements] == [
+        "runs"
+    ]
 
 
-def test_a_count_that_fits_no_product_of_the_unnamed_gpu_is_pointed_out(gensim):
+def test_an_eu_count_that_matches_no_product_of_the_selected_gpu_is_reported(gensim):
     out = " ".join(gensim("explain --device 'HD 520'", "beignet 1.3, 20 EUs").out.split())
     assert "count of 20 EUs was applied to skl-gt2" in out

@@ -1,13 +1,13 @@
-"""Makes PoCL answer as Beignet 1.2 does on Bay Trail."""
+"""Patches PyOpenCL so that PoCL imitates Beignet 1.2 on a Bay Trail GPU."""
 
 import math
 import os
 
 import pyopencl as cl
 
-real = cl.enqueue_nd_range_kernel
+real_enqueue = cl.enqueue_nd_range_kernel
 
-shown = {
+device_info = {
     "name": "Intel(R) HD Graphics Bay Trail-T",
     "version": "OpenCL 1.2 beignet 1.2",
     "driver_version": "1.2",
@@ -20,26 +20,27 @@ shown = {
 for name, width in zip(
     "char short int long float double half".split(), (16, 8, 4, 2, 4, 0, 0), strict=False
 ):
-    shown["preferred_vector_width_" + name] = width
-for name, value in shown.items():
+    device_info["preferred_vector_width_" + name] = width
+for name, value in device_info.items():
     setattr(cl.Device, name, value)
 cl.Platform.version = "OpenCL 1.2 beignet 1.2"
-cl.Kernel.get_work_group_info = lambda _, what, device: (
-    256 if what == cl.kernel_work_group_info.WORK_GROUP_SIZE else int(os.environ["OCL_SIMD_WIDTH"])
+cl.Kernel.get_work_group_info = lambda _, query, device: (
+    256 if query == cl.kernel_work_group_info.WORK_GROUP_SIZE else int(os.environ["OCL_SIMD_WIDTH"])
 )
 
 
-def refuse(status):
-    raise type("Refusal", (cl.Error,), {"code": status})()
+def refuse(error_code):
+    raise type("Refusal", (cl.Error,), {"code": error_code})()
 
 
-def enqueue(queue, kernel, extent, local, offset):
-    local = local or {1000: (50,), 97: (1,), 60: (60, 2), 12: (12, 10, 1)}[extent[0]]
-    if any(n == 0 or g % n for g, n in zip(extent, local, strict=False)):
+def enqueue(queue, kernel, global_size, local, offset):
+    # Without a local size, use the size that Beignet chooses for this global size.
+    local = local or {1000: (50,), 97: (1,), 60: (60, 2), 12: (12, 10, 1)}[global_size[0]]
+    if any(n == 0 or g % n for g, n in zip(global_size, local, strict=False)):
         refuse(-54)
     if math.prod(local) > 256:
-        refuse(1)
-    return real(queue, kernel, extent, local, offset)
+        refuse(1)  # Beignet returns 1, which is not an OpenCL error code.
+    return real_enqueue(queue, kernel, global_size, local, offset)
 
 
 cl.enqueue_nd_range_kernel = enqueue

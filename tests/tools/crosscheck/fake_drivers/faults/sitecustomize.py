@@ -1,28 +1,28 @@
-"""Gives some local sizes a fault each."""
+"""Patches PyOpenCL so that launches with certain local sizes each fail in a different way."""
 
 import os
 import time
 
 import pyopencl as cl
 
-real = cl.enqueue_nd_range_kernel
+real_enqueue = cl.enqueue_nd_range_kernel
 
 
-def enqueue(queue, kernel, extent, local, offset):
+def enqueue(queue, kernel, global_size, local, offset):
     if kernel.function_name == "mark":
         if local == (7,):
-            os.kill(os.getpid(), 9)
+            os.kill(os.getpid(), 9)  # Crashes the process.
         if local == (8,):
-            extent = (16,)
+            global_size = (16,)  # Drops the last work-group.
         if local == (9,):
-            local = (3,)
+            local = (3,)  # Gives work-items the wrong ids.
         if local == (15,):
-            real(queue, kernel, (15,), local, offset)
+            real_enqueue(queue, kernel, (15,), local, offset)  # Runs a work-group twice.
         if local == (16,):
-            extent = (64,)
+            global_size = (64,)  # Runs work-items outside the global range.
     elif local == (7,):
-        time.sleep(60)
-    return real(queue, kernel, extent, local, offset)
+        time.sleep(60)  # Hangs until the cross-check times out.
+    return real_enqueue(queue, kernel, global_size, local, offset)
 
 
 cl.enqueue_nd_range_kernel = enqueue
