@@ -7,7 +7,8 @@ kernel void reverse(global float *values) {
   values[get_global_id(0)] = tile[TILE - 1 - get_local_id(0) % TILE];
 }
 
-// Four float16s a work-item leave too few registers for 16 lanes.
+// Each work-item keeps four float16 values. That needs too many registers for 16 work-items per
+// thread, so Beignet compiles this kernel at SIMD8.
 kernel void stir(global float16 *values, int rounds) {
   global float16 *own = values + 4 * get_global_id(0);
   float16 a = own[0], b = own[1], c = own[2], d = own[3];

@@ -1,4 +1,5 @@
-// Paints a 1920x1080 image white, and fails if a pixel stays black.
+// Paints a 1920x1080 image white, and exits with status 1 if any pixel stays black.
+// Compile with -DFIXED to round the global size up to a multiple of the local size.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
