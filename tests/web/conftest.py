@@ -1,3 +1,5 @@
+"""Fixtures and helpers for the tests of the web calculator."""
+
 import importlib.util
 import json
 import random
@@ -12,15 +14,17 @@ from gensim.web.answers import answer
 from tests.conftest import _needs
 
 AXE = "axe-core@4.14.1"
-LOST_HALF = "?device=ivb-gt2&driver=0.9&global=2048&local=1024&simd=8&slm=no"
-UNDIVIDED = (
+# The URL query of a launch in which half of the work-items never run.
+HALF_LOST_QUERY = "?device=ivb-gt2&driver=0.9&global=2048&local=1024&simd=8&slm=no"
+# OpenCV's error message for a local size that does not divide the global size.
+NON_DIVIDING_ERROR = (
     "OpenCL error CL_INVALID_WORK_GROUP_SIZE (-54) during call: "
     "clEnqueueNDRangeKernel('blur', dims=2, globalsize=1000x750x1, localsize=16x16x1)"
 )
 
 
-class Parsed(HTMLParser):
-    """The words of some HTML, its elements, and its links."""
+class ParsedHtml(HTMLParser):
+    """The text, tag names and link targets of an HTML fragment."""
 
     def __init__(self, html):
         super().__init__()
@@ -37,19 +41,22 @@ class Parsed(HTMLParser):
 
 
 def reply(form, part="", text=""):
+    """Returns the calculator's JSON reply for a form, which is a URL query or a dict of fields."""
     return json.loads(answer(form if isinstance(form, str) else f"?{urlencode(form)}", text, part))
 
 
-def shown(*question, **more):
-    return Parsed(reply(*question, **more)["html"])
+def shown(*arguments, **keywords):
+    """Returns the parsed HTML that the calculator shows for a form."""
+    return ParsedHtml(reply(*arguments, **keywords)["html"])
 
 
-def addresses(part):
+def query_links(part):
+    """Returns the URL queries of the links that lead to another calculator answer."""
     return [link for link in part.links if link.startswith("?")]
 
 
 def sampled_launches(count):
-    """Each as its address and as the flags of `gensim check`."""
+    """Yields random launches, each as a URL query and as the equivalent `gensim check` flags."""
     draw = random.Random(18).choice
     for _ in range(count):
         rank = draw([1, 2, 2, 3])
@@ -70,20 +77,22 @@ def sampled_launches(count):
         yield f"?{urlencode(form)}", [f"--{name}={value}" for name, value in form.items() if value]
 
 
-def assert_says_what_check_does(text, entry):
+def assert_matches_check(text, entry):
+    """Asserts that the page's text has the verdict and reasons in a `gensim check` JSON entry."""
     assert text.startswith(entry["verdict"])
-    for told in (*entry["findings"], *entry["cautions"]):
-        assert told["reason"].partition(" `gensim")[0] in text
-    remedy = (
+    for finding in (*entry["findings"], *entry["cautions"]):
+        assert finding["reason"].partition(" `gensim")[0] in text
+    advice = (
         entry["reason"].removeprefix(entry["findings"][0]["reason"])
         if entry["findings"]
         else entry["reason"]
     )
-    assert remedy.strip() in text
+    assert advice.strip() in text
 
 
 @pytest.fixture(scope="session")
-def built(tmp_path_factory):
+def built_site(tmp_path_factory):
+    """Returns a temporary folder with the built site and the axe accessibility checker."""
     has_tools = (
         shutil.which("npm") and shutil.which("chromium") and importlib.util.find_spec("playwright")
     )
@@ -95,36 +104,44 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(built):
+def browser(built_site):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        offline_flags = [
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-quic",
+        ]
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=offline_flags
+        )
 
 
 class Tab:
+    """A browser tab that records its network requests and uncaught JavaScript errors."""
+
     def __init__(self, browser, site):
         self.context, self.site = (
             browser.new_context(permissions=["clipboard-read", "clipboard-write"]),
             site,
         )
         self.context.set_default_timeout(45_000)
-        self.page, self.requests, self.faults = self.context.new_page(), [], []
+        self.page, self.requests, self.page_errors = self.context.new_page(), [], []
         self.context.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("pageerror", lambda error: self.faults.append(error))
+        self.page.on("pageerror", lambda error: self.page_errors.append(error))
 
     def text(self, part="verdict"):
-        """Once it answers the latest edit."""
+        """Waits until a part of the page reflects the latest edit, and returns the part's text."""
         done = f"#{part}[aria-busy=false], [data-state=fault], [data-state=failed]"
         element = self.page.wait_for_selector(done, state="attached")
         assert element.get_attribute("data-state") is None
         return " ".join(element.text_content().split())
 
-    def follow(self, address):
-        """As a link of the page's own does, without loading it again."""
+    def follow(self, url):
+        """Clicks a temporary link to `url`, which the page handles without reloading."""
         self.page.evaluate(
             "href => { const a = Object.assign(document.createElement('a'), {href}); "
             "document.body.append(a); a.click(); a.remove(); }",
-            address,
+            url,
         )

@@ -1,4 +1,4 @@
-"""The calculator's answers, with no browser."""
+"""Tests the HTML that the web calculator's Python code produces, without a browser."""
 
 import re
 import shlex
@@ -15,28 +15,28 @@ from gensim.web.form import FIELDS
 from gensim.web.rendering import GLOSSARY_WORDS
 from tests.conftest import ROOT
 from tests.web.conftest import (
-    Parsed,
-    addresses,
-    assert_says_what_check_does,
+    ParsedHtml,
+    assert_matches_check,
+    query_links,
     reply,
     sampled_launches,
     shown,
 )
 
-STRIPE = {"device": "HD 4600", "global": "1920x1080", "local": "16x16"}
+FULL_HD_FORM = {"device": "HD 4600", "global": "1920x1080", "local": "16x16"}
 
 
-@pytest.mark.parametrize(("address", "flags"), list(sampled_launches(40)))
-def test_the_verdict_is_that_of_check_and_so_is_the_command(gensim, address, flags):
+@pytest.mark.parametrize(("url", "flags"), list(sampled_launches(40)))
+def test_the_verdict_and_the_displayed_command_agree_with_gensim_check(gensim, url, flags):
     (entry,) = gensim("check --format json", *flags).json
-    assert_says_what_check_does(text := shown(address).text, entry)
+    assert_matches_check(text := shown(url).text, entry)
     assert gensim(re.search(r"gensim (check .*)Copy", text)[1], "--format", "json").json == [entry]
-    assert all(reply(address, part)["html"] for part in ("pictures", "gpus"))
-    assert bool(reply(address, "sizes")["html"]) == ("65K" not in address)
+    assert all(reply(url, part)["html"] for part in ("pictures", "gpus"))
+    assert bool(reply(url, "sizes")["html"]) == ("65K" not in url)
 
 
-def test_the_parts_follow_each_other():
-    assert [reply(STRIPE, part)["next"] for part in LAUNCH_PARTS] == [
+def test_each_reply_names_the_next_part_of_the_page():
+    assert [reply(FULL_HD_FORM, part)["next"] for part in LAUNCH_PARTS] == [
         "pictures",
         "sizes",
         "gpus",
@@ -44,10 +44,10 @@ def test_the_parts_follow_each_other():
     ]
 
 
-def test_the_limits_are_those_of_table_and_each_leads_to_a_launch_of_that_size(gensim):
+def test_the_limits_match_gensim_table_and_link_to_launches_of_those_sizes(gensim):
     forms = [
         dict(parse_qsl(link[1:]))
-        for link in addresses(shown({"view": "limits", "limits-driver": "1.0.0"}))
+        for link in query_links(shown({"view": "limits", "limits-driver": "1.0.0"}))
     ]
     cells = [
         (f["device"], int(f["simd"]), f["slm"] == "yes", int(f["local"]))
@@ -60,7 +60,7 @@ def test_the_limits_are_those_of_table_and_each_leads_to_a_launch_of_that_size(g
     ]
 
 
-def test_explain_says_what_the_command_does_and_links_each_launch(gensim):
+def test_the_explain_view_matches_gensim_explain_and_links_to_each_launch(gensim):
     text = (
         "HD 4600, beignet 1.3.1\n"
         + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
@@ -68,14 +68,14 @@ def test_explain_says_what_the_command_does_and_links_each_launch(gensim):
     part = shown({"view": "explain"}, text=text)
     lines = [line.strip(" -") for line in gensim("explain", text).out.splitlines()]
     assert [line for line in lines if line not in part.text] == [
-        "These flags select it in the other commands:"
+        "To select this GPU in other commands, use these flags:"
     ]
-    assert shown(*addresses(part)).text.startswith(
+    assert shown(*query_links(part)).text.startswith(
         "refused global 640x480, local 32x32 under Beignet 1.3.1 on hsw-gt2"
     )
 
 
-def test_a_pasted_name_of_a_file_is_only_text():
+def test_a_pasted_file_name_is_not_opened():
     assert (
         "no Intel GPU"
         in reply({"view": "explain"}, text=str(ROOT / "tests/tools/explain/pasted/clpeak.txt"))[
@@ -85,9 +85,9 @@ def test_a_pasted_name_of_a_file_is_only_text():
 
 
 @pytest.mark.parametrize(
-    ("changes", "fields", "words"),
+    ("changes", "fields", "phrase"),
     [
-        ({"device": "GeForce"}, "device", "GPU must be one that Beignet supports"),
+        ({"device": "GeForce"}, "device", "Beignet does not support 'GeForce'"),
         ({"device": ""}, "device", "GPU must be a name"),
         ({"driver": "7"}, "driver", "Beignet must be"),
         ({"driver": "1.3"}, "driver", "Beignet must be 1.3.0, 1.3.1"),
@@ -100,57 +100,66 @@ def test_a_pasted_name_of_a_file_is_only_text():
         ({"required-local": "0"}, "required-local", "Required local size must be"),
         ({"eus": "x"}, "eus", "EUs must be a whole number"),
         ({"eus": "0"}, "eus", "EUs must be a whole number from 1"),
-        ({"eus": "2", "subslices": "3"}, "subslices eus device", "at most the 2 EUs"),
+        ({"eus": "2", "subslices": "3"}, "subslices eus device", "at most the number of EUs (2)"),
         ({"global": ""}, "global", "Enter a global size"),
         ({"global": "1,024x2"}, "global", "thousands"),
         ({"local": "16"}, "local global", "Local size must be 2-dimensional"),
         ({"offset": "-1"}, "offset", "Global offset must be whole numbers"),
         ({"data": "4000x1"}, "global", "within the global size 1920x1080"),
         ({"view": "limits", "limits-driver": "7"}, "limits-driver", "Beignet must be"),
-        ({"view": "explain", "explain-device": "GeForce"}, "explain-device", "GPU must be"),
+        (
+            {"view": "explain", "explain-device": "GeForce"},
+            "explain-device",
+            "Beignet does not support 'GeForce'",
+        ),
     ],
 )
-def test_bad_input_gets_its_message_and_the_fields_that_can_mend_it(changes, fields, words):
-    answered = reply(STRIPE | changes)
-    assert answered["fields"] == fields.split()
-    assert words in Parsed(answered["error"]).text
+def test_invalid_input_returns_a_message_and_the_fields_to_correct(changes, fields, phrase):
+    response = reply(FULL_HD_FORM | changes)
+    assert response["fields"] == fields.split()
+    assert phrase in ParsedHtml(response["error"]).text
 
 
-def test_each_suggested_name_gets_a_verdict_or_a_choice_of_gpus_that_do():
+def test_each_suggested_gpu_name_gets_a_verdict_or_a_choice_of_gpus():
     names = re.findall(r'<option value="([^"]+)"></option>', build.first_page({}))
-    asking = {name: each for name in names if "error" in (each := reply(STRIPE | {"device": name}))}
-    assert len(asking) == 6
-    for answered in asking.values():
-        links = Parsed(answered["error"]).links
+    ambiguous = {
+        name: response
+        for name in names
+        if "error" in (response := reply(FULL_HD_FORM | {"device": name}))
+    }
+    assert len(ambiguous) == 6
+    for response in ambiguous.values():
+        links = ParsedHtml(response["error"]).links
         assert len({shown(link).text.split("Beignet")[1] for link in links}) == len(links) > 1
 
 
 def test_a_partial_name_gets_no_verdict_until_the_gpu_is_chosen():
-    choices = Parsed(reply(STRIPE | {"device": "Iris Pro"})["error"])
+    choices = ParsedHtml(reply(FULL_HD_FORM | {"device": "Iris Pro"})["error"])
     assert "Which is yours? Haswell, hsw-gt3" in choices.text
     assert len(choices.links) == 3
 
 
-def test_explain_takes_a_gpu_and_a_driver():
+def test_the_explain_view_uses_the_gpu_and_driver_fields():
     form = {"view": "explain", "explain-device": "HD 520", "explain-driver": "1.2.1"}
     text = shown(form, text="clEnqueueNDRangeKernel failed(-54)").text
-    assert "The GPU is skl-gt2, from 'the GPU field'" in text
+    assert "The GPU is skl-gt2, identified from 'the GPU field'" in text
     assert "The driver is Beignet 1.2.1" in text
 
 
-def test_a_group_of_17_is_drawn_and_its_idle_lanes_are_explained():
+def test_a_work_group_of_17_is_drawn_and_its_idle_lanes_are_explained():
     text = shown({"device": "HD 4600", "global": "1000", "local": "17"}, "pictures").text
     assert "a group of 17 work-items takes 2 threads of 16 lanes and leaves 15 lanes idle" in text
-    assert "One group: 2 threads of 16 lanes" in text
-    assert "A group that walker 2 misses" in text
-    assert "serves only one group" not in shown(STRIPE, "pictures").text
+    assert "One work-group: 2 threads of 16 lanes" in text
+    assert "A work-group that walker 2 skips" in text
+    assert "serves only one work-group" in text
+    assert "serves only one work-group" not in shown(FULL_HD_FORM, "pictures").text
 
 
-def test_a_gpu_that_the_default_lacks_is_answered_for_debians_build():
-    assert "this is for Debian's build" in shown(STRIPE | {"device": "cfl-gt2"}).text
+def test_debians_build_is_used_for_a_gpu_that_the_default_driver_does_not_support():
+    assert "gensim is using Debian's build" in shown(FULL_HD_FORM | {"device": "cfl-gt2"}).text
 
 
-def test_users_text_stays_text():
+def test_html_in_pasted_text_is_escaped():
     name = "<img src=x onerror=alert(1)>"
     text = (
         f"clEnqueueNDRangeKernel('{name}', dims=1, globalsize=9x1x1, localsize=2x1x1)\nOpenCL "
@@ -164,7 +173,7 @@ def test_users_text_stays_text():
 def test_a_command_is_quoted_for_the_shell():
     pasted = "00:02.0 VGA controller: Intel Corporation [8086:0412] ; rm -rf $HOME"
     assert pasted in shlex.split(
-        re.search(r"gensim check .*(?=Copy)", shown(STRIPE | {"device": pasted}).text)[0]
+        re.search(r"gensim check .*(?=Copy)", shown(FULL_HD_FORM | {"device": pasted}).text)[0]
     )
 
 
@@ -191,13 +200,13 @@ def test_a_command_is_quoted_for_the_shell():
         max_size=3,
     )
 )
-def test_any_address_gets_an_answer_or_a_message(changes):
+def test_any_url_gets_an_answer_or_an_error_message(changes):
     for part in ("", *LAUNCH_PARTS):
-        answered = reply({"device": "byt", "global": "96"} | changes, part)
-        assert "html" in answered or set(answered["fields"]) <= {*FIELDS}
+        response = reply({"device": "byt", "global": "96"} | changes, part)
+        assert "html" in response or set(response["fields"]) <= {*FIELDS}
 
 
-def test_the_first_page_is_whole_and_its_links_lead_somewhere():
+def test_the_initial_page_is_complete_and_its_links_work():
     page = build.first_page({})
     assert "15,360 of 2,073,600 work-items never run" in page
     assert set(FIELDS) < set(re.findall(r'id="([\w-]+)" name="\1"', page))
@@ -210,7 +219,7 @@ def test_the_first_page_is_whole_and_its_links_lead_somewhere():
     ]
 
 
-def test_a_missing_npm_gets_a_message(monkeypatch, tmp_path, capsys):
+def test_the_build_reports_that_npm_is_missing(monkeypatch, tmp_path, capsys):
     monkeypatch.setenv("PATH", "")
     assert main([str(tmp_path)]) == 2
-    assert "this needs npm" in capsys.readouterr().err
+    assert "npm is needed" in capsys.readouterr().err

@@ -1,4 +1,4 @@
-"""Building the site replaces only the files of an earlier build."""
+"""Tests that building the site replaces only the files of an earlier build."""
 
 import shutil
 
@@ -10,6 +10,8 @@ from gensim.web.__main__ import main
 
 @pytest.fixture
 def site(monkeypatch, tmp_path):
+    """Returns a folder to build the site in, and replaces the npm downloads with stub files."""
+
     def fetch(package, names, folder):
         folder.mkdir()
         for name in names:
@@ -36,7 +38,7 @@ def contents(folder):
         ("pyodide/pyodide.mjs", False),
     ],
 )
-def test_the_users_own_file_stops_the_build(site, capsys, name, was_built):
+def test_the_build_refuses_to_overwrite_a_users_file(site, capsys, name, was_built):
     if was_built:
         assert main([str(site)]) == 0
     (site / name).write_text("mine")
@@ -46,7 +48,7 @@ def test_the_users_own_file_stops_the_build(site, capsys, name, was_built):
     assert contents(site) == before
 
 
-def test_the_site_of_another_version_is_replaced(site, monkeypatch, tmp_path):
+def test_a_site_built_by_another_version_is_replaced(site, monkeypatch, tmp_path):
     (site / "CNAME").write_text("mine")
     assert main([str(site)]) == 0
     newer = shutil.copytree(build.HERE, tmp_path / "newer/web")
@@ -59,7 +61,7 @@ def test_the_site_of_another_version_is_replaced(site, monkeypatch, tmp_path):
     assert (site / "CNAME").read_text() == "mine"
 
 
-def test_an_edited_page_stops_the_build(site):
+def test_the_build_refuses_to_overwrite_an_edited_page(site):
     assert main([str(site)]) == 0
     edited = (site / "index.html").read_text().replace("</title>", " of our team</title>", 1)
     (site / "index.html").write_text(edited)

@@ -1,4 +1,4 @@
-"""The built site in Chromium, from a server on loopback that is slow or fails."""
+"""Tests how the built site loads in Chromium when a local web server is slow or fails."""
 
 import threading
 from functools import partial
@@ -9,15 +9,18 @@ import pytest
 
 from gensim.web.serving import QuietHandler
 from tests.processes import wait_until
-from tests.web.conftest import LOST_HALF, UNDIVIDED, Tab
+from tests.web.conftest import HALF_LOST_QUERY, NON_DIVIDING_ERROR, Tab
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 
 
-class Unreliable(QuietHandler):
-    """Treats each file as `server.faults` says under its name, or under `*`.
+class UnreliableHandler(QuietHandler):
+    """Serves files, and injects the fault that `server.faults` lists for a file's name or for "*".
 
-    A fault comes after `server.sent_bytes`, or else in the middle of the file.
+    "missing" returns 404, and "reset" closes the connection with no response. The other faults send
+    `server.sent_bytes` bytes, or half of the file by default. "cut" then closes the connection, and
+    "damaged" claims that those bytes are the whole file. "cut later" and "slow" wait until
+    `server.released` is set, and then close the connection or send the rest, respectively.
     """
 
     def do_GET(self):
@@ -43,8 +46,8 @@ class Unreliable(QuietHandler):
 
 
 @pytest.fixture
-def server(built):
-    handler = partial(Unreliable, directory=str(built / "tools/calculator"))
+def server(built_site):
+    handler = partial(UnreliableHandler, directory=str(built_site / "tools/calculator"))
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.faults, server.sent_bytes, server.released = {}, None, threading.Event()
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -60,8 +63,11 @@ def tab(browser, server):
     tab.context.close()
 
 
-def skip_silences_until_shown(element):
-    """Moves the page's clock past its patience again and again, as late bytes restart its wait."""
+def fast_forward_until_visible(element):
+    """Advances the page's clock past the download timeout until `element` is visible.
+
+    One advance may not be enough, because bytes that arrive late restart the timeout.
+    """
 
     def is_shown():
         element.page.clock.fast_forward(31_000)
@@ -70,8 +76,8 @@ def skip_silences_until_shown(element):
     wait_until(is_shown)
 
 
-def test_a_copied_link_and_a_reload_never_show_the_first_answer_and_ask_no_other_host(tab):
-    for load in (lambda: tab.page.goto(tab.site + LOST_HALF), tab.page.reload):
+def test_a_link_or_reload_hides_the_default_answer_and_contacts_no_other_server(tab):
+    for load in (lambda: tab.page.goto(tab.site + HALF_LOST_QUERY), tab.page.reload):
         load()
         assert not tab.page.is_visible("text=15,360 of")
         assert "1,024 of 2,048 work-items never run" in tab.text()
@@ -79,9 +85,9 @@ def test_a_copied_link_and_a_reload_never_show_the_first_answer_and_ask_no_other
     assert all(url.removeprefix("blob:").startswith(tab.site) for url in tab.requests)
 
 
-def test_a_reload_keeps_the_paste_and_another_tab_does_not_get_it(tab):
+def test_pasted_text_survives_a_reload_but_is_not_shared_with_another_tab(tab):
     tab.page.goto(f"{tab.site}?view=explain")
-    tab.page.fill("#text", UNDIVIDED)
+    tab.page.fill("#text", NON_DIVIDING_ERROR)
     tab.page.reload()
     assert "blur: global 1000x750" in tab.text("explain")
     assert tab.page.url == f"{tab.site}?view=explain"
@@ -90,7 +96,7 @@ def test_a_reload_keeps_the_paste_and_another_tab_does_not_get_it(tab):
     assert other.input_value("#text") == ""
 
 
-def test_progress_and_the_first_answer_are_there_while_loading_until_it_is_edited(tab, server):
+def test_loading_shows_progress_and_the_default_answer_until_the_form_is_edited(tab, server):
     server.faults["pyodide.asm.wasm"] = "slow"
     tab.page.goto(tab.site)
     tab.page.wait_for_function("() => document.querySelector('progress').position > 0.5")
@@ -101,9 +107,9 @@ def test_progress_and_the_first_answer_are_there_while_loading_until_it_is_edite
     assert not tab.page.is_visible("#verdict >> text=15,360 of")
 
 
-def test_no_field_is_shown_before_it_has_the_links_value(tab, server):
+def test_fields_are_hidden_until_they_are_filled_from_the_url(tab, server):
     server.faults["form.js"] = "slow"
-    tab.page.goto(tab.site + LOST_HALF, wait_until="commit")
+    tab.page.goto(tab.site + HALF_LOST_QUERY, wait_until="commit")
     tab.page.wait_for_selector("#global", state="attached")
     tab.page.wait_for_function("() => document.styleSheets.length")
     assert not tab.page.is_visible("#global")
@@ -111,9 +117,9 @@ def test_no_field_is_shown_before_it_has_the_links_value(tab, server):
     assert tab.page.wait_for_selector("#global").input_value() == "2048"
 
 
-def test_what_is_typed_while_the_script_loads_is_kept(tab, server):
+def test_text_typed_while_the_script_loads_is_kept(tab, server):
     server.faults["page.js"] = "slow"
-    tab.page.goto(tab.site + LOST_HALF, wait_until="commit")
+    tab.page.goto(tab.site + HALF_LOST_QUERY, wait_until="commit")
     tab.page.fill("#local", "64")
     server.released.set()
     assert tab.text().startswith("runs global 2048, local 64")
@@ -131,30 +137,30 @@ def test_what_is_typed_while_the_script_loads_is_kept(tab, server):
         ("packages.zip", "damaged"),
     ],
 )
-def test_a_failure_to_load_is_told_on_the_screen_and_can_be_tried_again(tab, server, file, fault):
+def test_a_load_failure_is_shown_in_the_viewport_and_can_be_retried(tab, server, file, fault):
     server.faults[file] = fault
     tab.page.set_viewport_size({"width": 320, "height": 400})
-    tab.page.goto(tab.site + LOST_HALF)
+    tab.page.goto(tab.site + HALF_LOST_QUERY)
     box = tab.page.wait_for_selector("#status span:visible:has-text('not load')").bounding_box()
     assert 0 <= box["y"] <= 400 - box["height"]
     server.faults.clear()
     tab.page.click("#status :visible:text-is('Try again')")
     assert "1,024 of 2,048 work-items never run" in tab.text()
-    assert tab.requests.count(tab.site + LOST_HALF) == 1
+    assert tab.requests.count(tab.site + HALF_LOST_QUERY) == 1
 
 
 @pytest.mark.parametrize("fault", ["cut later", "damaged", "slow"])
-@pytest.mark.parametrize("lost_from", ["</head>", "<header>", "<footer>"])
-def test_a_page_that_ends_early_says_so_and_one_click_recovers(
-    tab, server, built, lost_from, fault
+@pytest.mark.parametrize("truncated_at", ["</head>", "<header>", "<footer>"])
+def test_a_truncated_page_shows_a_notice_and_can_be_retried(
+    tab, server, built_site, truncated_at, fault
 ):
     server.faults["index.html"] = fault
     server.sent_bytes = (
-        (built / "tools/calculator/index.html").read_bytes().index(lost_from.encode())
+        (built_site / "tools/calculator/index.html").read_bytes().index(truncated_at.encode())
     )
-    tab.page.goto(tab.site + LOST_HALF, wait_until="commit")
+    tab.page.goto(tab.site + HALF_LOST_QUERY, wait_until="commit")
     if fault == "cut later":
-        # A browser drops what it has not yet read, so an earlier cut would have no fixed place.
+        # A browser discards unparsed HTML when the connection closes, so wait for the parser first.
         tab.page.wait_for_selector("#incomplete", state="attached")
         with tab.page.expect_event("requestfailed"):
             server.released.set()
@@ -164,45 +170,46 @@ def test_a_page_that_ends_early_says_so_and_one_click_recovers(
     assert not tab.page.is_visible("#incomplete")
 
 
+# Every file that index.html loads. The form cannot be shown without the first two.
 FILES = """page.css form.js page.js worker.js packages.zip pyodide.mjs pyodide.asm.mjs
 pyodide.asm.wasm pyodide-lock.json python_stdlib.zip""".split()
 
 
-def test_no_other_file_is_left_out_of_the_next_test(built):
-    files = {path.name for path in (built / "tools/calculator").rglob("*") if path.is_file()}
+def test_the_list_of_files_to_truncate_covers_the_whole_site(built_site):
+    files = {path.name for path in (built_site / "tools/calculator").rglob("*") if path.is_file()}
     assert files == {"index.html", *FILES}
 
 
 @pytest.mark.parametrize("fault", ["cut", "slow"])
 @pytest.mark.parametrize("file", FILES)
-def test_any_file_that_is_cut_or_stalls_is_told_and_one_click_recovers(tab, server, file, fault):
+def test_a_truncated_or_stalled_file_is_reported_and_can_be_retried(tab, server, file, fault):
     server.faults[file] = fault
     tab.page.clock.install()
-    tab.page.goto(tab.site + LOST_HALF, wait_until="commit")
-    is_needed_first = file in FILES[:2]
-    told = "#incomplete" if is_needed_first else "#status"
-    retry = tab.page.locator(f"{told} :visible:text-is('Try again')")
-    if is_needed_first:
+    tab.page.goto(tab.site + HALF_LOST_QUERY, wait_until="commit")
+    blocks_the_form = file in FILES[:2]
+    notice = "#incomplete" if blocks_the_form else "#status"
+    retry = tab.page.locator(f"{notice} :visible:text-is('Try again')")
+    if blocks_the_form:
         retry.wait_for(timeout=10_000)
     else:
         tab.page.fill("#global", "4096")
-        skip_silences_until_shown(retry)
+        fast_forward_until_visible(retry)
     assert tab.page.locator("#status span:visible").count() <= 1
     server.faults.clear()
     retry.click(no_wait_after=True, timeout=5000)
-    lost = "1,024 of 2,048" if is_needed_first else "2,048 of 4,096"
+    lost = "1,024 of 2,048" if blocks_the_form else "2,048 of 4,096"
     tab.page.wait_for_selector(f"#verdict >> text={lost} work-items never run")
     assert not tab.page.is_visible("#incomplete")
 
 
 def test_a_link_from_the_glossary_opens_at_the_verdict(tab):
     tab.page.set_viewport_size({"width": 320, "height": 400})
-    tab.page.goto(f"{tab.site}{LOST_HALF}#word-walker")
+    tab.page.goto(f"{tab.site}{HALF_LOST_QUERY}#word-walker")
     tab.text()
-    assert (tab.page.url, tab.page.evaluate("scrollY")) == (tab.site + LOST_HALF, 0)
+    assert (tab.page.url, tab.page.evaluate("scrollY")) == (tab.site + HALF_LOST_QUERY, 0)
 
 
-def test_a_paste_that_cannot_be_kept_is_told(tab):
+def test_a_warning_appears_when_pasted_text_cannot_be_stored(tab):
     tab.page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full'); }")
     tab.page.goto(f"{tab.site}?view=explain")
     assert not tab.page.is_visible("#unkept")
@@ -210,16 +217,16 @@ def test_a_paste_that_cannot_be_kept_is_told(tab):
     assert tab.page.is_visible("text=a reload would lose it")
 
 
-def test_a_download_that_falls_silent_is_a_failure(tab, server):
+def test_a_stalled_download_is_reported_as_a_failure(tab, server):
     server.faults["pyodide.asm.wasm"] = "slow"
     tab.page.clock.install()
     tab.page.goto(tab.site)
     tab.page.wait_for_function("() => document.querySelector('progress').position > 0.6")
-    skip_silences_until_shown(tab.page.locator("text=The simulator could not load"))
+    fast_forward_until_visible(tab.page.locator("text=The simulator could not load"))
     assert not tab.page.is_visible("text=The simulator is loading")
 
 
-def test_a_question_that_takes_too_long_gives_way_to_the_next_with_no_connection(tab, server):
+def test_new_input_replaces_a_slow_calculation_without_using_the_network(tab, server):
     workers = []
     tab.page.on("worker", lambda worker: workers.append(worker))
     tab.page.goto(f"{tab.site}?view=explain")

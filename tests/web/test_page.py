@@ -1,4 +1,4 @@
-"""The built site in Chromium, served under a sub-path."""
+"""Tests using the built site in Chromium, with the site served from a subdirectory."""
 
 import random
 import threading
@@ -10,31 +10,32 @@ from gensim.web.answers import LAUNCH_PARTS
 from gensim.web.serving import server_for
 from tests.conftest import ROOT
 from tests.web.conftest import (
-    LOST_HALF,
-    UNDIVIDED,
+    HALF_LOST_QUERY,
+    NON_DIVIDING_ERROR,
     Tab,
-    assert_says_what_check_does,
+    assert_matches_check,
     sampled_launches,
     shown,
 )
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 
-REPORT = (
+BUG_REPORT = (
     "HD 4600, beignet 1.3\n" + (ROOT / "tests/tools/explain/pasted/opencv-error.txt").read_text()
 )
 
 
 @pytest.fixture(scope="module")
-def site(built):
-    with server_for(built, 0) as server:
+def site(built_site):
+    with server_for(built_site, 0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/tools/calculator/"
         server.shutdown()
 
 
 @pytest.fixture(scope="module")
-def loaded(browser, site):
+def loaded_tab(browser, site):
+    """Returns a tab with the simulator loaded. Loading is slow, so the tests share this tab."""
     tab = Tab(browser, site)
     tab.page.goto(site)
     tab.text("gpus")
@@ -42,22 +43,23 @@ def loaded(browser, site):
 
 
 @pytest.fixture
-def tab(loaded):
-    loaded.page.set_viewport_size({"width": 1280, "height": 800})
-    loaded.follow("?explain-device=&explain-driver=&limits-driver=")
-    loaded.text("gpus")
-    loaded.requests.clear()
-    yield loaded
-    assert loaded.faults == []
+def tab(loaded_tab):
+    """Resets the shared tab, and checks after the test that no JavaScript error occurred."""
+    loaded_tab.page.set_viewport_size({"width": 1280, "height": 800})
+    loaded_tab.follow("?explain-device=&explain-driver=&limits-driver=")
+    loaded_tab.text("gpus")
+    loaded_tab.requests.clear()
+    yield loaded_tab
+    assert loaded_tab.page_errors == []
 
 
-def test_the_pages_answer_is_the_command_lines(tab, gensim):
-    for address, flags in sampled_launches(40):
-        tab.follow(address)
-        assert_says_what_check_does(tab.text(), *gensim("check --format json", *flags).json)
+def test_the_pages_answer_matches_gensim_check(tab, gensim):
+    for url, flags in sampled_launches(40):
+        tab.follow(url)
+        assert_matches_check(tab.text(), *gensim("check --format json", *flags).json)
 
 
-def test_an_edit_changes_the_answer_and_the_address_and_back_undoes_it(tab):
+def test_an_edit_updates_the_answer_and_url_and_the_back_button_undoes_the_edit(tab):
     tab.page.fill("#local", "16x8")
     assert tab.text().startswith("runs")
     assert tab.page.url == f"{tab.site}?device=HD+4600&global=1920x1080&local=16x8"
@@ -67,7 +69,7 @@ def test_an_edit_changes_the_answer_and_the_address_and_back_undoes_it(tab):
 
 
 @pytest.mark.parametrize(
-    ("link", "words"),
+    ("link", "phrase"),
     [
         ("#verdict a.button >> nth=1", "runs global 1920x1088, local 16x16"),
         ("#sizes td a >> nth=0", "runs global 1920x1080, local 16x8"),
@@ -76,9 +78,9 @@ def test_an_edit_changes_the_answer_and_the_address_and_back_undoes_it(tab):
         ("text=Bay Trail's limit", "refused global 1024x1024"),
     ],
 )
-def test_links(tab, link, words):
+def test_a_link_opens_its_launch_without_a_network_request(tab, link, phrase):
     tab.page.click(link, position={"x": 4, "y": 1.5} if "svg" in link else None)
-    assert words in tab.text()
+    assert phrase in tab.text()
     assert tab.requests == []
 
 
@@ -90,9 +92,9 @@ def test_the_command_can_be_copied(tab):
     )
 
 
-def test_a_pasted_text_is_explained_and_goes_nowhere(tab):
+def test_pasted_text_is_explained_and_stays_out_of_the_url_and_the_network(tab):
     tab.page.click("nav >> text=Explain")
-    tab.page.fill("#text", f"{REPORT}\nOpenCL failed <img src=x>")
+    tab.page.fill("#text", f"{BUG_REPORT}\nOpenCL failed <img src=x>")
     assert "OpenCL failed <img src=x>" in tab.text("explain")
     assert "blur" not in tab.page.url
     assert tab.requests == []
@@ -102,7 +104,7 @@ def test_a_pasted_text_is_explained_and_goes_nowhere(tab):
     assert "blur" in tab.text("explain")
 
 
-def test_a_limit_leads_to_its_launch(tab):
+def test_clicking_a_limit_opens_a_launch_of_that_size(tab):
     tab.page.click("nav >> text=Limits")
     tab.page.select_option("#limits-driver", "0.9")
     assert "under Beignet 0.9" in tab.text("limits")
@@ -111,7 +113,7 @@ def test_a_limit_leads_to_its_launch(tab):
     assert tab.text().startswith("wrong global 1024, local 1024")
 
 
-def test_an_eu_count_does_not_outlive_its_gpu(tab):
+def test_changing_the_gpu_clears_the_eu_count(tab):
     tab.text("gpus")
     tab.page.click("#gpus >> text=chv (12 EUs)")
     assert "on chv (12 EUs)" in tab.text()
@@ -122,7 +124,7 @@ def test_an_eu_count_does_not_outlive_its_gpu(tab):
     assert "eus" not in tab.page.url
 
 
-def test_typing_while_an_answer_is_under_way_loses_no_key_and_ends_with_the_last_answer(tab):
+def test_typing_during_a_calculation_loses_no_keystroke_and_shows_the_latest_answer(tab):
     tab.page.fill("#local", "")
     tab.page.fill("#global", "")
     tab.page.locator("#global").press_sequentially("5040x5040x60", delay=90)
@@ -131,7 +133,7 @@ def test_typing_while_an_answer_is_under_way_loses_no_key_and_ends_with_the_last
     assert "1,524,096,000 requested" in tab.text("pictures")
 
 
-def test_bad_input_is_told_beside_its_field_and_the_answer_is_marked(tab):
+def test_an_error_appears_beside_its_field_and_the_answer_is_marked_out_of_date(tab):
     tab.page.fill("#local", "<b>16")
     assert "not '<b>16'" in tab.page.wait_for_selector(".field:has(#local) + #error").text_content()
     assert tab.page.is_visible("text=out of date")
@@ -147,15 +149,15 @@ def test_an_error_marks_the_field_that_was_just_changed(tab):
         assert "1-dimensional" in error.text_content()
 
 
-def test_a_name_of_several_gpus_offers_the_choice(tab):
+def test_an_ambiguous_gpu_name_offers_a_choice_of_gpus(tab):
     tab.page.fill("#device", "HD Graphics")
     tab.page.click("#error >> text=Bay Trail")
     assert "on byt" in tab.text()
 
 
-def test_an_answer_that_is_out_of_date_is_faded_and_its_buttons_are_dead(tab):
+def test_an_outdated_answer_is_faded_and_its_buttons_are_disabled(tab):
     tab.page.click("nav >> text=Explain")
-    tab.page.fill("#text", REPORT)
+    tab.page.fill("#text", BUG_REPORT)
     tab.text("explain")
     tab.page.fill("#text", "good morning")
     tab.page.wait_for_selector("text=out of date")
@@ -164,20 +166,20 @@ def test_an_answer_that_is_out_of_date_is_faded_and_its_buttons_are_dead(tab):
     assert "view=explain" in tab.page.url
 
 
-def test_a_rounded_up_size_has_its_guard_before_and_after_the_click(tab):
-    guard = "if (get_global_id(0) >= 1009) return;"
+def test_a_rounded_up_size_shows_its_bounds_check_before_and_after_the_click(tab):
+    bounds_check = "if (get_global_id(0) >= 1009) return;"
     tab.follow("?device=HD+520&global=1009")
-    assert guard in tab.text("sizes")
+    assert bounds_check in tab.text("sizes")
     tab.page.click("#sizes td a:has-text('global 1024') >> nth=0")
-    assert guard in tab.text()
-    assert "15 of its work-items past your data" in tab.text()
+    assert bounds_check in tab.text()
+    assert "15 of its work-items past the end of your data" in tab.text()
     tab.page.fill("#global", "2048")
     assert "get_global_id" not in tab.text()
 
 
-def test_explains_link_opens_the_refusal_that_was_pasted(tab):
+def test_the_explain_views_link_opens_the_pasted_launch(tab):
     tab.page.click("nav >> text=Explain")
-    tab.page.fill("#text", UNDIVIDED)
+    tab.page.fill("#text", NON_DIVIDING_ERROR)
     tab.page.fill("#explain-device", "HD 520")
     tab.text("explain")
     tab.page.click("#explain a.button:has-text('under Beignet 1.2.1 on skl-gt2')")
@@ -185,7 +187,7 @@ def test_explains_link_opens_the_refusal_that_was_pasted(tab):
     assert tab.page.input_value("#explain-device") == "HD 520"
 
 
-def test_a_required_size_over_the_limit_is_mended_by_what_both_parts_advise(tab):
+def test_the_verdict_and_the_size_table_offer_the_same_fix_for_a_large_required_size(tab):
     tab.follow("?device=HD+4600&global=4096&local=2048&required-local=2048")
     tab.text("sizes")
     advised = tab.page.get_attribute("#verdict a.button >> nth=0", "href")
@@ -194,7 +196,7 @@ def test_a_required_size_over_the_limit_is_mended_by_what_both_parts_advise(tab)
     assert tab.text().startswith("runs global 4096")
 
 
-def test_large_launches_get_the_native_answers_though_pyodide_has_32_bits(tab):
+def test_large_launches_get_the_same_answers_in_32_bit_pyodide_as_in_native_python(tab):
     draw = random.Random(26).choice
     forms = [{"device": "HD 4600", "global": 2**40, "local": 256}]
     for _ in range(40):
@@ -214,7 +216,7 @@ def test_large_launches_get_the_native_answers_though_pyodide_has_32_bits(tab):
 
 
 @pytest.mark.parametrize("by_history", [False, True])
-def test_the_glossary_gives_the_keyboard_its_place_back(tab, by_history):
+def test_leaving_the_glossary_restores_the_keyboard_focus(tab, by_history):
     tab.page.press("#pictures a.word:text-is('waves')", "Enter")
     tab.page.wait_for_selector("#word-wave:focus")
     if by_history:
@@ -227,26 +229,26 @@ def test_the_glossary_gives_the_keyboard_its_place_back(tab, by_history):
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("width", [320, 1280])
-def test_each_view_fits_and_axe_finds_no_serious_fault(tab, scheme, width):
+def test_each_view_fits_the_window_and_has_no_serious_accessibility_violation(tab, scheme, width):
     tab.page.set_viewport_size({"width": width, "height": 800})
     tab.page.emulate_media(color_scheme=scheme)
     tab.page.add_script_tag(url="/axe.min.js")
-    for address, part in (
-        (LOST_HALF, "gpus"),
+    for url, part in (
+        (HALF_LOST_QUERY, "gpus"),
         ("?view=explain", "explain"),
         ("?view=limits&limits-driver=0.9", "limits"),
     ):
-        tab.follow(address)
+        tab.follow(url)
         if part == "explain":
-            tab.page.fill("#text", REPORT)
+            tab.page.fill("#text", BUG_REPORT)
         tab.text(part)
         tab.page.evaluate(
             "document.querySelectorAll('details').forEach(each => { each.open = true; })"
         )
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= width
-        faults = tab.page.evaluate("axe.run()")["violations"]
+        violations = tab.page.evaluate("axe.run()")["violations"]
         assert [
             (f["id"], f["nodes"][0]["html"])
-            for f in faults
+            for f in violations
             if f["impact"] in ("serious", "critical")
         ] == []

@@ -1,3 +1,5 @@
+"""Tests `dispatch`: the verdict for a single launch, its explanation, and input validation."""
+
 import json
 
 import numpy as np
@@ -25,7 +27,7 @@ FULL_HD = (1920, 1080), (16, 16)
 
 
 @pytest.mark.parametrize(
-    ("driver", "device", "kernel", "sizes", "verdict", "counts", "hazards", "words"),
+    ("driver", "device", "kernel", "sizes", "verdict", "counts", "hazards", "phrase"),
     [
         ("0.9", "ivb-gt2", Kernel(8), (2048, 1024), "wrong", (1024, 1024, 0), [], "128 threads"),
         (
@@ -36,7 +38,7 @@ FULL_HD = (1920, 1080), (16, 16)
             "wrong",
             (89, 512, 0),
             [],
-            "inferred, not seen on hardware",
+            "inferred, not observed on hardware",
         ),
         ("patch", "ivb-gt2", Kernel(8), (2048, 1024), "refused", (0, 0, 0), [], "returns -55"),
         (
@@ -144,17 +146,19 @@ FULL_HD = (1920, 1080), (16, 16)
         ),
     ],
 )
-def test_verdicts(driver, device, kernel, sizes, verdict, counts, hazards, words):
+def test_a_launch_has_the_expected_verdict_counts_hazards_and_reason(
+    driver, device, kernel, sizes, verdict, counts, hazards, phrase
+):
     answer = dispatch(device, kernel, *sizes, driver=driver).to_dict()
     assert answer["verdict"] == verdict
     assert (
         tuple(answer["work_items"][key] for key in ("executed", "dropped", "duplicated")) == counts
     )
     assert [hazard["code"] for hazard in answer["hazards"]] == hazards
-    assert words in answer["reason"]
+    assert phrase in answer["reason"]
 
 
-def test_the_stale_payload_has_its_numbers():
+def test_the_stale_payload_hazard_reports_the_payload_and_thread_counts():
     assert (
         "36 payloads loaded for 64 threads"
         in dispatch("ivb-gt1", Kernel(8), 512, 512).hazards[0].reason
@@ -167,7 +171,7 @@ def test_the_stale_payload_has_its_numbers():
     st.sampled_from(KernelSpec().variants()),
     st.lists(st.tuples(st.integers(1, 5000), st.integers(0, 700)), min_size=1, max_size=3),
 )
-def test_there_is_always_a_remedy_and_it_works(driver, device, kernel, axes):
+def test_a_workaround_is_found_and_runs_correctly(driver, device, kernel, axes):
     run = dispatch(device, kernel, *zip(*axes, strict=True), driver=driver)
     working, advice, _ = find_workaround((Case(run.target, kernel),), run.launch)
     if (driver, device) == ("0.9", "ivb-gt1"):
@@ -177,7 +181,7 @@ def test_there_is_always_a_remedy_and_it_works(driver, device, kernel, axes):
     assert all(simulate(run.target, kernel, launch).clean for launch in working)
 
 
-def test_numpy_sizes_give_plain_json():
+def test_numpy_sizes_become_plain_json_values():
     plain = dispatch("byt", Kernel(8), (64, 4), (8, 2), offset=(1, 0)).to_dict()
     numpy = dispatch(
         "byt", Kernel(np.int64(8)), np.array([64, 4]), (np.uint8(8), 2), offset=[np.int32(1), 0]
@@ -200,7 +204,7 @@ def test_numpy_sizes_give_plain_json():
         (8, 2**20 + 1),
     ],
 )
-def test_what_is_no_launch(sizes):
+def test_invalid_launch_sizes_are_rejected(sizes):
     with pytest.raises(GensimError, match=r"must be .*, not ") as raised:
         dispatch("byt", Kernel(), *sizes)
     assert isinstance(raised.value, ValueError)
@@ -218,16 +222,16 @@ def test_what_is_no_launch(sizes):
         {"required_local": (0, 1, 1)},
     ],
 )
-def test_what_is_no_kernel(properties):
+def test_invalid_kernel_properties_are_rejected(properties):
     with pytest.raises(ValueError, match=r"must be .*, not "):
         Kernel(**properties)
 
 
-def test_kernel_defaults():
+def test_kernel_fills_in_defaults_for_omitted_properties():
     assert Kernel(8, slm_bytes=4) == Kernel(8, True, 4, 128, 0, None)
 
 
-def test_numpy_values_in_a_spec_give_plain_json():
+def test_numpy_values_in_a_kernel_spec_become_plain_json_values():
     spec = KernelSpec(
         np.int64(8), np.True_, np.int32(64), np.uint16(128), np.int8(0), np.array([8])
     )
@@ -254,48 +258,54 @@ def test_bad_library_input_is_an_input_error(call):
 @pytest.mark.parametrize(
     ("device", "sizes", "causes"),
     [
-        ("hsw-gt2", (2**33 - 1, 2), ["remainder at group 0"]),
-        ("hsw-gt2", (2**33 + 1, 2), ["remainder at group 0", "groups in 32 bits"]),
-        ("hsw-gt2", (2**32, 1), ["groups in 32 bits"]),
-        ("skl-gt2", (2**33 - 1, 2), ["groups in 32 bits"]),
+        ("hsw-gt2", (2**33 - 1, 2), ["remainder at work-group 0"]),
+        ("hsw-gt2", (2**33 + 1, 2), ["remainder at work-group 0", "work-groups in 32 bits"]),
+        ("hsw-gt2", (2**32, 1), ["work-groups in 32 bits"]),
+        ("skl-gt2", (2**33 - 1, 2), ["work-groups in 32 bits"]),
     ],
 )
-def test_a_cause_is_named_only_when_the_walkers_show_it(device, sizes, causes):
+def test_the_reason_names_only_the_bugs_that_the_walkers_show(device, sizes, causes):
     reason = dispatch(device, Kernel(), *sizes, driver="1.3.2").reason
-    known = ["remainder at group 0", "groups in 32 bits", "six bits", "unknown"]
-    assert [cause for cause in known if cause in reason] == causes
+    phrases = [
+        "remainder at work-group 0",
+        "work-groups in 32 bits",
+        "six bits",
+        "does not match any known Beignet bug",
+    ]
+    assert [cause for cause in phrases if cause in reason] == causes
 
 
-def test_the_thread_count_is_blamed_only_when_it_overflows():
+def test_the_thread_count_field_is_a_cause_only_on_overflow():
     assert "six bits" not in dispatch("hsw-gt2", Kernel(8), 513, 512, driver="1.3.2").reason
     assert (
-        "64 is written, 0 is read" in dispatch("hsw-gt2", Kernel(8), 520, 520, driver="0.9").reason
+        "the driver writes 64, the GPU reads 0"
+        in dispatch("hsw-gt2", Kernel(8), 520, 520, driver="0.9").reason
     )
 
 
-def test_a_misplaced_walker_with_no_groups_is_not_blamed():
+def test_a_misplaced_walker_with_no_work_groups_is_not_a_cause():
     assert (
         causes_of_wrong_result(dispatch("hsw-gt2", Kernel(), (5, 0), (2, 1), driver="1.3.2")) == {}
     )
 
 
-def test_another_fault_has_an_unknown_cause(monkeypatch):
+def test_an_injected_bug_is_not_attributed_to_a_known_bug(monkeypatch):
     monkeypatch.setattr(gpgpu, "right_mask_for", lambda *_: 1)
-    assert "The cause is unknown" in what_happens_and_why(
+    assert "The cause does not match any known Beignet bug" in result_and_cause(
         dispatch("skl-gt2", Kernel(), 100, 16, driver="1.3.2")
     )
 
 
-def what_happens_and_why(run):
+def result_and_cause(run):
     return f"{describe_result(run)} {explain_cause(run)}"
 
 
-def test_a_work_item_that_runs_twice_is_wrong_though_none_is_lost(monkeypatch):
-    planned = enqueue.plan_launch
+def test_duplicated_work_items_alone_make_the_verdict_wrong(monkeypatch):
+    real_plan_launch = enqueue.plan_launch
     monkeypatch.setattr(
         enqueue,
         "plan_launch",
-        lambda *given: (plan := planned(*given))._replace(parts=plan.parts * 2),
+        lambda *arguments: (plan := real_plan_launch(*arguments))._replace(parts=plan.parts * 2),
     )
     run = dispatch("byt", Kernel(), 64, 16)
     assert run.verdict == "wrong"
@@ -303,7 +313,7 @@ def test_a_work_item_that_runs_twice_is_wrong_though_none_is_lost(monkeypatch):
     assert run.work_items.duplicated == 64
 
 
-def test_a_work_item_outside_the_request_is_wrong_though_none_is_lost(monkeypatch):
+def test_work_items_outside_the_global_size_alone_make_the_verdict_wrong(monkeypatch):
     walker = gpgpu.intel_gpgpu_walker_gen7
     monkeypatch.setattr(
         gpgpu,
@@ -314,7 +324,7 @@ def test_a_work_item_outside_the_request_is_wrong_though_none_is_lost(monkeypatc
     assert run.verdict == "wrong"
     assert run.work_items.dropped == 0
     assert run.work_items.outside == 16
-    assert "16 run outside the global size" in what_happens_and_why(run)
+    assert "16 run outside the global size" in result_and_cause(run)
 
 
 @pytest.mark.parametrize(("offset", "hazards"), [(2**32 - 65, []), (2**32 - 64, ["id-overflow"])])
@@ -328,16 +338,16 @@ def test_the_offset_counts_towards_id_overflow(offset, hazards):
     ("items", "hazards"),
     [(288, ["too-many-vfe-threads"]), (289, ["group-exceeds-subslice", "too-many-vfe-threads"])],
 )
-def test_a_group_may_fill_its_subslice(items, hazards):
+def test_a_work_group_may_fill_a_subslice_but_not_exceed_it(items, hazards):
     assert [
         h.code for h in dispatch("ivb-gt1", Kernel(8, True), items, items, driver="0.9").hazards
     ] == hazards
 
 
-def test_an_empty_walker_is_explained_by_its_sizes():
+def test_the_empty_walker_hazard_names_the_dimension_with_no_work_groups():
     (hazard,) = dispatch("skl-gt2", Kernel(), (64, 4), (16, 8), driver="1.3.2").hazards
     assert (
-        "larger than the global size in y, so the driver sends a command with no groups"
+        "larger than the global size in y, so the driver sends a command with no work-groups"
         in hazard.reason
     )
 
@@ -352,7 +362,7 @@ def test_an_empty_walker_is_explained_by_its_sizes():
         ("byt", Kernel(8), "patch", "256 is the GPU's 32 threads x 8 lanes"),
     ],
 )
-def test_a_limit_is_traced_to_its_figure(device, kernel, driver, origin):
+def test_the_reason_explains_where_the_limit_comes_from(device, kernel, driver, origin):
     assert origin in dispatch(device, kernel, 2048, 2048, driver=driver).reason
 
 
@@ -363,14 +373,14 @@ def test_a_limit_is_traced_to_its_figure(device, kernel, driver, origin):
             Kernel(),
             (100, 16),
             "Use local size 100, or local size 16 with the global size rounded up to 112 and a "
-            "bounds check.",
+            "bounds check in the kernel.",
         ),
         (Kernel(), (1024, 1024), "Use local size 256."),
         (
             Kernel(),
             (47 * 67, 47 * 67),
             "Use local size 67, or local size 256 with the global size rounded up to 3328 and a "
-            "bounds check.",
+            "bounds check in the kernel.",
         ),
         (Kernel(slm_bytes=65536, scratch_bytes=12288), (1024, 1024), "Use local size 256."),
         (Kernel(), (7, 0), "Use local size 7 (which uses only 43.7% of its lanes)."),
@@ -382,17 +392,17 @@ def test_a_limit_is_traced_to_its_figure(device, kernel, driver, origin):
         (
             Kernel(scratch_bytes=2**14),
             (64, 16),
-            "Simplify the kernel until it spills at most 12,288 bytes a thread.",
+            "Simplify the kernel until it spills at most 12,288 bytes per thread.",
         ),
     ],
 )
-def test_the_remedy_in_words(kernel, sizes, advice):
+def test_the_reason_ends_with_the_workaround(kernel, sizes, advice):
     reason = dispatch("byt", kernel, *sizes, driver="1.3.2").reason
     assert reason.endswith(f". {advice}"), reason
     assert "hazard" not in reason, reason
 
 
-def test_the_remedy_suits_the_widest_kernel_and_the_smallest_limit():
+def test_the_workaround_uses_the_widest_simd_width_and_the_smallest_limit():
     (judgement,) = check([Launch(8, 0)], "byt")
     assert "50.0% of its lanes" in judgement.remedy
     (judgement,) = check([Launch(8, 8)], ["gen7", "hsw"], KernelSpec(scratch_bytes=2**22))
@@ -414,13 +424,13 @@ def test_the_remedy_suits_the_widest_kernel_and_the_smallest_limit():
             ((3, 3), (2, 2)),
             "never run (x 2, y 0..1; x 0..2, y 2), and 3 run up to 4 times",
         ),
-        ("0.9", (2048, 1024), "never run: x 512..1023 (and every 1024, 2 times in all)"),
+        ("0.9", (2048, 1024), "never run: x 512..1023 (repeated every 1024 ids, 2 times in all)"),
     ],
 )
-def test_the_lost_work_items_in_words(driver, sizes, where):
+def test_the_reason_locates_the_lost_and_duplicated_work_items(driver, sizes, where):
     assert where in dispatch("hsw-gt2", Kernel(8), *sizes, driver=driver).reason
 
 
-@pytest.mark.parametrize(("extent", "most_runs"), [(64, 1), (0, 0)])
-def test_a_clean_launch_runs_each_work_item_once_at_most(extent, most_runs):
-    assert dispatch("byt", Kernel(), extent, 16).work_items.most_runs == most_runs
+@pytest.mark.parametrize(("global_size", "most_runs"), [(64, 1), (0, 0)])
+def test_a_correct_launch_runs_each_work_item_at_most_once(global_size, most_runs):
+    assert dispatch("byt", Kernel(), global_size, 16).work_items.most_runs == most_runs
