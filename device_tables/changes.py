@@ -88,8 +88,8 @@ def _read_generations(entry: Mapping[str, Any]) -> tuple[float, ...]:
     for key in ("rules", "vector_widths"):
         if key in entry:
             raise InputError(
-                f"{key} applies to every GPU, so it cannot be combined with generations. "
-                "Move it to a separate change"
+                f"the key {key} applies to every GPU, so it cannot be combined with "
+                "generations. Move it to a separate change"
             )
     return tuple(generations)
 

@@ -97,7 +97,7 @@ def _needs_module(name):
     _needs(name, importlib.util.find_spec(name))
 
 
-def _has_host():
+def _has_backend():
     """Returns whether an OpenCL driver is installed that can serve as the backend."""
     return any(Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd"))
 
@@ -116,7 +116,7 @@ def matplotlib():
 def pocl(monkeypatch):
     _needs_module("pyopencl")
     _needs_module("mako")
-    _needs("an OpenCL device: apt-get install pocl-opencl-icd", _has_host())
+    _needs("an OpenCL device: apt-get install pocl-opencl-icd", _has_backend())
     monkeypatch.setenv("PYOPENCL_CTX", "0" if "OCL_ICD_VENDORS" in os.environ else "portable")
 
 
@@ -144,7 +144,7 @@ def compiler(monkeypatch):
 def c_program(tmp_path_factory):
     """Returns a function that compiles a C file and links it with the system's OpenCL loader."""
     has_tools = shutil.which("cc") and Path("/usr/include/CL/cl_icd.h").exists()
-    _needs("a C compiler, the OpenCL headers and a device", has_tools and _has_host())
+    _needs("a C compiler, the OpenCL headers and a device", has_tools and _has_backend())
 
     @cache
     def build(source, *flags):

@@ -45,7 +45,7 @@ class Processor(NamedTuple):
         family = (
             f"Its GPU, if it has one, is in the family {either(self.families)}."
             if self.families
-            else "Its model number does not match a GPU family that Beignet supports."
+            else "The processor is not from a family whose GPU Beignet supports."
         )
         return f"{family} `lspci -nn | grep -E 'VGA|Display'` shows the GPU's PCI id."
 

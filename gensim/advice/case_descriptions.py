@@ -114,7 +114,7 @@ def device_list(subset: Iterable[Device], checked: Iterable[Device]) -> str:
     return ", ".join(names)
 
 
-def describe_drivers(names: Collection[str]) -> str:
+def describe_drivers(names: Collection[str], conjunction: str = "and") -> str:
     """Formats a list of drivers, shortening three or more consecutive revisions to "A to B"."""
     history = {revision.name: revision.title for revision in revisions()}
     runs = [
@@ -122,8 +122,9 @@ def describe_drivers(names: Collection[str]) -> str:
         for inside, run in groupby(history, names.__contains__)
         if inside
     ]
-    spans = [f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs]
-    return ", ".join(spans + [fork for fork in dict.fromkeys(names) if fork not in history])
+    spans = [span for run in runs for span in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else run)]
+    *first, last = spans + [fork for fork in dict.fromkeys(names) if fork not in history] or [""]
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def dispatch_command(case: Case, launch: Launch) -> str:

@@ -99,7 +99,7 @@ def find_workaround(cases: tuple[Case, ...], launch: Launch) -> Workaround:
     if unsafe_targets and not max_items:
         max_items = largest_safe_group_size(fixed_cases.cases, _UNAVOIDABLE_HAZARD)
         hazard_note = (
-            f"No local size avoids the hazard {_UNAVOIDABLE_HAZARD} under {unsafe_targets[0]}, "
+            f"Every local size has the hazard {_UNAVOIDABLE_HAZARD} under {unsafe_targets[0]}, "
             "because the driver's table entry lists more threads than the GPU has."
         )
     if not max_items:

@@ -119,8 +119,8 @@ def explain_failure(
     ):
         if used_intrinsics & IDIOMS.keys():
             reason = (
-                "The source crashes Beignet's compiler, and so the calling program, if Beignet "
-                "uses a recent LLVM, as Debian's does. Beignet with an older LLVM may build it."
+                "With a recent LLVM, such as Debian's, the source crashes Beignet's compiler and "
+                "the calling program. Beignet with an older LLVM may build it."
             )
         return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
     if matches(JUMP_TOO_LONG, log):

@@ -81,8 +81,8 @@ class Compiler(NamedTuple):
             if not (self.is_debian_build and target.driver == DEBIAN)
         ]
         caveat = (
-            f". The compiler of {listed(other_revisions)} may produce different kernel "
-            "properties, or reject more sources"
+            f". The compiler in Beignet {listed(other_revisions)} may produce different "
+            "kernel properties, or reject more sources"
             if other_revisions
             else ""
         )

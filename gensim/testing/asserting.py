@@ -1,6 +1,6 @@
 """The assertion `assert_runs`, which works without Hypothesis."""
 
-from device_tables.errors import must_be
+from device_tables.errors import InputError, must_be
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers
 from gensim.advice.case_descriptions import dispatch_command
@@ -53,7 +53,7 @@ def assert_runs(
     __tracebackhide__ = True  # pytest leaves this frame out of a traceback.
     if isinstance(on, GpuCase):
         if kernel or driver:
-            raise must_be("kernel and driver", "omitted when `on` is a GpuCase", kernel or driver)
+            raise InputError("kernel and driver must be omitted when `on` is a GpuCase")
         kernel, driver = on.kernel, on.driver
         on = on.device
     launch = Launch(global_size, local_size, offset)
@@ -84,6 +84,6 @@ def _missed_ids(launch: Launch, covers: SizeLike) -> str:
         return ""
     return (
         f"The launch ({launch}) does not cover {format_size(problem)}: the ids with "
-        f"{' or '.join(gaps)} never run. Use no offset, round the global size up, and check the "
-        "bounds in the kernel."
+        f"{' or '.join(gaps)} never run. Start at offset 0, round the global size up, and check "
+        "the bounds in the kernel."
     )

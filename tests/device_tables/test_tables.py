@@ -118,7 +118,7 @@ def test_find_device_accepts_every_form_of_name(name, device):
         ("i5-3320M", "patch", "is a processor.* family ivb.*lspci"),
         ("Celeron J1900", "patch", "family byt.*lspci"),
         ("N4020", "patch", "family glk"),
-        ("i7-12700K", "patch", "does not match a GPU family that Beignet supports"),
+        ("i7-12700K", "patch", "not from a family whose GPU Beignet supports"),
         ("hsw", "patch", "hsw-gt1, hsw-gt2 or hsw-gt3"),
         ("hsw-gt9", "patch", "nearest: hsw-gt"),
         ("skl-gt2", "patch", "driver=.1.1.0."),

@@ -54,7 +54,7 @@ def test_assert_runs_uses_the_specified_driver():
         (lambda: local_sizes(CASE, 4), "dimensions must be a whole number from 1 to 3, not 4"),
         (
             lambda: assert_runs(8, 8, CASE, driver="0.9"),
-            "kernel and driver must be omitted when `on` is a GpuCase, not '0.9'",
+            "kernel and driver must be omitted when `on` is a GpuCase",
         ),
         (
             lambda: assert_runs(8, 8, covers=(8, 2)),
@@ -71,7 +71,9 @@ def test_the_error_for_a_bad_argument_names_the_argument(call, message):
 def test_a_covers_failure_lists_the_missed_ids_and_a_fix():
     with pytest.raises(InputError, match=r"^covers must be"):
         assert_runs(8, 8, covers=-1)
-    with pytest.raises(AssertionError, match=r"8\.\.8 never run\. Use no offset, .* the kernel\.$"):
+    with pytest.raises(
+        AssertionError, match=r"8\.\.8 never run\. Start at offset 0, .* the kernel\.$"
+    ):
         assert_runs(8, 8, covers=9)
 
 

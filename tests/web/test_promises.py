@@ -228,7 +228,7 @@ def test_the_bounds_check_is_shown_when_local_memory_must_also_be_reduced():
 
 def test_a_refusal_gets_a_workaround_even_when_a_hazard_remains():
     text = shown({"device": "HD 2500", "driver": "0.9", "global": "1000", "local": "64"}).text
-    assert re.search("Use local size 125.*avoids the hazard too-many-vfe-threads", text)
+    assert re.search("Use local size 125.*has the hazard too-many-vfe-threads", text)
 
 
 def test_the_error_for_a_huge_local_size_states_the_local_size_limit():

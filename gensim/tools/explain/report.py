@@ -192,7 +192,7 @@ def _quoted(lines: Sequence[str]) -> Code:
 
 
 def _driver_names(explanation: Explanation) -> str:
-    return describe_drivers([revision.name for revision in explanation.drivers])
+    return describe_drivers([revision.name for revision in explanation.drivers], "or")
 
 
 def _describe_driver(explanation: Explanation) -> str:
@@ -210,7 +210,7 @@ def _describe_driver(explanation: Explanation) -> str:
     if len(explanation.drivers) == 1 or not versions:
         return f"The driver is Beignet {_driver_names(explanation)}."
     names = _driver_names(explanation).replace(DEBIAN, _DEBIAN_LABEL)
-    return f"The driver is Beignet {either(versions)}, which may be any of {names}."
+    return f"The driver is Beignet {either(versions)}, which may be {names}."
 
 
 def _describe_support(machine: Machine, explanation: Explanation) -> str:

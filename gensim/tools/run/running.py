@@ -112,9 +112,7 @@ def run(
                 if loader.missing_message and not runs[0].programs:
                     raise GensimError(loader.missing_message)
         if not runs:
-            raise GensimError(
-                f"received {_signal_name(received[0])} before the program had started"
-            )
+            raise GensimError(f"received {_signal_name(received[0])} before the program started")
         for one_run in runs:
             _report_missing_work(one_run, runs)
             outcome.add(one_run.outcome, name_target=len(targets) > 1)
@@ -215,7 +213,8 @@ def _run_once(
         and not outcome.gaps
     ):
         names = [
-            textwrap.shorten(commands.get(pid, "a fork"), 200) for pid in sorted(interrupted_pids)
+            textwrap.shorten(commands.get(pid, "a forked child"), 200)
+            for pid in sorted(interrupted_pids)
         ]
         outcome.untested.append(
             f"{counted(len(interrupted_pids), 'process')} ({listed(names, 4)}) used OpenCL and "

@@ -142,7 +142,7 @@ FULL_HD = (1920, 1080), (16, 16)
             "runs",
             (512, 0, 0),
             ["group-exceeds-subslice", "too-many-vfe-threads"],
-            "No local size avoids the hazard",
+            "Every local size has the hazard",
         ),
     ],
 )
@@ -175,7 +175,7 @@ def test_a_workaround_is_found_and_runs_correctly(driver, device, kernel, axes):
     run = dispatch(device, kernel, *zip(*axes, strict=True), driver=driver)
     working, advice, _ = find_workaround((Case(run.target, kernel),), run.launch)
     if (driver, device) == ("0.9", "ivb-gt1"):
-        assert "No local size avoids the hazard" in advice
+        assert "Every local size has the hazard" in advice
         return
     assert working[0].global_size == run.launch.global_size
     assert all(simulate(run.target, kernel, launch).clean for launch in working)

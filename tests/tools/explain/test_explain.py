@@ -58,7 +58,8 @@ def test_the_gpu_and_driver_are_identified_in_pasted_samples(
 def test_an_unsupported_gpu_gets_a_list_of_the_builds_that_support_it(gensim):
     out = gensim("explain", PASTED / "unknown-device.txt").out
     assert (
-        "not supported by 1.3.0 to 1.3.2. It is supported by 1.3.2-8 (Debian's build), 1.4" in out
+        "not supported by 1.3.0 to 1.3.2. It is supported by 1.3.2-8 (Debian's build) and 1.4"
+        in out
     )
 
 

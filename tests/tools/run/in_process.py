@@ -19,11 +19,11 @@ class Program:
     """A fake OpenCL program that sends its calls to a session, as gensim's OpenCL layer does."""
 
     def __init__(
-        self, device="hsw-gt2", driver="1.3.2", host="Portable Computing Language", **flags
+        self, device="hsw-gt2", driver="1.3.2", backend="Portable Computing Language", **flags
     ):
         self.session = Session(target_of(device, driver), Settings(KernelSpec(**flags)))
         self.ask, self.memory = self.session.answer, self.session.memory_of
-        self.ask(calls.ChoosePlatform((host,)))
+        self.ask(calls.ChoosePlatform((backend,)))
 
     def source(self, text=PLAIN):
         return self.ask(calls.NewSource(text, "")).reply.token
