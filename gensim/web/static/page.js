@@ -144,6 +144,6 @@ function showError(id, html) {
   field.setAttribute("aria-invalid", "true");
   field.setAttribute("aria-describedby", error.id);
   field.closest("details")?.setAttribute("open", "");
-  field.closest(".field")?.with_change(error);
+  field.closest(".field")?.after(error);
   if (field === document.activeElement) error.scrollIntoView({ block: "nearest" });
 }
