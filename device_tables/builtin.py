@@ -142,7 +142,9 @@ def _validate_checks(history: Sequence[Revision]) -> None:
     added = {name for change in changes for name in change.adds.get("checks", ())}
     for name, check in checks().items():
         if name not in added:
-            raise InputError(f"checks.toml: {name} must be in adds.checks of revisions.toml")
+            raise InputError(
+                f"checks.toml defines {name}, but no adds.checks list in revisions.toml names it"
+            )
         for pattern in check.calls.split():
             if not any(fnmatchcase(function, pattern) for function in functions):
                 raise must_be(

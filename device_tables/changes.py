@@ -119,8 +119,8 @@ def _read_answer(query: str, value: Any) -> QueryAnswer:
         raise must_be("a key of answers", expected, query, nearest_hint(query, _QUERIES))
     if _ANSWERED_ELSEWHERE.fullmatch(query):
         raise InputError(
-            f"answers cannot set {query}, because its result comes from the device table, a rule, "
-            "a list or the revision's version"
+            f"the answers table cannot set {query}, because gensim derives that query's result "
+            "from other settings: the device table, a rule, a list or the revision's version"
         )
     subject = f"answers.{query}"
     if query.endswith(_TEXT_ANSWERS):

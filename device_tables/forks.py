@@ -133,7 +133,7 @@ def _behaviour_change(fork: Revision, entry: Any) -> Change:
     ]
     for name in (*change.adds.get("functions", ()), *change.removes.get("functions", ())):
         if name not in later_functions:
-            expected = "one that Beignet added after 0.9"
+            expected = "an OpenCL function that Beignet added after version 0.9"
             raise must_be(
                 "a function that a fork adds or removes",
                 expected,

@@ -1,4 +1,4 @@
-"""Labels that let a message name a CLI flag or a web form's field, depending on the front end."""
+"""Labels that let a message name a flag on the command line, or a form field on the web page."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Labels(NamedTuple):
-    """The names by which messages refer to the front end's inputs and commands.
+    """The names by which messages refer to inputs, on the command line or the web page.
 
     Each label is a noun phrase that fits into a sentence. The defaults are for the command line.
     """
@@ -24,20 +24,23 @@ class Labels(NamedTuple):
     to_check_log: str = "`gensim check`"
     to_see_everything: str = "--format json"
     takes_flags: bool = True
-    """Whether the front end accepts command-line flags, so that messages may suggest them."""
+    """Whether messages may suggest flags: true on the command line, false on the web page."""
 
 
 _LABELS = ContextVar("labels", default=Labels())  # noqa: B039 (a tuple is immutable)
 
 
 def labels() -> Labels:
-    """Returns the labels of the current front end."""
+    """Returns the labels in use: the command line's by default, or the web page's."""
     return _LABELS.get()
 
 
 @contextmanager
 def using_labels(new_labels: Labels) -> Iterator[None]:
-    """Makes messages use another front end's labels for the duration of a `with` block."""
+    """Makes messages use `new_labels` for the duration of a `with` block.
+
+    The web page uses this so that messages name its form fields instead of command-line flags.
+    """
     token = _LABELS.set(new_labels)
     try:
         yield

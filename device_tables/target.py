@@ -114,9 +114,9 @@ def unsupported_error(revision: Revision, device: Device) -> InputError:
         return InputError(f"Beignet {revision.title} does not support {gpu}. Only a fork does")
     if revision.alias == REFERENCE and labels().takes_flags:
         return InputError(
-            f"Beignet {revision.title} predates {gpu}. That 2014 commit is the default for "
-            f"max_wg_size and for studying the driver. Pass driver={first!r} or a later revision "
-            f"(on the command line, --driver {first})"
+            f"Beignet {revision.title} predates {gpu}, so it does not support that GPU. Some "
+            "functions and commands use this 2014 revision by default. Pass "
+            f"driver={first!r} or a later revision (on the command line, --driver {first})"
         )
     return InputError(
         f"Beignet {revision.title} does not support {gpu}. The first revision that does is {first}"

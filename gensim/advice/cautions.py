@@ -50,8 +50,9 @@ def cautions_of(run: Simulation) -> Iterator[Caution]:
     if "curbe-clamped" in outcome.warnings:
         yield Caution(
             "curbe-clamped",
-            'Beignet warns "curbe size exceed limitation", because the payloads of 64 threads '
-            "would not fit. This is harmless unless the hazard stale-payload is also reported.",
+            'Beignet warns "curbe size exceed limitation", because the ids and arguments of 64 '
+            "threads would not fit in the GPU's payload buffer (CURBE). This is harmless unless "
+            "the hazard stale-payload is also reported.",
         )
     if run.work_items.exact and not divides(outcome.local, extent):
         yield Caution(

@@ -129,8 +129,9 @@ def causes_of_wrong_result(run: Simulation) -> dict[str, str]:
             if execution.walk.layout is GEN7 and first and start == 0 and all(part.groups):
                 causes["misplaced-edge"] = (
                     "The local size does not divide the global size, and before Broadwell the "
-                    "driver starts the remainder at work-group 0 (recorded from the driver; the "
-                    "lost work-items have not been observed on hardware)."
+                    "driver starts the remainder at work-group 0 instead of after the full "
+                    "work-groups (recorded from the driver; the lost work-items have not been "
+                    "observed on hardware)."
                 )
             intended_end = groups if execution.walk.layout is GEN7 else first + groups
             if intended_end >= 2**32 and end == intended_end % 2**32:

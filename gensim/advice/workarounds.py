@@ -100,7 +100,7 @@ def find_workaround(cases: tuple[Case, ...], launch: Launch) -> Workaround:
         max_items = largest_safe_group_size(fixed_cases.cases, _UNAVOIDABLE_HAZARD)
         hazard_note = (
             f"Every local size has the hazard {_UNAVOIDABLE_HAZARD} under {unsafe_targets[0]}, "
-            "because the driver's table entry lists more threads than the GPU has."
+            "because Beignet's device table lists more threads than the GPU has."
         )
     if not max_items:
         return Workaround([], "No local size works for this kernel.", [])

@@ -218,6 +218,6 @@ def _warn_about_eu_counts(
     for target in targets if per_product else ():
         if flags := " or ".join(f"--eus {eus}" for eus in target.eus_of_products):
             warn_about_input(
-                f"Beignet's table entry for {target.device.key} is a fallback that matches no real "
+                f"Beignet's fallback EU count for {target.device.key} matches no real "
                 f"GPU. To simulate a real GPU, add {flags}."
             )

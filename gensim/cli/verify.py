@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--full",
         action="store_true",
         help="try every x*y*z shape of each work-group size under every revision (default: only "
-        "under 'patch' and its forks)",
+        "under the revision named 'patch' and its forks)",
     )
     parser.add_argument(
         "--allow-inherited",

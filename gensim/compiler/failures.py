@@ -182,7 +182,10 @@ def _cause_in_options(
             map_sources(program, lambda source: source._replace(options=f"{source.options} "))
         ):
             return f"{cause} Add a space after the closing quote; this source then builds."
-        return f"{cause} A space after the closing quote avoids that, but the build still fails."
+        return (
+            f"{cause} A space after the closing quote avoids that bug, but the build still fails "
+            "for another reason."
+        )
     if _BAD_QUOTES.search(log):
         return (
             "Beignet's parser needs every double quote to be closed, and a space after a quoted "

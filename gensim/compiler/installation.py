@@ -88,7 +88,7 @@ class Compiler(NamedTuple):
         )
         note = f"Kernels are compiled by {description}{caveat}."
         if not self.is_debian_build:
-            note += " gensim assumes that every __local argument is used."
+            note += " With this compiler, gensim assumes that every __local argument is used."
         return note
 
     def link_under(self, root: Path) -> "Compiler":

@@ -50,10 +50,11 @@ def _why_no_groups(payload: Payload | None) -> str:
         )
     if short := [axis for axis, extent, local in axes if local > extent]:
         return (
-            f"The local size is larger than the global size in {listed(short)}, so the driver "
-            "sends a command with no work-groups; the remainder work-groups still run"
+            f"The local size is larger than the global size in {listed(short)}, so the "
+            "work-items run in smaller remainder work-groups. The driver also sends its usual "
+            "command for the full work-groups, although there are none"
         )
-    return "The command has no work-groups, because its range of ids is empty in one dimension"
+    return "The command has no work-groups, because one dimension has no work-group ids"
 
 
 def state_hazards(state: State, threads: int, topology: Topology) -> Iterator[Hazard]:
@@ -94,5 +95,6 @@ def batch_hazards(execution: Execution, topology: Topology) -> Iterator[Hazard]:
         yield Hazard(
             "id-overflow",
             f"The global size plus the offset reaches {reach:,}, but the kernel receives both "
-            "as 32-bit values. gensim counts the ids as if they did not wrap around.",
+            "as 32-bit values, so its global ids may wrap around. gensim's counts of work-items "
+            "assume that they do not.",
         )

@@ -149,7 +149,7 @@ def with_saved_keys(record: LaunchRecord, line: Mapping[str, Any]) -> LaunchReco
         )
     except (KeyError, TypeError, ValueError):
         raise InputError(
-            "device, driver, made_for or compiled is not in the form that gensim writes"
+            "the key device, driver, made_for or compiled is not in the form that gensim writes"
         ) from None
     status = None if status is None else whole_number("status", status, -9999, 1)
     origin: Origin = (

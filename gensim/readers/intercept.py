@@ -98,8 +98,9 @@ class _BuildTracker:
         if all(other == first for other in others):
             return first
         warn_about_input(
-            f"The log does not say which build of {name} a launch used. The launch was checked "
-            "with no required work-group size, and with the least local memory of any build.",
+            f"The kernel {name} was built several times, and the log does not say which build a "
+            "launch used. The launch was checked with no required work-group size, and with the "
+            "least local memory of any build.",
             NotCheckedWarning,
         )
         return _KernelInfo(slm_bytes=min(build.slm_bytes or 0 for build in (first, *others)))

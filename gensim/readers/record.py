@@ -89,7 +89,7 @@ class LaunchRecord:
 
 
 class SavedRunEntry(NamedTuple):
-    """The data other than a launch on one line of a saved run or a baseline.
+    """A record in a saved run or a baseline that is not a launch, such as a failed build.
 
     The package `gensim.tools.run` interprets the data.
     """

@@ -175,7 +175,7 @@ def _parse_target(form: Form) -> Target:
         )
     if target.eus_of_products:
         warn_about_input(
-            f"Beignet's table entry for {target.device.key} is a fallback that matches no real "
+            f"Beignet's fallback EU count for {target.device.key} matches no real "
             f"GPU. To simulate a real GPU, enter {either(target.eus_of_products)} in the EUs field."
         )
     return target

@@ -60,7 +60,9 @@ def test_the_report_warns_that_another_revision_may_compile_differently(
     gensim, driver, has_warning
 ):
     out = gensim(f"kernels --device hsw-gt2 --driver {driver}", KERNELS / "block-read.cl").out
-    warned_about = re.findall(r"The compiler of (\S+) may produce different kernel properties", out)
+    warned_about = re.findall(
+        r"The compiler in Beignet (\S+) may produce different kernel properties", out
+    )
     assert warned_about == ([driver] if has_warning else [])
 
 

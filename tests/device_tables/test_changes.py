@@ -78,10 +78,10 @@ def test_a_fork_changes_the_capabilities_of_one_generation(fork):
         ('removes.extensions = ["cl_khr_spi"]', "nearest: cl_khr_spir"),
         ('adds.extensions = ["cl_a cl_b"]', "written like cl_khr_spir"),
         ('adds.formats = ["RGBA/DOUBLE"]', "written like RG/FLOAT"),
-        ('adds.functions = ["clCloneKernel"]', "one that Beignet added after 0.9"),
-        ('removes.functions = ["clRetainEvent"]', "one that Beignet added after 0.9"),
+        ('adds.functions = ["clCloneKernel"]', "function that Beignet added after version 0.9"),
+        ('removes.functions = ["clRetainEvent"]', "function that Beignet added after version 0.9"),
         ("answers.CL_DEVICE_MAX_SAMPLER = 1", "nearest: CL_DEVICE_MAX_SAMPLERS"),
-        ("answers.CL_DEVICE_MAX_WORK_GROUP_SIZE = 1", "its result comes from the device table"),
+        ("answers.CL_DEVICE_MAX_WORK_GROUP_SIZE = 1", "from other settings: the device table"),
         ("answers.CL_DEVICE_MAX_SAMPLERS = 0x1_0000_0000", "from 0 to 4294967295"),
         ("answers.CL_DEVICE_VENDOR = 1", "one line of text"),
         ("vector_widths.quad = 1", "a key of vector_widths"),
@@ -125,7 +125,7 @@ def test_a_check_with_an_unknown_key_or_outcome_is_rejected(key, value, message)
 @pytest.mark.parametrize(
     ("name", "calls", "message"),
     [
-        ("new", "clFinish", "must be in adds.checks"),
+        ("new", "clFinish", "no adds.checks list in revisions.toml names it"),
         ("overlap", "clFinnish", "must be a known function"),
     ],
 )

@@ -67,7 +67,11 @@ class CommandSequence:
         self.gate, self.is_last_behind_gate = None, False
 
     def launch(self):
-        """Launches a kernel on a new buffer, because no data could confirm a race of launches."""
+        """Launches a kernel on a new buffer, so that the launch cannot race with another command.
+
+        The real driver runs no kernels in these tests, so a buffer's contents could not show
+        whether such a race had happened.
+        """
         kernel = self.result_of("evaluate", PLAIN)
         self.call("clSetKernelArg", kernel, 0, 8, {"ref": buffer()})
         self.enqueue("clEnqueueTask", kernel)

@@ -142,7 +142,7 @@ def test_a_partial_name_gets_no_verdict_until_the_gpu_is_chosen():
 def test_the_explain_view_uses_the_gpu_and_driver_fields():
     form = {"view": "explain", "explain-device": "HD 520", "explain-driver": "1.2.1"}
     text = shown(form, text="clEnqueueNDRangeKernel failed(-54)").text
-    assert "The GPU is skl-gt2, identified from 'the GPU field'" in text
+    assert "The GPU is skl-gt2, as specified with the GPU field" in text
     assert "The driver is Beignet 1.2.1" in text
 
 

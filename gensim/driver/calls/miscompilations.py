@@ -51,6 +51,6 @@ def describe_unchecked_builtins(target: Target, code: KernelCode) -> str:
         return ""
     return (
         f"The source uses {listed(names)}, which Beignet {target.driver} lacks or compiles "
-        "incorrectly. Only Debian's compiler was run, so the build is not checked for that "
-        "revision."
+        "incorrectly. gensim can run only the compiler from Debian's build, so the build is not "
+        "checked for that revision."
     )

@@ -270,7 +270,9 @@ class Judgement:
         lines = [caution.reason for caution in self.cautions]
         if depends := " and on ".join(unknown[name] for name in self.depends_on):
             option = labels().to_describe_kernel
-            lines.insert(0, f"The result depends on {depends}. Use {option} to resolve this.")
+            lines.insert(
+                0, f"The result depends on {depends}. For a definite result, use {option}."
+            )
         return [*lines, self.remedy] if self.remedy else lines
 
     def explain(self) -> list[str]:

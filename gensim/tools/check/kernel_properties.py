@@ -197,8 +197,8 @@ class KernelProperties:
         elif overrides.slm_bytes is None and any(argument.used for argument in kernel.local_args):
             arguments = counted(len(kernel.local_args), "__local argument")
             reason = (
-                f"The kernel has {arguments} of unknown size, counted as 0 bytes. Specify the "
-                "sizes with --local-args."
+                f"The kernel has {arguments} of unknown size, which gensim counted as 0 bytes. "
+                "Specify the sizes with --local-args."
             )
             caution = Caution("unsized-local-arguments", reason)
         return overrides.filled_from(as_spec(kernel)), caution
@@ -254,7 +254,8 @@ class KernelProperties:
                 "The kernel's local memory fits only if all of it is in __local arguments. From "
                 f"1.3.0, Beignet reserves {reserved} bytes before the first __local variable, "
                 "which would make the launch fail with error code -5. "
-                f"{labels().to_compile_kernel} would resolve this.",
+                "To find out whether the kernel has such a variable, pass its source file to "
+                f"{labels().to_compile_kernel}.",
             )
         if self.source:
             caution = Caution(

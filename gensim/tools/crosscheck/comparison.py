@@ -267,12 +267,12 @@ def _notes(observations: Observations, target: Target) -> Iterator[str]:
             dict.fromkeys([target.device.eus, *(part.eus for part in target.gpu.parts)])
         )
         yield (
-            f"The text has no EU count. This GPU model has {eu_counts} EUs, and the flags assume "
-            f"{target.device.eus}."
+            f"The text has no EU count. This GPU model has {eu_counts} EUs, and the suggested "
+            f"flags assume {target.device.eus}."
         )
     if target.rules.asks_linux_for_eus:
         basis = (
-            "inferred from the best match"
+            "inferred from the best match between the predicted and observed results"
             if observations.kernels
             else "expected for this GPU model; use --subslices to override it"
         )
@@ -280,7 +280,7 @@ def _notes(observations: Observations, target: Target) -> Iterator[str]:
     if observations.kernels and not target.rules.multiple_is_simd:
         yield (
             "This revision always reports a preferred multiple of 16, so each kernel's SIMD width "
-            "is inferred from the best match."
+            "is inferred from the best match between the predicted and observed results."
         )
     widths = {
         simd for kernel in observations.kernels for simd in possible_simd_widths(target, kernel)

@@ -125,7 +125,8 @@ def _speed_blocks(timing: Timing, rows: list[SpeedRow], is_beignet: bool) -> lis
     ]
     if any(row.too_short for row in rows):
         blocks.append(
-            "Where the timers differ, the kernel is too short compared with the launch overhead."
+            "Where the event time and the host time differ, the kernel is too short compared with "
+            "the launch overhead, so the measurement is unreliable."
         )
     if not is_beignet:
         blocks.append(

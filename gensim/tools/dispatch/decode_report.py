@@ -51,7 +51,7 @@ def decode_report(walk: Walk) -> Report:
             f"({INFERRED})."
         )
     if walker.predicate:
-        points.append("The walker is predicated: it runs only if the predicate is set.")
+        points.append("The command is conditional: it runs only if the GPU's predicate bit is set.")
     points += reserved_bit_notes(walk) + [
         f"Hazard {hazard.code}: {hazard.reason}" for hazard in hazards
     ]

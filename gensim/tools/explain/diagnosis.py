@@ -20,9 +20,10 @@ _MAX_CAUSES = 8
 _WRONG_VALUE_WORDS = re.compile(r"wrong|incorrect|garbage|mismatch|corrupt", re.IGNORECASE)
 # Kinds of launch that some revisions run incorrectly. Maps each description to an example launch.
 _WRONG_LAUNCHES = {
-    "The local size does not divide the global size, so the last rows are lost. Round the "
+    "The local size does not divide the global size, so the last rows never run. Round the "
     "global size up, and check the bounds in the kernel.": (Kernel(), Launch(9, 2)),
-    "A SIMD8 work-group has over 512 work-items, so some are lost. Use a smaller local size.": (
+    "A work-group of a SIMD8 kernel has over 512 work-items, so some of them never run. Use a "
+    "smaller local size.": (
         Kernel(8),
         Launch(1024, 1024),
     ),

@@ -356,39 +356,39 @@ def _missing_information(
             (f" (it has {sighting.eus} EUs)" for sighting in pasted.sightings if sighting.eus), ""
         )
         yield (
-            f"The GPU model{eus}. Specify it with {labels().to_name_gpu}, or paste the device's "
-            "name or the output of `lspci -nn`."
+            f"The text does not identify the GPU model{eus}. Specify the GPU with "
+            f"{labels().to_name_gpu}, or paste the device's name or the output of `lspci -nn`."
         )
         if pasted.processor:
             yield pasted.processor.advice
     for machine in machines:
         if len(names := list(dict.fromkeys(map(str, machine.devices)))) > 1:
             yield (
-                f"Whether the GPU is {either(names)}. clinfo shows the GPU's name and its number "
-                "of EUs (compute units)."
+                f"The GPU could be {either(names)}. To find out which, run `clinfo`, which shows "
+                "the GPU's name and its number of EUs (compute units)."
             )
     if pasted.versions and not version_is_known:
         yield (
-            f"How Beignet {either(pasted.versions)} behaves: gensim has no such revision. Specify "
-            f"the nearest revision with {labels().to_name_other_driver}."
+            f"The text names Beignet {either(pasted.versions)}, which gensim does not simulate. "
+            f"Specify the nearest revision with {labels().to_name_other_driver}."
         )
     elif not version_is_known:
-        question = (
-            "Beignet's version"
+        missing = (
+            "which version of Beignet is installed"
             if pasted.is_beignet
-            else "Whether the driver is Beignet, and which version"
+            else "whether the driver is Beignet, or which version it is"
         )
         yield (
-            f"{question}. Find the version with `clinfo`, and specify it with "
-            f"{labels().to_name_driver}. The last release is {LAST_RELEASE}."
+            f"The text does not show {missing}. Find the version with `clinfo`, and specify it "
+            f"with {labels().to_name_driver}. Beignet's last release is {LAST_RELEASE}."
         )
     if pasted.other_driver and pasted.messages:
         yield (
-            f"Which driver failed. The text also mentions {pasted.other_driver}, but this "
-            "explanation applies only to Beignet."
+            f"The text also mentions {pasted.other_driver}, so the error may come from that "
+            "driver. This explanation applies only if the error came from Beignet."
         )
     if pasted.truncated_launches:
         yield (
-            f"The sizes of {counted(pasted.truncated_launches, 'launch')}. The text is "
-            "truncated there, so those sizes were not checked."
+            f"The sizes of {counted(pasted.truncated_launches, 'launch')} are cut off in the "
+            "text, so they were not checked."
         )

@@ -202,8 +202,9 @@ def chosen_machine(
             eus = None
         if eus and unnamed_eus and not _products_with(eus, devices, name_source):
             warn_about_input(
-                f"The text's count of {eus} EUs was applied to {devices[0].key}, although no "
-                "known product has that count. If the text is from another GPU, remove that line."
+                f"The text reports {eus} EUs, so gensim simulated {devices[0].key} with that "
+                "count, although no known product has that count. If the count is from another "
+                "GPU, remove its line from the text."
             )
         parts += _apply_eu_count(eus, same_gpu if eus else devices, name_source)
         counts.add(eus)

@@ -204,13 +204,13 @@ def _describe_driver(explanation: Explanation) -> str:
         )
     if explanation.dated_by:
         return (
-            f"The driver is Beignet {_driver_names(explanation)}, because no other version uses "
-            "this wording."
+            f"The driver is Beignet {_driver_names(explanation)}, because no other version words "
+            "its messages as the text does."
         )
     if len(explanation.drivers) == 1 or not versions:
         return f"The driver is Beignet {_driver_names(explanation)}."
     names = _driver_names(explanation).replace(DEBIAN, _DEBIAN_LABEL)
-    return f"The driver is Beignet {either(versions)}, which may be {names}."
+    return f"The driver reports Beignet {either(versions)}, so the exact revision may be {names}."
 
 
 def _describe_support(machine: Machine, explanation: Explanation) -> str:
@@ -259,9 +259,12 @@ def _describe_machine(machine: Machine, explanation: Explanation) -> Outline:
             Code([shlex.join(target.flags()) for target in machine.preferred_targets]),
         ]
     unsupported_note = "" if machine.targets else " This version of Beignet does not support it."
-    return Outline(
-        f"The GPU is {devices}{eus}, identified from {machine.named!r}.{unsupported_note}", points
+    origin = (
+        f"as specified with {machine.named}"
+        if machine.named == labels().to_name_gpu
+        else f"identified from {machine.named!r}"
     )
+    return Outline(f"The GPU is {devices}{eus}, {origin}.{unsupported_note}", points)
 
 
 def _describe_sizing(message: Message, explanation: Explanation) -> str:

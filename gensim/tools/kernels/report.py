@@ -67,9 +67,13 @@ def _failure_blocks(survey: Survey) -> Iterator[Block]:
     for kernel, errors, location in survey.failures:
         error = next(iter(errors.values()))
         gpus = describe_target_subset(list(errors), survey.targets)
-        heading = f"{error.verdict} on {gpus}: {error.reason}"
+        outcome = {
+            "refused": "The build fails",
+            "crashes": "The build crashes",
+            "wrong": f"The kernel {kernel} is compiled incorrectly",
+        }[error.verdict]
         excerpt = location.excerpt_for(error) if location else error.excerpt
-        yield Outline(f"{kernel} is {heading}" if kernel else heading, log_blocks(excerpt))
+        yield Outline(f"{outcome} on {gpus}: {error.reason}", log_blocks(excerpt))
     unrunnable = defaultdict(list)
     for built in survey.kernels:
         if reason := built.never_runs:

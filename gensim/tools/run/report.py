@@ -121,13 +121,14 @@ def _hints(outcome: ProgramOutcome, policy: Policy) -> Iterator[str]:
     if outcome.program_status > _SIGNAL_STATUS_BASE:
         if any(build.verdict == "crashes" for build in outcome.failed_builds):
             yield (
-                "A compiler crash terminates the program, even if the crash is in a baseline. With "
-                "--keep-going the build returns an error instead, so the rest can be tested."
+                "A compiler crash terminates the program, even if a baseline lists the crash as "
+                "known. With --keep-going the build returns an error instead, so the rest of the "
+                "program can be tested."
             )
         elif any(_is_known_crash(result, policy) for result in outcome.judged):
             yield (
-                "A crash terminates the program, even if the crash is in the baseline. Skip the "
-                "part of the program that crashes."
+                "A crash terminates the program, even if the baseline lists the crash as known. "
+                "Skip the part of the program that crashes."
             )
     elif not outcome.program_status and outcome.is_of_a_program:
         failing = [result for result in outcome.judged if policy.classification(result) == "fails"]
@@ -136,7 +137,10 @@ def _hints(outcome: ProgramOutcome, policy: Policy) -> Iterator[str]:
         ]
         if names := dict.fromkeys(next(filter(None, fault.names)) for fault in refusals):
             shown = ",".join(list(names)[:3])
-            yield f"If the program expects a refusal, allow it, for example with --allow {shown}."
+            yield (
+                "If the program provokes an error on purpose, allow that error, for example with "
+                f"--allow {shown}."
+            )
 
 
 def _is_known_crash(result: Checkable, policy: Policy) -> bool:

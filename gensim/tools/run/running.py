@@ -131,8 +131,8 @@ def run(
             outcome.notes.append(f"The backend is {runs[0].backend}.")
         if hidden:
             outcome.notes.append(
-                f"gensim hid {listed(hidden)} from the program, which may therefore take a "
-                "different code path on Beignet."
+                f"gensim hid {listed(hidden)} from the program. Real Beignet hides nothing, so "
+                "the program may take a different code path there."
             )
         if received:
             outcome.program_status = outcome.program_status or 128 + received[0]

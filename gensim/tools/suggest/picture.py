@@ -30,7 +30,8 @@ def sizes_picture(suggestions: Suggestions) -> Drawing:
     first, *others = sizes_drawings(suggestions)
     drawings = side_by_side(first, others[0]) if others else first
     subtitle = (
-        "Each point shows the least padded shape of that size, on the GPU where it does worst."
+        "Each point is a work-group size, in the shape that needs the least padding, on the GPU "
+        "where it scores lowest."
     )
     return stacked(
         paragraph(f"{report_title(suggestions)}\n{subtitle}", drawings.width), drawings, gap=20

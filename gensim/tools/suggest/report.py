@@ -31,7 +31,7 @@ def suggest_report(suggestions: Suggestions, pad: bool) -> Report:
         if len({case.kernel.uses_slm for case in suggestions.cases}) > 1:
             notes.append(
                 "These sizes run whether or not the kernel uses SLM or a barrier. The scores "
-                "assume that it uses neither; otherwise add --slm."
+                "assume that it uses neither. If it uses either, add --slm."
             )
     else:
         notes.append(advice)
@@ -47,7 +47,7 @@ def suggest_report(suggestions: Suggestions, pad: bool) -> Report:
     ):
         notes.append(
             "No local size whose x is a multiple of 16 both divides the global size and scores as "
-            "well. --pad may find a better size."
+            "well as the recommended size. --pad may find a better size."
         )
     data = suggestions.to_dict()
     records = [

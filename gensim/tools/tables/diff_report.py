@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from device_tables import Device, Revision
 from device_tables.checks import checks
+from device_tables.errors import either
 from device_tables.target import target_for
 from gensim.advice.case_descriptions import device_list
 from gensim.advice.workarounds import explain_unsafe_targets
@@ -87,8 +88,14 @@ def _describe_rule(rule: Difference) -> str:
 
 def _describe_check(difference: Difference) -> str:
     check, state = checks()[difference.what], "added" if difference.after else "removed"
-    result, calls = difference.after or difference.before, check.calls.replace(" ", ", ")
-    return f"{state}: {difference.what} ({result} from {calls}). {check.cause}"
+    calls = either(check.calls.split())
+    if check.status:
+        effect = f"returns {check.status}, CL_{check.ends}"
+    elif check.signal:
+        effect = f"crashes with {check.ends}"
+    else:
+        effect = "hangs" if check.verdict == "hangs" else "corrupts data"
+    return f"{state}: {difference.what}, in which a call to {calls} {effect}. {check.cause}"
 
 
 def _describe_names(differences: list[Difference]) -> list[str]:

@@ -44,7 +44,8 @@ PROPERTIES = {
         True,
     ),
     "no-hazard": Property(
-        "no accepted local size has a hazard", "an accepted local size has a hazard"
+        "no accepted local size has a hazard (an undefined result)",
+        "an accepted local size has a hazard (an undefined result)",
     ),
     "limit-accepted": Property(
         "a work-group of the kernel's advertised maximum size is accepted",

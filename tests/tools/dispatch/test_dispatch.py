@@ -347,7 +347,8 @@ def test_a_work_group_may_fill_a_subslice_but_not_exceed_it(items, hazards):
 def test_the_empty_walker_hazard_names_the_dimension_with_no_work_groups():
     (hazard,) = dispatch("skl-gt2", Kernel(), (64, 4), (16, 8), driver="1.3.2").hazards
     assert (
-        "larger than the global size in y, so the driver sends a command with no work-groups"
+        "larger than the global size in y, so the work-items run in smaller remainder work-groups. "
+        "The driver also sends its usual command for the full work-groups, although there are none"
         in hazard.reason
     )
 

@@ -84,7 +84,7 @@ def test_the_causes_of_an_error_code_depend_on_the_call_and_the_revision():
     assert "own wait list" not in old
     assert "has a second reference" in causes("beignet 1.3: clBuildProgram returned -59")
     assert "CL_MEM_HOST_" not in causes("beignet 1.3: clBuildProgram returned -59")
-    assert "none of them is a memory object" in causes(
+    assert "has arguments but no memory object" in causes(
         "beignet 1.3: clEnqueueNativeKernel returned -6"
     )
     assert "clWaitForEvents" in causes("beignet 1.1.0: clGetEventProfilingInfo returned -7")

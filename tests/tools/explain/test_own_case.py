@@ -64,7 +64,7 @@ def test_two_llvm_versions_in_a_backtrace_are_recognised_as_a_conflict(second, c
 def test_the_causes_of_wrong_results_depend_on_the_gpu_and_the_revision(machine, loses_remainder):
     found = explain(f"{machine}\nThe kernel gives wrong results.")
     causes = " ".join(found.causes_of_wrong_values)
-    assert (found.exit_status, "last rows are lost" in causes) == (2, loses_remainder)
+    assert (found.exit_status, "last rows never run" in causes) == (2, loses_remainder)
     assert "__constant" in causes
     assert "packed struct" in causes
 
@@ -99,4 +99,4 @@ def test_a_haswell_eu_count_does_not_make_a_launch_fail_on_skylake():
 
 def test_an_eu_count_that_matches_no_product_of_the_selected_gpu_is_reported(gensim):
     out = " ".join(gensim("explain --device 'HD 520'", "beignet 1.3, 20 EUs").out.split())
-    assert "count of 20 EUs was applied to skl-gt2" in out
+    assert "reports 20 EUs, so gensim simulated skl-gt2 with that count" in out

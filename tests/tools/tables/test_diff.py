@@ -37,7 +37,9 @@ def test_diff_lists_only_changed_values_with_their_commits():
 
 def test_diff_reports_a_new_crash(gensim):
     out = gensim("diff 1.2.1 1.3.0 --device hsw-gt2").out
-    assert "added: whole-rows (SIGSEGV from clEnqueueCopyBufferRect)" in out
+    assert (
+        "added: whole-rows, in which a call to clEnqueueCopyBufferRect crashes with SIGSEGV" in out
+    )
 
 
 @settings(max_examples=40)

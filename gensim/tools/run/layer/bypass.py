@@ -70,7 +70,8 @@ class BypassWatch:
         self.look(())
         message = (
             f"A process ({listed(self._bypassing_names)}) used OpenCL without gensim's layer, so "
-            "none of its calls were checked. Its environment was cleared, it opens a driver "
-            "directly, or it has its own OpenCL loader that is too old for layers."
+            "none of its calls were checked. Possible causes are that its environment was "
+            "cleared, that it opens a driver directly, or that it has its own OpenCL loader that "
+            "is too old for layers."
         )
         return [message] if self._bypassing_names else []

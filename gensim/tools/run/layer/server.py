@@ -26,8 +26,8 @@ _SECONDS_TO_FINISH = 5
 # names.
 _MARKER_MESSAGES = {
     "gave-up": (
-        "The layer had to end a process, because it ran out of memory or lost its connection "
-        "to gensim."
+        "gensim's OpenCL layer had to end a process, because the layer ran out of memory or lost "
+        "its connection to gensim."
     ),
     "no-loader": (
         "A process is linked directly to an OpenCL driver, such as Beignet's libcl.so, so its "

@@ -306,8 +306,8 @@ class Session:
             is_checked_by_backend and call.status not in _RESOURCE_ERRORS
         ):
             reason = (
-                f"The call is not valid OpenCL, so it returns {status}. The backend made this "
-                "check on Beignet's behalf."
+                f"The call is not valid OpenCL, so it returns {status}. This error code came "
+                "from the backend, because gensim does not simulate Beignet's own check."
             )
             kernel_name = kernel.name if kernel else ""
             return self._journal.add_failure(

@@ -106,7 +106,8 @@ def untested_differences(source: Source, target: Target, label: str) -> Iterator
     if names := [name for name in extensions_used(source.text) if name in missing_extensions]:
         yield (
             f"The source of {label} has code for {listed(names)}, which Beignet {target.driver} "
-            "lacks. Only Debian's compiler was run, so that revision may reject the source."
+            "lacks. That revision may reject the source, but gensim can run only the compiler "
+            "from Debian's build."
         )
     found = _DEPENDS_ON_ADDRESS_WIDTH.search(without_comments_or_strings(source.text))
     if found and (bits := address_bits(source.options)) != _BACKEND_ADDRESS_BITS:

@@ -64,7 +64,10 @@ class Tally:
     def counts_by_site(
         self, kind: type[Kind], repeats: Mapping[int, int]
     ) -> Iterator[tuple[Kind, int]]:
-        """Yields each occurrence of type `kind` once per call site, with its count at that site."""
+        """Yields each launch, failed build or refused call with its count, once per call site.
+
+        `kind` selects which of the three to yield.
+        """
         with self._lock:
             numbers, counts = dict(self._numbers), self._counts + Counter(repeats)
         lines: dict[int, dict[str, int]] = defaultdict(dict)

@@ -42,12 +42,17 @@ class Journal:
         """Returns an error for a feature that Beignet supports but no backend can emulate."""
         self.backend_failed = True
         self.add_untested(
-            f"{feature} is supported by Beignet, but no backend can emulate it, so the call failed."
+            f"{feature} is supported by Beignet, but no backend can emulate it, so gensim made "
+            "the call fail."
         )
         return Answer(Status.INVALID_OPERATION)
 
     def add_failure(self, failure: FailedBuild | RefusedCall) -> Answer:
-        """Records a failure, and returns an answer that asks the layer for the calling line."""
+        """Records a failed build or a refused call.
+
+        The returned answer asks gensim's OpenCL layer, which runs inside the program, to report
+        which line of the program's source made the call.
+        """
         number = self.tally.count(failure)
         return Answer(finding=number, counter=number)
 

@@ -98,7 +98,7 @@ class Launches:
             self._journal.add_gap(
                 f"The source of {kernel.name} is unknown, because its binary was built without "
                 "gensim. gensim assumed that it builds and guessed its SIMD width, and the backend "
-                "ran each work-item once. Clear the program's cache."
+                "ran each work-item once. Clear the program's cache, so that it builds from source."
             )
         if simulation.status == 0:
             answer = Answer(reply=self._for_backend(simulation, kernel, sizes, has_64_bit_offsets))
