@@ -144,11 +144,12 @@ def _run_command(args: argparse.Namespace) -> Report:
     is_partial = any(warning.category is NotCheckedWarning for warning in caught)
     if is_partial and report.status == 0 and getattr(args, "strict", None) is not False:
         report = report._replace(status=2)
-    return report._replace(notes=_notes_from_warnings(caught)).with_notes(*report.notes)
+    notes = _notes_from_warnings(caught, getattr(args, "all", False))
+    return report._replace(notes=notes).with_notes(*report.notes)
 
 
-def _notes_from_warnings(caught: list[warnings.WarningMessage]) -> list[str]:
-    """Converts input warnings to notes, keeping at most three notes of each kind.
+def _notes_from_warnings(caught: list[warnings.WarningMessage], shows_all: bool) -> list[str]:
+    """Converts input warnings to notes, keeping at most three notes of each kind without --all.
 
     The limit is needed because every line of a file may cause a similar warning.
     """
@@ -162,7 +163,7 @@ def _notes_from_warnings(caught: list[warnings.WarningMessage]) -> list[str]:
         for similar in by_kind.values()
         for note in (
             similar
-            if len(similar) <= 3
+            if shows_all or len(similar) <= 3
             else [*similar[:2], f"{similar[2]} Similar notes omitted: {len(similar) - 3:,}."]
         )
     ]

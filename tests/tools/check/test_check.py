@@ -232,3 +232,12 @@ def test_too_many_distinct_launches_are_refused(write, monkeypatch):
     monkeypatch.setattr("gensim.readers.record.MAX_DISTINCT_LAUNCHES", 3)
     with pytest.raises(InputError, match="more than 3 distinct launches"):
         check(read_launches(write("global,local\n1,1\n2,1\n3,1\n4,1\nnot read,1\n")))
+
+
+def test_all_prints_every_note_about_the_input(gensim, write):
+    launches = write("kernel,global,local\n" + "".join(f'k,"{n},536",\n' for n in range(65, 73)))
+    assert "Similar notes omitted: 5" in " ".join(
+        gensim("check --device byt", launches).out.split()
+    )
+    everything = gensim("check --device byt --all", launches).out
+    assert ("72,536" in everything, "omitted" in everything) == (True, False)
