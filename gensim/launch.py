@@ -88,7 +88,7 @@ class Argument(NamedTuple):
     type_name: str
     used: bool = True
     is_read_only: bool = False
-    """Whether the argument is a pointer to const or a read_only image."""
+    """Whether the kernel certainly does not write the argument's memory."""
 
 
 class KernelCode(NamedTuple):

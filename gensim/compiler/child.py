@@ -16,6 +16,7 @@ from ctypes import (
     c_char_p,
     c_int32,
     c_size_t,
+    c_uint8,
     c_uint32,
     c_void_p,
     create_string_buffer,
@@ -24,7 +25,7 @@ from ctypes import (
 from typing import Any
 
 _ARGUMENT_KINDS = ("value", "global", "constant", "local", "image", "sampler", "pipe")
-_GBE_GET_ARG_INFO_ACCESS, _GBE_GET_ARG_INFO_TYPE, _GBE_GET_ARG_INFO_TYPEQUAL = 1, 2, 3
+_GBE_GET_ARG_INFO_ACCESS, _GBE_GET_ARG_INFO_TYPE = 1, 2
 _PR_SET_PDEATHSIG = 1
 _GBE_CURBE_KERNEL_ARGUMENT = 20
 _MAX_LOG_BYTES = 2**20
@@ -87,11 +88,15 @@ def compile_source(
                     call("kernel_get_arg_size", c_uint32, kernel, n),
                     argument_info(n, _GBE_GET_ARG_INFO_TYPE),
                     is_used[n],
-                    "const" in argument_info(n, _GBE_GET_ARG_INFO_TYPEQUAL)
-                    or argument_info(n, _GBE_GET_ARG_INFO_ACCESS) == "read_only",
+                    kind == "constant" or argument_info(n, _GBE_GET_ARG_INFO_ACCESS) == "read_only",
                 )
                 for n, kind in enumerate(kinds)
             ],
+            "binding_indices": {
+                n: call("kernel_get_arg_bti", c_uint8, kernel, n)
+                for n, kind in enumerate(kinds)
+                if kind == "global"
+            },
         }
 
     log, length = create_string_buffer(_MAX_LOG_BYTES), c_size_t()

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from device_tables import GensimError
 from gensim.system.folders import plain_temporary_folder
 
+from .gen_ir import may_write, split_ir
 from .installation import Compiler
 from .llvm_ir import analyse_kernels
 from .source import Link, Source, sources_in
@@ -60,6 +61,7 @@ def attempt(
     sources = sources_in(program)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_")}
     environment |= dict(variable.split("=", 1) for variable in sources[0].variables or ())
+    environment |= {"OCL_OUTPUT_GEN_IR": "1"}
     environment |= {"OCL_OUTPUT_CFG": "1"} if graph_folder else {}
     with plain_temporary_folder() as root:
         installed, folder_link = compiler.link_under(Path(root)), Path(root, "beside")
@@ -89,6 +91,7 @@ def attempt(
             for name in _prerequisites(os.fsdecode(dependency_file.read_bytes()))
         ]
         modules = [module.read_text(errors="replace") for module in sorted(Path(root).glob("*.ll"))]
+    written, errors = split_ir(errors)
 
     def restore_paths(text: str) -> str:
         return text.replace(f"{installed.folder}/include/", "").replace(
@@ -116,7 +119,16 @@ def attempt(
     if kernels := reply.get("kernels"):
         code_by_kernel = analyse_kernels(modules)
         kernels = [kernel | {"code": code_by_kernel.get(kernel["name"], ())} for kernel in kernels]
+        for kernel in kernels:
+            _mark_read_only_buffers(kernel, written.get(kernel["name"]))
     return Attempt(kernels, included, log, reply.get("call", ""))
+
+
+def _mark_read_only_buffers(kernel: dict[str, Any], written: set[str] | None) -> None:
+    """Sets `is_read_only` for each global pointer from the IR, whether or not it is const."""
+    indices = kernel.pop("binding_indices")
+    for position, index in indices.items():
+        kernel["arguments"][int(position)][-1] = not may_write(index, indices.values(), written)
 
 
 def _options_for(source: Source, root: str, dependency_file: Path, folder_link: Path) -> str:
