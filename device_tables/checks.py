@@ -42,6 +42,8 @@ class Check:
     """A version of `cause` in which `{given}` and `{limit}` are replaced by the call's values."""
     is_race: bool = False
     """Whether the failure needs an earlier command to be slow. `run` reports it and continues."""
+    library_workaround: str = ""
+    """For a race, what users can do if the calls are in code that they cannot change."""
 
     @property
     def verdict(self) -> str:

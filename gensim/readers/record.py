@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 from device_tables import InputError
 from gensim.launch import Kernel, KernelSpec, Launch, as_list
 
-TRACE_FORMAT = 4
+TRACE_FORMAT = 5
 MAX_DISTINCT_LAUNCHES = 200_000
 
 Origin = Literal["user", "log", "measured", "run"]

@@ -22,7 +22,6 @@ OTHER_TARGETS = {
     "has-former-event-wait-list": ("hsw-gt2", "1.0.3"),
     "profiled-too-soon": ("hsw-gt2", "1.1.0"),
     "allocated-sub-buffer": ("hsw-gt2", "1.2.1"),
-    "native-overtakes": ("hsw-gt2", "debian"),
 }
 
 
@@ -85,11 +84,6 @@ def launch(program, dimensions=1, size=(8,), unset=()):
 
 def queue(*properties):
     return calls.NewQueue("clCreateCommandQueueWithProperties", properties)
-
-
-def race(program, function, kind, **properties):
-    site = program.ask(calls.RegisterCallSite(function, 0, ())).reply[0]
-    return calls.Conflict(kind, site, site, **properties)
 
 
 # Maps a check's name to a function that takes a simulated `Program`, makes any setup calls, and
@@ -199,24 +193,6 @@ CALLS = {
         origin=(0, 1, 0),
     ),
     "sampler-mode": lambda p: calls.NewSampler("clCreateSampler", (0x1153, 0x7777)),
-    "overtaken": lambda p: race(p, "clEnqueueNDRangeKernel", "overtakes"),
-    "transfer-outrun": lambda p: race(p, "clWaitForEvents", "outruns"),
-    "native-overtakes": lambda p: race(p, "clEnqueueNativeKernel", "overtakes", keeps_order=True),
-    "stale-constant": lambda p: race(p, "clEnqueueNDRangeKernel", "copies-early"),
-    "late-pattern": lambda p: race(p, "clFinish", "changes-pattern"),
-    "freed-while-queued": lambda p: race(p, "clReleaseMemObject", "frees-under-cpu"),
-    "freed-host-pages": lambda p: race(
-        p, "clReleaseMemObject", "frees-under-gpu", memory=p.buffer(flags=Memory.ALLOC_HOST_PTR)
-    ),
-    "early-destructor": lambda p: race(
-        p,
-        "clReleaseMemObject",
-        "frees-under-gpu",
-        memory=p.buffer(flags=Memory.USE_HOST_PTR),
-        has_destructor=True,
-    ),
-    "flush-in-callback": lambda p: race(p, "clFlush", "flushes-in-callback", has_unsubmitted=True),
-    "wait-in-callback": lambda p: race(p, "clFinish", "waits-in-callback"),
 }
 
 

@@ -6,12 +6,13 @@ from device_tables.checks import checks
 from device_tables.target import target_of
 from gensim.advice.refusals import explain_refusal
 from gensim.driver.calls.refusal import Refusal, first_refusal
+from tests.driver.queues.race_examples import RACES
 from tests.driver.refusal_examples import CALLS, OTHER_TARGETS, RULES
 from tests.tools.run.in_process import Program
 
 
 def test_every_check_has_an_example():
-    assert sorted([*CALLS, *RULES]) == sorted(checks())
+    assert sorted([*CALLS, *RULES, *RACES]) == sorted(checks())
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -19,7 +20,7 @@ def test_a_call_fails_its_check_and_no_other(name):
     program = Program(*OTHER_TARGETS.get(name, ("skl-gt2", "1.3.2")), simd=16)
     program.ask(CALLS[name](program))
     outcome = program.session.outcome()
-    assert [finding.check for finding in (*outcome.refused_calls, *outcome.races)] == [name]
+    assert [finding.check for finding in outcome.refused_calls] == [name]
     assert outcome.gaps == []
 
 

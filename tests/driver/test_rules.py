@@ -8,9 +8,12 @@ from device_tables.rules import RULES
 from device_tables.target import target_of
 from gensim import Kernel, Launch, dispatch
 from gensim.driver import clEnqueueNDRangeKernel
-from gensim.driver.calls import buffers, images, launches, options, queries, queues, timing
+from gensim.driver.calls import buffers, images, launches, options, queries, queues
 from gensim.driver.calls.memory import NO_MEMORY, Pointer
 from gensim.driver.local_memory import reserved_slm_bytes
+from gensim.driver.queues.behaviour import behaviour_of
+from gensim.driver.queues.detector import LONGEST_CHAIN, Detector
+from gensim.driver.queues.trace import Enqueued
 from tests.driver.refusal_examples import new_image
 
 
@@ -34,6 +37,13 @@ def shared_with_host(target):
         buffers.cl_mem_allocate(target, flags, size, Pointer(True), 0).is_userptr
         for flags, size in ((8, 64), (8, 4096), (16, 64))
     ]
+
+
+def leaks_events(target):
+    detector = Detector(target, lambda _: "clEnqueueNDRangeKernel")
+    for n in range(1, LONGEST_CHAIN + 2):
+        detector.read(Enqueued(1, 1, wait_list=(n - 1,), event=n), n)
+    return detector.has_long_chain
 
 
 def refuses(text):
@@ -64,8 +74,8 @@ EXAMPLES = {
     "takes_cl2_option": ("1.3.2", "skl-gt2", refuses("-cl-std=CL2.0")),
     "takes_g_option": ("1.3.2", "byt", refuses("-g")),
     "takes_quoted_spaces": ("1.3.2", "byt", refuses('-DA="a b" ')),
-    "queues_have_threads": ("1.3.2", "byt", lambda t: timing.queue_behaviour_of(t, True)),
-    "frees_awaited_events": ("1.3.2", "byt", lambda t: timing.queue_behaviour_of(t, True)),
+    "queues_have_threads": ("1.3.2", "byt", lambda t: behaviour_of(t, True)),
+    "frees_awaited_events": ("1.3.2", "byt", leaks_events),
     "host_pointer_sharing": ("1.3.2", "byt", shared_with_host),
     "shares_allocated_host_memory": ("1.3.2", "byt", shared_with_host),
     "tiles_in_y_from_gen8": (

@@ -12,7 +12,8 @@ from unittest.mock import patch
 from device_tables.checks import checks
 from device_tables.opencl import QUERY_NAMES
 from device_tables.target import target_of
-from gensim.driver.calls.refusal import first_refusal
+from gensim.driver.calls.refusal import Refusal, first_refusal
+from gensim.driver.queues.detector import Detector
 from gensim.launch import KernelSpec
 from gensim.tools.run.environment import program_environment
 from gensim.tools.run.layer import calls
@@ -65,7 +66,7 @@ class Pair:
     """
 
     def __init__(self, session):
-        self.session, self.children = session, []
+        self.session, self.children, self.server = session, [], None
         self.calls, self.results, self.confirmed = Counter(), Counter(), Counter()
         self.signal, self.prediction = 0, None
         self.stop_reason = ""
@@ -101,7 +102,9 @@ class Pair:
         self.stop_reason = ""
         for child in children:
             print(json.dumps(call), file=child.stdin, flush=True)
-        return [json.loads(child.stdout.readline()) for child in children]
+        outcomes = [json.loads(child.stdout.readline()) for child in children]
+        self.server.read_traces()
+        return outcomes
 
     def compare(self, call):
         """Makes a call in both processes, and returns the real driver's outcome.
@@ -165,9 +168,15 @@ def paired(
             first_refusal(target, function, refusals(function, failed_checks))
         )
 
+    def record_race(_, check, *details):
+        # The stand-in's worker is never slow at the right moment. test_orders.py covers this race.
+        if check != "reordered":
+            record_first_refusal(pair.session.target, "clFinish", [Refusal(check)])
+
     with ExitStack() as stack:
+        stack.enter_context(patch.object(Detector, "_report", record_race))
         stack.enter_context(patch.object(journal, "first_refusal", record_first_refusal))
-        server = stack.enter_context(
+        pair.server = server = stack.enter_context(
             LayerServer(install_layer(real_driver.folder), pair.answer, pair.session.memory_of)
         )
         gensim_env = stack.enter_context(program_environment()) | server.variables

@@ -90,11 +90,6 @@ def is_on_device(properties: Sequence[int]) -> bool:
     return bool(_flags_in(properties) & _ON_DEVICE)
 
 
-def is_in_order(properties: Sequence[int]) -> bool:
-    """Returns whether the properties request an in-order queue."""
-    return not _flags_in(properties) & _OUT_OF_ORDER
-
-
 def cl_event_check_waitlist(wait_list: WaitList) -> Refusals:
     """Checks that a wait list is well formed and does not contain the call's own output event."""
     if wait_list == "malformed":

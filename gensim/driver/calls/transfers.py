@@ -42,6 +42,7 @@ class Transfer(NamedTuple):
     source_offset: int = 0
     origin: OptionalTriple = NULL_TRIPLE
     source_origin: OptionalTriple = NULL_TRIPLE
+    host_origin: OptionalTriple = NULL_TRIPLE
     region: OptionalTriple = NULL_TRIPLE
     row_pitch: int = 0
     """The call's first row pitch. Rectangle commands have a second, in `other_row_pitch`."""
@@ -132,7 +133,7 @@ def clEnqueueWriteBuffer(command: Transfer) -> Refusals:
     return clEnqueueMapBuffer(command, MAP_WRITES)
 
 
-def _pitches(command: Transfer) -> list[tuple[int, int]]:
+def pitches_of(command: Transfer) -> list[tuple[int, int]]:
     """Returns both (row pitch, slice pitch) pairs of a command, with defaults in place of 0."""
     given = (
         (command.row_pitch, command.slice_pitch),
@@ -147,9 +148,11 @@ def _check_rectangle(command: Transfer, *sides: tuple[MemoryObject, Triple]) -> 
     if command.is_empty:
         yield Refusal("empty-transfer")
         return
-    if any(row < width or plane < row * height or plane % row for row, plane in _pitches(command)):
+    if any(
+        row < width or plane < row * height or plane % row for row, plane in pitches_of(command)
+    ):
         yield Refusal("pitch")
-    for (buffer, (x, y, z)), (row, plane) in zip(sides, _pitches(command), strict=False):
+    for (buffer, (x, y, z)), (row, plane) in zip(sides, pitches_of(command), strict=False):
         yield from check_bounds(
             buffer, (z + depth - 1) * plane + (y + height - 1) * row + x + width
         )
@@ -195,7 +198,7 @@ def check_copy_overlap(command: Transfer) -> bool:
     If one rectangle wraps around into the other's rows or slices, Beignet compares their whole byte
     ranges.
     """
-    (row, plane), _ = _pitches(command)
+    (row, plane), _ = pitches_of(command)
     source, destination, region = command.source_origin, command.origin, command.region
     periods = (row, plane // row) if region[2] > 1 else (row,)
     wraps = any(
@@ -216,7 +219,7 @@ def clEnqueueCopyBufferRect(command: Transfer) -> Refusals:
         command, (command.source, command.source_origin), (command.destination, command.origin)
     )
     if command.source is command.destination:
-        if len(set(_pitches(command))) > 1:
+        if len(set(pitches_of(command))) > 1:
             yield Refusal("pitch")
         if not command.is_empty and check_copy_overlap(command):
             yield Refusal("overlap")
@@ -232,7 +235,7 @@ def cl_mem_copy_buffer_rect(command: Transfer) -> Refusals:
     """Checks both buffers, and detects a rectangle of whole rows, which crashes Beignet."""
     width, height, _ = command.region
     yield from cl_mem_copy(command)
-    if set(_pitches(command)) == {(width, width * height)}:
+    if set(pitches_of(command)) == {(width, width * height)}:
         yield Refusal("whole-rows")
 
 

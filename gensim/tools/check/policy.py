@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, Protocol
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from gensim.output.wording import joined, listed
 
@@ -43,6 +43,10 @@ class Fault:
     def __str__(self) -> str:
         sizes = [f"{name} {value}" for name, value in self.values if name in ("global", "local")]
         return f"{joined(self.kernel or self.call, *sizes)} ({self.verdict} on {self.gpu})"
+
+    def without_hazard(self) -> "Fault":
+        """Returns a race as a baseline of 0.3 describes it, which matches every hazard."""
+        return evolve(self, values=tuple(pair for pair in self.values if pair[0] != "hazard"))
 
     def covers(self, other: "Fault") -> bool:
         """Returns whether `other` is the same finding, ignoring details that this fault lacks."""
@@ -91,8 +95,11 @@ class Policy:
         return [fault for fault in self.known or () if fault.is_partial]
 
     def _is_in_baseline(self, fault: Fault) -> bool:
-        return fault in (self.known or ()) or any(
-            old.covers(fault) for old in self._partial_baseline_faults
+        known = self.known or ()
+        return (
+            fault in known
+            or fault.without_hazard() in known
+            or any(old.covers(fault) for old in self._partial_baseline_faults)
         )
 
     def notes(self, items: Sequence[Checkable], gpus: Collection[str]) -> Iterator[str]:
@@ -104,9 +111,11 @@ class Policy:
         names = {name for fault in faults for name in fault.names}
         if unused_names := [name for name in self.allowed if name not in names]:
             yield f"--allow has no effect for {listed(unused_names)}: no refusal matches."
-        found = faults | {
-            old for old in self._partial_baseline_faults if any(map(old.covers, faults))
-        }
+        found = (
+            faults
+            | set(map(Fault.without_hazard, faults))
+            | {old for old in self._partial_baseline_faults if any(map(old.covers, faults))}
+        )
         if no_longer_found := [
             fault for fault in self.known or () if fault.gpu in gpus and fault not in found
         ]:

@@ -11,6 +11,7 @@ from device_tables.checks import checks
 from gensim.advice.case_descriptions import describe_drivers
 from gensim.driver.calls.miscompilations import STRUCT_LAYOUT_ADVICE
 from gensim.launch import Kernel, Launch
+from gensim.output.wording import joined
 from gensim.simulation import simulate
 
 from .messages import Message
@@ -18,6 +19,10 @@ from .messages import Message
 _LAUNCH_FUNCTIONS = {"clEnqueueNDRangeKernel", "clEnqueueTask"}
 _MAX_CAUSES = 8
 _WRONG_VALUE_WORDS = re.compile(r"wrong|incorrect|garbage|mismatch|corrupt", re.IGNORECASE)
+_INTERMITTENT_WORDS = re.compile(
+    r"intermitt|sometimes|occasional|random|sporadic|flicker|now and then|every few|every so often",
+    re.IGNORECASE,
+)
 # Kinds of launch that some revisions run incorrectly. Maps each description to an example launch.
 _WRONG_LAUNCHES = {
     "The local size does not divide the global size, so the last rows never run. Round the "
@@ -92,7 +97,10 @@ def root_causes(messages: Sequence[Message], targets: Sequence[Target]) -> list[
 
 
 def causes_of_wrong_values(lines: Sequence[str], targets: Sequence[Target]) -> list[str]:
-    """Returns the known causes of wrong results on `targets`, if any line reports wrong results."""
+    """Returns the known causes of wrong results on `targets`, if any line reports wrong results.
+
+    Races come first if the results are wrong only some of the time.
+    """
     if not any(map(_WRONG_VALUE_WORDS.search, lines)):
         return []
     launches = [
@@ -100,12 +108,19 @@ def causes_of_wrong_values(lines: Sequence[str], targets: Sequence[Target]) -> l
         for cause, (kernel, launch) in _WRONG_LAUNCHES.items()
         if any(simulate(target, kernel, launch).verdict == "wrong" for target in targets)
     ]
-    calls = [
-        f"{checks()[name].cause}. {checks()[name].remedy}"
-        for name in ("stale-constant", "constant-offset")
-        if any(name in target.capabilities.checks for target in targets)
-    ]
-    return [*launches, *calls, STRUCT_LAYOUT_ADVICE]
+    races, calls = (
+        [
+            joined(
+                f"{checks()[name].cause}.", checks()[name].remedy, checks()[name].library_workaround
+            )
+            for name in names
+            if any(name in target.capabilities.checks for target in targets)
+        ]
+        for names in (("reordered", "overtaken", "stale-constant"), ("constant-offset",))
+    )
+    if any(map(_INTERMITTENT_WORDS.search, lines)):
+        return [*races, *launches, *calls, STRUCT_LAYOUT_ADVICE]
+    return [*launches, *races, *calls, STRUCT_LAYOUT_ADVICE]
 
 
 def functions_named_with(message: Message, targets: Sequence[Target]) -> set[str]:

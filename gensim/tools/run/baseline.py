@@ -73,9 +73,12 @@ def write_baseline(
     """
     check_baseline_path(path)
     found = set(_faults_of_results(results))
+    still_found = found | set(map(Fault.without_hazard, found))
     has_lines = has_content(path) and Path(path).read_bytes().strip()
     missing = (
-        [fault for fault in read_known_faults(path, ()) if fault not in found] if has_lines else []
+        [fault for fault in read_known_faults(path, ()) if fault not in still_found]
+        if has_lines
+        else []
     )
     kept = [fault for fault in missing if not was_checked(fault)]
     gpus = defaultdict(set)

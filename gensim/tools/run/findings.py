@@ -191,6 +191,10 @@ class Race:
     check: str = field()
     earlier: CallSite
     later: CallSite
+    hazard: str = ""
+    """The kind of conflict, such as `write-after-read`. Saved runs before format 5 lack it."""
+    memory: str = field(default="", eq=False)
+    """A description of the memory that the two calls share, if any."""
 
     @check.validator
     def _is_known(self, _: object, name: str) -> None:
@@ -210,7 +214,8 @@ class Race:
     @property
     def reason(self) -> str:
         """An explanation of what goes wrong, and which wait fixes the race."""
-        return f"{checks()[self.check].cause}. {checks()[self.check].remedy}"
+        check = checks()[self.check]
+        return joined(f"{check.cause}.", check.remedy, check.library_workaround)
 
     @property
     def subject(self) -> str:
@@ -230,7 +235,10 @@ class Race:
             gpu=str(self.target.device),
             verdict=self.verdict,
             cause=self.check,
-            values=(("earlier", joined(self.earlier.function, self.earlier.kernel)),),
+            values=(
+                ("earlier", joined(self.earlier.function, self.earlier.kernel)),
+                *([("hazard", self.hazard)] if self.hazard else []),
+            ),
         )
 
     def details(self) -> dict[str, Any]:
@@ -242,8 +250,10 @@ class Race:
         }
 
     def evidence(self) -> Iterator[str | Code]:
-        """Yields a line that names the two calls of the race."""
-        yield f"{self.later}, after {self.earlier}"
+        """Yields a line that names the hazard, the two calls and their memory."""
+        hazard = f"{self.hazard}: " if self.hazard else ""
+        memory = f" ({self.memory})" if self.memory else ""
+        yield f"{hazard}{self.later}, after {self.earlier}{memory}"
 
 
 Failure = FailedBuild | RefusedCall | Race

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from device_tables.checks import checks
 from gensim.advice.case_descriptions import describe_target_subset, describe_targets
 from gensim.output.blocks import Block, Outline, Report, csv_columns
 from gensim.output.wording import (
@@ -173,15 +174,25 @@ def _json_entry(group: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]
         "sites": list(dict.fromkeys(failure.site for failure in group if failure.site)),
     }
     places = [
-        {"earlier": str(race.earlier), "later": str(race.later)} for race in _distinct_races(group)
+        {
+            "earlier": str(race.earlier),
+            "later": str(race.later),
+            "hazard": race.hazard or None,
+            "memory": race.memory or None,
+        }
+        for race in _distinct_races(group)
     ]
     return shared | group[0].details() | ({"places": places} if places else {})
 
 
 def _distinct_races(group: list[Failure]) -> list[Race]:
-    """Returns one race for each distinct pair of calls, ignoring the GPU."""
+    """Returns one race for each distinct pair of calls and hazard, ignoring the GPU."""
     return list(
-        {(race.earlier, race.later): race for race in group if isinstance(race, Race)}.values()
+        {
+            (race.earlier, race.later, race.hazard): race
+            for race in group
+            if isinstance(race, Race)
+        }.values()
     )
 
 
@@ -190,10 +201,17 @@ def _outline(group: list[Failure], outcome: ProgramOutcome, policy: Policy) -> O
     if races := _distinct_races(group):
         verb = {"wrong-data": "may corrupt data", "hangs": "may hang"}.get(first.verdict)
         count = number_to_show(len(races), _MAX_PLACES)
-        points = [first.reason, *(line for race in races[:count] for line in race.evidence())]
+        check = checks()[races[0].check]
+        points = [f"{check.cause}.", *(line for race in races[:count] for line in race.evidence())]
         if races[count:]:
             points.append(f"and {len(races) - count:,} more, which --all lists")
-        heading = f"{first.subject} {verb or 'may crash'} on {entry['where']}"
+        points.append(f"In your own code: {check.remedy}")
+        if check.library_workaround:
+            points.append(f"In a library that you cannot change: {check.library_workaround}")
+        heading = (
+            f"{first.subject} {verb or 'may crash'} on {entry['where']}: {races[0].check}, "
+            f"{counted(len(races), 'pair')} of calls"
+        )
     else:
         verb = {
             "refused": "is refused",

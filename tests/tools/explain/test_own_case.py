@@ -100,3 +100,14 @@ def test_a_haswell_eu_count_does_not_make_a_launch_fail_on_skylake():
 def test_an_eu_count_that_matches_no_product_of_the_selected_gpu_is_reported(gensim):
     out = " ".join(gensim("explain --device 'HD 520'", "beignet 1.3, 20 EUs").out.split())
     assert "reports 20 EUs, so gensim simulated skl-gt2 with that count" in out
+
+
+@pytest.mark.parametrize(
+    ("driver", "cause"),
+    [("debian", "A new command skips the queue"), ("1.3.2", "waiting for an event")],
+)
+def test_intermittent_wrong_results_lead_with_the_revisions_race(driver, cause):
+    text = "My OpenCV loop gives wrong pixels every few seconds on an HD 4600"
+    first, *others = explain(text, driver=driver).causes_of_wrong_values
+    assert cause in first
+    assert "Even in an in-order queue" not in " ".join(others)

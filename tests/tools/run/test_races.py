@@ -3,6 +3,7 @@
 Each probe is a small C program in the `probes` folder.
 """
 
+import re
 import signal
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tests.tools.run.conftest import PROGRAMS, python
 
 pytestmark = pytest.mark.usefixtures("compiler")
 
+STALE_AND_REORDERED = [("wrong-data", "stale-constant"), ("wrong-data", "reordered")]
 PROBES = Path(__file__).with_name("probes")
 ABORT_STATUS = 128 + signal.SIGABRT
 
@@ -36,7 +38,6 @@ def findings(answer):
 @pytest.mark.parametrize(
     ("name", "status", "finding", "printed"),
     [
-        ("constant-stale-loop", 1, ("wrong-data", "stale-constant"), "end"),
         ("constant-stale-waitlist", 1, ("wrong-data", "stale-constant"), "end"),
         ("release-buffer-after-kernel-read", 1, ("crashes", "freed-while-queued"), "end"),
         ("callback-enqueues-flush", 1, ("hangs", "flush-in-callback"), "end"),
@@ -70,7 +71,8 @@ def test_a_probe_program_has_the_same_result_as_on_debians_driver(
         ("mapped-sub-buffer", "1.3.0", []),
         # Only Debian's build and Beignet 1.4 may defer a command that has no wait list.
         ("constant-stale-loop", "1.3.2", []),
-        ("constant-stale-loop", "1.4", [("wrong-data", "stale-constant")]),
+        ("constant-stale-loop", "1.4", STALE_AND_REORDERED),
+        ("constant-stale-loop", "debian", STALE_AND_REORDERED),
         ("constant-stale-waitlist", "1.2.1", [("wrong-data", "stale-constant")]),
         ("callback-enqueues-flush", "1.3.2", []),
         ("callback-enqueues-flush", "1.2.1", []),
@@ -84,9 +86,9 @@ def test_a_finding_appears_only_on_the_affected_revisions(probe, name, driver, f
 @pytest.mark.parametrize(
     ("way", "has_waited"),
     [
-        *((way, True) for way in ("event", "marker", "other queue", "polling", "callback")),
+        *((way, True) for way in ("event", "marker", "other queue", "polling")),
         ("argument", True),
-        *((way, False) for way in ("earlier event", "callback unheeded", "sleep")),
+        *((way, False) for way in ("earlier event", "sleep")),
     ],
 )
 def test_a_command_counts_as_complete_only_after_the_program_has_waited_for_it(
@@ -113,27 +115,99 @@ def test_a_long_chain_of_events_leaks_memory_until_debians_fix(probe, monkeypatc
     assert (answer.status, "may run out of memory" in answer.err) == (status, bool(status))
 
 
+RACY_APPLICATIONS = {
+    "three_passes": "reordered",
+    "three_passes_async_read": "reordered",
+    "pingpong": "reordered",
+    "stream_async": "reordered",
+    "threads_one_queue": "reordered",
+    "unmap_late_release": "freed-while-queued",
+    "raii_async_read": "freed-while-queued",
+    "constant_async": "stale-constant",
+    "flush_then_release": "freed-while-queued",
+}
+SAFE_APPLICATIONS = """blocking tutorial pingpong_events pingpong_flush pingpong_finish independent
+two_queues map_pipeline temporaries raii_async_write constant_blocking constant_async_frame
+constant_from_kernel threads_own_queue image_frames polling user_gate ooo_graph""".split()
+
+
+@pytest.fixture
+def applications(gensim, c_program):
+    program = c_program(PROBES / "applications.c", "-w", "-rdynamic", "-ldl")
+    return lambda *names: gensim(
+        "run --device hsw-gt2 --driver debian --format json --", program, "20", *names
+    )
+
+
+@pytest.mark.parametrize("name", RACY_APPLICATIONS)
+def test_an_application_that_can_go_wrong_on_debians_build_has_a_race(applications, name):
+    answer = applications(name)
+    assert answer.status == 1
+    assert RACY_APPLICATIONS[name] in [entry.get("race") for entry in answer.json]
+
+
+def test_the_other_applications_pass(applications):
+    answer = applications(*SAFE_APPLICATIONS)
+    assert (answer.status, findings(answer)) == (0, [])
+
+
+@pytest.mark.parametrize("pause", ["0", "300"])
+@pytest.mark.parametrize(
+    ("mode", "status"),
+    [("ignored-callback", 2), ("ignored-query", 1), ("polling", 0), ("mutex", 0)],
+)
+def test_the_verdict_does_not_depend_on_pauses(probe, monkeypatch, mode, status, pause):
+    monkeypatch.setenv("MODE", mode)
+    monkeypatch.setenv("COUNT", pause)
+    answer = probe("events")
+    assert answer.status == status
+    assert ("Only a callback can order" in answer.err) == (status == 2)
+
+
+@pytest.mark.parametrize("way", ["callback", "callback unheeded"])
+def test_a_wait_for_a_callback_cannot_be_seen(probe, monkeypatch, way):
+    monkeypatch.setenv("WAY", way)
+    answer = probe("waiting")
+    assert (answer.status, findings(answer)) == (2, [])
+
+
+def test_the_trace_survives_a_crash(probe, monkeypatch):
+    monkeypatch.setenv("WAY", "crash")
+    answer = probe("waiting")
+    assert answer.status == 128 + signal.SIGKILL
+    assert findings(answer) == [("crashes", "freed-while-queued")]
+
+
 @pytest.mark.usefixtures("pocl", "c_program")
-def test_a_race_names_both_source_lines_and_can_be_saved_in_a_baseline(
-    gensim, monkeypatch, tmp_path
-):
+def test_two_readers_are_no_race(gensim):
+    assert gensim("run --device hsw-gt2 --driver 1.3.2", *python("two_readers.py")).status == 0
+
+
+@pytest.mark.usefixtures("pocl", "c_program")
+def test_a_race_names_both_lines_and_can_be_saved_in_a_baseline(gensim, monkeypatch, tmp_path):
     monkeypatch.chdir(PROGRAMS)
     monkeypatch.delenv("PYTEST_CURRENT_TEST")
-    saved, baseline, command = tmp_path / "saved", tmp_path / "baseline", python("arrays.py")
-    answer = gensim("run --device hsw-gt2 --save", saved, "--save-baseline", baseline, *command)
+    saved, baseline = tmp_path / "saved", tmp_path / "baseline"
+    run, command = "run --device hsw-gt2 --driver 1.3.2", python("writer_after_reader.py")
+    answer = gensim(f"{run} --save", saved, "--save-baseline", baseline, *command)
     assert (answer.status, answer.out.count("A race")) == (1, 1)
-    assert (
-        "axpbyz at arrays.py:11, after clEnqueueNDRangeKernel of axpbyz at arrays.py:12"
-        in answer.out
+    assert re.search(
+        r"write-after-read: \w+ of axpb at writer_after_reader.py:13, after \w+ of axpbyz at "
+        r"writer_after_reader.py:12 \(4,096 bytes of argument \d of axpbyz\)",
+        " ".join(answer.out.split()),
     )
-    assert "--driver debian" in answer.out
     assert gensim("check", saved).out in answer.out
-    assert gensim("run --device hsw-gt2 --baseline", baseline, *command).status == 0
-    assert gensim("run --device hsw-gt2 --driver debian", *command).status == 0
+    assert gensim(f"{run} --baseline", baseline, *command).status == 0
+
+    text = baseline.read_text()
+    baseline.write_text(text.replace("write-after-read", "read-after-write"))
+    assert gensim("check --baseline", baseline, saved).status == 1
+    baseline.write_text(text.replace(', "hazard": "write-after-read"', ""))  # As 0.3 wrote it.
+    answer = gensim("check --baseline", baseline, saved)
+    assert (answer.status, "no longer occur" in answer.out) == (0, False)
 
 
-def test_debians_driver_can_still_run_launches_out_of_order(real_driver, c_program):
-    """docs/defects.md describes this defect, but `gensim run` does not report it."""
+def test_debians_driver_runs_launches_out_of_order(real_driver, c_program):
     slow = c_program(PROBES / "slow-gpu.c", "-shared", "-fPIC")
     program = c_program(PROBES / "late-launch.c", "-w", "-ldl")
     real_driver.run([program], "0x0412", LD_PRELOAD=f"{slow} {real_driver.stand_in}")

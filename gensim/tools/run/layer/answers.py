@@ -12,7 +12,8 @@ zeros if the reply is None.
 from typing import NamedTuple
 
 from gensim.batch.shapes import Triple
-from gensim.driver.calls.timing import ArgumentUse, QueueBehaviour
+from gensim.driver.queues.memory_use import ArgumentUse
+from gensim.driver.queues.trace import MemoryAccess
 
 from .calls import Signed, Texts
 
@@ -70,36 +71,13 @@ class ImageCopy(NamedTuple):
     is_written_back: bool = False
 
 
-class MemoryAccess(NamedTuple):
-    """A range of bytes that a command reads or writes.
-
-    For a sub-buffer, or an image made from a buffer, the range is relative to the parent buffer.
-    """
-
-    memory: int
-    """The memory object's token, or 0 for host memory, whose range is relative to the pointer."""
-    start: int
-    end: int
-    writes: bool
-    is_copied: bool = False
-    """Whether Beignet copies the bytes during the enqueue call, however late the command runs."""
-
-
 class BackendCommand(NamedTuple):
-    """The reply to `Command`: how Beignet schedules the command, and which memory it accesses."""
+    """The reply to `Command`: how to run the command, and which memory it accesses."""
 
     is_empty: bool = False
     """Whether the command does nothing, so that the layer enqueues only a marker on the backend."""
-    is_on_cpu: bool = False
-    """Whether Beignet executes the command on the CPU instead of submitting it to the GPU."""
-    uses_host_memory: bool = False
-    skips_queue: bool = False
-    """Whether the command runs as soon as its wait list has completed, ignoring queue order."""
-    waits_for_all: bool = False
-    """Whether the command waits for every earlier command in its queue."""
-    is_barrier: bool = False
-    """Whether every later command in the queue waits for this command."""
-    uses: tuple[MemoryAccess, ...] = ()
+    accesses: tuple[MemoryAccess, ...] = ()
+    """A range of host memory is relative to the call's pointer."""
     image_copy: ImageCopy = ImageCopy()
 
 
@@ -112,6 +90,8 @@ class MemoryTraits(NamedTuple):
     is_read_only: bool
     is_shared: bool
     """Whether the GPU accesses the pages of host memory directly, without a copy."""
+    owns_host_memory: bool
+    """Whether Beignet allocates that host memory itself."""
     needs_launch_check: bool
     """Whether the layer must send `UseMemory` for each launch that uses this memory object."""
 
@@ -196,6 +176,14 @@ class CallSiteNumber(NamedTuple):
     number: int
 
 
+class TraceState(NamedTuple):
+    """The reply to `ReadTrace`: what the process's calls so far guarantee."""
+
+    has_waited: bool
+    """Whether the program has waited for the event, directly or by waiting for a later command."""
+    has_pending_commands: bool
+
+
 class BackendLaunch(NamedTuple):
     """The sizes for one call of the backend's clEnqueueNDRangeKernel."""
 
@@ -228,7 +216,7 @@ class ReplaySources(NamedTuple):
 Reply = (
     ChosenPlatform | QueryResult | SupportedFormats | FoundFunction | BackendCommand | NewMemory
     | BackendSource | BinaryTrailer | BackendBinary | BackendBuild | KernelToken | BackendLaunches
-    | ReplaySources | BackendArgument | KernelNames | CallSiteNumber | QueueBehaviour
+    | ReplaySources | BackendArgument | KernelNames | CallSiteNumber | TraceState
 )  # fmt: skip
 
 

@@ -10,7 +10,6 @@ from typing import Annotated, NamedTuple
 from gensim.driver.calls.arguments import ArgumentValueKind
 from gensim.driver.calls.memory import NULL, Image, Pointer
 from gensim.driver.calls.queues import WaitList
-from gensim.driver.calls.timing import ClashKind
 from gensim.driver.calls.transfers import Transfer
 
 Numbers = tuple[int, ...]
@@ -75,12 +74,6 @@ class Command(NamedTuple):
     wait_list: WaitList = "sound"
     has_wait_list: bool = False
     has_event: bool = False
-
-
-class FlushBlockedQueue(NamedTuple):
-    """A notification of a flush or wait on a queue that is blocked by an unset user event."""
-
-    function: str
 
 
 class BackendReturned(NamedTuple):
@@ -299,7 +292,7 @@ class LocateFinding(NamedTuple):
 
 
 class RegisterCallSite(NamedTuple):
-    """A request for a number that identifies the current call's site in a later `Conflict`."""
+    """A request for a number that identifies the current call's site in the trace."""
 
     function: str
     kernel: int
@@ -307,31 +300,27 @@ class RegisterCallSite(NamedTuple):
     """The Python stack frames, each as FILE:LINE, with the innermost first."""
 
 
-class Conflict(NamedTuple):
-    """A notification that a call conflicts with a command that the program has not waited for."""
+class ReadTrace(NamedTuple):
+    """A request to read the next part of a process's trace, which trace_file.py describes."""
 
-    kind: ClashKind
-    earlier: int
-    """The call site number of the earlier command, or of the call that set its callback."""
-    later: int
-    memory: int = 0
-    """The token of the memory object that is freed while the GPU may still use it."""
-    has_destructor: bool = False
-    """Whether the program has set a destructor callback on the freed memory object."""
-    keeps_order: bool = False
-    """Whether Beignet really runs the queue's commands in order, as in `QueueBehaviour`."""
-    has_unsubmitted: bool = False
-    """Whether the queue has commands that only Beignet's queue thread can submit."""
+    path: str
+    """The trace's file, which identifies the process."""
+    start: int
+    records: bytes
+    event: int = 0
+    """The event that `TraceState.has_waited` is to be about."""
 
 
-class LongEventChain(NamedTuple):
-    """A notification that a chain of dependent events has reached its queue's `longest_chain`."""
+class MemoryReleased(NamedTuple):
+    """A notification that nothing refers to a memory object any more. It gets no answer."""
+
+    token: int
 
 
 Call = (
     ChoosePlatform | GetDevices | Query | GetFormats | GetFunction | CallExtension | CheckFunction
     | Command | BackendReturned | NewContext | NewQueue | NewSampler | NewBuffer | NewSubBuffer
     | NewSvm | Image | NewSource | GetBinaryTrailer | LoadBinary | Build | LinkPrograms | NewKernel
-    | SetArgument | Enqueue | GetReplay | LocateFinding | Released | FlushBlockedQueue | UseMemory
-    | ListKernels | RegisterCallSite | Conflict | LongEventChain
+    | SetArgument | Enqueue | GetReplay | LocateFinding | Released | UseMemory
+    | ListKernels | RegisterCallSite | ReadTrace | MemoryReleased
 )  # fmt: skip

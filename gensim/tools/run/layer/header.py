@@ -6,16 +6,17 @@ from typing import Any, get_args
 
 from .answers import Answer
 from .entry_points import IMPLEMENTED_FUNCTIONS, STUBBED_FUNCTIONS
-from .protocol import CALLS, REPLIES, encoding_of, fields_of
+from .protocol import CALLS, RECORDS, REPLIES, encoding_of, fields_of
 
 
 def c_header() -> str:
     """Returns the text of protocol.h."""
-    calls, replies = list(_records_in(CALLS)), list(_records_in(REPLIES))
+    calls, replies = list(_records_in(CALLS + RECORDS)), list(_records_in(REPLIES))
     lines = [*map(_struct, dict.fromkeys([*calls, *replies]))]
     lines += [_put_function(record) for record in dict.fromkeys(calls)]
     lines += [_take_function(record) for record in dict.fromkeys(replies)]
-    lines += [f"enum {{ INDEX_OF_{call.__name__} = {index} }};" for index, call in enumerate(CALLS)]
+    for kinds in (CALLS, RECORDS):
+        lines += [f"enum {{ INDEX_OF_{kind.__name__} = {n} }};" for n, kind in enumerate(kinds)]
 
     union = " ".join(f"{reply.__name__} {_member_name(reply)};" for reply in REPLIES)
     cases = " ".join(

@@ -20,11 +20,13 @@ from typing import Any, BinaryIO, Literal, get_args, get_origin
 from gensim.batch.shapes import Triple
 from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.transfers import NULL_TRIPLE, OptionalTriple
+from gensim.driver.queues.trace import Record
 
 from .answers import Answer, Reply
 from .calls import Call, Numbers, Signed, Texts
 
 CALLS: tuple[Any, ...] = get_args(Call)
+RECORDS: tuple[Any, ...] = get_args(Record)
 REPLIES: tuple[Any, ...] = get_args(Reply)
 COUNTER_COUNT = 2**18
 """The number of counters in the shared file where the layer counts repeated calls."""
@@ -84,6 +86,20 @@ def decode_call(message: bytes, memory_of: MemoryLookup) -> tuple[Call, str | No
     incoming.memory_of = memory_of
     kind, test = CALLS[_reader(int)(incoming)], _reader(str)(incoming)
     return _reader(kind)(incoming), test.removesuffix(" (call)") or None
+
+
+def decode_record(encoded: bytes) -> Record:
+    """Decodes a record of a trace, which starts with its size and the index of its class."""
+    incoming = _Incoming(encoded)
+    incoming.seek(8)
+    record: Record = _reader(RECORDS[_reader(int)(incoming)])(incoming)
+    return record
+
+
+def encode_record(record: Record) -> bytes:
+    """Encodes a record of a trace as the layer does."""
+    fields = _encode(RECORDS.index(type(record)), int) + _encode(record, type(record))
+    return _UNSIGNED.pack(len(fields) + 8) + fields
 
 
 def encode_answer(answer: Answer) -> bytes:

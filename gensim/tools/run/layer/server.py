@@ -17,9 +17,10 @@ from pathlib import Path
 from gensim.system.folders import plain_temporary_folder
 from gensim.tools.run.processes import Executable, command_of, executable_of
 
-from .answers import Answer
-from .calls import Call
+from .answers import Answer, TraceState
+from .calls import Call, MemoryReleased
 from .protocol import COUNTER_COUNT, MemoryLookup, decode_call, encode_answer, read_message
+from .trace_file import unsent_records
 
 _SECONDS_TO_FINISH = 5
 # When the layer cannot send a call, it reports a problem by creating a folder with one of these
@@ -41,15 +42,12 @@ _MARKER_MESSAGES = {
 }
 
 
-def _has_lost_work(running_file: Path) -> bool:
-    """Returns whether a process that ended abnormally may have lost work.
+def _was_dismissed(running_file: Path) -> bool:
+    """Returns whether the program itself sent a process SIGTERM, other than through `timeout`.
 
-    The exception is an idle process that the program itself ended with SIGTERM, other than through
-    `timeout`. `running_file` is the file that the process left behind, which process.c describes.
+    `running_file` is the file that the process left behind, which process.c describes.
     """
-    content = running_file.read_bytes()
-    is_busy, sigterm_sender = any(content[:8]), content[8:].rstrip(b"\0")
-    return is_busy or sigterm_sender in (b"", b"timeout")
+    return running_file.read_bytes() not in (b"", b"timeout")
 
 
 class LayerServer:
@@ -91,12 +89,24 @@ class LayerServer:
             self.gaps += [
                 text for name, text in _MARKER_MESSAGES.items() if (self._folder / name).exists()
             ]
-            leftover_files = self._folder.glob("running-*")
-            self.interrupted_pids = {
-                int(file.suffix[1:]) for file in leftover_files if _has_lost_work(file)
-            }
+            busy_pids = self.read_traces()
+            for file in self._folder.glob("running-*"):
+                if (pid := int(file.suffix[1:])) in busy_pids or not _was_dismissed(file):
+                    self.interrupted_pids.add(pid)
             counts = array("Q", (self._folder / "repeats").read_bytes())
             self.repeats = {counter: count for counter, count in enumerate(counts) if count}
+
+    def read_traces(self) -> set[int]:
+        """Passes on the records that have not been sent, while no process is making a call.
+
+        Returns the ids of the processes that may have incomplete commands.
+        """
+        busy_pids = set()
+        for file in sorted(self._folder.glob("trace-*")):
+            state = self._answer(unsent_records(file), None).reply
+            if isinstance(state, TraceState) and state.has_pending_commands:
+                busy_pids.add(int(file.suffix[1:]))
+        return busy_pids
 
     @property
     def variables(self) -> dict[str, str]:
@@ -150,8 +160,10 @@ class LayerServer:
                 # The process ended before it read the answer. No call is lost.
                 with suppress(ConnectionError):
                     while message := read_message(incoming):
-                        answer = self._answer(*decode_call(message, self._memory_of))
-                        connection.sendall(encode_answer(answer))
+                        call, test = decode_call(message, self._memory_of)
+                        answer = self._answer(call, test)
+                        if not isinstance(call, MemoryReleased):
+                            connection.sendall(encode_answer(answer))
         except Exception as error:
             self.gaps.append(
                 f"A call was lost on its way to gensim ({error!r}), so later calls are missing."

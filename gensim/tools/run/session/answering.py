@@ -8,7 +8,7 @@ from attrs import evolve
 from device_tables import GensimError, Target
 from device_tables.opencl import Status, format_error_code
 from gensim.compiler import INSTALL_ADVICE, find_compiler
-from gensim.driver.calls import images, queries, queues, timing
+from gensim.driver.calls import images, queries, queues
 from gensim.driver.calls.memory import Image, MemoryObject
 from gensim.readers.record import LaunchRecord, merge_records
 from gensim.tools.run import backend_calls
@@ -62,7 +62,7 @@ class Session:
         tokens = count(1)
         self._memories = MemoryObjects(target, journal, tokens, live)
         self._commands = Commands(target, journal)
-        self._races = Races(target, journal, self._memories)
+        self._races = Races(target)
         self.builds = Builds(target, journal, settings, tokens)
         self._kernels = Kernels(target, settings.flags, journal, self.builds, tokens)
         self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels)
@@ -117,9 +117,9 @@ class Session:
             launches=launches,
             failed_builds=[build for build, _ in tally.counts_by_site(FailedBuild, repeats)],
             refused_calls=[call for call, _ in tally.counts_by_site(RefusedCall, repeats)],
-            races=list(journal.races),
+            races=self._races.findings(),
             gaps=list(journal.gaps),
-            untested=list(journal.untested),
+            untested=[*journal.untested, *self._races.untested()],
             host_fell_short=journal.backend_failed,
         )
         outcome.gaps += [
@@ -200,19 +200,18 @@ class Session:
                 return self._memories.new_image(call, site)
             case calls.UseMemory():
                 return self._kernels.use_memory(call, self._memories, site)
-            case calls.FlushBlockedQueue():
-                return self._races.report_possible_hang(call)
             case calls.RegisterCallSite():
                 kernel = self._kernels.by_token.get(call.kernel)
                 return self._races.number_call_site(call, kernel.name if kernel else "", site)
-            case calls.Conflict():
-                return self._races.check_conflict(call)
-            case calls.LongEventChain():
-                return self._races.report_long_event_chain()
+            case calls.ReadTrace():
+                return self._races.read_trace(call)
             case calls.Command():
                 return self._commands.answer(call, site)
             case calls.BackendReturned():
                 return self._backend_returned(call, site)._replace(is_cacheable=not call.program)
+            case calls.MemoryReleased():
+                self._memories.release(call.token)
+                return Answer()
             case calls.Released() if self._memories.release(call.token):
                 return Answer(is_cacheable=False)
             case calls.Released():
@@ -255,9 +254,7 @@ class Session:
         # Creating a device-side queue would make PoCL abort.
         if not answer.ends_call and queues.is_on_device(call.properties):
             return self._journal.fail_as_untestable("A device-side queue")
-        return answer._replace(
-            reply=timing.queue_behaviour_of(self.target, queues.is_in_order(call.properties))
-        )
+        return answer
 
     def _backend_returned(self, call: calls.BackendReturned, site: str | None) -> Answer:
         """Handles a call that failed on the backend, or a build that the backend finished.

@@ -1,12 +1,13 @@
 """Applies Beignet's checks to commands other than launches, before the backend runs them."""
 
 from device_tables import Target
-from gensim.driver.calls import queues, timing
+from gensim.driver.calls import queues
 from gensim.driver.calls.commands import check_command, is_empty_transfer
 from gensim.driver.calls.image_transfers import mapped_layout
 from gensim.driver.calls.transfers import MAP_READ, unmap_event_fails
+from gensim.driver.queues.memory_use import accesses_of
 from gensim.tools.run.layer import calls
-from gensim.tools.run.layer.answers import Answer, BackendCommand, ImageCopy, MemoryAccess
+from gensim.tools.run.layer.answers import Answer, BackendCommand, ImageCopy
 
 from .journal import Journal
 
@@ -35,17 +36,10 @@ class Commands:
         copy = ImageCopy()
         if function == "clEnqueueMapImage" and not command.memory.uses_host_pointer:
             copy = ImageCopy(*mapped_layout(command), is_written_back=command.flags != MAP_READ)
+        is_empty = is_empty_transfer(function, command)
         reply = BackendCommand(
-            is_empty=is_empty_transfer(function, command),
-            is_on_cpu=timing.runs_on_cpu(function),
-            uses_host_memory=timing.uses_host_memory(function),
-            skips_queue=timing.skips_queue(function),
-            waits_for_all=timing.waits_for_all(function, call.has_wait_list, call.has_event),
-            is_barrier=timing.is_barrier(function),
-            uses=tuple(
-                MemoryAccess(used.memory.token, used.start, used.end, used.are_written)
-                for used in timing.bytes_used(function, command)
-            ),
+            is_empty=is_empty,
+            accesses=() if is_empty else tuple(accesses_of(function, command)),
             image_copy=copy,
         )
         return answer._replace(reply=reply)

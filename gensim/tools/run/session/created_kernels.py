@@ -18,7 +18,7 @@ from gensim.driver.calls.arguments import (
 )
 from gensim.driver.calls.queries import Answers, cl_get_kernel_workgroup_info
 from gensim.driver.calls.refusal import Refusal
-from gensim.driver.calls.timing import ArgumentUse, use_of
+from gensim.driver.queues.memory_use import ArgumentUse, use_of
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.readers import LaunchRecord
 from gensim.tools.check.kernel_properties import KernelProperties

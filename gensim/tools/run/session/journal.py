@@ -8,7 +8,7 @@ from device_tables.opencl import Status
 from gensim.advice.refusals import explain_refusal
 from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal, first_refusal
-from gensim.tools.run.findings import CallSite, FailedBuild, Race, RefusedCall
+from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.layer.answers import Answer
 from gensim.tools.run.layer.calls import Call
 
@@ -25,7 +25,6 @@ class Journal:
         # These dicts serve as ordered sets that several threads can add to.
         self.gaps: dict[str, None] = {}
         self.untested: dict[str, None] = {}
-        self.races: dict[Race, None] = {}
         self.backend = ""
         self.backend_failed = False
         """Whether the backend has failed, or cannot run, a call that Beignet accepts."""
@@ -55,11 +54,6 @@ class Journal:
         """
         number = self.tally.count(failure)
         return Answer(finding=number, counter=number)
-
-    def add_race(self, refusals: Iterable[Refusal], earlier: CallSite, later: CallSite) -> None:
-        """Records a conflict between two calls if it is a race on this revision of Beignet."""
-        if refusal := first_refusal(self.target, later.function, refusals):
-            self.races[Race(self.target, refusal.check, earlier, later)] = None
 
     def check_call(
         self,

@@ -8,7 +8,7 @@ from device_tables.opencl import Memory
 from gensim.driver.calls import buffers, images
 from gensim.driver.calls.arguments import may_fail_to_bind
 from gensim.driver.calls.memory import NO_MEMORY, Image, MemoryObject
-from gensim.driver.calls.timing import all_bytes_of
+from gensim.driver.queues.memory_use import whole_object
 from gensim.tools.run.layer.answers import Answer, MemoryTraits, NewMemory
 from gensim.tools.run.layer.calls import NewBuffer, NewSubBuffer, NewSvm
 
@@ -100,15 +100,16 @@ class MemoryObjects:
         """Assigns a token to a new memory object, and tells the backend how to create it."""
         memory.token = next(self._tokens)
         self.live[memory.token] = memory
-        _, start, end, _ = all_bytes_of(memory)
+        extent = whole_object(memory)
         is_image = memory.kind == "image"
         reply = NewMemory(
             token=memory.token,
             traits=MemoryTraits(
-                start=start,
-                end=end,
+                start=extent.start,
+                end=extent.end,
                 is_read_only=bool(memory.flags & Memory.READ_ONLY),
                 is_shared=memory.is_userptr,
+                owns_host_memory=bool(memory.flags & Memory.ALLOC_HOST_PTR),
                 needs_launch_check=may_fail_to_bind(memory),
             ),
             # The layer maps an image by reading it, which the backend would refuse if the

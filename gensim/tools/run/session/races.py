@@ -1,28 +1,37 @@
-"""Decides which of the conflicts that the layer detects between calls are races on Beignet."""
+"""Passes each process's trace to the race detector, and turns its results into findings."""
 
 import threading
 
+from attrs import define
+
 from device_tables import Target
-from gensim.driver.calls import timing
-from gensim.output.wording import joined
-from gensim.tools.run.findings import CallSite
-from gensim.tools.run.layer.answers import Answer, CallSiteNumber
-from gensim.tools.run.layer.calls import Conflict, FlushBlockedQueue, RegisterCallSite
+from gensim.driver.queues.callbacks import RaceFinder
+from gensim.driver.queues.detector import LONGEST_CHAIN, Conflict
+from gensim.driver.queues.trace import MemoryAccess
+from gensim.output.wording import counted, joined
+from gensim.tools.run.findings import CallSite, Race
+from gensim.tools.run.layer.answers import Answer, CallSiteNumber, TraceState
+from gensim.tools.run.layer.calls import ReadTrace, RegisterCallSite
+from gensim.tools.run.layer.trace_file import records_in
 
 from .call_sites import user_source_line
-from .journal import Journal
-from .memory_objects import MemoryObjects
 
-# Placeholder for a call in another thread, whose call site has not been numbered yet.
-_IN_ANOTHER_THREAD = CallSite("a command", "", None)
+
+@define
+class _Process:
+    finder: RaceFinder
+    position: int = 0
+    """How much of its trace has been read."""
 
 
 class Races:
-    """Numbers the call sites that may conflict, and checks each conflict for a race."""
+    """Numbers the program's call sites, and reads the traces that refer to them."""
 
-    def __init__(self, target: Target, journal: Journal, memories: MemoryObjects) -> None:
-        self._target, self._journal, self._memories = target, journal, memories
-        self._numbers, self._sites = {_IN_ANOTHER_THREAD: 0}, [_IN_ANOTHER_THREAD]
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._sites = [CallSite("", "", None)]  # No site has the number 0.
+        self._numbers: dict[CallSite, int] = {}
+        self._processes: dict[str, _Process] = {}
         self._lock = threading.Lock()
 
     def number_call_site(self, call: RegisterCallSite, kernel: str, test: str | None) -> Answer:
@@ -35,35 +44,67 @@ class Races:
                 self._sites.append(site)
             return Answer(reply=CallSiteNumber(self._numbers[site]))
 
-    def check_conflict(self, call: Conflict) -> Answer:
-        """Records a conflict if it is a race on Beignet. The program continues either way."""
-        earlier, later = self._sites[call.earlier], self._sites[call.later]
-        refusals = timing.check_clash(
-            call.kind,
-            self._memories[call.memory],
-            has_destructor=call.has_destructor,
-            keeps_order=call.keeps_order,
-            has_unsubmitted=call.has_unsubmitted,
-        )
-        self._journal.add_race(refusals, earlier, later)
-        return Answer()
+    def read_trace(self, call: ReadTrace) -> Answer:
+        """Reads part of a trace, apart from any records that have been read already."""
+        if call.path not in self._processes:
+            finder = RaceFinder(self._target, lambda site: self._sites[site].function)
+            self._processes[call.path] = _Process(finder)
+        process = self._processes[call.path]
+        unread = call.records[process.position - call.start :]
+        for record, offset in records_in(unread):
+            process.finder.read(record, process.position + offset)
+        process.position += len(unread)
+        detector = process.finder.without_callbacks
+        state = TraceState(detector.is_promised_complete(call.event), detector.has_pending_commands)
+        return Answer(reply=state, is_cacheable=False)
 
-    def report_possible_hang(self, call: FlushBlockedQueue) -> Answer:
-        """Reports a possible hang if Beignet would block in this call until a user event is set."""
-        if timing.waits_for_user_events(self._target, call.function):
-            self._journal.add_untested(
-                f"{call.function} was called while a command in the queue was waiting for a user "
-                "event. On Beignet the call blocks until the event is set, so the program hangs "
-                "unless another thread sets it. Set the event first."
+    def findings(self) -> list[Race]:
+        """Returns the races of all the processes."""
+        races = (
+            self._race(conflict, access)
+            for process in list(self._processes.values())
+            for conflict, access in list(process.finder.races.items())
+        )
+        return list(dict.fromkeys(races))
+
+    def untested(self) -> list[str]:
+        """Returns a message for each outcome that depends on something that gensim cannot see."""
+        finders = [process.finder for process in list(self._processes.values())]
+        messages = []
+        if undecided := {self._race(each): None for finder in finders for each in finder.undecided}:
+            first = next(iter(undecided))
+            messages.append(
+                f"Only a callback can order {counted(len(undecided), 'pair')} of conflicting "
+                f"calls, such as {first.later}, after {first.earlier} ({first.hazard}). gensim "
+                "cannot see whether the program waits for its callbacks. Call clWaitForEvents or "
+                "clFinish between the two calls, or make the second call inside the "
+                "callback."
             )
-        return Answer()
+        messages += [
+            f"{self._sites[site].function} was called while a command in the queue was waiting for "
+            "a user event. On Beignet the call blocks until the event is set, so the program hangs "
+            "unless another thread sets it. Set the event first."
+            for finder in finders
+            for site in finder.without_callbacks.blocked_calls
+        ]
+        if any(finder.without_callbacks.has_long_chain for finder in finders):
+            messages.append(
+                f"The program chained {LONGEST_CHAIN:,} events through wait lists. This revision "
+                "of Beignet frees none of them while the last event is alive, so the machine may "
+                "run out of memory. Call clFinish periodically, and give the next command no wait "
+                "list. Debian's build frees the events."
+            )
+        return list(dict.fromkeys(messages))
 
-    def report_long_event_chain(self) -> Answer:
-        """Reports that a long chain of events may exhaust memory, depending on the machine."""
-        self._journal.add_untested(
-            f"The program chained {timing.LONGEST_CHAIN:,} events through wait lists. This "
-            "revision of Beignet frees none of them while the last event is alive, so the machine "
-            "may run out of memory. Call clFinish periodically, and give the next command no wait "
-            "list. Debian's build (--driver debian) frees the events."
-        )
-        return Answer()
+    def _race(self, conflict: Conflict, access: MemoryAccess | None = None) -> Race:
+        earlier, later = self._sites[conflict.earlier], self._sites[conflict.later]
+        memory = _describe(access, earlier.kernel) if access else ""
+        return Race(self._target, conflict.check, earlier, later, conflict.hazard, memory)
+
+
+def _describe(access: MemoryAccess, kernel: str) -> str:
+    """Describes the memory that the earlier command of a race accesses."""
+    size = f"{counted(access.end - access.start, 'byte')} of " if access.end > access.start else ""
+    if access.argument:
+        return f"{size}argument {access.argument - 1} of {kernel}"
+    return size + ("a memory object" if access.buffer else "host memory")

@@ -1,4 +1,5 @@
 #include "probe.h"
+#include <signal.h>
 
 // Enqueues a read, waits (or fails to) as the environment variable WAY says, and frees the buffer.
 static volatile int has_called;
@@ -59,5 +60,7 @@ void probe(void) {
     long_chain();
   }
   OK(clReleaseMemObject(read));
+  if (is("crash"))
+    raise(SIGKILL);
   OK(clFinish(Q));
 }

@@ -108,10 +108,6 @@ static const Answer *get_answer(const message *request) {
 }
 
 const Answer *ask(const message *request) {
-  // This increment may lose updates between threads. That is cheaper than an exact count, and
-  // readers only check whether the count has changed.
-  __atomic_store_n(&calls_made, __atomic_load_n(&calls_made, __ATOMIC_RELAXED) + 1,
-                   __ATOMIC_RELAXED);
   const Answer *answer = get_answer(request);
   if (answer->finding) {
     MESSAGE(frames);

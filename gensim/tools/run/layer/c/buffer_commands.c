@@ -5,7 +5,7 @@ cl_int layer_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool 
                                  size_t offset, size_t size, void *pointer, cl_uint wait_count,
                                  const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueReadBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, buffer),
+  Transfer transfer = {.memory = token_of(buffer),
                        .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .offset = offset,
@@ -20,7 +20,7 @@ cl_int layer_clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool
                                   size_t offset, size_t size, const void *pointer,
                                   cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueWriteBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, buffer),
+  Transfer transfer = {.memory = token_of(buffer),
                        .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .offset = offset,
@@ -35,8 +35,8 @@ cl_int layer_clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem d
                                  size_t source_offset, size_t offset, size_t size,
                                  cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueCopyBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = track_memory(&command, source),
-                       .destination = track_memory(&command, destination),
+  Transfer transfer = {.source = token_of(source),
+                       .destination = token_of(destination),
                        .source_offset = source_offset,
                        .offset = offset,
                        .size = size};
@@ -50,7 +50,7 @@ cl_int layer_clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const vo
                                  size_t pattern_size, size_t offset, size_t size,
                                  cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueFillBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, buffer),
+  Transfer transfer = {.memory = token_of(buffer),
                        .pointer = describe_pointer(pattern),
                        .pattern_size = pattern_size,
                        .offset = offset,
@@ -68,10 +68,11 @@ cl_int layer_clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_b
                                      cl_uint wait_count, const cl_event *wait_list,
                                      cl_event *event) {
   COMMAND(command, "clEnqueueReadBufferRect", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, buffer),
+  Transfer transfer = {.memory = token_of(buffer),
                        .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .origin = triple_span(origin),
+                       .host_origin = triple_span(host_origin),
                        .region = triple_span(region),
                        .row_pitch = row_pitch,
                        .slice_pitch = slice_pitch,
@@ -91,10 +92,11 @@ cl_int layer_clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_
                                       const void *pointer, cl_uint wait_count,
                                       const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueWriteBufferRect", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, buffer),
+  Transfer transfer = {.memory = token_of(buffer),
                        .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .origin = triple_span(origin),
+                       .host_origin = triple_span(host_origin),
                        .region = triple_span(region),
                        .row_pitch = row_pitch,
                        .slice_pitch = slice_pitch,
@@ -114,8 +116,8 @@ cl_int layer_clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_m
                                      size_t slice_pitch, cl_uint wait_count,
                                      const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueCopyBufferRect", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = track_memory(&command, source),
-                       .destination = track_memory(&command, destination),
+  Transfer transfer = {.source = token_of(source),
+                       .destination = token_of(destination),
                        .source_origin = triple_span(source_origin),
                        .origin = triple_span(origin),
                        .region = triple_span(region),
@@ -139,7 +141,7 @@ cl_int layer_clEnqueueNativeKernel(cl_command_queue queue, native_function funct
   COMMAND(command, "clEnqueueNativeKernel", queue, wait_count, wait_list, event);
   MESSAGE(tokens);
   for (cl_uint n = 0; buffers && n < count; n++)
-    append_number(&tokens, track_memory(&command, buffers[n]));
+    append_number(&tokens, token_of(buffers[n]));
   Transfer transfer = {.memories = span_of(&tokens), .size = size};
   if (should_forward(&command, &transfer))
     command.status = backend.clEnqueueNativeKernel(queue, function, arguments, size, count, buffers,

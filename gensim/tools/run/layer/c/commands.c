@@ -1,38 +1,29 @@
 // The handling shared by all commands other than launches, and the commands that move no data.
 #include "layer.h"
 
-// Records that the command uses a memory object. Returns the object's token, or 0 if it is not
-// live.
-int64_t track_memory(pending_command *command, cl_mem memory) {
+// Returns a memory object's token, or 0 if it is not live.
+int64_t token_of(cl_mem memory) {
   object *record = memory ? object_of(memory) : NULL;
-  if (!record || !record->kind)
-    return 0;
-  append(&command->memories, &record, sizeof record);
-  return record->token;
+  return record && record->kind ? record->token : 0;
 }
 
-// Records the SVM allocation or host memory that the command uses, and describes the pointer.
+// Notes the address of the command's host memory, and describes the pointer.
 Pointer track_pointer(pending_command *command, const void *pointer) {
-  object *svm = find_svm_allocation(pointer);
-  if (svm)
-    append(&command->memories, &svm, sizeof svm);
-  else
-    command->host_pointer = pointer;
+  command->host_pointer = pointer;
   return describe_pointer(pointer);
 }
 
-// Appends the memory accesses from gensim's answer, with each token resolved to its object.
-static void append_accesses(message *uses, const pending_command *command) {
-  FOR_EACH(const MemoryAccess, access, command->reply.uses) {
-    object_access resolved = {NULL, *access};
-    FOR_EACH(object *, memory, span_of(&command->memories)) {
-      resolved.memory = (*memory)->token == access->memory ? *memory : resolved.memory;
+// Copies the memory accesses from gensim's answer, with each host range moved to its address.
+static void append_accesses(pending_command *command) {
+  FOR_EACH(const MemoryAccess, relative, command->reply.accesses) {
+    MemoryAccess access = *relative;
+    bool is_source = command->host_source && !access.writes;
+    if (!access.buffer) {
+      uintptr_t base = (uintptr_t)(is_source ? command->host_source : command->host_pointer);
+      access.start += base;
+      access.end += base;
     }
-    if (!access->memory) {
-      resolved.range.start += (uintptr_t)command->host_pointer;
-      resolved.range.end += (uintptr_t)command->host_pointer;
-    }
-    append(uses, &resolved, sizeof resolved);
+    append(&command->accesses, &access, sizeof access);
   }
 }
 
@@ -53,9 +44,8 @@ bool should_forward(pending_command *command, const Transfer *transfer) {
   command->is_refused = answer->status != CL_SUCCESS;
   if (command->is_refused)
     return false;
-  MESSAGE(uses);
-  append_accesses(&uses, command);
-  add_to_timeline(command, span_of(&uses));
+  append_accesses(command);
+  flush_awaited_queues(command);
   if (command->reply.is_empty)
     command->status = backend.clEnqueueMarkerWithWaitList(command->queue, command->wait_count,
                                                           command->wait_list, command->event);
@@ -111,17 +101,15 @@ cl_int layer_clEnqueueBarrier(cl_command_queue queue) {
 // enqueues a barrier to hold back later commands.
 cl_int layer_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events) {
   const char *function = "clEnqueueWaitForEvents";
-  cl_int status = enqueue_barrier(function, queue, count, events, NULL);
-  if (status)
-    return status;
-  bool is_blocked;
-  {
-    LOCKED;
-    is_blocked = has_held_command(object_of(queue)->timeline);
-  }
-  if (is_blocked)
-    return ERROR_CODE_OF(FlushBlockedQueue, .function = function);
-  return layer_clWaitForEvents(count, events);
+  COMMAND(command, function, queue, count, events, NULL);
+  if (!should_forward(&command, &(Transfer){0}))
+    return command.status;
+  cl_int status = backend.clEnqueueBarrierWithWaitList(queue, count, events, NULL);
+  if (!status && !has_unset_user_event())
+    status = backend.clWaitForEvents(count, events);
+  if (!status)
+    record_wait(function, count, events);
+  return report_wait_error(function, status);
 }
 
 cl_int layer_clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count,

@@ -72,19 +72,32 @@ static void receive_all(int descriptor, void *buffer, size_t size) {
   }
 }
 
-// Sends a request and waits for the answer. The caller must free the answer's bytes.
-span round_trip(span request) {
+static connection *send_on_idle_connection(span request) {
   connection *active = borrow_connection();
   MESSAGE(outgoing);
   append_number(&outgoing, request.size);
   append(&outgoing, request.data, request.size);
   send_all(active->descriptor, span_of(&outgoing));
+  return active;
+}
+
+static void return_connection(connection *active) {
+  LOCKED;
+  active->next = idle_connections;
+  idle_connections = active;
+}
+
+void send_without_answer(span request) {
+  return_connection(send_on_idle_connection(request));
+}
+
+// Sends a request and waits for the answer. The caller must free the answer's bytes.
+span round_trip(span request) {
+  connection *active = send_on_idle_connection(request);
   uint64_t size;
   receive_all(active->descriptor, &size, sizeof size);
   void *answer = checked_calloc(size);
   receive_all(active->descriptor, answer, size);
-  LOCKED;
-  active->next = idle_connections;
-  idle_connections = active;
+  return_connection(active);
   return (span){answer, size};
 }

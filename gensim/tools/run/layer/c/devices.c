@@ -95,11 +95,12 @@ cl_context layer_clCreateContextFromType(const cl_context_properties *properties
                 : layer_clCreateContext(properties, 1, &device, notify, data, errcode_ret);
 }
 
-static cl_command_queue register_queue(cl_command_queue queue, const Answer *answer) {
-  // A timeline is never freed, because events can outlive their queue.
-  if (queue)
-    new_object(queue, 0)->timeline =
-        duplicate_bytes(&(timeline){.manner = answer->queue_behaviour}, sizeof(timeline));
+static cl_command_queue register_queue(cl_command_queue queue) {
+  cl_command_queue_properties properties = 0;
+  if (queue) {
+    backend.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    new_object(queue, 0)->is_in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  }
   return queue;
 }
 
@@ -108,12 +109,11 @@ cl_command_queue layer_clCreateCommandQueue(cl_context context, cl_device_id dev
                                             cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueue";
   uint64_t pair[] = {CL_QUEUE_PROPERTIES, properties};
-  ANSWER answer = ASK(NewQueue, .function = function, .properties = {pair, sizeof pair});
-  cl_int status = answer->status;
+  cl_int status = ERROR_CODE_OF(NewQueue, .function = function, .properties = {pair, sizeof pair});
   if (status)
     return with_error_code(NULL, status, errcode_ret);
   cl_command_queue queue = backend.clCreateCommandQueue(context, device, properties, &status);
-  return with_error_code(register_queue(queue, answer), report_backend_error(function, status, 0),
+  return with_error_code(register_queue(queue), report_backend_error(function, status, 0),
                          errcode_ret);
 }
 
@@ -121,13 +121,13 @@ cl_command_queue layer_clCreateCommandQueueWithProperties(cl_context context, cl
                                                           const cl_queue_properties *properties,
                                                           cl_int *errcode_ret) {
   const char *function = "clCreateCommandQueueWithProperties";
-  ANSWER answer = ASK(NewQueue, .function = function, .properties = property_pairs(properties));
-  cl_int status = answer->status;
+  cl_int status =
+      ERROR_CODE_OF(NewQueue, .function = function, .properties = property_pairs(properties));
   if (status)
     return with_error_code(NULL, status, errcode_ret);
   cl_command_queue queue =
       backend.clCreateCommandQueueWithProperties(context, device, properties, &status);
-  return with_error_code(register_queue(queue, answer), report_backend_error(function, status, 0),
+  return with_error_code(register_queue(queue), report_backend_error(function, status, 0),
                          errcode_ret);
 }
 

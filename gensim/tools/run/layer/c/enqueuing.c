@@ -1,5 +1,4 @@
-// The handling shared by all commands: checking the wait list, updating the queue's timeline and
-// recording the event.
+// The handling shared by all commands: checking the wait list and recording the command.
 #include "layer.h"
 
 // Classifies a command's wait list, as one of the values of WaitList in queues.py.
@@ -32,83 +31,43 @@ void begin_command(pending_command *command, const char *function, cl_command_qu
   command->event = event;
   command->wait_list_state = classify_wait_list(wait_count, wait_list, event);
   command->kernel = 0;
-  command->host_pointer = NULL;
+  command->host_pointer = command->host_source = NULL;
   command->pattern = (span){0};
   command->is_blocking = false;
   command->reply = (BackendCommand){0};
-  command->step = NULL;
-  init_message(&command->memories);
+  init_message(&command->accesses);
 }
 
-// Adds a command that Beignet accepts to its queue's timeline, and reports any conflicts to gensim.
-// Call this before passing the command to the backend, because a blocking command has already
-// completed when the backend returns.
-void add_to_timeline(pending_command *command, span uses) {
-  const BackendCommand *reply = &command->reply;
-  step description = {.queue = object_of(command->queue)->timeline,
-                      .is_on_cpu = reply->is_on_cpu,
-                      .is_blocking = command->is_blocking,
-                      .is_barrier = reply->is_barrier,
-                      .waits_for_all = reply->waits_for_all,
-                      .skips_queue = reply->skips_queue,
-                      .is_async_transfer_without_event =
-                          reply->uses_host_memory && !command->is_blocking && !command->event};
-  if (!description.queue) // The queue is unknown, so the backend will refuse the command.
-    return;
-  MESSAGE(clashes);
-  bool may_conflict_later = false;
-  step *entry;
-  {
-    LOCKED;
-    span events = {command->wait_list, command->wait_count * sizeof(cl_event)};
-    if (description.is_blocking || description.waits_for_all)
-      check_callback(description.queue,
-                     description.is_blocking ? "flushes-in-callback" : "waits-in-callback",
-                     &clashes);
-    entry = command->step = new_step(description, events, &clashes);
-    FOR_EACH(const object_access, access, uses) {
-      may_conflict_later |= note_use(entry, access->memory, access->range, &clashes);
-    }
-    if (entry->was_queued && command->pattern.data) {
-      entry->pattern = command->pattern;
-      entry->pattern_as_given = duplicate_bytes(entry->pattern.data, entry->pattern.size);
-    }
-  }
+// Beignet makes progress without clFlush, but a backend may wait for ever for another queue.
+void flush_awaited_queues(const pending_command *command) {
   for (cl_uint n = 0; n < command->wait_count; n++) {
-    const step *awaited = object_of(command->wait_list[n])->step;
-    if (awaited && awaited->queue && awaited->queue != entry->queue)
+    const object *queue = object_of(command->wait_list[n])->queue;
+    if (queue && queue->handle != command->queue)
       flush_backend_queue_of(command->wait_list[n]);
   }
-  if (may_conflict_later)
-    entry->place = place_of_call(command->function, command->kernel);
-  if (entry->chain && entry->chain == (uint64_t)entry->queue->manner.longest_chain)
-    ERROR_CODE_OF(LongEventChain);
-  tell_of_clashes(&clashes, command->function, command->kernel);
 }
 
-// Records a command that the backend has accepted: its event, and its completion if it is blocking.
+// Records a command that the backend has accepted.
 void record_enqueued(pending_command *command) {
-  object *event = command->event ? new_object(*command->event, 0) : NULL;
-  step *entry = command->step;
-  if (!entry || (!event && !entry->is_blocking))
-    return;
-  MESSAGE(clashes);
-  {
-    LOCKED;
-    if (event) {
-      event->step = kept_step(entry);
-      event->was_awaited = entry->is_blocking;
-    }
-    if (entry->is_blocking) {
-      see_flush(entry->queue, entry->serial, &clashes);
-      see_end(entry, &clashes);
-    }
+  object *queue = object_of(command->queue);
+  int64_t site = call_site(command->function, command->kernel);
+  if (command->is_blocking || command->pattern.data)
+    check_patterns(site, NULL);
+  RECORD(
+      Enqueued, .site = site, .queue = (uintptr_t)command->queue, .is_in_order = queue->is_in_order,
+      .wait_list = {command->wait_list, command->wait_count * sizeof(cl_event)},
+      .accesses = span_of(&command->accesses),
+      .event = command->event ? (uintptr_t)*command->event : 0, .is_blocking = command->is_blocking,
+      .pattern = (uintptr_t)command->pattern.data, .callback = (uintptr_t)calling_back);
+  if (command->pattern.data)
+    watch_pattern(command->queue, command->pattern);
+  if (command->event) {
+    object *event = new_object(*command->event, 0);
+    event->queue = queue;
+    event->was_awaited = command->is_blocking;
   }
-  tell_of_clashes(&clashes, command->function, 0);
 }
 
 void end_command(pending_command *command) {
-  free_message(&command->memories);
-  LOCKED;
-  drop_step(command->step);
+  free_message(&command->accesses);
 }

@@ -2,6 +2,7 @@
 #include "layer.h"
 
 static bool has_cancelled; // Whether the program has set a user event to an error status.
+static int unset_user_events;
 
 // Reports a backend error to gensim, unless it results from the program cancelling a user event.
 cl_int report_wait_error(const char *function, cl_int status) {
@@ -10,13 +11,24 @@ cl_int report_wait_error(const char *function, cl_int status) {
   return is_cancelled ? status : report_backend_error(function, status, 0);
 }
 
+// Returns whether a wait that the program did not ask for could block for ever.
+bool has_unset_user_event(void) {
+  return __atomic_load_n(&unset_user_events, __ATOMIC_RELAXED);
+}
+
+cl_int execution_status_of(cl_event event) {
+  cl_int status = CL_QUEUED;
+  backend.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+  return status;
+}
+
 cl_event layer_clCreateUserEvent(cl_context context, cl_int *errcode_ret) {
   cl_int status;
   cl_event event = backend.clCreateUserEvent(context, &status);
   if (event) {
-    object *record = new_object(event, 0);
-    LOCKED;
-    record->step = new_user_event();
+    new_object(event, 0)->is_user_event = true;
+    __atomic_add_fetch(&unset_user_events, 1, __ATOMIC_RELAXED);
+    RECORD(UserEventCreated, .event = (uintptr_t)event);
   }
   return with_error_code(event, report_backend_error("clCreateUserEvent", status, 0), errcode_ret);
 }
@@ -25,47 +37,36 @@ cl_int layer_clSetUserEventStatus(cl_event event, cl_int execution_status) {
   object *record = object_of(event);
   if (execution_status < CL_COMPLETE)
     __atomic_store_n(&has_cancelled, true, __ATOMIC_RELAXED);
-  {
-    LOCKED;
-    if (record->step && !record->step->queue && execution_status <= CL_COMPLETE)
-      end_user_event(record->step);
-  }
+  if (record->is_user_event && execution_status <= CL_COMPLETE)
+    RECORD(UserEventSet, .event = (uintptr_t)event);
   cl_int status = backend.clSetUserEventStatus(event, execution_status);
-  run_callbacks_of_ended(false);
+  if (!status) {
+    __atomic_sub_fetch(&unset_user_events, 1, __ATOMIC_RELAXED);
+    run_user_event_callbacks(record);
+  }
   return report_backend_error("clSetUserEventStatus", status, 0);
 }
 
-// Records that the program has observed these events complete, and reports any conflicts.
-void record_completed_events(const char *function, cl_uint count, const cl_event *events) {
-  MESSAGE(clashes);
-  for (cl_uint n = 0; n < count; n++) {
-    object *record = object_of(events[n]);
-    LOCKED;
-    record->was_awaited = true;
-    if (record->step)
-      see_end(record->step, &clashes);
-  }
-  tell_of_clashes(&clashes, function, 0);
+void record_wait(const char *function, cl_uint count, const cl_event *events) {
+  int64_t site = call_site(function, 0);
+  check_patterns(site, NULL);
+  RECORD(Waited, .site = site, .events = {events, count * sizeof *events},
+         .callback = (uintptr_t)calling_back);
+  for (cl_uint n = 0; n < count; n++)
+    object_of(events[n])->was_awaited = true;
 }
 
 cl_int layer_clWaitForEvents(cl_uint count, const cl_event *events) {
   const char *function = "clWaitForEvents";
-  MESSAGE(clashes);
-  for (cl_uint n = 0; events && n < count; n++) {
-    LOCKED;
-    const step *command = object_of(events[n])->step;
-    if (command && !has_ended(command))
-      check_callback(command->queue, "waits-in-callback", &clashes);
-  }
-  tell_of_clashes(&clashes, function, 0);
   cl_int status = backend.clWaitForEvents(count, events);
   // With several events, an error does not show which of them have completed.
   if (!status || (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && count == 1))
-    record_completed_events(function, count, events);
-  run_callbacks_of_ended(false);
+    record_wait(function, count, events);
   return report_wait_error(function, status);
 }
 
+// A status query counts as a wait only in a polling loop. So that a single query cannot pass for
+// one, the first query about a command that has not been waited for never finds it complete.
 cl_int layer_clGetEventInfo(cl_event event, cl_uint name, size_t capacity, void *value,
                             size_t *size_out) {
   cl_int status = ERROR_CODE_OF(Query, .function = "clGetEventInfo", .code = name);
@@ -73,10 +74,15 @@ cl_int layer_clGetEventInfo(cl_event event, cl_uint name, size_t capacity, void 
     status = backend.clGetEventInfo(event, name, capacity, value, size_out);
   if (status || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value)
     return status;
-  if (*(cl_int *)value <= CL_COMPLETE)
-    record_completed_events("clGetEventInfo", 1, &event);
-  else
+  object *record = object_of(event);
+  cl_int *execution_status = value;
+  if (*execution_status > CL_COMPLETE)
     flush_backend_queue_of(event);
+  else if (record->was_queried || record->is_user_event || *execution_status < CL_COMPLETE)
+    record_wait("clGetEventInfo", 1, &event);
+  else if (!record->has_called_back && !(record->was_awaited = has_waited_for(event)))
+    *execution_status = CL_SUBMITTED;
+  record->was_queried = true;
   return status;
 }
 
@@ -88,38 +94,30 @@ void flush_backend_queue_of(cl_event event) {
     backend.clFlush(queue);
 }
 
-// Flushes or finishes a queue on the backend, and records which commands the program now knows to
-// be submitted or complete.
-static cl_int flush_or_finish(const char *function, cl_command_queue handle, bool is_finish) {
-  timeline *queue = object_of(handle)->timeline;
-  MESSAGE(clashes);
-  uint64_t last_serial = 0;
-  bool is_blocked = false;
-  if (queue) {
-    LOCKED;
-    last_serial = queue->last;
-    is_blocked = has_held_command(queue);
-    check_callback(queue, is_finish ? "waits-in-callback" : "flushes-in-callback", &clashes);
-  }
-  if (is_blocked && !is_finish)
-    ERROR_CODE_OF(FlushBlockedQueue, .function = function);
+// Flushes or finishes a queue on the backend, and records the call.
+static cl_int synchronise(const char *function, cl_command_queue handle, bool is_finish,
+                          bool is_last_reference) {
+  object *queue = object_of(handle);
+  uint64_t began = trace_position();
   cl_int status = is_finish ? backend.clFinish(handle) : backend.clFlush(handle);
-  if (queue && (is_finish || !is_blocked)) {
-    LOCKED;
-    (is_finish ? see_finish : see_flush)(queue, last_serial, &clashes);
-  }
-  tell_of_clashes(&clashes, function, 0);
+  if (status == CL_INVALID_COMMAND_QUEUE)
+    return status;
+  int64_t site = call_site(function, 0);
   if (is_finish)
-    run_callbacks_of_ended(true);
+    finish_callbacks(queue, began);
+  check_patterns(site, is_finish ? handle : NULL);
+  RECORD(Synchronised, .site = site, .queue = (uintptr_t)handle, .is_in_order = queue->is_in_order,
+         .is_last_reference = is_last_reference, .overlap = trace_position() - began,
+         .callback = (uintptr_t)calling_back);
   return status;
 }
 
 cl_int layer_clFlush(cl_command_queue queue) {
-  return flush_or_finish("clFlush", queue, false);
+  return synchronise("clFlush", queue, false, false);
 }
 
 cl_int layer_clFinish(cl_command_queue queue) {
-  return report_wait_error("clFinish", flush_or_finish("clFinish", queue, true));
+  return report_wait_error("clFinish", synchronise("clFinish", queue, true, false));
 }
 
 cl_int layer_clRetainCommandQueue(cl_command_queue queue) {
@@ -127,19 +125,12 @@ cl_int layer_clRetainCommandQueue(cl_command_queue queue) {
   return backend.clRetainCommandQueue(queue);
 }
 
-// In Beignet, every release flushes the queue, and the last release waits for it to finish.
+// In Beignet the last release waits for the queue, so the program may rely on the results.
 cl_int layer_clReleaseCommandQueue(cl_command_queue handle) {
-  const char *function = "clReleaseCommandQueue";
   object *queue = object_of(handle);
-  if (queue->timeline) {
-    flush_or_finish(function, handle, false);
-    bool is_last = !__atomic_sub_fetch(&queue->references, 1, __ATOMIC_ACQ_REL), is_blocked;
-    {
-      LOCKED;
-      is_blocked = has_held_command(queue->timeline);
-    }
-    if (is_last && !is_blocked)
-      flush_or_finish(function, handle, true);
+  if (queue->references > 0) {
+    bool is_last = !__atomic_sub_fetch(&queue->references, 1, __ATOMIC_ACQ_REL);
+    synchronise("clReleaseCommandQueue", handle, is_last && !has_unset_user_event(), is_last);
   }
   return backend.clReleaseCommandQueue(handle);
 }

@@ -6,7 +6,7 @@ cl_int layer_clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool bl
                                 size_t slice_pitch, void *pointer, cl_uint wait_count,
                                 const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueReadImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, image),
+  Transfer transfer = {.memory = token_of(image),
                        .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .origin = triple_span(origin),
@@ -24,7 +24,7 @@ cl_int layer_clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool b
                                  size_t slice_pitch, const void *pointer, cl_uint wait_count,
                                  const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueWriteImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, image),
+  Transfer transfer = {.memory = token_of(image),
                        .pointer = track_pointer(&command, pointer),
                        .blocking = blocking,
                        .origin = triple_span(origin),
@@ -43,8 +43,8 @@ cl_int layer_clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem de
                                 const size_t *region, cl_uint wait_count, const cl_event *wait_list,
                                 cl_event *event) {
   COMMAND(command, "clEnqueueCopyImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = track_memory(&command, source),
-                       .destination = track_memory(&command, destination),
+  Transfer transfer = {.source = token_of(source),
+                       .destination = token_of(destination),
                        .source_origin = triple_span(source_origin),
                        .origin = triple_span(origin),
                        .region = triple_span(region)};
@@ -58,7 +58,7 @@ cl_int layer_clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void
                                 const size_t *origin, const size_t *region, cl_uint wait_count,
                                 const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueFillImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, image),
+  Transfer transfer = {.memory = token_of(image),
                        .pointer = describe_pointer(colour),
                        .origin = triple_span(origin),
                        .region = triple_span(region)};
@@ -73,8 +73,8 @@ cl_int layer_clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem source, c
                                         cl_uint wait_count, const cl_event *wait_list,
                                         cl_event *event) {
   COMMAND(command, "clEnqueueCopyImageToBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = track_memory(&command, source),
-                       .destination = track_memory(&command, destination),
+  Transfer transfer = {.source = token_of(source),
+                       .destination = token_of(destination),
                        .origin = triple_span(origin),
                        .region = triple_span(region),
                        .offset = offset};
@@ -89,8 +89,8 @@ cl_int layer_clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem source, c
                                         cl_uint wait_count, const cl_event *wait_list,
                                         cl_event *event) {
   COMMAND(command, "clEnqueueCopyBufferToImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.source = track_memory(&command, source),
-                       .destination = track_memory(&command, destination),
+  Transfer transfer = {.source = token_of(source),
+                       .destination = token_of(destination),
                        .offset = offset,
                        .origin = triple_span(origin),
                        .region = triple_span(region)};

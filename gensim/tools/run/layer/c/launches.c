@@ -126,14 +126,16 @@ static void append_if_needs_check(message *to_check, cl_uint position, const arg
     append(to_check, &used, sizeof used);
 }
 
-static void append_access(message *uses, const argument *arg) {
+static void append_access(message *accesses, cl_uint position, const argument *arg) {
   const MemoryTraits *traits = &arg->memory->traits;
-  object_access used = {arg->memory,
-                        {.start = traits->start,
+  MemoryAccess access = {.memory = arg->memory->token,
+                         .buffer = arg->memory->whole->token,
+                         .start = traits->start,
                          .end = traits->end,
                          .writes = arg->use.writes && !traits->is_read_only,
-                         .is_copied = arg->use.is_copied}};
-  append(uses, &used, sizeof used);
+                         .is_copied = arg->use.is_copied,
+                         .argument = position + 1};
+  append(accesses, &access, sizeof access);
 }
 
 cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
@@ -149,7 +151,6 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
   MESSAGE(unset);
   MESSAGE(to_check);
   MESSAGE(null_pointers);
-  MESSAGE(uses);
   for (cl_uint position = 0; position < record->argument_count; position++) {
     const argument *arg = &record->arguments[position];
     SizeOnlyArgument sized = {.position = position, .size = arg->size};
@@ -158,7 +159,7 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
     else if (!arg->has_value)
       append(&valueless, &sized, sizeof sized);
     if (arg->memory && arg->use.is_used)
-      append_access(&uses, arg);
+      append_access(&command.accesses, position, arg);
     else if (arg->use.is_pointer && arg->use.is_used)
       append_number(&null_pointers, position);
     append_if_needs_check(&to_check, position, arg);
@@ -177,7 +178,7 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
   record->local_bytes = reply->local_bytes;
 
   command.kernel = record->token;
-  add_to_timeline(&command, span_of(&uses));
+  flush_awaited_queues(&command);
   cl_int status = launch_on_backend(&command, kernel, reply);
   if (!status)
     record_enqueued(&command);

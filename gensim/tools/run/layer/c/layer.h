@@ -99,7 +99,6 @@ enum { PATH_CAPACITY = 256 };
 extern const char *session_folder;
 void join_session(const char *folder);
 void register_process(void);
-void adjust_busy_queue_count(int change);
 void create_problem_marker(const char *name);
 void initialise_other_loaders(void);
 void lock(void);
@@ -109,6 +108,7 @@ void unlock(void *unused);
 
 // connections.c
 span round_trip(span request);
+void send_without_answer(span request);
 
 // asking.c
 void map_repeat_counters(void);
@@ -116,60 +116,27 @@ const Answer *ask(const message *request);
 void release_answer(const Answer **answer);
 cl_int report_backend_error(const char *function, cl_int status, int64_t kernel);
 
-// timeline.c
-typedef struct step step;
-
-// The progress of a queue's commands. Each uint64_t field is a command's serial number, and applies
-// to all commands up to that one.
-typedef struct {
-  QueueBehaviour manner;
-  uint64_t last;
-  uint64_t last_listed; // The last command that Beignet may have put on its own list.
-  uint64_t finished;    // All commands up to this one have completed.
-  uint64_t submitted;   // All GPU commands up to this one have been submitted.
-  uint64_t gpu_ended;   // The submitted GPU commands up to this one have completed.
-  step *barrier;
-  step *first_waiting, *last_waiting; // The commands that wait for events or for the CPU.
-  bool is_busy;
-} timeline;
-
-// A command on a queue's timeline, or a user event. It is freed when `holders` drops to 0.
-struct step {
-  int holders;
-  timeline *queue; // NULL for a user event.
-  uint64_t serial; // Increases with each command.
-  int64_t place;   // The call site's number, if a later call could conflict with the command.
-  span awaited;    // The dependencies that were incomplete when the command was enqueued.
-  uint64_t chain;  // The length of the chain of dependent events that leads to the command.
-  bool is_on_cpu, is_blocking, is_barrier, waits_for_all, skips_queue; // As in BackendCommand.
-  // Whether the command is a non-blocking transfer of host memory that returned no event.
-  bool is_async_transfer_without_event;
-  bool was_queued, has_ended;
-  span pattern; // A fill pattern in host memory, which Beignet reads only when the fill runs.
-  void *pattern_as_given;
-  step *next;      // The next command in the queue's waiting list.
-  uint64_t search; // The number of the last dependency search that visited the command.
-};
-
-step *new_step(step described, span events, message *clashes);
-step *new_user_event(void);
-void end_user_event(step *event);
-step *kept_step(step *command);
-void drop_step(step *command);
-bool is_queued(const step *command);
-bool has_ended(const step *command);
-bool may_overtake(const step *later, const step *earlier);
-bool has_held_command(const timeline *queue);
-bool has_unsubmitted_command(const timeline *queue);
-void see_end(step *command, message *clashes);
-void see_flush(timeline *queue, uint64_t serial, message *clashes);
-void see_finish(timeline *queue, uint64_t serial, message *clashes);
+// trace.c
+void start_tracing(void);
+void append_record(message *record);
+uint64_t trace_position(void);
+bool has_waited_for(cl_event event);
+int64_t call_site(const char *function, int64_t kernel);
+// Appends a record from trace.py to the trace, built from the given fields.
+#define RECORD(Record, ...)                                                                        \
+  ({                                                                                               \
+    MESSAGE(encoded);                                                                              \
+    put_number(&encoded, 0); /* append_record fills in the size. */                                \
+    put_number(&encoded, INDEX_OF_##Record);                                                       \
+    put_##Record(&encoded, &(Record){__VA_ARGS__});                                                \
+    append_record(&encoded);                                                                       \
+  })
 
 // objects.c: the layer's record of each OpenCL handle. The record of a program, kernel or memory
 // object is cleared when its last reference is released. Any other record is cleared when its
 // address is reused.
 typedef struct object object;
-typedef struct use use;
+typedef struct callback callback;
 
 typedef struct {
   ArgumentUse use;
@@ -182,6 +149,9 @@ typedef struct {
 struct object {
   object *next;
   const void *handle;
+  // The pending callbacks of a queue or user event, and the process whose thread is running them.
+  callback *callbacks, **end_of_callbacks;
+  int calling_back_pid;
   const char *kind; // The kind of a live memory object or sampler, as sent in SetArgument.
   int64_t token;
   // The creating process. A forked child must not release an object that its parent still uses.
@@ -201,11 +171,10 @@ struct object {
 
   MemoryTraits traits;
   bool has_destructor;
-  use *uses; // The pending accesses to a memory object and its sub-buffers, newest first.
 
-  timeline *timeline; // Set only for a command queue.
-  step *step;         // Set only for an event.
-  bool was_awaited;
+  bool is_in_order; // Set only for a command queue.
+  object *queue;    // Set only for a command's event.
+  bool is_user_event, was_awaited, was_queried, has_called_back;
 };
 
 object *find_object(const void *handle);
@@ -225,30 +194,22 @@ Pointer describe_pointer(const void *pointer);
 void release_argument(argument *stored, const char *function);
 const Answer *list_kernels(const char *function, cl_program program);
 
-// clashes.c. Conflicts are collected as structs in a `clashes` buffer, and are reported to gensim
-// after the lock is released.
-typedef struct {
-  object *memory; // NULL means host memory.
-  MemoryAccess range;
-} object_access;
-
-void add_clash(message *clashes, Conflict clash);
-void tell_of_clashes(const message *clashes, const char *function, int64_t kernel);
-int64_t place_of_call(const char *function, int64_t kernel);
-bool note_use(step *command, object *memory, MemoryAccess range, message *clashes);
-void forget_uses(object *memory);
-void check_freed(object *memory, const char *function);
-void check_pattern(step *command, message *clashes);
-
 // events.c
 cl_int report_wait_error(const char *function, cl_int status);
-void record_completed_events(const char *function, cl_uint count, const cl_event *events);
+bool has_unset_user_event(void);
+cl_int execution_status_of(cl_event event);
+void record_wait(const char *function, cl_uint count, const cl_event *events);
 void flush_backend_queue_of(cl_event event);
 
 // callbacks.c
-extern uint64_t calls_made;
-void check_callback(const timeline *queue, const char *kind, message *clashes);
-void run_callbacks_of_ended(bool may_block);
+typedef void (*event_notify)(cl_event, cl_int, void *);
+extern __thread cl_event calling_back; // The event whose callback this thread is running, if any.
+void finish_callbacks(object *queue, uint64_t position);
+void run_user_event_callbacks(object *event);
+
+// patterns.c
+void watch_pattern(cl_command_queue queue, span address);
+void check_patterns(int64_t site, cl_command_queue finished);
 
 // A command that is being enqueued: the arguments of its call, and its state so far.
 typedef struct {
@@ -260,12 +221,11 @@ typedef struct {
 
   const char *wait_list_state; // One of the values of WaitList in queues.py.
   int64_t kernel;              // The kernel's token, if the command is a launch.
-  message memories;            // Pointers to the memory objects that the command uses.
-  const void *host_pointer;
+  message accesses;            // The MemoryAccess structs for the trace.
+  const void *host_pointer, *host_source;
   span pattern; // The fill pattern, if the command is clEnqueueSVMMemFill.
   bool is_blocking;
   BackendCommand reply;
-  step *step;
   bool is_refused; // Whether gensim refused the command, so that it never reached the backend.
   cl_int status;
 } pending_command;
@@ -273,7 +233,7 @@ typedef struct {
 // enqueuing.c
 void begin_command(pending_command *command, const char *function, cl_command_queue queue,
                    cl_uint wait_count, const cl_event *wait_list, cl_event *event);
-void add_to_timeline(pending_command *command, span uses);
+void flush_awaited_queues(const pending_command *command);
 void record_enqueued(pending_command *command);
 void end_command(pending_command *command);
 // Declares a pending_command that is cleaned up at the end of its block. The remaining arguments go
@@ -283,7 +243,7 @@ void end_command(pending_command *command);
   begin_command(&name, __VA_ARGS__)
 
 // commands.c
-int64_t track_memory(pending_command *command, cl_mem memory);
+int64_t token_of(cl_mem memory);
 Pointer track_pointer(pending_command *command, const void *pointer);
 span triple_span(const size_t *triple);
 bool should_forward(pending_command *command, const Transfer *transfer);

@@ -47,7 +47,7 @@ void *layer_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool bl
                                cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
                                const cl_event *wait_list, cl_event *event, cl_int *errcode_ret) {
   COMMAND(command, "clEnqueueMapBuffer", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, buffer),
+  Transfer transfer = {.memory = token_of(buffer),
                        .blocking = blocking,
                        .flags = flags,
                        .offset = offset,
@@ -78,7 +78,7 @@ void *layer_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool bloc
                               size_t *row_pitch, size_t *slice_pitch, cl_uint wait_count,
                               const cl_event *wait_list, cl_event *event, cl_int *errcode_ret) {
   COMMAND(command, "clEnqueueMapImage", queue, wait_count, wait_list, event);
-  Transfer transfer = {.memory = track_memory(&command, image),
+  Transfer transfer = {.memory = token_of(image),
                        .blocking = blocking,
                        .flags = flags,
                        .origin = triple_span(origin),
@@ -132,7 +132,7 @@ cl_int layer_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void
                                      cl_event *event) {
   COMMAND(command, "clEnqueueUnmapMemObject", queue, wait_count, wait_list, event);
   mapping map = find_mapping(memory, pointer);
-  Transfer transfer = {.memory = track_memory(&command, memory),
+  Transfer transfer = {.memory = token_of(memory),
                        .offset = map.offset,
                        .size = map.size,
                        .origin = triple_span(map.is_image ? map.origin : NULL)};

@@ -44,12 +44,6 @@ static void clear_record(object *entry, const char *function) {
   free(entry->source);
   free(entry->options);
   free(entry->log);
-  if (entry->uses)
-    forget_uses(entry);
-  if (entry->step) {
-    LOCKED;
-    drop_step(entry->step);
-  }
   memset(&entry->kind, 0, sizeof *entry - offsetof(object, kind));
   entry->whole = entry;
 }
@@ -66,8 +60,14 @@ object *new_object(const void *handle, int64_t token) {
 }
 
 static void discard_object(object *released, const char *function) {
-  if (released->creator_pid == getpid())
+  if (released->creator_pid == getpid() && released->kind) {
+    MESSAGE(request);
+    begin_call(&request, INDEX_OF_MemoryReleased);
+    put_MemoryReleased(&request, &(MemoryReleased){released->token});
+    send_without_answer(span_of(&request));
+  } else if (released->creator_pid == getpid()) {
     ERROR_CODE_OF(Released, .token = released->token);
+  }
   clear_record(released, function);
 }
 
@@ -82,8 +82,11 @@ void drop_reference(object *released, const char *function) {
   if (released->references <= 0 || __atomic_sub_fetch(&released->references, 1, __ATOMIC_ACQ_REL))
     return;
   object *parent = released->parent;
-  if (released->kind)
-    check_freed(released, function);
+  if (released->kind && released->token)
+    RECORD(Freed, .site = call_site(function, 0), .memory = released->token,
+           .is_shared = released->traits.is_shared,
+           .owns_host_memory = released->traits.owns_host_memory,
+           .has_destructor = released->has_destructor, .callback = (uintptr_t)calling_back);
   discard_object(released, function);
   if (parent)
     release_dependency(parent, function);

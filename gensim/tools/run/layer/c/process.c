@@ -6,24 +6,14 @@
 #include <fcntl.h>
 #include <link.h>
 #include <signal.h>
-#include <stddef.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// The content of the "running" file, which shows gensim that a process is running. The file is
-// removed only if the process exits normally.
-typedef struct {
-  int64_t busy_queues;
-  // The name of the process in the program that sent this process SIGTERM, if any.
-  char sigterm_sender[32];
-} process_state;
-
+// A process's "running" file is removed only if the process exits normally. It contains the name
+// of the process in the program that sent this process SIGTERM, if any.
 const char *session_folder = "";
 static char running_file[PATH_CAPACITY];
-// The mapped "running" file. It is NULL in a forked child until the child registers.
-static process_state *own_state;
 static int registered_pid;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -36,12 +26,7 @@ void unlock(void *unused) {
   pthread_mutex_unlock(&mutex);
 }
 
-static void after_fork_in_parent(void) {
-  unlock(NULL);
-}
-
-static void after_fork_in_child(void) {
-  own_state = NULL;
+static void unlock_after_fork(void) {
   unlock(NULL);
 }
 
@@ -70,35 +55,21 @@ static bool running_file_path(char *path, const char *folder, int pid) {
   return is_alive;
 }
 
-// The lock must be held.
-static process_state *registered_state(void) {
-  if (!own_state) {
-    registered_pid = getpid();
-    running_file_path(running_file, session_folder, registered_pid);
-    int file = open(running_file, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (file < 0 || ftruncate(file, sizeof *own_state))
-      fatal_error("cannot reach gensim");
-    own_state = mmap(NULL, sizeof *own_state, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (own_state == MAP_FAILED)
-      fatal_error("ran out of memory");
-    close(file);
-  }
-  return own_state;
-}
-
+// Creates the "running" file. A forked child does so when it first connects or records a call.
 void register_process(void) {
   LOCKED;
-  registered_state();
-}
-
-// The lock must be held.
-void adjust_busy_queue_count(int change) {
-  registered_state()->busy_queues += change;
+  if (registered_pid == getpid())
+    return;
+  registered_pid = getpid();
+  running_file_path(running_file, session_folder, registered_pid);
+  if (close(open(running_file, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)))
+    fatal_error("cannot reach gensim");
 }
 
 void join_session(const char *folder) {
   session_folder = duplicate_bytes(folder, strlen(folder) + 1);
-  pthread_atfork(lock, after_fork_in_parent, after_fork_in_child);
+  pthread_atfork(lock, unlock_after_fork, unlock_after_fork);
+  start_tracing();
   map_repeat_counters();
   register_process();
 }
@@ -136,12 +107,10 @@ EXPORTED int kill(pid_t pid, int signal_number) {
   const char *folder = signal_number == SIGTERM && pid > 0 ? getenv("GENSIM_SESSION") : NULL;
   char path[PATH_CAPACITY];
   if (folder && pid != getpid() && running_file_path(path, folder, pid)) {
-    process_state state = {0};
-    strncpy(state.sigterm_sender, program_invocation_short_name, sizeof state.sigterm_sender - 1);
-    int file = open(path, O_WRONLY | O_CLOEXEC); // Only a process that uses OpenCL has this file.
+    int file = open(path, O_WRONLY | O_TRUNC |
+                              O_CLOEXEC); // Only a process that uses OpenCL has this file.
     if (file >= 0) {
-      (void)!pwrite(file, state.sigterm_sender, sizeof state.sigterm_sender,
-                    offsetof(process_state, sigterm_sender));
+      (void)!write(file, program_invocation_short_name, strlen(program_invocation_short_name));
       close(file);
     }
   }

@@ -44,7 +44,9 @@ cl_int layer_clGetKernelArgInfo(cl_kernel kernel, cl_uint position, QUERY_PARAME
 }
 
 cl_int layer_clGetEventProfilingInfo(cl_event event, QUERY_PARAMETERS) {
-  ANSWER_QUERY(clGetEventProfilingInfo, (.was_awaited = object_of(event)->was_awaited), event);
+  ANSWER_QUERY(clGetEventProfilingInfo,
+               (.was_awaited = object_of(event)->was_awaited || object_of(event)->has_called_back),
+               event);
 }
 
 #define DEFINE_QUERY(call, type, query)                                                            \

@@ -21,7 +21,7 @@ cl_int layer_clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *
                                 const cl_event *wait_list, cl_event *event) {
   COMMAND(command, "clEnqueueSVMMemcpy", queue, wait_count, wait_list, event);
   Transfer transfer = {.pointer = track_pointer(&command, destination),
-                       .source_pointer = track_pointer(&command, source),
+                       .source_pointer = describe_pointer(command.host_source = source),
                        .blocking = blocking,
                        .size = size};
   if (should_forward(&command, &transfer))
