@@ -32,6 +32,7 @@ from measuring import (
 )
 from page import against_bare_pyodide
 from programs import against_plain_programs
+from races import detector_rows
 from tabulate import tabulate
 
 import device_tables
@@ -214,6 +215,7 @@ def main() -> None:
     ]
     rows += [
         *against_plain_programs(),
+        *detector_rows(),
         *against_bare_pyodide(),
         *explain_scaling(),
         *long_runs(not args.quick),
