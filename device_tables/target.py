@@ -79,8 +79,8 @@ def target_of(device: str | Device, driver: str | Revision) -> Target:
 def _cached_target(name: str, driver: str | Revision) -> Target:
     """Returns the target for a device name, and caches the result.
 
-    `Device` objects cannot be cache keys, because two devices that compare equal may have PCI ids
-    that different revisions support.
+    The cache key is the name, not a `Device`. Comparing two devices ignores their PCI ids, but the
+    id decides whether a revision supports the device.
     """
     revision = find_revision(driver)
     return target_for(find_device(name, driver=revision), revision)

@@ -23,7 +23,8 @@ class Statement(NamedTuple):
 def split_statements(text: str) -> list[Statement]:
     """Returns the outermost statements of OpenCL C text.
 
-    The split is approximate. A mistake is harmless, because every removal is tested by compiling.
+    The split is approximate. That is harmless, because the caller compiles the source again after
+    it removes a statement.
     """
     blocks: list[list[Statement]] = [[]]
     starts, parentheses = [0], 0

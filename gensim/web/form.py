@@ -214,7 +214,8 @@ def _parse_launch(form: Form) -> Launch:
 
 
 def _parse_unpadded_launch(form: Form, launch: Launch) -> Launch:
-    # The `data` field is hidden, so errors point at the global size. Editing that clears `data`.
+    # The user cannot see the `data` field, so an error in it is shown beside the global size.
+    # Editing the global size clears `data`, which also clears the error.
     with reading_fields("global", label="The data size in this page's URL"):
         data_size = parse_size("", form["data"]) or launch.global_size
         global_size = launch.global_size

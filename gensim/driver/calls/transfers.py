@@ -84,7 +84,7 @@ def check_host_access(memory: MemoryObject, map_flags: int) -> Refusals:
 
 
 def check_not_reallocated(*memories: MemoryObject) -> Refusals:
-    """Detects a sub-buffer or image whose parent cl_mem_replace_buffer has since reallocated."""
+    """Detects a sub-buffer or image that was created before Beignet moved its parent's memory."""
     if any(memory.reallocations != memory.whole.reallocations for memory in memories):
         yield Refusal("moved-memory")
 
@@ -112,7 +112,8 @@ def cl_mem_map_auto(command: Transfer) -> Refusals:
 def clEnqueueMapBuffer(command: Transfer, access: int = 0) -> Refusals:
     """Checks the range and host access of a buffer map.
 
-    Reads and writes share these checks. They pass `access`, and must also have a host pointer.
+    Reads and writes also call this function, with `access` set to the direction of the transfer.
+    Unlike a map, they must have a host pointer.
     """
     yield from check_kinds("buffer", command.memory)
     if command.is_empty:
