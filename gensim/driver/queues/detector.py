@@ -99,9 +99,9 @@ class Detector:
         self._fills: dict[int, Command] = {}
 
     @property
-    def has_pending_commands(self) -> bool:
-        """Whether any command may still be incomplete."""
-        return bool(self._usage)
+    def has_unawaited_commands(self) -> bool:
+        """Whether there is a command that the program's waits so far do not cover."""
+        return not all(is_promised(command, self._promise) for command in reversed(self._usage))
 
     def is_promised_complete(self, event: int) -> bool:
         """Returns whether the program's waits so far entitle it to find an event complete."""

@@ -181,7 +181,7 @@ class TraceState(NamedTuple):
 
     has_waited: bool
     """Whether the program has waited for the event, directly or by waiting for a later command."""
-    has_pending_commands: bool
+    has_unawaited_commands: bool
 
 
 class BackendLaunch(NamedTuple):

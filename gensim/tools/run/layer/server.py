@@ -99,12 +99,12 @@ class LayerServer:
     def read_traces(self) -> set[int]:
         """Passes on the records that have not been sent, while no process is making a call.
 
-        Returns the ids of the processes that may have incomplete commands.
+        Returns the ids of the processes that have not waited for all their commands.
         """
         busy_pids = set()
         for file in sorted(self._folder.glob("trace-*")):
             state = self._answer(unsent_records(file), None).reply
-            if isinstance(state, TraceState) and state.has_pending_commands:
+            if isinstance(state, TraceState) and state.has_unawaited_commands:
                 busy_pids.add(int(file.suffix[1:]))
         return busy_pids
 
