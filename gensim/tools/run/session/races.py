@@ -76,9 +76,9 @@ class Races:
             messages.append(
                 f"Only a callback can order {counted(len(undecided), 'pair')} of conflicting "
                 f"calls, such as {first.later}, after {first.earlier} ({first.hazard}). gensim "
-                "cannot see whether the program waits for its callbacks. Call clWaitForEvents or "
-                "clFinish between the two calls, or make the second call inside the "
-                "callback."
+                "cannot see whether the program waits for its callbacks. If it does not, it has "
+                f"the race {first.check}. Call clWaitForEvents or clFinish between the two calls, "
+                "or make the second call inside the callback."
             )
         messages += [
             f"{self._sites[site].function} was called while a command in the queue was waiting for "

@@ -107,8 +107,8 @@ EXPORTED int kill(pid_t pid, int signal_number) {
   const char *folder = signal_number == SIGTERM && pid > 0 ? getenv("GENSIM_SESSION") : NULL;
   char path[PATH_CAPACITY];
   if (folder && pid != getpid() && running_file_path(path, folder, pid)) {
-    int file = open(path, O_WRONLY | O_TRUNC |
-                              O_CLOEXEC); // Only a process that uses OpenCL has this file.
+    // Only a process that uses OpenCL has this file.
+    int file = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
     if (file >= 0) {
       (void)!write(file, program_invocation_short_name, strlen(program_invocation_short_name));
       close(file);
