@@ -24,7 +24,8 @@ def launch_key(line):
 def launches_under_gensim(command, pci_id):
     outcome = run(list(map(str, command)), pci_id, driver="debian")
     assert outcome.program_status == 0
-    assert outcome.problems == outcome.gaps == outcome.untested == []
+    assert outcome.problems == outcome.gaps == []
+    assert all(message.startswith("Only a callback") for message in outcome.untested)
     return [
         launch_key(record.to_saved()) for record in outcome.launches for _ in range(record.count)
     ]
@@ -58,10 +59,22 @@ FFMPEG = """ffmpeg -v error -nostdin -init_hw_device opencl=gpu -filter_hw_devic
 -vf format=yuv420p,hwupload,avgblur_opencl,hwdownload,format=yuv420p
 -f null -"""
 
+# OpenCV sets a callback on each launch, so gensim cannot rule out that it waits for the callback.
+KNOWN_RACES = {
+    ("blas", "1.3.2"): (1, "overtaken"),
+    ("blas", "debian"): (1, "reordered"),
+    ("boost", "debian"): (1, "reordered"),
+    ("ffmpeg", "debian"): (1, "reordered"),
+    ("opencv", "debian"): (2, "reordered"),
+}
 
-@pytest.mark.parametrize("device", ["hsw-gt2", "skl-gt2"])
+
+@pytest.mark.parametrize(("device", "driver"), [("skl-gt2", "1.3.2"), ("hsw-gt2", "debian")])
 @pytest.mark.parametrize("program", ["blas", "opencv", "pyopencl", "boost", "ffmpeg"])
-def test_a_real_program_causes_no_false_positives(gensim, c_program, needs, program, device):
+def test_the_only_findings_in_real_programs_are_their_known_races(
+    gensim, c_program, needs, program, device, driver
+):
+    """test_against_model.py shows the interleavings for these patterns of commands."""
     needs("ffmpeg and libboost-dev", shutil.which("ffmpeg") and Path("/usr/include/boost").exists())
     command = {
         "blas": lambda: [c_program(RECORDED / "blas.c", "-lclblast")],
@@ -70,9 +83,12 @@ def test_a_real_program_causes_no_false_positives(gensim, c_program, needs, prog
         "boost": lambda: [c_program(PROGRAMS / "sort.cpp", "-lstdc++", "-lm")],
         "ffmpeg": FFMPEG.split,
     }[program]()
-    answer = gensim(f"run --device {device} --", *command)
-    if program == "blas":
-        # CLBlast relies on in-order queues. Upstream Beignet can reorder their commands.
-        assert (answer.status, "1 race. 0 of 5 launches failed" in answer.out) == (1, True)
-        answer = gensim(f"run --device {device} --driver debian --", *command)
-    assert answer.status == 0, answer.out
+    answer = gensim(f"run --device {device} --driver {driver} --", *command)
+    status, race = KNOWN_RACES.get((program, driver), (0, None))
+    assert answer.status == status, answer.out
+    if status == 1:
+        assert "1 race. 0 of " in answer.out
+        assert f": {race}, " in answer.out
+        assert len(answer.out.splitlines()) <= 24
+    elif status == 2:
+        assert f"If it does not, it has the race {race}." in answer.out
