@@ -256,7 +256,7 @@ def _mark_taken(command: Command, queue: Queue) -> None:
 
 def _is_prefix(last: Command, clock: Clock) -> bool:
     """Returns whether a clock contains a command and all the earlier ones in its lane."""
-    return bool(last.lane) and clock.get(last.lane or last, 0) >= last.position
+    return last.lane is not None and clock.get(last.lane, 0) >= last.position
 
 
 def _queue_of(command: Command) -> Queue:

@@ -61,12 +61,11 @@ def set_event(event):
     return Step("clSetUserEventStatus", trace.UserEventSet(event))
 
 
-def finder_after(steps, driver="debian", shares_sites=False):
-    """Reads a trace. A step's call site is its index, or that of the first step equal to it."""
+def finder_after(steps, driver="debian", same_site=None):
+    """Reads a trace. A step's call site is its index, unless `same_site` gives another."""
     finder = RaceFinder(target_of("hsw-gt2", driver), lambda site: steps[site - 1].function)
-    first_sites = {}
     for position, step in enumerate(steps, 1):
-        site = first_sites.setdefault(step, position) if shares_sites else position
+        site = (same_site or {}).get(position - 1, position - 1) + 1
         record = step.record._replace(site=site) if hasattr(step.record, "site") else step.record
         finder.read(record, position)
     return finder

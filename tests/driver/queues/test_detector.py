@@ -14,7 +14,6 @@ from tests.driver.queues.race_examples import (
     RACES,
     access,
     callback_on,
-    described,
     enqueue,
     finder_after,
     kernel,
@@ -88,20 +87,87 @@ def test_a_writer_is_compared_with_every_pending_reader():
     assert [earlier for *_, earlier, _ in races_in(steps)] == list(range(1, 201))
 
 
-@pytest.mark.parametrize("part", [(0, 32), (32, 64)])
-def test_a_partial_write_does_not_hide_the_rest_of_an_earlier_access(part):
-    ranges = [(0, 64), (0, 40) if part[0] == 0 else (24, 64)]
-    other = (48, 64) if part[0] == 0 else (0, 16)
+@pytest.mark.parametrize(
+    ("first", "second", "rest"), [((0, 64), (0, 32), (32, 64)), ((0, 64), (32, 64), (0, 32))]
+)
+def test_a_partial_write_does_not_hide_the_rest_of_an_earlier_access(first, second, rest):
+    steps = [BUSY, *(kernel(writes(1, *each)) for each in (first, second, second))]
+    races = races_in([*steps, kernel(reads(1, *rest))], same_site={2: 1})
+    assert ("reordered", "read-after-write", 1, 4) in races
+
+
+def test_a_read_does_not_hide_an_earlier_write():
+    steps = [BUSY, kernel(writes(1)), kernel(writes(1), event=1), kernel(reads(1), after=[1])]
+    assert ("reordered", "write-after-write", 1, 1) in races_in(steps, same_site={2: 1})
+
+
+def test_of_two_writes_from_one_call_site_the_later_is_kept():
+    """The last launch waits for the first write, but can overtake the second."""
+    steps = [BUSY, kernel(writes(1), event=1), *[kernel(writes(1), after=[9])] * 2]
+    races = races_in([*steps, kernel(reads(1), after=[1])], "1.3.2", same_site={2: 1})
+    assert ("overtaken", "read-after-write", 1, 4) in races
+
+
+def in_other_queue(name="NDRangeKernel", *accesses, **fields):
+    return enqueue(name, *accesses, queue=2, is_in_order=False, **fields)
+
+
+@pytest.mark.parametrize(
+    ("between", "is_race"),
+    [
+        ([], False),
+        ([in_other_queue("Barrier")], True),
+        ([in_other_queue("Barrier", after=[3])], True),
+        ([in_other_queue("Barrier", after=[9])], False),
+        ([in_other_queue("Marker", event=4), wait(4)], True),
+        ([in_other_queue(event=4), wait(4)], False),
+        ([synchronise("clFinish", queue=2, is_in_order=False)], True),
+    ],
+)
+def test_only_an_order_that_opencl_promises_is_beignets_fault(between, is_race):
+    """Event 3 comes after the write only because the first queue is in order."""
+    before = [BUSY, kernel(writes(1), after=[9]), kernel(event=2)]
+    steps = [*before, in_other_queue(after=[2], event=3), *between]
+    assert bool(races_in([*steps, in_other_queue("NDRangeKernel", reads(1))], "1.3.2")) == is_race
+
+
+def test_a_promise_follows_wait_lists_through_an_out_of_order_queue():
     steps = [
-        BUSY,
-        *(kernel(writes(1, *each)) for each in (*ranges, part)),
-        kernel(reads(1, *other)),
+        in_other_queue(event=1),
+        in_other_queue("NDRangeKernel", writes(1), after=[1], event=2),
+        in_other_queue(after=[2], event=3),
+        kernel(after=[3]),
+        kernel(reads(1)),
     ]
-    finder = finder_after([BUSY])
-    finder.without_callbacks._function_of = lambda _: "clEnqueueNDRangeKernel"
-    for position, (site, step) in enumerate(zip((1, 1, 2, 3), steps[1:], strict=True), 2):
-        finder.read(step.record._replace(site=site), position)
-    assert ("reordered", "read-after-write", 0, 2) in described(finder.races)
+    assert races_in(steps, "1.3.2") == [("overtaken", "read-after-write", 1, 4)]
+
+
+def test_only_a_transfer_can_return_early():
+    steps = [BUSY, kernel(writes(1), after=[9]), read_buffer(reads(2), is_blocking=True)]
+    assert races_in(steps, "1.3.2") == []
+
+
+def test_a_blocking_read_waits_for_a_launch_however_large_its_buffer():
+    steps = [BUSY, kernel(writes(1, 0, 2**20)), read_buffer(reads(1), is_blocking=True)]
+    assert races_in(steps) == []
+
+
+def test_a_blocking_read_can_overtake_a_native_kernel_however_small_its_buffer():
+    native = enqueue("NativeKernel", writes(1), after=[9])
+    assert checks_in([BUSY, native, read_buffer(reads(1), is_blocking=True)]) == ["reordered"]
+
+
+def test_a_read_shows_only_that_earlier_submissions_have_left_the_gpu():
+    freed = release(1, is_shared=True, has_destructor=True)
+    first, second, read = kernel(reads(1)), kernel(reads(2)), read_buffer(reads(2))
+    assert checks_in([first, second, read, freed], "1.3.2") == []
+    assert checks_in([second, first, read, freed], "1.3.2") == ["early-destructor"]
+
+
+def test_an_unknown_event_counts_as_complete():
+    detector = finder_after([kernel(event=1), set_event(1)]).without_callbacks
+    assert detector.is_promised_complete(2)
+    assert not detector.is_promised_complete(1)
 
 
 @pytest.mark.parametrize(
@@ -165,6 +231,7 @@ def test_only_the_last_release_of_a_queue_finishes_it(is_last, checks):
         ([callback_on(8), release(1)], 0, 1),
         ([callback_on(9), release(1)], 1, 0),
         ([callback_on(9), release(1, callback=9)], 1, 0),
+        ([callback_on(8), release(1), callback_on(9)], 0, 1),
         ([callback_on(9), callback_on(8), release(1, callback=9)], 0, 1),
         ([callback_on(8, is_for_completion=False), release(1)], 1, 0),
         ([release(1), callback_on(8)], 1, 0),
@@ -206,6 +273,7 @@ def test_a_callback_on_a_held_command_counts_only_once_the_command_is_released()
         ("debian", [], wait(9, callback=9), []),
         ("debian", [kernel(event=1)], wait(1, callback=9), ["wait-in-callback"]),
         ("debian", [], kernel(callback=9), []),
+        ("1.3.2", [kernel(event=1)], wait(1, callback=9), ["wait-in-callback"]),
         ("1.3.2", [], synchronise("clFlush", callback=9), []),
         ("1.3.2", [kernel()], synchronise("clFlush", callback=9), []),
         ("1.3.2", [kernel(after=[9])], synchronise("clFlush", callback=9), ["flush-in-callback"]),
@@ -233,6 +301,9 @@ def test_a_pattern_may_change_once_its_fill_has_run():
         ("1.3.2", synchronise("clReleaseCommandQueue"), True),
         ("debian", synchronise("clFlush", overlap=2), False),
         ("debian", synchronise("clFlush", queue=2), False),
+        ("debian", FINISH, False),
+        ("debian", wait(7), False),
+        ("debian", wait(8), False),
         ("1.2.1", FLUSH, False),
         ("1.2.1", wait(8, function="clEnqueueWaitForEvents"), True),
     ],
@@ -248,6 +319,7 @@ def test_a_call_that_waits_for_an_unset_user_event_is_noted(driver, call, is_blo
 def test_a_long_chain_of_events_is_noted(links, leaks):
     steps = [kernel(after=[n - 1], event=n) for n in range(1, links + 2)]
     assert finder_after(steps, "1.3.2").without_callbacks.has_long_chain == leaks
+    assert not finder_after(steps, "debian").without_callbacks.has_long_chain
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,15 @@ import pytest
 
 from gensim.driver.calls.memory import Layout, MemoryObject, Pointer
 from gensim.driver.calls.transfers import Transfer
-from gensim.driver.queues.memory_use import accesses_of
+from gensim.driver.queues.memory_use import ArgumentUse, accesses_of, use_of
+from gensim.launch import Argument
 
 WHOLE = MemoryObject("buffer", size=1024, token=1)
 PART = MemoryObject("buffer", size=256, parent=WHOLE, origin=128, token=2)
 COPIED = MemoryObject("buffer", flags=8, size=64, token=3)
 IMAGE = MemoryObject("image", layout=Layout((4, 4, 1), 4, 512, 0, 4096), token=4)
 SVM = MemoryObject("svm", size=1024, token=5)
+SHARED = MemoryObject("buffer", flags=8, size=64, token=6, is_userptr=True)
 HOST = Pointer(True)
 TILE = {"origin": (0, 0, 0), "region": (2, 3, 1)}
 
@@ -34,6 +36,15 @@ TILE = {"origin": (0, 0, 0), "region": (2, 3, 1)}
         ("MapBuffer", {"memory": WHOLE, "flags": 2, "size": 8}, "w1:0-8"),
         ("UnmapMemObject", {"memory": WHOLE, "size": 8}, "r1:0-0"),
         ("UnmapMemObject", {"memory": COPIED, "size": 8}, "w3:0-8"),
+        ("UnmapMemObject", {"memory": SHARED, "size": 8}, "r6:0-0"),
+        *(
+            (
+                "ReadImage",
+                {"memory": IMAGE, "pointer": HOST, "region": (2, 3, 2), "slice_pitch": pitch},
+                f"r4:0-4096 w0:0-{size}",
+            )
+            for pitch, size in [(0, 48), (100, 124)]
+        ),
         ("NativeKernel", {"memories": (PART,), "size": 8}, "w1:128-384"),
         (
             "ReadBufferRect",
@@ -88,3 +99,23 @@ def test_accesses(name, arguments, expected):
     """Each access is r or w, the buffer's token or 0 for host memory, and a range."""
     accesses = accesses_of(f"clEnqueue{name}", Transfer(**arguments))
     assert " ".join(f"{'rw'[a.writes]}{a.buffer}:{a.start}-{a.end}" for a in accesses) == expected
+
+
+@pytest.mark.parametrize(
+    ("argument", "is_opencl_2", "expected"),
+    [
+        (Argument("global", 8, ""), False, "may_be_memory is_pointer is_used writes"),
+        (Argument("global", 8, "", used=False), False, "may_be_memory is_pointer writes"),
+        (
+            Argument("constant", 8, "", is_read_only=True),
+            False,
+            "may_be_memory is_pointer is_used is_copied",
+        ),
+        (Argument("constant", 8, "", is_read_only=True), True, "may_be_memory is_pointer is_used"),
+        (Argument("image", 8, "", used=False), False, "may_be_memory is_used writes"),
+        (Argument("value", 8, "", is_read_only=True), False, "is_used"),
+    ],
+)
+def test_the_use_of_an_argument(argument, is_opencl_2, expected):
+    flags = (name in expected.split() for name in ArgumentUse._fields)
+    assert use_of(argument, is_opencl_2) == ArgumentUse(*flags)

@@ -55,7 +55,9 @@ class Races:
             process.finder.read(record, process.position + offset)
         process.position += len(unread)
         detector = process.finder.without_callbacks
-        state = TraceState(detector.is_promised_complete(call.event), detector.has_unawaited_commands)
+        state = TraceState(
+            detector.is_promised_complete(call.event), detector.has_unawaited_commands
+        )
         return Answer(reply=state, is_cacheable=False)
 
     def findings(self) -> list[Race]:
