@@ -104,9 +104,14 @@ class Detector:
         return not all(is_promised(command, self._promise) for command in reversed(self._usage))
 
     def is_promised_complete(self, event: int) -> bool:
-        """Returns whether the program's waits so far entitle it to find an event complete."""
+        """Returns whether the program's waits so far entitle it to find an event complete.
+
+        A command that Beignet may have left in the queue is not, whatever OpenCL promises.
+        """
         command = self._events.get(event)
-        return not command or bool(command.complete_to) or is_promised(command, self._promise)
+        if not command or command.complete_to:
+            return True
+        return command.issued_at is not None and is_promised(command, self._promise)
 
     def read(self, record: trace.Record, position: int) -> None:
         """Takes in the next record. Positions are above 0, and increase."""

@@ -328,7 +328,8 @@ def test_a_long_chain_of_events_is_noted(links, leaks):
 )
 def test_a_later_wait_in_an_in_order_queue_promises_that_an_event_is_complete(calls, is_promised):
     detector = finder_after([*QUEUED_READ, *calls], "1.3.2").without_callbacks
-    assert detector.is_promised_complete(8) == is_promised
+    assert detector.is_promised_complete(9) == (calls != [])
+    assert detector.is_promised_complete(8) == (calls == [FINISH])
     assert detector.has_unawaited_commands != is_promised
 
 

@@ -154,7 +154,16 @@ def test_the_other_applications_pass(applications):
 @pytest.mark.parametrize("pause", ["0", "300"])
 @pytest.mark.parametrize(
     ("mode", "status"),
-    [("ignored-callback", 2), ("ignored-query", 1), ("polling", 0), ("mutex", 0)],
+    [
+        ("ignored-callback", 2),
+        ("ignored-query", 1),
+        ("polling", 0),
+        ("mutex", 0),
+        ("cancelled", 0),
+        ("polled-callback", 2),
+        ("polled-late", 0),
+        ("callback-late", 0),
+    ],
 )
 def test_the_verdict_does_not_depend_on_pauses(probe, monkeypatch, mode, status, pause):
     monkeypatch.setenv("MODE", mode)

@@ -67,6 +67,8 @@ cl_int layer_clWaitForEvents(cl_uint count, const cl_event *events) {
 
 // A status query counts as a wait only in a polling loop. So that a single query cannot pass for
 // one, the first query about a command that has not been waited for never finds it complete.
+// Once a callback has run, the status must be complete, so the number of queries depends on timing.
+// Polling an event that has a callback therefore never counts.
 cl_int layer_clGetEventInfo(cl_event event, cl_uint name, size_t capacity, void *value,
                             size_t *size_out) {
   cl_int status = ERROR_CODE_OF(Query, .function = "clGetEventInfo", .code = name);
@@ -78,9 +80,11 @@ cl_int layer_clGetEventInfo(cl_event event, cl_uint name, size_t capacity, void 
   cl_int *execution_status = value;
   if (*execution_status > CL_COMPLETE)
     flush_backend_queue_of(event);
-  else if (record->was_queried || record->is_user_event || *execution_status < CL_COMPLETE)
+  else if (record->is_user_event || *execution_status < CL_COMPLETE ||
+           (record->was_queried && !record->has_callback))
     record_wait("clGetEventInfo", 1, &event);
-  else if (!record->has_called_back && !(record->was_awaited = has_waited_for(event)))
+  else if (!record->was_queried && !record->has_called_back &&
+           !(record->was_awaited = has_waited_for(event)))
     *execution_status = CL_SUBMITTED;
   record->was_queried = true;
   return status;

@@ -174,7 +174,7 @@ struct object {
 
   bool is_in_order; // Set only for a command queue.
   object *queue;    // Set only for a command's event.
-  bool is_user_event, was_awaited, was_queried, has_called_back;
+  bool is_user_event, was_awaited, was_queried, has_callback, has_called_back;
 };
 
 object *find_object(const void *handle);
