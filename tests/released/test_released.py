@@ -179,3 +179,11 @@ def test_a_baseline_made_from_an_older_run_matches_what_that_run_matched(gensim,
     gensim("check --save-baseline", tmp_path / "baseline", describe.FOLDER / "run-3.jsonl")
     newer = describe.FOLDER / "run-4.jsonl"
     assert gensim("check --baseline", tmp_path / "baseline", newer).status == 0
+
+
+def test_a_saved_run_of_format_5_opens_with_each_races_hazard_and_memory(gensim):
+    entries = gensim("check --format json", describe.FOLDER / "races-5.jsonl").json
+    (race,) = (entry for entry in entries if entry.get("race"))
+    assert [(place["hazard"], place["memory"]) for place in race["places"]] == [
+        ("write-after-write", "4,194,304 bytes of argument 1 of XdotEpilogue")
+    ] * 2
