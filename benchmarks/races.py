@@ -1,5 +1,6 @@
 """Measures the race detector on traces in which no loop repeats exactly."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -53,6 +54,7 @@ def seconds_to_read(chunks: list[ReadTrace], driver: str) -> float:
     races = Races(target_of("hsw-gt2", driver))
     for function in FUNCTIONS:
         races.number_call_site(RegisterCallSite(function, 0, ()), "", None)
+    gc.collect()  # Otherwise this run would pay for freeing the previous run's commands.
     began = time.process_time()
     for chunk in chunks:
         races.read_trace(chunk)
