@@ -100,7 +100,7 @@ def test_the_same_launches_are_read_from_every_format_and_dialect(write, content
             "chatter\n" * 100_002 + VALID_CSV, "must begin within 100,000 lines", id="late"
         ),
         ('{"global": 8, "simd": 32}', "line 1: simd must be 8 or 16"),
-        ('{"global": 8, "gensim_trace": 5}', "gensim_trace must be 1 to 4"),
+        ('{"global": 8, "gensim_trace": 6}', "gensim_trace must be 1 to 5"),
         (">>>> clGetPlatformIDs\n", "contains no launches"),
         (ENQUEUE.format("k", "0x2")[:-9], "line 1: the launch is truncated or wrapped"),
         pytest.param(

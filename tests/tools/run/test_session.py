@@ -8,7 +8,10 @@ import signal
 import pytest
 
 from device_tables.target import target_of
+from gensim.driver.queues.detector import LONGEST_CHAIN
+from gensim.driver.queues.trace import Enqueued, Synchronised, UserEventCreated
 from gensim.tools.run.layer import calls
+from gensim.tools.run.layer.protocol import encode_record
 from gensim.tools.run.outcome import EXIT_CANNOT_CHECK, ProgramOutcome
 from gensim.tools.run.session import call_sites, launches
 from tests.tools.run.conftest import PLAIN
@@ -238,11 +241,29 @@ def test_the_backend_is_blamed_only_for_failing_a_call_that_beignet_accepts(
     assert any("The backend returned" in gap for gap in outcome.gaps) == is_backend_at_fault
 
 
+def site_of(program, function):
+    return program.ask(calls.RegisterCallSite(function, 0, ())).reply.number
+
+
+def send_trace(program, *records):
+    program.ask(calls.ReadTrace("trace", 0, b"".join(map(encode_record, records))))
+
+
+def chain_many_events(program):
+    site, events = site_of(program, "clEnqueueNDRangeKernel"), range(1, LONGEST_CHAIN + 2)
+    send_trace(program, *(Enqueued(site, 1, wait_list=(n - 1,), event=n) for n in events))
+
+
+def flush_a_blocked_queue(program):
+    held = Enqueued(site_of(program, "clEnqueueNDRangeKernel"), 1, wait_list=(7,))
+    send_trace(program, UserEventCreated(7), held, Synchronised(site_of(program, "clFlush"), 1))
+
+
 @pytest.mark.parametrize(
     ("use_feature", "expected"),
     [
-        (lambda p: p.ask(calls.LongEventChain()), "out of memory"),
-        (lambda p: p.ask(calls.FlushBlockedQueue("clFlush")), "hangs unless another"),
+        (chain_many_events, "out of memory"),
+        (flush_a_blocked_queue, "hangs unless another"),
         (lambda p: p.build(f"struct s {{ size_t n; }};\n{PLAIN}"), "32 bits on Beignet"),
         (
             lambda p: p.build(f"global int total;\n{PLAIN}", "-cl-std=CL2.0"),
