@@ -51,7 +51,7 @@ class Schedule:
             queue.held += 1
             self._held.append(command)
             return
-        command.may_be_queued = queue.behaviour is not Behaviour.SYNCHRONOUS and not (
+        command.may_be_queued = not (
             is_ready(command, known) and (is_list_empty or command.kind.ignores_list)
         )
         self._start(command)
@@ -197,7 +197,7 @@ class Schedule:
             queue.lanes.append(lane := Lane())
             command.lane = lane
         earlier = command.lane.commands
-        if not earlier or _is_prefix(earlier[-1], at_end):
+        if not earlier or _covers_lane_up_to(earlier[-1], at_end):
             at_end[command.lane] = command.position
         else:
             at_end[command] = command.position
@@ -254,7 +254,7 @@ def _mark_taken(command: Command, queue: Queue) -> None:
     queue.taken[command] = None
 
 
-def _is_prefix(last: Command, clock: Clock) -> bool:
+def _covers_lane_up_to(last: Command, clock: Clock) -> bool:
     """Returns whether a clock contains a command and all the earlier ones in its lane."""
     return last.lane is not None and clock.get(last.lane, 0) >= last.position
 

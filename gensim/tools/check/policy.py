@@ -45,7 +45,7 @@ class Fault:
         return f"{joined(self.kernel or self.call, *sizes)} ({self.verdict} on {self.gpu})"
 
     def without_hazard(self) -> "Fault":
-        """Returns a race as a baseline of 0.3 describes it, which matches every hazard."""
+        """Returns this fault without its hazard. Such a baseline line matches every hazard."""
         return evolve(self, values=tuple(pair for pair in self.values if pair[0] != "hazard"))
 
     def covers(self, other: "Fault") -> bool:

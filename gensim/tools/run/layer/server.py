@@ -42,7 +42,7 @@ _MARKER_MESSAGES = {
 }
 
 
-def _was_dismissed(running_file: Path) -> bool:
+def _was_terminated_by_program(running_file: Path) -> bool:
     """Returns whether the program itself sent a process SIGTERM, other than through `timeout`.
 
     `running_file` is the file that the process left behind, which process.c describes.
@@ -91,7 +91,9 @@ class LayerServer:
             ]
             busy_pids = self.read_traces()
             for file in self._folder.glob("running-*"):
-                if (pid := int(file.suffix[1:])) in busy_pids or not _was_dismissed(file):
+                if (pid := int(file.suffix[1:])) in busy_pids or not _was_terminated_by_program(
+                    file
+                ):
                     self.interrupted_pids.add(pid)
             counts = array("Q", (self._folder / "repeats").read_bytes())
             self.repeats = {counter: count for counter, count in enumerate(counts) if count}

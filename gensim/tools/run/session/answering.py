@@ -70,7 +70,8 @@ class Session:
     def answer(self, call: Call, site: str | None = None) -> Answer:
         """Answers a call that was made at `site`, a source line or a test.
 
-        Any exception is reported under "Not checked", and the calling process is told to exit.
+        If answering raises an exception, the report lists it under "Not checked", and the layer
+        ends the calling process.
         """
         try:
             answer = self._answer(call, site)

@@ -89,7 +89,8 @@ static void start_watching(object *queue) {
   pthread_detach(thread);
 }
 
-static bool has_callback_before(object *queue, uint64_t position) {
+// Marks the callbacks that were set up to a position as due. Returns whether any has yet to finish.
+static bool make_callbacks_due(object *queue, uint64_t position) {
   LOCKED;
   for (callback *entry = queue->callbacks; entry && entry->position <= position;
        entry = entry->next) {
@@ -103,7 +104,7 @@ static bool has_callback_before(object *queue, uint64_t position) {
 void finish_callbacks(object *queue, uint64_t position) {
   if (!calling_back || object_of(calling_back)->queue != queue)
     while (__atomic_load_n(&queue->callbacks, __ATOMIC_RELAXED) &&
-           has_callback_before(queue, position))
+           make_callbacks_due(queue, position))
       usleep(50);
 }
 

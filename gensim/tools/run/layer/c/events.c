@@ -78,14 +78,16 @@ cl_int layer_clGetEventInfo(cl_event event, cl_uint name, size_t capacity, void 
     return status;
   object *record = object_of(event);
   cl_int *execution_status = value;
-  if (*execution_status > CL_COMPLETE)
+  bool counts_as_polling = record->was_queried && !record->has_callback;
+  if (*execution_status > CL_COMPLETE) {
     flush_backend_queue_of(event);
-  else if (record->is_user_event || *execution_status < CL_COMPLETE ||
-           (record->was_queried && !record->has_callback))
+  } else if (record->is_user_event || *execution_status < CL_COMPLETE || counts_as_polling) {
     record_wait("clGetEventInfo", 1, &event);
-  else if (!record->was_queried && !record->has_called_back &&
-           !(record->was_awaited = has_waited_for(event)))
-    *execution_status = CL_SUBMITTED;
+  } else if (!record->was_queried && !record->has_called_back) {
+    record->was_awaited = has_waited_for(event);
+    if (!record->was_awaited)
+      *execution_status = CL_SUBMITTED;
+  }
   record->was_queried = true;
   return status;
 }
