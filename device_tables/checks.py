@@ -46,6 +46,11 @@ class Check:
     """For a race, what users can do if the calls are in code that they cannot change."""
 
     @property
+    def explanation(self) -> str:
+        """The cause, followed by every workaround."""
+        return " ".join(filter(None, (f"{self.cause}.", self.remedy, self.library_workaround)))
+
+    @property
     def verdict(self) -> str:
         """The outcome as a verdict: `refused`, `crashes`, `hangs` or `wrong-data`."""
         return "refused" if self.status else "crashes" if self.signal else self.ends

@@ -11,7 +11,6 @@ from device_tables.checks import checks
 from gensim.advice.case_descriptions import describe_drivers
 from gensim.driver.calls.miscompilations import STRUCT_LAYOUT_ADVICE
 from gensim.launch import Kernel, Launch
-from gensim.output.wording import joined
 from gensim.simulation import simulate
 
 from .messages import Message
@@ -108,19 +107,20 @@ def causes_of_wrong_values(lines: Sequence[str], targets: Sequence[Target]) -> l
         for cause, (kernel, launch) in _WRONG_LAUNCHES.items()
         if any(simulate(target, kernel, launch).verdict == "wrong" for target in targets)
     ]
-    races, calls = (
-        [
-            joined(
-                f"{checks()[name].cause}.", checks()[name].remedy, checks()[name].library_workaround
-            )
-            for name in names
-            if any(name in target.capabilities.checks for target in targets)
-        ]
-        for names in (("reordered", "overtaken", "stale-constant"), ("constant-offset",))
-    )
+    races = _explain_checks(("reordered", "overtaken", "stale-constant"), targets)
+    calls = _explain_checks(("constant-offset",), targets)
     if any(map(_INTERMITTENT_WORDS.search, lines)):
         return [*races, *launches, *calls, STRUCT_LAYOUT_ADVICE]
     return [*launches, *races, *calls, STRUCT_LAYOUT_ADVICE]
+
+
+def _explain_checks(names: Sequence[str], targets: Sequence[Target]) -> list[str]:
+    """Returns the explanation of each named check that any of the targets has."""
+    return [
+        checks()[name].explanation
+        for name in names
+        if any(name in target.capabilities.checks for target in targets)
+    ]
 
 
 def functions_named_with(message: Message, targets: Sequence[Target]) -> set[str]:

@@ -214,8 +214,7 @@ class Race:
     @property
     def reason(self) -> str:
         """An explanation of what goes wrong, and which wait fixes the race."""
-        check = checks()[self.check]
-        return joined(f"{check.cause}.", check.remedy, check.library_workaround)
+        return checks()[self.check].explanation
 
     @property
     def subject(self) -> str:
