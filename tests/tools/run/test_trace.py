@@ -1,6 +1,7 @@
 """The trace reaches the detector whole, apart from iterations of a loop that cannot add a race."""
 
 import random
+from itertools import count
 
 import pytest
 
@@ -8,7 +9,7 @@ from gensim.driver.queues import trace
 from gensim.driver.queues.behaviour import Behaviour
 from gensim.driver.queues.detector import Detector
 from gensim.tools.run.layer import calls, protocol
-from gensim.tools.run.layer.trace_file import records_in
+from gensim.tools.run.layer.trace_file import ITERATIONS_READ, records_in
 from tests.driver.queues.programs import FUNCTIONS, TARGETS, draw_program, records_of
 from tests.tools.run.in_process import Program
 
@@ -59,3 +60,18 @@ def test_records_that_were_sent_before_a_crash_are_not_read_twice():
     assert program.session.outcome().races == []
     program.ask(calls.ReadTrace("file", 0, launch * 3))
     assert [race.check for race in program.session.outcome().races] == ["reordered"]
+
+
+@pytest.mark.parametrize("behaviour", Behaviour, ids=lambda each: each.name)
+def test_leaving_out_the_later_copies_of_one_call_changes_no_race(behaviour):
+    """The layer does this even if the call has a wait list."""
+    for seed in range(60):
+        program = draw_program(random.Random(seed), (True, True))
+        calls_made = list(records_of(program, (True, True)))
+        for n, call in enumerate(calls_made):
+            few, many = (
+                [*calls_made[:n], *[call] * copies, *calls_made[n + 1 :]]
+                for copies in (ITERATIONS_READ, 9)
+            )
+            found = [races(zip(each, count(1)), program, behaviour) for each in (few, many)]
+            assert found[0] == found[1], program

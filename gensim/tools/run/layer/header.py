@@ -7,6 +7,7 @@ from typing import Any, get_args
 from .answers import Answer
 from .entry_points import IMPLEMENTED_FUNCTIONS, STUBBED_FUNCTIONS
 from .protocol import CALLS, RECORDS, REPLIES, encoding_of, fields_of
+from .trace_file import ITERATIONS_READ
 
 
 def c_header() -> str:
@@ -17,6 +18,7 @@ def c_header() -> str:
     lines += [_take_function(record) for record in dict.fromkeys(replies)]
     for kinds in (CALLS, RECORDS):
         lines += [f"enum {{ INDEX_OF_{kind.__name__} = {n} }};" for n, kind in enumerate(kinds)]
+    lines.append(f"enum {{ ITERATIONS_READ = {ITERATIONS_READ} }};")
 
     union = " ".join(f"{reply.__name__} {_member_name(reply)};" for reply in REPLIES)
     cases = " ".join(

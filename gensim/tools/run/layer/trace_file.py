@@ -15,7 +15,8 @@ from .calls import ReadTrace
 from .protocol import decode_record
 
 _HEADER, _SIZE = struct.Struct("QQ"), struct.Struct("Q")
-_ITERATIONS_READ = 4
+ITERATIONS_READ = 4
+"""The layer itself leaves out the later iterations of a loop that has only one call."""
 _MAX_LOOP_BYTES = 16384
 
 
@@ -39,11 +40,11 @@ def records_in(data: bytes) -> Iterator[tuple[Record, int]]:
         previous, last_seen[encoded] = last_seen.get(encoded), offset
         if previous is not None and offset - previous <= _MAX_LOOP_BYTES:
             loop = data[previous:offset]
-            first = offset - _ITERATIONS_READ * len(loop)
+            first = offset - ITERATIONS_READ * len(loop)
             if (
                 first >= after_wait_list
                 and data.startswith(loop, offset)
-                and data.startswith(loop * _ITERATIONS_READ, first)
+                and data.startswith(loop * ITERATIONS_READ, first)
             ):
                 for block in (loop * 64, loop):
                     while data.startswith(block, offset):

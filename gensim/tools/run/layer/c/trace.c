@@ -57,11 +57,16 @@ static bool send_records(span records, cl_event event) {
   return answer->trace_state.has_waited;
 }
 
-void append_record(message *record) {
-  *(uint64_t *)record->data = record->size;
-  lock_trace();
-  if (!trace)
-    create_trace_file();
+// Returns whether the trace already ends with as many copies of a record as gensim would read.
+static bool is_surplus(const message *record) {
+  static uint64_t copies;
+  bool is_repeat = trace->size >= record->size &&
+                   !memcmp(trace->records + trace->size - record->size, record->data, record->size);
+  copies = is_repeat ? copies + 1 : 1;
+  return copies > ITERATIONS_READ;
+}
+
+static void store(const message *record) {
   if (trace->size + record->size > sizeof trace->records)
     send_records((span){trace->records, trace->size}, NULL);
   if (record->size > sizeof trace->records) {
@@ -71,6 +76,15 @@ void append_record(message *record) {
     __atomic_store_n(&trace->size, trace->size + record->size, __ATOMIC_RELEASE);
   }
   __atomic_store_n(&position, position + record->size, __ATOMIC_RELAXED);
+}
+
+void append_record(message *record) {
+  *(uint64_t *)record->data = record->size;
+  lock_trace();
+  if (!trace)
+    create_trace_file();
+  if (!is_surplus(record))
+    store(record);
   unlock_trace();
 }
 
