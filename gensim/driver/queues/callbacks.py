@@ -10,10 +10,11 @@ from collections.abc import Callable
 from device_tables import Target
 
 from .detector import Conflict, Detector
-from .trace import CallbackSet, MemoryAccess, Record
+from .trace import CallbackSet, MemoryAccess, Record, Synchronised
 
 _REPLAYED_RECORDS = 1000
 """The second detector starts at the first callback. It takes older commands to be complete."""
+_LOST_ORDER = ("overtaken", "reordered")
 
 
 class RaceFinder:
@@ -26,6 +27,7 @@ class RaceFinder:
         self._with_callbacks: Detector | None = None
         self._recent: deque[tuple[Record, int]] = deque(maxlen=_REPLAYED_RECORDS)
         self._before_callbacks: set[Conflict] = set()
+        self._has_flushed = False
 
     def read(self, record: Record, position: int) -> None:
         """Takes in the next record."""
@@ -34,6 +36,8 @@ class RaceFinder:
             self._with_callbacks = Detector(self._target, self._function_of, True)
             while self._recent:
                 self._with_callbacks.read(*self._recent.popleft())
+        if isinstance(record, Synchronised) and self._function_of(record.site) == "clFlush":
+            self._has_flushed = True
         self.without_callbacks.read(record, position)
         if self._with_callbacks:
             self._with_callbacks.read(record, position)
@@ -48,7 +52,7 @@ class RaceFinder:
         certain = {
             conflict: access
             for conflict, access in self.without_callbacks.conflicts.items()
-            if conflict in self._before_callbacks or conflict.hazard == "deadlock"
+            if self._is_certain(conflict)
         }
         return certain | self._with_callbacks.conflicts
 
@@ -57,3 +61,10 @@ class RaceFinder:
         """The conflicts that are races unless the program waits for a callback."""
         races = self.races
         return [each for each in self.without_callbacks.conflicts if each not in races]
+
+    def _is_certain(self, conflict: Conflict) -> bool:
+        if conflict in self._before_callbacks or conflict.hazard == "deadlock":
+            return True
+        # OpenCL need not start a command until its queue is flushed. A program that never calls
+        # clFlush, such as OpenCV, therefore cannot be pacing its commands with callbacks.
+        return conflict.check in _LOST_ORDER and not self._has_flushed

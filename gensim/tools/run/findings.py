@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from attrs import field, frozen
@@ -16,7 +16,7 @@ from gensim.compiler import BuildError
 from gensim.compiler.errors import symptoms_in
 from gensim.driver.calls.options import split_options
 from gensim.output.blocks import Code, log_blocks
-from gensim.output.wording import joined, listed
+from gensim.output.wording import counted, joined, listed
 from gensim.tools.check.policy import CallValues, Fault
 
 from .older_runs import parse_old_reason
@@ -195,6 +195,8 @@ class Race:
     """The kind of conflict, such as `write-after-read`. Saved runs before format 5 lack it."""
     memory: str = field(default="", eq=False)
     """A description of the memory that the two calls share, if any."""
+    is_undecided: bool = False
+    """Whether there is no race if the program waits for a callback, which gensim cannot see."""
 
     @check.validator
     def _is_known(self, _: object, name: str) -> None:
@@ -253,6 +255,19 @@ class Race:
         hazard = f"{self.hazard}: " if self.hazard else ""
         memory = f" ({self.memory})" if self.memory else ""
         yield f"{hazard}{self.later}, after {self.earlier}{memory}"
+
+
+def undecided_race_messages(races: Sequence[Race]) -> Iterator[str]:
+    """Yields one message for each kind of race that only a wait for a callback would prevent."""
+    for check in dict.fromkeys(race.check for race in races):
+        pairs = dict.fromkeys((r.earlier, r.later, r.hazard) for r in races if r.check == check)
+        earlier, later, hazard = next(iter(pairs))
+        yield (
+            f"Only a callback can order {counted(len(pairs), 'pair')} of conflicting calls, such "
+            f"as {later}, after {earlier} ({hazard}). gensim cannot see whether the program waits "
+            f"for its callbacks. If it does not, it has the race {check}. Call clWaitForEvents or "
+            "clFinish between the two calls, or make the second call inside the callback."
+        )
 
 
 Failure = FailedBuild | RefusedCall | Race

@@ -16,7 +16,7 @@ from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.policy import Checkable, Fault, Policy
 
 from .baseline import read_known_faults, write_baseline
-from .findings import FailedBuild, Failure, Race, RefusedCall
+from .findings import FailedBuild, Failure, Race, RefusedCall, undecided_race_messages
 from .saved_run import BaselineLine, SavedEntry, Summary, write_run
 from .supervision import ProgramExit
 
@@ -50,6 +50,8 @@ class ProgramOutcome:
             that `gensim check` returns the same exit status as the run.
         host_fell_short: Whether the backend failed a call that Beignet accepts, in the run that
             `program_status` comes from.
+        undecided_races: The pairs of calls that race unless the program waits for a callback,
+            which gensim cannot see. The report lists them under "Not tested".
     """
 
     targets: list[Target] = field(factory=list)
@@ -64,6 +66,7 @@ class ProgramOutcome:
     program_status: int = 0
     was_strict: bool = True
     host_fell_short: bool = False
+    undecided_races: list[Race] = field(factory=list)
 
     def __repr__(self) -> str:
         return (
@@ -74,12 +77,18 @@ class ProgramOutcome:
     def __str__(self) -> str:
         reasons = [str(judgement) for judgement in self.judgements if not judgement.passes()]
         reasons += [f"{failure.subject}: {failure.reason}" for failure in self.failures]
-        return "\n".join([*reasons, *self.gaps, *self.untested, *self.notes]) or "Nothing failed."
+        untested = self.untested_under(Policy())
+        return "\n".join([*reasons, *self.gaps, *untested, *self.notes]) or "Nothing failed."
 
     @property
     def judged(self) -> list[Checkable]:
         """Every result that can be a finding: the checked launches and the other failures."""
         return [*self.judgements, *self.failures]
+
+    @property
+    def acceptable(self) -> list[Checkable]:
+        """Every result that --allow or a baseline can accept, including the undecided races."""
+        return [*self.judged, *self.undecided_races]
 
     @property
     def failures(self) -> list[Failure]:
@@ -144,10 +153,23 @@ class ProgramOutcome:
             return 2 if self.host_fell_short and not has_finding else self.program_status
         if has_finding:
             return 1
-        is_incomplete = self.untested or any(
+        is_incomplete = self.untested_under(policy) or any(
             judgement.is_unsettled for judgement in self.judgements
         )
         return 2 if self.gaps or not self.judgements or (policy.strict and is_incomplete) else 0
+
+    def untested_under(self, policy: Policy) -> list[str]:
+        """Returns the messages that the report lists under "Not tested".
+
+        Args:
+            policy: The user's choices of --strict, --allow and --baseline.
+
+        Returns:
+            The messages in `untested`, and one for each kind of undecided race that the policy does
+            not accept.
+        """
+        races = [race for race in self.undecided_races if policy.classification(race) == "fails"]
+        return [*self.untested, *undecided_race_messages(races)]
 
     def add(self, other: "ProgramOutcome", name_target: bool = False) -> None:
         """Merges the outcome of another run into this outcome, except for its `judgements`.
@@ -162,6 +184,7 @@ class ProgramOutcome:
         self.failed_builds += other.failed_builds
         self.refused_calls += other.refused_calls
         self.races += other.races
+        self.undecided_races += other.undecided_races
         self.gaps = list(dict.fromkeys([*self.gaps, *(prefix + gap for gap in other.gaps)]))
         self.untested = list(dict.fromkeys(self.untested + other.untested))
         self.notes = list(dict.fromkeys([*self.notes, *(prefix + note for note in other.notes)]))
@@ -210,7 +233,7 @@ class ProgramOutcome:
             InputError: If the file cannot be written, or has content that is not a saved run.
         """
         summary = Summary(**{name: getattr(self, name) for name in fields_dict(Summary)})
-        write_run(path, summary, self.launches, self.failures)
+        write_run(path, summary, self.launches, [*self.failures, *self.undecided_races])
 
     def save_baseline(self, path: StrPath) -> None:
         """Saves the findings as a baseline, for `exit_status(baseline=path)` in a later run.
@@ -230,7 +253,7 @@ class ProgramOutcome:
             needs_program = fault.is_partial or fault.cause == "build" or fault.cause in checks()
             return fault.gpu in gpus and (saw_calls or not needs_program)
 
-        kept, removed = write_baseline(path, self.judged, was_checked)
+        kept, removed = write_baseline(path, self.acceptable, was_checked)
         if removed:
             warn_about_input(
                 f"Removed {counted(len(removed), 'finding')} from {path} that this run did not "
@@ -263,7 +286,7 @@ class ProgramOutcome:
             elif isinstance(part, RefusedCall):
                 outcome.refused_calls.append(part)
             elif isinstance(part, Race):
-                outcome.races.append(part)
+                (outcome.undecided_races if part.is_undecided else outcome.races).append(part)
             elif isinstance(part, BaselineLine):
                 raise InputError("a baseline has no launches to check; pass it to --baseline")
             else:

@@ -54,6 +54,8 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
     )
 
     races = _group_failures(outcome.races, policy)
+    accepted = [race for race in outcome.undecided_races if policy.classification(race) != "fails"]
+    untested = outcome.untested_under(policy)
     sentences = [str(launch_summary)]
     if counts := [
         *_count_phrases(builds, "failed build", policy),
@@ -66,6 +68,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
             policy,
         ),
         *_count_phrases(races, "race", policy),
+        *_count_phrases(_group_failures(accepted, policy), "undecided race", policy),
     ]:
         sentences.insert(0, f"{listed(counts)}.")
     if outcome.program_status and all(
@@ -74,7 +77,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
         sentences.append("The program failed.")
     if outcome.gaps and outcome.judgements:
         sentences.append("Not everything was checked.")
-    if policy.strict and outcome.untested:
+    if policy.strict and untested:
         sentences.append("Not everything was tested.")
 
     blocks: list[Block] = [" ".join(sentences)]
@@ -88,7 +91,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
     blocks += [_outline(group, outcome, policy) for group in shown[:count]]
     if shown[count:]:
         blocks.append(f"Add --all to see the other {len(shown) - count:,}.")
-    incomplete = {"Not checked:": outcome.gaps, "Not tested:": outcome.untested}
+    incomplete = {"Not checked:": outcome.gaps, "Not tested:": untested}
     blocks += launch_blocks
     blocks += [Outline(heading, messages) for heading, messages in incomplete.items() if messages]
 
@@ -105,7 +108,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
         [*leading, *launches.columns, *_FAILURE_COLUMNS, *_DETAIL_COLUMNS],
         status=outcome.status_under(policy),
         notes=[
-            *policy.notes(outcome.judged, outcome.fully_checked_gpus),
+            *policy.notes(outcome.acceptable, outcome.fully_checked_gpus),
             *outcome.notes,
             *_hints(outcome, policy),
         ],

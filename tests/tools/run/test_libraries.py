@@ -24,8 +24,7 @@ def launch_key(line):
 def launches_under_gensim(command, pci_id):
     outcome = run(list(map(str, command)), pci_id, driver="debian")
     assert outcome.program_status == 0
-    assert outcome.problems == outcome.gaps == []
-    assert all(message.startswith("Only a callback") for message in outcome.untested)
+    assert outcome.problems == outcome.gaps == outcome.untested == []
     return [
         launch_key(record.to_saved()) for record in outcome.launches for _ in range(record.count)
     ]
@@ -59,13 +58,8 @@ FFMPEG = """ffmpeg -v error -nostdin -init_hw_device opencl=gpu -filter_hw_devic
 -vf format=yuv420p,hwupload,avgblur_opencl,hwdownload,format=yuv420p
 -f null -"""
 
-# OpenCV sets a callback on each launch, so gensim cannot rule out that it waits for the callback.
-KNOWN_RACES = {
-    ("blas", "1.3.2"): (1, "overtaken"),
-    ("blas", "debian"): (1, "reordered"),
-    ("boost", "debian"): (1, "reordered"),
-    ("ffmpeg", "debian"): (1, "reordered"),
-    ("opencv", "debian"): (2, "reordered"),
+KNOWN_RACES = {("blas", "1.3.2"): "overtaken"} | {
+    (program, "debian"): "reordered" for program in ("blas", "boost", "ffmpeg", "opencv")
 }
 
 
@@ -84,11 +78,9 @@ def test_the_only_findings_in_real_programs_are_their_known_races(
         "ffmpeg": FFMPEG.split,
     }[program]()
     answer = gensim(f"run --device {device} --driver {driver} --", *command)
-    status, race = KNOWN_RACES.get((program, driver), (0, None))
-    assert answer.status == status, answer.out
-    if status == 1:
+    race = KNOWN_RACES.get((program, driver))
+    assert answer.status == int(bool(race)), answer.out
+    if race:
         assert "1 race. 0 of " in answer.out
         assert f": {race}, " in answer.out
         assert len(answer.out.splitlines()) <= 24
-    elif status == 2:
-        assert f"If it does not, it has the race {race}." in answer.out

@@ -180,6 +180,24 @@ def test_a_wait_for_a_callback_cannot_be_seen(probe, monkeypatch, way):
     assert (answer.status, findings(answer)) == (2, [])
 
 
+def test_a_baseline_accepts_an_undecided_race(gensim, probe, monkeypatch, tmp_path):
+    monkeypatch.setenv("WAY", "callback")
+    saved, baseline = tmp_path / "saved", tmp_path / "baseline"
+    assert probe("waiting", f"--driver debian --save {saved}").status == 2
+    assert gensim("check", saved).status == 2
+    gensim("check --save-baseline", baseline, saved)
+    text = baseline.read_text()
+    for lines, status in (
+        (text, 0),
+        (text.replace(', "hazard": "use-after-free"', ""), 0),  # As 0.3 wrote it.
+        (text.replace("clEnqueueReadBuffer", "clEnqueueWriteBuffer"), 2),
+    ):
+        baseline.write_text(lines)
+        answer = gensim("check --baseline", baseline, saved)
+        assert answer.status == status
+        assert ("1 undecided race known from the baseline" in answer.out) == (status == 0)
+
+
 def test_the_trace_survives_a_crash(probe, monkeypatch):
     monkeypatch.setenv("WAY", "crash")
     answer = probe("waiting")

@@ -119,6 +119,7 @@ class Session:
             failed_builds=[build for build, _ in tally.counts_by_site(FailedBuild, repeats)],
             refused_calls=[call for call, _ in tally.counts_by_site(RefusedCall, repeats)],
             races=self._races.findings(),
+            undecided_races=self._races.undecided(),
             gaps=list(journal.gaps),
             untested=[*journal.untested, *self._races.untested()],
             host_fell_short=journal.backend_failed,

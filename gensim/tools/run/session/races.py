@@ -2,7 +2,7 @@
 
 import threading
 
-from attrs import define
+from attrs import define, evolve
 
 from device_tables import Target
 from gensim.driver.queues.callbacks import RaceFinder
@@ -69,20 +69,19 @@ class Races:
         )
         return list(dict.fromkeys(races))
 
+    def undecided(self) -> list[Race]:
+        """Returns the races that only a wait for a callback would prevent."""
+        races = (
+            evolve(self._race(conflict), is_undecided=True)
+            for process in list(self._processes.values())
+            for conflict in process.finder.undecided
+        )
+        return list(dict.fromkeys(races))
+
     def untested(self) -> list[str]:
         """Returns a message for each outcome that depends on something that gensim cannot see."""
         finders = [process.finder for process in list(self._processes.values())]
-        messages = []
-        if undecided := {self._race(each): None for finder in finders for each in finder.undecided}:
-            first = next(iter(undecided))
-            messages.append(
-                f"Only a callback can order {counted(len(undecided), 'pair')} of conflicting "
-                f"calls, such as {first.later}, after {first.earlier} ({first.hazard}). gensim "
-                "cannot see whether the program waits for its callbacks. If it does not, it has "
-                f"the race {first.check}. Call clWaitForEvents or clFinish between the two calls, "
-                "or make the second call inside the callback."
-            )
-        messages += [
+        messages = [
             f"{self._sites[site].function} was called while a command in the queue was waiting for "
             "a user event. On Beignet the call blocks until the event is set, so the program hangs "
             "unless another thread sets it. Set the event first."
