@@ -61,27 +61,6 @@ def test_three_launches_are_enough_on_debians_build():
     assert explored(program, Behaviour.ANY_ORDER).harms == set()
 
 
-CLBLAST = (
-    "kernel writes=1; kernel reads=1 writes=4; kernel reads=4 writes=2 after=1; "
-    "kernel reads=1 writes=2; kernel reads=1 writes=2"
-)
-TWO_PASSES_PER_PLANE = (
-    "kernel writes=1; kernel reads=1 writes=2; kernel writes=3; kernel reads=3 writes=4"
-)
-
-
-@pytest.mark.parametrize(
-    ("text", "behaviour", "pairs"),
-    [
-        (CLBLAST, Behaviour.ANY_ORDER, {(2, 3), (2, 4)}),
-        (CLBLAST, Behaviour.LIST_ORDER, {(2, 3), (2, 4), (3, 4)}),
-        (TWO_PASSES_PER_PLANE, Behaviour.LIST_ORDER, {(2, 3)}),
-    ],
-)
-def test_the_races_in_clblast_and_in_ffmpegs_blur_have_an_interleaving(text, behaviour, pairs):
-    assert explored(parsed(text), behaviour).harms == {("order", *pair) for pair in pairs}
-
-
 def test_the_first_over_approximation():
     """The last kernel can overtake the second only if the worker takes the fourth while busy."""
     program = parsed(

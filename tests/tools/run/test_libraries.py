@@ -8,7 +8,11 @@ from pathlib import Path
 import pytest
 
 from gensim import run
+from gensim.driver.queues.behaviour import Behaviour
+from gensim.driver.queues.callbacks import RaceFinder
+from gensim.tools.run.session import races
 from tests import recorded
+from tests.driver.queues.real_traces import has_interleaving
 from tests.tools.run.conftest import PROGRAMS, python
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("compiler")]
@@ -63,12 +67,32 @@ KNOWN_RACES = {("blas", "1.3.2"): "overtaken"} | {
 }
 
 
+@pytest.fixture
+def reported_pairs(monkeypatch):
+    """For each pair that the detector reports: the trace so far, its functions, and the pair."""
+    pairs = []
+
+    class RecordingFinder(RaceFinder):
+        def __init__(self, target, function_of):
+            super().__init__(target, function_of)
+            self.records, self.function_of = [], function_of
+
+        def read(self, record, position):
+            known = len(self.without_callbacks.conflicts)
+            super().read(record, position)
+            self.records.append(record)
+            for conflict in list(self.without_callbacks.conflicts)[known:]:
+                pairs.append((self.records[:], self.function_of, conflict))
+
+    monkeypatch.setattr(races, "RaceFinder", RecordingFinder)
+    return pairs
+
+
 @pytest.mark.parametrize(("device", "driver"), [("skl-gt2", "1.3.2"), ("hsw-gt2", "debian")])
 @pytest.mark.parametrize("program", ["blas", "opencv", "pyopencl", "boost", "ffmpeg"])
-def test_the_only_findings_in_real_programs_are_their_known_races(
-    gensim, c_program, needs, program, device, driver
+def test_the_only_findings_in_real_programs_are_races_that_the_model_confirms(
+    gensim, c_program, needs, reported_pairs, program, device, driver
 ):
-    """test_against_model.py shows the interleavings for these patterns of commands."""
     needs("ffmpeg and libboost-dev", shutil.which("ffmpeg") and Path("/usr/include/boost").exists())
     command = {
         "blas": lambda: [c_program(RECORDED / "blas.c", "-lclblast")],
@@ -84,3 +108,7 @@ def test_the_only_findings_in_real_programs_are_their_known_races(
         assert "1 race. 0 of " in answer.out
         assert f": {race}, " in answer.out
         assert len(answer.out.splitlines()) <= 24
+    assert bool(reported_pairs) == bool(race)
+    behaviour = Behaviour.LIST_ORDER if driver == "debian" else Behaviour.ANY_ORDER
+    for records, function_of, conflict in reported_pairs:
+        assert has_interleaving(records, function_of, behaviour, conflict.earlier), conflict
