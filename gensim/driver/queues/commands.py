@@ -63,7 +63,7 @@ class Command:
     waits_for: list[Command] = field(factory=list)
     """The incomplete commands in its wait list, and the barrier that it is behind."""
     is_long: bool = False
-    """Whether it is CPU work that may still be under way after the next call has begun."""
+    """For CPU work, whether it may still be under way after the next call has begun."""
 
     is_held: bool = False
     """Whether it cannot run until a user event is set."""

@@ -156,7 +156,7 @@ class Detector:
         self._check_chain(command, awaited)
         if record.is_blocking:
             self._check_flush_in_callback(record, queue)
-            self._schedule.prepare_blocking_call(queue, awaited)
+            self._schedule.prepare_blocking_call(queue)
         elif waits_for_queue:
             self._check_wait_in_callback(record, queue)
 
@@ -211,21 +211,18 @@ class Detector:
             self._thin_out([earlier for earlier, own in usage.conflicts if own is access], access)
 
     def _thin_out(self, overlapping: list[PendingAccess], write: MemoryAccess) -> None:
-        """Keeps only the latest access from each call site, among those that a write covers.
+        """Keeps only one access from each call site, among those that a write covers.
 
         A later command that overtakes a dropped access also overtakes the write, unless the write
         itself overtakes that access. Either way a race is reported.
         """
-        latest: dict[tuple[int, int], PendingAccess] = {}
+        kept: dict[tuple[int, int], PendingAccess] = {}
         for earlier in overlapping:
             if write.start <= earlier.access.start and earlier.access.end <= write.end:
                 key = earlier.command.site, earlier.access.writes
-                older = latest.setdefault(key, earlier)
-                if older is not earlier:
-                    if older.command.position > earlier.command.position:
-                        older, earlier = earlier, older
-                    latest[key] = earlier
-                    self._index_for(older.access).discard(older)
+                if key in kept:
+                    self._index_for(earlier.access).discard(kept[key])
+                kept[key] = earlier
 
     def _check_order(self, command: Command) -> None:
         """Reports each earlier access that the command may overtake."""
@@ -257,7 +254,7 @@ class Detector:
                 self._users.setdefault(_owner(command, access), {})[command] = access
         if record.pattern:
             self._fills[record.pattern] = command
-        if command.kind.uses_host_memory and not record.event and not record.is_blocking:
+        if command.kind.uses_host_memory and not record.event:
             self._unobservable.setdefault(queue, deque()).append(command)
 
     def _forget(self, command: Command) -> None:
@@ -298,7 +295,7 @@ class Detector:
             self._schedule.flush(queue, began)
         if function == "clFinish" or record.is_last_reference:
             self._check_wait_in_callback(record, queue)
-            promise = {**queue.promise, queue: began} if queue.is_in_order else queue.promise
+            promise = {**queue.promise, queue: began}
             self._schedule.finish(queue, began)
             self._extend_promise([promise], record.site)
         if record.is_last_reference:
@@ -440,7 +437,7 @@ def _owner(command: Command, access: MemoryAccess) -> int:
 
 
 def _is_long(function: str, accesses: tuple[MemoryAccess, ...]) -> bool:
-    if kind_of(function).is_on_gpu or "Map" in function:
+    if "Map" in function:
         return False
     return function == "clEnqueueNativeKernel" or any(
         access.end - access.start > SHORT_TRANSFER_BYTES for access in accesses

@@ -74,12 +74,8 @@ class Schedule:
 
     def wait(self, commands: Iterable[Command]) -> None:
         """Notes that the program has waited for commands, or will have once they are released."""
-        stack = list(commands)
-        while stack:
-            command = stack.pop()
+        for command in reversed(list(commands)):
             command.is_awaited = True
-            if command.is_held or command.complete_to:
-                continue
             for key, position in command.at_end.items():
                 if isinstance(key, Lane):
                     self._complete_lane(key, position)
@@ -95,8 +91,6 @@ class Schedule:
             self._wait_for_worker(queue)
         for command in [each for each in _up_to(queue.unflushed, position) if not each.is_held]:
             self.wait(command.waits_for)
-            if command.complete_to:
-                continue
             del queue.unflushed[command]
             if keeps_order and (command.was_held or not command.kind.ignores_list):
                 self.finish(queue, command.position - 1)
@@ -106,9 +100,8 @@ class Schedule:
             if command.kind.is_on_gpu or (keeps_order and not command.is_long):
                 self._issue(command)
 
-    def prepare_blocking_call(self, queue: Queue, awaited: list[Command]) -> None:
+    def prepare_blocking_call(self, queue: Queue) -> None:
         """Follows a blocking call up to the point where it enqueues its own command."""
-        self.wait([*awaited, *filter(None, [queue.barrier])])
         self.flush(queue, self.now)
         # A short transfer that has begun is over before this command is.
         self.wait(c for c in queue.taken if c.issued_at is not None and not c.kind.is_on_gpu)

@@ -108,6 +108,20 @@ def test_of_two_writes_from_one_call_site_the_later_is_kept():
     assert ("overtaken", "read-after-write", 1, 4) in races
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "between", "last"),
+    [
+        (writes(1, 0, 32), writes(1, 32, 64), [reads(1), writes(2)], reads(1, 0, 32)),
+        (reads(1, 0, 64), reads(1, 0, 40), [writes(1, 0, 32)], writes(1, 48, 64)),
+        (reads(1, 0, 64), reads(1, 24, 64), [writes(1, 32, 64)], writes(1, 0, 16)),
+    ],
+)
+def test_an_access_is_kept_unless_a_write_covers_it(first, second, between, last):
+    loop = [kernel(first, after=[9], event=1), kernel(second, after=[9], event=2)]
+    steps = [BUSY, *loop, kernel(*between, after=[1, 2]), kernel(last)]
+    assert [pair for _, _, *pair in races_in(steps, "1.3.2", same_site={2: 1})] == [[1, 4]]
+
+
 def in_other_queue(name="NDRangeKernel", *accesses, **fields):
     return enqueue(name, *accesses, queue=2, is_in_order=False, **fields)
 
@@ -162,6 +176,12 @@ def test_a_read_shows_only_that_earlier_submissions_have_left_the_gpu():
     first, second, read = kernel(reads(1)), kernel(reads(2)), read_buffer(reads(2))
     assert checks_in([first, second, read, freed], "1.3.2") == []
     assert checks_in([second, first, read, freed], "1.3.2") == ["early-destructor"]
+
+
+def test_a_transfer_that_has_begun_says_nothing_about_the_gpu():
+    steps = [BUSY, kernel(reads(1), queue=2), read_buffer(reads(2)), FLUSH]
+    steps += [kernel(reads(2, is_copied=True)), release(1, is_shared=True, has_destructor=True)]
+    assert checks_in(steps) == ["early-destructor"]
 
 
 def test_an_unknown_event_counts_as_complete():
@@ -279,11 +299,19 @@ def test_a_callback_on_a_held_command_counts_only_once_the_command_is_released()
         ("1.3.2", [], synchronise("clFlush", callback=9), []),
         ("1.3.2", [kernel()], synchronise("clFlush", callback=9), []),
         ("1.3.2", [kernel(after=[9])], synchronise("clFlush", callback=9), ["flush-in-callback"]),
+        ("1.3.2", [kernel(after=[9], event=9)], synchronise("clFlush", callback=9), []),
         ("1.2.1", [], synchronise("clFinish", callback=9), []),
     ],
 )
 def test_a_callback_hangs_if_it_waits_for_its_own_queue(driver, before, call, hangs):
     assert checks_in([BUSY, *before, callback_on(9), call], driver) == hangs
+
+
+def test_a_hang_is_certain_even_if_the_program_waits_for_its_callbacks():
+    finder = finder_after(
+        [BUSY, callback_on(9), callback_on(9), synchronise("clFinish", callback=9)]
+    )
+    assert finder.undecided == []
 
 
 def test_a_callback_on_a_complete_command_does_not_run_on_the_worker():
@@ -351,3 +379,26 @@ def test_completed_commands_are_forgotten(driver, waits):
     finder = finder_after([step for n in range(1, 300) for step in frame(n)], driver)
     assert finder.races == {}
     assert sum(isinstance(each, Command) for each in gc.get_objects()) < 20
+
+
+def test_a_wait_in_an_out_of_order_queue_does_not_cover_earlier_commands():
+    steps = [in_other_queue(), in_other_queue("NativeKernel", event=1), wait(1)]
+    assert finder_after(steps).without_callbacks.has_unawaited_commands
+
+
+def test_a_flush_or_finish_ignores_what_another_thread_enqueued_during_it():
+    during = [user_event(7), kernel(after=[7]), synchronise("clFlush", overlap=2)]
+    assert not finder_after([BUSY, *during]).without_callbacks.blocked_calls
+    finished = finder_after([BUSY, synchronise("clFinish", overlap=2)]).without_callbacks
+    assert finished.has_unawaited_commands
+
+
+def test_a_command_is_promised_from_the_first_command_that_waits_for_it():
+    steps = [
+        in_other_queue(event=1),
+        kernel(after=[1]),
+        kernel(event=2),
+        kernel(after=[1]),
+        wait(2),
+    ]
+    assert finder_after(steps, "1.3.2").without_callbacks.is_promised_complete(1)

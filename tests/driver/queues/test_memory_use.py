@@ -12,7 +12,7 @@ PART = MemoryObject("buffer", size=256, parent=WHOLE, origin=128, token=2)
 COPIED = MemoryObject("buffer", flags=8, size=64, token=3)
 IMAGE = MemoryObject("image", layout=Layout((4, 4, 1), 4, 512, 0, 4096), token=4)
 SVM = MemoryObject("svm", size=1024, token=5)
-SHARED = MemoryObject("buffer", flags=8, size=64, token=6, is_userptr=True)
+SHARED = MemoryObject("buffer", flags=8, size=64, token=6, is_userptr=True, place_in_page=64)
 HOST = Pointer(True)
 TILE = {"origin": (0, 0, 0), "region": (2, 3, 1)}
 
@@ -36,6 +36,7 @@ TILE = {"origin": (0, 0, 0), "region": (2, 3, 1)}
         ("MapBuffer", {"memory": WHOLE, "flags": 2, "size": 8}, "w1:0-8"),
         ("UnmapMemObject", {"memory": WHOLE, "size": 8}, "r1:0-0"),
         ("UnmapMemObject", {"memory": COPIED, "size": 8}, "w3:0-8"),
+        ("MapBuffer", {"memory": SHARED, "flags": 1, "size": 8}, "r6:0-8"),
         ("UnmapMemObject", {"memory": SHARED, "size": 8}, "r6:0-0"),
         *(
             (
