@@ -122,6 +122,11 @@ def test_an_access_is_kept_unless_a_write_covers_it(first, second, between, last
     assert [pair for _, _, *pair in races_in(steps, "1.3.2", same_site={2: 1})] == [[1, 4]]
 
 
+def test_forgetting_one_access_keeps_its_neighbour():
+    halves = [kernel(writes(1, 0, 32), after=[9], event=1), kernel(writes(1, 32, 64), after=[9])]
+    assert checks_in([BUSY, *halves, wait(1), kernel(reads(1, 32, 64))], "1.3.2") == ["overtaken"]
+
+
 def in_other_queue(name="NDRangeKernel", *accesses, **fields):
     return enqueue(name, *accesses, queue=2, is_in_order=False, **fields)
 
@@ -367,7 +372,7 @@ def test_a_later_wait_in_an_in_order_queue_promises_that_an_event_is_complete(ca
 @pytest.mark.parametrize("waits", ["event", "blocking read", "finish"])
 def test_completed_commands_are_forgotten(driver, waits):
     def frame(n):
-        launch = kernel(writes(n), after=[(n - 1) % 4 + 1], event=n % 4 + 1)
+        launch = kernel(writes(n), reads(1000), after=[(n - 1) % 4 + 1], event=n % 4 + 1)
         last = {
             "event": wait((n - 1) % 4 + 1),
             "blocking read": read_buffer(reads(n), after=[n % 4 + 1], is_blocking=True),
