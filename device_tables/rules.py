@@ -86,6 +86,10 @@ class Rules:
             True: "runs with remainder work-groups, and a local size of 0 crashes with SIGFPE",
         },
     )
+    places_gen7_remainders: bool = _launch_rule(
+        "before Broadwell, a remainder's walker command starts",
+        {False: "at work-group 0", True: "after the full work-groups"},
+    )
     reserves_first_slm_word: bool = _launch_rule(
         "a kernel's __local variables start", {False: "at byte 0", True: "at byte 4"}
     )

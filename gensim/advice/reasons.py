@@ -1,13 +1,17 @@
 """Builds the sentences that describe a launch's result and the rule or bug that caused it."""
 
 from math import prod
+from typing import Literal
 
 from device_tables.opencl import STATUS_NAMES, format_error_code
-from gensim.batch import GEN7, MAX_THREADS
+from gensim.batch import MAX_THREADS
 from gensim.batch.shapes import triple
 from gensim.driver import Stop, thread_n
 from gensim.output.wording import INFERRED, counted, format_size
 from gensim.simulation import Region, Simulation
+
+WalkerBug = Literal["thread-count", "misplaced-edge", "wrapped-edge", "group-count"]
+"""The code of a bug that makes a launch run the wrong work-items."""
 
 _CRASH_DESCRIPTIONS = {
     "exit": 'prints "error occured." and ends the program with exit(-1)',
@@ -106,12 +110,13 @@ def _describe_regions(run: Simulation, regions: tuple[Region, ...]) -> str:
     return f": {region.describe(rank)}"
 
 
-def causes_of_wrong_result(run: Simulation) -> dict[str, str]:
+def causes_of_wrong_result(run: Simulation) -> dict[WalkerBug, str]:
     """Finds the walker bugs that made a launch run the wrong work-items.
 
     Returns an explanation of each bug, keyed by the bug's code.
     """
-    causes = {}
+    causes: dict[WalkerBug, str] = {}
+    has_start = run.target.gpu.generation >= 8 or run.target.rules.places_gen7_remainders
     for part, execution in zip(run.outcome.parts, run.executions, strict=True):
         walker = execution.walk.walker
         needed = thread_n(prod(part.local), walker.simd)
@@ -121,19 +126,26 @@ def causes_of_wrong_result(run: Simulation) -> dict[str, str]:
                 f"bits: the driver writes {needed - 1}, the GPU reads {walker.width_max}, and "
                 f"{walker.threads} threads start ({INFERRED})."
             )
+        if has_start and execution.walk.group_count > prod(part.groups):
+            causes["wrapped-edge"] = (
+                "The remainder starts at the right work-group. But before Broadwell, the walker "
+                "returns to x = 0 for each new row and to y = 0 for each new plane, so it runs "
+                "earlier work-groups again (documented for Ivy Bridge, and inferred for Bay Trail "
+                "and Haswell)."
+            )
         starts = walker.start_x, walker.start_y, walker.start_z
         ends = walker.dimension_x, walker.dimension_y, walker.dimension_z
         for first, groups, start, end in zip(
             part.first_group, part.groups, starts, ends, strict=True
         ):
-            if execution.walk.layout is GEN7 and first and start == 0 and all(part.groups):
+            if not has_start and first and start == 0 and all(part.groups):
                 causes["misplaced-edge"] = (
                     "The local size does not divide the global size, and before Broadwell the "
                     "driver starts the remainder at work-group 0 instead of after the full "
                     "work-groups (recorded from the driver; the lost work-items have not been "
                     "observed on hardware)."
                 )
-            intended_end = groups if execution.walk.layout is GEN7 else first + groups
+            intended_end = first + groups if has_start else groups
             if intended_end >= 2**32 and end == intended_end % 2**32:
                 causes["group-count"] = (
                     f"The walker counts work-groups in 32 bits, so {intended_end:,} is truncated "

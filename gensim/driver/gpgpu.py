@@ -89,6 +89,12 @@ def intel_gpgpu_walker_gen7(threads: Threads, part: Part) -> tuple[int, ...]:
     return GEN7.pack(walker, let_width_overflow=threads.may_overflow)
 
 
+def intel_gpgpu_walker_gen7_with_start(threads: Threads, part: Part) -> tuple[int, ...]:
+    """Returns the Gen7 walker's dwords in a fork that sets the first work-group, as Gen8 does."""
+    walker = _walker(threads, part.first_group, part.groups)
+    return GEN7.pack(walker, let_width_overflow=threads.may_overflow)
+
+
 def intel_gpgpu_walker_gen8(threads: Threads, part: Part) -> tuple[int, ...]:
     """Returns the walker's dwords for Broadwell and later GPUs."""
     walker = _walker(threads, part.first_group, part.groups)

@@ -116,10 +116,16 @@ def cl_command_queue_ND_range(target: Target, kernel: Kernel, local_sz: int) -> 
             gpgpu.right_mask_for(local_sz, simd_sz),
             not rules.asserts_thread_limit,
         ),
-        gpgpu.intel_gpgpu_walker_gen7
-        if target.gpu.generation < 8
-        else gpgpu.intel_gpgpu_walker_gen8,
+        _walker_function(target),
     )
+
+
+def _walker_function(target: Target) -> Callable[[gpgpu.Threads, gpgpu.Part], tuple[int, ...]]:
+    if target.gpu.generation >= 8:
+        return gpgpu.intel_gpgpu_walker_gen8
+    if target.rules.places_gen7_remainders:
+        return gpgpu.intel_gpgpu_walker_gen7_with_start
+    return gpgpu.intel_gpgpu_walker_gen7
 
 
 @lru_cache(maxsize=256)

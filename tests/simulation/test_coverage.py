@@ -5,11 +5,12 @@ The enumeration is a second implementation of the walker, written from Intel's m
 
 from collections import Counter
 from itertools import product
+from pathlib import Path
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gensim import Kernel, dispatch
+from gensim import Kernel, dispatch, load_tables
 from gensim.batch import GEN7, GEN8, Batch, LocalIds, Payload, State, Walker
 from gensim.batch.shapes import triple
 from gensim.hardware import execute
@@ -146,3 +147,13 @@ def test_a_huge_launch_is_counted_and_walked_lazily():
     run = dispatch("hsw-gt2", Kernel(), (side, side, side), (4, 4, 4), driver="1.3.2")
     assert run.work_items.dropped == side**3 - (side - 1) ** 3
     assert next(run.groups()).id == (0, 0, 0)
+
+
+@given(st.lists(st.tuples(st.integers(1, 3), st.integers(0, 1)), min_size=1, max_size=3))
+def test_a_gen7_walker_with_a_start_is_right_unless_a_remainder_wraps_around(axes):
+    fork = load_tables(Path(__file__).parents[2] / "docs/examples/remainders.toml")
+    extent = [2 * groups + rest for groups, rest in axes]
+    run = dispatch("hsw-gt2", Kernel(), extent, [2] * len(axes), driver=fork)
+    wraps = any(rest and any(g > 1 for g, _ in axes[n + 1 :]) for n, (_, rest) in enumerate(axes))
+    assert (run.verdict, run.work_items.dropped) == ("wrong" if wraps else "runs", 0)
+    assert ("returns to x = 0" in run.reason) == wraps

@@ -132,6 +132,7 @@ def symptom_of(run: Simulation, name: str) -> str:
     causes = {
         "thread-count": "threads are lost",
         "misplaced-edge": "the remainder starts at work-group 0",
+        "wrapped-edge": "the remainder runs earlier work-groups again",
         "group-count": "work-groups are lost",
     }
     return (
