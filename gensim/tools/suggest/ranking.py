@@ -1,6 +1,7 @@
 """Ranks local sizes by their occupancy on the GPU where each size does worst."""
 
 import heapq
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -231,7 +232,7 @@ def suggest(
     candidates: list[Candidate] = []
     tied_for_best = 0
     for tied in _tiers(by_score):
-        tied.sort(key=lambda candidate: _preferences(candidate, cases), reverse=True)
+        _break_ties(tied, cases)
         valid = (
             c
             for c in tied
@@ -262,6 +263,16 @@ def suggest(
 
 def _preferences(candidate: Candidate, cases: list[Case]) -> Preferences:
     return preferences_of(candidate.local_size, cases[0].kernel.slm_bytes)
+
+
+def _break_ties(tied: list[Candidate], cases: list[Case]) -> None:
+    """Sorts candidates by preference, but after those with an equal score and less padding."""
+    totals = defaultdict(set)
+    for candidate in tied:
+        totals[candidate.score].add(prod(candidate.global_size))
+    ranked = {score: sorted(of_score) for score, of_score in totals.items()}
+    tied.sort(key=lambda candidate: _preferences(candidate, cases), reverse=True)
+    tied.sort(key=lambda c: bisect_left(ranked[c.score], prod(c.global_size)))
 
 
 def _tiers(by_score: Iterator[Candidate]) -> Iterator[list[Candidate]]:

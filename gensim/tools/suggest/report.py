@@ -63,10 +63,10 @@ def local_size_advice(suggestions: Suggestions, pad: bool) -> str:
     if not suggestions.candidates:
         return "No local size runs correctly on every GPU."
     if pad or _has_good_lane_use(suggestions):
-        return _explain_best(suggestions)
+        return _explain_best(suggestions, pad)
     return (
         "Every local size that divides this global size leaves many lanes idle, so try "
-        f"{labels().to_pad}. Without padding: {_explain_best(suggestions)}"
+        f"{labels().to_pad}. Without padding: {_explain_best(suggestions, pad)}"
     )
 
 
@@ -94,7 +94,7 @@ def _ranking(suggestions: Suggestions, pad: bool) -> list[Block]:
     return blocks
 
 
-def _explain_best(suggestions: Suggestions) -> str:
+def _explain_best(suggestions: Suggestions, pad: bool) -> str:
     """Returns the sentences that recommend the best candidate and explain why it ranks first."""
     first = suggestions.candidates[0]
     recommendation = f"Use local size {format_size(first.local_size)}"
@@ -105,6 +105,7 @@ def _explain_best(suggestions: Suggestions) -> str:
     preferences, slm_bytes = suggestions.taste(first), suggestions.cases[0].kernel.slm_bytes
     usual = f"from {USUAL_GROUP_SIZES[0]} to {USUAL_GROUP_SIZES[-1]}"
     reasons = {
+        "it needs no padding": pad and first.global_size == suggestions.global_size,
         "its x is a multiple of 16 (so each thread's work-items are adjacent)": (
             preferences.has_contiguous_lanes
         ),

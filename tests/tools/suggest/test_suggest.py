@@ -138,3 +138,17 @@ def test_the_exit_status_is_1_when_no_size_works(gensim, flags):
     answer = gensim(f"suggest {flags} --format json")
     assert answer.status == 1
     assert answer.json["candidates"] == []
+
+
+@pytest.mark.parametrize("extent", [17, 1000, (17, 5), (1366, 768)])
+def test_among_equal_scores_less_padding_comes_first(extent):
+    padding = {}
+    for candidate in suggest(extent, "hsw-gt2", pad=True, count=300).candidates:
+        padding.setdefault(candidate.score, []).append(prod(candidate.global_size))
+    assert all(totals == sorted(totals) for totals in padding.values())
+
+
+def test_padding_that_gains_nothing_is_not_advised(gensim):
+    assert gensim("suggest --device hsw-gt2 --global 17 --pad").out.startswith(
+        "Use local size 17. "
+    )
