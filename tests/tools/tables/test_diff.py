@@ -15,6 +15,7 @@ from gensim import diff, load_tables
 from gensim.driver.calls.queries import cl_get_device_info
 from gensim.driver.calls.refusal import Refusal, first_refusal
 from gensim.tools.tables.revision_values import Topic
+from tests.conftest import ROOT
 
 ANY_REVISION = st.sampled_from(revisions())
 
@@ -69,11 +70,12 @@ def test_diff_reports_each_changed_rule_and_device_query(first, second):
 
 
 @pytest.mark.parametrize("rule", attrs.fields(Rules), ids=lambda rule: rule.name)
-def test_each_rule_value_has_distinct_wording_and_occurs_in_a_revision(rule):
+def test_each_rule_value_has_distinct_wording_and_occurs_in_a_revision_or_an_example(rule):
     wording = RULES[rule.name].wording
     assert set(wording) == set(get_args(rule.type) or (False, True))
     assert len(set(wording.values())) == len(wording)
-    assert {getattr(revision.rules, rule.name) for revision in revisions()} == set(wording)
+    known = (*revisions(), load_tables(ROOT / "docs/examples/remainders.toml"))
+    assert {getattr(revision.rules, rule.name) for revision in known} == set(wording)
     assert [other.subject for other in RULES.values()].count(RULES[rule.name].subject) == 1
 
 
