@@ -24,8 +24,15 @@ class Labels(NamedTuple):
     to_check_log: str = "`gensim check`"
     to_see_everything: str = "--format json"
     takes_flags: bool = True
-    """Whether messages may suggest flags: true on the command line, false on the web page."""
+    """Whether messages may suggest flags: true only on the command line."""
 
+
+TEST_LABELS = Labels(
+    to_describe_kernel="the `kernel` argument",
+    to_suggest_padded="Rounding the global size up",
+    takes_flags=False,
+)
+"""The labels for the failures of `gensim.testing`."""
 
 _LABELS = ContextVar("labels", default=Labels())  # noqa: B039 (a tuple is immutable)
 

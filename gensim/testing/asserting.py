@@ -1,10 +1,13 @@
 """The assertion `assert_runs`, which works without Hypothesis."""
 
+from attrs import evolve
+
 from device_tables.errors import InputError, must_be
+from device_tables.labels import TEST_LABELS, using_labels
 from device_tables.names.revisions import LAST_RELEASE
 from device_tables.selection import Devices, Drivers
 from gensim.advice.case_descriptions import dispatch_command
-from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size
+from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size, as_spec
 from gensim.output.wording import format_size
 from gensim.tools.check.checking import check
 from gensim.tools.check.judgement import Finding
@@ -31,7 +34,8 @@ def assert_runs(
         local_size: The size of a work-group, or None to let the driver choose.
         on: A `GpuCase` drawn from `cases`, or the GPUs in any form that `check` accepts.
         kernel: The kernel properties. By default both SIMD widths are checked, with and without
-            shared local memory. Omit this if `on` is a `GpuCase`.
+            shared local memory. If `on` is a `GpuCase`, these properties replace those of its
+            kernel, for example to give the `slm_bytes` that the chosen local size needs.
         driver: One or more revisions of Beignet. The default is "1.3.2". Omit this if `on` is a
             `GpuCase`.
         offset: The first global id in each dimension.
@@ -41,8 +45,7 @@ def assert_runs(
     Raises:
         AssertionError: If the launch is refused, crashes, runs the wrong work-items, has a hazard,
             or misses an id below `covers`.
-        InputError: If a size or name is invalid, or `kernel` or `driver` is passed with a
-            `GpuCase`.
+        InputError: If a size or name is invalid, or `driver` is passed with a `GpuCase`.
 
     Examples:
         >>> assert_runs((1920, 1088), (16, 16), on="HD 4600", covers=(1920, 1080))
@@ -52,20 +55,40 @@ def assert_runs(
     """
     __tracebackhide__ = True  # pytest leaves this frame out of a traceback.
     if isinstance(on, GpuCase):
-        if kernel or driver:
-            raise InputError("kernel and driver must be omitted when `on` is a GpuCase")
-        kernel, driver = on.kernel, on.driver
+        if driver:
+            raise InputError("driver must be omitted when `on` is a GpuCase")
+        kernel, driver = _refined_kernel(on, as_spec(kernel)), on.driver
         on = on.device
     launch = Launch(global_size, local_size, offset)
     if covers is not None and (missed := _missed_ids(launch, covers)):
         raise AssertionError(missed)
-    (judgement,) = check([launch], on, kernel, driver=driver or LAST_RELEASE)
-    if not judgement.passes():
+    with using_labels(TEST_LABELS):
+        (judgement,) = check([launch], on, kernel, driver=driver or LAST_RELEASE)
+        explanation = "" if judgement.passes() else str(judgement)
+    if explanation:
         worst = judgement.findings[0]
         assert isinstance(worst, Finding)  # No source was given, so it cannot be a build failure.
         raise AssertionError(
-            f"{judgement}\nFor details, run: {dispatch_command(worst.cases[0], launch)}"
+            f"{explanation}\nFor details, run: {dispatch_command(worst.cases[0], launch)}"
         )
+
+
+def _refined_kernel(case: GpuCase, changes: KernelSpec) -> Kernel:
+    """Returns the case's kernel with some of its properties replaced."""
+    drawn = as_spec(case.kernel)
+    if case.kernel.curbe_bytes == Kernel(case.kernel.simd).curbe_bytes:
+        drawn = evolve(drawn, curbe_bytes=None)  # The default depends on the SIMD width.
+    (kernel,) = changes.filled_from(drawn).variants()
+    is_drawn_too = any(
+        (other.simd, other.uses_slm) == (kernel.simd, kernel.uses_slm) for other in case.variants
+    )
+    if is_drawn_too and evolve(case, kernel=kernel).max_wg_size != case.max_wg_size:
+        # The code under test was given another kernel's limit. Another example tests this kernel.
+        import hypothesis
+
+        if hypothesis.currently_in_test_context():
+            hypothesis.reject()
+    return kernel
 
 
 def _missed_ids(launch: Launch, covers: SizeLike) -> str:

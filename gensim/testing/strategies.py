@@ -6,7 +6,7 @@ This module can be imported without Hypothesis, but calling a strategy requires 
 from math import prod
 from typing import TYPE_CHECKING, Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from device_tables import Device, Revision, Target
 from device_tables.errors import must_be, whole_number
@@ -31,10 +31,12 @@ class GpuCase:
     Attributes:
         target: The GPU together with the revision of Beignet.
         kernel: The kernel properties.
+        variants: Every kernel that the same strategy can draw.
     """
 
     target: Target
     kernel: Kernel
+    variants: tuple[Kernel, ...] = field(default=(), eq=False)
 
     @property
     def device(self) -> Device:
@@ -115,7 +117,8 @@ def cases(
     from hypothesis import strategies as st
 
     targets = select_targets(devices, driver, per_product=True)
-    return st.builds(GpuCase, st.sampled_from(targets), st.sampled_from(as_spec(kernel).variants()))
+    kernels = tuple(as_spec(kernel).variants())
+    return st.builds(GpuCase, st.sampled_from(targets), st.sampled_from(kernels), st.just(kernels))
 
 
 def local_sizes(case: GpuCase, dimensions: int | None = None) -> "SearchStrategy[Size]":

@@ -54,7 +54,7 @@ def test_assert_runs_uses_the_specified_driver():
         (lambda: local_sizes(CASE, 4), "dimensions must be a whole number from 1 to 3, not 4"),
         (
             lambda: assert_runs(8, 8, CASE, driver="0.9"),
-            "kernel and driver must be omitted when `on` is a GpuCase",
+            "driver must be omitted when `on` is a GpuCase",
         ),
         (
             lambda: assert_runs(8, 8, covers=(8, 2)),

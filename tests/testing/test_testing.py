@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gensim
-from gensim import GensimError, InputError, Kernel, Launch, load_tables
+from gensim import GensimError, InputError, Kernel, KernelSpec, Launch, load_tables
 from gensim.cli import main
 from gensim.driver.calls.queries import cl_get_device_info, cl_get_kernel_workgroup_info
 from gensim.testing import assert_runs, cases, local_sizes
@@ -179,3 +179,35 @@ def test_the_offset_is_part_of_the_launch():
     assert_runs(64, 16, "hsw-gt2", offset=64)
     with pytest.raises(AssertionError, match="--offset 4294967288"):
         assert_runs(64, 16, "hsw-gt2", offset=2**32 - 8)
+
+
+def picks_with_slm(strategy, pick, bytes_per_item):
+    @given(strategy)
+    def test(case):
+        items = pick(case)
+        assert_runs(items, items, case, KernelSpec(slm_bytes=bytes_per_item * items))
+
+    test()
+
+
+def test_a_kernel_can_use_local_memory_that_grows_with_the_work_group():
+    picks_with_slm(cases(), lambda case: min(case.max_wg_size, case.local_mem_size // 256), 256)
+    with pytest.raises(AssertionError, match="bytes of local memory"):
+        picks_with_slm(cases(), lambda case: case.max_wg_size, 256)
+
+
+def test_a_picker_is_not_blamed_for_the_limit_of_a_kernel_without_slm():
+    picks_with_slm(cases("bxt"), lambda case: case.max_wg_size, 4)
+    with pytest.raises(AssertionError, match="exceeds the limit of 288"):
+        picks_with_slm(cases("bxt"), lambda case: case.device_max_wg_size, 4)
+    with pytest.raises(AssertionError, match="exceeds the limit of 288"):
+        picks_with_slm(cases("bxt", KernelSpec(uses_slm=False)), lambda case: case.max_wg_size, 4)
+
+
+@pytest.mark.parametrize(
+    ("extent", "local", "gpus"), [(512, 512, "HD 520"), (2**32 + 1, None, "all"), (8, 0, "all")]
+)
+def test_a_failure_advises_no_flag(extent, local, gpus):
+    with pytest.raises(AssertionError) as failure:
+        assert_runs(extent, local, gpus)
+    assert "--" not in str(failure.value).partition("For details")[0]
