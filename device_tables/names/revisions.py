@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache, reduce
 
 from device_tables.builtin import revisions
 from device_tables.errors import InputError, either, must_be, warn_about_input
@@ -11,6 +12,7 @@ REFERENCE = "patch"
 """The alias of commit a1ebbf7d, which introduced the work-group limit for each kernel."""
 LAST_RELEASE = "1.3.2"
 DEBIAN = "1.3.2-8"
+"""Debian 11's package, which is the default for everything that checks an application."""
 
 
 def find_revision(name: str | Revision, forks: Iterable[Revision] = ()) -> Revision:
@@ -43,24 +45,39 @@ def revisions_named(name: str | Revision, forks: Iterable[Revision] = ()) -> lis
         first, last = sorted(history.index(find_revision(end)) for end in endpoints)
         return history[first : last + 1]
     series = [revision for revision in (*history, *forks) if revision.name.startswith(f"{wanted}.")]
-    if found := series or _nearest_debian_build(wanted) or _revision_with_commit(wanted):
+    if found := series or _distribution_package(wanted) or _revision_with_commit(wanted):
         return found
     raise _unknown_driver_error(name, (*history, *forks))
 
 
-def _nearest_debian_build(wanted: str) -> list[Revision]:
-    build = re.fullmatch(r"1\.3\.2-(\d{1,4})[\w.+~]*", wanted)
-    if not build:
+def _distribution_package(wanted: str) -> list[Revision]:
+    """Returns a list of the revision for a package version such as 1.3.2-4, or an empty list."""
+    package = re.fullmatch(r"1\.3\.2-(\d{1,4})([\w.+~]*)", wanted)
+    if not package:
         return []
-    differences = (
-        "Earlier builds lack Comet Lake and Amber Lake, and builds before 1.3.2-3 also lack "
-        "Coffee Lake."
+    is_rpm = re.match(r"\.(?:fc|el|mga)\d", package[2])  # These number their own builds.
+    revision = debian_upload(0 if is_rpm else int(package[1]))
+    if revision.name != wanted:
+        warn_about_input(
+            f"Beignet {wanted} is treated as {revision.name}, the nearest build that gensim models."
+        )
+    return [revision]
+
+
+@cache
+def debian_upload(number: int) -> Revision:
+    """Returns Debian's package 1.3.2-`number`, with only the patches that it had at the time."""
+    release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
+    changes = [
+        change for change in debian.changes if int(change.commit.partition("-")[2]) <= number
+    ]
+    if len(changes) in (0, len(debian.changes)):
+        return debian if changes else release
+    return reduce(
+        Revision.with_change,
+        changes,
+        release.child(f"{LAST_RELEASE}-{number}", backports_ids_of=debian.backports_ids_of),
     )
-    warn_about_input(
-        f"Beignet {wanted} is treated as Debian's {DEBIAN}, the nearest recorded build. "
-        f"{differences}"
-    )
-    return revisions_named(DEBIAN)
 
 
 def _revision_with_commit(wanted: str) -> list[Revision]:

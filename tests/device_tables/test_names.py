@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from device_tables import identities, revisions
 from device_tables.names.descriptions import family_patterns
 from device_tables.names.devices import devices_named
+from device_tables.target import target_of
 from gensim import GensimError, explain, find_device, max_wg_size
 
 LATEST = revisions()[-1]
@@ -238,3 +239,24 @@ def test_a_cached_lookup_does_not_hide_an_unsupported_pci_id():
 )
 def test_a_gpu_is_found_among_other_words_that_intel_uses(name, key):
     assert find_device(name).key == key
+
+
+@pytest.mark.filterwarnings("ignore:Beignet .* is treated as")
+@pytest.mark.parametrize(
+    ("version", "name", "race", "last_family"),
+    [
+        ("1.3.2-1", "1.3.2", "overtaken", "glk"),
+        ("1.3.2-2", "1.3.2", "overtaken", "glk"),
+        ("1.3.2-3", "1.3.2-3", "overtaken", "cfl"),
+        ("1.3.2-4", "1.3.2-4", "reordered", "cfl"),
+        ("1.3.2-7build1", "1.3.2-7", "reordered", "cfl"),
+        ("1.3.2-9", "1.3.2-8", "reordered", "aml"),
+        ("1.3.2-5.fc29", "1.3.2", "overtaken", "glk"),
+    ],
+)
+def test_a_package_has_only_the_patches_of_its_time(version, name, race, last_family):
+    target = target_of("hsw-gt2", version)
+    assert target.driver == name
+    assert {"overtaken", "reordered"} & set(target.capabilities.checks) == {race}
+    families = [key[:3] for key in target.revision.rows]
+    assert next(each for each in ("aml", "cfl", "glk") if each in families) == last_family

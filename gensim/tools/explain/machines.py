@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import reduce
 from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from device_tables import Device, InputError, Revision, Target, find_revision, revisions
+from device_tables import Device, InputError, Revision, Target, revisions
 from device_tables.errors import warn_about_input
 from device_tables.labels import labels
-from device_tables.names.revisions import DEBIAN, LAST_RELEASE, revisions_named
+from device_tables.names.revisions import DEBIAN, LAST_RELEASE, debian_upload, revisions_named
 from device_tables.selection import product_devices
 from device_tables.target import target_for
 
@@ -27,25 +26,10 @@ def revisions_for_version(version: str) -> list[Revision]:
         return exact or found + (revisions_named(DEBIAN) if version == LAST_RELEASE else [])
     release, _, upload = version.partition("-")
     if release == LAST_RELEASE and upload.isdigit():
-        return [_debian_upload(int(upload))]
+        return [debian_upload(int(upload))]
     with suppress(InputError):
         return revisions_named(release)
     return []
-
-
-def _debian_upload(number: int) -> Revision:
-    """Returns Debian's package 1.3.2-`number`, with only the GPUs that it supported at the time."""
-    release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
-    changes = [
-        change for change in debian.changes if int(change.commit.partition("-")[2]) <= number
-    ]
-    if len(changes) in (0, len(debian.changes)):
-        return debian if changes else release
-    return reduce(
-        Revision.with_change,
-        changes,
-        release.child(f"{LAST_RELEASE}-{number}", backports_ids_of=debian.backports_ids_of),
-    )
 
 
 def devices_with_eus(device: Device, eus: int | None, revision: Revision) -> list[Device]:
