@@ -29,6 +29,7 @@ class Labels(NamedTuple):
 
 TEST_LABELS = Labels(
     to_describe_kernel="the `kernel` argument",
+    to_compile_kernel="`gensim.check`",
     to_suggest_padded="Rounding the global size up",
     takes_flags=False,
 )

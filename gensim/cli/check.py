@@ -1,19 +1,13 @@
 """The `gensim check` command, which checks whether kernel launches will run."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from typing import Any
 
-from device_tables import InputError, Revision, Target, find_revision
+from device_tables import InputError, Revision, Target
 from device_tables.errors import warn_about_input
-from device_tables.names.revisions import DEBIAN, LAST_RELEASE
-from device_tables.selection import candidate_devices
 from gensim.launch import KernelSpec
 from gensim.output.blocks import Report
-from gensim.output.wording import counted, listed
 from gensim.readers import LaunchRecord
 from gensim.tools.check.checking import check
-from gensim.tools.check.judgement import Judgement
 from gensim.tools.check.policy import Policy
 from gensim.tools.run.baseline import check_baseline_path, read_known_faults
 from gensim.tools.run.outcome import ProgramOutcome
@@ -64,8 +58,7 @@ def run(args: Namespace) -> Report:
             records, devices, kernel, driver=drivers, progress=True, **source_keywords
         )
     policy = policy_of(args, outcome.targets, is_strict=saved.is_strict or not args.files)
-    report = with_saved_baseline(program_report(outcome, policy, args.all), args, outcome)
-    return report.with_notes(*_debian_only_gpu_notes(args, outcome.judgements, source_keywords))
+    return with_saved_baseline(program_report(outcome, policy, args.all), args, outcome)
 
 
 def _drivers_of_saved_run(saved_drivers: list[Revision], forks: list[Revision]) -> list[str]:
@@ -112,42 +105,3 @@ def with_saved_baseline(report: Report, args: Namespace, outcome: ProgramOutcome
             f"{args.save_baseline} was not written, because nothing was checked."
         )
     return write_output_file(report, args.save_baseline, outcome.save_baseline)
-
-
-def _debian_only_gpu_notes(
-    args: Namespace, judgements: list[Judgement], source_keywords: dict[str, Any]
-) -> Iterator[str]:
-    """Yields a note if passing launches may fail on GPUs that only Debian's build supports.
-
-    Only the GPUs that match --device are tried.
-    """
-    release, debian = find_revision(LAST_RELEASE), find_revision(DEBIAN)
-    if args.driver or args.tables or args.eus or args.subslices:
-        return
-    matching_devices = [
-        device
-        for name in choices.device_names(args)
-        for device in candidate_devices(name, [debian], True)
-    ]
-    debian_only = [
-        device
-        for device in matching_devices
-        if debian.supports(device) and device.key not in release.rows
-    ]
-    passing = [
-        judgement.record
-        for judgement in judgements
-        if judgement.passes()
-        and not any(target.driver == DEBIAN for target, _ in judgement.cases[:1])
-    ]
-    if debian_only and passing:
-        debian_judgements = check(
-            passing, debian_only, choices.kernel_of(args), driver=debian, **source_keywords
-        )
-        if failing := [judgement for judgement in debian_judgements if not judgement.passes()]:
-            gpus = listed(target.device for judgement in failing for target in judgement.fails_on)
-            launches = counted(sum(judgement.record.count for judgement in failing), "launch")
-            yield (
-                f"Debian's build also supports {gpus}, where {launches} that passed here may fail. "
-                "Add --driver debian for details."
-            )

@@ -95,8 +95,8 @@ def device_names(args: Namespace) -> list[str]:
 def _revisions_for_devices(args: Namespace) -> list[Revision]:
     """Returns the revisions to simulate for the GPUs named by --device.
 
-    If the user chose no driver and the default does not support a named GPU, this falls back to
-    Debian's build.
+    The commands that study the driver default to a revision from 2014. If that does not support a
+    named GPU, they use Debian's build instead.
     """
     chosen = revisions_of(args)
     if args.driver or args.tables or not args.device:

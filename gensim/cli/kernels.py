@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import DEBIAN
 from gensim.output.blocks import Report
 from gensim.system.progress import with_progress
 from gensim.tools.kernels.report import kernels_report
@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="an OpenCL C source file; use - for standard input",
     )
     options.add_source(parser, with_source_flag=False)
-    options.add_driver(parser, LAST_RELEASE)
+    options.add_driver(parser, DEBIAN)
     options.add_device(parser)
     options.add_kernel(parser, size_properties=())
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Sequence
 
-from device_tables.names.revisions import LAST_RELEASE, REFERENCE
+from device_tables.names.revisions import DEBIAN, REFERENCE
 
 BYTES_HELP = {
     "slm_bytes": (
@@ -21,7 +21,10 @@ BYTES_HELP = {
 def add_driver(parser: ArgumentParser, default: str, many: bool = True) -> None:
     """Adds --driver and --tables."""
     several_help = "; for several, repeat the flag, use commas, or give 'all'" if many else ""
-    default_help = f"'{default}', which is commit a1ebbf7d" if default == REFERENCE else default
+    default_help = {
+        REFERENCE: f"'{REFERENCE}', which is commit a1ebbf7d",
+        DEBIAN: f"'debian', which is Debian's {DEBIAN}",
+    }.get(default, default)
     parser.add_argument(
         "--driver",
         action="append",
@@ -162,11 +165,9 @@ def add_strict(
     )
 
 
-def add_checking(
-    parser: ArgumentParser, default_driver: str = LAST_RELEASE, device_is_required: bool = False
-) -> None:
+def add_checking(parser: ArgumentParser, device_is_required: bool = False) -> None:
     """Adds the flags that `check` and `run` share."""
-    add_driver(parser, default_driver)
+    add_driver(parser, DEBIAN)
     add_device(parser, required=device_is_required)
     add_kernel(parser)
     add_strict(parser)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import DEBIAN
 from gensim.output.blocks import Report
 from gensim.output.pictures.files import check_picture_name, save_picture
 from gensim.tools.suggest.picture import sizes_picture
@@ -16,7 +16,7 @@ from .output_files import write_output_file
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the command's arguments."""
     options.add_sizes(parser, local=False)
-    options.add_driver(parser, LAST_RELEASE)
+    options.add_driver(parser, DEBIAN)
     options.add_device(parser)
     options.add_kernel(parser)
     options.add_source(parser)

@@ -4,7 +4,7 @@ from attrs import evolve
 
 from device_tables.errors import InputError, must_be
 from device_tables.labels import TEST_LABELS, using_labels
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import DEBIAN
 from device_tables.selection import Devices, Drivers
 from gensim.advice.case_descriptions import dispatch_command
 from gensim.launch import MAX_GLOBAL, Kernel, KernelSpec, Launch, SizeLike, as_size, as_spec
@@ -36,8 +36,8 @@ def assert_runs(
         kernel: The kernel properties. By default both SIMD widths are checked, with and without
             shared local memory. If `on` is a `GpuCase`, these properties replace those of its
             kernel, for example to give the `slm_bytes` that the chosen local size needs.
-        driver: One or more revisions of Beignet. The default is "1.3.2". Omit this if `on` is a
-            `GpuCase`.
+        driver: One or more revisions of Beignet. The default is Debian's build. Omit this if
+            `on` is a `GpuCase`.
         offset: The first global id in each dimension.
         covers: The size of the problem, such as an image's width and height. The launch must
             include every id below this size.
@@ -63,7 +63,7 @@ def assert_runs(
     if covers is not None and (missed := _missed_ids(launch, covers)):
         raise AssertionError(missed)
     with using_labels(TEST_LABELS):
-        (judgement,) = check([launch], on, kernel, driver=driver or LAST_RELEASE)
+        (judgement,) = check([launch], on, kernel, driver=driver or DEBIAN)
         explanation = "" if judgement.passes() else str(judgement)
     if explanation:
         worst = judgement.findings[0]

@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from device_tables import Device, Revision, Target
 from device_tables.errors import must_be, whole_number
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import DEBIAN
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.batch.shapes import Size, Triple
 from gensim.driver import kernel_work_group_size, preferred_multiple
@@ -94,7 +94,7 @@ def cases(
     devices: Devices = "all",
     kernel: Kernel | KernelSpec | None = None,
     *,
-    driver: Drivers = LAST_RELEASE,
+    driver: Drivers = DEBIAN,
 ) -> "SearchStrategy[GpuCase]":
     """Returns a strategy that generates combinations of a GPU, a driver and a kernel.
 

@@ -10,8 +10,8 @@ from attrs import evolve
 from device_tables import GensimError, InputError, Revision, Target, find_revision
 from device_tables.errors import either, must_be, warn_about_input
 from device_tables.models import Device
-from device_tables.names.revisions import DEBIAN, LAST_RELEASE
-from device_tables.selection import debian_fallback_reason, needs_debian, select_devices
+from device_tables.names.revisions import DEBIAN
+from device_tables.selection import candidate_devices, select_devices
 from device_tables.target import target_for
 from gensim.batch.shapes import triple
 from gensim.launch import KernelSpec, Launch
@@ -137,9 +137,9 @@ def parse_request(raw_form: Form) -> Request:
 
 
 def parse_revision(form: Form, field: str) -> Revision:
-    """Returns the Beignet revision named in `field`, or the last release if the field is empty."""
+    """Returns the Beignet revision named in `field`, or Debian's build if the field is empty."""
     with reading_fields(field, label=LABELS["driver"]):
-        return find_revision(form.get(field, "").strip() or LAST_RELEASE)
+        return find_revision(form.get(field, "").strip() or DEBIAN)
 
 
 def _parse_target(form: Form) -> Target:
@@ -147,9 +147,7 @@ def _parse_target(form: Form) -> Target:
     with reading_fields("device"):
         if not name:
             raise must_be("", "a name such as HD 4600, hsw-gt2 or 0x0412", name)
-        if not form["driver"] and needs_debian(name, revision):
-            warn_about_input(f"{debian_fallback_reason(name, revision)}.")
-            revision = find_revision(DEBIAN)
+        candidate_devices(name, [revision])  # An unknown name is not the driver's fault.
     with reading_fields("driver", "device"):
         devices = list(dict.fromkeys(select_devices(name, [revision], per_product=True)))
     if devices[1:]:

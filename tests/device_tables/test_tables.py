@@ -149,7 +149,8 @@ def test_printed_device_and_driver_names_are_accepted_as_input(gensim):
         for commit in filter(
             None, [entry["commit"], *(change["commit"] for change in entry["changes"])]
         ):
-            assert checked_targets("byt", commit)[1] == [entry["driver"]]
+            is_upload = commit.startswith("1.3.2-")
+            assert checked_targets("byt", commit)[1] == [commit if is_upload else entry["driver"]]
 
 
 def test_table_lists_every_match_of_an_ambiguous_name(gensim):
@@ -159,7 +160,7 @@ def test_table_lists_every_match_of_an_ambiguous_name(gensim):
 
 
 def test_an_unrecorded_debian_version_uses_the_nearest_build_with_a_note(gensim):
-    assert "is treated as Debian's 1.3.2-8" in gensim("table --driver 1.3.2-6build1").out
+    assert "is treated as 1.3.2-6" in gensim("table --driver 1.3.2-6build1").out
 
 
 @pytest.mark.parametrize("rules", [{"slm_limit": "half"}, {"splits_edges": 1}])

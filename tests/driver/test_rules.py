@@ -68,6 +68,7 @@ EXAMPLES = {
     "multiple_is_simd": ("1.3.2", "byt", limits),
     "warns_of_poor_local_size": ("1.3.2", "byt", launch(7, None)),
     "splits_edges": ("1.3.2", "byt", launch(50, 20)),
+    "places_gen7_remainders": ("1.3.2", "byt", launch(50, 20)),
     "reserves_first_slm_word": ("1.3.2", "byt", reserved_slm_bytes),
     "checks_wait_list_early": ("1.3.2", "byt", first_check_of_a_bad_launch),
     "opencl_2_on_gen9": ("1.3.2", "skl-gt2", queries.cl_get_device_info),

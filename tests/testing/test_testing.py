@@ -191,8 +191,8 @@ def picks_with_slm(strategy, pick, bytes_per_item):
 
 
 def test_a_kernel_can_use_local_memory_that_grows_with_the_work_group():
-    picks_with_slm(cases(), lambda case: min(case.max_wg_size, case.local_mem_size // 256), 256)
-    with pytest.raises(AssertionError, match="bytes of local memory"):
+    picks_with_slm(cases(), lambda case: min(case.max_wg_size, case.local_mem_size // 256 - 1), 256)
+    with pytest.raises(AssertionError, match="local memory"):
         picks_with_slm(cases(), lambda case: case.max_wg_size, 256)
 
 
@@ -205,9 +205,9 @@ def test_a_picker_is_not_blamed_for_the_limit_of_a_kernel_without_slm():
 
 
 @pytest.mark.parametrize(
-    ("extent", "local", "gpus"), [(512, 512, "HD 520"), (2**32 + 1, None, "all"), (8, 0, "all")]
+    ("extent", "local", "slm_bytes"), [(512, 512, 0), (2**32 + 1, None, 0), (8, 8, 65536)]
 )
-def test_a_failure_advises_no_flag(extent, local, gpus):
+def test_a_failure_advises_no_flag(extent, local, slm_bytes):
     with pytest.raises(AssertionError) as failure:
-        assert_runs(extent, local, gpus)
+        assert_runs(extent, local, "HD 520", KernelSpec(slm_bytes=slm_bytes))
     assert "--" not in str(failure.value).partition("For details")[0]

@@ -155,8 +155,9 @@ def test_a_work_group_of_17_is_drawn_and_its_idle_lanes_are_explained():
     assert "serves only one work-group" not in shown(FULL_HD_FORM, "pictures").text
 
 
-def test_debians_build_is_used_for_a_gpu_that_the_default_driver_does_not_support():
-    assert "gensim is using Debian's build" in shown(FULL_HD_FORM | {"device": "cfl-gt2"}).text
+@pytest.mark.parametrize("device", ["hsw-gt2", "cfl-gt2"])
+def test_the_default_driver_is_debians_build(device):
+    assert "1.3.2-8" in shown(FULL_HD_FORM | {"device": device}).text
 
 
 def test_html_in_pasted_text_is_escaped():

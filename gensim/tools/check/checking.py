@@ -9,7 +9,7 @@ from attrs import evolve
 
 from device_tables import InputError, Target
 from device_tables.errors import must_be, warn_about_input
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import DEBIAN
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.cautions import Caution, cautions_of
 from gensim.advice.reasons import causes_of_wrong_result, describe_result, explain_cause
@@ -30,7 +30,7 @@ def check(
     devices: Devices = "all",
     kernel: Kernel | KernelSpec | None = None,
     *,
-    driver: Drivers = LAST_RELEASE,
+    driver: Drivers = DEBIAN,
     source: SourceLike | None = None,
     options: str = "",
     name: str | None = None,
@@ -47,8 +47,8 @@ def check(
         devices: One or more GPUs or families, such as "HD 4600", "hsw" or "all".
         kernel: The kernel properties to use where a launch's record does not specify them. Pass a
             `KernelSpec` unless you know the SIMD width, because `Kernel` defaults to SIMD16.
-        driver: One or more revisions of Beignet, or forks from `load_tables`. The default is the
-            last release, "1.3.2".
+        driver: One or more revisions of Beignet, or forks from `load_tables`. The default is
+            Debian's build.
         source: OpenCL C text, or the `Path` of a file. Beignet's compiler builds it to determine
             the kernel properties, and each launch is matched to its kernel by name.
         options: The build options for `source`, such as "-DTILE=16".

@@ -254,8 +254,8 @@ class KernelProperties:
                 "The kernel's local memory fits only if all of it is in __local arguments. From "
                 f"1.3.0, Beignet reserves {reserved} bytes before the first __local variable, "
                 "which would make the launch fail with error code -5. "
-                "To find out whether the kernel has such a variable, pass its source file to "
-                f"{labels().to_compile_kernel}.",
+                f"Leave {reserved} bytes free, or find out whether the kernel has such a variable "
+                f"by passing its source file to {labels().to_compile_kernel}.",
             )
         if self.source:
             caution = Caution(

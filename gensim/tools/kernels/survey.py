@@ -6,7 +6,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from device_tables import Target
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import DEBIAN
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.reasons import describe_result
 from gensim.compiler.building import compiler_warnings
@@ -118,7 +118,7 @@ def survey_kernels(
     devices: Devices = "all",
     kernel: KernelSpec | None = None,
     *,
-    driver: Drivers = LAST_RELEASE,
+    driver: Drivers = DEBIAN,
     options: str = "",
     name: str | None = None,
     local_args: Sequence[int] | None = None,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from device_tables import GensimError, Target
 from device_tables.errors import must_be
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import DEBIAN
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.compiler import find_compiler
 from gensim.launch import Kernel, KernelSpec, as_spec
@@ -51,7 +51,7 @@ def run(
     devices: Devices,
     kernel: Kernel | KernelSpec | None = None,
     *,
-    driver: Drivers = LAST_RELEASE,
+    driver: Drivers = DEBIAN,
     platform: str | None = None,
     stdout_to_stderr: bool = False,
     keep_going: bool = False,
@@ -73,7 +73,7 @@ def run(
         kernel: Kernel properties, such as the SIMD width, to assume for every kernel. By default
             the properties come from Beignet's compiler, if it is installed.
         driver: The revision of Beignet or a fork from `load_tables`, or several. The default is
-            the last release, 1.3.2.
+            Debian's build.
         platform: Part of the name of the OpenCL platform to use as the backend.
         stdout_to_stderr: Whether to redirect the program's standard output to standard error.
         keep_going: Whether a build that crashes Beignet's compiler returns an error, instead of

@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 
 from device_tables import Topology
 from device_tables.errors import whole_number
-from device_tables.names.revisions import LAST_RELEASE
+from device_tables.names.revisions import DEBIAN
 from device_tables.selection import Devices, Drivers, select_targets
 from gensim.advice.preferences import Preferences, preferences_of
 from gensim.advice.workarounds import largest_safe_group_size
@@ -150,7 +150,7 @@ def suggest(
     devices: Devices = "all",
     kernel: Kernel | KernelSpec | None = None,
     *,
-    driver: Drivers = LAST_RELEASE,
+    driver: Drivers = DEBIAN,
     offset: SizeLike | None = None,
     pad: bool = False,
     count: int = 10,
@@ -170,8 +170,8 @@ def suggest(
         devices: One or more GPUs or families, such as "HD 4600", "hsw" or "all".
         kernel: The known kernel properties. Pass a `KernelSpec` unless you know the SIMD width,
             because `Kernel` defaults to SIMD16.
-        driver: One or more revisions of Beignet, or forks from `load_tables`. The default is the
-            last release, "1.3.2".
+        driver: One or more revisions of Beignet, or forks from `load_tables`. The default is
+            Debian's build.
         offset: The global offset, or None for no offset.
         pad: Whether to include local sizes for which the global size must be rounded up. The
             kernel then needs a bounds check.

@@ -203,19 +203,10 @@ def test_passing_launches_are_only_counted_without_the_all_flag(gensim, write):
     assert "fine" in gensim("check --device byt --all", path).out
 
 
-def test_a_failure_only_on_gpus_that_debian_adds_suggests_driver_debian(gensim):
-    line = "check --device gen9 --no-slm --global 1024 --local"
-    assert [
-        "--driver debian" in gensim(f"{line} {rest}").out
-        for rest in ("512", "256", "512 --driver 1.3.2")
-    ] == [True, False, False]
-
-
-def test_debians_build_is_used_for_a_gpu_that_the_default_driver_does_not_support(gensim):
+def test_the_default_driver_supports_the_gpus_that_debian_added(gensim):
     answer = gensim("check --device 'UHD 630' --global 1024 --local 512")
     assert answer.status == 1
     assert "limit of 256" in answer.out
-    assert "Debian's build" in answer.out
     assert gensim("check --device 'UHD 630' --driver 1.3.2 --global 8").status == 2
 
 
@@ -241,3 +232,11 @@ def test_all_prints_every_note_about_the_input(gensim, write):
     )
     everything = gensim("check --device byt --all", launches).out
     assert ("72,536" in everything, "omitted" in everything) == (True, False)
+
+
+def test_the_default_driver_does_not_depend_on_the_gpus(gensim):
+    for gpus in ("hsw-gt2", "hsw-gt2,UHD 620"):
+        (entry,) = gensim("check --global 64 --local 8 --format json --device", gpus).json
+        assert entry["drivers"] == ["1.3.2-8"]
+    answer = gensim("check --device gen9 --global 1152 --local 288 --format json")
+    assert (answer.status, "cfl-gt2" in answer.json[0]["fails_on"]) == (1, True)
