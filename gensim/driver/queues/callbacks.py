@@ -10,7 +10,7 @@ from collections.abc import Callable
 from device_tables import Target
 
 from .detector import Conflict, Detector
-from .trace import CallbackSet, MemoryAccess, Record, Synchronised
+from .trace import CallbackSet, Enqueued, MemoryAccess, Record, Synchronised
 
 _REPLAYED_RECORDS = 1000
 """The second detector starts at the first callback. It takes older commands to be complete."""
@@ -28,6 +28,8 @@ class RaceFinder:
         self._recent: deque[tuple[Record, int]] = deque(maxlen=_REPLAYED_RECORDS)
         self._before_callbacks: set[Conflict] = set()
         self._has_flushed = False
+        self._threads: set[int] = set()
+        """The first two threads that enqueued a command outside a callback."""
 
     def read(self, record: Record, position: int) -> None:
         """Takes in the next record."""
@@ -38,6 +40,8 @@ class RaceFinder:
                 self._with_callbacks.read(*self._recent.popleft())
         if isinstance(record, Synchronised) and self._function_of(record.site) == "clFlush":
             self._has_flushed = True
+        if isinstance(record, Enqueued) and not record.callback and len(self._threads) < 2:
+            self._threads.add(record.thread)
         self.without_callbacks.read(record, position)
         if self._with_callbacks:
             self._with_callbacks.read(record, position)
@@ -66,5 +70,6 @@ class RaceFinder:
         if conflict in self._before_callbacks or conflict.hazard == "deadlock":
             return True
         # OpenCL need not start a command until its queue is flushed. A program that never calls
-        # clFlush, such as OpenCV, therefore cannot be pacing its commands with callbacks.
-        return conflict.check in _LOST_ORDER and not self._has_flushed
+        # clFlush, such as OpenCV, therefore cannot be pacing its commands with callbacks. But
+        # a second thread may be running the callbacks themselves, as it does in pyopencl.
+        return conflict.check in _LOST_ORDER and not self._has_flushed and len(self._threads) < 2

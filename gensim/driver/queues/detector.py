@@ -34,6 +34,10 @@ Hazard = Literal[
     "deadlock",
 ]
 
+_MayBeInCallback = (
+    trace.Enqueued | trace.Waited | trace.Synchronised | trace.Freed | trace.UserEventSet
+)
+
 
 class Conflict(NamedTuple):
     """Two calls that nothing orders. `earlier` and `later` are call sites."""
@@ -128,8 +132,7 @@ class Detector:
             case trace.UserEventCreated():
                 self._events[record.event] = Command(position, is_held=True)
             case trace.UserEventSet():
-                if (event := self._events.get(record.event)) and not event.queue:
-                    self._schedule.set_user_event(event)
+                self._set_user_event(record)
             case trace.CallbackSet():
                 if command := self._events.get(record.event):
                     if not command.complete_to:  # Otherwise Beignet calls back at once.
@@ -152,7 +155,7 @@ class Detector:
         command = Command(position, queue, kind, record.site, list(awaited))
         command.is_long = _is_long(function, record.accesses)
         waits_for_queue = kind.is_marker and not record.wait_list
-        known = self._known_in(record.callback)
+        known = self._known_in(record)
         self._check_chain(command, awaited)
         if record.is_blocking:
             self._check_flush_in_callback(record, queue)
@@ -277,13 +280,21 @@ class Detector:
 
     def _wait(self, record: trace.Waited) -> None:
         commands = [self._events[event] for event in record.events if event in self._events]
-        known = self._known_in(record.callback)
+        known = self._known_in(record)
         for command in commands:
             if command.queue and not is_complete(command, known):
                 self._check_wait_in_callback(record, command.queue)
             if command.is_held and self._function_of(record.site) == "clEnqueueWaitForEvents":
                 self.blocked_calls[record.site] = None
         self._observe(commands, record.site)
+
+    def _set_user_event(self, record: trace.UserEventSet) -> None:
+        if not (event := self._events.get(record.event)) or event.queue:
+            return
+        # Waiting for an event that a command's callback sets is as good as waiting for the command.
+        if cause := self._called_back_for(record):
+            event.at_end, self._events[record.event] = cause.at_end, cause
+        self._schedule.set_user_event(event)
 
     def _synchronise(self, record: trace.Synchronised, began: int) -> None:
         queue, function = self._queue(record), self._function_of(record.site)
@@ -325,7 +336,7 @@ class Detector:
     # Releases
 
     def _free(self, record: trace.Freed) -> None:
-        known = self._known_in(record.callback)
+        known = self._known_in(record)
         for command, access in self._users.get(record.memory, {}).items():
             if is_complete(command, known):
                 continue
@@ -364,9 +375,13 @@ class Detector:
 
     # Callbacks
 
-    def _known_in(self, callback: int) -> Clock:
+    def _called_back_for(self, record: _MayBeInCallback) -> Command | None:
+        """Returns the command whose completion led to the callback that made a call, if any."""
+        return None if record.is_early_callback else self._events.get(record.callback)
+
+    def _known_in(self, record: _MayBeInCallback) -> Clock:
         """Returns what a callback knows to be complete, beyond what the whole program knows."""
-        command = self._events.get(callback)
+        command = self._called_back_for(record)
         return command.at_end if command else {}
 
     def _callback_on(

@@ -2,6 +2,7 @@
 
 Queues and events are identified by their handles, and memory objects by their tokens. `site` is the
 number of the call site. `callback` is the event whose callback made the call, or 0.
+`is_early_callback` means that the callback was set for a status before completion.
 """
 
 from typing import NamedTuple
@@ -35,7 +36,9 @@ class Enqueued(NamedTuple):
     is_blocking: bool = False
     pattern: int = 0
     """The address of the fill pattern, if the command is clEnqueueSVMMemFill."""
+    thread: int = 0
     callback: int = 0
+    is_early_callback: bool = False
 
 
 class Waited(NamedTuple):
@@ -44,6 +47,7 @@ class Waited(NamedTuple):
     site: int
     events: tuple[int, ...]
     callback: int = 0
+    is_early_callback: bool = False
 
 
 class Synchronised(NamedTuple):
@@ -56,6 +60,7 @@ class Synchronised(NamedTuple):
     overlap: int = 0
     """How far other threads advanced the trace during the call. It does not wait for those."""
     callback: int = 0
+    is_early_callback: bool = False
 
 
 class UserEventCreated(NamedTuple):
@@ -68,6 +73,8 @@ class UserEventSet(NamedTuple):
     """clSetUserEventStatus was called."""
 
     event: int
+    callback: int = 0
+    is_early_callback: bool = False
 
 
 class CallbackSet(NamedTuple):
@@ -89,6 +96,7 @@ class Freed(NamedTuple):
     """Whether Beignet allocated that host memory."""
     has_destructor: bool = False
     callback: int = 0
+    is_early_callback: bool = False
 
 
 class PatternChanged(NamedTuple):

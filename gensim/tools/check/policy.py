@@ -44,9 +44,16 @@ class Fault:
         sizes = [f"{name} {value}" for name, value in self.values if name in ("global", "local")]
         return f"{joined(self.kernel or self.call, *sizes)} ({self.verdict} on {self.gpu})"
 
-    def without_hazard(self) -> "Fault":
-        """Returns this fault without its hazard. Such a baseline line matches every hazard."""
-        return evolve(self, values=tuple(pair for pair in self.values if pair[0] != "hazard"))
+    @property
+    def baseline_forms(self) -> set["Fault"]:
+        """The faults that accept this one if a baseline lists them, including this one itself.
+
+        A certain race accepts an undecided one, and a race with no hazard accepts every hazard.
+        """
+        return {
+            evolve(self, values=tuple(pair for pair in self.values if pair[0] not in omitted))
+            for omitted in ((), ("undecided",), ("undecided", "hazard"))
+        }
 
     def covers(self, other: "Fault") -> bool:
         """Returns whether `other` is the same finding, ignoring details that this fault lacks."""
@@ -98,7 +105,7 @@ class Policy:
         known = self.known or ()
         return (
             fault in known
-            or fault.without_hazard() in known
+            or any(form in known for form in fault.baseline_forms)
             or any(old.covers(fault) for old in self._partial_baseline_faults)
         )
 
@@ -111,11 +118,8 @@ class Policy:
         names = {name for fault in faults for name in fault.names}
         if unused_names := [name for name in self.allowed if name not in names]:
             yield f"--allow has no effect for {listed(unused_names)}: no refusal matches."
-        found = (
-            faults
-            | set(map(Fault.without_hazard, faults))
-            | {old for old in self._partial_baseline_faults if any(map(old.covers, faults))}
-        )
+        found = {form for fault in faults for form in fault.baseline_forms}
+        found |= {old for old in self._partial_baseline_faults if any(map(old.covers, faults))}
         if no_longer_found := [
             fault for fault in self.known or () if fault.gpu in gpus and fault not in found
         ]:

@@ -73,7 +73,7 @@ def write_baseline(
     """
     check_baseline_path(path)
     found = set(_faults_of_results(results))
-    still_found = found | set(map(Fault.without_hazard, found))
+    still_found = {form for fault in found for form in fault.baseline_forms}
     has_lines = has_content(path) and Path(path).read_bytes().strip()
     missing = (
         [fault for fault in read_known_faults(path, ()) if fault not in still_found]

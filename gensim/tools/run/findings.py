@@ -221,7 +221,7 @@ class Race:
     @property
     def subject(self) -> str:
         """A phrase that names the race, used as the subject of its heading in a report."""
-        return "A race"
+        return "An undecided race" if self.is_undecided else "A race"
 
     @property
     def grouping_key(self) -> Hashable:
@@ -239,6 +239,7 @@ class Race:
             values=(
                 ("earlier", joined(self.earlier.function, self.earlier.kernel)),
                 *([("hazard", self.hazard)] if self.hazard else []),
+                *([("undecided", "true")] if self.is_undecided else []),
             ),
         )
 

@@ -54,7 +54,9 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
     )
 
     races = _group_failures(outcome.races, policy)
-    accepted = [race for race in outcome.undecided_races if policy.classification(race) != "fails"]
+    accepted = _group_failures(
+        [race for race in outcome.undecided_races if policy.classification(race) != "fails"], policy
+    )
     untested = outcome.untested_under(policy)
     sentences = [str(launch_summary)]
     if counts := [
@@ -68,7 +70,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
             policy,
         ),
         *_count_phrases(races, "race", policy),
-        *_count_phrases(_group_failures(accepted, policy), "undecided race", policy),
+        *_count_phrases(accepted, "undecided race", policy),
     ]:
         sentences.insert(0, f"{listed(counts)}.")
     if outcome.program_status and all(
@@ -83,7 +85,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
     blocks: list[Block] = [" ".join(sentences)]
     shown = [
         group
-        for group in (*builds, *calls, *races)
+        for group in (*builds, *calls, *races, *(accepted if list_all else ()))
         if list_all or policy.classification(*group) != "known"
     ]
     shown.sort(key=lambda group: policy.classification(*group) != "fails")

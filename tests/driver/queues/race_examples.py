@@ -57,8 +57,8 @@ def user_event(event):
     return Step("clCreateUserEvent", trace.UserEventCreated(event))
 
 
-def set_event(event):
-    return Step("clSetUserEventStatus", trace.UserEventSet(event))
+def set_event(event, **fields):
+    return Step("clSetUserEventStatus", trace.UserEventSet(event, **fields))
 
 
 def finder_after(steps, driver="debian", same_site=None):

@@ -262,6 +262,16 @@ def test_only_the_last_release_of_a_queue_finishes_it(is_last, checks):
         ([release(1), callback_on(8)], 1, 0),
         ([callback_on(8), kernel(writes(1), callback=8)], 0, 0),
         ([callback_on(8), kernel(writes(1))], 1, 0),
+        ([callback_on(8), kernel(writes(1), thread=2)], 0, 1),
+        ([callback_on(8), kernel(thread=2, callback=8), kernel(writes(1))], 1, 0),
+        (
+            [
+                callback_on(8, is_for_completion=False),
+                release(1, callback=8, is_early_callback=True),
+            ],
+            1,
+            0,
+        ),
         ([callback_on(8), kernel(writes(1)), synchronise("clFinish", queue=2)], 1, 0),
         ([callback_on(8), kernel(writes(1)), synchronise("clFlush", queue=2)], 0, 1),
         ([callback_on(8), read_buffer(reads(2), callback=8), release(1)], 0, 1),
@@ -271,6 +281,16 @@ def test_only_the_last_release_of_a_queue_finishes_it(is_last, checks):
 def test_a_callback_orders_only_the_calls_inside_it(calls, races, undecided):
     finder = finder_after([*QUEUED_READ, *calls])
     assert (len(finder.races), len(finder.undecided)) == (races, undecided)
+
+
+@pytest.mark.parametrize("is_set_first", [False, True])
+@pytest.mark.parametrize(("callback", "is_race"), [(8, False), (9, True), (0, True)])
+def test_a_user_event_carries_the_order_of_the_callback_that_sets_it(
+    is_set_first, callback, is_race
+):
+    calls = [kernel(writes(1), after=[7]), set_event(7, callback=callback)]
+    steps = [*QUEUED_READ, user_event(7), *(calls[::-1] if is_set_first else calls)]
+    assert bool(races_in(steps, "1.3.2")) == is_race
 
 
 def test_a_callback_knows_that_its_command_has_written_a_constant():

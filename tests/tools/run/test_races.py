@@ -105,7 +105,7 @@ def test_a_blocking_call_completes_an_earlier_read_only_if_the_driver_keeps_the_
 ):
     monkeypatch.setenv("WAY", "blocking")
     assert probe("waiting").status == 0
-    assert ("wrong-data", "transfer-outrun") in findings(probe("waiting", ""))
+    assert ("wrong-data", "transfer-outrun") in findings(probe("waiting", "--driver 1.3.2"))
 
 
 @pytest.mark.parametrize(("driver", "status"), [("1.2.1", 0), ("1.3.2", 2), ("debian", 0)])
@@ -180,6 +180,22 @@ def test_a_wait_for_a_callback_cannot_be_seen(probe, monkeypatch, way):
     assert (answer.status, findings(answer)) == (2, [])
 
 
+@pytest.mark.parametrize(
+    ("mode", "status", "races"),
+    [
+        *((mode, 1, ["wait-in-callback"]) for mode in ("wait", "exit", "nested")),
+        *((mode, 1, ["freed-host-pages"]) for mode in ("submitted", "during-finish")),
+        ("complete", 0, []),
+        ("blocked", 2, []),
+    ],
+)
+def test_a_callback_is_checked_in_full(probe, monkeypatch, mode, status, races):
+    monkeypatch.setenv("MODE", mode)
+    answer = probe("callbacks", "--driver 1.3.2")
+    assert (answer.status, [race for _, race in findings(answer)]) == (status, races)
+    assert ("had not returned" in answer.err) == (status == 2)
+
+
 def test_a_baseline_accepts_an_undecided_race(gensim, probe, monkeypatch, tmp_path):
     monkeypatch.setenv("WAY", "callback")
     saved, baseline = tmp_path / "saved", tmp_path / "baseline"
@@ -189,13 +205,19 @@ def test_a_baseline_accepts_an_undecided_race(gensim, probe, monkeypatch, tmp_pa
     text = baseline.read_text()
     for lines, status in (
         (text, 0),
-        (text.replace(', "hazard": "use-after-free"', ""), 0),  # As 0.3 wrote it.
+        (
+            text.replace(', "hazard": "use-after-free", "undecided": "true"', ""),
+            0,
+        ),  # As 0.3 wrote it.
         (text.replace("clEnqueueReadBuffer", "clEnqueueWriteBuffer"), 2),
     ):
         baseline.write_text(lines)
         answer = gensim("check --baseline", baseline, saved)
         assert answer.status == status
         assert ("1 undecided race known from the baseline" in answer.out) == (status == 0)
+    baseline.write_text(text)
+    monkeypatch.setenv("WAY", "sleep")
+    assert probe("waiting", f"--driver debian --baseline {baseline}").status == 1
 
 
 def test_the_trace_survives_a_crash(probe, monkeypatch):

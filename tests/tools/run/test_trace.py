@@ -75,3 +75,9 @@ def test_leaving_out_the_later_copies_of_one_call_changes_no_race(behaviour):
             )
             found = [races(zip(each, count(1)), program, behaviour) for each in (few, many)]
             assert found[0] == found[1], program
+
+
+def test_the_last_iteration_of_a_loop_keeps_its_position():
+    data = encoded(*[trace.Enqueued(1, 1)] * 200)
+    *first, (_, position) = records_in(data)
+    assert (len(first), position) == (ITERATIONS_READ, len(data))

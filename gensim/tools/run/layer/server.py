@@ -30,6 +30,11 @@ _MARKER_MESSAGES = {
         "gensim's OpenCL layer had to end a process, because the layer ran out of memory or lost "
         "its connection to gensim."
     ),
+    "stuck-callback": (
+        "An event's callback had not returned 10 seconds after the program waited for that event "
+        "or began to exit, so gensim stopped waiting for it. On Beignet such a wait can hang. Do "
+        "not wait for an event while holding a lock that its callback needs."
+    ),
     "no-loader": (
         "A process is linked directly to an OpenCL driver, such as Beignet's libcl.so, so its "
         "calls were not checked. Link it to the OpenCL loader with -lOpenCL."

@@ -28,10 +28,11 @@ def unsent_records(file: Path) -> ReadTrace:
 
 
 def records_in(data: bytes) -> Iterator[tuple[Record, int]]:
-    """Yields each record with the offset of its end, but only the first iterations of a loop.
+    """Yields each record with the offset of its end, but not the middle iterations of a loop.
 
     Once a loop with no wait lists has repeated exactly a few times, the queues are in the same
-    state after each iteration, and further ones cannot add a race.
+    state after each iteration, and further ones cannot add a race. The last is read, because it
+    may have been made during another thread's clFinish.
     """
     offset = after_wait_list = 0
     last_seen: dict[bytes, int] = {}
@@ -43,12 +44,13 @@ def records_in(data: bytes) -> Iterator[tuple[Record, int]]:
             first = offset - ITERATIONS_READ * len(loop)
             if (
                 first >= after_wait_list
-                and data.startswith(loop, offset)
+                and data.startswith(loop * 2, offset)
                 and data.startswith(loop * ITERATIONS_READ, first)
             ):
-                for block in (loop * 64, loop):
+                for count in (64, 1):
+                    block = loop * (count + 1)
                     while data.startswith(block, offset):
-                        offset += len(block)
+                        offset += count * len(loop)
                 last_seen.clear()
                 continue
         record = decode_record(encoded)

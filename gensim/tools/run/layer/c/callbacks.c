@@ -4,6 +4,7 @@
 #include "layer.h"
 
 #include <signal.h>
+#include <time.h>
 #include <unistd.h>
 
 struct callback {
@@ -18,7 +19,53 @@ struct callback {
 
 enum { SHORTEST_PAUSE_MICROSECONDS = 10, LONGEST_PAUSE_MICROSECONDS = 1000 };
 
-__thread cl_event calling_back;
+// A callback may be blocked by a lock that the waiting thread holds, so such a wait must end.
+enum { PATIENCE_SECONDS = 10 };
+
+__thread callback_context calling_back;
+static bool is_exiting;
+static int busy_watchers; // The queues' threads, except those that were idle during the exit.
+
+static void call_back(cl_event event, cl_int trigger, cl_int status, event_notify notify,
+                      void *data) {
+  callback_context outer = calling_back;
+  if (!outer.event)
+    calling_back = (callback_context){event, trigger != CL_COMPLETE};
+  notify(event, status, data);
+  calling_back = outer;
+}
+
+// Waits for other threads to bring a count down to 0, unless this thread is in a callback.
+static void await_zero(const int *count) {
+  time_t began = time(NULL);
+  while (__atomic_load_n(count, __ATOMIC_ACQUIRE) && !calling_back.event) {
+    if (time(NULL) - began > PATIENCE_SECONDS) {
+      create_problem_marker("stuck-callback");
+      return;
+    }
+    usleep(SHORTEST_PAUSE_MICROSECONDS);
+  }
+}
+
+// Beignet wakes the threads that wait for an event only after the event's callbacks have returned.
+void await_callbacks_of(object *event) {
+  await_zero(&event->unfinished_callbacks);
+}
+
+// Lets the callbacks of completed commands finish, so that their calls are always checked.
+static void await_callbacks_at_exit(void) {
+  __atomic_store_n(&is_exiting, true, __ATOMIC_RELAXED);
+  await_zero(&busy_watchers);
+}
+
+static void forget_parents_watchers(void) {
+  busy_watchers = 0;
+}
+
+static void install_handlers(void) {
+  atexit(await_callbacks_at_exit);
+  pthread_atfork(NULL, NULL, forget_parents_watchers);
+}
 
 static callback *entry_at(callback **link) {
   LOCKED;
@@ -42,11 +89,11 @@ static bool run_next_callback(object *owner) {
   // An earlier command may have completed during the first search.
   callback **link = first_due(owner), *entry = entry_at(link);
   cl_int status = execution_status_of(entry->event);
-  cl_event outer = calling_back;
-  object_of(entry->event)->has_called_back |= entry->trigger == CL_COMPLETE;
-  calling_back = entry->event;
-  entry->notify(entry->event, status < CL_COMPLETE ? status : entry->trigger, entry->data);
-  calling_back = outer;
+  object *record = object_of(entry->event);
+  record->has_called_back |= entry->trigger == CL_COMPLETE;
+  call_back(entry->event, entry->trigger, status < CL_COMPLETE ? status : entry->trigger,
+            entry->notify, entry->data);
+  __atomic_sub_fetch(&record->unfinished_callbacks, 1, __ATOMIC_RELEASE);
   backend.clReleaseEvent(entry->event);
   LOCKED;
   if (!(*link = entry->next))
@@ -63,14 +110,20 @@ static bool keeps_watching(object *queue) {
 }
 
 static void *watch_queue(void *queue) {
+  bool is_busy = true;
   for (int pause = SHORTEST_PAUSE_MICROSECONDS; keeps_watching(queue);) {
+    bool is_last_search = is_busy && __atomic_load_n(&is_exiting, __ATOMIC_RELAXED);
     if (run_next_callback(queue)) {
       pause = SHORTEST_PAUSE_MICROSECONDS;
+    } else if (is_last_search) {
+      is_busy = false;
+      __atomic_sub_fetch(&busy_watchers, 1, __ATOMIC_RELEASE);
     } else {
       usleep(pause);
       pause = pause < LONGEST_PAUSE_MICROSECONDS ? 2 * pause : pause;
     }
   }
+  __atomic_sub_fetch(&busy_watchers, is_busy, __ATOMIC_RELEASE);
   return NULL;
 }
 
@@ -79,6 +132,7 @@ static void start_watching(object *queue) {
   if (queue->calling_back_pid == getpid())
     return;
   queue->calling_back_pid = getpid();
+  __atomic_add_fetch(&busy_watchers, 1, __ATOMIC_RELAXED);
   pthread_t thread;
   sigset_t all, before; // The program's signals are for its own threads.
   sigfillset(&all);
@@ -102,7 +156,7 @@ static bool make_callbacks_due(object *queue, uint64_t position) {
 
 // Waits for the callbacks that were set before a clFinish began.
 void finish_callbacks(object *queue, uint64_t position) {
-  if (!calling_back || object_of(calling_back)->queue != queue)
+  if (!calling_back.event || object_of(calling_back.event)->queue != queue)
     while (__atomic_load_n(&queue->callbacks, __ATOMIC_RELAXED) &&
            make_callbacks_due(queue, position))
       usleep(50);
@@ -123,10 +177,7 @@ cl_int layer_clSetEventCallback(cl_event event, cl_int trigger, event_notify not
     return report_backend_error(function, CL_INVALID_EVENT, 0);
   cl_int status = execution_status_of(event);
   if (status <= trigger && (record->is_user_event || has_waited_for(event))) {
-    cl_event outer = calling_back;
-    calling_back = outer ? outer : event;
-    notify(event, status, data); // Beignet calls back at once too.
-    calling_back = outer;
+    call_back(event, trigger, status, notify, data); // Beignet calls back at once too.
     return CL_SUCCESS;
   }
   RECORD(CallbackSet, .site = call_site(function, 0), .event = (uintptr_t)event,
@@ -135,6 +186,9 @@ cl_int layer_clSetEventCallback(cl_event event, cl_int trigger, event_notify not
   callback *entry = duplicate_bytes(
       &(callback){.event = event, .trigger = trigger, .notify = notify, .data = data},
       sizeof *entry);
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, install_handlers);
+  __atomic_add_fetch(&record->unfinished_callbacks, 1, __ATOMIC_RELAXED);
   backend.clRetainEvent(event);
   flush_backend_queue_of(event);
   LOCKED;

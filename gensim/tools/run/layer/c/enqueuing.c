@@ -53,12 +53,13 @@ void record_enqueued(pending_command *command) {
   int64_t site = call_site(command->function, command->kernel);
   if (command->is_blocking || command->pattern.data)
     check_patterns(site, NULL);
-  RECORD(
-      Enqueued, .site = site, .queue = (uintptr_t)command->queue, .is_in_order = queue->is_in_order,
-      .wait_list = {command->wait_list, command->wait_count * sizeof(cl_event)},
-      .accesses = span_of(&command->accesses),
-      .event = command->event ? (uintptr_t)*command->event : 0, .is_blocking = command->is_blocking,
-      .pattern = (uintptr_t)command->pattern.data, .callback = (uintptr_t)calling_back);
+  RECORD(Enqueued, .site = site, .queue = (uintptr_t)command->queue,
+         .is_in_order = queue->is_in_order,
+         .wait_list = {command->wait_list, command->wait_count * sizeof(cl_event)},
+         .accesses = span_of(&command->accesses),
+         .event = command->event ? (uintptr_t)*command->event : 0,
+         .is_blocking = command->is_blocking, .pattern = (uintptr_t)command->pattern.data,
+         .thread = (uintptr_t)pthread_self(), CALLBACK_FIELDS);
   if (command->pattern.data)
     watch_pattern(command->queue, command->pattern);
   if (command->event) {

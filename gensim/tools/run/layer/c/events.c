@@ -38,7 +38,7 @@ cl_int layer_clSetUserEventStatus(cl_event event, cl_int execution_status) {
   if (execution_status < CL_COMPLETE)
     __atomic_store_n(&has_cancelled, true, __ATOMIC_RELAXED);
   if (record->is_user_event && execution_status <= CL_COMPLETE)
-    RECORD(UserEventSet, .event = (uintptr_t)event);
+    RECORD(UserEventSet, .event = (uintptr_t)event, CALLBACK_FIELDS);
   cl_int status = backend.clSetUserEventStatus(event, execution_status);
   if (!status) {
     __atomic_sub_fetch(&unset_user_events, 1, __ATOMIC_RELAXED);
@@ -50,8 +50,7 @@ cl_int layer_clSetUserEventStatus(cl_event event, cl_int execution_status) {
 void record_wait(const char *function, cl_uint count, const cl_event *events) {
   int64_t site = call_site(function, 0);
   check_patterns(site, NULL);
-  RECORD(Waited, .site = site, .events = {events, count * sizeof *events},
-         .callback = (uintptr_t)calling_back);
+  RECORD(Waited, .site = site, .events = {events, count * sizeof *events}, CALLBACK_FIELDS);
   for (cl_uint n = 0; n < count; n++)
     object_of(events[n])->was_awaited = true;
 }
@@ -59,6 +58,8 @@ void record_wait(const char *function, cl_uint count, const cl_event *events) {
 cl_int layer_clWaitForEvents(cl_uint count, const cl_event *events) {
   const char *function = "clWaitForEvents";
   cl_int status = backend.clWaitForEvents(count, events);
+  for (cl_uint n = 0; !status && n < count; n++)
+    await_callbacks_of(object_of(events[n]));
   // With several events, an error does not show which of them have completed.
   if (!status || (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && count == 1))
     record_wait(function, count, events);
@@ -104,7 +105,7 @@ void flush_backend_queue_of(cl_event event) {
 static cl_int synchronise(const char *function, cl_command_queue handle, bool is_finish,
                           bool is_last_reference) {
   object *queue = object_of(handle);
-  uint64_t began = trace_position();
+  uint64_t began = mark_trace_position();
   cl_int status = is_finish ? backend.clFinish(handle) : backend.clFlush(handle);
   if (status == CL_INVALID_COMMAND_QUEUE)
     return status;
@@ -114,7 +115,7 @@ static cl_int synchronise(const char *function, cl_command_queue handle, bool is
   check_patterns(site, is_finish ? handle : NULL);
   RECORD(Synchronised, .site = site, .queue = (uintptr_t)handle, .is_in_order = queue->is_in_order,
          .is_last_reference = is_last_reference, .overlap = trace_position() - began,
-         .callback = (uintptr_t)calling_back);
+         CALLBACK_FIELDS);
   return status;
 }
 

@@ -120,6 +120,7 @@ cl_int report_backend_error(const char *function, cl_int status, int64_t kernel)
 void start_tracing(void);
 void append_record(message *record);
 uint64_t trace_position(void);
+uint64_t mark_trace_position(void);
 bool has_waited_for(cl_event event);
 int64_t call_site(const char *function, int64_t kernel);
 // Appends a record from trace.py to the trace, built from the given fields.
@@ -175,6 +176,7 @@ struct object {
   bool is_in_order; // Set only for a command queue.
   object *queue;    // Set only for a command's event.
   bool is_user_event, was_awaited, was_queried, has_callback, has_called_back;
+  int unfinished_callbacks;
 };
 
 object *find_object(const void *handle);
@@ -203,7 +205,15 @@ void flush_backend_queue_of(cl_event event);
 
 // callbacks.c
 typedef void (*event_notify)(cl_event, cl_int, void *);
-extern __thread cl_event calling_back; // The event whose callback this thread is running, if any.
+typedef struct {
+  cl_event event;
+  bool is_early; // Whether the callback was set for a status before completion.
+} callback_context;
+extern __thread callback_context calling_back; // The outermost callback that this thread is in.
+// The fields of a trace record that identify the callback that made the call.
+#define CALLBACK_FIELDS                                                                            \
+  .callback = (uintptr_t)calling_back.event, .is_early_callback = calling_back.is_early
+void await_callbacks_of(object *event);
 void finish_callbacks(object *queue, uint64_t position);
 void run_user_event_callbacks(object *event);
 

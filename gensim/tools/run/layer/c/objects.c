@@ -86,7 +86,7 @@ void drop_reference(object *released, const char *function) {
     RECORD(Freed, .site = call_site(function, 0), .memory = released->token,
            .is_shared = released->traits.is_shared,
            .owns_host_memory = released->traits.owns_host_memory,
-           .has_destructor = released->has_destructor, .callback = (uintptr_t)calling_back);
+           .has_destructor = released->has_destructor, CALLBACK_FIELDS);
   discard_object(released, function);
   if (parent)
     release_dependency(parent, function);

@@ -15,6 +15,7 @@ typedef struct {
 static trace_file *trace; // NULL in a forked child until its first record.
 static char trace_path[PATH_CAPACITY];
 static uint64_t position;
+static uint64_t copies; // How often the last record has been appended in a row.
 // This lock is taken before the layer's main lock, and never after it.
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -59,7 +60,6 @@ static bool send_records(span records, cl_event event) {
 
 // Returns whether the trace already ends with as many copies of a record as gensim would read.
 static bool is_surplus(const message *record) {
-  static uint64_t copies;
   bool is_repeat = trace->size >= record->size &&
                    !memcmp(trace->records + trace->size - record->size, record->data, record->size);
   copies = is_repeat ? copies + 1 : 1;
@@ -90,6 +90,15 @@ void append_record(message *record) {
 
 uint64_t trace_position(void) {
   return __atomic_load_n(&position, __ATOMIC_RELAXED);
+}
+
+// Returns the position, and makes sure that the next record is stored after it.
+uint64_t mark_trace_position(void) {
+  lock_trace();
+  copies = 0;
+  uint64_t marked = position;
+  unlock_trace();
+  return marked;
 }
 
 // Asks gensim whether the program has waited for an event, if only by waiting for a later one.
