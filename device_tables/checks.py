@@ -32,7 +32,7 @@ class Check:
     ends: str
     """The outcome: an error code's name without CL_, a signal's name, `hangs` or `wrong-data`.
 
-    `wrong-data` means that the call succeeds but corrupts data.
+    `wrong-data` means that the call succeeds but may corrupt data.
     """
     cause: str
     """A description of the problem for the user, without a final full stop."""
@@ -40,6 +40,8 @@ class Check:
     """Advice on how to avoid the problem, in complete sentences."""
     fault: str = ""
     """A version of `cause` in which `{given}` and `{limit}` are replaced by the call's values."""
+    effect: str = ""
+    """For `wrong-data`, exactly what goes wrong and when it matters, without a final full stop."""
     is_race: bool = False
     """Whether the failure needs an earlier command to be slow. `run` reports it and continues."""
     library_workaround: str = ""
@@ -90,5 +92,7 @@ def read_checks(table: Mapping[str, Any]) -> Mapping[str, Check]:
                 raise must_be(
                     "ends", f"an error code, a signal, {HANGS} or {WRONG_DATA}", entry["ends"]
                 )
+            if entry["ends"] == WRONG_DATA and not entry.get("is_race"):
+                required(entry, "effect", "text")
             by_name[name] = Check(**entry)
     return MappingProxyType(by_name)

@@ -30,7 +30,7 @@ def explain_refusal(function: str, refusal: Refusal) -> str:
     if check.status is None:
         effect = ", so the program crashes inside the call"
     elif check.status == 0:
-        effect = ". The call succeeds, but the data is wrong"
+        effect = f". {check.effect}"
     else:
         result = "NULL" if function == "clSVMAlloc" else format_error_code(check.status)
         effect = f", so Beignet returns {result}"

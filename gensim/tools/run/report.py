@@ -66,7 +66,7 @@ def _program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool) -> 
         ),
         *_count_phrases(
             [group for group in calls if group[0].verdict == "wrong-data"],
-            "data-corrupting call",
+            "unsafe call",
             policy,
         ),
         *_count_phrases(races, "race", policy),
@@ -220,7 +220,7 @@ def _outline(group: list[Failure], outcome: ProgramOutcome, policy: Policy) -> O
     else:
         verb = {
             "refused": "is refused",
-            "wrong-data": "corrupts data",
+            "wrong-data": "may corrupt data",
             "wrong": "produces wrong code",
         }.get(first.verdict)
         points = [*call_site_lines(entry["sites"]), first.reason, *first.evidence()]
