@@ -12,6 +12,7 @@ from device_tables.target import target_of
 from gensim.driver.queues.trace import Enqueued, Freed, MemoryAccess, Record, Synchronised
 from gensim.tools.run.layer.calls import ReadTrace, RegisterCallSite
 from gensim.tools.run.layer.protocol import encode_record
+from gensim.tools.run.session.locations import Locations
 from gensim.tools.run.session.races import Races
 
 FUNCTIONS = ("clEnqueueNDRangeKernel", "clEnqueueReadBuffer", "clFinish", "clReleaseMemObject")
@@ -51,9 +52,9 @@ def chunks_of(records: Iterator[Record]) -> list[ReadTrace]:
 
 
 def seconds_to_read(chunks: list[ReadTrace], driver: str) -> float:
-    races = Races(target_of("hsw-gt2", driver))
+    races = Races(target_of("hsw-gt2", driver), Locations())
     for function in FUNCTIONS:
-        races.number_call_site(RegisterCallSite(function, 0, ()), "", None)
+        races.number_call_site(RegisterCallSite(function), "", None)
     gc.collect()  # Otherwise this run would pay for freeing the previous run's commands.
     began = time.process_time()
     for chunk in chunks:

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from device_tables.checks import checks
+from gensim.tools.check.codes import all_codes
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -36,7 +39,7 @@ def test_commands(gensim, monkeypatch, request, tmp_path, line, shown):
     if line.startswith("run ") or ".cl" in line:
         request.getfixturevalue("compiler")
     if line.startswith("run "):
-        for name, flags in (("stripe", []), ("fixed", ["-DFIXED"])):
+        for name, flags in (("stripe", ["-g"]), ("fixed", ["-DFIXED"])):
             (tmp_path / name).symlink_to(
                 request.getfixturevalue("c_program")("docs/examples/stripe.c", *flags)
             )
@@ -80,6 +83,15 @@ def test_each_tabled_defect_shows(gensim):
         ("refused", -54, 0),
         ("wrong", 0, 1),
     ]
+
+
+def test_the_table_of_codes_is_complete():
+    table = (ROOT / "docs/codes.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| `(.*?)` \| .* \| (.*) \|$", table)
+    assert [code for code, _ in rows] == all_codes()
+    for code, cause in rows:
+        if check := checks().get(code):
+            assert check.cause.replace("`", "").startswith(cause.replace("`", ""))
 
 
 def test_the_layout_names_every_package_and_module_at_the_top():

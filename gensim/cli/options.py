@@ -184,10 +184,10 @@ def add_checking(parser: ArgumentParser, device_is_required: bool = False) -> No
     parser.add_argument(
         "--allow",
         action="append",
-        metavar="NAME",
+        metavar="CODE",
         help=(
-            "allow errors that the program provokes on purpose; NAME is an OpenCL function, a "
-            "kernel (which also allows its build to fail), or 'build' for every refused build"
+            "accept every finding with this code, which the report prints in square brackets; the "
+            "name of an OpenCL function or a kernel accepts the error codes that it returns"
         ),
     )
     parser.add_argument(

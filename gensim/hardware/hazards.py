@@ -1,7 +1,7 @@
 """Detects hazards: launches that Beignet accepts but whose result Intel's manuals do not define."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from device_tables import Topology
 from gensim.batch import MAX_THREADS, REGISTER_BYTES, Payload, State
@@ -10,11 +10,20 @@ from gensim.output.wording import INFERRED, counted, listed
 from .execution import Execution
 from .walk import Walk
 
+HazardCode = Literal[
+    "empty-walker",
+    "too-many-threads",
+    "stale-payload",
+    "group-exceeds-subslice",
+    "too-many-vfe-threads",
+    "id-overflow",
+]
+
 
 class Hazard(NamedTuple):
     """A condition that Beignet accepts but whose result on the GPU is undefined."""
 
-    code: str
+    code: HazardCode
     reason: str
 
 

@@ -18,6 +18,7 @@ from gensim.output.wording import call_site_lines, counted, format_size, joined
 from gensim.readers import LaunchRecord
 from gensim.simulation import Case, Verdict, VerdictWithHazards
 
+from .codes import codes_of, with_codes
 from .policy import Fault
 
 CaseGroups = list[tuple[Case, ...]]
@@ -67,6 +68,11 @@ class Finding(NamedTuple):
         return {limit: describe_cases(sum(groups, ()), self.judged) for limit, groups in entries}
 
     @property
+    def codes(self) -> list[str]:
+        """The codes of the cause and of each hazard, as --allow accepts them."""
+        return [*self.cause.split(), *(hazard.code for hazard in self.fate.hazards)]
+
+    @property
     def reason(self) -> str:
         """A description of what happens to the launch, followed by the reason for each hazard."""
         hazards = [hazard.reason for hazard in self.fate.hazards]
@@ -84,6 +90,7 @@ class Finding(NamedTuple):
             "where": self.where,
             "limits": [limit for limit in sorted(self.by_limit) if limit],
             "cases": [case.to_dict() for case in self.cases],
+            "codes": self.codes,
         }
 
 
@@ -99,6 +106,11 @@ class BuildFinding(NamedTuple):
     cause: str = "build"
 
     @property
+    def codes(self) -> list[str]:
+        """The code of this kind of build failure, as --allow accepts it."""
+        return codes_of(self.fate.verdict, self.cause)
+
+    @property
     def where(self) -> str:
         """A description of the GPUs and drivers on which the build fails."""
         return describe_target_subset(self.targets, self.judged)
@@ -110,6 +122,7 @@ class BuildFinding(NamedTuple):
             "hazards": [],
             "reason": self.reason,
             "where": self.where,
+            "codes": self.codes,
         }
         return summary | {"log": self.log, "cases": [target.to_dict() for target in self.targets]}
 
@@ -151,6 +164,11 @@ class Judgement:
     def clean(self) -> bool:
         """Whether the launch runs correctly on every target, with no hazard."""
         return self.findings[0].fate.clean
+
+    @property
+    def codes(self) -> list[str]:
+        """The codes of the launch's failures and hazards, as --allow accepts them."""
+        return list(dict.fromkeys(code for finding in self.findings for code in finding.codes))
 
     @property
     def is_unsettled(self) -> bool:
@@ -277,7 +295,7 @@ class Judgement:
 
     def explain(self) -> list[str]:
         """Returns the report as lines: the heading, call sites, findings and advice."""
-        lines = [self.heading, *call_site_lines(self.sites)]
+        lines = [with_codes(self.heading, self.codes), *call_site_lines(self.sites)]
         for finding in self.findings:
             reason = "" if finding.fate.clean else f": {finding.to_dict()['reason']}"
             lines.append(f"{finding.fate.label} on {finding.where}{reason}")
@@ -304,4 +322,5 @@ class Judgement:
             "drivers": list(dict.fromkeys(target.driver for target in targets)),
             "devices": list(dict.fromkeys(str(target.device) for target in targets)),
             "findings": findings,
+            "codes": self.codes,
         }

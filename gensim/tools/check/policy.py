@@ -1,12 +1,16 @@
 """Decides which findings fail a check, and which are allowed (--allow) or known (--baseline)."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Literal, Protocol
 
 from attrs import evolve, field, frozen
 
+from device_tables.errors import either
 from gensim.output.wording import joined, listed
+
+from .codes import all_codes, codes_of
 
 CallValues = tuple[tuple[str, str], ...]
 """The arguments that a program passed to an OpenCL call, as (name, value) pairs."""
@@ -38,7 +42,12 @@ class Fault:
     Those formats lack some of the values, and sometimes the cause.
     """
     names: tuple[str, ...] = field(default=(), eq=False)
-    """The names that --allow accepts for this fault. Only a refusal has any."""
+    """The names that --allow accepts for this fault besides its codes, such as a kernel's name."""
+
+    @property
+    def codes(self) -> list[str]:
+        """The codes of the kinds of finding. A launch may have several."""
+        return codes_of(self.verdict, self.cause)
 
     def __str__(self) -> str:
         sizes = [f"{name} {value}" for name, value in self.values if name in ("global", "local")]
@@ -90,12 +99,15 @@ class Policy:
     def classification(self, *items: Checkable) -> Classification:
         """Classifies checked items together. They fail if any fault is not allowed or known."""
         faults = [fault for item in items for fault in item.faults(self.strict)]
-        not_allowed = [
-            f for f in faults if not any(name and name in self.allowed for name in f.names)
-        ]
+        not_allowed = [fault for fault in faults if not self._allows(fault)]
         if not not_allowed:
             return "allowed" if faults else "passes"
         return "known" if all(map(self._is_in_baseline, not_allowed)) else "fails"
+
+    def _allows(self, fault: Fault) -> bool:
+        if any(name and name in self.allowed for name in fault.names):
+            return True
+        return bool(fault.codes) and all(code in self.allowed for code in fault.codes)
 
     @cached_property
     def _partial_baseline_faults(self) -> list[Fault]:
@@ -115,9 +127,8 @@ class Policy:
         A baseline finding is reported as no longer found only if its GPU is in `gpus`.
         """
         faults = {fault for item in items for fault in item.faults(strict=True)}
-        names = {name for fault in faults for name in fault.names}
-        if unused_names := [name for name in self.allowed if name not in names]:
-            yield f"--allow has no effect for {listed(unused_names)}: no refusal matches."
+        names = {name for fault in faults for name in (*fault.names, *fault.codes)}
+        yield from (_unused_name_note(name) for name in self.allowed if name not in names)
         found = {form for fault in faults for form in fault.baseline_forms}
         found |= {old for old in self._partial_baseline_faults if any(map(old.covers, faults))}
         if no_longer_found := [
@@ -133,3 +144,16 @@ class Policy:
                 "The baseline was saved before gensim 0.3.0 and lacks the details of its builds "
                 "and calls, so it may hide a new finding. Update it with --save-baseline."
             )
+
+
+def _unused_name_note(name: str) -> str:
+    codes = all_codes()
+    if name in codes:
+        return f"--allow {name} has no effect, because no finding has that code."
+    note = (
+        f"--allow {name} has no effect, because it is not a code, and no kernel or function of "
+        "that name was refused."
+    )
+    nearest = get_close_matches(name.lower(), codes, cutoff=0.55)
+    nearest += [code for code in codes if name.lower() in code.split("-")][:3]
+    return f"{note} Did you mean {either(dict.fromkeys(nearest))}?" if nearest else note

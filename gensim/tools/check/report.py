@@ -17,6 +17,7 @@ from gensim.output.blocks import (
 )
 from gensim.output.wording import call_site_lines, counted, format_size, listed
 
+from .codes import with_codes
 from .judgement import BuildFinding, Finding, Judgement
 from .policy import Classification, Policy
 
@@ -175,7 +176,7 @@ def _failure_outline(judgement: Judgement, others: list[Judgement]) -> Outline:
         sizes = listed(format_size(other.record.launch.global_size) for other in others)
         launches = counted(sum(other.record.count for other in others), "more launch")
         points.append(f"The same applies to {launches}, with global size {sizes}.")
-    return Outline(judgement.heading, points)
+    return Outline(with_codes(judgement.heading, judgement.codes), points)
 
 
 def _finding_points(

@@ -20,6 +20,12 @@ clEnqueueUnmapMemObject clEnqueueSVMFree clEnqueueMarker""".split()
 # run is reported as incomplete.
 UNTESTABLE_FUNCTIONS = ["clCreateProgramWithBuiltInKernels", "clGetKernelSubGroupInfoKHR"]
 
+# These checks fail when a call is given an object that does not exist. Once the backend has failed
+# a call that Beignet accepts, that may be why the object is missing.
+MISSING_OBJECT_CHECKS = """null-image null-pipe argument-no-memory argument-no-sampler no-memory
+no-kernel no-kernels unset-argument no-pointer stray-pointer not-svm malformed-wait-list
+failed-event host-checked""".split()
+
 # Name prefixes of the queries that the backend answers. These queries describe the backend's
 # objects or the output of its compiler.
 BACKEND_QUERY_PREFIXES = tuple(

@@ -17,6 +17,7 @@ from gensim.compiler.errors import symptoms_in
 from gensim.driver.calls.options import split_options
 from gensim.output.blocks import Code, log_blocks
 from gensim.output.wording import counted, joined, listed
+from gensim.tools.check.codes import UNDECIDED_RACE
 from gensim.tools.check.policy import CallValues, Fault
 
 from .older_runs import parse_old_reason
@@ -241,6 +242,7 @@ class Race:
                 *([("hazard", self.hazard)] if self.hazard else []),
                 *([("undecided", "true")] if self.is_undecided else []),
             ),
+            names=(UNDECIDED_RACE,) if self.is_undecided else (),
         )
 
     def details(self) -> dict[str, Any]:
@@ -267,7 +269,8 @@ def undecided_race_messages(races: Sequence[Race]) -> Iterator[str]:
             f"Only a callback can order {counted(len(pairs), 'pair')} of conflicting calls, such "
             f"as {later}, after {earlier} ({hazard}). gensim cannot see whether the program waits "
             f"for its callbacks. If it does not, it has the race {check}. Call clWaitForEvents or "
-            "clFinish between the two calls, or make the second call inside the callback."
+            "clFinish between the two calls, or make the second call inside the callback. If the "
+            f"program does wait, add --allow {UNDECIDED_RACE}."
         )
 
 

@@ -123,8 +123,8 @@ class ProgramOutcome:
 
         Args:
             strict: Whether hazards and untested behaviour count as failures, as with --strict.
-            allowed: The names of the kernels and OpenCL functions whose refusals are expected, or
-                "build" for every rejected build, as with --allow.
+            allowed: The codes of the findings to accept, and the names of the kernels and OpenCL
+                functions whose refusals are expected, as with --allow.
             baseline: The path of a baseline or a saved run whose findings are ignored, as with
                 --baseline.
 

@@ -15,6 +15,7 @@ from gensim.output.wording import (
     number_to_show,
     showing_all,
 )
+from gensim.tools.check.codes import with_codes
 from gensim.tools.check.policy import Checkable, Policy
 from gensim.tools.check.report import (
     EXEMPTION_LABELS,
@@ -26,10 +27,12 @@ from gensim.tools.check.report import (
 from .findings import Failure, Race
 from .outcome import ProgramOutcome
 
-_MAX_FAILURES, _MAX_PLACES = 40, 4
+_MAX_FAILURES, _MAX_PLACES = 40, 3
 _SIGNAL_STATUS_BASE = 128  # A higher exit status means that a signal terminated the program.
 _FAILURE_COLUMNS = csv_columns("kernel verdict reason log where fails_on sites")
-_DETAIL_COLUMNS = csv_columns("kernels options source_file command call status known race places")
+_DETAIL_COLUMNS = csv_columns(
+    "kernels options source_file command call status known race places codes"
+)
 
 
 def program_report(outcome: ProgramOutcome, policy: Policy, list_all: bool = False) -> Report:
@@ -131,27 +134,26 @@ def _hints(outcome: ProgramOutcome, policy: Policy) -> Iterator[str]:
                 "known. With --keep-going the build returns an error instead, so the rest of the "
                 "program can be tested."
             )
-        elif any(_is_known_crash(result, policy) for result in outcome.judged):
+        elif any(_is_accepted_crash(result, policy) for result in outcome.judged):
             yield (
-                "A crash terminates the program, even if the baseline lists the crash as known. "
+                "A crash terminates the program, even if --allow or the baseline accepts it. "
                 "Skip the part of the program that crashes."
             )
     elif not outcome.program_status and outcome.is_of_a_program:
         failing = [result for result in outcome.judged if policy.classification(result) == "fails"]
-        refusals = [
-            fault for result in failing for fault in result.faults(policy.strict) if fault.names
-        ]
-        if names := dict.fromkeys(next(filter(None, fault.names)) for fault in refusals):
-            shown = ",".join(list(names)[:3])
+        faults = [fault for result in failing for fault in result.faults(policy.strict)]
+        if codes := dict.fromkeys(code for fault in faults for code in fault.codes):
             yield (
-                "If the program provokes an error on purpose, allow that error, for example with "
-                f"--allow {shown}."
+                "To accept an error that the program provokes on purpose, or a finding in a "
+                f"library that you cannot change, add --allow {','.join(codes)}. To accept only "
+                "these calls, and still catch new ones of the same kind, use --save-baseline FILE "
+                "and then --baseline FILE."
             )
 
 
-def _is_known_crash(result: Checkable, policy: Policy) -> bool:
+def _is_accepted_crash(result: Checkable, policy: Policy) -> bool:
     crashes = any(fault.verdict == "crashes" for fault in result.faults(policy.strict))
-    return crashes and policy.classification(result) == "known"
+    return crashes and policy.classification(result) != "fails"
 
 
 def _group_failures(failures: Sequence[Failure], policy: Policy) -> list[list[Failure]]:
@@ -177,6 +179,7 @@ def _json_entry(group: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]
         "where": describe_target_subset(targets, dict.fromkeys([*outcome.targets, *targets])),
         "fails_on": [str(target.device) for target in targets],
         "sites": list(dict.fromkeys(failure.site for failure in group if failure.site)),
+        "codes": list(dict.fromkeys(code for failure in group for code in _codes_of(failure))),
     }
     places = [
         {
@@ -188,6 +191,10 @@ def _json_entry(group: list[Failure], outcome: ProgramOutcome) -> dict[str, Any]
         for race in _distinct_races(group)
     ]
     return shared | group[0].details() | ({"places": places} if places else {})
+
+
+def _codes_of(result: Checkable) -> list[str]:
+    return [code for fault in result.faults(strict=True) for code in fault.codes]
 
 
 def _distinct_races(group: list[Failure]) -> list[Race]:
@@ -213,10 +220,8 @@ def _outline(group: list[Failure], outcome: ProgramOutcome, policy: Policy) -> O
         points.append(f"In your own code: {check.remedy}")
         if check.library_workaround:
             points.append(f"In a library that you cannot change: {check.library_workaround}")
-        heading = (
-            f"{first.subject} {verb or 'may crash'} on {entry['where']}: {races[0].check}, "
-            f"{counted(len(races), 'pair')} of calls"
-        )
+        pairs = counted(len(races), "pair")
+        heading = f"{first.subject} {verb or 'may crash'} on {entry['where']}: {pairs} of calls"
     else:
         verb = {
             "refused": "is refused",
@@ -225,4 +230,5 @@ def _outline(group: list[Failure], outcome: ProgramOutcome, policy: Policy) -> O
         }.get(first.verdict)
         points = [*call_site_lines(entry["sites"]), first.reason, *first.evidence()]
         heading = f"{first.subject} {verb or 'crashes'} on {entry['where']}"
+    heading = with_codes(heading, entry["codes"])
     return with_exemption_label(Outline(heading, points), policy.classification(*group))

@@ -56,7 +56,7 @@ def test_the_report_counts_known_findings_and_lists_findings_that_no_longer_occu
 
 def test_an_allow_flag_that_matches_no_refusal_is_reported(gensim, save_run):
     out = gensim("check --allow fill", save_run("now")).out
-    assert "--allow has no effect for fill: no refusal matches" in out
+    assert "--allow fill has no effect" in out
 
 
 def test_a_saved_run_truncated_at_any_line_is_an_error(gensim, save_run):

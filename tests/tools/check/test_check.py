@@ -181,7 +181,7 @@ def test_trailing_zeros_get_a_hint(gensim, local):
 def test_a_refusal_on_many_gpus_is_reported_once_with_a_table_of_limits(gensim):
     out = gensim("check --global 1920x1080 --local 32x32").out
     assert out.count("returns 1") == 1
-    assert len(out) < 900
+    assert len(out) < 1000
     summary, *details = out.splitlines()
     assert summary.startswith("1 of 1 launches failed")
     first_words = [line.split()[0] for line in details if line.strip()]

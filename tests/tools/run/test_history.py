@@ -111,7 +111,7 @@ def test_extensions_build_options_and_queries_depend_on_the_revision():
     assert spills == [-30, 0]
 
 
-def test_allow_does_not_apply_to_a_call_that_corrupts_data(gensim, tmp_path):
+def test_allowing_a_function_does_not_accept_corrupt_data(gensim, tmp_path):
     program = Program()
     svm = program.ask(calls.NewSvm(1, 1024, 0)).reply.token
     inside = calls.Pointer(True, program.memory(svm), svm_offset=400)
@@ -120,7 +120,7 @@ def test_allow_does_not_apply_to_a_call_that_corrupts_data(gensim, tmp_path):
     program.end().save(tmp_path / "saved")
     answer = gensim("check --allow clEnqueueSVMMemcpy", tmp_path / "saved")
     assert answer.status == 1
-    assert "clEnqueueSVMMemcpy corrupts data" in answer.out
+    assert "clEnqueueSVMMemcpy may corrupt data" in answer.out
 
 
 @pytest.mark.usefixtures("compiler")

@@ -1,5 +1,7 @@
 """Tests that real libraries make the same launches under `gensim run` as on Debian's Beignet."""
 
+import re
+import shlex
 import shutil
 import sys
 from collections import Counter
@@ -106,9 +108,39 @@ def test_the_only_findings_in_real_programs_are_races_that_the_model_confirms(
     assert answer.status == int(bool(race)), answer.out
     if race:
         assert "1 race. 0 of " in answer.out
-        assert f": {race}, " in answer.out
+        assert f"[{race}]" in answer.out
         assert len(answer.out.splitlines()) <= 24
     assert bool(reported_pairs) == bool(race)
     behaviour = Behaviour.LIST_ORDER if driver == "debian" else Behaviour.ANY_ORDER
     for records, function_of, conflict in reported_pairs:
         assert has_interleaving(records, function_of, behaviour, conflict.earlier), conflict
+
+
+RESIZE = "import cv2, numpy; cv2.resize(cv2.UMat(numpy.zeros((640, 640), 'u1')), (500, 500)).get()"
+
+
+def test_a_gap_in_the_backend_is_not_blamed_on_opencv(gensim, c_program):
+    command = "--", sys.executable, "-c", RESIZE
+    answer = gensim("run --device hsw-gt2", *command)
+    flag = "--hide cl_khr_image2d_from_buffer"
+    assert answer.status == (2 if flag in answer.out else 0)  # Some backends have the extension.
+    assert gensim(f"run --device hsw-gt2 {flag}", *command).status == 0
+
+
+@pytest.mark.parametrize("program", ["ffmpeg", "clfft", "opencv"])
+def test_the_advised_flag_accepts_a_librarys_findings_but_not_a_new_bug(
+    gensim, shell, needs, program
+):
+    command = {
+        "ffmpeg": FFMPEG.replace("320x240", "720x576").split(),
+        "clfft": ["clFFT-client", "-x", "65536", "-p", "3"],
+        "opencv": [sys.executable, str(RECORDED / "opencv.py")],
+    }[program]
+    needs("ffmpeg and clfft-client", shutil.which(command[0]))
+    run = "run --device 'HD 520'"
+    red = gensim(f"{run} --", *command)
+    assert red.status == 1
+    run += " " + re.search(r"add (--allow [\w,-]+)", red.out)[1]
+    assert gensim(f"{run} --", *command).status == 0
+    new_bug = gensim(f"{run} -- sh -c", f"{shlex.join(command)}; {shell([0], [8])}")
+    assert (new_bug.status, "[empty-walker]" in new_bug.out) == (1, True)

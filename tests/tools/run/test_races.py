@@ -201,6 +201,8 @@ def test_a_baseline_accepts_an_undecided_race(gensim, probe, monkeypatch, tmp_pa
     saved, baseline = tmp_path / "saved", tmp_path / "baseline"
     assert probe("waiting", f"--driver debian --save {saved}").status == 2
     assert gensim("check", saved).status == 2
+    for code, status in (("callback-wait", 0), ("freed-while-queued", 0), ("reordered", 2)):
+        assert gensim("check --allow", code, saved).status == status
     gensim("check --save-baseline", baseline, saved)
     text = baseline.read_text()
     for lines, status in (
@@ -217,7 +219,9 @@ def test_a_baseline_accepts_an_undecided_race(gensim, probe, monkeypatch, tmp_pa
         assert ("1 undecided race known from the baseline" in answer.out) == (status == 0)
     baseline.write_text(text)
     monkeypatch.setenv("WAY", "sleep")
-    assert probe("waiting", f"--driver debian --baseline {baseline}").status == 1
+    assert (
+        probe("waiting", f"--driver debian --baseline {baseline} --allow callback-wait").status == 1
+    )
 
 
 def test_the_trace_survives_a_crash(probe, monkeypatch):

@@ -13,7 +13,7 @@ from gensim.driver.queues.trace import Enqueued, Synchronised, UserEventCreated
 from gensim.tools.run.layer import calls
 from gensim.tools.run.layer.protocol import encode_record
 from gensim.tools.run.outcome import EXIT_CANNOT_CHECK, ProgramOutcome
-from gensim.tools.run.session import call_sites, launches
+from gensim.tools.run.session import launches, tally
 from tests.tools.run.conftest import PLAIN
 from tests.tools.run.in_process import SOME_POINTER, Program, command, image
 
@@ -195,7 +195,7 @@ def test_an_internal_error_in_gensim_makes_the_run_incomplete(monkeypatch):
 
 
 def test_too_many_distinct_launches_make_the_run_incomplete(monkeypatch):
-    monkeypatch.setattr(call_sites, "MAX_DISTINCT_LAUNCHES", 2)
+    monkeypatch.setattr(tally, "MAX_DISTINCT_LAUNCHES", 2)
     program = Program()
     kernel = program.kernel()
     assert [program.launch(kernel, extent).exit_status for extent in (64, 8, 16)] == [
@@ -242,7 +242,7 @@ def test_the_backend_is_blamed_only_for_failing_a_call_that_beignet_accepts(
 
 
 def site_of(program, function):
-    return program.ask(calls.RegisterCallSite(function, 0, ())).reply.number
+    return program.ask(calls.RegisterCallSite(function)).reply.number
 
 
 def send_trace(program, *records):
@@ -383,3 +383,17 @@ def test_a_shared_caution_is_printed_once_and_names_its_kernels(gensim, tmp_path
     out = gensim("check --all", tmp_path / "saved").out
     assert out.count("OpenCL 1.2 forbids that") == 1
     assert "1 more launch: down" in out
+
+
+@pytest.mark.parametrize("has_backend_failed", [False, True])
+def test_a_missing_object_is_a_finding_unless_the_backend_failed_before(has_backend_failed):
+    program = Program()
+    kernel = program.kernel()
+    if has_backend_failed:
+        program.ask(calls.BackendReturned("clCreateImage", -59, extension="cl_khr_x"))
+    assert program.launch(kernel, unset=(0,)).status == -52
+    outcome = program.end()
+    assert outcome.exit_status() == (2 if has_backend_failed else 1)
+    assert ("--hide cl_khr_x" in str(outcome)) == has_backend_failed
+    program.ask(calls.NewBuffer(1, 0))
+    assert program.end().exit_status() == 1

@@ -53,7 +53,7 @@ def test_a_loop_with_wait_lists_is_read_in_full():
 
 def test_records_that_were_sent_before_a_crash_are_not_read_twice():
     program = Program(driver="debian")
-    site = program.ask(calls.RegisterCallSite("clEnqueueNDRangeKernel", 0, ())).reply.number
+    site = program.ask(calls.RegisterCallSite("clEnqueueNDRangeKernel")).reply.number
     launch = encoded(trace.Enqueued(site, 1, accesses=(trace.MemoryAccess(1, 1, 0, 8, True),)))
     for _ in range(2):
         program.ask(calls.ReadTrace("file", 0, launch * 2))

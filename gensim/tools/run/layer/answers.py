@@ -108,6 +108,8 @@ class NewMemory(NamedTuple):
     backend_flags: int
     backend_size: int
     image_format: str
+    extension: str
+    """The extension that the backend needs in order to create the object, if any."""
 
 
 class BackendSource(NamedTuple):
@@ -170,8 +172,8 @@ class KernelNames(NamedTuple):
     joined: str
 
 
-class CallSiteNumber(NamedTuple):
-    """The reply to `RegisterCallSite`: the number that identifies the call site."""
+class AssignedNumber(NamedTuple):
+    """The reply to `RegisterLocation` and `RegisterCallSite`."""
 
     number: int
 
@@ -216,7 +218,7 @@ class ReplaySources(NamedTuple):
 Reply = (
     ChosenPlatform | QueryResult | SupportedFormats | FoundFunction | BackendCommand | NewMemory
     | BackendSource | BinaryTrailer | BackendBinary | BackendBuild | KernelToken | BackendLaunches
-    | ReplaySources | BackendArgument | KernelNames | CallSiteNumber | TraceState
+    | ReplaySources | BackendArgument | KernelNames | AssignedNumber | TraceState
 )  # fmt: skip
 
 

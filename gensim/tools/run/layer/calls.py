@@ -87,6 +87,8 @@ class BackendReturned(NamedTuple):
     """The backend's build log, if a build failed."""
     image_format: str = ""
     """The format of the image, if the backend could not create an image."""
+    extension: str = ""
+    """The extension that the failed call needs, if any."""
 
 
 class NewContext(NamedTuple):
@@ -283,21 +285,28 @@ class GetReplay(NamedTuple):
     replay: int
 
 
+class RegisterLocation(NamedTuple):
+    """A request for a number that identifies a place in the program, given its stack."""
+
+    frames: Texts
+    """The stack frames, with the innermost first. A Python frame has the form FILE:LINE."""
+    is_native: bool = False
+    """Whether the frames are those of machine code, as native_frames.py describes."""
+
+
 class LocateFinding(NamedTuple):
-    """A notification of the Python stack at a call that caused a finding."""
+    """A notification of the location of a call that caused a finding."""
 
     finding: int
-    frames: Texts
-    """The Python stack frames, each as FILE:LINE, with the innermost first."""
+    location: int
 
 
 class RegisterCallSite(NamedTuple):
     """A request for a number that identifies the current call's site in the trace."""
 
     function: str
-    kernel: int
-    frames: Texts
-    """The Python stack frames, each as FILE:LINE, with the innermost first."""
+    kernel: int = 0
+    location: int = 0
 
 
 class ReadTrace(NamedTuple):
@@ -322,5 +331,5 @@ Call = (
     | Command | BackendReturned | NewContext | NewQueue | NewSampler | NewBuffer | NewSubBuffer
     | NewSvm | Image | NewSource | GetBinaryTrailer | LoadBinary | Build | LinkPrograms | NewKernel
     | SetArgument | Enqueue | GetReplay | LocateFinding | Released | UseMemory
-    | ListKernels | RegisterCallSite | ReadTrace | MemoryReleased
+    | ListKernels | RegisterLocation | RegisterCallSite | ReadTrace | MemoryReleased
 )  # fmt: skip

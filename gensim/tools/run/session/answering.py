@@ -11,6 +11,7 @@ from gensim.compiler import INSTALL_ADVICE, find_compiler
 from gensim.driver.calls import images, queries, queues
 from gensim.driver.calls.memory import Image, MemoryObject
 from gensim.readers.record import LaunchRecord, merge_records
+from gensim.tools.check.codes import INVALID_CALL
 from gensim.tools.run import backend_calls
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.layer import calls
@@ -62,7 +63,7 @@ class Session:
         tokens = count(1)
         self._memories = MemoryObjects(target, journal, tokens, live)
         self._commands = Commands(target, journal)
-        self._races = Races(target)
+        self._races = Races(target, journal.locations)
         self.builds = Builds(target, journal, settings, tokens)
         self._kernels = Kernels(target, settings.flags, journal, self.builds, tokens)
         self._launches = Launches(target, settings.flags, journal, self.builds, self._kernels)
@@ -202,6 +203,8 @@ class Session:
                 return self._memories.new_image(call, site)
             case calls.UseMemory():
                 return self._kernels.use_memory(call, self._memories, site)
+            case calls.RegisterLocation():
+                return self._journal.locations.register(call)
             case calls.RegisterCallSite():
                 kernel = self._kernels.by_token.get(call.kernel)
                 return self._races.number_call_site(call, kernel.name if kernel else "", site)
@@ -284,17 +287,7 @@ class Session:
             ("clCreateImage", "clCreatePipe", "clSetKernelExec", "clEnqueueNative")
         )
         if is_optional and call.status not in _ERRORS_ON_EVERY_DRIVER:
-            format_phrase = f" for {call.image_format}" if call.image_format else ""
-            names = [call.image_format.partition("/")[0]] if call.image_format else []
-            self._journal.add_untested(
-                f"{call.function}: the backend returned {status}{format_phrase}, but Beignet "
-                "accepts this call. "
-                + advice_for_missing_backend_feature(
-                    names if call.status == Status.IMAGE_FORMAT_NOT_SUPPORTED else [],
-                    self._settings.hidden,
-                    self._journal.backend,
-                )
-            )
+            self._journal.add_untested(self._missing_feature_message(call))
         elif call.function == "clCreateProgramWithBinary":
             self._journal.add_gap(
                 "The program uses a binary that the backend cannot load, such as a Beignet or SPIR "
@@ -317,7 +310,7 @@ class Session:
                     call.status,
                     reason,
                     site,
-                    "host-checked",
+                    INVALID_CALL,
                 )
             )
         else:
@@ -328,3 +321,17 @@ class Session:
             )
         self._journal.backend_failed = True
         return Answer()
+
+    def _missing_feature_message(self, call: calls.BackendReturned) -> str:
+        subject, names = call.image_format, []
+        if call.status == Status.IMAGE_FORMAT_NOT_SUPPORTED and call.image_format:
+            names = [call.image_format.partition("/")[0]]
+        elif call.extension:
+            subject, names = f"an image that needs {call.extension}", [call.extension]
+        advice = advice_for_missing_backend_feature(
+            names, self._settings.hidden, self._journal.backend
+        )
+        return (
+            f"{call.function}: the backend returned {format_error_code(call.status)}"
+            f"{f' for {subject}' if subject else ''}, but Beignet accepts this call. {advice}"
+        )

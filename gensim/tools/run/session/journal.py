@@ -8,12 +8,14 @@ from device_tables.opencl import Status
 from gensim.advice.refusals import explain_refusal
 from gensim.driver.calls.memory import MemoryObject
 from gensim.driver.calls.refusal import Refusal, first_refusal
+from gensim.tools.run.backend_calls import MISSING_OBJECT_CHECKS
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.layer.answers import Answer
 from gensim.tools.run.layer.calls import Call
 
-from .call_sites import Tally
 from .identity import values_of_call, values_of_refusal
+from .locations import Locations
+from .tally import Tally
 
 
 class Journal:
@@ -21,7 +23,8 @@ class Journal:
 
     def __init__(self, target: Target, memories: Mapping[int, MemoryObject]) -> None:
         self.target, self._memories = target, memories
-        self.tally = Tally()
+        self.locations = Locations()
+        self.tally = Tally(self.locations)
         # These dicts serve as ordered sets that several threads can add to.
         self.gaps: dict[str, None] = {}
         self.untested: dict[str, None] = {}
@@ -50,8 +53,14 @@ class Journal:
         """Records a failed build or a refused call.
 
         The returned answer asks gensim's OpenCL layer, which runs inside the program, to report
-        which line of the program's source made the call.
+        where in the program the call was made.
         """
+        if isinstance(failure, RefusedCall) and self._may_follow_from_backend(failure.check):
+            self.add_untested(
+                f"{failure.subject} would fail on Beignet ({failure.check}), but it may have been "
+                "given a missing object only because the backend failed an earlier call."
+            )
+            return Answer()
         number = self.tally.count(failure)
         return Answer(finding=number, counter=number)
 
@@ -78,4 +87,9 @@ class Journal:
                 self.target, function, kernel, check.status, reason, site, refusal.check, values
             )
         )
+        if check.signal and self._may_follow_from_backend(refusal.check):
+            return Answer(Status.INVALID_MEM_OBJECT)  # Let the program carry on, or fall back.
         return answer._replace(status=check.status or 0, signal=check.signal)
+
+    def _may_follow_from_backend(self, check: str) -> bool:
+        return self.backend_failed and check in MISSING_OBJECT_CHECKS

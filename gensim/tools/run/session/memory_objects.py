@@ -102,6 +102,7 @@ class MemoryObjects:
         self.live[memory.token] = memory
         extent = whole_object(memory)
         is_image = memory.kind == "image"
+        is_2d_over_buffer = memory.image.kind == "IMAGE2D" and memory.parent
         reply = NewMemory(
             token=memory.token,
             traits=MemoryTraits(
@@ -117,5 +118,6 @@ class MemoryObjects:
             backend_flags=memory.flags & ~int(buffers.HOST_ACCESS) if is_image else memory.flags,
             backend_size=memory.size,
             image_format=memory.image.format if is_image else "",
+            extension="cl_khr_image2d_from_buffer" if is_2d_over_buffer else "",
         )
         return answer._replace(reply=reply, is_cacheable=False)

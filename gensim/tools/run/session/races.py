@@ -1,6 +1,7 @@
 """Passes each process's trace to the race detector, and turns its results into findings."""
 
 import threading
+from typing import NamedTuple
 
 from attrs import define, evolve
 
@@ -8,13 +9,20 @@ from device_tables import Target
 from gensim.driver.queues.callbacks import RaceFinder
 from gensim.driver.queues.detector import LONGEST_CHAIN, Conflict
 from gensim.driver.queues.trace import MemoryAccess
-from gensim.output.wording import counted, joined
+from gensim.output.wording import counted
 from gensim.tools.run.findings import CallSite, Race
-from gensim.tools.run.layer.answers import Answer, CallSiteNumber, TraceState
+from gensim.tools.run.layer.answers import Answer, AssignedNumber, TraceState
 from gensim.tools.run.layer.calls import ReadTrace, RegisterCallSite
 from gensim.tools.run.layer.trace_file import records_in
 
-from .call_sites import user_source_line
+from .locations import Locations
+
+
+class _Site(NamedTuple):
+    function: str
+    kernel: str = ""
+    location: int = 0
+    test: str | None = None
 
 
 @define
@@ -27,22 +35,21 @@ class _Process:
 class Races:
     """Numbers the program's call sites, and reads the traces that refer to them."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._sites = [CallSite("", "", None)]  # No site has the number 0.
-        self._numbers: dict[CallSite, int] = {}
+    def __init__(self, target: Target, locations: Locations) -> None:
+        self._target, self._locations = target, locations
+        self._sites = [_Site("")]  # No site has the number 0.
+        self._numbers: dict[_Site, int] = {}
         self._processes: dict[str, _Process] = {}
         self._lock = threading.Lock()
 
     def number_call_site(self, call: RegisterCallSite, kernel: str, test: str | None) -> Answer:
-        """Returns the number of a call site: a function, a kernel and a source line or test."""
-        line = user_source_line(call.frames) if call.frames else ""
-        site = CallSite(call.function, kernel, joined(line, test or "", by=" in ") or None)
+        """Returns the number of a call site: a function, a kernel, a location and a test."""
+        site = _Site(call.function, kernel, call.location, test)
         with self._lock:
             if site not in self._numbers:
                 self._numbers[site] = len(self._sites)
                 self._sites.append(site)
-            return Answer(reply=CallSiteNumber(self._numbers[site]))
+            return Answer(reply=AssignedNumber(self._numbers[site]))
 
     def read_trace(self, call: ReadTrace) -> Answer:
         """Reads part of a trace, apart from any records that have been read already."""
@@ -82,7 +89,7 @@ class Races:
         """Returns a message for each outcome that depends on something that gensim cannot see."""
         finders = [process.finder for process in list(self._processes.values())]
         messages = [
-            f"{self._sites[site].function} was called while a command in the queue was waiting for "
+            f"{self._call_site(site)} was called while a command in the queue was waiting for "
             "a user event. On Beignet the call blocks until the event is set, so the program hangs "
             "unless another thread sets it. Set the event first."
             for finder in finders
@@ -97,8 +104,12 @@ class Races:
             )
         return list(dict.fromkeys(messages))
 
+    def _call_site(self, number: int) -> CallSite:
+        function, kernel, location, test = self._sites[number]
+        return CallSite(function, kernel, self._locations.describe(location, test))
+
     def _race(self, conflict: Conflict, access: MemoryAccess | None = None) -> Race:
-        earlier, later = self._sites[conflict.earlier], self._sites[conflict.later]
+        earlier, later = self._call_site(conflict.earlier), self._call_site(conflict.later)
         memory = _describe(access, earlier.kernel) if access else ""
         return Race(self._target, conflict.check, earlier, later, conflict.hazard, memory)
 

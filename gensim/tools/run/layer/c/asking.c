@@ -107,13 +107,21 @@ static const Answer *get_answer(const message *request) {
   return &received->answer;
 }
 
+// Returns gensim's number for the place in the program that made the current call.
+int64_t current_location(void) {
+  MESSAGE(frames);
+  append_python_stack(&frames);
+  if (!frames.size)
+    return native_location();
+  ANSWER answer = ASK(RegisterLocation, .frames = span_of(&frames));
+  return answer->assigned_number.number;
+}
+
 const Answer *ask(const message *request) {
   const Answer *answer = get_answer(request);
   if (answer->finding) {
-    MESSAGE(frames);
-    append_python_stack(&frames);
-    if (frames.size)
-      ERROR_CODE_OF(LocateFinding, .finding = answer->finding, .frames = span_of(&frames));
+    int64_t location = current_location();
+    ERROR_CODE_OF(LocateFinding, .finding = answer->finding, .location = location);
   }
   end_program_if_required(answer);
   return answer;

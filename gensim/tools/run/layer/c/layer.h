@@ -113,6 +113,7 @@ void send_without_answer(span request);
 // asking.c
 void map_repeat_counters(void);
 const Answer *ask(const message *request);
+int64_t current_location(void);
 void release_answer(const Answer **answer);
 cl_int report_backend_error(const char *function, cl_int status, int64_t kernel);
 
@@ -261,6 +262,9 @@ cl_int finish_enqueue(pending_command *command);
 
 // python_stack.c
 void append_python_stack(message *frames);
+
+// native_stack.c
+int64_t native_location(void);
 
 // devices.c
 cl_device_id backend_device(void);

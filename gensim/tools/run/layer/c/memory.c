@@ -11,7 +11,7 @@ static cl_int report_creation_error(const char *function, const NewMemory *reply
   if (status) {
     ERROR_CODE_OF(Released, .token = reply->token);
     ERROR_CODE_OF(BackendReturned, .function = function, .status = status,
-                  .image_format = reply->image_format);
+                  .image_format = reply->image_format, .extension = reply->extension);
   }
   return status;
 }

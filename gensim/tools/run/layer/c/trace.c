@@ -111,11 +111,10 @@ bool has_waited_for(cl_event event) {
   return has_waited;
 }
 
-// Returns gensim's number for the current call's site. For Python, that includes the source line.
+// Returns gensim's number for the current call's function, kernel and location.
 int64_t call_site(const char *function, int64_t kernel) {
-  MESSAGE(frames);
-  append_python_stack(&frames);
+  int64_t location = current_location();
   ANSWER answer =
-      ASK(RegisterCallSite, .function = function, .kernel = kernel, .frames = span_of(&frames));
-  return answer->call_site_number.number;
+      ASK(RegisterCallSite, .function = function, .kernel = kernel, .location = location);
+  return answer->assigned_number.number;
 }
