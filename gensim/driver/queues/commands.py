@@ -92,6 +92,8 @@ class Command:
     precedes: dict[Queue, int] = field(factory=dict)
     """For each in-order queue, the first position from which OpenCL puts it before the rest."""
     callback_site: int = 0
+    first_copy: int = 0
+    """The position of the first launch in a row of identical ones, whose order does not matter."""
     chain_length: int = 0
     """The length of the longest chain of wait lists that leads to it."""
 

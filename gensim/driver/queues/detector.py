@@ -101,6 +101,7 @@ class Detector:
         self._unobservable: dict[Queue, deque[Command]] = {}
         """The queued transfers that have no event, so that only a later wait can cover them."""
         self._fills: dict[int, Command] = {}
+        self._previous = trace.Enqueued(0, 0), 0
 
     @property
     def has_unawaited_commands(self) -> bool:
@@ -154,6 +155,7 @@ class Detector:
             return  # Beignet drops a marker that nothing can wait for.
         command = Command(position, queue, kind, record.site, list(awaited))
         command.is_long = _is_long(function, record.accesses)
+        command.first_copy = self._first_copy_of(record, position)
         waits_for_queue = kind.is_marker and not record.wait_list
         known = self._known_in(record)
         self._check_chain(command, awaited)
@@ -174,6 +176,18 @@ class Detector:
             self._events[record.event] = command
         if record.is_blocking:
             self._observe([command], record.site)
+
+    def _first_copy_of(self, record: trace.Enqueued, position: int) -> int:
+        """Returns the position from which this launch has been enqueued again and again."""
+        previous, first = self._previous
+        is_copy = record.is_repeat and (previous.thread, previous.queue) == (
+            record.thread,
+            record.queue,
+        )
+        if not is_copy or previous.wait_list or record.wait_list:
+            first = position
+        self._previous = record, first
+        return first
 
     def _promise_for(
         self, command: Command, queue: Queue, awaited: list[Command], waits_for_queue: bool
@@ -232,6 +246,8 @@ class Detector:
         usage = self._usage[command]
         for earlier, access in usage.conflicts:
             other = earlier.command
+            if other.first_copy == command.first_copy:
+                continue
             is_ordered = is_issued_before(other, command) or is_complete(other, usage.known)
             if not is_ordered and is_promised(other, usage.promise):
                 self._report_access(self._overtaking_check(command), earlier, access, command.site)

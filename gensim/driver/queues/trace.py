@@ -37,6 +37,8 @@ class Enqueued(NamedTuple):
     pattern: int = 0
     """The address of the fill pattern, if the command is clEnqueueSVMMemFill."""
     thread: int = 0
+    is_repeat: bool = False
+    """Whether it is the same launch, with the same arguments, as its thread's previous command."""
     callback: int = 0
     is_early_callback: bool = False
 

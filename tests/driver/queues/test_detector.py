@@ -122,6 +122,24 @@ def test_an_access_is_kept_unless_a_write_covers_it(first, second, between, last
     assert [pair for _, _, *pair in races_in(steps, "1.3.2", same_site={2: 1})] == [[1, 4]]
 
 
+AGAIN = kernel(writes(1), is_repeat=True)
+
+
+@pytest.mark.parametrize(
+    ("launches", "is_race"),
+    [
+        ([kernel(writes(1)), AGAIN, AGAIN], False),
+        ([kernel(writes(1)), AGAIN, kernel(writes(1))], True),
+        ([kernel(writes(1)), kernel(queue=2), AGAIN], True),
+        ([kernel(writes(1), thread=2), AGAIN], True),
+        ([kernel(writes(1), after=[9]), AGAIN], True),
+        ([kernel(writes(1)), kernel(writes(1), after=[9], is_repeat=True)], True),
+    ],
+)
+def test_the_order_of_identical_launches_does_not_matter(launches, is_race):
+    assert bool(races_in([BUSY, *launches])) == is_race
+
+
 def test_forgetting_one_access_keeps_its_neighbour():
     halves = [kernel(writes(1, 0, 32), after=[9], event=1), kernel(writes(1, 32, 64), after=[9])]
     assert checks_in([BUSY, *halves, wait(1), kernel(reads(1, 32, 64))], "1.3.2") == ["overtaken"]

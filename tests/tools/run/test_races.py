@@ -224,6 +224,12 @@ def test_a_baseline_accepts_an_undecided_race(gensim, probe, monkeypatch, tmp_pa
     )
 
 
+@pytest.mark.parametrize(("change", "status"), [("nothing", 0), ("argument", 1), ("offset", 1)])
+def test_a_repeated_launch_races_with_itself_only_if_it_changes(probe, monkeypatch, change, status):
+    monkeypatch.setenv("CHANGE", change)
+    assert probe("repeats").status == status
+
+
 def test_the_trace_survives_a_crash(probe, monkeypatch):
     monkeypatch.setenv("WAY", "crash")
     answer = probe("waiting")

@@ -30,7 +30,7 @@ void begin_command(pending_command *command, const char *function, cl_command_qu
   command->wait_list = wait_list;
   command->event = event;
   command->wait_list_state = classify_wait_list(wait_count, wait_list, event);
-  command->kernel = 0;
+  command->launch = (launch_identity){0};
   command->host_pointer = command->host_source = NULL;
   command->pattern = (span){0};
   command->is_blocking = false;
@@ -50,7 +50,10 @@ void flush_awaited_queues(const pending_command *command) {
 // Records a command that the backend has accepted.
 void record_enqueued(pending_command *command) {
   object *queue = object_of(command->queue);
-  int64_t site = call_site(command->function, command->kernel);
+  int64_t site = call_site(command->function, command->launch.kernel);
+  static __thread launch_identity previous;
+  bool is_repeat = previous.kernel && !memcmp(&previous, &command->launch, sizeof previous);
+  previous = command->launch;
   if (command->is_blocking || command->pattern.data)
     check_patterns(site, NULL);
   RECORD(Enqueued, .site = site, .queue = (uintptr_t)command->queue,
@@ -59,7 +62,7 @@ void record_enqueued(pending_command *command) {
          .accesses = span_of(&command->accesses),
          .event = command->event ? (uintptr_t)*command->event : 0,
          .is_blocking = command->is_blocking, .pattern = (uintptr_t)command->pattern.data,
-         .thread = (uintptr_t)pthread_self(), CALLBACK_FIELDS);
+         .thread = (uintptr_t)pthread_self(), .is_repeat = is_repeat, CALLBACK_FIELDS);
   if (command->pattern.data)
     watch_pattern(command->queue, command->pattern);
   if (command->event) {

@@ -129,6 +129,9 @@ static void store_argument(object *kernel, cl_uint position, size_t size, const 
   if (position >= kernel->argument_count)
     return;
   argument *stored = &kernel->arguments[position], previous = *stored;
+  if (size != stored->size || !value != !stored->has_value ||
+      (value && memcmp(stored->value, value, size)))
+    kernel->argument_changes++;
   if (value && size > stored->capacity) {
     free(stored->value);
     stored->value = checked_calloc(size);

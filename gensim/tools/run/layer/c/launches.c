@@ -177,7 +177,7 @@ cl_int layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl
     ERROR_CODE_OF(UseMemory, .kernel = record->token, .arguments = span_of(&to_check));
   record->local_bytes = reply->local_bytes;
 
-  command.kernel = record->token;
+  command.launch = (launch_identity){record->token, record->argument_changes, answer->counter};
   flush_awaited_queues(&command);
   cl_int status = launch_on_backend(&command, kernel, reply);
   if (!status)

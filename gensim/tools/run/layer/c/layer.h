@@ -169,6 +169,7 @@ struct object {
   int builds;
   cl_uint argument_count;
   argument *arguments;
+  int64_t argument_changes;
   int64_t local_bytes; // The total size of the __local arguments in a kernel's last launch.
 
   MemoryTraits traits;
@@ -222,6 +223,12 @@ void run_user_event_callbacks(object *event);
 void watch_pattern(cl_command_queue queue, span address);
 void check_patterns(int64_t site, cl_command_queue finished);
 
+// Two launches with equal identities have the same kernel, arguments and sizes.
+typedef struct {
+  int64_t kernel; // The kernel's token, or 0 if the command is not a launch.
+  int64_t argument_changes, counter;
+} launch_identity;
+
 // A command that is being enqueued: the arguments of its call, and its state so far.
 typedef struct {
   const char *function;
@@ -231,8 +238,8 @@ typedef struct {
   cl_event *event;
 
   const char *wait_list_state; // One of the values of WaitList in queues.py.
-  int64_t kernel;              // The kernel's token, if the command is a launch.
-  message accesses;            // The MemoryAccess structs for the trace.
+  launch_identity launch;
+  message accesses; // The MemoryAccess structs for the trace.
   const void *host_pointer, *host_source;
   span pattern; // The fill pattern, if the command is clEnqueueSVMMemFill.
   bool is_blocking;
