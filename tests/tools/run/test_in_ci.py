@@ -95,8 +95,8 @@ def test_a_passing_report_has_two_lines_and_shows_cautions_only_with_the_all_fla
 
 
 def test_a_refusal_that_the_program_survives_suggests_the_allow_flag(gensim, marks):
-    assert "--allow mark." in gensim("run --device byt", *marks([1024], [1024])).out
-    assert "--allow" not in gensim("run --device byt", *marks([100], [16])).out
+    assert "--allow oversize." in gensim("run --device byt", *marks([1024], [1024])).out
+    assert "--allow" not in gensim("run --device byt", *marks([96], [16])).out
 
 
 def test_the_program_does_not_outlive_a_killed_gensim():

@@ -35,7 +35,7 @@ def sites(gensim, compiler, c_program, monkeypatch, tmp_path):
         answer = gensim("run --device hsw-gt2 --format json -- sh -c", script, program)
         launch, *_, race = answer.json
         assert (launch["codes"], launch["count"]) == (["misplaced-edge"], 9)
-        assert set(race["sites"]) == set(launch["sites"])
+        assert set(race["sites"]) > set(launch["sites"])
         return launch["sites"]
 
     return run

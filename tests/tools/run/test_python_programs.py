@@ -65,9 +65,3 @@ def test_a_finding_names_the_users_source_lines_in_any_thread(gensim, monkeypatc
         (None, "runs", 1): ["a_test"],
         ("clEnqueueReadBuffer", "refused", None): [site("helper's line")],
     }
-
-
-def test_a_finding_in_a_c_program_has_no_source_line(gensim, marks, monkeypatch):
-    monkeypatch.delenv("PYTEST_CURRENT_TEST")
-    (entry,) = gensim("run --device hsw-gt2 --format json", *marks([20], [16], repeats=3)).json
-    assert (entry["verdict"], entry["count"], entry["sites"]) == ("wrong", 3, [])

@@ -155,7 +155,7 @@ def test_the_program_runs_on_each_gpu_and_check_reads_the_saved_runs(gensim, mar
         16,
         0,
         "hsw-gt2",
-        "1.3.2",
+        "1.3.2-8",
     ]
     assert gensim("check --format json", saved).json == answer.json
 

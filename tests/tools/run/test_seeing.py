@@ -62,12 +62,12 @@ def test_using_an_extension_that_the_backend_lacks_suggests_the_hide_flag(gensim
 @pytest.mark.parametrize(
     ("next_step", "flags", "status", "expected"),
     [
-        ("same memory", "", 1, "may run before an earlier command"),
+        ("same memory", "--driver 1.3.2", 1, "may run before an earlier command"),
         ("same memory", "--driver 1.2.1", 1, "may run before an earlier command"),
         ("same memory", "--driver debian", 0, "0 of 1 launches failed"),
-        ("other memory", "", 0, "0 of 1 launches failed"),
-        ("other bytes", "", 0, "0 of 1 launches failed"),
-        ("waits", "", 0, "0 of 1 launches failed"),
+        ("other memory", "--driver 1.3.2", 0, "0 of 1 launches failed"),
+        ("other bytes", "--driver 1.3.2", 0, "0 of 1 launches failed"),
+        ("waits", "--driver 1.3.2", 0, "0 of 1 launches failed"),
         ("flush", "", 2, "hangs unless"),
         ("flush", "--driver 1.2.1", 0, "0 of 1 launches failed"),
     ],
@@ -83,7 +83,7 @@ def test_a_user_event_matters_only_if_a_command_could_overtake_or_hang(
 def test_a_launch_can_overtake_an_earlier_launch_that_waits_for_an_event(
     run_scenario, between, status
 ):
-    assert run_scenario("behind_launch", between).status == status
+    assert run_scenario("behind_launch", between, flags="--driver 1.3.2").status == status
 
 
 def test_a_process_that_bypasses_the_layer_after_exec_is_reported(run_scenario, marks):

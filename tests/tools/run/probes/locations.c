@@ -9,6 +9,7 @@ void probe(void) {
     OK(clEnqueueNDRangeKernel(Q, K, 1, 0, &global, &N, 0, 0, 0)); // direct
     OK(library_launch(Q, K, global));                             // first
     OK(library_launch(Q, K, global));                             // second
+    RUN(Q, K, 0, 0, 0);
   }
   OK(clFinish(Q));
 }
