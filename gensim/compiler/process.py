@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from device_tables import GensimError
+from gensim.launch import KernelCode
 from gensim.system.folders import plain_temporary_folder
 
 from .gen_ir import may_write, split_ir
 from .installation import Compiler
 from .llvm_ir import analyse_kernels
 from .source import Link, Source, sources_in
+from .struct_accesses import PRINTING_OPTIONS, misplaced_structs, struct_mismatches
 
 SECONDS = 300
 # A source can only make the compiler fault or abort. Any other signal came from outside.
@@ -51,14 +53,18 @@ def attempt(
     precompiled: bool,
     cancelled: threading.Event | None,
     graph_folder: str | None = None,
+    prints_passes: bool = False,
 ) -> Attempt:
     """Runs the compiler once, and returns the result.
 
     For a `Link`, the compiler writes each function's control-flow graph into `graph_folder`, if
-    that is given. Raises GensimError if the run is cancelled, times out or is killed from outside,
-    because that says nothing about the source.
+    that is given. With `prints_passes`, the result has only a log, which is LLVM's IR. Raises
+    GensimError if the run is cancelled, times out or is killed from outside, because that says
+    nothing about the source.
     """
-    sources = sources_in(program)
+    sources = list(sources_in(program))
+    if prints_passes:
+        sources = [each._replace(options=f"{PRINTING_OPTIONS} {each.options}") for each in sources]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_")}
     environment |= dict(variable.split("=", 1) for variable in sources[0].variables or ())
     environment |= {"OCL_OUTPUT_GEN_IR": "1"}
@@ -74,6 +80,7 @@ def attempt(
             "parent": os.getpid(),
             "pci_id": pci_id,
             "graph_folder": graph_folder,
+            "registers_passes": prints_passes,
             "link_options": program.options if isinstance(program, Link) else None,
             "sources": [
                 (source.text, _options_for(source, root, dependency_file, folder_link))
@@ -109,6 +116,8 @@ def attempt(
         raise GensimError(
             f"Beignet's compiler was terminated from outside by {name} before it finished"
         )
+    if prints_passes:
+        return Attempt(None, included, errors)
     if exit_status:
         return Attempt(None, included, restore_paths(errors).strip(), signal=max(-exit_status, 0))
     reply = json.loads(output)
@@ -118,10 +127,25 @@ def attempt(
     log = restore_paths(_HEADER_WARNING.sub("", reply.get("log") or errors)).strip()
     if kernels := reply.get("kernels"):
         code_by_kernel = analyse_kernels(modules)
+        if structs := misplaced_structs(modules):
+            printed = attempt(compiler, program, pci_id, precompiled, cancelled, prints_passes=True)
+            code_by_kernel = _with_mismatches(
+                code_by_kernel, struct_mismatches(printed.log, structs)
+            )
         kernels = [kernel | {"code": code_by_kernel.get(kernel["name"], ())} for kernel in kernels]
         for kernel in kernels:
             _mark_read_only_buffers(kernel, written.get(kernel["name"]))
     return Attempt(kernels, included, log, reply.get("call", ""))
+
+
+def _with_mismatches(
+    kernels: dict[str, KernelCode], mismatches: dict[str, tuple[str, ...]]
+) -> dict[str, KernelCode]:
+    if not kernels.keys() <= mismatches.keys():
+        raise GensimError("Beignet's compiler did not print the IR that shows its struct layout")
+    return {
+        name: code._replace(struct_mismatches=mismatches[name]) for name, code in kernels.items()
+    }
 
 
 def _mark_read_only_buffers(kernel: dict[str, Any], written: set[str] | None) -> None:

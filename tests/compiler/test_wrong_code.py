@@ -8,6 +8,7 @@ import pytest
 from device_tables.target import target_of
 from gensim import BuildError, compile_kernels
 from gensim.compiler import Source, build, find_compiler, process
+from gensim.compiler.source import Link
 from tests.tools.run.conftest import python
 
 pytestmark = pytest.mark.usefixtures("compiler")
@@ -55,7 +56,7 @@ def test_the_reported_struct_offset_appears_in_the_generated_code(case, monkeypa
         struct_mismatches(declarations, "global item *in", expression),
     )
     printed, run = [], process._run
-    monkeypatch.setattr(process, "_run", lambda *args: printed.append(run(*args)) or printed[0])
+    monkeypatch.setattr(process, "_run", lambda *args: printed.append(run(*args)) or printed[-1])
     text = kernel(declarations, "global item *in", expression)
     source = Source(text, variables=("OCL_OUTPUT_GEN_IR=1",))
     process.attempt(find_compiler(), source, 0x0412, False, None)
@@ -67,7 +68,10 @@ def test_the_reported_struct_offset_appears_in_the_generated_code(case, monkeypa
     [
         ("constant item *in", "in->value", True),
         ("item in", "in.value", True),
-        ("global char *in", "((global item *)in)->value", True),
+        ("global char *in", "((global item *)in)->value", False),
+        ("global char *in", "((global item *)in)[*v].value", True),
+        ("global item *a, global item *b", "(*v ? a : b)[*v].value", True),
+        ("global ulong *in", "((global item *)(size_t)*in)[*v].value", True),
         ("global item *in", "in->tag", False),
         ("global item *in", "7", False),
         ("local item *in", "in[1].value", False),
@@ -82,6 +86,30 @@ def test_only_mismatched_accesses_to_memory_shared_with_the_host_are_reported(
 ):
     even = f"{PACKED} even {{ uint value; uchar tag, unused[3]; }};"
     assert bool(struct_mismatches(ITEM + even, parameter, expression)) == is_wrong
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("struct-copy", 1), ("struct-cast", 0), ("struct-own-table", 0)]
+)
+def test_the_verdict_on_each_struct_sample(gensim, name, status):
+    answer = gensim("kernels --device hsw-gt2", KERNELS / f"{name}.cl")
+    assert answer.status == status
+    assert ("A field of Pair is at byte 16 in C, but at byte 12" in answer.out) == bool(status)
+
+
+def test_a_private_struct_is_not_shared_with_the_host_under_opencl_2():
+    text = kernel(
+        f"{ITEM} uint f(item *p, uint n) {{ return p[n].value; }}",
+        "uint n",
+        "({ item own[4]; own[n].value = n; f(own, *v); })",
+    )
+    assert list(compile_kernels(text, "skl-gt2", "-cl-std=CL2.0")) == ["k"]
+
+
+def test_a_linked_program_is_checked_too():
+    helper = Source(f"{ITEM} uint f(global item *p) {{ return p->value; }}")
+    main = Source(kernel(f"{ITEM} uint f(global item *p);", "global item *in", "f(in)"))
+    assert build(Link((helper, main)), target_of("hsw-gt2", "debian"))["k"].code.struct_mismatches
 
 
 def test_compile_kernels_raises_for_a_miscompiled_kernel():
@@ -166,7 +194,7 @@ def test_kernels_check_and_run_report_the_same_problem_for_each_sample(
 
 
 @pytest.mark.usefixtures("pocl", "c_program")
-def test_a_miscompilation_can_be_saved_in_a_baseline_but_not_allowed(gensim, tmp_path):
+def test_a_miscompilation_is_accepted_only_by_its_own_code_or_a_baseline(gensim, tmp_path):
     program = python("any_source.py", KERNELS / "packed-struct.cl", 2, 0)
     answer = gensim("run --device byt --allow build,pick --save", tmp_path / "saved", *program)
     assert (answer.status, "The build of pick produces wrong code on byt" in answer.out) == (
@@ -175,3 +203,4 @@ def test_a_miscompilation_can_be_saved_in_a_baseline_but_not_allowed(gensim, tmp
     )
     assert gensim("check", tmp_path / "saved").status == 1
     assert gensim("run --device byt --baseline", tmp_path / "saved", *program).status == 0
+    assert gensim("check --allow build-wrong", tmp_path / "saved").status == 0

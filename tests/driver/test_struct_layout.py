@@ -1,6 +1,6 @@
 """Tests gensim's model of how Beignet lays out a struct.
 
-tests/compiler/test_wrong_code.py confirms the model against the real compiler.
+tests/compiler/test_structs.py confirms the model against the real compiler.
 """
 
 from gensim.driver.struct_layout import Array, Scalar, Struct, layout_of
