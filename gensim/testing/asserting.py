@@ -66,6 +66,8 @@ def assert_runs(
         (judgement,) = check([launch], on, kernel, driver=driver or DEBIAN)
         explanation = "" if judgement.passes() else str(judgement)
     if explanation:
+        if judgement.clean:
+            explanation = f"gensim cannot determine whether this launch runs.\n{explanation}"
         worst = judgement.findings[0]
         assert isinstance(worst, Finding)  # No source was given, so it cannot be a build failure.
         raise AssertionError(

@@ -5,10 +5,14 @@ import pytest
 from device_tables.checks import checks
 from device_tables.target import target_of
 from gensim.advice.refusals import explain_refusal
-from gensim.driver.calls.refusal import Refusal, first_refusal
+from gensim.driver.calls.refusal import Refusal, refusals_that_apply
 from tests.driver.queues.race_examples import RACES
 from tests.driver.refusal_examples import CALLS, OTHER_TARGETS, RULES
 from tests.tools.run.in_process import Program
+
+
+def first_refusal(target, function, refusals):
+    return next(refusals_that_apply(target, function, refusals), None)
 
 
 def test_every_check_has_an_example():
@@ -43,5 +47,11 @@ def test_a_check_that_the_revision_lacks_is_skipped():
 
 
 def test_a_misspelt_check_name_is_an_error():
-    with pytest.raises(AssertionError, match="lacks whole-row"):
+    with pytest.raises(KeyError, match="whole-row"):
         first_refusal(target_of("byt", "1.3.2"), "clFinish", [Refusal("whole-row")])
+
+
+def test_wrong_data_does_not_hide_a_later_check_but_a_crash_does():
+    failed = [Refusal(check) for check in ("constant-offset", "ragged-size", "moved-memory")]
+    applying = refusals_that_apply(target_of("byt", "debian"), "clEnqueueNDRangeKernel", failed)
+    assert list(applying) == failed[:2]

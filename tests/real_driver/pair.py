@@ -12,7 +12,7 @@ from unittest.mock import patch
 from device_tables.checks import checks
 from device_tables.opencl import QUERY_NAMES
 from device_tables.target import target_of
-from gensim.driver.calls.refusal import Refusal, first_refusal
+from gensim.driver.calls.refusal import Refusal, refusals_that_apply
 from gensim.driver.queues.detector import Detector
 from gensim.launch import KernelSpec
 from gensim.tools.run.environment import program_environment
@@ -82,7 +82,7 @@ class Pair:
         answer = self.session.answer(call, site)
         self.signal = answer.signal
         is_backend_failure = isinstance(call, calls.BackendReturned) and call.status
-        if (is_backend_failure or answer.status == -59) and not answer.finding:
+        if (is_backend_failure or answer.status == -59) and not answer.findings:
             self.stop_reason = "backend failure"
         # If the layer cached this answer, a repeat of the call would not reach this method.
         return (
@@ -163,19 +163,18 @@ def paired(
     real_env["STAND_IN_BUSY"] = "1"
     del real_env["STAND_IN_BATCHES"]
 
-    def record_first_refusal(target, function, failed_checks):
-        return pair.record_prediction(
-            first_refusal(target, function, refusals(function, failed_checks))
-        )
+    def record_refusals(target, function, failed_checks):
+        applying = refusals_that_apply(target, function, refusals(function, failed_checks))
+        return [pair.record_prediction(refusal) for refusal in applying]
 
     def record_race(_, check, *details):
         # The stand-in's worker is never slow at the right moment. test_orders.py covers this race.
         if check != "reordered":
-            record_first_refusal(pair.session.target, "clFinish", [Refusal(check)])
+            record_refusals(pair.session.target, "clFinish", [Refusal(check)])
 
     with ExitStack() as stack:
         stack.enter_context(patch.object(Detector, "_report", record_race))
-        stack.enter_context(patch.object(journal, "first_refusal", record_first_refusal))
+        stack.enter_context(patch.object(journal, "refusals_that_apply", record_refusals))
         pair.server = server = stack.enter_context(
             LayerServer(install_layer(real_driver.folder), pair.answer, pair.session.memory_of)
         )

@@ -211,3 +211,8 @@ def test_a_failure_advises_no_flag(extent, local, slm_bytes):
     with pytest.raises(AssertionError) as failure:
         assert_runs(extent, local, "HD 520", KernelSpec(slm_bytes=slm_bytes))
     assert "--" not in str(failure.value).partition("For details")[0]
+
+
+def test_an_undetermined_launch_is_not_described_as_running():
+    with pytest.raises(AssertionError, match=r"^gensim cannot determine whether"):
+        assert_runs(8, 8, "HD 520", KernelSpec(slm_bytes=65536))

@@ -23,14 +23,15 @@ Refusals = Iterator[Refusal]
 """The checks that a call fails in any revision, in the order of Beignet's source."""
 
 
-def first_refusal(target: Target, function: str, refusals: Iterable[Refusal]) -> Refusal | None:
-    """Returns the first failed check that exists in the target's revision, or None."""
+def refusals_that_apply(target: Target, function: str, refusals: Iterable[Refusal]) -> Refusals:
+    """Yields the failed checks that exist in the target's revision, until one ends the call."""
     for refusal in chain(_cl_khr_icd_dispatch(target, function), refusals):
+        # Look the name up first, or a misspelt one would look like a check that the revision lacks.
+        check = checks()[refusal.check]
         if refusal.check in target.capabilities.checks:
-            return refusal
-        # A misspelt name would otherwise look like a check that this revision lacks.
-        assert refusal.check in checks(), f"checks.toml lacks {refusal.check}"
-    return None
+            yield refusal
+            if check.status or check.signal:
+                return
 
 
 def _cl_khr_icd_dispatch(target: Target, function: str) -> Refusals:

@@ -20,11 +20,23 @@ clEnqueueUnmapMemObject clEnqueueSVMFree clEnqueueMarker""".split()
 # run is reported as incomplete.
 UNTESTABLE_FUNCTIONS = ["clCreateProgramWithBuiltInKernels", "clGetKernelSubGroupInfoKHR"]
 
-# These checks fail when a call is given an object that does not exist. Once the backend has failed
-# a call that Beignet accepts, that may be why the object is missing.
-MISSING_OBJECT_CHECKS = """null-image null-pipe argument-no-memory argument-no-sampler no-memory
-no-kernel no-kernels unset-argument no-pointer stray-pointer not-svm malformed-wait-list
-failed-event host-checked""".split()
+# For each prefix of a function's name, the checks that fail if the function's result is missing.
+_CHECKS_OF_RESULTS = {
+    "clCreateImage": "null-image argument-no-memory no-memory",
+    "clCreatePipe": "null-pipe argument-no-memory",
+    "clCreateBuffer": "argument-no-memory no-memory",
+    "clCreateSubBuffer": "argument-no-memory no-memory",
+    "clCreateSampler": "argument-no-sampler",
+    "clSVMAlloc": "no-pointer stray-pointer not-svm",
+    "clCreateProgram": "no-kernel no-kernels",
+    "clBuildProgram": "no-kernel no-kernels",
+    "clCompileProgram": "no-kernel no-kernels",
+    "clLinkProgram": "no-kernel no-kernels",
+    "clCreateKernel": "no-kernel",
+    "clSetKernelArg": "unset-argument",
+    "clEnqueue": "malformed-wait-list failed-event",
+    "clEnqueueMap": "no-pointer",
+}
 
 # Name prefixes of the queries that the backend answers. These queries describe the backend's
 # objects or the output of its compiler.
@@ -43,3 +55,15 @@ LOADER_FUNCTIONS = (
     "clCreateEventFromGLsyncKHR clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR "
     "clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR"
 ).split()
+
+
+def checks_that_may_follow(function: str) -> set[str]:
+    """Returns the checks that a correct program may fail once the backend has failed `function`."""
+    # The backend validates every other kind of handle, which is the check "host-checked".
+    return {"host-checked"}.union(
+        *(
+            names.split()
+            for start, names in _CHECKS_OF_RESULTS.items()
+            if function.startswith(start)
+        )
+    )

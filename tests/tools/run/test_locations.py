@@ -24,7 +24,7 @@ def sites(gensim, compiler, c_program, monkeypatch, tmp_path):
 
     def run(library_flags, program_flags, then=":"):
         monkeypatch.delenv("PYTEST_CURRENT_TEST")
-        library, program = tmp_path / "my libs" / "libmine.so", tmp_path / "app"
+        library, program = tmp_path / "my libs" / "libOpenCLHelper.so", tmp_path / "app"
         library.parent.mkdir()
         for command in (
             [*library_flags.split(), "-shared", "-fPIC", LIBRARY, "-o", library],
@@ -43,7 +43,7 @@ def sites(gensim, compiler, c_program, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("flags", ["-g", "-g -O2 -no-pie"])
 def test_debug_information_gives_the_file_and_line(sites, flags):
-    in_library = f"{place(LIBRARY, 'library')} (hidden_helper in libmine.so)"
+    in_library = f"{place(LIBRARY, 'library')} (hidden_helper in libOpenCLHelper.so)"
     assert sites(flags.replace("-no-pie", ""), flags) == [
         f"{place(PROGRAM, 'direct')} (probe)",
         f"{in_library} called from {place(PROGRAM, 'first')} (probe)",
@@ -64,7 +64,7 @@ def test_without_it_a_location_is_an_address_and_a_function(
 ):
     direct, first, second = sites(flags, flags, then)
     assert re.fullmatch(f"app{ADDRESS}{in_program}", direct)
-    start = f"libmine.so{ADDRESS}{in_library}" if in_library else ".*"
+    start = f"libOpenCLHelper.so{ADDRESS}{in_library}" if in_library else ".*"
     assert re.fullmatch(f"{start} called from app{ADDRESS}{in_program}", first)
     assert first != second
 
@@ -75,7 +75,21 @@ def test_without_it_a_location_is_an_address_and_a_function(
         ("void lib::run<std::vector<int, A<int> > >(int (*)(), char const*) const", "lib::run"),
         ("(anonymous namespace)::helper(int)", "helper"),
         ("launch", "launch"),
+        ("Stage::run() &&", "Stage::run"),
+        ("Stage::operator<(int) const", "Stage::operator<"),
+        ("Stage::operator bool()", "Stage::operator bool"),
+        ("main::{lambda()#1}::operator()() const", "main::{lambda#1}::operator()"),
     ],
 )
 def test_a_cpp_name_is_shortened(name, bare):
     assert _bare_name(name) == bare
+
+
+@pytest.mark.parametrize("flags", ["-g", "-g0"])
+def test_calls_through_the_cpp_bindings_are_located_in_the_program(gensim, tmp_path, flags):
+    program = tmp_path / "app"
+    subprocess.run(["c++", flags, PROGRAMS / "bindings.cpp", "-o", program, "-lOpenCL"], check=True)
+    answer = gensim("run --device hsw-gt2 --format json --", program)
+    sites = {site for finding in answer.json for site in finding["sites"]}
+    assert len(sites) == 2
+    assert all("(main)" in site for site in sites)

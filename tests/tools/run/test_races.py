@@ -272,3 +272,14 @@ def test_debians_driver_runs_launches_out_of_order(real_driver, c_program):
     real_driver.run([program], "0x0412", LD_PRELOAD=f"{slow} {real_driver.stand_in}")
     groups = [int(walker.split()[4], 16) for walker in real_driver.take_walkers()]
     assert groups[-4:] == [101, 102, 104, 103]
+
+
+def test_allowing_wrong_data_does_not_hide_a_crash_in_the_same_call(probe):
+    answer = probe("two-findings")
+    failed = [entry for entry in answer.json if entry["verdict"] != "runs"]
+    assert {code for entry in failed for code in entry["codes"]} == {
+        "constant-offset",
+        "ragged-size",
+    }
+    assert all("(probe)" in entry["sites"][0] for entry in failed)
+    assert probe("two-findings", "--allow constant-offset").status == 128 + signal.SIGABRT

@@ -385,15 +385,28 @@ def test_a_shared_caution_is_printed_once_and_names_its_kernels(gensim, tmp_path
     assert "1 more launch: down" in out
 
 
-@pytest.mark.parametrize("has_backend_failed", [False, True])
-def test_a_missing_object_is_a_finding_unless_the_backend_failed_before(has_backend_failed):
+@pytest.mark.parametrize(
+    ("failed", "status"), [(None, 1), ("clCreateImage", 1), ("clSetKernelArg", 2)]
+)
+def test_a_missing_object_is_a_finding_unless_the_backend_failed_to_provide_it(failed, status):
     program = Program()
     kernel = program.kernel()
-    if has_backend_failed:
-        program.ask(calls.BackendReturned("clCreateImage", -59, extension="cl_khr_x"))
+    if failed:
+        program.ask(calls.BackendReturned(failed, -5))
     assert program.launch(kernel, unset=(0,)).status == -52
-    outcome = program.end()
-    assert outcome.exit_status() == (2 if has_backend_failed else 1)
-    assert ("--hide cl_khr_x" in str(outcome)) == has_backend_failed
+    assert program.end().exit_status() == status
+    assert any("unset-argument" in gap for gap in program.end().gaps) == (status == 2)
     program.ask(calls.NewBuffer(1, 0))
     assert program.end().exit_status() == 1
+
+
+@pytest.mark.parametrize(
+    ("status", "extension", "advice"),
+    [(-59, "cl_khr_x", "cl_khr_x"), (-59, "", "RG"), (-10, "", "RG"), (-10, "cl_khr_x", "RG")],
+)
+def test_a_feature_that_the_backend_lacks_can_be_hidden(status, extension, advice):
+    program = Program()
+    program.ask(
+        calls.BackendReturned("clCreateImage", status, image_format="RG/FLOAT", extension=extension)
+    )
+    assert f"--hide {advice}." in " ".join(str(program.end()).split())

@@ -13,7 +13,7 @@ from device_tables.rules import RULES
 from device_tables.target import target_of
 from gensim import diff, load_tables
 from gensim.driver.calls.queries import cl_get_device_info
-from gensim.driver.calls.refusal import Refusal, first_refusal
+from gensim.driver.calls.refusal import Refusal, refusals_that_apply
 from gensim.tools.tables.revision_values import Topic
 from tests.conftest import ROOT
 
@@ -48,7 +48,11 @@ def test_diff_reports_a_new_crash(gensim):
 def test_diff_reports_each_check_that_only_one_revision_has(first, second):
     def active_checks(revision):
         target = target_of("byt", revision)
-        return {name for name in checks() if first_refusal(target, "clFinish", [Refusal(name)])}
+        return {
+            name
+            for name in checks()
+            if any(refusals_that_apply(target, "clFinish", [Refusal(name)]))
+        }
 
     reported = {
         difference.what for difference in diff(first, second, "byt") if difference.topic == "check"

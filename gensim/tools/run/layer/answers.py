@@ -15,7 +15,7 @@ from gensim.batch.shapes import Triple
 from gensim.driver.queues.memory_use import ArgumentUse
 from gensim.driver.queues.trace import MemoryAccess
 
-from .calls import Signed, Texts
+from .calls import Numbers, Signed, Texts
 
 
 class ChosenPlatform(NamedTuple):
@@ -237,8 +237,8 @@ class Answer(NamedTuple):
     """Whether the layer must discard all the answers that it has cached."""
     counter: int = 0
     """The index of the shared counter in which the layer counts cache hits, or 0 for none."""
-    finding: int = 0
-    """The number of the finding that the call caused, to send in `LocateFinding`, or 0."""
+    findings: Numbers = ()
+    """The number of each finding that the call caused, to send in `LocateFinding`."""
     reply: Reply | None = None
 
     @property

@@ -32,8 +32,8 @@ _MARKER_MESSAGES = {
     ),
     "stuck-callback": (
         "An event's callback had not returned 10 seconds after the program waited for that event "
-        "or began to exit, so gensim stopped waiting for it. On Beignet such a wait can hang. Do "
-        "not wait for an event while holding a lock that its callback needs."
+        "or its queue, so gensim stopped waiting for it. On Beignet such a wait can hang. Do not "
+        "wait for an event while holding a lock that its callback needs."
     ),
     "no-loader": (
         "A process is linked directly to an OpenCL driver, such as Beignet's libcl.so, so its "

@@ -43,6 +43,7 @@ _ERRORS_ON_EVERY_DRIVER = (
     Status.INVALID_KERNEL,
     Status.INVALID_EVENT_WAIT_LIST,
 )
+_ERRORS_FOR_A_MISSING_FORMAT = (Status.IMAGE_FORMAT_NOT_SUPPORTED, Status.INVALID_OPERATION)
 _RESOURCE_ERRORS = (
     Status.MEM_OBJECT_ALLOCATION_FAILURE,
     Status.OUT_OF_RESOURCES,
@@ -231,7 +232,7 @@ class Session:
         refusals = queues.clCreateSubDevices() if function == "clCreateSubDevices" else ()
         answer = self._journal.check_call(call, function, refusals, site)
         if not answer.ends_call and function in backend_calls.UNTESTABLE_FUNCTIONS:
-            return self._journal.fail_as_untestable(function)
+            return self._journal.fail_as_untestable(function, function)
         return answer
 
     def _query(self, call: calls.Query, site: str | None) -> Answer:
@@ -258,7 +259,7 @@ class Session:
         answer = self._journal.check_call(call, call.function, refusals, site)
         # Creating a device-side queue would make PoCL abort.
         if not answer.ends_call and queues.is_on_device(call.properties):
-            return self._journal.fail_as_untestable("A device-side queue")
+            return self._journal.fail_as_untestable(call.function, "A device-side queue")
         return answer
 
     def _backend_returned(self, call: calls.BackendReturned, site: str | None) -> Answer:
@@ -319,15 +320,15 @@ class Session:
                 f"{call.function}{f' for {kernel.name}' if kernel else ''}, but Beignet accepts "
                 "this call. The call was not executed, so the rest of the run may differ."
             )
-        self._journal.backend_failed = True
+        self._journal.note_backend_failure(call.function)
         return Answer()
 
     def _missing_feature_message(self, call: calls.BackendReturned) -> str:
         subject, names = call.image_format, []
-        if call.status == Status.IMAGE_FORMAT_NOT_SUPPORTED and call.image_format:
-            names = [call.image_format.partition("/")[0]]
-        elif call.extension:
+        if call.extension and call.status != Status.IMAGE_FORMAT_NOT_SUPPORTED:
             subject, names = f"an image that needs {call.extension}", [call.extension]
+        elif call.image_format and call.status in _ERRORS_FOR_A_MISSING_FORMAT:
+            names = [call.image_format.partition("/")[0]]
         advice = advice_for_missing_backend_feature(
             names, self._settings.hidden, self._journal.backend
         )

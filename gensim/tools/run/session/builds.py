@@ -341,7 +341,7 @@ class Builds:
         """Records that the backend finished a build, and reports a failure as "Not checked"."""
         self.in_progress.pop(("backend", call.program), None)
         if call.status:
-            self._journal.backend_failed = True
+            self._journal.note_backend_failure(call.function)
             program = self.programs[call.program]
             errors = [
                 line for line in call.log.splitlines() if "error" in line.lower()

@@ -94,7 +94,7 @@ class Kernels:
                 if is_compiled
                 else "and Beignet's compiler was not run"
             )
-            self._journal.backend_failed = True
+            self._journal.note_backend_failure("clCreateKernel")
             self._journal.add_gap(
                 f"The backend returned {format_error_code(call.backend_status)} for the kernel "
                 f"{call.name}, {compiler_result}."

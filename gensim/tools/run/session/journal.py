@@ -7,8 +7,8 @@ from device_tables.checks import checks
 from device_tables.opencl import Status
 from gensim.advice.refusals import explain_refusal
 from gensim.driver.calls.memory import MemoryObject
-from gensim.driver.calls.refusal import Refusal, first_refusal
-from gensim.tools.run.backend_calls import MISSING_OBJECT_CHECKS
+from gensim.driver.calls.refusal import Refusal, refusals_that_apply
+from gensim.tools.run.backend_calls import checks_that_may_follow
 from gensim.tools.run.findings import FailedBuild, RefusedCall
 from gensim.tools.run.layer.answers import Answer
 from gensim.tools.run.layer.calls import Call
@@ -29,8 +29,17 @@ class Journal:
         self.gaps: dict[str, None] = {}
         self.untested: dict[str, None] = {}
         self.backend = ""
-        self.backend_failed = False
+        self._consequences: set[str] = set()
+        """The checks that may fail only because the backend failed an earlier call."""
+
+    @property
+    def backend_failed(self) -> bool:
         """Whether the backend has failed, or cannot run, a call that Beignet accepts."""
+        return bool(self._consequences)
+
+    def note_backend_failure(self, function: str) -> None:
+        """Notes that the program lacks the result of a call that Beignet would have run."""
+        self._consequences |= checks_that_may_follow(function)
 
     def add_gap(self, message: str) -> None:
         """Records, under "Not checked", that some of the work was not observed or executed."""
@@ -40,9 +49,9 @@ class Journal:
         """Records, under "Not tested", a way in which the program may differ on Beignet."""
         self.untested[message] = None
 
-    def fail_as_untestable(self, feature: str) -> Answer:
+    def fail_as_untestable(self, function: str, feature: str) -> Answer:
         """Returns an error for a feature that Beignet supports but no backend can emulate."""
-        self.backend_failed = True
+        self.note_backend_failure(function)
         self.add_untested(
             f"{feature} is supported by Beignet, but no backend can emulate it, so gensim made "
             "the call fail."
@@ -55,14 +64,15 @@ class Journal:
         The returned answer asks gensim's OpenCL layer, which runs inside the program, to report
         where in the program the call was made.
         """
-        if isinstance(failure, RefusedCall) and self._may_follow_from_backend(failure.check):
-            self.add_untested(
+        if isinstance(failure, RefusedCall) and failure.check in self._consequences:
+            self.note_backend_failure(failure.function)
+            self.add_gap(
                 f"{failure.subject} would fail on Beignet ({failure.check}), but it may have been "
                 "given a missing object only because the backend failed an earlier call."
             )
             return Answer()
         number = self.tally.count(failure)
-        return Answer(finding=number, counter=number)
+        return Answer(findings=(number,), counter=number)
 
     def check_call(
         self,
@@ -74,22 +84,23 @@ class Journal:
     ) -> Answer:
         """Returns an answer that lets the call proceed, unless one of `refusals` applies.
 
-        The first refusal that applies is recorded, and the answer carries its error code or signal.
+        Each refusal that applies is recorded. One that only causes wrong data lets the call go on
+        to later checks, so accepting it does not hide them.
         """
-        if not (refusal := first_refusal(self.target, function, refusals)):
-            return Answer()
-        check = checks()[refusal.check]
-        assert check.applies_to(function), f"checks.toml lacks {function} for {refusal.check}"
-        reason = explain_refusal(function, refusal)
-        values = values_of_call(call, self._memories) + values_of_refusal(refusal)
-        answer = self.add_failure(
-            RefusedCall(
-                self.target, function, kernel, check.status, reason, site, refusal.check, values
+        answer = Answer()
+        for refusal in refusals_that_apply(self.target, function, refusals):
+            check = checks()[refusal.check]
+            assert check.applies_to(function), f"checks.toml lacks {function} for {refusal.check}"
+            reason = explain_refusal(function, refusal)
+            values = values_of_call(call, self._memories) + values_of_refusal(refusal)
+            recorded = self.add_failure(
+                RefusedCall(
+                    self.target, function, kernel, check.status, reason, site, refusal.check, values
+                )
             )
-        )
-        if check.signal and self._may_follow_from_backend(refusal.check):
-            return Answer(Status.INVALID_MEM_OBJECT)  # Let the program carry on, or fall back.
-        return answer._replace(status=check.status or 0, signal=check.signal)
-
-    def _may_follow_from_backend(self, check: str) -> bool:
-        return self.backend_failed and check in MISSING_OBJECT_CHECKS
+            answer = recorded._replace(findings=answer.findings + recorded.findings)
+            if check.signal and refusal.check in self._consequences:
+                # Let the program carry on, or fall back.
+                return answer._replace(status=Status.INVALID_MEM_OBJECT)
+            answer = answer._replace(status=check.status or 0, signal=check.signal)
+        return answer

@@ -91,6 +91,7 @@ class Launches:
         ).ends_call:
             return answer
 
+        findings = answer.findings
         counter = self._journal.tally.count(self._record_as_simulated(record, simulation))
         if simulation.status == 0 and (wrong := kernel.program.wrong_builds.get(kernel.name)):
             self._journal.add_failure(wrong)
@@ -108,7 +109,8 @@ class Launches:
                 if simulation.status is None
                 else Answer(simulation.status)
             )
-        return answer._replace(counter=counter, finding=0 if simulation.clean else counter)
+        findings += () if simulation.clean else (counter,)
+        return answer._replace(counter=counter, findings=findings)
 
     def _record_as_simulated(self, record: LaunchRecord, simulation: Simulation) -> LaunchRecord:
         """Returns the record with the kernel properties that the simulation used.

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 _TOOL_SECONDS = 60
 _SYSTEM_HEADER = re.compile(r"^/(?:usr|opt)/(?:.*/)?include/|/include/(?:CL|boost|c\+\+)/")
+_LIBRARY_NAMESPACES = ("cl::", "boost::", "std::", "__gnu_cxx::")
+_OPERATOR = re.compile(r"\boperator\b(?:\(\)|[^(]+)")
 _BRACKETS = re.compile(r"\([^()]*\)|<[^<>]*>|\[[^][]*\]")
 
 
@@ -41,6 +43,13 @@ class _Source(NamedTuple):
     function: str
     line: str
     """FILE:LINE, or empty without debug information."""
+
+    @property
+    def is_in_header(self) -> bool:
+        """Whether this code comes from a library's headers, although it is in the program."""
+        return bool(
+            _SYSTEM_HEADER.search(self.line) or self.function.startswith(_LIBRARY_NAMESPACES)
+        )
 
 
 def frames_to_keep(texts: Sequence[str]) -> tuple[Frame, ...]:
@@ -83,11 +92,11 @@ class Symbols:
         return _without_line(innermost, function)
 
     def _in_program(self, frames: list[Frame]) -> str:
-        sources = [source for frame in frames for source in self._sources_of(frame)]
-        own = next((each for each in sources if not _SYSTEM_HEADER.search(each.line)), sources[0])
+        sources = [(frame, source) for frame in frames for source in self._sources_of(frame)]
+        frame, own = next((each for each in sources if not each[1].is_in_header), sources[0])
         if own.line:
             return f"{shortened_path(own.line)} ({own.function})"
-        return _without_line(frames[0], sources[0].function)
+        return _without_line(frame, own.function)
 
     def _sources_of(self, frame: Frame) -> list[_Source]:
         """Returns the frame's function, followed by the functions into which that was inlined."""
@@ -128,9 +137,13 @@ def _look_up(binary: Binary, addresses: set[int]) -> dict[int, list[_Source]]:
 
 def _bare_name(function: str) -> str:
     """Removes the return type, the template arguments and the parameters from a C++ name."""
+    # An operator's name may contain brackets and spaces, so set it aside.
+    operator = found[0].strip() if (found := _OPERATOR.search(function)) else "operator"
+    function = _OPERATOR.sub("operator", function, count=1)
     while (shorter := _BRACKETS.sub("", function)) != function:
         function = shorter
-    return function.strip().removesuffix(" const").rpartition(" ")[2].removeprefix("::")
+    name = re.sub(r"(?: const| volatile| &+)+", "", function).strip().rpartition(" ")[2]
+    return re.sub(r"\boperator\b", lambda _: operator, name.removeprefix("::"), count=1)
 
 
 def _output_of(*command: str) -> str:

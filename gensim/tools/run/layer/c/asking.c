@@ -119,9 +119,10 @@ int64_t current_location(void) {
 
 const Answer *ask(const message *request) {
   const Answer *answer = get_answer(request);
-  if (answer->finding) {
+  const uint64_t *findings = answer->findings.data;
+  for (size_t n = 0; n < answer->findings.size / sizeof *findings; n++) {
     int64_t location = current_location();
-    ERROR_CODE_OF(LocateFinding, .finding = answer->finding, .location = location);
+    ERROR_CODE_OF(LocateFinding, .finding = findings[n], .location = location);
   }
   end_program_if_required(answer);
   return answer;

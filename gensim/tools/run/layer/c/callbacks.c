@@ -35,24 +35,30 @@ static void call_back(cl_event event, cl_int trigger, cl_int status, event_notif
   calling_back = outer;
 }
 
-// Waits for other threads to bring a count down to 0, unless this thread is in a callback.
-static void await_zero(const int *count) {
+static bool is_out_of_patience(time_t began) {
+  return time(NULL) - began > PATIENCE_SECONDS;
+}
+
+// Waits for other threads to bring a count down to 0, unless this thread is in a callback. Returns
+// false if it gave up.
+static bool await_zero(const int *count) {
   time_t began = time(NULL);
   while (__atomic_load_n(count, __ATOMIC_ACQUIRE) && !calling_back.event) {
-    if (time(NULL) - began > PATIENCE_SECONDS) {
-      create_problem_marker("stuck-callback");
-      return;
-    }
+    if (is_out_of_patience(began))
+      return false;
     usleep(SHORTEST_PAUSE_MICROSECONDS);
   }
+  return true;
 }
 
 // Beignet wakes the threads that wait for an event only after the event's callbacks have returned.
 void await_callbacks_of(object *event) {
-  await_zero(&event->unfinished_callbacks);
+  if (!await_zero(&event->unfinished_callbacks))
+    create_problem_marker("stuck-callback");
 }
 
-// Lets the callbacks of completed commands finish, so that their calls are always checked.
+// Lets the callbacks of completed commands finish, so that their calls are checked. Beignet does
+// not wait here, so a callback that never returns is not a problem.
 static void await_callbacks_at_exit(void) {
   __atomic_store_n(&is_exiting, true, __ATOMIC_RELAXED);
   await_zero(&busy_watchers);
@@ -156,10 +162,21 @@ static bool make_callbacks_due(object *queue, uint64_t position) {
 
 // Waits for the callbacks that were set before a clFinish began.
 void finish_callbacks(object *queue, uint64_t position) {
-  if (!calling_back.event || object_of(calling_back.event)->queue != queue)
-    while (__atomic_load_n(&queue->callbacks, __ATOMIC_RELAXED) &&
-           make_callbacks_due(queue, position))
-      usleep(50);
+  if (calling_back.event && object_of(calling_back.event)->queue == queue)
+    return;
+  if (!__atomic_load_n(&queue->callbacks, __ATOMIC_RELAXED))
+    return;
+  time_t began = time(NULL);
+  for (callback *running = NULL, *first; (first = entry_at(&queue->callbacks)); running = first) {
+    if (!make_callbacks_due(queue, position))
+      return;
+    began = first == running ? began : time(NULL); // The patience is for each callback.
+    if (is_out_of_patience(began)) {
+      create_problem_marker("stuck-callback");
+      return;
+    }
+    usleep(50);
+  }
 }
 
 // Runs a user event's callbacks in the call that sets the event, as Beignet does.

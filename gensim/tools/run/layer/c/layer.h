@@ -100,6 +100,7 @@ extern const char *session_folder;
 void join_session(const char *folder);
 void register_process(void);
 void create_problem_marker(const char *name);
+bool is_loader(const char *path);
 void initialise_other_loaders(void);
 void lock(void);
 void unlock(void *unused);

@@ -7,7 +7,7 @@
 #include <link.h>
 #include <unwind.h>
 
-enum { MAX_FRAMES = 64, BUCKETS = 1021, MAX_KNOWN_STACKS = 1 << 14 };
+enum { MAX_FRAMES = 512, BUCKETS = 1021, MAX_KNOWN_STACKS = 1 << 14 };
 
 typedef struct {
   uintptr_t return_address;
@@ -45,7 +45,7 @@ static void append_frame(message *frames, uintptr_t return_address) {
   struct link_map *file;
   uintptr_t call = return_address - 1;
   if (!dladdr1((void *)call, &found, (void **)&file, RTLD_DL_LINKMAP) || !dladdr(&backend, &own) ||
-      found.dli_fbase == own.dli_fbase || strstr(file->l_name, "/libOpenCL"))
+      found.dli_fbase == own.dli_fbase || is_loader(file->l_name))
     return;
   bool is_program = !*file->l_name;
   char *path = realpath(is_program ? "/proc/self/exe" : file->l_name, NULL), *text;
@@ -79,7 +79,8 @@ __attribute__((noinline)) int64_t native_location(void) {
   current.location = register_stack(&current);
   if (is_current(&current) && __atomic_load_n(&count, __ATOMIC_RELAXED) < MAX_KNOWN_STACKS) {
     __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
-    stack *entry = duplicate_bytes(&current, sizeof current);
+    stack *entry =
+        duplicate_bytes(&current, (char *)&current.frames[current.depth] - (char *)&current);
     PUSH(bucket, entry);
   }
   return current.location;

@@ -117,9 +117,14 @@ EXPORTED int kill(pid_t pid, int signal_number) {
   return syscall(SYS_kill, pid, signal_number);
 }
 
+// Python wheels rename their copy of the loader, as in libOpenCL-1a2b3c4d.so.1.
+bool is_loader(const char *path) {
+  return strstr(path, "/libOpenCL.so") || strstr(path, "/libOpenCL-");
+}
+
 static int append_if_loader(struct dl_phdr_info *library, size_t size, void *names) {
   (void)size;
-  if (strstr(library->dlpi_name, "/libOpenCL"))
+  if (is_loader(library->dlpi_name))
     append(names, &library->dlpi_name, sizeof library->dlpi_name);
   return 0;
 }
