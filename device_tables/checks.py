@@ -10,7 +10,7 @@ from functools import cache
 from types import MappingProxyType
 from typing import Any
 
-from attrs import fields_dict, frozen
+from attrs import field, fields_dict, frozen
 
 from .errors import must_be
 from .opencl import Status
@@ -46,6 +46,13 @@ class Check:
     """Whether the failure needs an earlier command to be slow. `run` reports it and continues."""
     library_workaround: str = ""
     """For a race, what users can do if the calls are in code that they cannot change."""
+    remedies: Mapping[str, str] = field(factory=dict, hash=False)
+    """Advice that replaces `remedy` for some functions. Each key lists their names."""
+
+    def remedy_for(self, function: str) -> str:
+        """Returns the advice for a call of the named OpenCL function."""
+        special = (text for names, text in self.remedies.items() if function in names.split())
+        return next(special, self.remedy)
 
     @property
     def explanation(self) -> str:

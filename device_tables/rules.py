@@ -133,6 +133,14 @@ class Rules:
     tiles_in_y_from_gen8: bool = _call_rule(
         "images on Broadwell and later use", {False: "X tiling", True: "Y tiling"}
     )
+    image_copy_units: Literal["1", "16-for-2d", "16-or-4"] = _call_rule(
+        "a copy between an image and a buffer moves",
+        {
+            "1": "one byte at a time",
+            "16-for-2d": "16 bytes at a time for an aligned 2D image, and otherwise one",
+            "16-or-4": "16 or 4 bytes at a time if it is aligned, and otherwise one",
+        },
+    )
     any_device_type_finds_gpu: bool = _call_rule(
         "clGetDeviceIDs, asked for a CPU", {False: "finds no device", True: "returns the GPU"}
     )

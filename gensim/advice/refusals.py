@@ -34,5 +34,5 @@ def explain_refusal(function: str, refusal: Refusal) -> str:
     else:
         result = "NULL" if function == "clSVMAlloc" else format_error_code(check.status)
         effect = f", so Beignet returns {result}"
-    template = f"{check.fault or check.cause}{effect}. {check.remedy}"
+    template = f"{check.fault or check.cause}{effect}. {check.remedy_for(function)}"
     return _ConstantFormatter().format(template, **values)

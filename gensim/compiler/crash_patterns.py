@@ -22,6 +22,31 @@ NO_INTRINSIC = (
     r"|Not implemented.{0,200}?GenWriter::emitCallInst)"
 )
 JUMP_TOO_LONG = rf"{_ASSERTION}(?:OUT_OF_RANGE_IF_ENDIF|::patchJMPI|::patchBranches)"
+ENDLESS_LOOP = r"ifPatternMatch.{0,200}?succ_empty|succ_empty.{0,300}?ifPatternMatch"
+UNIFORM_COLLECTIVE = r"dst register is uniform but src is not"
+SPILLED_SHUFFLE = r"regSize == 4 \|\| regSize == 8"
+
+ADVICE = {
+    JUMP_TOO_LONG: (
+        "A loop or branch contains more code than a jump can cross on GPUs before Broadwell. Move "
+        "repeated code into an inner loop with #pragma unroll 1, or split the kernel."
+    ),
+    ENDLESS_LOOP: (
+        "A branch contains a loop that never ends. The optimiser may have removed the loop's exit, "
+        "for example if reaching it needs a signed overflow. Give the loop an exit."
+    ),
+    UNIFORM_COLLECTIVE: (
+        "The known cause is a sub-group or work-group reduction or scan of a value that is the "
+        "same for every work-item, as in sub_group_reduce_add(1). Copy the value to a volatile "
+        "variable first."
+    ),
+    SPILLED_SHUFFLE: (
+        "The known cause is a sub-group shuffle or broadcast from a constant lane, of a value that "
+        "was spilled from the registers. Pass the lane as a kernel argument, or keep fewer values "
+        "live."
+    ),
+}
+"""The cause and workaround of each crash that needs no look at the source, by pattern."""
 
 
 def matches(pattern: str, log: str) -> bool:

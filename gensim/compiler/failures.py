@@ -9,7 +9,7 @@ from gensim.driver.calls.options import refused_option
 from gensim.driver.calls.programs import MAX_SAMPLERS
 from gensim.output.wording import counted, listed
 
-from .crash_patterns import JUMP_TOO_LONG, NO_DOUBLE, NO_HALF, NO_INTRINSIC, NOT_A_FLOAT, matches
+from .crash_patterns import ADVICE, NO_DOUBLE, NO_HALF, NO_INTRINSIC, NOT_A_FLOAT, matches
 from .errors import BuildError
 from .intrinsics import IDIOMS, describe_unsupported
 from .process import Attempt
@@ -21,10 +21,6 @@ SINGLE_PRECISION = "-cl-single-precision-constant"
 _MAX_ERRORS = 3
 _ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?error: .*")
 _ASSERTION = re.compile(r"ASSERTION FAILED: .*(?:\n +at file .*)?")
-LONG_JUMP_ADVICE = (
-    "A loop or branch contains more code than a jump can cross on GPUs before Broadwell. Move "
-    "repeated code into an inner loop with #pragma unroll 1, or split the kernel."
-)
 _READ_PAST_THE_OPTIONS = re.compile(r"std::out_of_range'\s+what\(\):\s+basic_string::substr")
 _BAD_QUOTES = re.compile(r"""Unmatched " number in build option|FAILED: \w+\[.*\] == '"'""")
 _MAX_MACROS_TRIED = 8
@@ -123,8 +119,9 @@ def explain_failure(
                 "the calling program. Beignet with an older LLVM may build it."
             )
         return BuildError(f"{reason} {cause}", log, failed.signal, excerpt)
-    if matches(JUMP_TOO_LONG, log):
-        return BuildError(f"{reason} {LONG_JUMP_ADVICE}", log, failed.signal, excerpt)
+    for pattern, advice in ADVICE.items():
+        if matches(pattern, log):
+            return BuildError(f"{reason} {advice}", log, failed.signal, excerpt)
 
     lacks_double, lacks_half = matches(NO_DOUBLE, log), matches(NO_HALF, log)
     # Both double and half trigger this assertion, so search the source to decide which.

@@ -144,6 +144,7 @@ def test_a_reduction_of_longs_needs_broadwell(gensim, write, device, type_, stat
     [
         ("pow(as_float(n), 3.5f)", "0.9.3", "1.0.0"),
         ("intel_sub_group_shuffle(n, 1)", "1.0.3", "1.1.0"),
+        ("get_sub_group_id()", "1.1.2", "1.2.0"),
         ("sub_group_reduce_add(v[get_global_id(0)])", "1.1.2", "1.2.0"),
     ],
 )
@@ -167,6 +168,8 @@ def test_a_revision_that_lacks_a_builtin_is_reported_as_not_checked(
     [
         ("power-of-two", "1 1", "1.3.2", 1, "Write popcount(n) <= 1"),
         ("long-loop", "2 1", "1.3.2", 1, "more code than a jump can cross"),
+        ("endless-branch", "1 0", "1.3.2", 1, "Give the loop an exit"),
+        ("two-printfs", "1 0", "1.1.0", 2, "uses more than one printf in a kernel, which"),
         ("packed-struct", "2 0", "1.3.2", 1, "item elements 8 bytes apart, but C places them 5"),
         ("sub-group-size", "1 0", "1.3.1", 2, "uses intel_reqd_sub_group_size, which"),
         ("block-read", "2 0", "1.1.2", 2, "uses intel_sub_group_block_read, which"),
@@ -204,3 +207,39 @@ def test_a_miscompilation_is_accepted_only_by_its_own_code_or_a_baseline(gensim,
     assert gensim("check", tmp_path / "saved").status == 1
     assert gensim("run --device byt --baseline", tmp_path / "saved", *program).status == 0
     assert gensim("check --allow build-wrong", tmp_path / "saved").status == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "driver", "status"),
+    [("say(1);", "1.1.0", 0), ("say(1); say(2);", "1.1.0", 2), ("say(1); say(2);", "1.1.1", 0)],
+)
+def test_printfs_are_counted_for_each_kernel_after_inlining(gensim, write, body, driver, status):
+    source = f"""void say(int n) {{ printf("%d", n); }}
+        kernel void k() {{ {body} }}
+        kernel void other() {{ printf("hello\\n"); }}"""
+    assert gensim(f"kernels --device byt --driver {driver}", write(source)).status == status
+
+
+def spilling_shuffle(lane):
+    loads = "".join(f"uint v{n} = in[i + {n}000] + {n};" for n in range(130))
+    stores = "".join(f"o[i + {n}000] = intel_sub_group_shuffle(v{n}, {lane});" for n in range(130))
+    return f"""kernel void k(global volatile uint *in, global volatile uint *o, uint lane) {{
+        int i = get_global_id(0); {loads} {stores} }}"""
+
+
+@pytest.mark.parametrize(
+    ("crashing", "advice", "fixed"),
+    [
+        (
+            "kernel void k(global int *o) { *o = sub_group_reduce_add(1); }",
+            "volatile variable",
+            "kernel void k(global int *o) { volatile int v = 1; *o = sub_group_reduce_add(v); }",
+        ),
+        (spilling_shuffle("3u"), "Pass the lane as a kernel argument", spilling_shuffle("lane")),
+    ],
+    ids=["uniform value", "spilled shuffle"],
+)
+def test_a_named_crash_is_cured_by_its_workaround(gensim, write, crashing, advice, fixed):
+    line = "check --device hsw-gt2 --global 16 --local 16 --source"
+    assert advice in " ".join(gensim(line, write(crashing)).out.split())
+    assert gensim(line, write(fixed)).status == 0

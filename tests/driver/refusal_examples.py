@@ -22,6 +22,7 @@ OTHER_TARGETS = {
     "has-former-event-wait-list": ("hsw-gt2", "1.0.3"),
     "profiled-too-soon": ("hsw-gt2", "1.1.0"),
     "allocated-sub-buffer": ("hsw-gt2", "1.2.1"),
+    "large-image-pitch": ("hsw-gt2", "1.4"),
 }
 
 
@@ -105,6 +106,10 @@ CALLS = {
     "has-own-event-wait-list": lambda p: marker("has-own-event"),
     "has-former-event-wait-list": lambda p: marker("has-former-event"),
     "failed-event": lambda p: marker("has-failed-event"),
+    "foreign-event": lambda p: marker("has-foreign-event"),
+    "profiled-after-release": lambda p: calls.Query(
+        "clGetEventProfilingInfo", PROFILING_END, is_queue_released=True
+    ),
     "no-events": lambda p: calls.Command("clEnqueueWaitForEvents"),
     "profiled-too-soon": lambda p: calls.Query("clGetEventProfilingInfo", PROFILING_END),
     "retained-program": lambda p: calls.Build(
@@ -187,6 +192,16 @@ CALLS = {
     "no-copy-kernel": lambda p: copy(image(p), image(p, image_type=IMAGE1D), "clEnqueueCopyImage"),
     "no-fill-kernel": lambda p: on_image("FillImage", created(p, image_over(p.buffer()))),
     "padding-copied": lambda p: on_image("ReadImage", image(p), region=(4, 4, 1), row_pitch=128),
+    "wide-image-copy": lambda p: copy(
+        image(p, width=4099), buffer(p), "clEnqueueCopyImageToBuffer", region=(4, 1, 1)
+    ),
+    "wide-image-pitch": lambda p: new_image(buffer=p.buffer(2**21), row_pitch=2**18 + 64),
+    "large-image-pitch": lambda p: on_image(
+        "WriteImage",
+        image(p, width=8192, height=8192),
+        region=(4, 4, 1),
+        row_pitch=32,
+    ),
     "image-unmap": lambda p: on_image(
         "UnmapMemObject",
         image(p, flags=Memory.USE_HOST_PTR, has_host_pointer=True),

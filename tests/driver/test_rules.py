@@ -84,6 +84,11 @@ EXAMPLES = {
         "skl-gt2",
         lambda t: images.cl_mem_image_init(t, new_image(), NO_MEMORY).layout,
     ),
+    "image_copy_units": (
+        "1.3.2",
+        "byt",
+        lambda t: images.cl_mem_image_init(t, new_image(), NO_MEMORY).layout,
+    ),
     "any_device_type_finds_gpu": ("1.3.2", "byt", lambda t: queues.clGetDeviceIDs(t, 2)),
     "tells_spill_size": ("1.3.2", "byt", limits),
     "lists_only_own_kernels": ("1.3.2", "hsw-gt2", queries.cl_get_device_info),

@@ -6,6 +6,7 @@
 // STAND_IN_SUBSLICES     The number of subslices that Linux reports. If unset, the query fails.
 // STAND_IN_APERTURE_GIB  The memory that the GPU can address, in GiB. The default is 2.
 // STAND_IN_BATCHES       A file to which each submitted batch is appended, as a line of dwords.
+// STAND_IN_SURFACES      A file to which each surface that a launch binds is appended, as JSON.
 // STAND_IN_BUSY          If set, the GPU is as slow as possible: batches complete and queue threads
 //                        advance only while the program's main thread waits. A wait that lasts two
 //                        seconds counts as a hang, and raises SIGALRM.
@@ -14,6 +15,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <intel_bufmgr.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -28,7 +30,7 @@
 
 typedef struct {
   drm_intel_bo bo;
-  int references, owns_memory, holds_constants;
+  int references, owns_memory, holds_constants, holds_state;
   uint32_t tiling;
 } buffer;
 
@@ -122,6 +124,7 @@ drm_intel_bo *drm_intel_bo_alloc(drm_intel_bufmgr *manager, const char *name, un
                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
                                  size, 1);
   ((buffer *)bo)->holds_constants = !strcmp(name, "CONSTANT_BUFFER");
+  ((buffer *)bo)->holds_state = !strcmp(name, "AUX_BUFFER");
   return bo;
 }
 
@@ -167,7 +170,27 @@ int drm_intel_bo_map(drm_intel_bo *bo, int writable) {
 // end of this array. caller.py reads the array.
 char last_constants[1 << 16];
 
+static uint32_t bits(uint32_t word, int lowest, int count) {
+  return word >> lowest & ((1u << count) - 1);
+}
+
+// A launch's state starts with its binding table, which has the offset of each surface's state.
+// These fields are in the same place from Gen7 to Gen9.
+static void log_surfaces(const uint32_t *state) {
+  FILE *file = fopen(getenv("STAND_IN_SURFACES"), "a");
+  for (int n = 0; n < 256; n++) {
+    const uint32_t *surface = state + state[n] / 4;
+    if (state[n])
+      fprintf(file, "[%u, %u, %u, %u, %u, %u]\n", bits(surface[0], 29, 3), bits(surface[0], 18, 9),
+              bits(surface[2], 0, 14), bits(surface[2], 16, 14), bits(surface[3], 21, 11),
+              bits(surface[3], 0, 18));
+  }
+  fclose(file);
+}
+
 int drm_intel_bo_unmap(drm_intel_bo *bo) {
+  if (((buffer *)bo)->holds_state && getenv("STAND_IN_SURFACES"))
+    log_surfaces(bo->virtual);
   if (((buffer *)bo)->holds_constants && bo->size <= sizeof last_constants)
     memcpy(last_constants + sizeof last_constants - bo->size, bo->virtual, bo->size);
   return 0;
@@ -192,6 +215,16 @@ int drm_intel_bo_set_softpin_offset(drm_intel_bo *bo, uint64_t offset) {
 }
 int drm_intel_bo_use_48b_address_range(drm_intel_bo *bo, uint32_t enable) {
   return 0;
+}
+
+// While caller.py sets this, freed memory is cleared, as if the program had reused it at once.
+int clears_freed_memory;
+void __libc_free(void *memory);
+
+void free(void *memory) {
+  if (clears_freed_memory && memory)
+    explicit_bzero(memory, malloc_usable_size(memory));
+  __libc_free(memory);
 }
 
 static volatile int program_waits;

@@ -16,9 +16,11 @@ import pytest
 from hypothesis import Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
+from device_tables.checks import checks
 from device_tables.target import target_of
 from gensim.driver.calls.refusal import Refusal
 from tests.real_driver.busy_programs import BusyPrograms, CommandSequence
+from tests.real_driver.ownership import OwnershipPrograms
 from tests.real_driver.pair import GPUS, paired
 from tests.real_driver.programs import ProgramEnded
 
@@ -40,7 +42,8 @@ image-base image-over-sub-buffer image-over-host-pointer moved-memory
 parted-from-host wide-buffer-image no-copy-kernel no-fill-kernel padding-copied
 image-unmap several-devices source-cut-at-nul ignored-sigchld stale-binary foreign-memory
 many-buffers no-kernels native-overtakes stale-constant late-pattern freed-while-queued
-freed-host-pages early-destructor flush-in-callback wait-in-callback""".split()
+freed-host-pages early-destructor flush-in-callback wait-in-callback foreign-event
+profiled-after-release""".split()
 
 OVERTAKING = "launch write write read read launch_with_constants"
 
@@ -60,7 +63,7 @@ def search(machine, pair, is_done, first_seed=0):
 def test_random_programs_differ_from_the_real_driver_only_as_predicted(real_driver, generation):
     with paired(real_driver, generation) as pair:
         search(
-            BusyPrograms,
+            OwnershipPrograms,
             pair,
             lambda: pair.calls.total() >= CALLS,
             1000 * list(GPUS).index(generation),
@@ -86,7 +89,7 @@ def test_the_search_notices_each_check_that_is_taken_out(real_driver):
             disabled.append(refusal.check)
         return refusal.check not in disabled
 
-    class WithOneCheckDisabled(BusyPrograms):
+    class WithOneCheckDisabled(OwnershipPrograms):
         def succeeds(self, *call):
             try:
                 return super().succeeds(*call)
@@ -136,10 +139,22 @@ def test_the_search_fails_if_a_crash_is_reported_as_wrong_data(real_driver):
         assert "['SIGSEGV', ''] on Beignet" in first_failure(pair, "commands_that_do_not_wait")
 
 
+@pytest.mark.parametrize(
+    ("check", "step"),
+    [("foreign-event", "mix_contexts"), ("profiled-after-release", "use_after_owner_is_released")],
+)
+def test_the_search_notices_a_missing_check_of_ownership(real_driver, check, step):
+    def without_check(_, refusals):
+        return (refusal for refusal in refusals if refusal.check != check)
+
+    with paired(real_driver, "gen7.5", refusals=without_check) as pair:
+        assert f"[{checks()[check].status}, ''] on Beignet" in first_failure(pair, step)
+
+
 def first_failure(pair, step):
     """Repeats one step of the state machine until it fails, and returns the failure's message."""
     for number in range(300):
-        program = BusyPrograms(pair)
+        program = OwnershipPrograms(pair)
         program.random = Random(number)
         try:
             getattr(program, step)()

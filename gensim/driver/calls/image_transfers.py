@@ -1,7 +1,8 @@
 """Beignet's checks of commands on images (src/cl_api_mem.c, cl_mem.c and cl_enqueue.c)."""
 
-from math import prod
+from math import gcd, prod
 
+from .images import is_tightly_packed
 from .memory import MemoryObject
 from .refusal import Refusal, Refusals
 from .transfers import (
@@ -18,6 +19,7 @@ from .transfers import (
     intel_gpgpu_bind_buf,
 )
 
+_MAX_SURFACE_WIDTH = 2**14
 _2D_AND_3D_TYPES = {"IMAGE2D", "IMAGE2D_ARRAY", "IMAGE3D"}
 
 
@@ -88,6 +90,9 @@ def clEnqueueReadImage(command: Transfer, access: int = MAP_READ) -> Refusals:
     if not command.pointer.is_given:
         yield Refusal("no-pointer")
     yield from check_host_access(command.memory, access)
+    pitches = command.row_pitch, command.slice_pitch
+    if layout.is_large and not is_tightly_packed(command.region, layout.pixel, *pitches):
+        yield Refusal("large-image-pitch")
 
 
 def clEnqueueWriteImage(command: Transfer) -> Refusals:
@@ -175,6 +180,20 @@ def cl_mem_copy_image_to_buffer(command: Transfer) -> Refusals:
     if not {"IMAGE2D", "IMAGE3D"} & set(kinds):
         yield Refusal("no-copy-kernel", *kinds)
     yield from intel_gpgpu_bind_buf(command.source, command.destination)
+    yield from _check_width_in_units(command)
+
+
+def _check_width_in_units(command: Transfer) -> Refusals:
+    """Detects a row that is too wide for the GPU once Beignet has rebound the image as bytes."""
+    image = command.source if command.source.kind == "image" else command.destination
+    layout = image.layout
+    row, start, length = (
+        pixels[0] * layout.pixel for pixels in (layout.extent, command.origin, command.region)
+    )
+    unit = next(n for n in layout.copy_units if gcd(row, start, length, command.offset) % n == 0)
+    bound_width = (row // unit - 1) % _MAX_SURFACE_WIDTH + 1
+    if (start + length) // unit > bound_width:
+        yield Refusal("wide-image-copy", row // unit, bound_width)
 
 
 def clEnqueueFillImage(command: Transfer) -> Refusals:

@@ -1,6 +1,6 @@
 """Beignet's rules for creating images and samplers, from src/cl_api.c, cl_mem.c and cl_image.c."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from device_tables import Target
 from device_tables.opencl import CHANNEL_ORDERS, CHANNEL_TYPES, Memory
@@ -21,6 +21,7 @@ _CHANNELS = {"R": 1, "Rx": 1, "A": 1, "RA": 2, "RG": 2, "RGBA": 4}
 _KNOWN_ORDERS = range(0x10B0, 0x10C3)  # Up to CL_sBGRA.
 _KNOWN_TYPES = range(0x10D0, 0x10DF)  # Up to CL_FLOAT.
 _MAX_TILING_SIZE = 128 * 2**20
+_MAX_SURFACE_PITCH = 2**18
 _NORMALIZED_COORDS, _ADDRESSING_MODE, _FILTER_MODE = range(0x1152, 0x1155)
 _ADDRESSING_MODES, _FILTER_MODES = range(0x1130, 0x1135), range(0x1140, 0x1142)
 
@@ -95,6 +96,8 @@ def _cl_mem_new_image_from_buffer(target: Target, image: Image, buffer: MemoryOb
         yield from _cl_mem_new_image(target, image._replace(has_host_pointer=False), buffer.size)
         if buffer.whole.place_in_page:
             yield Refusal("image-base")
+        if image.row_pitch > _MAX_SURFACE_PITCH and image.height > 1:
+            yield Refusal("wide-image-pitch")
         return
     # Beignet makes this image as wide as the whole buffer, whatever width was asked for.
     if not 0 < (pixels := buffer.whole.size // pixel) <= maximum:
@@ -140,6 +143,18 @@ def _cl_mem_new_image(target: Target, image: Image, buffer_size: int = 0) -> Ref
     if has_slices and extent == 0:
         # Beignet allocates nothing, and then crashes when it sets the allocation's tiling.
         yield Refusal("no-slices", last_side)
+    layout = _layout(target, image, 0)
+    if layout.is_large and not is_tightly_packed(layout.extent, layout.pixel, pitch, slice_pitch):
+        yield Refusal("large-image-pitch")
+
+
+def is_tightly_packed(region: Sequence[int], pixel: int, row_pitch: int, slice_pitch: int) -> bool:
+    """Returns whether host memory has no gaps between a region's rows or slices. 0 is a default."""
+    width, height, depth = region
+    row = row_pitch or width * pixel
+    return (height == 1 or row == width * pixel) and (
+        depth == 1 or (slice_pitch or row * height) == width * pixel * height
+    )
 
 
 def cl_mem_image_init(target: Target, image: Image, buffer: MemoryObject) -> MemoryObject:
@@ -170,9 +185,8 @@ def _layout(target: Target, image: Image, buffer_size: int) -> Layout:
         )
         width, height = min(pixels, maximum), -(-pixels // maximum)
     elif buffer_size:
-        return Layout(
-            (width, height, 1), pixel, max(width * pixel, image.row_pitch), 0, buffer_size
-        )
+        pitch = max(width * pixel, image.row_pitch)
+        return Layout((width, height, 1), pixel, pitch, 0, buffer_size, _copy_units(target, image))
     # The row alignment is in bytes, and the two height alignments are in rows.
     row_alignment, height_alignment, slice_height_alignment = 512, 8, 2
     if target.rules.tiles_in_y_from_gen8 and generation >= 8:
@@ -181,18 +195,26 @@ def _layout(target: Target, image: Image, buffer_size: int) -> Layout:
             32,
             32 if generation >= 9 else 4,
         )
-    if (
-        is_1d
-        or aligned(width * pixel, row_alignment) * aligned(height, height_alignment) * depth
-        > _MAX_TILING_SIZE
-    ):
+    tiled_size = aligned(width * pixel, row_alignment) * aligned(height, height_alignment) * depth
+    if is_1d or tiled_size > _MAX_TILING_SIZE:
         row_alignment, height_alignment = 1, 4 if generation >= 8 else 2
         slice_height_alignment = height_alignment
     row_pitch = aligned(width * pixel, row_alignment)
     has_slices = image.kind.endswith(("ARRAY", "3D"))
     slice_pitch = row_pitch * aligned(height, slice_height_alignment) if has_slices else 0
     size = row_pitch * aligned(height, height_alignment) * depth
-    return Layout((width, height, depth), pixel, row_pitch, slice_pitch, size)
+    is_large = tiled_size > _MAX_TILING_SIZE and image.kind in ("IMAGE2D", "IMAGE3D")
+    extent, units = (width, height, depth), _copy_units(target, image)
+    return Layout(extent, pixel, row_pitch, slice_pitch, size, units, is_large)
+
+
+def _copy_units(target: Target, image: Image) -> tuple[int, ...]:
+    match target.rules.image_copy_units:
+        case "16-or-4":
+            return 16, 4, 1
+        case "16-for-2d" if image.kind == "IMAGE2D":
+            return 16, 1
+    return (1,)
 
 
 def clCreateSampler(properties: Mapping[int, int]) -> Refusals:

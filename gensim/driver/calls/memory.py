@@ -47,6 +47,10 @@ class Layout(NamedTuple):
     row_pitch: int
     slice_pitch: int
     size: int
+    copy_units: tuple[int, ...] = (1,)
+    """The bytes that one work-item can copy to or from a buffer, in order of preference."""
+    is_large: bool = False
+    """Whether this is a 2D or 3D image that would need more than 128 MiB if it were tiled."""
 
 
 _NO_IMAGE, _NO_LAYOUT = Image("", 0, 0, 0, 0, 0), Layout((0, 0, 0), 0, 0, 0, 0)

@@ -12,6 +12,7 @@ STRUCT_LAYOUT_ADVICE = (
     "Beignet pads packed structs, and omits the padding at the end of nested structs. Order and "
     "pad the fields so that no implicit padding is needed, or load them through a uchar pointer."
 )
+_FEATURE_NAMES = {"repeated_printf": "more than one printf in a kernel"}
 _COLLECTIVE = re.compile(r"(?:work|sub)_group_(?:broadcast|reduce_|scan_)")
 
 
@@ -45,7 +46,9 @@ def describe_unchecked_builtins(target: Target, code: KernelCode) -> str:
     debian_builtins = find_revision(DEBIAN).capabilities[target.gpu.generation].builtins
     lacking = set(debian_builtins) - set(target.capabilities.builtins)
     names = [
-        name for name in code.builtins if any(fnmatchcase(name, pattern) for pattern in lacking)
+        _FEATURE_NAMES.get(name, name)
+        for name in code.builtins
+        if any(fnmatchcase(name, pattern) for pattern in lacking)
     ]
     if not names:
         return ""

@@ -1,12 +1,25 @@
 """Beignet's checks of program objects that do not involve the compiler, from src/cl_program.c."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+
+from device_tables.opencl import Status
 
 from .refusal import Refusal, Refusals
 
 MAX_SAMPLERS = 16
 """The maximum number of samplers in a kernel, which cl_kernel_setup asserts after each build."""
+
+# SPIR, a compiled object or library, a Gen executable of any format version, and a CM program.
+_BINARY_HEADER = re.compile(rb"[\x01\x02]?BC\xc0\xde|.GENC|CISA", re.DOTALL)
+
+
+def cl_program_create_from_binary(binary: bytes) -> int:
+    """Returns the error code for a binary whose header Beignet does not recognise, or else 0."""
+    if len(binary) < 4:
+        return Status.INVALID_VALUE
+    return 0 if _BINARY_HEADER.match(binary) else Status.INVALID_BINARY
 
 
 def cl_program_compile(references: int, header_names: Sequence[str]) -> Refusals:

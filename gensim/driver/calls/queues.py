@@ -8,12 +8,19 @@ from device_tables.opencl import Status
 
 from .refusal import Refusal, Refusals
 
-WaitList = Literal["sound", "malformed", "has-own-event", "has-former-event", "has-failed-event"]
+WaitList = Literal[
+    "sound",
+    "malformed",
+    "has-own-event",
+    "has-former-event",
+    "has-foreign-event",
+    "has-failed-event",
+]
 """The condition of a call's event wait list. "sound" means valid.
 
 "has-own-event" means that the call's `event` output pointer points into the wait list.
 "has-former-event" means that the variable that `event` points to still contains an event from the
-wait list.
+wait list. "has-foreign-event" means that an event belongs to another context than the queue.
 """
 
 _DEFAULT, _GPU, _EVERY_TYPE = 1, 4, 31
@@ -99,6 +106,8 @@ def cl_event_check_waitlist(wait_list: WaitList) -> Refusals:
     # If `event` points into the wait list, the value that it points to is in the list too.
     if wait_list in ("has-own-event", "has-former-event"):
         yield Refusal("has-former-event-wait-list")
+    if wait_list == "has-foreign-event":
+        yield Refusal("foreign-event")
 
 
 def cl_event_is_ready(wait_list: WaitList) -> Refusals:
@@ -113,7 +122,12 @@ def clEnqueueWaitForEvents(has_events: bool) -> Refusals:
         yield Refusal("no-events")
 
 
-def clGetEventProfilingInfo(was_awaited: bool) -> Refusals:
-    """Checks that the program has waited for this event. Calling clFinish is not enough."""
+def clGetEventProfilingInfo(was_awaited: bool, is_queue_released: bool) -> Refusals:
+    """Checks that the event's queue still exists, and that the program has waited for the event.
+
+    Calling clFinish does not count as such a wait.
+    """
+    if is_queue_released:
+        yield Refusal("profiled-after-release")
     if not was_awaited:
         yield Refusal("profiled-too-soon")

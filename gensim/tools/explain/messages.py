@@ -13,7 +13,6 @@ from device_tables.names.revisions import revisions_named
 from device_tables.opencl import STATUS_NAMES
 from device_tables.reading import check_keys, error_context, parse_toml, required
 from gensim.compiler import crash_patterns
-from gensim.compiler.failures import LONG_JUMP_ADVICE
 from gensim.compiler.intrinsics import IDIOMS
 from gensim.readers.structuring import structure_json
 
@@ -31,7 +30,7 @@ class Message:
     meaning: str
     """The explanation for the user. Empty for an error code that only the driver's checks explain.
 
-    $idioms and $long_jump are replaced with the same advice that `gensim kernels` prints.
+    $idioms and $advice are replaced with the same advice that `gensim kernels` prints.
     """
     word: str = ""
     """Lower-case keywords, separated by spaces. Every match of `pattern` must contain a keyword.
@@ -41,7 +40,8 @@ class Message:
     pattern: str = ""
     """The regular expression that finds the message. A space matches any white-space character.
 
-    If the pattern has a group named `detail`, the report quotes that group.
+    If the pattern has a group named `detail`, the report quotes that group. $NAME stands for a
+    pattern in crash_patterns.py.
     """
     whose: Literal["beignet", "any-driver", "any-program"] = "beignet"
     """The software that can print this message.
@@ -79,16 +79,7 @@ class Message:
         return int(self.code) if self.code.lstrip("-").isdigit() else None
 
 
-_COMPILER_ADVICE = {
-    "idioms": either(dict.fromkeys(idiom.partition(",")[0] for idiom, _ in IDIOMS.values())),
-    "long_jump": LONG_JUMP_ADVICE,
-}
-_COMPILER_PATTERNS = {
-    "$no_double": crash_patterns.NO_DOUBLE,
-    "$no_half": crash_patterns.NO_HALF,
-    "$no_intrinsic": crash_patterns.NO_INTRINSIC,
-    "$jump_too_long": crash_patterns.JUMP_TOO_LONG,
-}
+_IDIOMS = either(dict.fromkeys(idiom.partition(",")[0] for idiom, _ in IDIOMS.values()))
 _FIELDS_NOT_IN_TOML = ("code", "detail", "lines", "evidence")
 _TOML_KEYS = [name for name in fields_dict(Message) if name not in _FIELDS_NOT_IN_TOML]
 
@@ -124,11 +115,13 @@ def _parse_message(code: str, entry: dict[str, Any]) -> Message:
         if not word.split() or word != word.lower():
             raise must_be("word", "lower-case words", word)
     message = structure_json(Message, fields)
-    return evolve(
-        message,
-        meaning=Template(message.meaning).substitute(_COMPILER_ADVICE),
-        pattern=_COMPILER_PATTERNS.get(message.pattern, message.pattern),
+    pattern = message.pattern
+    if pattern.startswith("$"):
+        pattern = getattr(crash_patterns, pattern[1:])
+    meaning = Template(message.meaning).substitute(
+        idioms=_IDIOMS, advice=crash_patterns.ADVICE.get(pattern, "")
     )
+    return evolve(message, meaning=meaning, pattern=pattern)
 
 
 def _check_references(message: Message, codes: Collection[str]) -> None:

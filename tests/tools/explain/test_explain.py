@@ -161,6 +161,9 @@ EXAMPLES = {
         "Preferred work group size multiple <getWGsizes:1200: create kernel : error -46>"
     ),
     "-1": "clGetDeviceIDs returned -1",
+    "compiler-endless-loop": "ifPatternMatch(Block*): Assertion `!TrueBB->succ_empty()' failed.",
+    "compiler-uniform-value": 'ASSERTION FAILED: "dst register is uniform but src is not."',
+    "compiler-spilled-shuffle": "Assertion `regSize == 4 || regSize == 8' failed.",
     "llvm-died": "UNREACHABLE executed at /b/backend/src/llvm/a.cpp:1!",
     "own-header": "ocl.h:124:9: error: 'cl_intel_subgroups' macro redefined",
     "hollow-extension": "stringInput.cl:9:1: error: implicit declaration of function 'amd_min3'",

@@ -48,6 +48,8 @@ def findings(answer):
         ("context-duplicate-device", ABORT_STATUS, ("crashes", None), ""),
         ("compile-sigchld-ignored", ABORT_STATUS, ("crashes", None), ""),
         ("no-kernels", 1, ("refused", -45), "= -45"),
+        ("foreign-event", 3, ("refused", -34), "FAILED -34"),
+        ("profile-after-queue-release", 3, ("refused", -7), "FAILED -7"),
         ("foreign-buffer-argument", 3, ("refused", -38), "FAILED -38"),
         ("source-lengths-with-nul", 3, ("wrong-data", 0), "FAILED -46"),
         ("user-event-error", 0, None, "= -14"),
@@ -283,3 +285,14 @@ def test_allowing_wrong_data_does_not_hide_a_crash_in_the_same_call(probe):
     }
     assert all("(probe)" in entry["sites"][0] for entry in failed)
     assert probe("two-findings", "--allow constant-offset").status == 128 + signal.SIGABRT
+
+
+def test_a_gl_function_that_beignet_never_had_gets_advice_that_helps(probe):
+    (finding,) = [entry for entry in probe("gl-context-info").json if entry["verdict"] != "runs"]
+    assert finding["codes"] == ["no-function"]
+    assert "checking the version or the extension is not enough" in finding["reason"]
+
+
+def test_a_wide_image_copy_is_reported_with_the_width_that_the_gpu_sees(probe):
+    (finding,) = [entry for entry in probe("wide-image-copy").json if entry["verdict"] != "runs"]
+    assert "a width of 12 units" in finding["reason"]

@@ -27,6 +27,7 @@ def differences(*arguments):
 
 def test_diff_lists_only_changed_values_with_their_commits():
     assert differences("1.1.0", "1.1.1", "hsw-gt2") == {
+        (None, "builtin repeated_printf"): (None, "yes", ("c91a4975",)),
         (None, "profiled-too-soon"): ("-7 (CL_PROFILING_INFO_NOT_AVAILABLE)", None, ("52960553",)),
         (None, "link-inputs"): (None, "-59 (CL_INVALID_OPERATION)", ("988897b5",)),
         (None, "CL_DRIVER_VERSION"): ("1.1.0", "1.1.1", ("6be1a61e",)),

@@ -42,6 +42,8 @@ class Query(NamedTuple):
     """The total size of the `__local` arguments in the kernel's last launch."""
     was_awaited: bool = False
     """Whether the program has waited for the event that is queried."""
+    is_queue_released: bool = False
+    """Whether the program has released the last reference to that event's queue."""
 
 
 class GetFormats(NamedTuple):

@@ -20,6 +20,7 @@ from gensim.tools.run.layer.calls import Call
 from gensim.tools.run.outcome import EXIT_CANNOT_CHECK, ProgramOutcome
 from gensim.tools.run.settings import Settings
 
+from .binaries import UNKNOWN_BINARY
 from .builds import BUILD_ERROR_CODES, Builds
 from .commands import Commands
 from .created_kernels import Kernels
@@ -236,8 +237,11 @@ class Session:
         return answer
 
     def _query(self, call: calls.Query, site: str | None) -> Answer:
-        is_profiling = call.function == "clGetEventProfilingInfo"
-        refusals = queues.clGetEventProfilingInfo(call.was_awaited) if is_profiling else ()
+        refusals = (
+            queues.clGetEventProfilingInfo(call.was_awaited, call.is_queue_released)
+            if call.function == "clGetEventProfilingInfo"
+            else ()
+        )
         if (answer := self._journal.check_call(call, call.function, refusals, site)).ends_call:
             return answer
         if memory := self._memories.live.get(call.token):
@@ -245,9 +249,7 @@ class Session:
         if not (kernel := self._kernels.by_token.get(call.token)):
             return self._queries.answer(call)
         if call.function == "clGetKernelArgInfo":
-            status = queries.clGetKernelArgInfo(
-                [source.options for source in kernel.program.sources]
-            )
+            status = queries.clGetKernelArgInfo(kernel.program.build_options)
             return Answer(status) if status else self._queries.answer(call)
         return self._queries.answer(call, self._kernels.work_group_info(kernel, call.local_bytes))
 
@@ -290,11 +292,7 @@ class Session:
         if is_optional and call.status not in _ERRORS_ON_EVERY_DRIVER:
             self._journal.add_untested(self._missing_feature_message(call))
         elif call.function == "clCreateProgramWithBinary":
-            self._journal.add_gap(
-                "The program uses a binary that the backend cannot load, such as a Beignet or SPIR "
-                "binary, so that binary was not checked. Make the program build from source, for "
-                "example by moving its cache away."
-            )
+            self._journal.add_gap(UNKNOWN_BINARY)
         elif call.status in _ERRORS_ON_EVERY_DRIVER or (
             is_checked_by_backend and call.status not in _RESOURCE_ERRORS
         ):

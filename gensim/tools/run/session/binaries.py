@@ -12,6 +12,11 @@ from typing import NamedTuple
 from gensim.compiler.source import Link, Source, sources_in
 
 MARKER = b"\0gensim sources 1\0"
+UNKNOWN_BINARY = (
+    "The program uses a binary that was not built under gensim and could not be loaded, so that "
+    "binary was not checked. Make the program build from source, for example by moving its cache "
+    "away."
+)
 
 
 class ParsedTrailer(NamedTuple):

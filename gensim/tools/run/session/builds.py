@@ -50,7 +50,7 @@ from .backend_source import (
     source_for_backend,
     untested_differences,
 )
-from .binaries import parse_trailer, trailer_for
+from .binaries import UNKNOWN_BINARY, parse_trailer, trailer_for
 from .hiding import advice_for_missing_backend_feature, extensions_used
 from .identity import values_of_build
 from .includes import has_computed_include, inline_includes
@@ -153,8 +153,13 @@ class Builds:
     def load_binary(self, call: LoadBinary) -> Answer:
         """Answers clCreateProgramWithBinary."""
         if not (trailer := parse_trailer(call.binary)):
+            if status := programs.cl_program_create_from_binary(call.binary):
+                # Not a finding: the binary is probably the backend's own, from the program's cache.
+                self._journal.note_backend_failure("clCreateProgramWithBinary")
+                self._journal.add_gap(UNKNOWN_BINARY)
+                return Answer(status, is_cacheable=False)
             return Answer(reply=BackendBinary(0, len(call.binary)), is_cacheable=False)
-        program = Program(None, call.backend_extensions, trailer.built_from)
+        program = Program(None, call.backend_extensions, trailer.built_from, loaded_with="")
         may_have_changed = any(has_computed_include(source.text) for source in program.sources)
         if may_have_changed or set(trailer.hidden) != set(self._settings.hidden):
             self._journal.add_untested(
@@ -184,7 +189,7 @@ class Builds:
         )
         compiler_input: Source | Link | None
         if program.text is None:  # Created from a binary, so compile the sources stored in it.
-            compiler_input = program.built_from
+            compiler_input, program = program.built_from, evolve(program, loaded_with=call.options)
             if isinstance(compiler_input, Link):
                 compiler_input = compiler_input._replace(
                     options=compiler_input.options.replace(CREATE_LIBRARY, "")

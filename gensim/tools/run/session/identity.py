@@ -26,7 +26,8 @@ _IGNORED_FIELDS = set(
     """kernel program programs headers token memories arguments place_in_page properties folder
     variables options builds references backend_status required_local local_bytes log status holds
     is_given function name was_awaited wait_list has_wait_list has_event text backend_extensions
-    backend_names device_count loses_strings ignores_children host_origin""".split()
+    backend_names device_count loses_strings ignores_children host_origin
+    is_queue_released""".split()
 )
 
 

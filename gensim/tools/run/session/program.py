@@ -28,6 +28,15 @@ class Program:
     has_failed: bool = False
     wrong_builds: dict[str, FailedBuild] = field(factory=dict)
     """The finding for each kernel that Beignet is known to miscompile, by kernel name."""
+    loaded_with: str | None = None
+    """For a program that was created from a binary, the options of its last build."""
+
+    @property
+    def build_options(self) -> list[str]:
+        """The options that Beignet remembers: those of each source, or those for a binary."""
+        if self.loaded_with is not None:
+            return [self.loaded_with]
+        return [source.options for source in self.sources]
 
     @cached_property
     def is_free_of_slm(self) -> bool:

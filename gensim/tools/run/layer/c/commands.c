@@ -104,8 +104,11 @@ cl_int layer_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const
   COMMAND(command, function, queue, count, events, NULL);
   if (!should_forward(&command, &(Transfer){0}))
     return command.status;
-  cl_int status = backend.clEnqueueBarrierWithWaitList(queue, count, events, NULL);
-  if (!status && !has_unset_user_event())
+  // Beignet just calls clWaitForEvents, so the events may belong to another context.
+  bool is_foreign = !strcmp(command.wait_list_state, "has-foreign-event");
+  cl_int status =
+      is_foreign ? CL_SUCCESS : backend.clEnqueueBarrierWithWaitList(queue, count, events, NULL);
+  if (!status && (is_foreign || !has_unset_user_event()))
     status = backend.clWaitForEvents(count, events);
   if (!status)
     record_wait(function, count, events);

@@ -99,7 +99,10 @@ static cl_command_queue register_queue(cl_command_queue queue) {
   cl_command_queue_properties properties = 0;
   if (queue) {
     backend.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    new_object(queue, 0)->is_in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    object *record = new_object(queue, 0);
+    record->is_in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    backend.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof record->context, &record->context,
+                                  NULL);
   }
   return queue;
 }

@@ -2,8 +2,8 @@
 #include "layer.h"
 
 // Classifies a command's wait list, as one of the values of WaitList in queues.py.
-static const char *classify_wait_list(cl_uint count, const cl_event *wait_list,
-                                      const cl_event *event) {
+static const char *classify_wait_list(cl_command_queue queue, cl_uint count,
+                                      const cl_event *wait_list, const cl_event *event) {
   const char *state = "sound";
   bool has_failed = false;
   if (!count != !wait_list)
@@ -15,6 +15,9 @@ static const char *classify_wait_list(cl_uint count, const cl_event *wait_list,
       return "malformed";
     if (event == &wait_list[n])
       return "has-own-event";
+    cl_context context = object_of(wait_list[n])->context;
+    if (context && object_of(queue)->context && context != object_of(queue)->context)
+      return "has-foreign-event";
     if (event && *event == wait_list[n])
       state = "has-former-event";
     has_failed |= execution_status < CL_COMPLETE;
@@ -29,7 +32,7 @@ void begin_command(pending_command *command, const char *function, cl_command_qu
   command->wait_count = wait_count;
   command->wait_list = wait_list;
   command->event = event;
-  command->wait_list_state = classify_wait_list(wait_count, wait_list, event);
+  command->wait_list_state = classify_wait_list(queue, wait_count, wait_list, event);
   command->launch = (launch_identity){0};
   command->host_pointer = command->host_source = NULL;
   command->pattern = (span){0};
@@ -68,6 +71,7 @@ void record_enqueued(pending_command *command) {
   if (command->event) {
     object *event = new_object(*command->event, 0);
     event->queue = queue;
+    event->context = queue->context;
     event->was_awaited = command->is_blocking;
   }
 }

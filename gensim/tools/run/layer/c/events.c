@@ -26,7 +26,9 @@ cl_event layer_clCreateUserEvent(cl_context context, cl_int *errcode_ret) {
   cl_int status;
   cl_event event = backend.clCreateUserEvent(context, &status);
   if (event) {
-    new_object(event, 0)->is_user_event = true;
+    object *record = new_object(event, 0);
+    record->is_user_event = true;
+    record->context = context;
     __atomic_add_fetch(&unset_user_events, 1, __ATOMIC_RELAXED);
     RECORD(UserEventCreated, .event = (uintptr_t)event);
   }

@@ -162,7 +162,7 @@ struct object {
   int references;     // Beignet's reference count, which includes references from other objects.
   object *parent;     // The retained program of a kernel, or parent buffer of a memory object.
   object *whole;      // The outermost parent buffer of a memory object, or else the object itself.
-  cl_context context; // The context of a kernel or memory object.
+  cl_context context; // The context of a kernel, memory object, queue or event.
 
   // A program's source and options as the application passed them, and the log of its last build.
   char *source, *options, *log;

@@ -44,8 +44,10 @@ cl_int layer_clGetKernelArgInfo(cl_kernel kernel, cl_uint position, QUERY_PARAME
 }
 
 cl_int layer_clGetEventProfilingInfo(cl_event event, QUERY_PARAMETERS) {
+  const object *record = object_of(event);
   ANSWER_QUERY(clGetEventProfilingInfo,
-               (.was_awaited = object_of(event)->was_awaited || object_of(event)->has_called_back),
+               (.was_awaited = record->was_awaited || record->has_called_back,
+                .is_queue_released = record->queue && record->queue->references <= 0),
                event);
 }
 
