@@ -138,7 +138,7 @@ def test_the_kernels_command_merges_gpus_with_identical_rows(gensim):
     ]
     assert answer.status == 1
     assert "whole_tile can never run" in answer.out
-    assert "may produce different kernel properties" in answer.out
+    assert "compiled by Debian's compiler" in answer.out
 
 
 @pytest.mark.parametrize("command", ["check", "dispatch"])

@@ -111,7 +111,7 @@ def test_a_binary_with_an_unknown_header_never_reaches_the_backend(binary, statu
 
 @pytest.mark.parametrize(("options", "status"), [("", -19), ("-cl-kernel-arg-info", 0)])
 def test_a_loaded_binary_has_argument_information_only_if_its_own_build_asks(options, status):
-    program, source = Program(), Source(PLAIN, "-cl-kernel-arg-info", ".")
+    program, source = Program(), Source(PLAIN, "-cl-kernel-arg-info", ".", "", ())
     token = program.ask(calls.LoadBinary(trailer_for(source, []), "")).reply.token
     program.ask(calls.Build("clBuildProgram", token, options, ".", ()))
     kernel = program.ask(calls.NewKernel(token, 1, "mark", 0, (0, 0, 0), 0)).reply.token

@@ -222,7 +222,7 @@ class Caller:
         if IS_REAL_DRIVER:
             self.call("clWaitForEvents", 1, {"ref": event})
 
-    def clear_freed_memory(self, is_on):
+    def zero_freed_memory(self, is_on):
         """Makes any use of an object that the real driver frees from now on visible."""
         if IS_REAL_DRIVER:
             c.c_int.in_dll(c.CDLL(None), "clears_freed_memory").value = is_on

@@ -134,9 +134,9 @@ class OwnershipPrograms(BusyPrograms):
         call = with_handles(self.pick(*USES), lambda kind: used.add(kind) or objects[kind])
         for kind in self.random.sample(list(OWNERS), len(OWNERS)):
             if kind in objects.created and kind not in used and self.pick(0, 1, 1):
-                self.succeeds("clear_freed_memory", 1)
+                self.succeeds("zero_freed_memory", 1)
                 self.succeeds(f"clRelease{OWNERS[kind]}", objects.created.pop(kind))
-                self.succeeds("clear_freed_memory", 0)
+                self.succeeds("zero_freed_memory", 0)
         self.succeeds(*call)
         self.finish(objects)
 

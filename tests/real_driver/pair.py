@@ -112,6 +112,7 @@ class Pair:
         The assertion fails for any difference that is neither predicted nor exempt.
         """
         self.last = real, simulated = self.outcomes(call, self.children)
+        assert real[0] != "exits 1", f"caller.py raised an exception for {call}"
         function = call[0].rpartition("=")[2]
         if function.startswith("cl"):
             self.calls[function] += 1

@@ -22,6 +22,7 @@ UNTESTABLE_FUNCTIONS = ["clCreateProgramWithBuiltInKernels", "clGetKernelSubGrou
 
 # For each prefix of a function's name, the checks that fail if the function's result is missing.
 _CHECKS_OF_RESULTS = {
+    "clCreateContext": "no-context",
     "clCreateImage": "null-image argument-no-memory no-memory",
     "clCreatePipe": "null-pipe argument-no-memory",
     "clCreateBuffer": "argument-no-memory no-memory",

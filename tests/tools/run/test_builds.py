@@ -57,13 +57,13 @@ def test_a_second_run_from_the_saved_binary_produces_the_same_report(
     assert marks.counts(20) == [2] * 4 + [1] * 12 + [0] * 4
 
 
-def test_a_binary_with_no_known_source_is_reported(gensim, marks, monkeypatch, tmp_path):
+def test_the_backends_own_binary_is_refused_as_on_beignet(gensim, marks, monkeypatch, tmp_path):
     monkeypatch.setenv("BINARY", str(tmp_path / "binary"))
     subprocess.run(list(map(str, marks([16], [16])[1:])), check=True)
-    answer = gensim("run --device hsw-gt2", *marks([20], [16]))
-    assert answer.status == 1
-    assert "source of mark is unknown" in answer.out
-    assert marks.counts(20) == [1] * 20
+    answer = gensim("run --device hsw-gt2 --no-strict", *marks([20], [16]))
+    assert answer.status == 2
+    assert "build -44" in answer.out
+    assert "not built under gensim" in " ".join(answer.out.split())
 
 
 def test_the_kernel_sees_beignets_version(gensim, marks):

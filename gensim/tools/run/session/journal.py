@@ -64,7 +64,7 @@ class Journal:
         The returned answer asks gensim's OpenCL layer, which runs inside the program, to report
         where in the program the call was made.
         """
-        if isinstance(failure, RefusedCall) and failure.check in self._consequences:
+        if isinstance(failure, RefusedCall) and self._may_follow_from_backend(failure):
             self.note_backend_failure(failure.function)
             self.add_gap(
                 f"{failure.subject} would fail on Beignet ({failure.check}), but it may have been "
@@ -104,3 +104,8 @@ class Journal:
                 return answer._replace(status=Status.INVALID_MEM_OBJECT)
             answer = answer._replace(status=check.status or 0, signal=check.signal)
         return answer
+
+    def _may_follow_from_backend(self, failure: RefusedCall) -> bool:
+        # Of all missing objects, only a context causes this error.
+        is_about_context = failure.status == Status.INVALID_CONTEXT
+        return ("no-context" if is_about_context else failure.check) in self._consequences
