@@ -11,7 +11,7 @@ from typing import Any
 from device_tables import InputError
 from gensim.system.folders import cache_folder, mark_used, save_in_cache
 
-_FORMAT = 11
+_FORMAT = 12
 
 
 def _file_for(section: str, key: object) -> Path:

@@ -193,7 +193,9 @@ def main() -> None:
             json.dump({"cannot_load": str(error)}, reply_file)
             return
         if request["registers_passes"]:  # LLVM's options can name only a pass that has been run.
-            compile_source(library, request["pci_id"], [[b"kernel void k() {}", b""]], None, None)
+            # This option avoids the precompiled header, which needs the real build's options.
+            empty = [b"kernel void k() {}", b"-cl-std=CL1.1"]
+            compile_source(library, request["pci_id"], [empty], None, None)
         sources = [list(map(os.fsencode, source)) for source in request["sources"]]
         settings = request["link_options"], request["graph_folder"]
         json.dump(compile_source(library, request["pci_id"], sources, *settings), reply_file)

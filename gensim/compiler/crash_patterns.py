@@ -22,6 +22,7 @@ NO_INTRINSIC = (
     r"|Not implemented.{0,200}?GenWriter::emitCallInst)"
 )
 JUMP_TOO_LONG = rf"{_ASSERTION}(?:OUT_OF_RANGE_IF_ENDIF|::patchJMPI|::patchBranches)"
+OPTIONS_OVERRUN = r"std::out_of_range' what\(\): basic_string::substr"
 ENDLESS_LOOP = r"ifPatternMatch.{0,200}?succ_empty|succ_empty.{0,300}?ifPatternMatch"
 UNIFORM_COLLECTIVE = r"dst register is uniform but src is not"
 SPILLED_SHUFFLE = r"regSize == 4 \|\| regSize == 8"
@@ -43,7 +44,7 @@ ADVICE = {
     SPILLED_SHUFFLE: (
         "The known cause is a sub-group shuffle or broadcast from a constant lane, of a value that "
         "was spilled from the registers. Pass the lane as a kernel argument, or keep fewer values "
-        "live."
+        "live. Beignet 1.4 fixes this, but gensim can run only Debian's compiler."
     ),
 }
 """The cause and workaround of each crash that needs no look at the source, by pattern."""

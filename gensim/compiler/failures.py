@@ -9,7 +9,15 @@ from gensim.driver.calls.options import refused_option
 from gensim.driver.calls.programs import MAX_SAMPLERS
 from gensim.output.wording import counted, listed
 
-from .crash_patterns import ADVICE, NO_DOUBLE, NO_HALF, NO_INTRINSIC, NOT_A_FLOAT, matches
+from .crash_patterns import (
+    ADVICE,
+    NO_DOUBLE,
+    NO_HALF,
+    NO_INTRINSIC,
+    NOT_A_FLOAT,
+    OPTIONS_OVERRUN,
+    matches,
+)
 from .errors import BuildError
 from .intrinsics import IDIOMS, describe_unsupported
 from .process import Attempt
@@ -21,7 +29,6 @@ SINGLE_PRECISION = "-cl-single-precision-constant"
 _MAX_ERRORS = 3
 _ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?error: .*")
 _ASSERTION = re.compile(r"ASSERTION FAILED: .*(?:\n +at file .*)?")
-_READ_PAST_THE_OPTIONS = re.compile(r"std::out_of_range'\s+what\(\):\s+basic_string::substr")
 _BAD_QUOTES = re.compile(r"""Unmatched " number in build option|FAILED: \w+\[.*\] == '"'""")
 _MAX_MACROS_TRIED = 8
 _ERROR_IN_BEIGNET_HEADER = re.compile(r"\bocl\w*\.h:\d+:\d+: (?:fatal )?error: ")
@@ -170,7 +177,7 @@ def _cause_in_options(
 ) -> str:
     """Explains a failure of Beignet's option parser, or returns "" for any other failure."""
     ends_in_quote = any(source.options.endswith('"') for source in sources_in(program))
-    if ends_in_quote and _READ_PAST_THE_OPTIONS.search(log):
+    if ends_in_quote and matches(OPTIONS_OVERRUN, log):
         cause = (
             "Beignet's parser reads past the end of the options when they end with a quoted "
             "string that contains a space."

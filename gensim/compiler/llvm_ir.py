@@ -3,17 +3,29 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from urllib.parse import unquote
 
 from gensim.launch import KernelCode
 
 from .llvm_types import NAME
 
-FUNCTION = re.compile(rf"^define [^@\n]*@({NAME})(.*?)$(.*?)^}}", re.MULTILINE | re.DOTALL)
-"""Matches a function's name, its signature and its body."""
+_FUNCTION = re.compile(rf"^define [^@\n]*@({NAME})(.*?)$(.*?)^}}", re.MULTILINE | re.DOTALL)
 _CALL = re.compile(rf"\bcall [^@\n]*@({NAME})\(")
 _PRINTF = re.compile(r"printf|__gen_ocl_(?:printf|puts)_stub")
 _SEVERAL_PRINTFS = "repeated_printf"
 _REQUIRED_SUB_GROUP_SIZE = "intel_reqd_sub_group_size"
+
+
+def _unquoted(name: str) -> str:
+    """Decodes a name that LLVM has quoted, in which a backslash starts a byte in hex."""
+    return unquote(name.strip('"').replace("\\", "%"))
+
+
+def functions_in(module: str) -> list[tuple[str, str, str]]:
+    """Returns the name, signature and body of each function that a module defines."""
+    return [
+        (_unquoted(name), signature, body) for name, signature, body in _FUNCTION.findall(module)
+    ]
 
 
 def _demangled(symbol: str) -> tuple[str, str]:
@@ -27,8 +39,8 @@ def _demangled(symbol: str) -> tuple[str, str]:
 
 def analyse_kernels(modules: Iterable[str]) -> dict[str, KernelCode]:
     """Returns the built-in calls of each kernel, by name. A linked program has several modules."""
-    functions = [function for module in modules for function in FUNCTION.findall(module)]
-    calls = {name: Counter(_CALL.findall(body)) for name, _, body in functions}
+    functions = [function for module in modules for function in functions_in(module)]
+    calls = {name: Counter(map(_unquoted, _CALL.findall(body))) for name, _, body in functions}
     called = {symbol for callees in calls.values() for symbol in callees} - calls.keys()
     builtins = {_demangled(symbol)[0] for symbol in called if not symbol.startswith("llvm.")}
     if any(f"!{_REQUIRED_SUB_GROUP_SIZE}" in signature for _, signature, _ in functions):

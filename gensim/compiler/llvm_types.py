@@ -4,6 +4,8 @@ import re
 from collections import deque
 from collections.abc import Iterable
 
+from attrs import evolve
+
 from gensim.driver.struct_layout import Array, Scalar, Struct, Type
 
 NAME = r'(?:[-\w.$]+|"[^"]*")'
@@ -16,7 +18,7 @@ class TypeParser:
     """Parses type expressions, using the type definitions of one LLVM module."""
 
     def __init__(self, module: str, preferred: Iterable[Struct] = ()) -> None:
-        """A struct takes the name of a struct in `preferred` that has the same shape, if any."""
+        """A struct is named after the structs in `preferred` that have the same shape, if any."""
         self._preferred = list(preferred)
         self._definitions = dict(_TYPE_DEFINITION.findall(module))
         self._pointer = Scalar(8 if 'triple = "spir64' in module else 4)
@@ -46,7 +48,8 @@ class TypeParser:
                     tokens.popleft()
             tokens.popleft()
             parsed = Struct(name or "a struct", tuple(fields), first == "<{")
-            parsed = next((each for each in self._preferred if each == parsed), parsed)
+            if names := dict.fromkeys(each.name for each in self._preferred if each == parsed):
+                parsed = evolve(parsed, name=" or ".join(names))
         is_pointer = False
         while tokens and tokens[0].startswith(("*", "addrspace(")):
             is_pointer = bool(tokens.popleft())

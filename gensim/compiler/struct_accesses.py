@@ -5,32 +5,26 @@ both creates and removes such instructions while it optimises, so this module re
 last pass before that step. By then every function has been inlined.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from gensim.driver.struct_layout import Struct, describe_layout_mismatch, is_misplaced, structs_in
+from gensim.driver.struct_layout import (
+    Array,
+    Scalar,
+    Struct,
+    Type,
+    describe_layout_mismatch,
+    first_scalar,
+    is_misplaced,
+    layout_of,
+    structs_in,
+)
 
-from .llvm_ir import FUNCTION
-from .llvm_types import NAME, TypeParser
+from .llvm_ir import functions_in
+from .llvm_types import TypeParser
+from .pointers import Address, Pointers
 
 PRINTING_OPTIONS = "-mllvm -print-after=strip-dead-prototypes -mllvm -print-after=constprop"
 """The first pass prints the whole module with its types, and the second prints each function."""
-
-_VALUE = rf"[%@]{NAME}"
-_GETELEMENTPTR = re.compile(
-    rf"({_VALUE}) = getelementptr (?:inbounds )?(.+?), \2(?: addrspace\(\d\))?\* "
-    r"(.+?)((?:, i\d+ [-%\w.]+)+)(?:, !.*)?$",
-    re.MULTILINE,
-)
-_POINTER_COPY = re.compile(
-    rf"({_VALUE}) = (?:bitcast|addrspacecast|phi|select i1 [^,]+,) (.*\*.*)", re.MULTILINE
-)
-_STRUCT_ARGUMENT = re.compile(rf"(%{NAME})(?: addrspace\([12]\))?\*[^,*]* (%{NAME})(?=[,)])")
-_OPAQUE_POINTER = re.compile(
-    rf"({_VALUE}) = (?:load [^,]*|inttoptr .*)addrspace\([124]\)\*(?:,|$)", re.MULTILINE
-)
-_OPERAND = re.compile(rf"(?<=[*\[] )({_VALUE})(?=,| to |\)|$)")
 
 
 def misplaced_structs(modules: Iterable[str]) -> list[Struct]:
@@ -40,56 +34,81 @@ def misplaced_structs(modules: Iterable[str]) -> list[Struct]:
 
 
 def struct_mismatches(printed: str, declared: list[Struct]) -> dict[str, tuple[str, ...]]:
-    """Describes each function's misplaced accesses to memory that it shares with the host.
+    """Describes each function's accesses to structs that use the wrong bytes.
 
     `printed` is the compiler's output under PRINTING_OPTIONS. `declared` has the structs under the
     names that they had before linking, which merges them with others of the same shape.
     """
     types = TypeParser(printed, declared)
-    last_printed = {name: (signature, body) for name, signature, body in FUNCTION.findall(printed)}
+    last_printed = {name: (signature, body) for name, signature, body in functions_in(printed)}
     return {name: _mismatches_in(*function, types) for name, function in last_printed.items()}
 
 
 def _mismatches_in(signature: str, body: str, types: TypeParser) -> tuple[str, ...]:
-    own = _own_pointers(signature, body)
-    from_host = {
-        struct
-        for type_name, argument in _STRUCT_ARGUMENT.findall(signature)
-        if re.search(rf"{re.escape(argument)}\b", body)
-        for struct in structs_in(types.parse(type_name))
-    }
-    found = []
-    for result, type_text, _, index_text in _GETELEMENTPTR.findall(body):
-        pointee, operands = types.parse(type_text), re.findall(r", i\d+ ([^,]+)", index_text)
-        indices = [None if index.startswith("%") else int(index) for index in operands]
-        # The kernel's own memory is written and read at the same wrong address, which is harmless.
-        # But a whole struct that is copied to or from the host's memory has C's layout inside it.
-        if result not in own:
-            found.append(describe_layout_mismatch(pointee, indices))
-        else:
-            found.append(describe_layout_mismatch(pointee, indices, within=from_host))
+    pointers = Pointers(signature, body, types)
+    found = [
+        describe_layout_mismatch(*address)
+        for name, address in pointers.addresses.items()
+        if name in pointers.shared
+    ]
+    for root, names in pointers.own_objects().items():
+        found += _mismatches_in_own_object(pointers, root, names)
     return tuple(dict.fromkeys(filter(None, found)))
 
 
-def _own_pointers(signature: str, body: str) -> set[str]:
-    """Returns the pointers that can lead only to the kernel's variables or to local memory."""
-    derived = defaultdict(list)
-    for result, _, base, _ in _GETELEMENTPTR.findall(body):
-        derived[(re.findall(rf"@{NAME}", base) or [base])[0]].append(result)
-    for result, operands in _POINTER_COPY.findall(body):
-        for operand in _OPERAND.findall(operands):
-            derived[operand].append(result)
+def _mismatches_in_own_object(pointers: Pointers, root: str, names: set[str]) -> Iterator[str]:
+    """Describes the accesses that disagree with a copy or initialiser, which use C's layout.
 
-    def reachable(roots: Iterable[str]) -> set[str]:
-        found = set(stack := list(roots))
-        while stack:
-            new = set(derived.get(stack.pop(), ())) - found
-            found |= new
-            stack += new
-        return found
+    Without those, a field is written and read at the same wrong address, which is harmless.
+    """
+    copied = [each for name in sorted(names) for each in _types_accessed_as_bytes(pointers, name)]
+    structs = [struct for each in copied for struct in structs_in(each) if is_misplaced(struct)]
+    is_cast_to_struct = any(
+        _is_misplaced(cast.target) and not _is_misplaced(cast.source)
+        for name, cast in pointers.casts.items()
+        if name in names
+    )
+    spans_elements = any(
+        isinstance(each, Array) or layout_of(each, True).stride < layout_of(each, False).size
+        for each in filter(_is_misplaced, copied)
+    )
+    within = None if is_cast_to_struct or spans_elements else structs
+    for name, address in pointers.addresses.items():
+        if name in names:
+            yield describe_layout_mismatch(*address, within=within)
+    if root in pointers.tables:  # The compiler stores a constant table in Beignet's layout.
+        for struct in structs:
+            for index in range(len(struct.fields)):
+                yield describe_layout_mismatch(struct, [0, index])
 
-    # A pointer that was loaded from memory or made from a number may point anywhere in its space.
-    opaque = _OPAQUE_POINTER.findall(body)
-    arguments = re.findall(rf"(?<!addrspace\(3\))\*[^,*]* (%{NAME})(?=[,)])", signature)
-    every_pointer = {result for results in derived.values() for result in results}
-    return every_pointer - reachable([*arguments, *opaque])
+
+def _is_misplaced(type_: Type) -> bool:
+    return any(map(is_misplaced, structs_in(type_)))
+
+
+def _types_accessed_as_bytes(pointers: Pointers, name: str) -> Iterator[Type]:
+    """Yields each aggregate whose first field this pointer reaches beyond, ignoring its type."""
+    cast, address = pointers.casts.get(name), pointers.addresses.get(name)
+    is_wider = cast and layout_of(cast.target, False).size > first_scalar(cast.source).size
+    is_offset = address and isinstance(address.pointee, Scalar) and address.indices != [0]
+    stack, seen = [name] if is_wider or is_offset else [], set()
+    while stack:
+        seen.add(current := stack.pop())
+        if cast := pointers.casts.get(current):
+            yield cast.source
+        address = pointers.addresses.get(current)
+        if address and not isinstance(address.pointee, Scalar):
+            yield _outermost_type_at(address)
+        else:
+            stack += set(pointers.bases.get(current, ())) - seen
+
+
+def _outermost_type_at(address: Address) -> Type:
+    """Returns the largest aggregate or scalar that starts at an address."""
+    outermost = current = address.pointee
+    for index in address.indices[1:]:
+        if isinstance(current, Scalar):
+            break
+        current = current.element if isinstance(current, Array) else current.fields[index or 0]
+        outermost = outermost if index == 0 else current
+    return outermost

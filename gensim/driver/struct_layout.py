@@ -78,6 +78,13 @@ def is_misplaced(struct: Struct) -> bool:
     return (in_c.offsets, in_c.stride) != (in_beignet.offsets, in_beignet.stride)
 
 
+def first_scalar(type_: Type) -> Scalar:
+    """Returns the scalar at the start of a type."""
+    if isinstance(type_, Struct):
+        return first_scalar(type_.fields[0]) if type_.fields else Scalar(0)
+    return first_scalar(type_.element) if isinstance(type_, Array) else type_
+
+
 def structs_in(type_: Type) -> Iterator[Struct]:
     """Yields the type itself if it is a struct, and then every struct nested within it."""
     if isinstance(type_, Array):

@@ -86,6 +86,25 @@ READS = {
         "T own[2]; own[n]F = LOADED; *out = own[m]F;",
     ),
 }
+# gensim cannot see which elements these patterns touch, so it may report one that works by chance.
+OWN_COPIES = {
+    "own copy": (
+        "global uchar *in",
+        "T own[3]; own[n]F = LOADED; own[n + 1] = own[m]; *out = own[2 * m]F;",
+    ),
+    "local copy": (
+        "global uchar *in",
+        "local T own[3]; own[n]F = LOADED; barrier(1); own[n + 1] = own[m]; barrier(1); "
+        "*out = own[2 * m]F;",
+    ),
+    "staged bytes": (
+        "global uchar *in",
+        "local uchar own[2 * sizeof(T)] __attribute__((aligned(16))); "
+        "for (int i = 0; i < n * sizeof own; i++) own[i] = in[i]; barrier(1); "
+        "*out = ((local T *)own)[I]F;",
+    ),
+}
+READS |= OWN_COPIES
 WRITES = {
     "store field": ("global T *in", "in[I]F = VALUE;"),
     "store copy": ("global T *in", "T own = *(global T *)out; ownF = VALUE; in[I] = own;"),
@@ -186,4 +205,5 @@ def verdicts(cases, options=""):
 @given(st.lists(CASES, min_size=10, max_size=10))
 def test_the_verdict_agrees_with_beignets_ir(options, cases):
     for case, is_wrong, is_reported in verdicts(cases, options):
-        assert is_reported == is_wrong, source_of(case, "T")
+        may_be_extra = is_reported and case.pattern in OWN_COPIES
+        assert is_reported == is_wrong or may_be_extra, source_of(case, "T")

@@ -243,3 +243,31 @@ def test_a_named_crash_is_cured_by_its_workaround(gensim, write, crashing, advic
     line = "check --device hsw-gt2 --global 16 --local 16 --source"
     assert advice in " ".join(gensim(line, write(crashing)).out.split())
     assert gensim(line, write(fixed)).status == 0
+
+
+TAGGED = "typedef struct __attribute__((packed)) { uchar tag; uint v; } T;"
+TABLE = "constant T table[2] = {{1, 0x11111111}, {2, 0x22222222}};"
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "status"),
+    [
+        ("", "T a[2]; a[m].v = 9; out[0] = a[n].v;", 0),
+        ("", "T a[3] = {{1, 2}, {3, 4}, {5, 6}}; a[m].tag = 9; out[0] = a[n].v;", 1),
+        ("", "T a[4]; a[n].v = m; a[n + 1] = a[m]; out[0] = a[2 * m].v;", 1),
+        ("", "T a[2]; a[n].v = m; *(global T *)out = a[m];", 1),
+        (TABLE, "out[0] = table[n].v;", 0),
+        (TABLE, "*(global T *)out = table[n];", 1),
+    ],
+)
+@pytest.mark.parametrize("options", ["", "-Werror"])
+def test_a_kernels_own_struct_is_wrong_once_it_is_copied_or_initialised(
+    gensim, write, before, body, status, options
+):
+    source = f"{TAGGED} {before} kernel void k(global uint *out, int n, int m) {{ {body} }}"
+    assert gensim(f"kernels --device hsw-gt2 --options={options}", write(source)).status == status
+
+
+def test_a_kernel_with_a_non_ascii_name_is_checked(gensim, write):
+    source = f"{TAGGED} kernel void größe(global T *in, global uint *o) {{ *o = in->v; }}"
+    assert gensim("kernels --device hsw-gt2", write(source)).status == 1

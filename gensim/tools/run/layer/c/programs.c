@@ -61,11 +61,8 @@ cl_program layer_clCreateProgramWithBinary(cl_context context, cl_uint count,
     return with_error_code(NULL, report_backend_error(function, CL_INVALID_VALUE, 0), errcode_ret);
   ANSWER answer =
       ASK(LoadBinary, .binary = {*binaries, *lengths}, .backend_extensions = backend_extensions());
-  if (answer->status) {
-    if (statuses)
-      *statuses = answer->status;
+  if (answer->status)
     return with_error_code(NULL, answer->status, errcode_ret);
-  }
   size_t backend_size = answer->backend_binary.size;
   cl_int status;
   cl_program program = backend.clCreateProgramWithBinary(context, count, devices, &backend_size,
