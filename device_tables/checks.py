@@ -46,6 +46,8 @@ class Check:
     """Whether the failure needs an earlier command to be slow. `run` reports it and continues."""
     library_workaround: str = ""
     """For a race, what users can do if the calls are in code that they cannot change."""
+    assertion: str = ""
+    """For SIGABRT, a part of the failed assertion that Beignet prints."""
     remedies: Mapping[str, str] = field(factory=dict, hash=False)
     """Advice that replaces `remedy` for some functions. Each key lists their names."""
 

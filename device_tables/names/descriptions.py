@@ -25,11 +25,16 @@ _OTHER_FAMILY_NAMES = {
     "cfl": r"whiskey ?lake|whl",
 }
 OTHER_MAKERS = r"amd|ati|radeon|firepro|nvidia|geforce|nouveau"
+UNSUPPORTED_FAMILIES = (
+    r"sandy ?bridge|2nd gen\w* core"
+    r"|(?:iron|cannon|ice|tiger|rocket|jasper|elkhart|alder|raptor|meteor|arrow|lunar) ?lake"
+)
+"""The names of Intel's families before Ivy Bridge and after Comet Lake."""
+UNSUPPORTED_MODELS = r"hd(?: graphics)? ?(?:2000|p?3000)|uhd(?: graphics)? ?p?7[0-7]0"
 # GPUs that Beignet does not support but that may also be called HD, UHD or Iris: other makers'
 # GPUs, and older or newer Intel GPUs.
 _UNSUPPORTED_GPU = re.compile(
-    rf"\b(?:{OTHER_MAKERS}|gma|arc|xe|g[147]|sandy ?bridge|2nd gen\w* core"
-    r"|(?:iron|cannon|ice|tiger|rocket|jasper|elkhart|alder|raptor|meteor|arrow|lunar) ?lake"
+    rf"\b(?:{OTHER_MAKERS}|gma|arc|xe|g[147]|{UNSUPPORTED_FAMILIES}|{UNSUPPORTED_MODELS}"
     r"|ilk|snb|cnl|icl|tgl|rkl|jsl|ehl|adl|rpl|mtl|arl|lnl|gen-?(?:[456]|1\d))\b"
 )
 _BRAND = re.compile(r"\b(?:(u?hd)|(iris) ?(pro|plus)?)(?![a-z])")

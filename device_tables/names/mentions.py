@@ -7,7 +7,14 @@ from typing import Literal, NamedTuple
 
 from device_tables.models import Device, Revision
 
-from .descriptions import OTHER_MAKERS, describe, devices_described, family_patterns
+from .descriptions import (
+    OTHER_MAKERS,
+    UNSUPPORTED_FAMILIES,
+    UNSUPPORTED_MODELS,
+    describe,
+    devices_described,
+    family_patterns,
+)
 from .spelling import devices_by_name, identities_of, normalized
 
 _ABOUT_A_GPU = re.compile(r"graphics|vga|display|mesa|\bgpu\b|gt\d")
@@ -22,6 +29,13 @@ _OTHER_MAKERS_PRODUCT = re.compile(
     rf"\b(?:{OTHER_MAKERS})(?:\((?:r|tm)\)|[®™])?(?: mobility| technologies| inc\.?)*[ _-]?$"
 )
 _IRIS = re.compile(r"iris(?:\((?:r|tm)\))? ?(?:pro|plus)?(?<! )", re.IGNORECASE)
+_TRADEMARK = re.compile(r"\((?:r|tm)\)|[®™]", re.IGNORECASE)
+_UNSUPPORTED_PRODUCT = re.compile(
+    rf"\b(?:{UNSUPPORTED_MODELS}|iris xe|xe graphics|intel arc|arc (?:pro )?[ab]\d{{2,3}}m?"
+    r"|(?:uhd|iris plus)(?: graphics)? g[147]|gma ?x?\d{3,4}\w*)\b",
+    re.IGNORECASE,
+)
+_UNSUPPORTED_FAMILY = re.compile(rf"\b(?:{UNSUPPORTED_FAMILIES})\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\s,;:\[\]\"'`*|]+")
 
 
@@ -32,7 +46,7 @@ class Mention(NamedTuple):
     """The kind of name, from most to least exact. Only Beignet uses the reported names."""
     text: str
     devices: list[Device]
-    """Every device that the text may refer to. It is empty for an unsupported Intel PCI id."""
+    """Every device that the text may refer to. It is empty for an unsupported Intel GPU."""
 
 
 def mentions_in(line: str, revision: Revision) -> list[Mention]:
@@ -43,12 +57,33 @@ def mentions_in(line: str, revision: Revision) -> list[Mention]:
         return []
     if found := list(pci_ids_in(line, revision)):
         return found
+    if unsupported := list(_unsupported_products(line)):
+        # The line may compare an unsupported GPU with a supported one.
+        return unsupported + mentions_in(_UNSUPPORTED_PRODUCT.sub("", _plain(line)), revision)
     family = _family_mention(line.lower(), revision)
     found = [_narrow_to_family(family, mention) for mention in _name_mentions(line, revision)]
     if not found and (description := describe(line, revision)).brands >= {"iris"}:
         devices = devices_described(description, revision)
         return [Mention("product", _IRIS.findall(line)[0], devices)] if devices else []
-    return found or ([family] if family else [])
+    return found or ([family] if family else _unsupported_family(line))
+
+
+def _plain(line: str) -> str:
+    return _TRADEMARK.sub("", line)
+
+
+def _unsupported_products(line: str) -> Iterator[Mention]:
+    for match in _UNSUPPORTED_PRODUCT.finditer(line := _plain(line)):
+        if not _OTHER_MAKERS_PRODUCT.search(
+            line[max(match.start() - 60, 0) : match.start()].lower()
+        ):
+            yield Mention("product", match[0], [])
+
+
+def _unsupported_family(line: str) -> list[Mention]:
+    is_about_gpu = _ABOUT_A_GPU.search(line.lower()) and "pthread-" not in line
+    match = _UNSUPPORTED_FAMILY.search(line) if is_about_gpu else None
+    return [Mention("family", match[0], [])] if match else []
 
 
 def pci_ids_in(line: str, revision: Revision) -> Iterator[Mention]:

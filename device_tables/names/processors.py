@@ -35,6 +35,11 @@ class Processor(NamedTuple):
     """The possible GPU families. It is empty if the model number implies no supported family."""
 
     @property
+    def is_unsupported(self) -> bool:
+        """Whether this is a Core processor from before Ivy Bridge or after Comet Lake."""
+        return not self.families and self.name[0] in "iI"
+
+    @property
     def advice(self) -> str:
         """The message for a user who gave this processor's name instead of a GPU's name."""
         return f"{self.name} is a processor. {self.gpu_hint}"

@@ -40,8 +40,6 @@ def render_explanation(form: Form, text: str) -> str:
     return render(
         "explain.html",
         report=explain_report(explanation).blocks,
-        # The report starts with one block for each unsupported GPU. The links follow those blocks.
-        unsupported_count=sum(not machine.targets for machine in explanation.machines),
         links=[
             _link(judgement, *explanation.likeliest_case(judgement))
             for judgement in explanation.judgements[:_MAX_LINKS]

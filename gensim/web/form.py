@@ -11,6 +11,7 @@ from device_tables import GensimError, InputError, Revision, Target, find_revisi
 from device_tables.errors import either, must_be, warn_about_input
 from device_tables.models import Device
 from device_tables.names.revisions import DEBIAN
+from device_tables.names.spelling import identities_of
 from device_tables.selection import candidate_devices, select_devices
 from device_tables.target import target_for
 from gensim.batch.shapes import triple
@@ -142,6 +143,25 @@ def parse_revision(form: Form, field: str) -> Revision:
         return find_revision(form.get(field, "").strip() or DEBIAN)
 
 
+def _products_of(device: Device, typed: str, revision: Revision) -> str:
+    """Describes a device by its products, preferring those that contain the typed words."""
+    eus = device.eus or revision.rows[device.key].eus
+    products = sorted(
+        {
+            product
+            for identity in identities_of(revision)
+            for product in identity.products
+            if identity.device.key == device.key
+            and dict(identity.product_eus).get(product, identity.device.eus or eus) == eus
+        }
+    )
+    words = set(typed.lower().split())
+    matching = [product for product in products if words <= set(product.lower().split())]
+    numbered = [product for product in matching or products if product[-1].isdigit()]
+    names = either(numbered or matching or products) if products else "Another model"
+    return f"{names} ({revision.gpus[device.key].codename}, {eus} EUs)"
+
+
 def _parse_target(form: Form) -> Target:
     name, revision = form["device"], parse_revision(form, "driver")
     with reading_fields("device"):
@@ -153,8 +173,7 @@ def _parse_target(form: Form) -> Target:
     if devices[1:]:
         choices = [
             Link(
-                f"{revision.gpus[device.key].codename}, {device}",
-                query_string({**form, "device": str(device)}),
+                _products_of(device, name, revision), query_string({**form, "device": str(device)})
             )
             for device in devices
         ]

@@ -77,7 +77,7 @@ def render_pictures(request: Request) -> str:
     return render(
         "pictures.html",
         kernel=run.kernel,
-        drawings=launch_drawings(run) if run.executions else [],
+        drawings=launch_drawings(run) if run.executions and 0 not in run.launch.global_size else [],
         statistics=[*_idle_lane_notes(run), *summary_lines(run)],
         walkers=walker_blocks(run, words=True),
     )
@@ -139,7 +139,7 @@ def _suggestions(request: Request) -> tuple[Suggestions, str]:
     ]
     return (
         evolve(suggestions, candidates=[*advised, *others][:_MAX_SUGGESTED], tied_for_best=1),
-        "All of these sizes run. The sizes recommended above are listed first.",
+        "The sizes recommended above are listed first.",
     )
 
 
@@ -156,6 +156,10 @@ def render_sizes(request: Request) -> str:
             Launch(candidate.global_size, candidate.local_size, request.launch.offset)
         )
 
+    best = suggestions.candidates[0]
+    best_launch = Launch(best.global_size, best.local_size, request.launch.offset)
+    if _check_launch((request.target,), request.kernel, best_launch).is_unsettled:
+        advice += " Whether these sizes run is undetermined, for the reason given above."
     rows = [
         [link_to(candidate), percent(candidate.worst.lane_use), percent(candidate.worst.thread_use)]
         for candidate in suggestions.candidates

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from device_tables import Target
+from device_tables.errors import either
 from device_tables.selection import select_targets
 from gensim.launch import Kernel, KernelSpec, Launch
 from gensim.output.blocks import Table
@@ -17,7 +18,8 @@ def render_limits(form: Form) -> str:
     """Returns the HTML of the Limits view."""
     targets = select_targets("all", parse_revision(form, "limits-driver"))
     kernels = KernelSpec().variants()
-    title, table, legend = limits_report(targets, kernels).blocks
+    report = limits_report(targets, kernels)
+    title, table, legend = report.blocks
     assert isinstance(table, Table)
     families = defaultdict(list)
     for target, (device, *cells) in zip(targets, table.rows, strict=True):
@@ -26,7 +28,8 @@ def render_limits(form: Form) -> str:
             _link(target, kernel, int(str(limit)))
             for kernel, limit in zip([*kernels, None], cells, strict=True)
         ]
-        families[target.gpu.codename].append((device, links))
+        name = f"{device}*" if target.eus_of_products else device
+        families[target.gpu.codename].append((name, links))
     has_marks = any(
         link.outcome for rows in families.values() for _, links in rows for link in links
     )
@@ -34,9 +37,21 @@ def render_limits(form: Form) -> str:
         "limits.html",
         title=title,
         legend=legend,
+        notes=[
+            *report.notes,
+            *map(_fallback_note, (each for each in targets if each.eus_of_products)),
+        ],
         headers=table.headers,
         families=families,
         has_marks=has_marks,
+    )
+
+
+def _fallback_note(target: Target) -> str:
+    return (
+        f"* The row for {target.device} uses Beignet's fallback EU count, which matches no "
+        "product. For a real GPU, open one of its limits and enter "
+        f"{either(target.eus_of_products)} in the EUs field."
     )
 
 

@@ -75,15 +75,13 @@ def test_the_reported_struct_offset_appears_in_the_generated_code(case, monkeypa
         ("global item *in", "in->tag", False),
         ("global item *in", "7", False),
         ("local item *in", "in[1].value", False),
-        ("int n", "({ item own[2] = {{1, 2}, {3, 4}}; own[n].value; })", False),
+        ("int n", "({ item own[2] = {{1, 2}, {3, 4}}; own[n].value; })", True),
         # The two suggested workarounds: load through a uchar pointer, or reorder and pad.
         ("global uchar *in", "as_uint(vload4(0, in + 5 * get_global_id(0) + 1))", False),
         ("global struct even *in", "in[1].value + in[2].tag", False),
     ],
 )
-def test_only_mismatched_accesses_to_memory_shared_with_the_host_are_reported(
-    parameter, expression, is_wrong
-):
+def test_only_accesses_that_use_the_wrong_bytes_are_reported(parameter, expression, is_wrong):
     even = f"{PACKED} even {{ uint value; uchar tag, unused[3]; }};"
     assert bool(struct_mismatches(ITEM + even, parameter, expression)) == is_wrong
 

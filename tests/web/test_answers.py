@@ -135,7 +135,7 @@ def test_each_suggested_gpu_name_gets_a_verdict_or_a_choice_of_gpus():
 
 def test_a_partial_name_gets_no_verdict_until_the_gpu_is_chosen():
     choices = ParsedHtml(reply(FULL_HD_FORM | {"device": "Iris Pro"})["error"])
-    assert "Which is yours? Haswell, hsw-gt3" in choices.text
+    assert "Which is yours? Iris Pro Graphics 5200" in choices.text
     assert len(choices.links) == 3
 
 
@@ -224,3 +224,32 @@ def test_the_build_reports_that_npm_is_missing(monkeypatch, tmp_path, capsys):
     monkeypatch.setenv("PATH", "")
     assert main([str(tmp_path)]) == 2
     assert "npm is needed" in capsys.readouterr().err
+
+
+def test_other_sizes_are_not_said_to_run_while_that_is_undetermined():
+    form = {"device": "HD 520", "global": "1024", "local": "2048", "slm-bytes": "64K"}
+    assert "is undetermined" in shown(form, "sizes").text
+    assert " run" not in shown(form | {"slm-bytes": "32K"}, "sizes").text
+
+
+def test_the_limits_explain_a_missing_size_and_a_fallback_row():
+    assert (
+        "No size is safe under Beignet 0.9 on ivb-gt1"
+        in shown("?view=limits&limits-driver=0.9").text
+    )
+    text = shown("?view=limits").text
+    assert "chv*" in text
+    assert "matches no product" in text
+
+
+def test_the_explanation_comes_before_the_links_and_they_keep_the_package_version():
+    line = "clEnqueueNDRangeKernel('k', dims=1, globalsize={}x1x1, localsize=16x1x1)\n"
+    text = "HD 4600, beignet-opencl-icd 1.3.2-4\n" + "".join(map(line.format, range(1001, 1061)))
+    part = shown("?view=explain", text=text)
+    assert part.text.index("never run") < part.text.index("Open k")
+    assert all("driver=1.3.2-4" in link for link in query_links(part))
+
+
+def test_an_empty_launch_draws_no_lost_work_items():
+    part = shown({"device": "HD 4600", "global": "0", "local": "8"}, "pictures")
+    assert "never ran" not in part.text

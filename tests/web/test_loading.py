@@ -117,6 +117,24 @@ def test_fields_are_hidden_until_they_are_filled_from_the_url(tab, server):
     assert tab.page.wait_for_selector("#global").input_value() == "2048"
 
 
+@pytest.mark.parametrize("fault", ["reset", "slow"])
+def test_the_form_takes_no_text_if_only_the_html_arrives(tab, server, fault):
+    server.faults |= {"*": "reset", "index.html": None, "form.js": fault}
+    tab.page.goto(f"{tab.site}?view=explain", wait_until="commit")
+    tab.page.wait_for_selector("#text", state="attached")
+    assert not tab.page.is_visible("#text")
+    assert tab.page.is_visible("#incomplete")
+
+
+def test_the_address_loses_its_anchor_on_the_way_back_from_the_glossary(tab):
+    tab.page.goto(tab.site)
+    tab.text("gpus")
+    tab.page.click("#pictures a.word >> nth=0")
+    assert "#word-" in tab.page.url
+    tab.page.click("#back")
+    assert tab.page.evaluate("location.href") == tab.site
+
+
 def test_text_typed_while_the_script_loads_is_kept(tab, server):
     server.faults["page.js"] = "slow"
     tab.page.goto(tab.site + HALF_LOST_QUERY, wait_until="commit")

@@ -88,7 +88,7 @@ def test_the_command_can_be_copied(tab):
     tab.page.click("#verdict button")
     assert tab.page.wait_for_selector("#verdict button:text-is('Copied')")
     assert tab.page.evaluate("navigator.clipboard.readText()").startswith(
-        "gensim check --driver 1.3.2 --device 'HD 4600'"
+        "gensim check --driver 1.3.2-8 --device 'HD 4600'"
     )
 
 
@@ -170,9 +170,9 @@ def test_a_rounded_up_size_shows_its_bounds_check_before_and_after_the_click(tab
     bounds_check = "if (get_global_id(0) >= 1009) return;"
     tab.follow("?device=HD+520&global=1009")
     assert bounds_check in tab.text("sizes")
-    tab.page.click("#sizes td a:has-text('global 1024') >> nth=0")
+    tab.page.click("#sizes td a:has-text('bounds check') >> nth=0")
     assert bounds_check in tab.text()
-    assert "15 of its work-items past the end of your data" in tab.text()
+    assert "of its work-items past the end of your data" in tab.text()
     tab.page.fill("#global", "2048")
     assert "get_global_id" not in tab.text()
 

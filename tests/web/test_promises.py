@@ -110,7 +110,7 @@ def test_the_explain_view_links_to_the_explained_gpu_and_driver(machine, opened)
     assert re.match(
         rf"{verdict} global 1000x750, local 16x16 under Beignet {target}", shown(*link.links).text
     )
-    assert html.index("Open blur") < html.index("does not divide")
+    assert html.index("Open blur") > html.index("does not divide")
 
 
 @pytest.mark.parametrize("error_code", ["-54", "-55", "-5", "0"])

@@ -12,11 +12,16 @@ from gensim.advice.case_descriptions import describe_drivers
 from gensim.driver.calls.miscompilations import STRUCT_LAYOUT_ADVICE
 from gensim.launch import Kernel, Launch
 from gensim.simulation import simulate
+from gensim.tools.check.codes import BUILD_CODES
 
 from .messages import Message
+from .symptoms import OPENCL_FUNCTION
 
 _LAUNCH_FUNCTIONS = {"clEnqueueNDRangeKernel", "clEnqueueTask"}
 _MAX_CAUSES = 8
+# What a program that has no device gets from its later calls.
+_FOLLOW_FROM_NO_DEVICE = "-1 -30 -32 -33 -34 -36 -38 -1001 crash no-device-found".split()
+_ENDINGS = {"crash-in-call": ("SIGSEGV", "SIGABRT"), "hang-in-call": ("hangs",)}
 _WRONG_VALUE_WORDS = re.compile(r"wrong|incorrect|garbage|mismatch|corrupt", re.IGNORECASE)
 _INTERMITTENT_WORDS = re.compile(
     r"intermitt|sometimes|occasional|random|sporadic|flicker|now and then|every few|every so often",
@@ -62,12 +67,53 @@ _LAUNCH_ERROR_CAUSES = {
 }
 
 
-def root_causes(messages: Sequence[Message], targets: Sequence[Target]) -> list[Message]:
+def lacks_device(message: Message, lists_device: bool) -> bool:
+    """Returns whether a message shows that there is no working device."""
+    return message.no_device == "shown" or (message.no_device == "implied" and not lists_device)
+
+
+def _with_implied_consequences(messages: Sequence[Message], lists_device: bool) -> list[Message]:
+    """Extends each message's `explains` with the consequences that many messages share."""
+    cause = next((each for each in messages if each.no_device != "no" and not lists_device), None)
+    follow_ons = [
+        message.code
+        for message in messages
+        if cause and message is not cause and message.code in _FOLLOW_FROM_NO_DEVICE
+    ]
+    extended = []
+    for message in messages:
+        explains, meaning = message.explains, message.meaning
+        explains += tuple(follow_ons) if message is cause else ()
+        if "crash" in explains and message.code != "crash-in-call":
+            explains += ("crash-in-call",)
+        if message.next_step.startswith("gensim kernels"):  # It says why a build failed.
+            explains += tuple(BUILD_CODES.values())
+        if message.unless_listed and not follow_ons:
+            meaning += f" {message.unless_listed}"
+        extended.append(evolve(message, explains=explains, meaning=meaning))
+    return extended
+
+
+def root_causes(
+    messages: Sequence[Message], targets: Sequence[Target], lists_device: bool
+) -> list[Message]:
     """Returns the messages that no other message explains, with their consequences as evidence.
 
-    An error code that has no `meaning` in messages.toml is omitted if the driver's checks provide
-    no cause for it, or too many causes to be useful.
+    A message that has no `meaning` in messages.toml is omitted if the driver's checks provide no
+    cause for it, or too many causes to be useful. A missing device comes first. `lists_device` is
+    whether the text shows a working device of Beignet's.
     """
+    messages = sorted(
+        _with_implied_consequences(
+            [
+                message
+                for message in messages
+                if message.code not in _ENDINGS or causes_of(message, targets)
+            ],
+            lists_device,
+        ),
+        key=lambda message: not lacks_device(message, lists_device),
+    )
 
     def is_explained(message: Message) -> bool:
         refined = {
@@ -108,9 +154,17 @@ def causes_of_wrong_values(lines: Sequence[str], targets: Sequence[Target]) -> l
         if any(simulate(target, kernel, launch).verdict == "wrong" for target in targets)
     ]
     races = _explain_checks(("reordered", "overtaken", "stale-constant"), targets)
-    calls = _explain_checks(("constant-offset",), targets)
+    named = set(OPENCL_FUNCTION.findall(" ".join(lines)))
+    of_named_calls = [
+        name
+        for name, check in checks().items()
+        if check.status == 0 and not check.is_race and any(map(check.applies_to, named))
+    ]
+    calls = _explain_checks(list(dict.fromkeys([*of_named_calls, "constant-offset"])), targets)
     if any(map(_INTERMITTENT_WORDS.search, lines)):
         return [*races, *launches, *calls, STRUCT_LAYOUT_ADVICE]
+    if of_named_calls and not named & _LAUNCH_FUNCTIONS:
+        return [*calls, *races, *launches, STRUCT_LAYOUT_ADVICE]
     return [*launches, *races, *calls, STRUCT_LAYOUT_ADVICE]
 
 
@@ -132,9 +186,11 @@ def functions_named_with(message: Message, targets: Sequence[Target]) -> set[str
 def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
     """Returns the reasons why the calls named in the text can return the message's error code.
 
-    Returns None if the message is not an error code, or if the code is unrelated to launch sizes
-    and no check in the targets' revisions returns it.
+    A crash or hang in a named call has causes too. Returns None for any other message, or if the
+    code is unrelated to launch sizes and no check in the targets' revisions returns it.
     """
+    if message.code in _ENDINGS:
+        return _causes_of_ending(message, targets)
     if message.status is None:
         return None
     calls, drivers_by_cause = functions_named_with(message, targets), defaultdict(list)
@@ -170,3 +226,31 @@ def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
         for cause, drivers in drivers_by_cause.items()
     ]
     return causes if causes or message.sizing != "no" else None
+
+
+def _causes_of_ending(message: Message, targets: Sequence[Target]) -> list[str] | None:
+    """Returns the reasons why the calls that are named with a crash or a hang can end that way."""
+    text = " ".join(message.lines)
+    endings = set(_ENDINGS[message.code])
+    if re.search("segmentation|segfault|sigsegv", text, re.IGNORECASE):
+        endings.discard("SIGABRT")
+    elif re.search("abort|sigabrt", text, re.IGNORECASE):
+        endings.discard("SIGSEGV")
+    drivers_by_cause: dict[str, dict[str, None]] = defaultdict(dict)
+    for function in dict.fromkeys(OPENCL_FUNCTION.findall(text)):
+        for target in targets:
+            is_missing = function not in (
+                *target.capabilities.functions,
+                *target.capabilities.extension_functions,
+            )
+            for name in ("no-function",) if is_missing else target.capabilities.checks:
+                check = checks()[name]
+                applies = check.applies_to(function) and is_missing == (name == "no-function")
+                if applies and check.ends in endings:
+                    remedy = "" if "{" in check.remedy else f" {check.remedy_for(function)}"
+                    drivers_by_cause[f"{check.cause}.{remedy}"][target.driver] = None
+    count = len({target.driver for target in targets})
+    return [
+        cause if len(drivers) == count else f"{cause} (under {describe_drivers(list(drivers))})"
+        for cause, drivers in drivers_by_cause.items()
+    ] or None

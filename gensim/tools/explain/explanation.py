@@ -24,7 +24,8 @@ from gensim.readers.record import LaunchRecord
 from gensim.simulation import Case, simulate
 from gensim.tools.check.judgement import Finding, Judgement
 
-from .diagnosis import causes_of, causes_of_wrong_values, root_causes
+from .diagnosis import causes_of, causes_of_wrong_values, lacks_device, root_causes
+from .doubts import Doubt, find_doubts
 from .failures import mentions_opencl
 from .launches import SimilarLaunches, check_launches, group_similar_launches, likeliest_case
 from .machines import Machine, chosen_machine, find_machines, revisions_for_version
@@ -57,6 +58,7 @@ class Explanation:
         not_understood: The lines that look like failures but match no known message.
         other_driver: The name of the OpenCL driver that printed the text if that driver is not
             Beignet, and otherwise "".
+        doubts: The reasons why the text may not be about a version of Beignet that gensim models.
         dated_by: The titles of the messages whose exact wording narrowed down `drivers`.
         overrules_version: Whether the `driver` argument contradicts the version in the text.
     """
@@ -71,6 +73,7 @@ class Explanation:
     unknown: list[str]
     not_understood: list[str]
     other_driver: str
+    doubts: list[Doubt]
     dated_by: list[str]
     overrules_version: bool
 
@@ -89,10 +92,23 @@ class Explanation:
     def exit_status(self) -> int:
         """The exit status of `gensim explain`.
 
-        The status is 1 for a finding, 2 for an unrecognised failure or a driver other than
-        Beignet, and otherwise 0.
+        The status is 1 for a finding, 2 for an unrecognised failure or a driver that gensim does
+        not model, and otherwise 0.
         """
-        return 1 if self.has_finding else 2 if self.not_understood or self.other_driver else 0
+        is_unmodelled = any(doubt.code.endswith("-version") for doubt in self.doubts)
+        is_unchecked = self.not_understood or self.other_driver or is_unmodelled
+        return 1 if self.has_finding else 2 if is_unchecked else 0
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether the text may come from a version of Beignet that gensim models."""
+        return not any(doubt.rules_out_model for doubt in self.doubts)
+
+    @property
+    def missing_device(self) -> list[Message]:
+        """The messages that show that there is no working device."""
+        lists_device = _has_reported_name(self.pasted.sightings)
+        return [each for each in self.pasted.messages if lacks_device(each, lists_device)]
 
     def causes_of(self, message: Message) -> list[str] | None:
         """Returns the reasons why the text's revisions of Beignet can return an error code.
@@ -104,13 +120,13 @@ class Explanation:
             A description of each possible cause. None if the message is not an error code, or if
             the code is unrelated to launch sizes and none of the driver's checks returns it.
         """
-        return causes_of(message, self.targets)
+        return causes_of(message, self.targets) if self.is_modelled else None
 
     @property
     def causes_of_wrong_values(self) -> list[str]:
         """The known causes of wrong results, if the text reports wrong results but no error."""
         has_error = any(message.effect in ("ends", "fails") for message in self.pasted.messages)
-        if has_error or self.other_driver:
+        if has_error or not self.is_modelled:
             return []
         return causes_of_wrong_values(self.not_understood, self.targets)
 
@@ -134,7 +150,8 @@ class Explanation:
         return f"<exit status {self.exit_status}: {codes or 'no known message'}>"
 
     def __str__(self) -> str:
-        reasons = [
+        reasons = [doubt.text for doubt in self.doubts]
+        reasons += [
             " ".join([f"{message.shown}:", message.meaning, *(self.causes_of(message) or ())])
             for message in self.pasted.messages
         ]
@@ -209,6 +226,7 @@ class Explanation:
             "not_understood": self.not_understood,
             "other_driver": self.other_driver or None,
             "causes_of_wrong_values": self.causes_of_wrong_values,
+            "doubts": [{"code": doubt.code, "text": doubt.text} for doubt in self.doubts],
         }
 
 
@@ -251,9 +269,23 @@ def explain(
     # A fork can add GPU names, so look names up in the fork if there is one.
     name_source = next((revision for revision in user_revisions if revision.file), revisions()[-1])
     pasted = _parse_or_raise(text, name_source)
-    other_driver = "" if pasted.is_beignet or user_revisions else pasted.other_driver
-    if other_driver:
-        pasted = pasted._replace(messages=[], launches=[], truncated_launches=0)
+    doubts = [] if user_revisions else find_doubts(pasted)
+    is_modelled = not any(doubt.rules_out_model for doubt in doubts)
+    other_driver = ""
+    if pasted.stranger and any(doubt.code == "not-beignet" for doubt in doubts):
+        other_driver = pasted.stranger.name
+        # A missing device is worth reporting whichever driver is installed on Linux.
+        is_linux_driver = pasted.stranger.kind == "driver"
+        kept = [each for each in pasted.messages if each.no_device == "shown" and is_linux_driver]
+        pasted = pasted._replace(messages=kept)
+    if not is_modelled:
+        # The meaning of an error code depends on the version.
+        messages = [
+            each for each in pasted.messages if each.status is None or each.no_device != "no"
+        ]
+        pasted = pasted._replace(
+            messages=messages, launches=[], truncated_launches=0, revisions_by_code={}
+        )
     inferred = infer_revisions(pasted, user_revisions)
     revisions_in_text = [
         revision for version in pasted.versions for revision in revisions_for_version(version)
@@ -280,7 +312,8 @@ def explain(
     is_unknown_gpu = bool(machines and not targets)
     targets = targets or select_targets("all", drivers, per_product=True)
 
-    pasted = pasted._replace(messages=root_causes(inferred.messages, targets))
+    lists_device = _has_reported_name(pasted.sightings)
+    pasted = pasted._replace(messages=root_causes(inferred.messages, targets, lists_device))
     # If no GPU is named there are hundreds of targets, so group similar launches to save time.
     alike = {} if machines else group_similar_launches(pasted.launches)
     is_supported = all(machine.targets for machine in machines)
@@ -293,10 +326,13 @@ def explain(
         judgements=[] if is_unknown_gpu else check_launches(targets, alike or pasted.launches),
         alike=alike,
         unknown=[]
-        if other_driver
-        else list(_missing_information(pasted, machines, bool(inferred.revisions))),
+        if other_driver or (machines and not any(machine.devices for machine in machines))
+        else list(
+            _missing_information(pasted, machines, bool(inferred.revisions) or not is_modelled)
+        ),
         not_understood=_not_understood(pasted),
         other_driver=other_driver,
+        doubts=doubts,
         dated_by=inferred.dated_by,
         overrules_version=overrules_version,
     )
@@ -314,7 +350,7 @@ def _parse_or_raise(text: str, name_source: Revision) -> Pasted:
     has_failure = (
         pasted.messages or has_opencl_failure or pasted.launches or pasted.truncated_launches
     )
-    if not (pasted.is_beignet or names_gpu or pasted.processor or has_failure):
+    if not (pasted.is_beignet or pasted.stranger or names_gpu or pasted.processor or has_failure):
         raise InputError(
             "the text has no Intel GPU, Beignet version, message or launch that gensim recognises. "
             "Try the output of `clinfo` or `lspci -nn`, or the program's error message. For a "
@@ -367,12 +403,17 @@ def _missing_information(
                 f"The GPU could be {either(names)}. To find out which, run `clinfo`, which shows "
                 "the GPU's name and its number of EUs (compute units)."
             )
-    if pasted.versions and not version_is_known:
+    if pasted.has_ambiguous_name:
         yield (
-            f"The text names Beignet {either(pasted.versions)}, which gensim does not simulate. "
-            f"Specify the nearest revision with {labels().to_name_other_driver}."
+            "Beignet 1.3.2 gives the device name in the text to Gemini Lake. Releases up to 0.8, "
+            "which are older than gensim models, give it to Ivy Bridge."
         )
-    elif not version_is_known:
+    if not version_is_known and any(message.predates_models for message in pasted.messages):
+        yield (
+            "The messages are worded as in Beignet 0.9.1 and earlier, which includes releases that "
+            "are older than gensim models."
+        )
+    if not version_is_known:
         missing = (
             "which version of Beignet is installed"
             if pasted.is_beignet
@@ -381,11 +422,6 @@ def _missing_information(
         yield (
             f"The text does not show {missing}. Find the version with `clinfo`, and specify it "
             f"with {labels().to_name_driver}. Beignet's last release is {LAST_RELEASE}."
-        )
-    if pasted.other_driver and pasted.messages:
-        yield (
-            f"The text also mentions {pasted.other_driver}, so the error may come from that "
-            "driver. This explanation applies only if the error came from Beignet."
         )
     if pasted.truncated_launches:
         yield (

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from attrs import evolve
 
 from device_tables.opencl import STATUS_NAMES
 
-from .messages import MESSAGES, Message
+from .findings import find_findings
+from .messages import MESSAGES, Effect, Message
+from .symptoms import find_symptoms
 from .text import Text
 
 _MAX_WRAPPED_LINES = 2
@@ -34,11 +36,12 @@ _FAILURE = re.compile(
     r"|unresolved|unsupported|refused|overflow|exit(?:ed with)? (?:code|status):? -?[1-9])",
     re.IGNORECASE,
 )
-# clinfo tries every device type, and prints a harmless error for each type other than a GPU.
+# clinfo tries every device type and every platform, and prints a harmless error for each that has
+# no device. Its counts of devices show whether one is really missing.
 _HARMLESS_CLINFO_ERROR = re.compile(
     r"clCreateContextFromType\(NULL, CL_DEVICE_TYPE_(?!GPU|ALL|DEFAULT)"
+    r"|^cl\w+\(NULL, .*(?:<error: no devices in non-default|No devices (?:found|available) in)"
 )
-_LLVM_FRAME = re.compile(r"^(?=#\d|\d+ |.*\[0x|.*\+0x).*libLLVM\w*(?:-|\.so\.)(\d+(?:\.[1-9])?)")
 _ERROR_CODE_BY_NAME = {name.removeprefix("CL_"): number for number, name in STATUS_NAMES.items()}
 # Other libraries also have names such as INVALID_VALUE, so a name without the CL_ prefix counts
 # only on a line about OpenCL.
@@ -98,12 +101,16 @@ def find_failures(text: Text, has_context: bool) -> Failures:
             if revision_ranges:
                 revisions_by_code.setdefault(message.code, revision_ranges[0])
 
-    if llvm_frames := _frames_of_two_llvms(text):
-        found["two-llvms"] = next(message for message in MESSAGES if message.code == "two-llvms")
-        for number in llvm_frames:
-            lines.setdefault(number, set()).add("two-llvms")
+    by_code = {message.code: message for message in MESSAGES}
+    symptoms = [(by_code[code], numbers) for code, numbers in find_symptoms(text).items()]
+    for message, numbers in (*symptoms, *find_findings(text)):
+        found[message.code] = message
+        for number in numbers:
+            lines.setdefault(number, set()).add(message.code)
 
-    by_error_code = {message.status: message for message in MESSAGES if not message.pattern}
+    by_error_code = {
+        message.status: message for message in MESSAGES if message.status and not message.pattern
+    }
     explained = {
         n for n, codes in lines.items() if codes & {"event-failed", "lacking-query", "foreign-card"}
     }
@@ -122,24 +129,16 @@ def find_failures(text: Text, has_context: bool) -> Failures:
                 dict.fromkeys(text.lines[n] for n, codes in lines.items() if message.code in codes)
             ),
         )
-        for message in MESSAGES
+        for message in (by_code | found).values()
         if message.code in found
     ]
+    messages.sort(key=lambda message: get_args(Effect).index(message.effect))
     return Failures(messages, revisions_by_code, lines)
 
 
 def mentions_opencl(line: str) -> bool:
     """Returns whether a line mentions OpenCL, or one of its functions, constants or libraries."""
     return bool(_OPENCL.search(line))
-
-
-def _frames_of_two_llvms(text: Text) -> list[int]:
-    """Returns the index of the first backtrace line of each LLVM version, if there are several."""
-    first_line_by_version: dict[str, int] = {}
-    for number in text.lines_with(["libllvm"]):
-        if frame := _LLVM_FRAME.search(text.lines[number]):
-            first_line_by_version.setdefault(frame[1], number)
-    return list(first_line_by_version.values()) if len(first_line_by_version) > 1 else []
 
 
 def _failure_lines(text: Text) -> Iterator[int]:

@@ -58,7 +58,7 @@ class Machine(NamedTuple):
     named: str
     """The part of the text that names the GPU."""
     devices: list[Device]
-    """The devices that match the name. Empty for a PCI id that no revision supports."""
+    """The devices that match the name. Empty for a GPU that no revision supports."""
     eus: int | None
     drivers: list[Revision]
     """The revisions of Beignet that could have printed the text."""
@@ -135,7 +135,9 @@ def find_machines(
     ):
         keys = {device.key for device in mention.devices}
         for n, (text, devices, known_eus) in enumerate(chosen):
-            if text == mention.text or keys & {device.key for device in devices}:
+            # Another name of an unsupported GPU probably refers to the same one.
+            is_same_unsupported = not (keys or devices or mention.kind == "pci-id")
+            if text == mention.text or is_same_unsupported or keys & {d.key for d in devices}:
                 chosen[n] = text, devices, known_eus or eus
                 break
         else:

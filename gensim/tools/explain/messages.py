@@ -1,5 +1,6 @@
 """Loads and validates messages.toml, the catalogue of known messages and error codes."""
 
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from string import Template
@@ -14,6 +15,7 @@ from device_tables.opencl import STATUS_NAMES
 from device_tables.reading import check_keys, error_context, parse_toml, required
 from gensim.compiler import crash_patterns
 from gensim.compiler.intrinsics import IDIOMS
+from gensim.driver.calls.miscompilations import STRUCT_LAYOUT_ADVICE
 from gensim.readers.structuring import structure_json
 
 Effect = Literal["ends", "fails", "harmless", "none"]
@@ -30,7 +32,7 @@ class Message:
     meaning: str
     """The explanation for the user. Empty for an error code that only the driver's checks explain.
 
-    $idioms and $advice are replaced with the same advice that `gensim kernels` prints.
+    $idioms, $struct_layout and $advice are replaced with the advice that `gensim kernels` prints.
     """
     word: str = ""
     """Lower-case keywords, separated by spaces. Every match of `pattern` must contain a keyword.
@@ -65,6 +67,17 @@ class Message:
 
     The first pattern that matches the message narrows down the text's revision.
     """
+    predates_models: bool = False
+    """Whether releases before 0.9 print the same words, so that `spellings` prove nothing."""
+    no_device: Literal["no", "implied", "shown"] = "no"
+    """Whether the message means that there is no working device.
+
+    An "implied" lack is overruled if the text lists a device of Beignet's.
+    """
+    unless_listed: str = ""
+    """A sentence that is added to `meaning` unless later errors show that the device is missing."""
+    is_symptom: bool = False
+    """Whether symptoms.py finds this message, which then has no pattern."""
     next_step: str = "gensim run FLAGS -- PROGRAM"
     """The command to suggest. FLAGS is replaced with the flags that select the GPU and revision."""
     detail: str = ""
@@ -107,7 +120,7 @@ def _parse_message(code: str, entry: dict[str, Any]) -> Message:
     fields = entry | {"code": code, "spellings": spellings}
     if code in map(str, STATUS_NAMES) and "pattern" not in entry:
         fields |= {"shown": f"{code}, {STATUS_NAMES[int(code)]}", "whose": "any-driver"}
-    else:
+    elif not entry.get("is_symptom"):
         required(entry, "pattern", "a regular expression")
         word = required(
             entry, "word", "lower-case words, at least one of which occurs in every match"
@@ -115,11 +128,11 @@ def _parse_message(code: str, entry: dict[str, Any]) -> Message:
         if not word.split() or word != word.lower():
             raise must_be("word", "lower-case words", word)
     message = structure_json(Message, fields)
-    pattern = message.pattern
-    if pattern.startswith("$"):
-        pattern = getattr(crash_patterns, pattern[1:])
+    pattern = re.sub(r"^\$(\w+)", lambda name: getattr(crash_patterns, name[1]), message.pattern)
     meaning = Template(message.meaning).substitute(
-        idioms=_IDIOMS, advice=crash_patterns.ADVICE.get(pattern, "")
+        idioms=_IDIOMS,
+        struct_layout=STRUCT_LAYOUT_ADVICE,
+        advice=crash_patterns.ADVICE.get(pattern, ""),
     )
     return evolve(message, meaning=meaning, pattern=pattern)
 

@@ -15,24 +15,14 @@ from gensim.readers.sizes import parse_size
 
 from .failures import find_failures, is_about_opencl
 from .messages import Message
+from .origin import Stranger, find_stranger, find_versions
 from .text import Text
 
 _BEIGNET = re.compile(r"beignet|intel gen ocl", re.IGNORECASE)
-# A package name may be followed by an architecture or a suite. Fedora's release suffix, as in
-# 1.3.1-5.fc26, is left out so that it is not mistaken for a Debian package version.
-_VERSION = re.compile(
-    r"beignet(?:-opencl-icd|-dev)?(?:[:.](?:amd64|i386|x86_64|i686))?(?:/[\w,-]{1,80})?"
-    r"(?:[ :=_(*`-]|version|\bv|\bto\b){0,20}"
-    r"([01]\.\d+(?:\.\d+)?(?:-\d+(?!\d|\.[a-z]))?)",
-    re.IGNORECASE,
-)
-_OTHER_DRIVER_FOR_INTEL = re.compile(
-    r"\bNEO\b|Intel\(R\) OpenCL|rusticl|compute-runtime|intel-opencl-icd"
-)
-_OTHER_VENDOR_DRIVER = re.compile(
-    r"NVIDIA CUDA|AMD Accelerated Parallel Processing"
-    r"|Portable Computing Language|\bClover\b|\bROCm\b"
-)
+# Releases up to 0.8 report this name for every Ivy Bridge, and 1.3.2 reports it for Gemini Lake.
+_GENERIC_NAME = "Intel HD Graphics Family"
+_OLD_PLATFORM = re.compile("Experiment Intel Gen OCL Driver")
+_TRUSTY = re.compile(r"Ubuntu 14\.04|\btrusty\b", re.IGNORECASE)  # It shipped Beignet 0.3.
 _DRIVER_VERSION = re.compile(
     r"driver[ _]?version[^\w\n]{0,60}([01]\.\d(?:\.\d)?)(?![\d.])", re.IGNORECASE
 )
@@ -51,11 +41,12 @@ _OPENCV_LAUNCH = re.compile(
     r"globalsize=([\dx]+), localsize=([\dx]+|NULL)\)"
 )
 _MAY_NAME_A_GPU = re.compile(
-    r"hd|iris|8086|0x[0-9a-f]{3,4}\b|device|graphics|vga|display|mesa|gpu|gt\d", re.IGNORECASE
+    r"hd|iris|arc|gma|8086|0x[0-9a-f]{3,4}\b|device|graphics|vga|display|mesa|gpu|gt\d",
+    re.IGNORECASE,
 )
 # Every line about a device, a platform, a driver version or an EU count contains one of these.
 _DEVICE_WORDS = (
-    "hd,iris,8086,device,platform,graphics,vga,display,mesa,gpu,gt,beignet,intel,driver,"
+    "hd,iris,arc ,gma,8086,device,platform,graphics,vga,display,mesa,gpu,gt,beignet,intel,driver,"
     "compute,cu,eus,eu:,eu=,eu "
     ",pci,chip,(0x,[0x,id 0x,id: 0x,id=0x"
 ).split(",")
@@ -80,8 +71,12 @@ class Pasted(NamedTuple):
     launches: list[LaunchRecord]
     truncated_launches: int
     """The number of launches whose sizes could not be read because the line is truncated."""
-    other_driver: str
-    """The name of another OpenCL driver that the text may be about."""
+    stranger: Stranger | None
+    """Another system, driver or GPU that the text may be about."""
+    sign_of_old_release: str
+    """Words in the text, other than a version, that point to a release before 0.9."""
+    has_ambiguous_name: bool
+    """Whether the device's name fits both Gemini Lake and a release before 0.9."""
     revisions_by_code: dict[str, str]
     """Maps a message's code to the range of revisions that use the wording found in the text."""
     failure_lines: list[tuple[str, set[str]]]
@@ -96,21 +91,33 @@ def read_pasted(raw_text: str, revision: Revision) -> Pasted:
         return "\n".join(dict.fromkeys(text.lines[number] for number in text.lines_with(words)))
 
     sightings, driver_versions = _find_gpus_and_versions(text, revision)
+    processor = processor_in(lines_with(*_PROCESSOR_WORDS) if text.lines[1:] else text.whole)
     mentions = [sighting.mention for sighting in sightings if sighting.mention]
     failures = find_failures(text, bool(mentions) or is_about_opencl(text))
-    about_beignet = lines_with("beignet", "intel gen ocl")
+    # Intel's Windows driver reports the generic name too.
     is_beignet = bool(
-        about_beignet
-        or any(mention.kind == "reported-name" for mention in mentions)
+        lines_with("beignet", "intel gen ocl")
+        or any(each.kind == "reported-name" and not _is_generic(each) for each in mentions)
         or any(message.whose == "beignet" for message in failures.messages)
     )
-    # Another vendor's driver cannot drive an Intel GPU, so ignore it if the text names such a GPU.
-    drivers = lines_with(
-        "neo", "opencl", "rusticl", "compute", "computing", "cuda", "amd", "clover", "rocm"
-    )
-    other = _OTHER_DRIVER_FOR_INTEL.search(drivers) or (
-        None if mentions or is_beignet else _OTHER_VENDOR_DRIVER.search(drivers)
-    )
+    stranger = find_stranger(text, is_beignet, bool(mentions))
+    has_generic_name = any(map(_is_generic, mentions))
+    is_beignet |= has_generic_name and not stranger
+    versions = list(dict.fromkeys(find_versions(text) + (driver_versions if is_beignet else [])))
+
+    old_sign = next((match[0] for match in text.matches(_OLD_PLATFORM, ["experiment"])), "")
+    if is_beignet and not versions:
+        old_sign = old_sign or next((m[0] for m in text.matches(_TRUSTY, ["14.04", "trusty"])), "")
+    is_gemini_lake = has_generic_name and _is_gemini_lake(sightings, processor, versions)
+    if has_generic_name and not is_gemini_lake:
+        sightings = [
+            each._replace(mention=None) if each.mention and _is_generic(each.mention) else each
+            for each in sightings
+        ]
+        is_other_gpu = any(each.mention for each in sightings) or (processor and processor.families)
+        old_sign = old_sign or (_GENERIC_NAME if is_other_gpu and is_beignet else "")
+    if processor and processor.is_unsupported and not any(each.mention for each in sightings):
+        sightings.append(Sighting(Mention("family", processor.name, [])))
 
     calls = list(text.matches(_OPENCV_CALL, ["clenqueuendrangekernel("], context_lines=2))
     launches = [
@@ -120,20 +127,40 @@ def read_pasted(raw_text: str, revision: Revision) -> Pasted:
     launch_lines = {number for call in calls for number in text.lines_of(call)}
     return Pasted(
         is_beignet,
-        versions=list(
-            dict.fromkeys(_VERSION.findall(about_beignet) + (driver_versions if is_beignet else []))
-        ),
+        versions=versions,
         sightings=sightings,
-        processor=processor_in(lines_with(*_PROCESSOR_WORDS) if text.lines[1:] else text.whole),
+        processor=processor,
         messages=failures.messages,
         launches=list(dict.fromkeys(filter(None, launches))),
         truncated_launches=launches.count(None),
-        other_driver=other[0] if other else "",
+        stranger=stranger,
+        sign_of_old_release=old_sign,
+        has_ambiguous_name=has_generic_name and not (is_gemini_lake or old_sign or versions),
         revisions_by_code=failures.revisions_by_code,
         failure_lines=[
             (text.lines[n], codes | ({"launch"} if n in launch_lines else set()))
             for n, codes in failures.lines.items()
         ],
+    )
+
+
+def _is_generic(mention: Mention) -> bool:
+    return mention.text.lower().endswith("hd graphics family")
+
+
+def _is_gemini_lake(
+    sightings: list[Sighting], processor: Processor | None, versions: list[str]
+) -> bool:
+    """Returns whether anything but the generic device name points to Gemini Lake."""
+    return (
+        any(version >= "1.3" for version in versions)
+        or (processor is not None and "glk" in processor.families)
+        or any(
+            device.key.startswith("glk") and (eus in (12, 18) or not _is_generic(mention))
+            for mention, eus in sightings
+            if mention
+            for device in mention.devices
+        )
     )
 
 

@@ -34,33 +34,30 @@ _SIZING_SENTENCES = {
 
 
 _COLUMNS = """beignet versions drivers gpus eus messages launches unknown not_understood
-other_driver causes_of_wrong_values"""
+other_driver causes_of_wrong_values doubts"""
 
 
 def explain_report(explanation: Explanation) -> Report:
     """Builds the report for an explanation.
 
-    A driver other than Beignet or an unsupported GPU comes first, because it overrides every
-    other cause. The failures follow, and then the description of the machine.
+    The report leads with the first of these that fails: the driver is Beignet, gensim models its
+    version, the GPU is supported, and there is a working device. The failures follow, and then the
+    description of the machine.
     """
-    blocks: list[Block] = []
-    if explanation.other_driver:
-        blocks.append(
-            f"The driver in the text, {explanation.other_driver}, is not Beignet, so gensim cannot "
-            "diagnose it. If Beignet did print this text, specify the version with "
-            f"{labels().to_name_driver}."
-        )
-    machines = [] if explanation.other_driver else explanation.machines
+    blocks: list[Block] = [doubt.text for doubt in explanation.doubts]
+    machines = explanation.machines if explanation.is_modelled else []
     blocks += [
         _describe_machine(machine, explanation) for machine in machines if not machine.targets
     ]
+    missing_device = explanation.missing_device
+    blocks += [_describe_message(message, explanation) for message in missing_device]
     launches = _launch_blocks(explanation) if explanation.judgements else []
     if _failing_launch(explanation):
         blocks, launches = blocks + launches, []
     blocks += [
         _describe_message(message, explanation)
         for message in explanation.pasted.messages
-        if message.effect in ("ends", "fails")
+        if message.effect in ("ends", "fails") and message not in missing_device
     ]
     blocks += launches
     if lines := explanation.not_understood:
@@ -110,9 +107,9 @@ def _has_only_unknown_gpus(explanation: Explanation) -> bool:
 def _next_step(command: str, explanation: Explanation) -> list[str | Code]:
     """Returns the suggested next command, with the text's GPU, revision and sizes filled in.
 
-    Returns an empty list if the command needs a GPU, but no revision supports the text's GPU.
+    Returns an empty list if the command needs a GPU, but gensim does not model the text's setup.
     """
-    if "FLAGS" in command and _has_only_unknown_gpus(explanation):
+    if "FLAGS" in command and (_has_only_unknown_gpus(explanation) or not explanation.is_modelled):
         return []
     flags = next((machine.flags for machine in explanation.machines if machine.flags), [])
     if explanation.judgements:
@@ -235,8 +232,16 @@ def _describe_machine(machine: Machine, explanation: Explanation) -> Outline:
             if explanation.pasted.launches
             else []
         )
-        heading = f"No version of Beignet supports the GPU with PCI id {machine.named}."
-        return Outline(heading, unchecked_note)
+        is_pci_id = machine.named.startswith("0x")
+        gpu = (
+            f"with PCI id {machine.named}"
+            if is_pci_id
+            else f"that the text calls {machine.named!r}"
+        )
+        supported = "Beignet supports Intel's GPUs from Ivy Bridge to Comet Lake."
+        return Outline(
+            f"No version of Beignet supports the GPU {gpu}.", [supported, *unchecked_note]
+        )
     devices = either(dict.fromkeys(map(str, machine.devices)))
     eus = f", with {machine.eus} EUs" if machine.eus and "EUs" not in devices else ""
     points: list[str | Table | Code] = []
@@ -276,7 +281,11 @@ def _describe_sizing(message: Message, explanation: Explanation) -> str:
     may_be_sizes = any(failure.sizing != "no" for failure in failures) or not all(
         judgement.passes() for judgement in explanation.judgements
     )
-    should_report = message in failures and (message.sizing != "no" or not may_be_sizes)
+    should_report = (
+        explanation.is_modelled
+        and message in failures
+        and (message.sizing != "no" or not may_be_sizes)
+    )
     return _SIZING_SENTENCES[message.sizing] if should_report else ""
 
 
@@ -289,7 +298,7 @@ def _describe_message(message: Message, explanation: Explanation) -> Outline:
         [_quoted(message.detail.splitlines())] if message.detail else []
     )
     is_foreign = bool(causes) and message.sizing != "no" and explanation.is_foreign(message)
-    if causes and message.sizing != "no" and _has_only_unknown_gpus(explanation):
+    if causes and message.status and _has_only_unknown_gpus(explanation):
         other = "Beignet does not support this GPU, so another driver returned this error."
         return Outline(f"In the text: {message.shown}", [other])
     if is_foreign:
@@ -309,7 +318,9 @@ def _describe_message(message: Message, explanation: Explanation) -> Outline:
         )
     else:
         points += filter(None, [message.meaning, _describe_sizing(message, explanation)])
-        if causes:
+        if causes and message.status is None:
+            points.append(f"Beignet {drivers} does that if:")
+        elif causes:
             calls = sorted(functions_named_with(message, explanation.targets)) or ["a call"]
             points.append(f"Beignet {drivers} returns this error from {either(calls)} if:")
     points += [f"- {cause}" for cause in causes or ()]

@@ -2,13 +2,14 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 # A bug report may be pasted as JSON, or as a single line in which each line break is a literal \n.
 _ESCAPE = re.compile(r"""\\(?:u00([0-7][0-9a-f])|([nrt"/]))""")
 _CONTROLS = {"n": "\n", "r": "", "t": " "}
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_BETWEEN_PHRASES = ".{0,900}?"  # Enough for a list of image formats.
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
@@ -26,6 +27,7 @@ class Text:
         self.lines = [line for line in lines if line]
         self.whole = "\n".join(self.lines)
         self._lower = self.whole.translate(_ASCII_LOWER)  # str.lower() can change a text's length.
+        self._unwrapped = self._lower.replace("\n", " ")
         self._starts = list(accumulate((len(line) + 1 for line in self.lines), initial=0))
 
     def lines_with(self, words: Iterable[str]) -> list[int]:
@@ -57,6 +59,14 @@ class Text:
                 spans.append([first, end])
         for first, end in spans:
             yield from pattern.finditer(self.whole, self._starts[first], self._starts[end])
+
+    def lines_with_phrases(self, phrases: Sequence[str]) -> range:
+        """Returns the first lines in which the phrases follow each other, even if wrapped."""
+        phrases = [phrase.translate(_ASCII_LOWER) for phrase in phrases]
+        if max(phrases, key=len) not in self._unwrapped:
+            return range(0)
+        match = re.search(_BETWEEN_PHRASES.join(map(re.escape, phrases)), self._unwrapped)
+        return self.lines_of(match) if match else range(0)
 
     def lines_of(self, match: re.Match[str]) -> range:
         """Returns the indices of the lines that a match spans."""

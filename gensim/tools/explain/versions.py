@@ -39,21 +39,23 @@ def infer_revisions(pasted: Pasted, user_revisions: list[Revision]) -> InferredR
         matching = _filter_revisions(possible, pasted.revisions_by_code.get(message.code, "all"))
         if matching or message.whose == "beignet":
             messages.append(message)
-        if not user_revisions and message.whose == "beignet" and 0 < len(matching) < len(possible):
+        is_dating = message.whose == "beignet" and not message.predates_models
+        if not user_revisions and is_dating and 0 < len(matching) < len(possible):
             inferred, dated_by = matching, [*dated_by, message.shown]
     return InferredRevisions(inferred, messages, dated_by)
 
 
-def _revisions_by_version(versions: list[str]) -> list[Revision]:
-    """Returns the revisions that match the most precise of the version strings.
-
-    For example, a package's version 1.3.2-8 takes precedence over clinfo's 1.3.
-    """
-    most_precise = [
+def distinct_versions(versions: list[str]) -> list[str]:
+    """Drops each version that another one refines, as a package's 1.3.2-8 refines clinfo's 1.3."""
+    return [
         version
         for version in versions
         if not any(re.match(rf"{re.escape(version)}[.-]", other) for other in versions)
     ]
+
+
+def _revisions_by_version(versions: list[str]) -> list[Revision]:
+    most_precise = distinct_versions(versions)
     return list(
         dict.fromkeys(
             revision for version in most_precise for revision in revisions_for_version(version)

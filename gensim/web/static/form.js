@@ -151,6 +151,7 @@ function visitGlossary(link) {
 
 function leaveGlossary() {
   if (!glossaryLink) return;
+  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
   (glossaryLink.isConnected ? glossaryLink : byId("answers")).focus();
   [glossaryLink, byId("back").hidden] = [undefined, true];
 }
@@ -198,4 +199,5 @@ withStorage((storage) => {
 });
 removeGlossaryAnchor();
 fillFormFromUrl();
+form.hidden = false;
 load();

@@ -164,6 +164,19 @@ EXAMPLES = {
     "compiler-endless-loop": "ifPatternMatch(Block*): Assertion `!TrueBB->succ_empty()' failed.",
     "compiler-uniform-value": 'ASSERTION FAILED: "dst register is uniform but src is not."',
     "compiler-spilled-shuffle": "Assertion `regSize == 4 || regSize == 8' failed.",
+    "option-parser": (
+        "OpenCL: terminate called after throwing an instance of 'std::out_of_range'\n"
+        "  what():  basic_string::substr: __pos (which is 13) > this->size() (which is 12)"
+    ),
+    "many-samplers": "cl_kernel_setup: Assertion `k->sampler_sz <= GEN_MAX_SAMPLERS' failed.",
+    "stale-clang": "OpenCL crashes\n#1 0x7f00 in clang::ASTDeclReader::Visit(clang::Decl*)",
+    "crash-in-call": "SIGSEGV\n#0 0x0 in ?? ()\n#1 0x7f00 in clEnqueueCopyBufferRect ()",
+    "hang-in-call": "clFlush never returns",
+    "struct-layout": "Beignet lays out a struct differently from the host.",
+    "no-kernel-driver": "ls: cannot access '/dev/dri': No such file or directory",
+    "no-platform": "Number of platforms 0",
+    "no-devices": "Platform Name Intel Gen OCL Driver\nNumber of devices 0",
+    "no-device-found": "No OpenCL devices found",
     "llvm-died": "UNREACHABLE executed at /b/backend/src/llvm/a.cpp:1!",
     "own-header": "ocl.h:124:9: error: 'cl_intel_subgroups' macro redefined",
     "hollow-extension": "stringInput.cl:9:1: error: implicit declaration of function 'amd_min3'",
@@ -329,7 +342,6 @@ def test_fatal_messages_come_first_and_harmless_messages_last(gensim):
         "",
         "hello",
         "Linux 5.4.0-54-generic failed",
-        "AMD Radeon HD 5500",
         "offset = -54.5, x-5",
         "Driver Version 1.2",
         "iwlwifi: probe failed with error -5",

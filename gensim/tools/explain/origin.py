@@ -1,0 +1,124 @@
+"""Finds the signs that a text is not about Beignet, and the versions of Beignet that it names."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .text import Text
+
+_OTHER_SYSTEMS = {
+    "Windows": re.compile(
+        r"\b(?:[Ww]indows|Win) ?(?:XP|Vista|Server|7|8|8\.1|10|11)\b|\bWin(?:32|64)\b"
+        r"|(?:\b(?:[Oo]n|[Uu]nder|[Uu]sing|run|Microsoft)|\bOS\W*|[Ss]ystem\W*) Windows\b"
+        r"|\b[C-F]:\\+\w|\w\.dll\b"
+    ),
+    "macOS": re.compile(
+        r"(?i:\bmac ?os\b|\bOS ?X\b)|\bDarwin\b|OpenCL\.framework|\w\.dylib\b"
+        r"|Platform (?:Name|Vendor)\W+Apple"
+    ),
+}
+_SYSTEM_WORDS = (
+    "win",
+    ":\\",
+    ".dll",
+    "macos",
+    "mac os",
+    "os x",
+    "osx",
+    ".framework",
+    ".dylib",
+    "apple",
+)
+# Another system may be mentioned only for comparison.
+_LINUX = re.compile(
+    r"linux|ubuntu|debian|fedora|gentoo|lspci|i915|/dev/dri|/usr/lib|/etc/opencl"
+    r"|\b(?:works|worked|fine|ok)\b[^.\n]{0,40}\b(?:windows|mac ?os|os ?x)\b",
+    re.IGNORECASE,
+)
+_LINUX_WORDS = (
+    "linux ubuntu debian fedora gentoo lspci i915 /dev/ /usr/ /etc/ windows mac os".split()
+)
+_OTHER_DRIVER_FOR_INTEL = re.compile(
+    r"\bNEO\b|Intel\(R\) OpenCL|rusticl|compute-runtime|intel-opencl-icd"
+)
+_OTHER_VENDORS_DRIVER = re.compile(
+    r"NVIDIA CUDA|AMD Accelerated Parallel Processing"
+    r"|Portable Computing Language|\bClover\b|\bROCm\b"
+)
+_DRIVER_WORDS = "neo opencl rusticl compute computing cuda amd clover rocm".split()
+_OTHER_MAKERS_GPU = re.compile(
+    r"\b(?:GeForce|Quadro|Tesla [A-Z]\d+|[GR]TX ?\d+|NVIDIA|Radeon|FirePro|gfx\d{3,4}|Mali-\w+"
+    r"|Adreno|PowerVR|Apple M\d)\b",
+    re.IGNORECASE,
+)
+_GPU_WORDS = (
+    "geforce quadro tesla gtx rtx nvidia radeon firepro gfx mali adreno powervr apple".split()
+)
+_DEVICE_IN_USE = re.compile(r"\b(?:using|selected|chosen|running on)\b", re.IGNORECASE)
+
+# A package name may be followed by an architecture or a suite. Fedora's release suffix, as in
+# 1.3.1-5.fc26, is left out so that it is not mistaken for a Debian package version.
+_NUMBER = r"([01]\.\d+(?:\.\d+)?(?:-\d+(?!\d|\.[a-z]))?)"
+_VERSION = re.compile(
+    r"beignet(?:-opencl-icd|-dev|-git)?(?:[:.](?:amd64|i386|x86_64|i686))?(?:/[\w,-]{1,80})?"
+    rf"(?:[ :=_(*`-]|version|\bv|\bto\b){{0,20}}{_NUMBER}",
+    re.IGNORECASE,
+)
+# The records that pacman, rpm, dpkg and apt print for a package.
+_VERSION_IN_RECORD = re.compile(
+    r"^(?:(?:Name|Package) ?: beignet[\w-]*|beignet[\w-]*:)\n(?:(?!Name|Package).*\n){0,9}?"
+    rf"(?:Version|Installed) ?: {_NUMBER}",
+    re.MULTILINE,
+)
+_ARCH_PACKAGE = re.compile(
+    r"pacman|Arch ?Linux|Manjaro|(?:local|extra|community|aur)/beignet|^Name : beignet",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class Stranger(NamedTuple):
+    """A system, driver or GPU that Beignet has nothing to do with."""
+
+    name: str
+    kind: str
+    """One of "system", "driver" and "GPU"."""
+    is_in_use: bool
+    """Whether the text says that the program ran on it, instead of merely listing it."""
+    is_sole_source: bool
+    """Whether nothing suggests that Beignet printed any of the text."""
+
+
+def find_stranger(text: Text, is_beignet: bool, names_intel_gpu: bool) -> Stranger | None:
+    """Returns the strongest sign that the text comes from a driver other than Beignet."""
+
+    def first(pattern: re.Pattern[str], words: Sequence[str]) -> str:
+        return next((match[0] for match in text.matches(pattern, words)), "")
+
+    for system, pattern in _OTHER_SYSTEMS.items():
+        if first(pattern, _SYSTEM_WORDS):
+            return Stranger(system, "system", True, not (is_beignet or first(_LINUX, _LINUX_WORDS)))
+    if driver := first(_OTHER_DRIVER_FOR_INTEL, _DRIVER_WORDS):
+        return Stranger(driver, "driver", False, not is_beignet)
+    gpus = list(text.matches(_OTHER_MAKERS_GPU, _GPU_WORDS))
+    for gpu in gpus:
+        if _DEVICE_IN_USE.search(text.lines[text.lines_of(gpu)[0]]):
+            return Stranger(gpu[0], "GPU", True, not is_beignet)
+    # Other vendors' drivers cannot drive an Intel GPU, and many machines have two GPUs.
+    if is_beignet or names_intel_gpu:
+        return None
+    if driver := first(_OTHER_VENDORS_DRIVER, _DRIVER_WORDS):
+        return Stranger(driver, "driver", False, True)
+    return Stranger(gpus[0][0], "GPU", False, True) if gpus else None
+
+
+def find_versions(text: Text) -> list[str]:
+    """Returns the version numbers that follow Beignet's name."""
+    found = [
+        match[1]
+        for pattern, context_lines in ((_VERSION, 0), (_VERSION_IN_RECORD, 10))
+        for match in text.matches(pattern, ["beignet"], context_lines)
+    ]
+    # Arch numbers its packages as Debian does, but lacks Debian's patches.
+    if any(text.matches(_ARCH_PACKAGE, ["beignet", "pacman", "linux", "manjaro"])):
+        return [version.partition("-")[0] for version in found]
+    return found

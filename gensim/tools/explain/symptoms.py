@@ -1,0 +1,102 @@
+"""Finds the failures that no single message announces, in backtraces and in listings of devices."""
+
+import re
+from itertools import takewhile
+
+from .text import Text
+
+OPENCL_FUNCTION = re.compile(
+    r"\bcl(?:Create|Get|Set|Enqueue|SVM|Clone|Retain|Release|Build|Compile|Link|Wait|Fl|Fi)\w+"
+)
+_CRASH = re.compile(r"segmentation|segfault|SIGSEGV|SIGABRT|\babort|\bcrash", re.IGNORECASE)
+_CRASH_WORDS = ("segmentation", "segfault", "sigsegv", "sigabrt", "abort", "crash")
+_HANG = re.compile(r"\bh[au]ng(?:s|ing)?\b|deadlock|never returns|for ?ever", re.IGNORECASE)
+_HANG_WORDS = ("hang", "hung", "deadlock", "never returns", "ever")
+# A frame as gdb, glibc, LLVM, Julia or a sanitizer prints it.
+_FRAME = re.compile(r"^#\d|^\d+ |\[0x|\+0x|\S at /\S+")
+_LLVM_VERSION = re.compile(r"libLLVM\w*(?:-|\.so\.)(\d+(?:\.[1-9])?)")
+_CLANG_READS_HEADER = re.compile(r"clang(?:::|\d+)AST(?:Stmt|Decl|Record)?Reader")
+
+_PCI_DEVICE = re.compile(r"(?:[0-9a-f]{4}:)?[0-9a-f]{2}:[0-9a-f]{2}\.\d ")
+_INTEL_GPU_ON_BUS = re.compile(r"(?:VGA compatible|Display) controller.*Intel")
+_NO_KERNEL_DRIVER = re.compile(
+    r"(?:BOOT_IMAGE|[Cc]ommand line|CMDLINE_LINUX|\bro |\bquiet ).*\b(?:nomodeset|i915\.modeset=0)"
+    r"|cannot access \W?/dev/dri/?\W?: No such|\*-display(?::\d)? UNCLAIMED"
+)
+_DEVICE_COUNT = re.compile(r"Number of devices\W*(\d+)", re.IGNORECASE)
+_BEIGNET_PLATFORM = re.compile(r"Platform (?:Name|#\d):? (?:Experiment )?Intel Gen OCL Driver$")
+
+
+def find_symptoms(text: Text) -> dict[str, list[int]]:
+    """Returns the lines that show each symptom, by the code of its entry in messages.toml."""
+    crashes = [n for n in text.lines_with(_CRASH_WORDS) if _CRASH.search(text.lines[n])]
+    hangs = [n for n in text.lines_with(_HANG_WORDS) if _HANG.search(text.lines[n])]
+    found = {
+        "two-llvms": _frames_of_two_llvms(text),
+        "stale-clang": [
+            n for n in text.lines_with(["reader"]) if _CLANG_READS_HEADER.search(text.lines[n])
+        ][:1]
+        * bool(crashes),
+        "crash-in-call": _lines_about_a_call(text, crashes),
+        "hang-in-call": _lines_about_a_call(text, hangs),
+        "no-kernel-driver": _lines_without_kernel_driver(text),
+        "no-devices": _empty_platforms(text),
+    }
+    return {code: lines for code, lines in found.items() if lines}
+
+
+def _frames_of_two_llvms(text: Text) -> list[int]:
+    """Returns the first backtrace line of each LLVM version, if there are several."""
+    first_line_by_version: dict[str, int] = {}
+    for number in text.lines_with(["libllvm"]):
+        line = text.lines[number]
+        if _FRAME.search(line) and (version := _LLVM_VERSION.search(line)):
+            first_line_by_version.setdefault(version[1], number)
+    return list(first_line_by_version.values()) if len(first_line_by_version) > 1 else []
+
+
+def _lines_about_a_call(text: Text, endings: list[int]) -> list[int]:
+    """Returns the `endings` that name an OpenCL function, or else all and a frame that does."""
+    if direct := [n for n in endings if OPENCL_FUNCTION.search(text.lines[n])]:
+        return direct
+    for number in text.lines_with(["cl"]) if endings else ():
+        line = text.lines[number]
+        if _FRAME.search(line) and OPENCL_FUNCTION.search(line):
+            return [*endings, number]
+    return []
+
+
+def _lines_without_kernel_driver(text: Text) -> list[int]:
+    found = [
+        n
+        for n in text.lines_with(["modeset", "/dev/dri", "unclaimed"])
+        if _NO_KERNEL_DRIVER.search(text.lines[n])
+    ]
+    # Only `lspci -k` or `-v` shows drivers. A GPU whose details end without one has none.
+    for number in text.lines_with(["controller"]):
+        if _PCI_DEVICE.match(line := text.lines[number]) and _INTEL_GPU_ON_BUS.search(line):
+            following = text.lines[number + 1 : number + 80]
+            details = "\n".join(takewhile(lambda line: not _PCI_DEVICE.match(line), following))
+            if re.search("Kernel (?:modules|driver in use):", details) and not re.search(
+                r"Kernel driver in use: (?:i915|xe)\b", details
+            ):
+                found.append(number)
+    return found
+
+
+def _empty_platforms(text: Text) -> list[int]:
+    """Returns the lines in which clinfo shows that Beignet, or every platform, has no device."""
+    counts = {
+        n: int(count[1])
+        for n in text.lines_with(["number of devices"])
+        if (count := _DEVICE_COUNT.search(text.lines[n]))
+    }
+    found = [] if any(counts.values()) else list(counts)
+    for number in text.lines_with(["intel gen ocl"]):
+        line, following = text.lines[number], "".join(text.lines[number + 1 : number + 2])
+        is_short_listing_without_device = "#" in line and following[:10] in ("", "Platform #")
+        if _BEIGNET_PLATFORM.match(line) and (
+            counts.get(number + 1) == 0 or is_short_listing_without_device
+        ):
+            found.append(number)
+    return found
