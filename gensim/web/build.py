@@ -14,7 +14,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import device_tables
 import gensim
 from device_tables import GensimError, gpus, identities, revisions
-from device_tables.names.revisions import DEBIAN
 from gensim.system.optional import require
 
 from .answers import LAUNCH_PARTS, answer
@@ -119,7 +118,6 @@ def first_page(downloads: Mapping[str, int]) -> str:
         },
         devices=[*gpus(), *products],
         revisions=revisions(),
-        default_driver=DEBIAN,
         examples={name: query_string(form) for name, form in EXAMPLES.items()},
         glossary=_glossary(),
     )

@@ -252,3 +252,11 @@ def test_each_view_fits_the_window_and_has_no_serious_accessibility_violation(ta
             for f in violations
             if f["impact"] in ("serious", "critical")
         ] == []
+
+
+def test_explains_table_of_limits_keeps_its_headings_on_a_phone(tab):
+    tab.page.set_viewport_size({"width": 390, "height": 800})
+    tab.page.click("nav >> text=Explain")
+    tab.page.fill("#text", BUG_REPORT.replace("HD 4600", "HD 520"))
+    tab.text("explain")
+    assert tab.page.is_visible("#explain th:text-is('limit')")
