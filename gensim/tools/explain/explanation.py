@@ -80,7 +80,12 @@ class Explanation:
     @property
     def has_finding(self) -> bool:
         """Whether the text shows a failure that gensim recognises, or an unsupported GPU."""
-        lacks_support = any(not machine.targets for machine in self.machines)
+        # If Beignet lists a device, an unsupported GPU that is merely named is another machine's.
+        lacks_support = any(
+            not machine.targets
+            and (machine.devices or machine.named.startswith("0x") or not self._lists_device)
+            for machine in self.machines
+        )
         return (
             any(message.effect != "none" for message in self.pasted.messages)
             or bool(self.pasted.truncated_launches)
@@ -95,7 +100,8 @@ class Explanation:
         The status is 1 for a finding, 2 for an unrecognised failure or a driver that gensim does
         not model, and otherwise 0.
         """
-        is_unmodelled = any(doubt.code.endswith("-version") for doubt in self.doubts)
+        may_be_unmodelled = any(doubt.code.endswith("-version") for doubt in self.doubts)
+        is_unmodelled = not self.is_modelled or (may_be_unmodelled and not self._lists_device)
         is_unchecked = self.not_understood or self.other_driver or is_unmodelled
         return 1 if self.has_finding else 2 if is_unchecked else 0
 
@@ -107,8 +113,11 @@ class Explanation:
     @property
     def missing_device(self) -> list[Message]:
         """The messages that show that there is no working device."""
-        lists_device = _has_reported_name(self.pasted.sightings)
-        return [each for each in self.pasted.messages if lacks_device(each, lists_device)]
+        return [each for each in self.pasted.messages if lacks_device(each, self._lists_device)]
+
+    @property
+    def _lists_device(self) -> bool:
+        return _has_reported_name(self.pasted.sightings)
 
     def causes_of(self, message: Message) -> list[str] | None:
         """Returns the reasons why the text's revisions of Beignet can return an error code.

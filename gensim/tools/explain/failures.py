@@ -23,15 +23,15 @@ _FAILURE_WORDS = """fail err abort cannot n't could unable invalid crash fault a
 found exception sigsegv sigabrt sigbus sigill sigtrap sigkill sigfpe signal killed
 unreachable dumped panic trace illegal fatal hang hung froze freez timed timeout denied
 corrupt wrong garbage mismatch incorrect such memory terminat smashing double undefined
-unresolved unsupported refused overflow exit""".split()
+unresolved unsupported refused overflow exit resetting""".split()
 _FAILURE = re.compile(
-    r"(?<!\bno )(?<!\b0 )(?<!-W)(?:fail|(?<![a-z])err(?:or)?s?(?![a-z])"
+    r"(?<!\bno )(?<!_no_)(?<!\b0 )(?<!-W)(?:fail|(?<![a-z])err(?:or)?s?(?![a-z])"
     r"(?![ _]correction|\W{0,3}(?:0|none|CL_SUCCESS)\b)|abort|cannot|can't|could ?n[o']t"
     r"|unable|invalid(?!ate)|crash|(?<!de)fault|assert|not found|exception"
     r"|\bSIG(?:SEGV|ABRT|BUS|ILL|TRAP|KILL|FPE)\b|\bsignal \d|\bkilled\b|unreachable|core dumped"
     r"|panic|trace(?:back|/breakpoint)|(?:back|stack ?)trace|illegal|fatal"
     r"|\bh[au]ng(?:s|ing|check)?\b"
-    r"|\bfroze|\bfreez|timed out|timeout|denied|corrupt|\bwrong|garbage|mismatch|incorrect|no such"
+    r"|\bfroze|\bfreez|timed? ?out|denied|corrupt|\bwrong|garbage|mismatch|incorrect|no such"
     r"|out of \w* ?memory|terminat|stack smashing|double free|undefined (?:symbol|reference)"
     r"|unresolved|unsupported|refused|overflow|exit(?:ed with)? (?:code|status):? -?[1-9])",
     re.IGNORECASE,
@@ -41,6 +41,7 @@ _FAILURE = re.compile(
 _HARMLESS_CLINFO_ERROR = re.compile(
     r"clCreateContextFromType\(NULL, CL_DEVICE_TYPE_(?!GPU|ALL|DEFAULT)"
     r"|^cl\w+\(NULL, .*(?:<error: no devices in non-default|No devices (?:found|available) in)"
+    r"|^Capabilities: <access denied>$"  # lspci prints this unless it runs as root.
 )
 _ERROR_CODE_BY_NAME = {name.removeprefix("CL_"): number for number, name in STATUS_NAMES.items()}
 # Other libraries also have names such as INVALID_VALUE, so a name without the CL_ prefix counts
@@ -80,7 +81,7 @@ def is_about_opencl(text: Text) -> bool:
 
 
 def find_failures(text: Text, has_context: bool) -> Failures:
-    """Finds the failures. `has_context` means that the text mentions OpenCL or an Intel GPU."""
+    """Finds the failures. `has_context` means that the text names OpenCL or Intel hardware."""
     found: dict[str, Message] = {}
     revisions_by_code: dict[str, str] = {}
     lines: dict[int, set[str]] = {number: set() for number in _failure_lines(text)}

@@ -13,30 +13,25 @@ _OTHER_SYSTEMS = {
         r"|\b[C-F]:\\+\w|\w\.dll\b"
     ),
     "macOS": re.compile(
-        r"(?i:\bmac ?os\b|\bOS ?X\b)|\bDarwin\b|OpenCL\.framework|\w\.dylib\b"
+        r"(?i:\bmac ?os\b|\bOS ?X\b)|\bDarwin (?:\d|Kernel)|OpenCL\.framework|\w\.dylib\b"
         r"|Platform (?:Name|Vendor)\W+Apple"
     ),
 }
 _SYSTEM_WORDS = (
-    "win",
-    ":\\",
-    ".dll",
-    "macos",
-    "mac os",
-    "os x",
-    "osx",
-    ".framework",
-    ".dylib",
-    "apple",
-)
-# Another system may be mentioned only for comparison.
+    "windows,win3,win6,win7,win8,win1,win 7,win 8,win 1,darwin,:\\,.dll,"
+    "macos,mac os,os x,osx,.framework,.dylib,apple"
+).split(",")
 _LINUX = re.compile(
-    r"linux|ubuntu|debian|fedora|gentoo|lspci|i915|/dev/dri|/usr/lib|/etc/opencl"
-    r"|\b(?:works|worked|fine|ok)\b[^.\n]{0,40}\b(?:windows|mac ?os|os ?x)\b",
+    r"linux|ubuntu|debian|fedora|gentoo|suse|manjaro|centos|\b(?:arch|mint)\b|lspci|i915"
+    r"|/dev/dri|/usr/lib|/etc/opencl",
     re.IGNORECASE,
 )
 _LINUX_WORDS = (
-    "linux ubuntu debian fedora gentoo lspci i915 /dev/ /usr/ /etc/ windows mac os".split()
+    "linux ubuntu debian fedora gentoo suse manjaro centos arch mint lspci i915 /dev/ /usr/ /etc/"
+).split()
+# A line with one of these words mentions another system or GPU only for comparison.
+_COMPARISON = re.compile(
+    r"\b(?:works|worked|fine|ok|pass(?:es|ed)|right|correct(?:ly)?|whereas|unlike)\b", re.IGNORECASE
 )
 _OTHER_DRIVER_FOR_INTEL = re.compile(
     r"\bNEO\b|Intel\(R\) OpenCL|rusticl|compute-runtime|intel-opencl-icd"
@@ -56,13 +51,15 @@ _GPU_WORDS = (
 )
 _DEVICE_IN_USE = re.compile(r"\b(?:using|selected|chosen|running on)\b", re.IGNORECASE)
 
-# A package name may be followed by an architecture or a suite. Fedora's release suffix, as in
-# 1.3.1-5.fc26, is left out so that it is not mistaken for a Debian package version.
+# Fedora's release suffix, as in 1.3.1-5.fc26, is left out so that it is not mistaken for a Debian
+# package version.
 _NUMBER = r"([01]\.\d+(?:\.\d+)?(?:-\d+(?!\d|\.[a-z]))?)"
+# A package name may be followed by an architecture or a suite. dpkg marks a removed one with rc.
 _VERSION = re.compile(
+    r"(?<!since )(?<!^rc )"
     r"beignet(?:-opencl-icd|-dev|-git)?(?:[:.](?:amd64|i386|x86_64|i686))?(?:/[\w,-]{1,80})?"
-    rf"(?:[ :=_(*`-]|version|\bv|\bto\b){{0,20}}{_NUMBER}",
-    re.IGNORECASE,
+    rf"(?:[ :=_(*`-]|version|\bv|\bto\b){{1,20}}{_NUMBER}(?!\d| ?m?s\b)",
+    re.IGNORECASE | re.MULTILINE,
 )
 # The records that pacman, rpm, dpkg and apt print for a package.
 _VERSION_IN_RECORD = re.compile(
@@ -94,15 +91,23 @@ def find_stranger(text: Text, is_beignet: bool, names_intel_gpu: bool) -> Strang
     def first(pattern: re.Pattern[str], words: Sequence[str]) -> str:
         return next((match[0] for match in text.matches(pattern, words)), "")
 
+    def line_of(match: re.Match[str]) -> str:
+        return text.lines[text.lines_of(match)[0]]
+
     for system, pattern in _OTHER_SYSTEMS.items():
-        if first(pattern, _SYSTEM_WORDS):
-            return Stranger(system, "system", True, not (is_beignet or first(_LINUX, _LINUX_WORDS)))
+        if lines := {line_of(match) for match in text.matches(pattern, _SYSTEM_WORDS)}:
+            may_be_linux = all(map(_COMPARISON.search, lines)) or first(_LINUX, _LINUX_WORDS)
+            return Stranger(system, "system", True, not (is_beignet or may_be_linux))
     if driver := first(_OTHER_DRIVER_FOR_INTEL, _DRIVER_WORDS):
         return Stranger(driver, "driver", False, not is_beignet)
-    gpus = list(text.matches(_OTHER_MAKERS_GPU, _GPU_WORDS))
+    gpus = [
+        gpu
+        for gpu in text.matches(_OTHER_MAKERS_GPU, _GPU_WORDS)
+        if not _COMPARISON.search(line_of(gpu))
+    ]
     for gpu in gpus:
-        if _DEVICE_IN_USE.search(text.lines[text.lines_of(gpu)[0]]):
-            return Stranger(gpu[0], "GPU", True, not is_beignet)
+        if _DEVICE_IN_USE.search(line_of(gpu)):
+            return Stranger(gpu[0], "GPU", True, not (is_beignet or names_intel_gpu))
     # Other vendors' drivers cannot drive an Intel GPU, and many machines have two GPUs.
     if is_beignet or names_intel_gpu:
         return None

@@ -93,7 +93,7 @@ def read_pasted(raw_text: str, revision: Revision) -> Pasted:
     sightings, driver_versions = _find_gpus_and_versions(text, revision)
     processor = processor_in(lines_with(*_PROCESSOR_WORDS) if text.lines[1:] else text.whole)
     mentions = [sighting.mention for sighting in sightings if sighting.mention]
-    failures = find_failures(text, bool(mentions) or is_about_opencl(text))
+    failures = find_failures(text, bool(mentions or processor) or is_about_opencl(text))
     # Intel's Windows driver reports the generic name too.
     is_beignet = bool(
         lines_with("beignet", "intel gen ocl")
@@ -106,7 +106,7 @@ def read_pasted(raw_text: str, revision: Revision) -> Pasted:
     versions = list(dict.fromkeys(find_versions(text) + (driver_versions if is_beignet else [])))
 
     old_sign = next((match[0] for match in text.matches(_OLD_PLATFORM, ["experiment"])), "")
-    if is_beignet and not versions:
+    if is_beignet and not versions and not text.lines_with(["git", "built", "compiled", "source"]):
         old_sign = old_sign or next((m[0] for m in text.matches(_TRUSTY, ["14.04", "trusty"])), "")
     is_gemini_lake = has_generic_name and _is_gemini_lake(sightings, processor, versions)
     if has_generic_name and not is_gemini_lake:

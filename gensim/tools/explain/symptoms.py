@@ -8,21 +8,27 @@ from .text import Text
 OPENCL_FUNCTION = re.compile(
     r"\bcl(?:Create|Get|Set|Enqueue|SVM|Clone|Retain|Release|Build|Compile|Link|Wait|Fl|Fi)\w+"
 )
-_CRASH = re.compile(r"segmentation|segfault|SIGSEGV|SIGABRT|\babort|\bcrash", re.IGNORECASE)
+_NOT_DENIED = r"(?<!no longer )(?<!nothing )(?<!not )(?<!n't )(?<!\bno )"
+_CRASH = re.compile(
+    rf"{_NOT_DENIED}\b(?:segmentation|segfault|SIGSEGV|SIGABRT|abort|crash)", re.IGNORECASE
+)
 _CRASH_WORDS = ("segmentation", "segfault", "sigsegv", "sigabrt", "abort", "crash")
-_HANG = re.compile(r"\bh[au]ng(?:s|ing)?\b|deadlock|never returns|for ?ever", re.IGNORECASE)
-_HANG_WORDS = ("hang", "hung", "deadlock", "never returns", "ever")
+_HANG = re.compile(
+    rf"{_NOT_DENIED}\b(?:h[au]ng(?:s|ing)?\b|deadlock|never returns|forever)", re.IGNORECASE
+)
+_HANG_WORDS = ("hang", "hung", "deadlock", "never returns", "forever")
 # A frame as gdb, glibc, LLVM, Julia or a sanitizer prints it.
 _FRAME = re.compile(r"^#\d|^\d+ |\[0x|\+0x|\S at /\S+")
 _LLVM_VERSION = re.compile(r"libLLVM\w*(?:-|\.so\.)(\d+(?:\.[1-9])?)")
 _CLANG_READS_HEADER = re.compile(r"clang(?:::|\d+)AST(?:Stmt|Decl|Record)?Reader")
 
 _PCI_DEVICE = re.compile(r"(?:[0-9a-f]{4}:)?[0-9a-f]{2}:[0-9a-f]{2}\.\d ")
-_INTEL_GPU_ON_BUS = re.compile(r"(?:VGA compatible|Display) controller.*Intel")
+_INTEL_GPU_ON_BUS = re.compile(r"\.0 (?:VGA compatible|Display) controller.*Intel")
 _NO_KERNEL_DRIVER = re.compile(
-    r"(?:BOOT_IMAGE|[Cc]ommand line|CMDLINE_LINUX|\bro |\bquiet ).*\b(?:nomodeset|i915\.modeset=0)"
-    r"|cannot access \W?/dev/dri/?\W?: No such|\*-display(?::\d)? UNCLAIMED"
+    r"(?:BOOT_IMAGE|[Cc]ommand line|\bro |\bquiet ).{0,200}\b(?:nomodeset|i915\.modeset=0)"
+    r"|cannot access \W?/dev/dri/?\W?: No such|Intel.{0,120}Graphics.{0,80} driver: N/A"
 )
+_AFTER_SHORT_LISTING = re.compile(r"$|Platform #|\S{0,80} ?[$%](?: |$)")
 _DEVICE_COUNT = re.compile(r"Number of devices\W*(\d+)", re.IGNORECASE)
 _BEIGNET_PLATFORM = re.compile(r"Platform (?:Name|#\d):? (?:Experiment )?Intel Gen OCL Driver$")
 
@@ -69,8 +75,13 @@ def _lines_about_a_call(text: Text, endings: list[int]) -> list[int]:
 def _lines_without_kernel_driver(text: Text) -> list[int]:
     found = [
         n
-        for n in text.lines_with(["modeset", "/dev/dri", "unclaimed"])
-        if _NO_KERNEL_DRIVER.search(text.lines[n])
+        for n in text.lines_with(["modeset", "/dev/dri", "driver: n/a"])
+        if _NO_KERNEL_DRIVER.search(text.lines[n]) and not text.lines[n].startswith("#")
+    ]
+    found += [  # lshw names the maker a few lines further down.
+        n
+        for n in text.lines_with(["*-display unclaimed"])
+        if any(line.startswith("vendor: Intel") for line in text.lines[n : n + 4])
     ]
     # Only `lspci -k` or `-v` shows drivers. A GPU whose details end without one has none.
     for number in text.lines_with(["controller"]):
@@ -91,12 +102,13 @@ def _empty_platforms(text: Text) -> list[int]:
         for n in text.lines_with(["number of devices"])
         if (count := _DEVICE_COUNT.search(text.lines[n]))
     }
-    found = [] if any(counts.values()) else list(counts)
+    is_empty_by_line = {}
     for number in text.lines_with(["intel gen ocl"]):
         line, following = text.lines[number], "".join(text.lines[number + 1 : number + 2])
-        is_short_listing_without_device = "#" in line and following[:10] in ("", "Platform #")
-        if _BEIGNET_PLATFORM.match(line) and (
-            counts.get(number + 1) == 0 or is_short_listing_without_device
-        ):
-            found.append(number)
-    return found
+        if _BEIGNET_PLATFORM.match(line) and "#" in line:  # This is the output of `clinfo -l`.
+            is_empty_by_line[number] = bool(_AFTER_SHORT_LISTING.match(following))
+        elif _BEIGNET_PLATFORM.match(line) and number + 1 in counts:
+            is_empty_by_line[number] = not counts[number + 1]
+    # Beignet may be installed twice, and one working copy is enough.
+    beignets = list(is_empty_by_line) if all(is_empty_by_line.values()) else []
+    return beignets + ([] if any(counts.values()) else list(counts))

@@ -37,7 +37,7 @@ SIGNS = [
     {
         "Number of platforms 0": "No OpenCL platform",
         "clGetPlatformIDs: -1001": "-1001",
-        "Platform Name Intel Gen OCL Driver\nNumber of devices 0": "without a device",
+        "Device-1: Intel HD Graphics driver: N/A": "i915",
         "BOOT_IMAGE=/vmlinuz ro quiet nomodeset": "i915",
     },
 ]
@@ -118,6 +118,11 @@ def test_a_setup_that_gensim_does_not_model_gets_no_cause_and_no_launch(gensim, 
         "It works on Windows 10, but my HD 4400 now says",
         "Ubuntu 18.04, dual boot with Windows 10, HD 4400",
         "I resized two windows on my HD 4400.",
+        "On my HD 4600 it fails, whereas on Windows it is right.",
+        "Works fine on my GeForce GTX 1060, but on my Intel laptop I get",
+        "HD Graphics 4600. I am using the NVIDIA card for display only.",
+        "Ubuntu 14.04, beignet built from git master, HD Graphics 4600",
+        "Since beignet 0.8 this has been broken on HD 4000",
         f"{LSPCI} HD Graphics 530\n01:00.0 3D controller: NVIDIA Corporation GeForce 940MX",
         "Device Name pthread-sandybridge-Intel(R) Xeon(R)\nbeignet 1.3, HD 4400",
         "Intel Iris Plus Graphics 640, beignet 1.3 and beignet-opencl-icd 1.3.2-8",
@@ -185,3 +190,35 @@ def test_a_gpu_without_a_kernel_driver_explains_the_missing_platform():
 def test_an_error_is_its_own_failure_if_a_device_is_listed():
     text = SAMPLES["follow-on-34"] + SAMPLES["healthy-with-empty-platform"]
     assert "-34" in [message.code for message in explain(text).pasted.messages]
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        "[opencl_init] found 0 device",
+        "[opencl_init] FINALLY: opencl is NOT AVAILABLE on this system.",
+        "No usable GPUs found",
+        "No compatible GPUs found for path tracing",
+        "$ clinfo -l\nPlatform #0: Intel Gen OCL Driver\nme@box:~$ ",
+        "*-display UNCLAIMED\ndescription: VGA compatible controller\nvendor: Intel Corporation",
+    ],
+)
+def test_programs_own_ways_of_finding_no_device_are_recognised(sign):
+    found = explain(f"HD Graphics 4600, beignet 1.3.2\n{sign}")
+    assert (found.exit_status, bool(found.missing_device)) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "*-display UNCLAIMED\ndescription: 3D controller\nvendor: NVIDIA Corporation",
+        '#GRUB_CMDLINE_LINUX_DEFAULT="quiet splash nomodeset"',
+        "Platform Name Intel Gen OCL Driver\nNumber of devices 0",
+        "My old laptop had HD Graphics 3000.",
+        "I moved from beignet 0.3 to the current package.",
+        "Conflicts: beignet0.0.1\nrc beignet 0.3-1\nbeignet 0.4 s",
+        "Capabilities: <access denied>\nGL_KHR_no_error",
+    ],
+)
+def test_a_working_machine_still_exits_0(noise):
+    assert explain(f"{noise}\n{SAMPLES['healthy-with-empty-platform']}").exit_status == 0
