@@ -124,7 +124,9 @@ def uneven_sizes(program: str, folder: str) -> Iterator[Row]:
         with patch.dict(
             os.environ, POCL_CACHE_DIR=folder if is_cached else tempfile.mkdtemp(dir=folder)
         ):
-            output_of(GENSIM, "run", "--device", "HD 520", "--", program, count)
+            # The launches only increment counters, so their order does not matter.
+            flags = "--device", "HD 520", "--allow", "reordered"
+            output_of(GENSIM, "run", *flags, "--", program, count)
 
     run("50", is_cached=True)
     for label, is_cached in {"": True, ", PoCL's cache empty": False}.items():
