@@ -59,7 +59,9 @@ def mentions_in(line: str, revision: Revision) -> list[Mention]:
         return found
     if unsupported := list(_unsupported_products(line)):
         # The line may compare an unsupported GPU with a supported one.
-        return unsupported + mentions_in(_UNSUPPORTED_PRODUCT.sub("", _plain(line)), revision)
+        return unsupported + mentions_in(
+            _UNSUPPORTED_PRODUCT.sub("", _without_trademarks(line)), revision
+        )
     family = _family_mention(line.lower(), revision)
     found = [_narrow_to_family(family, mention) for mention in _name_mentions(line, revision)]
     if not found and (description := describe(line, revision)).brands >= {"iris"}:
@@ -68,21 +70,27 @@ def mentions_in(line: str, revision: Revision) -> list[Mention]:
     return found or ([family] if family else _unsupported_family(line))
 
 
-def _plain(line: str) -> str:
+def _follows_other_maker(line: str, position: int) -> bool:
+    return bool(_OTHER_MAKERS_PRODUCT.search(line[max(position - 60, 0) : position].lower()))
+
+
+def _is_about_a_gpu(line: str) -> bool:
+    # PoCL's CPU device, "pthread-...", includes the processor's codename.
+    return bool(_ABOUT_A_GPU.search(line.lower())) and "pthread-" not in line
+
+
+def _without_trademarks(line: str) -> str:
     return _TRADEMARK.sub("", line)
 
 
 def _unsupported_products(line: str) -> Iterator[Mention]:
-    for match in _UNSUPPORTED_PRODUCT.finditer(line := _plain(line)):
-        if not _OTHER_MAKERS_PRODUCT.search(
-            line[max(match.start() - 60, 0) : match.start()].lower()
-        ):
+    for match in _UNSUPPORTED_PRODUCT.finditer(line := _without_trademarks(line)):
+        if not _follows_other_maker(line, match.start()):
             yield Mention("product", match[0], [])
 
 
 def _unsupported_family(line: str) -> list[Mention]:
-    is_about_gpu = _ABOUT_A_GPU.search(line.lower()) and "pthread-" not in line
-    match = _UNSUPPORTED_FAMILY.search(line) if is_about_gpu else None
+    match = _UNSUPPORTED_FAMILY.search(line) if _is_about_a_gpu(line) else None
     return [Mention("family", match[0], [])] if match else []
 
 
@@ -123,7 +131,7 @@ def _name_mentions(line: str, revision: Revision) -> Iterator[Mention]:
     """Yields the longest product name or reported name at each HD, UHD or Iris in the line."""
     index, reported = devices_by_name(revision), _reported_names(revision)
     for start in _NAME_START.finditer(line.lower()):
-        if _OTHER_MAKERS_PRODUCT.search(line[max(start.start() - 60, 0) : start.start()].lower()):
+        if _follows_other_maker(line, start.start()):
             continue
         rest, longest = line[start.start() : start.start() + 120], None
         for word in _WORD.finditer(rest):
@@ -149,8 +157,7 @@ def _name_mentions(line: str, revision: Revision) -> Iterator[Mention]:
 
 def _family_mention(line: str, revision: Revision) -> Mention | None:
     """Returns the GPU family that a line about a GPU mentions, if any."""
-    # PoCL's CPU device, "pthread-...", includes the processor's codename.
-    if not _ABOUT_A_GPU.search(line) or "pthread-" in line:
+    if not _is_about_a_gpu(line):
         return None
     for family, names in family_patterns(revision).items():
         if match := re.search(rf"\b(?:{names})\b(?:.{{0,24}}?\b(gt[\d.]*\d))?", line):

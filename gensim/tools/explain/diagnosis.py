@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
 from device_tables import Target
-from device_tables.checks import checks
+from device_tables.checks import Check, checks
 from gensim.advice.case_descriptions import describe_drivers
 from gensim.driver.calls.miscompilations import STRUCT_LAYOUT_ADVICE
 from gensim.launch import Kernel, Launch
@@ -103,17 +103,9 @@ def root_causes(
     cause for it, or too many causes to be useful. A missing device comes first. `lists_device` is
     whether the text shows a working device of Beignet's.
     """
-    messages = sorted(
-        _with_implied_consequences(
-            [
-                message
-                for message in messages
-                if message.code not in _ENDINGS or causes_of(message, targets)
-            ],
-            lists_device,
-        ),
-        key=lambda message: not lacks_device(message, lists_device),
-    )
+    messages = [each for each in messages if each.code not in _ENDINGS or causes_of(each, targets)]
+    messages = _with_implied_consequences(messages, lists_device)
+    messages.sort(key=lambda message: not lacks_device(message, lists_device))
 
     def is_explained(message: Message) -> bool:
         refined = {
@@ -219,12 +211,8 @@ def causes_of(message: Message, targets: Sequence[Target]) -> list[str] | None:
                 and name in driver_checks
                 and any(map(check.applies_to, calls or target.capabilities.functions))
             ):
-                remedy = "" if "{" in check.remedy else f" {check.remedy}"
-                drivers_by_cause[f"{check.cause}.{remedy}"].append(driver)
-    causes = [
-        cause if len(drivers) == len(by_driver) else f"{cause} (under {describe_drivers(drivers)})"
-        for cause, drivers in drivers_by_cause.items()
-    ]
+                drivers_by_cause[_describe_check(check)].append(driver)
+    causes = _with_revisions(drivers_by_cause, targets)
     return causes if causes or message.sizing != "no" else None
 
 
@@ -247,10 +235,22 @@ def _causes_of_ending(message: Message, targets: Sequence[Target]) -> list[str] 
                 check = checks()[name]
                 applies = check.applies_to(function) and is_missing == (name == "no-function")
                 if applies and check.ends in endings:
-                    remedy = "" if "{" in check.remedy else f" {check.remedy_for(function)}"
-                    drivers_by_cause[f"{check.cause}.{remedy}"][target.driver] = None
+                    drivers_by_cause[_describe_check(check, function)][target.driver] = None
+    return _with_revisions(drivers_by_cause, targets) or None
+
+
+def _describe_check(check: Check, function: str = "") -> str:
+    """Returns a check's cause, and its remedy unless that needs values from the call."""
+    remedy = "" if "{" in check.remedy else f" {check.remedy_for(function)}"
+    return f"{check.cause}.{remedy}"
+
+
+def _with_revisions(
+    drivers_by_cause: Mapping[str, Collection[str]], targets: Sequence[Target]
+) -> list[str]:
+    """Returns the causes, each with its revisions unless all of the targets' revisions have it."""
     count = len({target.driver for target in targets})
     return [
         cause if len(drivers) == count else f"{cause} (under {describe_drivers(list(drivers))})"
         for cause, drivers in drivers_by_cause.items()
-    ] or None
+    ]

@@ -10,7 +10,7 @@ from device_tables.labels import labels
 from gensim.output.wording import listed
 
 from .machines import revisions_for_version
-from .origin import Stranger
+from .origin import OtherSetup
 from .pasted import Pasted
 from .versions import distinct_versions
 
@@ -33,25 +33,25 @@ def find_doubts(pasted: Pasted) -> list[Doubt]:
 
 
 def _doubts_about_driver(pasted: Pasted) -> Iterator[Doubt]:
-    if not (stranger := pasted.stranger):
+    if not (other := pasted.other_setup):
         return
-    if stranger.is_sole_source:
-        yield Doubt("not-beignet", _not_beignet(stranger, pasted), True)
-    elif stranger.is_in_use or pasted.messages:
-        reason = " where Beignet does not run," if stranger.kind == "system" else ""
+    if other.rules_out_beignet:
+        yield Doubt("not-beignet", _not_beignet(other, pasted), True)
+    elif other.is_in_use or pasted.messages:
+        reason = " where Beignet does not run," if other.kind == "system" else ""
         text = (
-            f"The text also mentions {stranger.name},{reason} so it may be about another driver. "
+            f"The text also mentions {other.name},{reason} so it may be about another driver. "
             "This explanation applies only to what happened under Beignet."
         )
         yield Doubt("perhaps-not-beignet", text, False)
 
 
-def _not_beignet(stranger: Stranger, pasted: Pasted) -> str:
+def _not_beignet(other: OtherSetup, pasted: Pasted) -> str:
     start = {
-        "system": f"The text is about {stranger.name}, where Beignet does not run",
-        "driver": f"The driver in the text, {stranger.name}, is not Beignet",
-        "GPU": f"The text's GPU ({stranger.name}) is not Intel's, and Beignet does not drive it",
-    }[stranger.kind]
+        "system": f"The text is about {other.name}, where Beignet does not run",
+        "driver": f"The driver in the text, {other.name}, is not Beignet",
+        "GPU": f"The text's GPU ({other.name}) is not Intel's, and Beignet does not drive it",
+    }[other.kind]
     hint = (
         " On other drivers, error -54 usually means that the work-group is too large, or that the "
         "local size does not divide the global size."

@@ -83,7 +83,7 @@ class Explanation:
         # If Beignet lists a device, an unsupported GPU that is merely named is another machine's.
         lacks_support = any(
             not machine.targets
-            and (machine.devices or machine.named.startswith("0x") or not self._lists_device)
+            and (machine.devices or machine.is_named_by_pci_id or not self.pasted.lists_device)
             for machine in self.machines
         )
         return (
@@ -100,9 +100,14 @@ class Explanation:
         The status is 1 for a finding, 2 for an unrecognised failure or a driver that gensim does
         not model, and otherwise 0.
         """
-        may_be_unmodelled = any(doubt.code.endswith("-version") for doubt in self.doubts)
-        is_unmodelled = not self.is_modelled or (may_be_unmodelled and not self._lists_device)
-        is_unchecked = self.not_understood or self.other_driver or is_unmodelled
+        names_other_version = any(
+            doubt.code in ("old-version", "unknown-version") for doubt in self.doubts
+        )
+        is_unchecked = (
+            self.not_understood
+            or not self.is_modelled
+            or (names_other_version and not self.pasted.lists_device)
+        )
         return 1 if self.has_finding else 2 if is_unchecked else 0
 
     @property
@@ -113,11 +118,9 @@ class Explanation:
     @property
     def missing_device(self) -> list[Message]:
         """The messages that show that there is no working device."""
-        return [each for each in self.pasted.messages if lacks_device(each, self._lists_device)]
-
-    @property
-    def _lists_device(self) -> bool:
-        return _has_reported_name(self.pasted.sightings)
+        return [
+            each for each in self.pasted.messages if lacks_device(each, self.pasted.lists_device)
+        ]
 
     def causes_of(self, message: Message) -> list[str] | None:
         """Returns the reasons why the text's revisions of Beignet can return an error code.
@@ -281,10 +284,10 @@ def explain(
     doubts = [] if user_revisions else find_doubts(pasted)
     is_modelled = not any(doubt.rules_out_model for doubt in doubts)
     other_driver = ""
-    if pasted.stranger and any(doubt.code == "not-beignet" for doubt in doubts):
-        other_driver = pasted.stranger.name
+    if pasted.other_setup and any(doubt.code == "not-beignet" for doubt in doubts):
+        other_driver = pasted.other_setup.name
         # A missing device is worth reporting whichever driver is installed on Linux.
-        is_linux_driver = pasted.stranger.kind == "driver"
+        is_linux_driver = pasted.other_setup.kind == "driver"
         kept = [each for each in pasted.messages if each.no_device == "shown" and is_linux_driver]
         pasted = pasted._replace(messages=kept)
     if not is_modelled:
@@ -311,7 +314,7 @@ def explain(
             for name in as_list("devices", devices)
         ]
         machines = [chosen_machine(chosen, pasted.sightings, drivers, name_source)]
-    elif not user_revisions and len(machines) == 1 and _has_reported_name(pasted.sightings):
+    elif not user_revisions and len(machines) == 1 and pasted.lists_device:
         # The driver reported this GPU's name, so revisions that lack the GPU are ruled out.
         drivers = list(dict.fromkeys(target.revision for target in machines[0].targets)) or drivers
         machines = [machines[0]._replace(drivers=drivers)]
@@ -321,8 +324,7 @@ def explain(
     is_unknown_gpu = bool(machines and not targets)
     targets = targets or select_targets("all", drivers, per_product=True)
 
-    lists_device = _has_reported_name(pasted.sightings)
-    pasted = pasted._replace(messages=root_causes(inferred.messages, targets, lists_device))
+    pasted = pasted._replace(messages=root_causes(inferred.messages, targets, pasted.lists_device))
     # If no GPU is named there are hundreds of targets, so group similar launches to save time.
     alike = {} if machines else group_similar_launches(pasted.launches)
     is_supported = all(machine.targets for machine in machines)
@@ -359,19 +361,15 @@ def _parse_or_raise(text: str, name_source: Revision) -> Pasted:
     has_failure = (
         pasted.messages or has_opencl_failure or pasted.launches or pasted.truncated_launches
     )
-    if not (pasted.is_beignet or pasted.stranger or names_gpu or pasted.processor or has_failure):
+    if not (
+        pasted.is_beignet or pasted.other_setup or names_gpu or pasted.processor or has_failure
+    ):
         raise InputError(
             "the text has no Intel GPU, Beignet version, message or launch that gensim recognises. "
             "Try the output of `clinfo` or `lspci -nn`, or the program's error message. For a "
             f"call log, use {labels().to_check_log}"
         )
     return pasted
-
-
-def _has_reported_name(sightings: list[Sighting]) -> bool:
-    return any(
-        sighting.mention and sighting.mention.kind == "reported-name" for sighting in sightings
-    )
 
 
 def _not_understood(pasted: Pasted) -> list[str]:

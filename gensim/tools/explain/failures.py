@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from attrs import evolve
 
 from device_tables.opencl import STATUS_NAMES
 
 from .findings import find_findings
-from .messages import MESSAGES, Effect, Message
+from .messages import MESSAGES, Message, worst_first
 from .symptoms import find_symptoms
 from .text import Text
 
@@ -38,7 +38,7 @@ _FAILURE = re.compile(
 )
 # clinfo tries every device type and every platform, and prints a harmless error for each that has
 # no device. Its counts of devices show whether one is really missing.
-_HARMLESS_CLINFO_ERROR = re.compile(
+_HARMLESS_ERROR = re.compile(
     r"clCreateContextFromType\(NULL, CL_DEVICE_TYPE_(?!GPU|ALL|DEFAULT)"
     r"|^cl\w+\(NULL, .*(?:<error: no devices in non-default|No devices (?:found|available) in)"
     r"|^Capabilities: <access denied>$"  # lspci prints this unless it runs as root.
@@ -133,8 +133,7 @@ def find_failures(text: Text, has_context: bool) -> Failures:
         for message in (by_code | found).values()
         if message.code in found
     ]
-    messages.sort(key=lambda message: get_args(Effect).index(message.effect))
-    return Failures(messages, revisions_by_code, lines)
+    return Failures(worst_first(messages), revisions_by_code, lines)
 
 
 def mentions_opencl(line: str) -> bool:
@@ -143,8 +142,8 @@ def mentions_opencl(line: str) -> bool:
 
 
 def _failure_lines(text: Text) -> Iterator[int]:
-    for number in text.lines_with(_FAILURE_WORDS):
-        if _FAILURE.search(line := text.lines[number]) and not _HARMLESS_CLINFO_ERROR.search(line):
+    for number in text.lines_matching(_FAILURE, _FAILURE_WORDS):
+        if not _HARMLESS_ERROR.search(text.lines[number]):
             yield number
 
 

@@ -64,6 +64,11 @@ class Machine(NamedTuple):
     """The revisions of Beignet that could have printed the text."""
 
     @property
+    def is_named_by_pci_id(self) -> bool:
+        """Whether the text identifies the GPU by its PCI id, instead of by a name."""
+        return self.named.startswith("0x")
+
+    @property
     def targets(self) -> list[Target]:
         """Every supported combination of a device in `devices` and a revision in `drivers`."""
         found = []

@@ -1,7 +1,7 @@
 """Loads and validates messages.toml, the catalogue of known messages and error codes."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from string import Template
 from typing import Any, Literal, get_args
@@ -111,7 +111,12 @@ def read_messages(table: Mapping[str, Any]) -> tuple[Message, ...]:
         with error_context(f"messages.toml: {code}"):
             messages.append(message := _parse_message(code, entry))
             _check_references(message, entries)
-    return tuple(sorted(messages, key=lambda message: get_args(Effect).index(message.effect)))
+    return tuple(worst_first(messages))
+
+
+def worst_first(messages: Iterable[Message]) -> list[Message]:
+    """Sorts messages by their effect, and otherwise keeps their order."""
+    return sorted(messages, key=lambda message: get_args(Effect).index(message.effect))
 
 
 def _parse_message(code: str, entry: dict[str, Any]) -> Message:

@@ -1,8 +1,7 @@
 """Finds the signs that a text is not about Beignet, and the versions of Beignet that it names."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .text import Text
 
@@ -73,33 +72,32 @@ _ARCH_PACKAGE = re.compile(
 )
 
 
-class Stranger(NamedTuple):
-    """A system, driver or GPU that Beignet has nothing to do with."""
+class OtherSetup(NamedTuple):
+    """An operating system, OpenCL driver or GPU with which Beignet is not used."""
 
     name: str
-    kind: str
-    """One of "system", "driver" and "GPU"."""
-    is_in_use: bool
+    kind: Literal["system", "driver", "GPU"]
+    is_in_use: bool = False
     """Whether the text says that the program ran on it, instead of merely listing it."""
-    is_sole_source: bool
+    rules_out_beignet: bool = True
     """Whether nothing suggests that Beignet printed any of the text."""
 
 
-def find_stranger(text: Text, is_beignet: bool, names_intel_gpu: bool) -> Stranger | None:
+def find_other_setup(text: Text, is_beignet: bool, names_intel_gpu: bool) -> OtherSetup | None:
     """Returns the strongest sign that the text comes from a driver other than Beignet."""
-
-    def first(pattern: re.Pattern[str], words: Sequence[str]) -> str:
-        return next((match[0] for match in text.matches(pattern, words)), "")
 
     def line_of(match: re.Match[str]) -> str:
         return text.lines[text.lines_of(match)[0]]
 
     for system, pattern in _OTHER_SYSTEMS.items():
         if lines := {line_of(match) for match in text.matches(pattern, _SYSTEM_WORDS)}:
-            may_be_linux = all(map(_COMPARISON.search, lines)) or first(_LINUX, _LINUX_WORDS)
-            return Stranger(system, "system", True, not (is_beignet or may_be_linux))
-    if driver := first(_OTHER_DRIVER_FOR_INTEL, _DRIVER_WORDS):
-        return Stranger(driver, "driver", False, not is_beignet)
+            may_be_linux = all(map(_COMPARISON.search, lines)) or text.first_match(
+                _LINUX, _LINUX_WORDS
+            )
+            is_only_sign = not (is_beignet or may_be_linux)
+            return OtherSetup(system, "system", is_in_use=True, rules_out_beignet=is_only_sign)
+    if driver := text.first_match(_OTHER_DRIVER_FOR_INTEL, _DRIVER_WORDS):
+        return OtherSetup(driver, "driver", rules_out_beignet=not is_beignet)
     gpus = [
         gpu
         for gpu in text.matches(_OTHER_MAKERS_GPU, _GPU_WORDS)
@@ -107,13 +105,14 @@ def find_stranger(text: Text, is_beignet: bool, names_intel_gpu: bool) -> Strang
     ]
     for gpu in gpus:
         if _DEVICE_IN_USE.search(line_of(gpu)):
-            return Stranger(gpu[0], "GPU", True, not (is_beignet or names_intel_gpu))
+            is_only_sign = not (is_beignet or names_intel_gpu)
+            return OtherSetup(gpu[0], "GPU", is_in_use=True, rules_out_beignet=is_only_sign)
     # Other vendors' drivers cannot drive an Intel GPU, and many machines have two GPUs.
     if is_beignet or names_intel_gpu:
         return None
-    if driver := first(_OTHER_VENDORS_DRIVER, _DRIVER_WORDS):
-        return Stranger(driver, "driver", False, True)
-    return Stranger(gpus[0][0], "GPU", False, True) if gpus else None
+    if driver := text.first_match(_OTHER_VENDORS_DRIVER, _DRIVER_WORDS):
+        return OtherSetup(driver, "driver")
+    return OtherSetup(gpus[0][0], "GPU") if gpus else None
 
 
 def find_versions(text: Text) -> list[str]:

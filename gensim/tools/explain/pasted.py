@@ -15,7 +15,7 @@ from gensim.readers.sizes import parse_size
 
 from .failures import find_failures, is_about_opencl
 from .messages import Message
-from .origin import Stranger, find_stranger, find_versions
+from .origin import OtherSetup, find_other_setup, find_versions
 from .text import Text
 
 _BEIGNET = re.compile(r"beignet|intel gen ocl", re.IGNORECASE)
@@ -71,7 +71,7 @@ class Pasted(NamedTuple):
     launches: list[LaunchRecord]
     truncated_launches: int
     """The number of launches whose sizes could not be read because the line is truncated."""
-    stranger: Stranger | None
+    other_setup: OtherSetup | None
     """Another system, driver or GPU that the text may be about."""
     sign_of_old_release: str
     """Words in the text, other than a version, that point to a release before 0.9."""
@@ -81,6 +81,11 @@ class Pasted(NamedTuple):
     """Maps a message's code to the range of revisions that use the wording found in the text."""
     failure_lines: list[tuple[str, set[str]]]
     """Each line that reports a failure, with the codes of any messages that explain the line."""
+
+    @property
+    def lists_device(self) -> bool:
+        """Whether the text has a device name that Beignet reports, so that a device works."""
+        return any(each.mention and each.mention.kind == "reported-name" for each in self.sightings)
 
 
 def read_pasted(raw_text: str, revision: Revision) -> Pasted:
@@ -100,14 +105,14 @@ def read_pasted(raw_text: str, revision: Revision) -> Pasted:
         or any(each.kind == "reported-name" and not _is_generic(each) for each in mentions)
         or any(message.whose == "beignet" for message in failures.messages)
     )
-    stranger = find_stranger(text, is_beignet, bool(mentions))
+    other_setup = find_other_setup(text, is_beignet, bool(mentions))
     has_generic_name = any(map(_is_generic, mentions))
-    is_beignet |= has_generic_name and not stranger
+    is_beignet |= has_generic_name and not other_setup
     versions = list(dict.fromkeys(find_versions(text) + (driver_versions if is_beignet else [])))
 
-    old_sign = next((match[0] for match in text.matches(_OLD_PLATFORM, ["experiment"])), "")
+    old_sign = text.first_match(_OLD_PLATFORM, ["experiment"])
     if is_beignet and not versions and not text.lines_with(["git", "built", "compiled", "source"]):
-        old_sign = old_sign or next((m[0] for m in text.matches(_TRUSTY, ["14.04", "trusty"])), "")
+        old_sign = old_sign or text.first_match(_TRUSTY, ["14.04", "trusty"])
     is_gemini_lake = has_generic_name and _is_gemini_lake(sightings, processor, versions)
     if has_generic_name and not is_gemini_lake:
         sightings = [
@@ -133,7 +138,7 @@ def read_pasted(raw_text: str, revision: Revision) -> Pasted:
         messages=failures.messages,
         launches=list(dict.fromkeys(filter(None, launches))),
         truncated_launches=launches.count(None),
-        stranger=stranger,
+        other_setup=other_setup,
         sign_of_old_release=old_sign,
         has_ambiguous_name=has_generic_name and not (is_gemini_lake or old_sign or versions),
         revisions_by_code=failures.revisions_by_code,

@@ -232,10 +232,9 @@ def _describe_machine(machine: Machine, explanation: Explanation) -> Outline:
             if explanation.pasted.launches
             else []
         )
-        is_pci_id = machine.named.startswith("0x")
         gpu = (
             f"with PCI id {machine.named}"
-            if is_pci_id
+            if machine.is_named_by_pci_id
             else f"that the text calls {machine.named!r}"
         )
         supported = "Beignet supports Intel's GPUs from Ivy Bridge to Comet Lake."

@@ -8,13 +8,13 @@ from .text import Text
 OPENCL_FUNCTION = re.compile(
     r"\bcl(?:Create|Get|Set|Enqueue|SVM|Clone|Retain|Release|Build|Compile|Link|Wait|Fl|Fi)\w+"
 )
-_NOT_DENIED = r"(?<!no longer )(?<!nothing )(?<!not )(?<!n't )(?<!\bno )"
+_NOT_NEGATED = r"(?<!no longer )(?<!nothing )(?<!not )(?<!n't )(?<!\bno )"
 _CRASH = re.compile(
-    rf"{_NOT_DENIED}\b(?:segmentation|segfault|SIGSEGV|SIGABRT|abort|crash)", re.IGNORECASE
+    rf"{_NOT_NEGATED}\b(?:segmentation|segfault|SIGSEGV|SIGABRT|abort|crash)", re.IGNORECASE
 )
 _CRASH_WORDS = ("segmentation", "segfault", "sigsegv", "sigabrt", "abort", "crash")
 _HANG = re.compile(
-    rf"{_NOT_DENIED}\b(?:h[au]ng(?:s|ing)?\b|deadlock|never returns|forever)", re.IGNORECASE
+    rf"{_NOT_NEGATED}\b(?:h[au]ng(?:s|ing)?\b|deadlock|never returns|forever)", re.IGNORECASE
 )
 _HANG_WORDS = ("hang", "hung", "deadlock", "never returns", "forever")
 # A frame as gdb, glibc, LLVM, Julia or a sanitizer prints it.
@@ -35,14 +35,11 @@ _BEIGNET_PLATFORM = re.compile(r"Platform (?:Name|#\d):? (?:Experiment )?Intel G
 
 def find_symptoms(text: Text) -> dict[str, list[int]]:
     """Returns the lines that show each symptom, by the code of its entry in messages.toml."""
-    crashes = [n for n in text.lines_with(_CRASH_WORDS) if _CRASH.search(text.lines[n])]
-    hangs = [n for n in text.lines_with(_HANG_WORDS) if _HANG.search(text.lines[n])]
+    crashes = text.lines_matching(_CRASH, _CRASH_WORDS)
+    hangs = text.lines_matching(_HANG, _HANG_WORDS)
     found = {
         "two-llvms": _frames_of_two_llvms(text),
-        "stale-clang": [
-            n for n in text.lines_with(["reader"]) if _CLANG_READS_HEADER.search(text.lines[n])
-        ][:1]
-        * bool(crashes),
+        "stale-clang": text.lines_matching(_CLANG_READS_HEADER, ["reader"])[:1] if crashes else [],
         "crash-in-call": _lines_about_a_call(text, crashes),
         "hang-in-call": _lines_about_a_call(text, hangs),
         "no-kernel-driver": _lines_without_kernel_driver(text),
@@ -62,7 +59,10 @@ def _frames_of_two_llvms(text: Text) -> list[int]:
 
 
 def _lines_about_a_call(text: Text, endings: list[int]) -> list[int]:
-    """Returns the `endings` that name an OpenCL function, or else all and a frame that does."""
+    """Returns the lines that tie a crash or a hang, reported on the lines `endings`, to a call.
+
+    The call is named either on one of those lines or in a frame of a backtrace.
+    """
     if direct := [n for n in endings if OPENCL_FUNCTION.search(text.lines[n])]:
         return direct
     for number in text.lines_with(["cl"]) if endings else ():
@@ -75,8 +75,8 @@ def _lines_about_a_call(text: Text, endings: list[int]) -> list[int]:
 def _lines_without_kernel_driver(text: Text) -> list[int]:
     found = [
         n
-        for n in text.lines_with(["modeset", "/dev/dri", "driver: n/a"])
-        if _NO_KERNEL_DRIVER.search(text.lines[n]) and not text.lines[n].startswith("#")
+        for n in text.lines_matching(_NO_KERNEL_DRIVER, ["modeset", "/dev/dri", "driver: n/a"])
+        if not text.lines[n].startswith("#")
     ]
     found += [  # lshw names the maker a few lines further down.
         n

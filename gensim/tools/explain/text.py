@@ -60,6 +60,14 @@ class Text:
         for first, end in spans:
             yield from pattern.finditer(self.whole, self._starts[first], self._starts[end])
 
+    def first_match(self, pattern: re.Pattern[str], words: Iterable[str]) -> str:
+        """Returns the text of the first of `matches`, or "" if there is none."""
+        return next((match[0] for match in self.matches(pattern, words)), "")
+
+    def lines_matching(self, pattern: re.Pattern[str], words: Iterable[str]) -> list[int]:
+        """Returns the indices of the lines that contain any of `words` and match `pattern`."""
+        return [n for n in self.lines_with(words) if pattern.search(self.lines[n])]
+
     def lines_with_phrases(self, phrases: Sequence[str]) -> range:
         """Returns the first lines in which the phrases follow each other, even if wrapped."""
         phrases = [phrase.translate(_ASCII_LOWER) for phrase in phrases]
