@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from gensim.driver.calls.miscompilations import REPEATED_PRINTF
 from gensim.launch import KernelCode
 
 from .llvm_types import NAME
@@ -12,7 +13,6 @@ from .llvm_types import NAME
 _FUNCTION = re.compile(rf"^define [^@\n]*@({NAME})(.*?)$(.*?)^}}", re.MULTILINE | re.DOTALL)
 _CALL = re.compile(rf"\bcall [^@\n]*@({NAME})\(")
 _PRINTF = re.compile(r"printf|__gen_ocl_(?:printf|puts)_stub")
-_SEVERAL_PRINTFS = "repeated_printf"
 _REQUIRED_SUB_GROUP_SIZE = "intel_reqd_sub_group_size"
 
 
@@ -60,7 +60,7 @@ def analyse_kernels(modules: Iterable[str]) -> dict[str, KernelCode]:
         reached = [kernel]
         for name in reached:
             reached += [callee for callee in calls.get(name, ()) if callee not in reached]
-        features = {_SEVERAL_PRINTFS} if count_printfs(kernel) > 1 else set()
+        features = {REPEATED_PRINTF} if count_printfs(kernel) > 1 else set()
         overloads = (_demangled(symbol) for symbol in reached if symbol in called)
         return KernelCode(
             builtins=tuple(sorted(builtins | features)),

@@ -64,13 +64,14 @@ def _mismatches_in_own_object(pointers: Pointers, root: str, names: set[str]) ->
     copied = [each for name in sorted(names) for each in _types_accessed_as_bytes(pointers, name)]
     structs = [struct for each in copied for struct in structs_in(each) if is_misplaced(struct)]
     is_cast_to_struct = any(
-        _is_misplaced(cast.target) and not _is_misplaced(cast.source)
+        _contains_misplaced_struct(cast.target) and not _contains_misplaced_struct(cast.source)
         for name, cast in pointers.casts.items()
         if name in names
     )
     spans_elements = any(
-        isinstance(each, Array) or layout_of(each, True).stride < layout_of(each, False).size
-        for each in filter(_is_misplaced, copied)
+        isinstance(each, Array)
+        or layout_of(each, as_beignet=True).stride < layout_of(each, as_beignet=False).size
+        for each in filter(_contains_misplaced_struct, copied)
     )
     within = None if is_cast_to_struct or spans_elements else structs
     for name, address in pointers.addresses.items():
@@ -82,14 +83,19 @@ def _mismatches_in_own_object(pointers: Pointers, root: str, names: set[str]) ->
                 yield describe_layout_mismatch(struct, [0, index])
 
 
-def _is_misplaced(type_: Type) -> bool:
+def _contains_misplaced_struct(type_: Type) -> bool:
     return any(map(is_misplaced, structs_in(type_)))
 
 
 def _types_accessed_as_bytes(pointers: Pointers, name: str) -> Iterator[Type]:
-    """Yields each aggregate whose first field this pointer reaches beyond, ignoring its type."""
+    """Yields the types that this pointer accesses as raw bytes, instead of field by field.
+
+    LLVM turns a copy into casts and byte offsets from the start of the copied struct or array.
+    """
     cast, address = pointers.casts.get(name), pointers.addresses.get(name)
-    is_wider = cast and layout_of(cast.target, False).size > first_scalar(cast.source).size
+    is_wider = (
+        cast and layout_of(cast.target, as_beignet=False).size > first_scalar(cast.source).size
+    )
     is_offset = address and isinstance(address.pointee, Scalar) and address.indices != [0]
     stack, seen = [name] if is_wider or is_offset else [], set()
     while stack:

@@ -12,7 +12,9 @@ STRUCT_LAYOUT_ADVICE = (
     "Beignet pads packed structs, and omits the padding at the end of nested structs. Order and "
     "pad the fields so that no implicit padding is needed, or load them through a uchar pointer."
 )
-_FEATURE_NAMES = {"repeated_printf": "more than one printf in a kernel"}
+REPEATED_PRINTF = "repeated_printf"
+"""The name under which revisions.toml dates several printf calls, as if they were a built-in."""
+_FEATURE_NAMES = {REPEATED_PRINTF: "more than one printf in a kernel"}
 _COLLECTIVE = re.compile(r"(?:work|sub)_group_(?:broadcast|reduce_|scan_)")
 
 

@@ -4,6 +4,8 @@ The backend is the real OpenCL driver that computes the results. Every other fun
 answered as Beignet answers it.
 """
 
+from gensim.tools.check.codes import INVALID_CALL
+
 # gensim's OpenCL layer does not intercept these functions. Their errors are not findings, because a
 # program may expect them, as when it releases a NULL handle.
 PASS_THROUGH_FUNCTIONS = """clRetainDevice clReleaseDevice clRetainContext clReleaseContext
@@ -21,6 +23,7 @@ clEnqueueUnmapMemObject clEnqueueSVMFree clEnqueueMarker""".split()
 UNTESTABLE_FUNCTIONS = ["clCreateProgramWithBuiltInKernels", "clGetKernelSubGroupInfoKHR"]
 
 # For each prefix of a function's name, the checks that fail if the function's result is missing.
+# "no-context" stands for any call that returns CL_INVALID_CONTEXT.
 _CHECKS_OF_RESULTS = {
     "clCreateContext": "no-context",
     "clCreateImage": "null-image argument-no-memory no-memory",
@@ -60,8 +63,8 @@ LOADER_FUNCTIONS = (
 
 def checks_that_may_follow(function: str) -> set[str]:
     """Returns the checks that a correct program may fail once the backend has failed `function`."""
-    # The backend validates every other kind of handle, which is the check "host-checked".
-    return {"host-checked"}.union(
+    # The backend validates every other kind of handle, and reports it as INVALID_CALL.
+    return {INVALID_CALL}.union(
         *(
             names.split()
             for start, names in _CHECKS_OF_RESULTS.items()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from gensim.tools.run.layer.answers import Answer, AssignedNumber
 from gensim.tools.run.layer.calls import RegisterLocation
 
 from .native_frames import Frame, Symbols, frames_to_keep
+from .numbering import Numbering
 
 _INSTALLED_FRAME = re.compile(r"/(?:site|dist)-packages/|/lib(?:64)?/python3[.\d]*t?/")
 # Matches pyopencl's stack frames. The code that it generates has file names in angle brackets.
@@ -31,25 +31,20 @@ class Locations:
     """The locations of one run. Each is a line of Python, or some frames of machine code."""
 
     def __init__(self) -> None:
-        self._numbers: dict[str | tuple[Frame, ...], int] = {"": 0}
-        self._places = list(self._numbers)
-        self._lock = threading.Lock()
+        self._places: Numbering[str | tuple[Frame, ...]] = Numbering("")
 
     def register(self, call: RegisterLocation) -> Answer:
         """Returns the number of the location that a stack belongs to."""
         place = frames_to_keep(call.frames) if call.is_native else user_source_line(call.frames)
-        with self._lock:
-            if place not in self._numbers:
-                self._numbers[place] = len(self._places)
-                self._places.append(place)
-            return Answer(reply=AssignedNumber(self._numbers[place]))
+        return Answer(reply=AssignedNumber(self._places.number_of(place)))
 
     def describe(self, number: int, test: str | None) -> str | None:
         """Describes a location and the test that was running, once the program has ended."""
-        place = self._places[number]
+        place = self._places.values[number]
         text = place if isinstance(place, str) else self._symbols.describe(place)
         return " in ".join(filter(None, (text, test))) or None
 
     @cached_property
     def _symbols(self) -> Symbols:
-        return Symbols(frame for each in self._places if isinstance(each, tuple) for frame in each)
+        stacks = (place for place in self._places.values if isinstance(place, tuple))
+        return Symbols(frame for stack in stacks for frame in stack)

@@ -1,6 +1,5 @@
 """Passes each process's trace to the race detector, and turns its results into findings."""
 
-import threading
 from typing import NamedTuple
 
 from attrs import define, evolve
@@ -16,6 +15,7 @@ from gensim.tools.run.layer.calls import ReadTrace, RegisterCallSite
 from gensim.tools.run.layer.trace_file import records_in
 
 from .locations import Locations
+from .numbering import Numbering
 
 
 class _Site(NamedTuple):
@@ -37,24 +37,18 @@ class Races:
 
     def __init__(self, target: Target, locations: Locations) -> None:
         self._target, self._locations = target, locations
-        self._sites = [_Site("")]  # No site has the number 0.
-        self._numbers: dict[_Site, int] = {}
+        self._sites = Numbering(_Site(""))  # No site has the number 0.
         self._processes: dict[str, _Process] = {}
-        self._lock = threading.Lock()
 
     def number_call_site(self, call: RegisterCallSite, kernel: str, test: str | None) -> Answer:
         """Returns the number of a call site: a function, a kernel, a location and a test."""
         site = _Site(call.function, kernel, call.location, test)
-        with self._lock:
-            if site not in self._numbers:
-                self._numbers[site] = len(self._sites)
-                self._sites.append(site)
-            return Answer(reply=AssignedNumber(self._numbers[site]))
+        return Answer(reply=AssignedNumber(self._sites.number_of(site)))
 
     def read_trace(self, call: ReadTrace) -> Answer:
         """Reads part of a trace, apart from any records that have been read already."""
         if call.path not in self._processes:
-            finder = RaceFinder(self._target, lambda site: self._sites[site].function)
+            finder = RaceFinder(self._target, lambda site: self._sites.values[site].function)
             self._processes[call.path] = _Process(finder)
         process = self._processes[call.path]
         unread = call.records[process.position - call.start :]
@@ -105,7 +99,7 @@ class Races:
         return list(dict.fromkeys(messages))
 
     def _call_site(self, number: int) -> CallSite:
-        function, kernel, location, test = self._sites[number]
+        function, kernel, location, test = self._sites.values[number]
         return CallSite(function, kernel, self._locations.describe(location, test))
 
     def _race(self, conflict: Conflict, access: MemoryAccess | None = None) -> Race:

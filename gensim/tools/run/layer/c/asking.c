@@ -119,10 +119,9 @@ int64_t current_location(void) {
 
 const Answer *ask(const message *request) {
   const Answer *answer = get_answer(request);
-  const uint64_t *findings = answer->findings.data;
-  for (size_t n = 0; n < answer->findings.size / sizeof *findings; n++) {
-    int64_t location = current_location();
-    ERROR_CODE_OF(LocateFinding, .finding = findings[n], .location = location);
+  int64_t location = answer->findings.size ? current_location() : 0;
+  FOR_EACH(const uint64_t, finding, answer->findings) {
+    ERROR_CODE_OF(LocateFinding, .finding = *finding, .location = location);
   }
   end_program_if_required(answer);
   return answer;

@@ -20,7 +20,7 @@ struct callback {
 enum { SHORTEST_PAUSE_MICROSECONDS = 10, LONGEST_PAUSE_MICROSECONDS = 1000 };
 
 // A callback may be blocked by a lock that the waiting thread holds, so such a wait must end.
-enum { PATIENCE_SECONDS = 10 };
+enum { TIMEOUT_SECONDS = 10 };
 
 __thread callback_context calling_back;
 static bool is_exiting;
@@ -35,8 +35,8 @@ static void call_back(cl_event event, cl_int trigger, cl_int status, event_notif
   calling_back = outer;
 }
 
-static bool is_out_of_patience(time_t began) {
-  return time(NULL) - began > PATIENCE_SECONDS;
+static bool has_timed_out(time_t began) {
+  return time(NULL) - began > TIMEOUT_SECONDS;
 }
 
 // Waits for other threads to bring a count down to 0, unless this thread is in a callback. Returns
@@ -44,7 +44,7 @@ static bool is_out_of_patience(time_t began) {
 static bool await_zero(const int *count) {
   time_t began = time(NULL);
   while (__atomic_load_n(count, __ATOMIC_ACQUIRE) && !calling_back.event) {
-    if (is_out_of_patience(began))
+    if (has_timed_out(began))
       return false;
     usleep(SHORTEST_PAUSE_MICROSECONDS);
   }
@@ -170,8 +170,8 @@ void finish_callbacks(object *queue, uint64_t position) {
   for (callback *running = NULL, *first; (first = entry_at(&queue->callbacks)); running = first) {
     if (!make_callbacks_due(queue, position))
       return;
-    began = first == running ? began : time(NULL); // The patience is for each callback.
-    if (is_out_of_patience(began)) {
+    began = first == running ? began : time(NULL); // Each callback has its own timeout.
+    if (has_timed_out(began)) {
       create_problem_marker("stuck-callback");
       return;
     }
