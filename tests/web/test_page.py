@@ -172,7 +172,7 @@ def test_a_rounded_up_size_shows_its_bounds_check_before_and_after_the_click(tab
     assert bounds_check in tab.text("sizes")
     tab.page.click("#sizes td a:has-text('bounds check') >> nth=0")
     assert bounds_check in tab.text()
-    assert "of its work-items past the end of your data" in tab.text()
+    assert " 1 of its work-items past the end of your data" in tab.text()
     tab.page.fill("#global", "2048")
     assert "get_global_id" not in tab.text()
 
